@@ -7,6 +7,7 @@ from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.spelling import ExpressionError
 
 LET = {"A": "psd(d)", "B": "matrix(d, n)", "u": "vector(d)", "v": "vector(d)", "x": "real", "λ": "positive"}
+IN_A_LAW = {"let": {"v": "vector(n)", "i": "index(n)", "t": "positive"}, "random": {"x": "normal(v[i], 1/t)"}}
 
 
 def outline(node):
@@ -28,6 +29,9 @@ def outline(node):
         ("B == zeros((d, n))", "B == zeros(d, n)"),
         ("  x\u00a0>\n  1.50e0 ", "x > 1.5"),
         ("limit(1/λ, lambda, ∞) == 0", "limit(1/λ, λ, oo) == 0"),
+        ("(u.T @ v).T == max(x,0,5)", "(uᵀ @ v)^⊤ == max(x, 0, 5)"),
+        ("max(x, 0.5,5, B[0,0]) > min(1,5)", "max(x, 0.5, 5, B[0, 0]) > min(1, 5)"),
+        ("forall(i, 3,2*x > 0)", "forall(i, 3, 2*x > 0)"),
         ("Tr(A) >= ln(λ)", "trace(A) >= log(λ)"),
     ],
 )
@@ -102,6 +106,14 @@ def test_a_variable_that_is_only_bound_is_not_free():
         ("x²^3 > 0", "(x²)^3", 3),
         ("x^+ - λ > 0", "max(x, 0)", 2),
         ("max(x, 1,000) > 0", "no comma", 9),
+        ("max(x, 0,5) > 0", "put a space after the comma", 9),
+        ("MIN(2,25*x , λ) > 0", "no comma", 6),
+        ("max(λ, min(x, 1,5e3)) > 0", "no comma", 16),
+        ("λ^T <= λ", "T is not declared", 3),
+        ("(1 - x*λ)**T <= 1", "T is not declared", 12),
+        ("(u.T @ v)^T > 0", "for a transpose, write .T", 11),
+        ("(1 - x)ᵀ <= 1", "a power or a transpose", 1),
+        ("x^- + λ > 0", "max(-x, 0)", 2),
         # As pasted from LaTeX, a PDF or a chat.
         (r"\lambda > 0", "no backslash", 1),
         (r"x \leq 1", "write <=", 3),
@@ -153,6 +165,11 @@ def test_a_bad_expression_gets_its_place_and_cause(show, cause, column):
         ({"show": "n > 0", "random": {"n": "normal(0, 1)"}}, "only inside E"),
         ({"show": "E(m) > 0", "random": {"n": "normal(0, 1)", "m": "normal(n, 1)"}}, "only inside E"),
         ({"show": "1 > 0", "random": {"n": "normal(zeros(d), 1)"}}, "as its mean"),
+        ({"show": "A^T == A", "let": {"A": "psd(d)"}, "define": {"T": "2"}}, "a power or a transpose"),
+        ({"show": "v^T @ v > 0", "let": {"v": "vector(T)"}}, "a power or a transpose"),
+        ({"show": "E(sum(x, i, n)) == 0", **IN_A_LAW}, "put E inside the sum"),
+        ({"show": "E(twice) == 0", "define": {"twice": "sum(2*x, i, n)"}, **IN_A_LAW}, "put E inside the sum"),
+        ({"show": "E(limit(x^2, t, oo)) == 0", **IN_A_LAW}, "depends on 't', which a limit binds"),
         ({"show": "1 > 0", "given": [{"name": "x"}]}, "cite"),
         ({"show": "(" * 5000 + "1" + ")" * 5000 + " > 0"}, "too deeply"),
         ({"show": "-" * 5000 + "1 > 0"}, "too deeply"),

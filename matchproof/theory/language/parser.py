@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from matchproof.theory.language import shapes
-from matchproof.theory.language.spelling import TOO_DEEP, Source, canonical, nearest
+from matchproof.theory.language.spelling import RAISED_T, TOO_DEEP, Source, canonical, nearest
 from matchproof.theory.language.tree import (
     BINDERS,
     SCALAR,
@@ -43,6 +43,7 @@ _FUNCTION_HINTS = {
     "transpose": "; write .T",
     "logdet": "; write log(det(A))",
 }
+_WHICH_T = "for a power, declare T in let and write ^T; for a transpose, write .T"
 _ALIASES = {"tr": "trace", "ln": "log", "lim": "limit"}
 _USAGE = {
     "eye": ((1,), "eye(n)"),
@@ -207,9 +208,12 @@ class Scope:
                 value = self.source.number(node)
                 return self._name(node) if value is None else number(value)
             case ast.Attribute():
-                return shapes.transpose(self._read(node.value))
-            case ast.BinOp(op=ast.Pow()) if self.source.name(node.right) == "T" and not self._knows("T"):
-                return shapes.transpose(self._read(node.left))
+                x = self._read(node.value)
+                if node.attr == RAISED_T and x.shape == SCALAR:
+                    raise self.source.error(f"on a scalar, ᵀ could be a power or a transpose; {_WHICH_T}", node)
+                return shapes.transpose(x)
+            case ast.BinOp(op=ast.Pow()) if canonical(self.source.name(node.right) or "") == "T":
+                return self._to_the_t(node)
             case ast.BinOp(op=ast.Pow()) if _is_transposed(node.right):
                 raise self.source.error("this would transpose the exponent; write (A^k).T", node.right)
             case ast.BinOp():
@@ -233,6 +237,19 @@ class Scope:
         hint = "; join conditions with 'and', and write a decimal with a point, as in 0.5"
         hint = hint if isinstance(node, ast.Tuple) else "; group with round brackets"
         raise self.source.error(f"lists and tuples are not part of the language{hint}", node)
+
+    def _to_the_t(self, node: ast.BinOp) -> Expr:
+        """^T is a power of a scalar where T is declared, and the transpose of a matrix where it is not."""
+        x = self._read(node.left)
+        shapes.numeric("^T", x)
+        if not self._knows("T"):
+            if x.shape == SCALAR:
+                raise self.source.error(f"on a scalar, ^T is a power, but T is not declared; {_WHICH_T}", node.right)
+            return shapes.transpose(x)
+        if x.shape != SCALAR:
+            cause = "T is declared, so ^T could be a power or a transpose; write .T, or give the exponent as a number"
+            raise self.source.error(cause, node.right)
+        return shapes.binary("**", x, self._read(node.right))
 
     def _variable(self, name: str) -> Variable | None:
         key = canonical(name)
@@ -320,7 +337,19 @@ class Scope:
         laws = [self.law(key) for key, (name, _) in self.names.laws.items() if name in body.free]
         if not laws and self._variable("E"):
             raise self.source.error("E is a variable here, and this holds nothing random; is * or @ missing?", node)
+        self._check_laws_are_fixed(body, laws, node)
         return Expr("E", (body, *laws), body.shape)
+
+    def _check_laws_are_fixed(self, body: Expr, laws: list[Expr], node: ast.expr) -> None:
+        """A binder reaches into a law. Inside E that would make many random variables, with no joint law."""
+        moving = [law for law in laws if law.free]
+        for binder in (part for part in body.walk() if part.op in BINDERS) if moving else ():
+            for law in moving:
+                if binder.value.name in law.free and law.value.name in binder.free:
+                    x, bound = law.value.name, binder.value.name
+                    cause = f"the law of '{x}' depends on '{bound}', which a {binder.op} binds inside this E"
+                    remedy = f"put E inside the {binder.op}, or give '{x}' a law without '{bound}'"
+                    raise self.source.error(f"{cause}; {remedy}", node)
 
     def _call(self, node: ast.Call) -> Expr:
         name, arguments = head(self.source, node)

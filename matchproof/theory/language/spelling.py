@@ -52,6 +52,7 @@ _HINTS = {
         "√": "write sqrt(x)",
         "⟨ 〈 \\langle": "write dot(u, v)",
         "⁺ ^+ † \\dagger": "write pinv(A), or max(x, 0) for a positive part",
+        "^- ^−": "write max(-x, 0) for a negative part, or put the exponent in brackets",
         "⇒ ⟹ → ==> -> \\Rightarrow \\implies \\to": "write implies(p, q), or limit(e, x, oo)",
         "=>": "write >= or implies(p, q)",
         "=< \\le \\leq": "write <=",
@@ -74,9 +75,13 @@ _HINTS = {
     }.items()
     for sign in signs.split()
 }
-_FOREIGN = re.compile(r"\\(?:[A-Za-z]+|.?)|<[=-]>|==>|->|=>|=<|<>|&&|\|\||\^\+(?![\w(.])|/=|=/=")
+_FOREIGN = re.compile(r"\\(?:[A-Za-z]+|.?)|<[=-]>|==>|->|=>|=<|<>|&&|\|\||\^\+(?![\w(.])|\^[-−](?=\s*[-+−])|/=|=/=")
 _PROSE = ("if", "for", "when", "whenever", "where", "in", "then", "is")
 _GROUPED = re.compile(r"(?<=[0-9]),0[0-9]")
+_DECIMAL_COMMA = re.compile(r"(?<![\w.])[0-9]+,[0-9]+(?![0-9.])")
+_NO_COMMA = "write a number with no comma in it, as in 1000 or 0.05"
+# The attribute that stands for ᵀ, which on a scalar could be the power T.
+RAISED_T = "raised"
 
 
 class ExpressionError(Exception):
@@ -172,7 +177,9 @@ def _respell(text: str) -> tuple[str, dict[str, str | Fraction], list[int]]:
         atoms[key] = atom
         return key
 
-    at, after_value, last = 0, False, ""
+    # For each open bracket, the token before it, and each comma in it with the length of the token before that.
+    opened: list[tuple[str, list[tuple[int, int]]]] = []
+    at, after_value, last, previous = 0, False, "", ""
     while at < len(text):
         match = _FOREIGN.match(text, at) or _TOKEN.match(text, at)
         kind, token = (match.lastgroup or "sign", match.group()) if match else ("sign", text[at])
@@ -188,20 +195,36 @@ def _respell(text: str) -> tuple[str, dict[str, str | Fraction], list[int]]:
         if last == "power" and (kind == "power" or _SIGNS.get(token, token) == "**"):
             raise ExpressionError("put a power of a power in brackets, as in (x²)^3", at)
         if token == "," and _GROUPED.match(text, at):
-            raise ExpressionError("write a number with no comma in it, as in 1000 or 0.05", at)
+            raise ExpressionError(_NO_COMMA, at)
+        if token in "([":
+            opened.append((canonical(previous).lower(), []))
+        elif token == "," and opened:
+            opened[-1][1].append((at, len(previous)))
+        elif token in ")]" and opened:
+            _check_commas(text, *opened.pop())
         if kind != "space":
             if is_value:
                 piece = placeholder(_exact(token, at) if kind == "number" else token)
             elif kind == "power":
                 piece = "**" + placeholder(_exact(unicodedata.normalize("NFKC", token), at))
+            elif kind == "transpose":
+                piece = f".{RAISED_T}" if token.endswith("ᵀ") else ".T"
             else:
-                piece = ".T" if kind == "transpose" else _SIGNS.get(token, token).strip()
+                piece = _SIGNS.get(token, token).strip()
             pieces.append(piece + " ")
             offsets.extend([at] * (len(piece) + 1))
             after_value = is_value or kind in ("power", "transpose") or token in ")]"
-            last = kind
+            last, previous = kind, token
         at += len(token)
     return "".join(pieces), atoms, [*offsets, len(text)]
+
+
+def _check_commas(text: str, function: str, commas: list[tuple[int, int]]) -> None:
+    """In max(x, 0,5) the spacing shows a decimal comma. Other functions count their arguments."""
+    if function in ("min", "max") and any(text[at + 1].isspace() or text[at - 1].isspace() for at, _ in commas):
+        for at, before in commas:
+            if _DECIMAL_COMMA.match(text, at - before):
+                raise ExpressionError(f"{_NO_COMMA}; if these are two arguments, put a space after the comma", at)
 
 
 def _foreign(token: str) -> str:
