@@ -128,7 +128,7 @@ def _parser() -> argparse.ArgumentParser:
         )
     for sub, limit in ((verify, 60), (check, 10), (replay, 10), (derive, 30)):
         seconds = _number(float, 1e-3, "a positive number of seconds")
-        about = f"time limit for each {'loss' if sub is derive else 'claim'} (default: {limit})"
+        about = f"processor time for each {'loss' if sub is derive else 'claim'} (default: {limit})"
         sub.add_argument("--timeout", type=seconds, default=limit, metavar="SECONDS", help=about)
     for sub in (verify, run, recipe):
         sub.add_argument(

@@ -2,7 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+# Seconds between two lines of progress in a log.
+PULSE = 5.0
 
 
 def printable(text: str) -> str:
@@ -32,6 +37,37 @@ def progress(text: str) -> None:
         print(f"\r{one_line(text)[:78]:<78}\r", end="", file=sys.stderr, flush=True)
     elif text:
         say([f"... {one_line(text)}"])
+
+
+@contextmanager
+def counting(total: int, what: str) -> Iterator[Callable[[str], None]]:
+    """Gives a function to call as each thing ends. A terminal shows every call. A log gets a line now and then, even
+    while nothing ends, and less often as the run goes on."""
+    ended: list[str] = []
+    over, is_terminal = threading.Event(), sys.stderr.isatty()
+
+    def show() -> None:
+        progress(f"{len(ended)} of {total} {what}" + "".join(f"; {last}" for last in ended[-1:]))
+
+    def count(text: str) -> None:
+        ended.append(text)
+        if is_terminal:
+            show()
+
+    def pulse() -> None:
+        wait = PULSE
+        with suppress(OSError):
+            while not is_terminal and not over.wait(wait):
+                show()
+                wait = min(wait + PULSE, 6 * PULSE)
+
+    thread = threading.Thread(target=pulse, daemon=True)
+    thread.start()
+    try:
+        yield count
+    finally:
+        over.set()
+        thread.join()
 
 
 def duration(seconds: float) -> str:

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import time
+from itertools import repeat
 from pathlib import Path
 from unittest.mock import patch
 
@@ -10,6 +11,21 @@ from unittest.mock import patch
 def block():
     """Sleeps in C and keeps the interpreter's lock, as a stuck solver may."""
     ctypes.PyDLL(None).sleep(600)
+
+
+def compute():
+    """Computes in C for ever and keeps the interpreter's lock, as a stuck solver may."""
+    any(repeat(False))
+
+
+def spin():
+    yield "so far"
+    compute()
+
+
+def wait(seconds):
+    time.sleep(seconds)
+    yield "done"
 
 
 def hang(mark=None):
@@ -56,7 +72,7 @@ def sabotaged(target, mark, hangs, *arguments):
 
     def broken(*_, **__):
         mark.touch()
-        return block() if hangs else 1 / 0
+        return compute() if hangs else 1 / 0
 
     with patch("matchproof.checking.examination.prove", side_effect=NoProof("withheld")), patch(target, broken):
         yield from checking._examine(*arguments)

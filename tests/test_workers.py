@@ -13,7 +13,7 @@ import jobs
 import pytest
 from building import claim
 
-from matchproof import checking, workers
+from matchproof import checking, clock, workers
 from matchproof.reports import terminal
 from matchproof.verification.record import Record
 from matchproof.workers import Job, reserve
@@ -53,13 +53,36 @@ def script(code):
 
 
 def test_a_job_that_hangs_dies_or_raises_loses_no_other_work():
-    queued = [Job(jobs.hang, (), 1), Job(jobs.crash), Job(jobs.fail), Job(iter, ([1, 2],)), Job(jobs.chatter, (), 0.1)]
+    queued = [Job(jobs.spin, (), 1), Job(jobs.crash), Job(jobs.fail), Job(iter, ([1, 2],)), Job(jobs.chatter, (), 0.1)]
     late, dead, faulty, fine, endless = ended(queued)
     assert (late.values, dead.values, fine.values) == (["so far"], ["so far"], [1, 2])
     assert "time limit" in late.stopped
     assert "time limit" in endless.stopped
     assert "died" in dead.stopped
     assert "ZeroDivisionError" in faulty.fault
+
+
+def test_time_in_which_a_job_cannot_run_does_not_count():
+    (done,) = ended([Job(jobs.wait, (1.5,), 0.2)])
+    assert (done.values, done.stopped) == (["done"], "")
+
+
+def test_a_job_that_hangs_without_computing_is_stopped_by_the_wall_clock(monkeypatch):
+    monkeypatch.setattr(clock, "MARGIN", 0.5)
+    (done,) = ended([Job(jobs.hang, (), 0.01, lives=2)])
+    assert done.values == ["so far"]
+    assert done.stopped.startswith("it hung")
+
+
+def test_a_solver_is_interrupted_for_computing_and_not_for_waiting():
+    calls = []
+    with clock.after_computing(0.5, lambda: calls.append(time.process_time())):
+        start = time.process_time()
+        time.sleep(0.8)
+        assert not calls
+        while not calls:
+            pass
+    assert calls[0] - start > 0.49
 
 
 def test_jobs_run_at_the_same_time(tmp_path, monkeypatch):
@@ -154,7 +177,7 @@ def test_no_idle_worker_outlives_its_parent_and_a_fork_takes_none(leaving):
 
 def test_a_hung_worker_ends_itself_if_its_parent_is_killed(tmp_path):
     mark = tmp_path / "pid"
-    with script(f"list(run([Job(jobs.hang, ({str(mark)!r},), 2)]))") as parent:
+    with script(f"list(run([Job(jobs.hang, ({str(mark)!r},), 0.05)]))") as parent:
         assert eventually(lambda: mark.exists() and mark.read_text())
         parent.kill()
     assert eventually(lambda: not is_running(int(mark.read_text())))

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections import Counter
 from dataclasses import asdict
 
-from matchproof.console import printable
+from matchproof.console import counting, printable, progress
 from matchproof.replay import Replayed, replay_all
 from matchproof.replay.stored import read_entries
 
@@ -26,7 +26,10 @@ def _table(outcomes: list[Replayed]) -> str:
 
 
 def main(options: Namespace) -> int:
-    outcomes = replay_all(read_entries(options.report), options.timeout)
+    entries = read_entries(options.report)
+    with counting(len(entries), "claims") as count:
+        outcomes = replay_all(entries, options.timeout, count)
+    progress("")
     ok = all(outcome.status != "failed" for outcome in outcomes)
     document = {"ok": ok, "claims": [asdict(outcome) for outcome in outcomes]}
     print(json.dumps(document, indent=2) if options.json else _table(outcomes), flush=True)

@@ -4,7 +4,7 @@ A report may come from a stranger, so each entry is read in a process with limit
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from matchproof import workers
@@ -52,7 +52,9 @@ def _resaved(text: str) -> str:
     return ""
 
 
-def replay_all(entries: list[Entry], timeout: float) -> list[Replayed]:
+def replay_all(
+    entries: list[Entry], timeout: float, progress: Callable[[str], None] = lambda _: None
+) -> list[Replayed]:
     outcomes = {}
     jobs = [workers.Job(_replay, (entry.text, timeout), timeout, ("matchproof.replay.evidence",)) for entry in entries]
     for done in workers.run(jobs, most=1 + sum(len(entry.text) for entry in entries) // BYTES_PER_WORKER):
@@ -61,4 +63,5 @@ def replay_all(entries: list[Entry], timeout: float) -> list[Replayed]:
         status, detail = done.values[0] if done.values else ("failed", f"could not be replayed: {done.stopped}")
         entry = entries[done.position]
         outcomes[done.position] = Replayed(entry.id, entry.verdict, status, detail)
+        progress(f"{entry.id}: {status}")
     return [outcomes[k] for k in range(len(entries))]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from matchproof import clock
 from matchproof.workers import reserve
 from matchproof.workers.capacity import capacity
 from matchproof.workers.process import Inbox, Worker
@@ -14,7 +15,8 @@ from matchproof.workers.process import Inbox, Worker
 
 @dataclass(frozen=True)
 class Job:
-    """`function` must be importable by name. Its clock starts once its module and the `imports` are loaded.
+    """`function` must be importable by name. `timeout` is in seconds of processor time, which count from when its
+    module and the `imports` are loaded.
 
     While it has more than one of its `lives`, it starts afresh if its process dies.
     """
@@ -47,7 +49,16 @@ class _Running:
         return 0.0 if self.started is None else now - self.started
 
     def is_late(self, now: float) -> bool:
-        return self.job.timeout is not None and self.seconds(now) > self.job.timeout
+        return self.job.timeout is not None and self.seconds(now) > clock.longest_wait(self.job.timeout)
+
+    def overrun(self, now: float, status: int) -> str:
+        """The limit that stopped the job, if one did."""
+        limit = f"the time limit of {self.job.timeout or 0:g} s"
+        if status == clock.OUT_OF_TIME:
+            return f"{limit} was reached"
+        return f"it hung, or the machine gave it too little of {limit}, for {self.seconds(now):.0f} s" * self.is_late(
+            now
+        )
 
 
 def run(jobs: Sequence[Job], *, most: int | None = None, keep: bool = False) -> Generator[Done, None, None]:
@@ -85,12 +96,12 @@ def run(jobs: Sequence[Job], *, most: int | None = None, keep: bool = False) -> 
                     # It died while idle, which is no fault of this job.
                     waiting.append((done.position, running.job))
                     continue
-                if running.job.lives > 1 and not running.is_late(now):
+                overrun = running.overrun(now, worker.process.returncode)
+                if running.job.lives > 1 and not overrun:
                     waiting.append((done.position, replace(running.job, lives=running.job.lives - 1)))
                     continue
-                late = f"the time limit of {running.job.timeout or 0:g} s was reached"
                 done.seconds = running.seconds(now)
-                done.stopped = late if running.is_late(now) else "the process died, perhaps out of memory"
+                done.stopped = overrun or "the process died, perhaps out of memory"
                 yield done
     finally:
         for worker in busy:

@@ -1,4 +1,4 @@
-"""How many workers suit this machine. Time limits are in seconds, so too many would cost verdicts."""
+"""How many workers suit this machine. Two that share a core each use more processor time."""
 
 import math
 import os

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import faulthandler
 import os
 import pickle
 import queue
@@ -18,10 +17,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
-# How long after its time limit a worker ends itself, if its parent is not there to do it.
-GRACE = 2.0
-# The watchdog's clock holds no more seconds than this on every system.
-_LONGEST = 1e6
+from matchproof import clock
 
 # The worker, the kind of event, what came with it, and when.
 Inbox = queue.Queue[tuple["Worker", str, Any, float]]
@@ -96,7 +92,7 @@ def _received(pipe: IO[bytes] | None) -> Iterator[Any]:
 def serve() -> None:
     """The worker's side. It exits when the parent goes away."""
     sys.set_int_max_str_digits(0)
-    channel, nowhere = os.fdopen(os.dup(1), "wb"), os.open(os.devnull, os.O_WRONLY)
+    channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     jobs: queue.Queue[bytes] = queue.Queue()
 
@@ -112,15 +108,12 @@ def serve() -> None:
             function, arguments, timeout, imports = pickle.loads(jobs.get())
             for module in imports:
                 import_module(module)
-            if timeout is not None and timeout < _LONGEST:
-                # Native code that keeps the interpreter's lock stops `listen` too. This watchdog needs no lock.
-                faulthandler.dump_traceback_later(timeout + GRACE, exit=True, file=nowhere)
             _send(channel, ("started", None))
-            for value in function(*arguments):
-                _send(channel, ("value", value))
+            with clock.limited(timeout):
+                for value in function(*arguments):
+                    _send(channel, ("value", value))
         except Exception:
             fault = traceback.format_exc()
-        faulthandler.cancel_dump_traceback_later()
         try:
             _send(channel, ("finished", fault))
         except OSError:

@@ -8,6 +8,7 @@ from typing import Any
 import z3
 from flint import fmpq, fmpq_poly
 
+from matchproof.clock import after_computing
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, mapped
 from matchproof.numerics.exact.point import Point
@@ -20,8 +21,8 @@ from matchproof.theory.language.claim import Claim
 RESOURCES, QUERY = 16, 400
 # The usual work on polynomials before they prove too large.
 WASTED = 8_000
-# z3 does not count its arithmetic on algebraic numbers, so a clock stands behind the count.
-BACKSTOP_MS, MS_PER_WORK = 300, 0.03
+# z3 does not count its arithmetic on algebraic numbers, so processor time stands behind the count.
+BACKSTOP, SECONDS_PER_WORK = 0.3, 3e-5
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,11 @@ def _check(case: Case, budget: int, meter: Meter) -> tuple[Any, Any]:
     # A context of its own keeps the answer independent of earlier queries.
     context = z3.Context()
     solver = z3.Tactic("qfnra-nlsat", ctx=context).solver()
-    solver.set(rlimit=RESOURCES * budget, timeout=int(BACKSTOP_MS + MS_PER_WORK * budget), ctrl_c=False)
+    solver.set(rlimit=RESOURCES * budget, ctrl_c=False)
     declared = "".join(f"(declare-const x{k} Real)" for k in range(case.unknowns))
     solver.from_string(f"{declared}(assert {'true' if case.formula is True else case.formula})")
-    result = solver.check()
+    with after_computing(BACKSTOP + SECONDS_PER_WORK * budget, solver.interrupt):
+        result = solver.check()
     used = solver.statistics().get_key_value("rlimit count") // RESOURCES
     meter.spent += QUERY + (budget if result == z3.unknown else used)
     return result, solver.model() if result == z3.sat else None
