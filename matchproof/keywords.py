@@ -6,7 +6,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from matchproof.errors import InputError
-from matchproof.theory.language.claim import Claim, parse_claim
+from matchproof.theory.citations import checked_claim
+from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import Problem
 from matchproof.theory.language.spelling import ExpressionError
 
@@ -30,7 +31,7 @@ def located(caller: str, error: ExpressionError) -> InputError:
 def read_claim(caller: str, keys: Mapping[str, Any], claim_id: str = "claim") -> Claim:
     """A key whose value is None counts as absent."""
     try:
-        return parse_claim(claim_id, _plain({key: value for key, value in keys.items() if value is not None}))
+        return checked_claim(claim_id, _plain({key: value for key, value in keys.items() if value is not None}))
     except ExpressionError as error:
         raise located(caller, error) from None
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from matchproof.errors import InternalError
@@ -28,12 +29,43 @@ class Witness:
 
 @dataclass(frozen=True)
 class Search:
+    """Counts of exact points. `unsettled` are the undecided ones with a quantifier, or a mean that may not exist.
+
+    `sizes` are those at which the statement held, and `large_sizes` the largest at which it held on simple points.
+    `large_undecided` counts the undecided simple points.
+    """
+
     cases: int = 0
     admissible: int = 0
     held: int = 0
     undecided: int = 0
     largest_size: int = 0
     undecided_because: str = ""
+    unsettled: int = 0
+    large_undecided: int = 0
+    sizes: dict[str, list[int]] = field(default_factory=dict)
+    large_sizes: dict[str, int] = field(default_factory=dict)
+    undecided_sizes: dict[str, list[int]] = field(default_factory=dict)
+
+    @property
+    def reach(self) -> str:
+        """Such as ", at sizes d = 1 to 8, and up to d = 4,096 on simple points; 0 points undecided"."""
+        simple = _listed({name: [size] for name, size in self.large_sizes.items()})
+        held = [_listed(self.sizes)] * bool(self.sizes) + [f"up to {simple} on simple points"] * bool(simple)
+        left = f"; {self.undecided:,} point{'s' * (self.undecided != 1)} undecided"
+        left += f", at {_listed(self.undecided_sizes)}" * bool(self.undecided_sizes)
+        left += f" ({self.undecided_because})" * bool(self.undecided)
+        return f", at sizes {', and '.join(held)}" * bool(held) + left
+
+
+def _listed(sizes: dict[str, list[int]]) -> str:
+    """Such as "m, n = 1 to 6 or 8 and d = 2"."""
+    names: dict[str, list[str]] = {}
+    for name, values in sizes.items():
+        runs = ([f"{n:,}" for _, n in run] for _, run in groupby(enumerate(values), key=lambda pair: pair[1] - pair[0]))
+        text = " or ".join(" to ".join(dict.fromkeys((run[0], run[-1]))) for run in runs)
+        names.setdefault(text, []).append(name)
+    return " and ".join(f"{', '.join(group)} = {text}" for text, group in names.items())
 
 
 @dataclass(frozen=True)
@@ -128,12 +160,15 @@ def decide(evidence: Evidence, *, assumes_cited: bool = False) -> tuple[str, str
         return "conditional", "true for all sizes and values, given the cited results"
     if proof:
         return "proved", "true for all sizes and values"
+    if count := search.unsettled:
+        return "unknown", f"no proof, and at {count:,} point{'s' * (count > 1)} {search.undecided_because}"
     if not all(sample.agrees for sample in evidence.samples):
         return "unknown", "Monte Carlo disagrees with the statement, but no exact counterexample was found"
-    if search.held >= max(search.undecided, 1):
-        return "supported", f"no proof; true in {search.held:,} exact case{'s' * (search.held != 1)}"
-    if evidence.samples:
-        return "supported", f"no proof; consistent with {len(evidence.samples)} Monte Carlo intervals"
+    held = f"true in {search.held:,} exact case{'s' * (search.held != 1)}{search.reach}"
+    if search.held >= max(search.undecided - search.large_undecided, 1):
+        return "supported", f"no proof; {held}"
+    if count := len(evidence.samples):
+        return "supported", f"no proof; consistent with {count} Monte Carlo interval{'s' * (count > 1)}, and {held}"
     return "unknown", f"most points could not be evaluated ({search.undecided_because or evidence.stopped})"
 
 
@@ -183,8 +218,6 @@ class Result:
 
     @property
     def as_expected(self) -> bool:
-        """With no `expect`, anything but refuted and ill-posed is as expected."""
-        expect = self.claim.table.get("expect")
-        if expect is None:
-            return self.verdict not in ("refuted", "ill-posed")
+        """With no `expect`, the claim is expected to hold."""
+        expect = self.claim.table.get("expect", "holds")
         return self.verdict in HOLDS if expect == "holds" else self.verdict == expect

@@ -1,15 +1,21 @@
 """`matchproof check` and `matchproof derive`, as a user runs them."""
 
 import re
+import tomllib
 from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 import sympy as sp
 
+from matchproof import console
+
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "claims" / "examples.toml"
 TRUE, FALSE = '[true]\nshow = "1 > 0"\n', '[false]\nlet = { x = "real" }\nshow = "x > 0"\n'
+
+
+UNKNOWN = '[unknown]\nrandom = { x = "normal(0, 1)" }\nshow = "E(log(abs(x))) == 7"\n'
 
 
 def verdicts(done):
@@ -20,10 +26,29 @@ def surprises(done):
     return [(e["id"], e["verdict"], e["reason"]) for e in done.document["claims"] if not e["as_expected"]]
 
 
-def test_claims_with_known_answers(command, unhurried):
-    done = command("check", ROOT / "tests" / "claims" / "known.toml", *unhurried)
+@pytest.mark.parametrize("name", ["known", "misleading"])
+def test_claims_with_known_answers(command, unhurried, name, write):
+    done = command("check", ROOT / "tests" / "claims" / f"{name}.toml", *unhurried)
     assert surprises(done) == []
     assert done.returncode == 0
+    assert command("replay", write(done.stdout, "report.json")).returncode == 0
+
+
+def test_what_could_be_misread_is_refused_with_its_cause(command):
+    path = ROOT / "tests" / "claims" / "refused.toml"
+    done = command("check", path, "--json")
+    causes = {name: table["title"] for name, table in tomllib.loads(path.read_text(encoding="utf-8")).items()}
+    assert (done.returncode, done.document["claims"]) == (2, [])
+    assert {error["id"]: causes[error["id"]] in error["cause"] for error in done.document["errors"]} == dict.fromkeys(
+        causes, True
+    )
+
+
+def test_a_log_gets_a_line_of_progress_now_and_then(command, write, monkeypatch):
+    monkeypatch.setattr(console, "PULSE", 3600)
+    assert command("check", write(TRUE + FALSE)).stderr == ""
+    monkeypatch.setattr(console, "PULSE", 0.001)
+    assert re.match(r"\.\.\. [01] of 2 claims", command("check", write(TRUE + FALSE)).stderr)
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="the shared examples are not beside this checkout")
@@ -47,12 +72,19 @@ def test_a_counterexample_is_false_by_other_arithmetic(command, write):
 
 @pytest.mark.parametrize(
     ("text", "status"),
-    [(TRUE, 0), (TRUE + FALSE, 1), (FALSE + 'expect = "refuted"', 0), (TRUE + 'expect = "refuted"', 1)],
+    [
+        (TRUE, 0),
+        (TRUE + FALSE, 1),
+        (FALSE + 'expect = "refuted"', 0),
+        (TRUE + 'expect = "refuted"', 1),
+        (UNKNOWN, 1),
+        (UNKNOWN + 'expect = "unknown"', 0),
+    ],
 )
 def test_exit_status_and_expect_never_changes_a_verdict(command, write, text, status):
     done = command("check", write(text), "--json")
     assert done.returncode == status
-    assert verdicts(done).items() <= {"true": "proved", "false": "refuted"}.items()
+    assert verdicts(done).items() <= {"true": "proved", "false": "refuted", "unknown": "unknown"}.items()
 
 
 def test_bad_input_is_named_and_the_rest_is_checked(cli, write, tmp_path):

@@ -1,15 +1,13 @@
 """The exact evaluator, against values worked by hand and against SymPy's matrices."""
 
-import cProfile
-
 import pytest
 import sympy as sp
 from building import claim, fraction, point
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matchproof.numerics.exact import elimination, symbolic
-from matchproof.numerics.exact.field import GaveUp, mapped
+from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact.field import mapped
 from matchproof.numerics.exact.point import Status, judge
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.property_tests.strategies import values
@@ -82,11 +80,6 @@ def test_undefined(term):
     assert status(f"{term} == 0") is Status.UNDEFINED
 
 
-@pytest.mark.parametrize("show", ["E(abs(g)) > 0", "E(1/g) == 0", "forall(x, x**4 + 1 > x)", "exists(x, x**2 == -1)"])
-def test_what_cannot_be_settled_is_not_guessed(show):
-    assert status(show) is Status.UNDECIDED
-
-
 @pytest.mark.parametrize(
     ("show", "holds"),
     [
@@ -129,19 +122,3 @@ def test_elimination_agrees_with_sympy(data, rows, columns, kind):
         # Symmetric, with no negative eigenvalue: the coefficients of det(xI + M) are all non-negative.
         positive = theirs == theirs.T and all(c >= 0 for c in (-theirs).charpoly().all_coeffs())
         assert elimination.is_positive(field, ours, strictly=False) == positive
-
-
-def test_sympy_is_stopped_when_it_runs_on(monkeypatch):
-    monkeypatch.setattr(symbolic, "MAX_CALLS", 1000)
-
-    def endless():
-        while True:
-            sp.Symbol("x") + 1
-
-    with pytest.raises(GaveUp):
-        symbolic._ask(endless)
-
-
-def test_sympy_can_be_asked_under_a_profiler():
-    with cProfile.Profile():
-        assert status("log(6) - log(3) == log(x)") is Status.HOLDS

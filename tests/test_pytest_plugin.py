@@ -44,6 +44,13 @@ def test_each_claim_is_a_test_and_bad_input_loses_none(run):
     done.stdout.no_fnmatch_line("*.py:*")
 
 
+def test_a_claim_that_nothing_supports_fails_unless_that_is_expected(run):
+    unknown = '[a]\nrandom = { x = "normal(0, 1)" }\nshow = "E(log(abs(x))) == 7"\n'
+    done = run(files={"claims.toml": unknown + unknown.replace("[a]", "[b]") + 'expect = "unknown"'})
+    done.assert_outcomes(passed=1, failed=1)
+    done.stdout.fnmatch_lines(["unknown: E(log(abs(x))) == 7 *not known to exist*"])
+
+
 def test_an_id_stays_on_its_line(run):
     done = run("-v", files={"claims.toml": FALSE.replace("[definite]", r'["a\u0000\u001b[2J\nPASSED"]')})
     done.assert_outcomes(failed=1)

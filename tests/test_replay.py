@@ -17,6 +17,8 @@ from matchproof.replay.evidence import confirm
 from matchproof.replay.points import read_number
 from matchproof.replay.stored import NotConfirmed, read_entries
 from matchproof.theory.kernel import certificate
+from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.search.proof import prove
 
 # Written by the first release. Never regenerate them.
 STORED = Path(__file__).with_name("stored")
@@ -200,8 +202,9 @@ def test_costly_and_malformed_entries_fail_alone(cli, write):
     def refuted(name, show, n):
         return {"id": name, "verdict": "refuted", "statement": {"show": show}, "counterexample": {"n": n}}
 
-    large = refuted("large", "trace(eye(n)) == 0", 40_000)
-    slow = refuted("slow\x1b[2J\nok", "sum(sum(sum(dot(unit(i) + unit(j), unit(k)), i, n), j, n), k, n) == 0", 300)
+    large = refuted("large", "trace(eye(n)) == 0", 4_000_000)
+    sums = "sum(sum(sum(sum(dot(unit(i) + unit(j), unit(k) + unit(l)), i, n), j, n), k, n), l, n)"
+    slow = refuted("slow\x1b[2J\nok", f"{sums} == 0", 33)
     entries = [large, slow, 7, changed(PROVED, "steps", 3), ENTRIES[PROVED]]
     done = cli("replay", write(report(*entries), "report.json"), "--timeout", "2")
     lines = done.stdout.splitlines()
@@ -240,3 +243,63 @@ def test_what_a_citation_yields_keeps_a_proof_conditional(cli, write):
     entry |= {"verdict": "proved", "given": []}
     assert "gives the verdict conditional" in cli("replay", write(json.dumps(report), "report.json")).stdout
     assert "the statement itself" in cli("check", write(claim + 'show = "p <= 1"')).stderr
+
+
+def citing_a_false_result(**more):
+    """A forged entry: the kernel accepts its proof, from a citation that fails at x = 0."""
+    given = [{"name": "Wrong", "cite": "nobody", "show": "x > 1"}]
+    statement = {"let": {"x": "real"}, "given": given, "show": "x > 0", **more}
+    entry = {
+        "id": "a",
+        "verdict": "conditional",
+        "statement": statement,
+        "given": [{"name": "Wrong", "cite": "nobody"}],
+    }
+    return entry | {
+        "certificate": prove(parse_claim("a", statement), [0]),
+        "evidence": {"admissible_point": {"x": "0"}},
+    }
+
+
+def test_a_proof_from_a_citation_that_its_own_evidence_refutes_fails():
+    entry = citing_a_false_result()
+    assert confirm(entry)[0] == "confirmed"
+    entry["evidence"]["false_citations"] = [{"key": "given", "position": 0, "false_at": {"x": "0"}}]
+    with pytest.raises(NotConfirmed, match="the proof assumes 'Wrong', which is false"):
+        confirm(entry)
+
+
+def test_so_does_a_proof_of_a_step_that_its_own_evidence_refutes():
+    entry = citing_a_false_result(steps=["2*x > 1"]) | {"steps": [{"status": "fails", "counterexample": {"x": "0"}}]}
+    with pytest.raises(NotConfirmed, match=r"step 1: .*a cited result is false"):
+        confirm(entry)
+
+
+def test_a_citation_that_restates_the_claim_fails_only_where_the_proof_rests_on_it():
+    statement = {"let": {"x": "real"}, "show": "x^2 >= 0"}
+    for key in ("show", "yields"):
+        statement["given"] = [{"name": "Itself", "cite": "", key: "(0 <= x*x)"}]
+        entry = {"id": "a", "statement": statement, "evidence": {"admissible_point": {"x": "0"}}}
+        entry["certificate"] = prove(parse_claim("a", statement))
+        if key == "show":
+            assert confirm(entry | {"verdict": "proved"})[0] == "confirmed"
+            continue
+        with pytest.raises(NotConfirmed, match="may not restate"):
+            confirm(entry | {"verdict": "conditional", "given": [{"name": "Itself", "cite": ""}]})
+
+
+def test_a_released_unknown_that_counted_as_expected_still_replays():
+    entry = {"id": "a", "verdict": "unknown", "as_expected": True, "statement": {"show": "1 > 0"}}
+    assert confirm(entry)[0] == "nothing-to-replay"
+    with pytest.raises(NotConfirmed, match="as_expected"):
+        confirm(entry | {"statement": {"show": "1 > 0", "expect": "holds"}})
+
+
+@pytest.mark.parametrize(
+    ("verdict", "show"),
+    [("refuted", "limit(max(0, 1 + c*t), t, oo) == 1"), ("ill-posed", "limit(t*c, t, oo) == 0")],
+)
+def test_a_failure_that_rests_on_a_hidden_zero_is_not_confirmed(verdict, show):
+    statement = {"define": {"c": "log(6) - log(2) - log(3)"}, "show": show}
+    with pytest.raises(NotConfirmed, match="true there"):
+        confirm({"id": "a", "verdict": verdict, "statement": statement, "counterexample": {}})

@@ -19,7 +19,7 @@ from matchproof import InputError, check_file, cli, console, read_claims
 from matchproof.checking.examination import Examination
 from matchproof.deep.comparison import Answer, BlockResult, Comparison, Prediction, Run
 from matchproof.numerics.statistics import Interval
-from matchproof.reports import figures, folder, model, terminal, typeset
+from matchproof.reports import figures, folder, model, naming, terminal
 from matchproof.reports.formats import latex, markdown, tex_text
 from matchproof.theory.derivation.loss import derive, parse_loss
 from matchproof.theory.language.claim import parse_claim
@@ -168,8 +168,8 @@ def test_a_very_wide_table_still_compiles(tmp_path):
 
 
 def test_names_that_differ_in_an_accent_are_set_apart():
-    assert tex_text.in_math(typeset.name("Σ̂")) == r"\text{\text{\ensuremath{\hat{\Sigma}}}}"
-    assert typeset.name("Σ̂") != typeset.name("Σ̃")
+    assert tex_text.in_math(naming.name("Σ̂")) == r"\text{\text{\ensuremath{\hat{\Sigma}}}}"
+    assert naming.name("Σ̂") != naming.name("Σ̃")
 
 
 def test_a_logarithmic_axis_needs_no_mathtext():

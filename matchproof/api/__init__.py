@@ -11,7 +11,8 @@ from matchproof import checking, console
 from matchproof.api.result import Result, Results
 from matchproof.errors import InputError
 from matchproof.keywords import positive_number, read_claim, whole_number
-from matchproof.theory.language.claim import Claim, parse_claim
+from matchproof.theory.citations import checked_claim
+from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import load
 from matchproof.verification.record import Record
 
@@ -54,7 +55,7 @@ def read_claims(path: str | os.PathLike[str]) -> dict[str, dict[str, Any]]:
 def _claims(path: str | os.PathLike[str]) -> list[Claim]:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected the path of a claim file, not {type(path).__name__}")
-    claims, problems = load(Path(path), parse_claim)
+    claims, problems = load(Path(path), checked_claim)
     if problems:
         raise InputError("\n".join(map(console.message, problems)))
     return claims

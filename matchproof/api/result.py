@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,12 +14,35 @@ from numpy.typing import DTypeLike
 
 from matchproof import writing
 from matchproof.errors import InputError
+from matchproof.numerics.exact import compact
 from matchproof.replay.points import read_number
 from matchproof.reports import document, folder, terminal
 from matchproof.verification.record import Record
 
+# A matrix with more entries than this is not built until its rows are asked for.
+MAX_LISTED = 1_000_000
+
+
+@dataclass(frozen=True)
+class _Rows(Sequence[list[Any]]):
+    stored: compact.Compact
+
+    def __len__(self) -> int:
+        return self.stored["shape"][0]
+
+    def __getitem__(self, i: Any) -> Any:
+        if isinstance(place := range(len(self))[i], range):
+            return [self[k] for k in place]
+        return compact.row(self.stored, place, self.stored["shape"][1])
+
 
 def _exact(shown: Any) -> Any:
+    if isinstance(shown, dict):
+        stored = {key: _exact(part) for key, part in shown.items()}
+        shape, entries = stored["shape"], stored["entries"]
+        if len(shape) == 1:
+            return entries + entries[-1:] * (shape[0] - len(entries))
+        return _Rows(stored) if shape[0] * shape[1] > MAX_LISTED else list(_Rows(stored))
     if isinstance(shown, list):
         return [_exact(part) for part in shown]
     return read_number(shown) if isinstance(shown, str) else shown

@@ -21,6 +21,8 @@ from matchproof.verdict import Aside, Proof, Search
 
 # Search work: before any proof, between two reports of progress, and for a step or a citation.
 GLANCE, SLICE, ASIDE = 6_000, 25_000, 40_000
+# Simple points at large sizes get this share of a search's work, on top of it.
+LARGE_SHARE = 0.2
 # The prover's work in its three attempts.
 FUELS = (FUEL // 15, FUEL // 4, FUEL)
 
@@ -62,6 +64,7 @@ class Examination:
         yield from self._search(min(GLANCE, work))
         yield from self._prove(quick)
         yield from self._search(min(work // 6, THOROUGH.work))
+        yield from self._enlarge(work // 4)
         yield from self._contradict()
         yield from self._prove(medium)
         if self.proof and self.proof.checked.absurd:
@@ -69,6 +72,7 @@ class Examination:
             return
         # With a verdict already in hand, a shorter search will do.
         rest = work // 3 if findings.undefined_at or (self.proof and findings.admissible) else work
+        yield from self._enlarge(rest)
         yield from self._search(rest // 2)
         yield from self._solve(rest // 4)
         yield from self._prove(full)
@@ -88,6 +92,11 @@ class Examination:
             if is_wanted and budget > self.hunt.meter.spent:
                 self.hunt.run(budget)
                 yield from self._report()
+
+    def _enlarge(self, work: int) -> Iterator[Update]:
+        if not self._is_settled:
+            self.hunt.enlarge(int(LARGE_SHARE * work))
+            yield from self._report()
 
     def _solve(self, work: int) -> Iterator[Update]:
         for _ in () if self._is_settled else self.hunt.solve(work):
@@ -112,9 +121,14 @@ class Examination:
             cases=counts.total(),
             admissible=found.admissible_count,
             held=counts[Status.HOLDS],
-            undecided=found.undecided_count,
+            undecided=counts[Status.UNDECIDED],
             largest_size=found.largest_size,
             undecided_because=found.undecided_because,
+            unsettled=found.unsettled_count,
+            large_undecided=found.large_undecided_count,
+            sizes={name: sorted(sizes) for name, sizes in found.held_at.items()},
+            undecided_sizes={name: sorted(sizes) for name, sizes in found.undecided_at.items()},
+            large_sizes=dict(found.held_up_to),
         )
         return {
             "search": search,
@@ -129,6 +143,7 @@ class Examination:
         part = replace(self.claim, show=statement, steps=(*self.claim.steps, self.claim.show))
         hunt = Hunt(part, self.seed)
         hunt.run(ASIDE)
+        hunt.enlarge(int(LARGE_SHARE * ASIDE))
         point = hunt.findings.false_at or hunt.findings.undefined_at
         return Aside(key, position, hunt.shrunk(point).as_json(part) if point else None)
 

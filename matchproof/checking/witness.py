@@ -3,23 +3,29 @@
 from contextlib import suppress
 from typing import Any
 
+from flint import fmpq
+
+from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
-from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped
+from matchproof.numerics.exact.field import Number, Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly, judge
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import BINDERS, COMPARISONS, SCALAR, Expr
 from matchproof.verdict import Witness
 
+# Rounded values get the fewest of these digits that tell the two sides apart.
+DIGITS = (12, 24, 48, 90)
 
-def _shown(point: Point, node: Expr) -> Any:
-    def value(at: Evaluator) -> Matrix:
-        # Asking for signs turns a ball around zero into an exact value.
-        mapped(at.sign, at.value(node))
-        return at.value(node)
 
-    matrix = exactly(point, Meter(), value)
-    rows = [["≈" + x.str(12, radius=False) if hasattr(x, "mid") else str(x) for x in row] for row in matrix]
-    return rows[0][0] if node.shape == SCALAR else [row[0] for row in rows] if node.dims[1] == 1 else rows
+def _shown(point: Point, node: Expr, digits: int) -> Any:
+    def text(at: Evaluator, x: Number) -> str:
+        # Asking for its sign turns a ball around zero into an exact value.
+        if not at.sign(x):
+            return "0"
+        return str(x) if isinstance(x, fmpq) else "≈" + ball(x).str(digits, radius=False)
+
+    rows = exactly(point, Meter(), lambda at: [[text(at, x) for x in row] for row in at.value(node)])
+    return point.written(rows, node.dims, 0 if node.shape == SCALAR else 1 if node.dims[1] == 1 else 2)
 
 
 def _abbreviations(node: Expr) -> dict[str, Expr]:
@@ -39,7 +45,11 @@ def witness(claim: Claim, point: Point) -> Witness:
         parts |= {"left side": show.args[0], "right side": show.args[1]}
     elif show.op in ("is_psd", "is_pd"):
         parts["the matrix"] = show.args[0]
-    for name, node in parts.items():
-        with suppress(Undefined, Undecided):
-            values[name] = _shown(point, node)
+    for digits in DIGITS:
+        for name, node in parts.items():
+            with suppress(Undefined, Undecided):
+                values[name] = _shown(point, node, digits)
+        left, right = values.get("left side"), values.get("right side")
+        if left != right or "≈" not in str(left) or show.op in ("!=", "<", ">"):
+            break
     return Witness(point.as_json(claim), values)

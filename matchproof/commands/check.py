@@ -1,13 +1,13 @@
 """`matchproof check`."""
 
-import sys
 from argparse import Namespace
 from dataclasses import replace
 
 from matchproof import checking, console
 from matchproof.commands.outcome import finish, keeping
 from matchproof.reports import folder
-from matchproof.theory.language.claim import Claim, parse_claim
+from matchproof.theory.citations import checked_claim
+from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import Problem, load
 from matchproof.verdict import Result
 from matchproof.verification.record import Record
@@ -18,17 +18,16 @@ def main(options: Namespace) -> int:
         folder.prepare(options.out)
     claims, files, problems = list[Claim](), list[str](), list[Problem]()
     for path in dict.fromkeys(options.files):
-        parsed, found = load(path, parse_claim)
+        parsed, found = load(path, checked_claim)
         claims, files, problems = claims + parsed, files + [str(path)] * len(parsed), problems + found
     console.say(problems)
-    progress = console.progress if sys.stderr.isatty() else lambda _: None
     finished: dict[int, Result] = {}
 
     def so_far() -> Record:
         results = tuple(replace(finished[k], file=files[k]) for k in sorted(finished))
         return Record("check", options.seed, results, problems=tuple(problems))
 
-    with keeping(so_far, options):
+    with keeping(so_far, options), console.counting(len(claims), "claims") as progress:
         settings = {"seed": options.seed, "timeout": options.timeout, "advice": not options.no_advice}
         faults = checking.check(claims, **settings, progress=progress, finished=finished).faults
     return finish(replace(so_far(), faults=faults), options)

@@ -12,6 +12,7 @@ import numpy as np
 
 from matchproof.floats.format import Doubles
 from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Number
 from matchproof.theory.language.tree import SCALAR, Expr
@@ -85,9 +86,9 @@ class Rounding:
         if op in ("var", "number", "size", "eye", "zeros", "basis"):
             return Bound(norm, 0.0, _denominator(self.at.value(node)))
         if op in ("limit", "diff", "E"):
-            return self._analytic(norm)
+            return self._analytic(node, norm)
         if op == "sum":
-            cases = (self.at.binding({node.value.name: unit}) for unit in self.at.units(node.value))
+            cases = self.at.cases(node.value)
             return self._sum([Rounding(case, self.bits, self.exponent).bound(node.args[0]) for case in cases])
         parts = [self.bound(arg) for arg in node.args]
         a, b, first = parts[0], parts[-1], node.args[0]
@@ -120,7 +121,9 @@ class Rounding:
                 return Bound(norm, self._relative(first, a))
             case "sqrt":
                 return self._root(first, a, Bound(0.5, 0.0), norm)
-        return self._power(node, a, b, norm)
+            case "**":
+                return self._power(node, a, b, norm)
+        raise BeyondFloats(f"the rounding error of '{op}' is not known")
 
     def _sum(self, parts: list[Bound]) -> Bound:
         size = sum(part.size for part in parts)
@@ -172,10 +175,11 @@ class Rounding:
             found = self._product(found, factor, 1 if node.shape == SCALAR else self.at.dims(node.dims)[0])
         return found
 
-    def _analytic(self, norm: float) -> Bound:
+    def _analytic(self, node: Expr, norm: float) -> Bound:
         """Limits, derivatives and means have no steps to follow. At plain points, half the digits must agree."""
         entries = [x for value in self.at.values.values() for x in value.flat]
         if not all(hasattr(x, "q") and max(abs(x.p), x.q) <= PLAIN for x in entries):
             raise BeyondFloats("limits, derivatives and means are compared only at small, simple values")
-        size = max(norm, 1.0)
-        return Bound(size, math.sqrt(self.unit) * size / PLAIN)
+        # An integral is known only to within its ball.
+        size, width = max(norm, 1.0), sum(float(ball(x).rad()) for x in self.at.value(node).flat)
+        return Bound(size, math.sqrt(self.unit) * size / PLAIN + width)

@@ -74,6 +74,5 @@ def arguments(claim: Claim, point: Point, form: Format) -> dict[str, Any]:
         if variable.kind == "index":
             found[variable.name] = int(value.argmax())
         else:
-            axes = 1 if variable.kind == "vector" else 2 * bool(variable.sizes)
-            found[variable.name] = form.make(value.reshape(value.shape[:axes]))
+            found[variable.name] = form.make(value.reshape(value.shape[: variable.axes]))
     return found

@@ -121,7 +121,9 @@ class Palette:
                 return abs(vector) if self._rarely(3) else vector
             case "matrix":
                 return self._matrix(rows, columns)
-        return self._symmetric(kind, rows)
+            case "symmetric" | "psd" | "pd":
+                return self._symmetric(kind, rows)
+        raise ValueError(f"no value of the type {kind} can be drawn")
 
     def _matrix(self, rows: int, columns: int) -> Matrix:
         match self.choose(10) if self.mood != "aligned" else 9:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.numerics.exact.binders import parameters
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Undecided, Undefined
+from matchproof.numerics.exact.means import parameters
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.rational import RationalField, precise
 from matchproof.numerics.floats.operations import OPERATIONS, orthonormalised
@@ -49,8 +49,7 @@ class _Sampler:
             means = np.broadcast_to(body, (BATCHES, BATCH, *body.shape[-2:])).mean(axis=1, keepdims=True)
             return (means.sum(axis=0) - means) / (BATCHES - 1) if not drawn else means
         if node.op == "sum":
-            cases = (self.at.binding({node.value.name: unit}) for unit in self.at.units(node.value))
-            return sum(_Sampler(case, self.rng).value(node.args[0], drawn) for case in cases)
+            return sum(_Sampler(case, self.rng).value(node.args[0], drawn) for case in self.at.cases(node.value))
         if node.op == "**" and node.shape != SCALAR:
             return np.linalg.matrix_power(self.value(node.args[0], drawn), int(node.args[1].constant or 0))
         if node.op not in _OPERATIONS:

@@ -9,7 +9,8 @@ import pytest
 
 from matchproof.console import message, one_line
 from matchproof.keywords import positive_number, whole_number
-from matchproof.theory.language.claim import Claim, parse_claim
+from matchproof.theory.citations import checked_claim
+from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import Problem, load
 
 
@@ -46,7 +47,7 @@ class ClaimFile(pytest.File):
             settings = Settings.of(self.config)
         except (TypeError, ValueError) as error:
             raise self.CollectError(str(error)) from None
-        claims, problems = load(self.path, parse_claim)
+        claims, problems = load(self.path, checked_claim)
         for claim in claims:
             yield ClaimItem.from_parent(self, name=claim.id, claim=claim, settings=settings)
         names = {claim.id for claim in claims}

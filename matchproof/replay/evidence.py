@@ -11,8 +11,9 @@ from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Matrix, Undecided, mapped
 from matchproof.numerics.exact.point import Outcome, Point, Status, exactly, judge, outcome
 from matchproof.replay.ceilings import limited_time
-from matchproof.replay.points import RATIONAL, read_matrix, read_point
+from matchproof.replay.points import RATIONAL, read_point, read_value
 from matchproof.replay.stored import NotConfirmed
+from matchproof.theory.citations import refuse_restatement
 from matchproof.theory.kernel import certificate
 from matchproof.theory.kernel.certificate import Checked
 from matchproof.theory.kernel.terms import Refusal
@@ -71,7 +72,7 @@ def confirm(entry: Any, timeout: float | None = None) -> tuple[str, str]:
     needed = {"refuted": "counterexample", "ill-posed": "counterexample or certificate"}.get(verdict, "certificate")
     _need(has_verdict or verdict in ("supported", "unknown"), f"there is no {needed}, which {verdict} needs")
     _repeated(claim, entry)
-    others = {"step": _steps(claim, entry, checked), "false citation": _citations(claim, entry)}
+    others = {"step": _steps(claim, entry, checked), "false citation": _citations(claim, entry, checked)}
     others["suggestion"] = _suggestions(entry, timeout)
     parts += [f"{count} {noun}{'s' * (count > 1)}" for noun, count in others.items() if count]
     parts += ["the proof with fewer assumptions"] * _unneeded(entry, timeout)
@@ -101,6 +102,8 @@ def _proof(claim: Claim, entry: Json, admissible: Any, timeout: float | None) ->
 
 
 def _premises(claim: Claim, entry: Json, checked: Checked) -> None:
+    with _at("statement"):
+        refuse_restatement(claim, claim.cited(checked.given))
     cited = [{"name": claim.given[k].name, "cite": claim.given[k].cite} for k in claim.cited(checked.given)]
     names = ", ".join(repr(given["name"]) for given in cited) or "nothing"
     _need(entry.get("given", []) == cited, f"given: the list is not what the certificate assumes, which is {names}")
@@ -141,20 +144,23 @@ def _values(claim: Claim, point: Point, values: Json) -> None:
         with _at(f"values: {name}"), suppress(Undecided):
             node = claim.show.args[_SIDES[name]] if name in _SIDES else Scope(names, read("", name)).expression()
             _need(node.shape, "the statement has no such part")
-            rows, columns = (point.sizes[n] if isinstance(n, str) else n for n in node.dims)
-            matrix = read_matrix(shown, rows, columns, 0 if node.shape == SCALAR else 1 if node.dims[1] == 1 else 2)
+            matrix = read_value(shown, point, node.dims, 0 if node.shape == SCALAR else 1 if node.dims[1] == 1 else 2)
             agrees = exactly(point, Meter(), partial(equal, node, matrix))
             _need(agrees, "this is not its value at the counterexample")
 
 
 def _is_rational(shown: Any) -> bool:
+    if isinstance(shown, dict):
+        return _is_rational([*shown.values()])
     return all(map(_is_rational, shown)) if isinstance(shown, list) else RATIONAL.fullmatch(str(shown)) is not None
 
 
 def _repeated(claim: Claim, entry: Json) -> None:
     """What the entry says a second time must say the same."""
     implied = {key: claim.table.get(key) for key in ("source", "role", "expect")}
-    implied["as_expected"] = Result(claim, entry["verdict"], "", Evidence(), 0.0).as_expected
+    # Reports of format 1 differ on whether `unknown` is as expected when nothing was.
+    if entry["verdict"] != "unknown" or "expect" in claim.table:
+        implied["as_expected"] = Result(claim, entry["verdict"], "", Evidence(), 0.0).as_expected
     for key, value in implied.items():
         _need(entry.get(key, value) == value, f"{key}: it does not agree with the statement and the verdict")
 
@@ -172,18 +178,20 @@ def _steps(claim: Claim, entry: Json, checked: Checked | None) -> int:
             shown = "proved" if checked and k in checked.steps else "unproved"
             if step.get("counterexample") is not None:
                 _failure(_part(claim, statement), step["counterexample"])
+                _need(shown != "proved", "the certificate covers it, yet it fails, so a cited result is false")
                 shown = "fails"
             _need(step.get("status") == shown, f"the evidence gives the status {shown}, not {step.get('status')}")
     return sum(step["status"] != "unproved" for step in steps)
 
 
-def _citations(claim: Claim, entry: Json) -> int:
+def _citations(claim: Claim, entry: Json, checked: Checked | None) -> int:
     citations = (entry.get("evidence") or {}).get("false_citations", [])
     for citation in citations:
         with _at("false citation"):
             stated = {k: given.statement for k, given in enumerate(claim.given) if given.statement}
             _need(citation["position"] in stated, "the statement has no such citation")
-            _failure(_part(claim, stated[citation["position"]]), citation["false_at"])
+            _failure(_part(claim, stated[k := citation["position"]]), citation["false_at"])
+            _need(not checked or k not in checked.given, f"the proof assumes {claim.given[k].name!r}, which is false")
     return len(citations)
 
 

@@ -2,23 +2,33 @@
 
 import re
 from fractions import Fraction
+from operator import add, mul, neg, sub, truediv
 from typing import Any
 
+from flint import fmpq
+
+from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled
-from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.point import LARGEST_SIZE, LARGEST_WRITTEN_SIZE, LargePoint, Point
+from matchproof.numerics.exact.rational import precise
+from matchproof.numerics.exact.symbolic import SymbolicField
+from matchproof.numerics.exact.window import SPECIAL, WINDOW
 from matchproof.replay.stored import NotConfirmed
 from matchproof.theory.language.claim import Claim, declarations
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.shapes import describe
 from matchproof.theory.language.spelling import ExpressionError, read
-from matchproof.theory.language.tree import Variable
+from matchproof.theory.language.tree import Expr, Shape, Variable
+from matchproof.theory.rationals import to_fraction
 
+# Of a point whose values are written out in full.
 MAX_SIZE = 1_000
 MAX_DIGITS = 200_000
 
 RATIONAL = re.compile(r"-?[0-9]+(?:/0*[1-9][0-9]*)?")
-_CONSTANT = ("number", "neg", "+", "-", "*", "/", "**", "sqrt", "exp", "log", "abs")
+_ARITHMETIC: dict[str, Any] = {"neg": neg, "+": add, "-": sub, "*": mul, "/": truediv, "**": pow}
+_CONSTANT = ("number", *_ARITHMETIC, "sqrt", "exp", "log", "abs")
 
 
 def read_number(text: Any) -> Any:
@@ -35,16 +45,39 @@ def read_number(text: Any) -> Any:
             raise ExpressionError("only arithmetic, roots, exp and log may be used")
         if tree.constant is not None:
             return tree.constant
-        from matchproof.numerics.exact.symbolic import SymbolicField
-
-        value = Evaluator(SymbolicField(), {}, {}, Meter()).value(tree)[0, 0]
+        with precise():
+            value = Evaluator(SymbolicField(), {}, {}, Meter()).value(tree)[0, 0]
     except (ExpressionError, Undefined, Undecided) as error:
         raise NotConfirmed(f"{text!r:.40} is not a real number: {error}") from None
-    return Fraction(int(value.p), int(value.q)) if value.is_Rational else value
+    return to_fraction(value) if isinstance(value, fmpq) else _as_sympy(tree)
 
 
-def read_matrix(stored: Any, rows: int, columns: int, depth: int) -> Matrix:
-    """`depth` is how deep the lists go: 0 for a scalar, 1 for a vector and 2 for a matrix."""
+def _as_sympy(node: Expr) -> Any:
+    import sympy as sp
+
+    if node.constant is not None:
+        return sp.Rational(node.constant.numerator, node.constant.denominator)
+    return (_ARITHMETIC.get(node.op) or getattr(sp, node.op.replace("abs", "Abs")))(*map(_as_sympy, node.args))
+
+
+def read_value(stored: Any, point: Point, shape: Shape, depth: int) -> Matrix:
+    """The inverse of `Point.written`."""
+    extent, held = point.extent(shape), point.held(shape)
+    if extent == held:
+        return _matrix(stored, *extent, depth)
+    if not isinstance(stored, dict) or stored.get("shape") != list(extent[:depth]):
+        raise NotConfirmed(f"expected {describe(extent)}, as a table with its shape and entries")
+    core = compact.core(stored)
+    _matrix(core, len(core), len(core[0]), 2)
+    for length, whole, kept in zip((len(core), len(core[0])), extent, held, strict=True):
+        if length > (whole if whole == kept else SPECIAL + 1):
+            raise NotConfirmed(f"along a large size, the entries must repeat from position {SPECIAL} at the latest")
+    if "diagonal" in stored and not (extent[0] == extent[1] and held[0] == held[1] and len(core) == len(core[0])):
+        raise NotConfirmed("only a square matrix has a diagonal")
+    return _matrix(compact.first(stored, *held), *held, 2)
+
+
+def _matrix(stored: Any, rows: int, columns: int, depth: int) -> Matrix:
     table = stored if depth else [stored]
     table = [[entry] for entry in table] if depth < 2 and isinstance(table, list) else table
     if (
@@ -59,11 +92,13 @@ def read_matrix(stored: Any, rows: int, columns: int, depth: int) -> Matrix:
     return matrix
 
 
-def _value(variable: Variable, stored: Any, rows: int, columns: int) -> Matrix:
+def _value(variable: Variable, stored: Any, point: Point) -> Matrix:
     if variable.kind != "index":
-        return read_matrix(stored, rows, columns, 1 if variable.kind == "vector" else 2 * bool(variable.sizes))
-    if type(stored) is not int or not 0 <= stored < rows:
-        raise NotConfirmed(f"expected a position from 0 to {rows - 1}")
+        return read_value(stored, point, variable.shape, variable.axes)
+    rows = point.dims(variable)[0]
+    end = rows if rows == point.extent(variable.shape)[0] else SPECIAL
+    if type(stored) is not int or not 0 <= stored < end:
+        raise NotConfirmed(f"expected a position from 0 to {end - 1}")
     unit = filled(rows, 1, Fraction(0))
     unit[stored, 0] = Fraction(1)
     return unit
@@ -81,12 +116,18 @@ def read_point(claim: Claim, stored: Any) -> Point:
         if name not in names:
             raise NotConfirmed(f"it gives {name!r:.40}, which is not a size or a free variable of the statement")
     for name in claim.sizes:
-        if type(stored[name]) is not int or not 1 <= stored[name] <= MAX_SIZE:
-            raise NotConfirmed(f"the size {name} is not a whole number from 1 to {MAX_SIZE:,}")
-    point = Point({name: stored[name] for name in claim.sizes}, {})
+        if type(stored[name]) is not int or not 1 <= stored[name] <= LARGEST_SIZE:
+            raise NotConfirmed(f"the size {name} is not a whole number from 1 to {LARGEST_SIZE:,}")
+    sizes = {name: stored[name] for name in claim.sizes}
+    largest, along = max(sizes.values(), default=1), {name for name, size in sizes.items() if size > WINDOW}
+    is_listed = any(isinstance(stored[v.name], list) for v in claim.variables if along.intersection(v.sizes))
+    point = (Point if is_listed or largest <= LARGEST_WRITTEN_SIZE else LargePoint)(sizes, {})
+    if is_listed and largest > MAX_SIZE:
+        raise NotConfirmed(f"a point whose values are listed in full has sizes from 1 to {MAX_SIZE:,}")
     for variable in claim.variables:
         try:
-            point = point.updated(variable.name, _value(variable, stored[variable.name], *point.dims(variable)))
+            point = point.updated(variable.name, _value(variable, stored[variable.name], point))
         except NotConfirmed as error:
             raise NotConfirmed(f"{variable.name}: {error}") from None
+    assert point.is_sound(claim)
     return point

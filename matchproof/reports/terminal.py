@@ -6,10 +6,12 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from matchproof.audit.result import DOUBTS, OUTCOMES, Audit
 from matchproof.console import message, one_line
 from matchproof.deep.runner.results import Experiment
+from matchproof.numerics.exact import compact
 from matchproof.reports import scores
 from matchproof.reports.phrases import audit_name, decided, interval, measure, title
 from matchproof.theory.language.claim import VERDICTS
@@ -21,8 +23,15 @@ from matchproof.verification.standing import FAILS, Standing, corrections, is_sp
 LISTED_CLAIMS = 30
 
 
+def _listed(shown: Any) -> Any:
+    if not isinstance(shown, dict):
+        return shown
+    rows = [[x or "…" for x in row] if any(row) else None for row in compact.excerpt(shown)]
+    return [(row if len(shown["shape"]) == 2 else row[0]) if row else "…" for row in rows]
+
+
 def _point(values: dict[str, object]) -> str:
-    text = ", ".join(f"{name} = {json.dumps(shown, ensure_ascii=False)}" for name, shown in values.items())
+    text = ", ".join(f"{name} = {json.dumps(_listed(shown), ensure_ascii=False)}" for name, shown in values.items())
     return re.sub(r"\d{200,}", lambda n: f"{n[0][:20]}…{n[0][-20:]} ({len(n[0]):,} digits)", text.replace('"', ""))
 
 

@@ -1,14 +1,20 @@
-"""Trees as LaTeX, so that what is printed is what was checked."""
+"""Trees as LaTeX, so that what is printed is what was checked. Two different statements never print alike."""
+
+from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
+from matchproof.errors import InternalError
+from matchproof.numerics.exact import compact
+from matchproof.reports.naming import Naming
+from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Size, Variable
 
-_GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu xi rho sigma tau phi psi omega Sigma Lambda"
-_LETTERS = {name: rf"\{name}" for name in _GREEK.split()} | {"lam": r"\lambda", "eps": r"\epsilon"}
 _RELATIONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 _CONNECTIVES = {
     "and": r"\text{and}",
@@ -17,42 +23,24 @@ _CONNECTIVES = {
     "iff": r"\Leftrightarrow",
 }
 _SUPERSCRIPTS = {"T": r"\top", "inv": "-1", "pinv": "+"}
+_PROPERTIES = {
+    "psd": r"\succeq 0",
+    "pd": r"\succ 0",
+    "symmetric": r"\ \text{symmetric}",
+    "orthonormal": r"\ \text{orthonormal}",
+}
 # How tightly each form binds. A part is bracketed where it binds less tightly than its place needs.
 QUANTIFIER, CONNECTIVE, RELATION, SUM, OPERATOR, PRODUCT, POWER, ATOM = range(8)
 
 
-def name(text: str) -> str:
-    text = text.strip()
-    stem, _, tail = text.partition("_") if re.fullmatch(r"[^_]+_[^_]+", text) else (text, "", "")
-    if not tail and (numbered := re.fullmatch(r"([^\W\d_]+)([0-9]+)", text)):
-        stem, tail = numbered.groups()
-    # Only letters, digits, accents and primes reach LaTeX, whatever the name holds.
-    plain = re.sub(r"[^\w′\u0300-\u036f]|_", "‿", re.sub("['’]", "′", stem))
-    head = _LETTERS.get(stem) or (plain if len(plain) == 1 else rf"\text{{{plain}}}")
-    return head if not tail else f"{{{head}}}_{{{'*' if tail == 'star' else name(tail)}}}"
-
-
-def _size(size: Size) -> str:
-    return name(size) if isinstance(size, str) else str(size)
-
-
-def membership(variable: Variable) -> str:
-    sizes = [_size(size) for size in variable.sizes]
-    shape = r" \times ".join(sizes * (2 if variable.kind in SYMMETRIC_TYPES else 1))
-    if variable.kind in ("positive", "index"):
-        return "> 0" if variable.kind == "positive" else rf"\in [{shape}]"
-    words = {
-        "psd": r"\succeq 0",
-        "pd": r"\succ 0",
-        "symmetric": r"\ \text{symmetric}",
-        "orthonormal": r"\ \text{orthonormal}",
-    }
-    space = rf"\mathbb{{R}}^{{{shape}}}" if shape else r"\mathbb{R}"
-    return rf"{words[variable.kind]} \ \text{{in}} \ {space}" if variable.kind in words else rf"\in {space}"
-
-
 def value(shown: Any) -> str:
-    """An exact string, a vector of them or a matrix of them."""
+    """An exact string, a vector of them or a matrix of them, as a report holds it."""
+    if isinstance(shown, dict):
+        rows = (
+            " & ".join(value(x) if x is not None else r"\cdots" if any(row) else r"\vdots" for x in row)
+            for row in compact.excerpt(shown)
+        )
+        return r"\begin{matrix}" + r" \\ ".join(rows) + r"\end{matrix}"
     if isinstance(shown, list):
         rows = (" & ".join(map(value, row)) if isinstance(row, list) else value(row) for row in shown)
         return r"\begin{matrix}" + r" \\ ".join(rows) + r"\end{matrix}"
@@ -68,34 +56,19 @@ def roughly(shown: Any) -> str:
     return ""
 
 
-def latex(node: Expr, *, expand: bool = False) -> str:
-    """With `expand`, an abbreviation at the root is written out."""
-    return (_form(node) if expand else _part(node))[0]
+def latex(node: Expr) -> str:
+    """A formula that stands alone."""
+    return Notation(Naming(_names(node))).latex(node)
 
 
-def pieces(node: Expr) -> list[str]:
-    """A condition cut at its outermost relations and connectives, so that a long one can wrap."""
-    if node.op in ("forall", "exists") and not node.label:
-        return [_quantifier(node), *pieces(node.args[0])]
-    if node.op in _RELATIONS and not node.label:
-        return [latex(node.args[0]), f"{{}} {_RELATIONS[node.op]} {latex(node.args[1])}"]
-    if _part(node)[1] == CONNECTIVE:
-        first, *others = (_at(arg, RELATION) for arg in node.args)
-        return [first, *(rf"\quad {_CONNECTIVES[node.op]} \quad {other}" for other in others)]
-    return [latex(node)]
+def _names(root: Expr) -> Iterable[str]:
+    for node in root.walk():
+        yield from filter(None, (node.label, getattr(node.value, "name", None)))
+        yield from (size for size in (node.value, *(node.shape or ())) if isinstance(size, str))
 
 
-def _quantifier(node: Expr) -> str:
-    return rf"\{node.op} \, {name(node.value.name)} {membership(node.value)} : \;"
-
-
-def _part(node: Expr) -> tuple[str, int]:
-    return (name(node.label), ATOM) if node.label else _form(node)
-
-
-def _at(node: Expr, needed: int) -> str:
-    text, binding = _part(node)
-    return text if binding >= needed else _bracketed(text)
+def _unknown(what: str) -> InternalError:
+    return InternalError(f"'{what}' cannot be typeset")
 
 
 def _bracketed(text: str, left: str = "(", right: str = ")") -> str:
@@ -103,94 +76,168 @@ def _bracketed(text: str, left: str = "(", right: str = ")") -> str:
     return rf"\left{left} {text} \right{right}" if is_tall else f"{{{left} {text} {right}}}"
 
 
-def _index(node: Expr) -> str:
-    return name(node.value.name) if node.op == "var" else str(node.value)
+@dataclass(frozen=True)
+class Notation:
+    """How one claim is set. `in_bars` says that the place is inside a norm or an absolute value."""
 
+    name: Naming
+    in_bars: bool = False
 
-def _form(node: Expr) -> tuple[str, int]:
-    if node.shape is None:
-        return _condition(node)
-    op, args = node.op, node.args
-    match op:
-        case "number":
-            return value(node.value), ATOM if node.value.denominator == 1 else PRODUCT
-        case "size":
-            return name(node.value), ATOM
-        case "var" | "basis":
-            is_unit = op == "basis" or node.value.kind == "index"
-            return f"e_{{{_index(node)}}}" if is_unit else name(node.value.name), ATOM
-        case "eye" | "zeros":
-            return "I" if op == "eye" else "0", ATOM
-        case "+" | "-":
-            right = _at(args[1], OPERATOR)
-            return f"{_at(args[0], SUM)} {op} {right}", SUM
-        case "neg":
-            return f"-{_at(args[0], PRODUCT)}", SUM
-        case "*" | "@":
-            # A leading minus needs no brackets, unless what follows it is open on the right.
-            is_closed = not any(part.op in ("sum", "limit", "diff") for part in args[0].walk())
-            left = _at(args[0], SUM if args[0].op in ("neg", "*", "@") and is_closed else PRODUCT)
-            right = _at(args[1], OPERATOR)
-            joint = r" \cdot " if re.match(r"\{*(\d|\\frac)", right) else r" \, "
-            # A product that ends in a sum or a limit is as open on its right as they are.
-            binding = OPERATOR if _part(args[1])[1] == OPERATOR else PRODUCT
-            return left + joint + right, SUM if left[0] == "-" else binding
-        case "/":
-            return rf"\frac{{{latex(args[0])}}}{{{latex(args[1])}}}", PRODUCT
-        case "**":
-            return f"{{{_at(args[0], ATOM)}}}^{{{latex(args[1])}}}", POWER
-        case "T" | "inv" | "pinv":
-            return f"{{{_at(args[0], ATOM)}}}^{{{_SUPERSCRIPTS[op]}}}", POWER
-        case "dot":
-            return rf"{{{_at(args[0], ATOM)}}}^{{\top}} {_at(args[1], PRODUCT)}", PRODUCT
-        case "outer":
-            return rf"{_at(args[0], PRODUCT)} \, {{{_at(args[1], ATOM)}}}^{{\top}}", PRODUCT
-        case "entry":
-            return f"{{{_at(args[0], ATOM)}}}_{{{','.join(map(_index, args[1:]))}}}", ATOM
-        case "sqrt":
-            return rf"\sqrt{{{latex(args[0])}}}", POWER
-        case "norm" | "abs":
-            bar = r"\|" if op == "norm" else "|"
-            return _bracketed(latex(args[0]), bar, bar), ATOM
-        case "E":
-            return r"\mathbb{E}" + _bracketed(latex(args[0]), "[", "]"), POWER
-        case "sum":
-            return (
-                rf"\sum_{{{name(node.value.name)} \in [{_size(node.value.sizes[0])}]}} {_at(args[0], OPERATOR)}",
-                OPERATOR,
-            )
-        case "limit":
-            return rf"\lim_{{{name(node.value.name)} \to \infty}} {_at(args[0], OPERATOR)}", OPERATOR
-        case "diff":
-            return (
-                rf"\frac{{\partial}}{{\partial {name(node.value.name)}}} \, {_at(args[0], OPERATOR)}",
-                OPERATOR,
-            )
-    return _call("tr" if op == "trace" else op, *args), POWER
+    @staticmethod
+    def of(claim: Claim) -> Notation:
+        declared = (text for key in ("let", "random", "define") for text in claim.table.get(key, {}))
+        return Notation(Naming([*_names(claim.whole), *claim.sizes, *declared]))
 
+    def _sizes(self, sizes: Iterable[Size]) -> str:
+        return r" \times ".join(self.name(size) if isinstance(size, str) else str(size) for size in sizes)
 
-def _call(function: str, *args: Expr) -> str:
-    return rf"\operatorname{{{function}}}" + _bracketed(", ".join(map(latex, args)))
+    def membership(self, variable: Variable) -> str:
+        shape = self._sizes(variable.sizes * (2 if variable.kind in SYMMETRIC_TYPES else 1))
+        space = rf"\mathbb{{R}}^{{{shape}}}" if shape else r"\mathbb{R}"
+        match variable.kind:
+            case "positive":
+                return "> 0"
+            case "index":
+                return rf"\in [{shape}]"
+            case "real" | "vector" | "matrix":
+                return rf"\in {space}"
+            case kind if kind in _PROPERTIES:
+                return rf"{_PROPERTIES[kind]} \ \text{{in}} \ {space}"
+        raise _unknown(variable.kind)
 
+    def latex(self, node: Expr) -> str:
+        return self._part(node)[0]
 
-def _condition(node: Expr) -> tuple[str, int]:
-    op, args = node.op, node.args
-    if op in _RELATIONS:
-        return f"{latex(args[0])} {_RELATIONS[op]} {latex(args[1])}", RELATION
-    if op == "and" and all(a.op in _RELATIONS for a in args) and all(a.args[1] is b.args[0] for a, b in pairwise(args)):
-        return latex(args[0].args[0]) + "".join(f" {_RELATIONS[a.op]} {latex(a.args[1])}" for a in args), RELATION
-    if op in _CONNECTIVES:
-        return rf" \quad {_CONNECTIVES[op]} \quad ".join(_at(arg, RELATION) for arg in args), CONNECTIVE
-    if op in ("is_psd", "is_pd"):
-        return latex(args[0]) + (r" \succeq 0" if op == "is_psd" else r" \succ 0"), RELATION
-    if op == "covers":
-        return rf"{_call('range', args[0])} \supseteq {_call('range', args[1])}", RELATION
-    if op == "not":
-        return r"\text{not} \ " + _bracketed(latex(args[0])), RELATION
-    return f"{_quantifier(node)} {latex(args[0])}", QUANTIFIER
+    def definition(self, node: Expr) -> str:
+        """An abbreviation, written out."""
+        text, name = self._form(node)[0], self.name(node.label or "")
+        return f"{name} = {text}" if node.shape else rf"{name} \Leftrightarrow {_bracketed(text)}"
 
+    def law(self, node: Expr) -> str:
+        head = rf"{self.name(node.value.name)} \; ∼ \; "
+        match node.op:
+            case "haar":
+                return head + rf"\operatorname{{Haar}}({', '.join(self._sizes([size]) for size in node.dims)})"
+            case "normal":
+                return head + r"\mathcal{N}" + _bracketed(", ".join(map(self.latex, node.args)))
+        raise _unknown(node.op)
 
-def law(node: Expr) -> str:
-    if node.op == "haar":
-        return rf"{name(node.value.name)} \; ∼ \; \operatorname{{Haar}}({', '.join(map(_size, node.dims))})"
-    return rf"{name(node.value.name)} \; ∼ \; \mathcal{{N}}" + _bracketed(", ".join(map(latex, node.args)))
+    def pieces(self, node: Expr) -> list[str]:
+        """A condition cut at its outermost relations and connectives, so that a long one can wrap."""
+        if node.op in ("forall", "exists") and not node.label:
+            return [self._quantifier(node), *self.pieces(node.args[0])]
+        if node.op in _RELATIONS and not node.label:
+            return [self.latex(node.args[0]), f"{{}} {_RELATIONS[node.op]} {self.latex(node.args[1])}"]
+        if self._part(node)[1] == CONNECTIVE:
+            first, *others = (self._at(arg, RELATION) for arg in node.args)
+            return [first, *(rf"\quad {_CONNECTIVES[node.op]} \quad {other}" for other in others)]
+        return [self.latex(node)]
+
+    def _quantifier(self, node: Expr) -> str:
+        return rf"\{node.op} \, {self.name(node.value.name)} {self.membership(node.value)} : \;"
+
+    def _part(self, node: Expr) -> tuple[str, int]:
+        return (self.name(node.label), ATOM) if node.label else self._form(node)
+
+    def _at(self, node: Expr, needed: int) -> str:
+        text, binding = self._part(node)
+        return text if binding >= needed else _bracketed(text)
+
+    def _index(self, node: Expr) -> str:
+        return self.name(node.value.name) if node.op == "var" else str(node.value)
+
+    def _times(self, left: str, right: str) -> str:
+        """A dot goes where a space could be misread: before a number, in rank·(a + b), and in |a·|b||."""
+        start = re.sub(r"^(?:\{|\\left)*", "", right)
+        is_call = start.startswith("(") and re.search(r"\\text\{[^{}]*\}$", left)
+        needs_dot = re.match(r"\d|\\frac", start) or is_call or (self.in_bars and re.match(r"\\?\|", start))
+        return left + (r" \cdot " if needs_dot else r" \, ") + right
+
+    def _form(self, node: Expr) -> tuple[str, int]:
+        if node.shape is None:
+            return self._condition(node)
+        op, args, at = node.op, node.args, self._at
+        match op:
+            case "number":
+                return value(node.value), ATOM if node.value.denominator == 1 else PRODUCT
+            case "size":
+                return self.name(node.value), ATOM
+            # Constants are bold, which no name is.
+            case "var" | "basis":
+                is_unit = op == "basis" or node.value.kind == "index"
+                return rf"\mathbf{{e}}_{{{self._index(node)}}}" if is_unit else self.name(node.value.name), ATOM
+            case "eye":
+                return rf"\mathbf{{I}}_{{{self._sizes(node.dims[:1])}}}", ATOM
+            case "zeros":
+                return rf"\mathbf{{0}}_{{{self._sizes(node.dims[:1] if node.dims[1] == 1 else node.dims)}}}", ATOM
+            case "+" | "-":
+                return f"{at(args[0], SUM)} {op} {at(args[1], OPERATOR)}", SUM
+            case "neg":
+                return f"-{at(args[0], PRODUCT)}", SUM
+            case "*" | "@":
+                # A leading minus needs no brackets, unless what follows it is open on the right.
+                is_closed = not any(part.op in ("sum", "limit", "diff") for part in args[0].walk())
+                left = at(args[0], SUM if args[0].op in ("neg", "*", "@") and is_closed else PRODUCT)
+                right, binding = self._part(args[1])
+                # A product that ends in a sum or a limit is as open on its right as they are.
+                text = self._times(left, right if binding >= OPERATOR else _bracketed(right))
+                return text, SUM if left[0] == "-" else OPERATOR if binding == OPERATOR else PRODUCT
+            case "/":
+                return rf"\frac{{{self.latex(args[0])}}}{{{self.latex(args[1])}}}", PRODUCT
+            case "**":
+                return f"{{{at(args[0], ATOM)}}}^{{{self.latex(args[1])}}}", POWER
+            case "T" | "inv" | "pinv":
+                return f"{{{at(args[0], ATOM)}}}^{{{_SUPERSCRIPTS[op]}}}", POWER
+            case "dot":
+                return self._times(rf"{{{at(args[0], ATOM)}}}^{{\top}}", at(args[1], PRODUCT)), PRODUCT
+            case "outer":
+                return self._times(at(args[0], PRODUCT), rf"{{{at(args[1], ATOM)}}}^{{\top}}"), PRODUCT
+            case "entry":
+                named = args[0].label or (args[0].value.name if args[0].op == "var" else None)
+                is_bare = (
+                    named and self.name.takes_subscript(named) and (args[0].label or args[0].value.kind != "index")
+                )
+                base = self.latex(args[0]) if is_bare else _bracketed(self.latex(args[0]))
+                return f"{{{base}}}_{{{','.join(map(self._index, args[1:]))}}}", ATOM
+            case "sqrt":
+                return rf"\sqrt{{{self.latex(args[0])}}}", POWER
+            case "norm" | "abs":
+                bar = r"\|" if op == "norm" else "|"
+                text = _bracketed(replace(self, in_bars=True).latex(args[0]), bar, bar)
+                return text if 1 in args[0].dims else rf"{{{text}}}_{{\text{{F}}}}", ATOM
+            case "E":
+                return r"\mathbb{E}" + _bracketed(self.latex(args[0]), "[", "]"), POWER
+            case "sum":
+                bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
+                return rf"\sum_{{{bound}}} {at(args[0], OPERATOR)}", OPERATOR
+            case "limit":
+                return rf"\lim_{{{self.name(node.value.name)} \to \infty}} {at(args[0], OPERATOR)}", OPERATOR
+            case "diff":
+                slope = rf"\frac{{\partial}}{{\partial {self.name(node.value.name)}}}"
+                return rf"{slope} \, {at(args[0], OPERATOR)}", OPERATOR
+            case "trace" | "det" | "rank" | "diag" | "exp" | "log" | "min" | "max":
+                return self._call("tr" if op == "trace" else op, *args), POWER
+        raise _unknown(op)
+
+    def _call(self, function: str, *args: Expr) -> str:
+        return rf"\operatorname{{{function}}}" + _bracketed(", ".join(map(self.latex, args)))
+
+    def _condition(self, node: Expr) -> tuple[str, int]:
+        op, args, latex = node.op, node.args, self.latex
+        if op in _RELATIONS:
+            return f"{latex(args[0])} {_RELATIONS[op]} {latex(args[1])}", RELATION
+        is_chain = op == "and" and all(a.op in _RELATIONS for a in args)
+        if is_chain and all(a.args[1] is b.args[0] for a, b in pairwise(args)):
+            return latex(args[0].args[0]) + "".join(f" {_RELATIONS[a.op]} {latex(a.args[1])}" for a in args), RELATION
+        if op in _CONNECTIVES:
+            return rf" \quad {_CONNECTIVES[op]} \quad ".join(self._at(arg, RELATION) for arg in args), CONNECTIVE
+        match op:
+            case "is_psd" | "is_pd":
+                return f"{latex(args[0])} {_PROPERTIES[op.removeprefix('is_')]}", RELATION
+            case "covers":
+                return rf"{self._call('range', args[0])} \supseteq {self._call('range', args[1])}", RELATION
+            case "not":
+                return r"\text{not} \ " + _bracketed(latex(args[0])), RELATION
+            case "forall" | "exists":
+                return f"{self._quantifier(node)} {latex(args[0])}", QUANTIFIER
+        raise _unknown(op)

@@ -1,6 +1,7 @@
-"""Between Python's fractions, which terms and points hold, and FLINT's, which are fast."""
+"""Fractions: Python's, which terms and points hold, and FLINT's, which are fast."""
 
 from fractions import Fraction
+from math import floor
 from typing import Any
 
 from flint import fmpq
@@ -12,3 +13,15 @@ def to_flint(x: Fraction | int) -> Any:
 
 def to_fraction(x: Any) -> Fraction:
     return Fraction(int(x.p), int(x.q))
+
+
+def simplest(low: Fraction, high: Fraction) -> Fraction:
+    """The fraction of least denominator in [low, high], by continued fractions."""
+    if low <= 0 <= high:
+        return Fraction(0)
+    if high < 0:
+        return -simplest(-high, -low)
+    whole = floor(low)
+    if whole == low or whole + 1 <= high:
+        return Fraction(whole + (whole != low))
+    return whole + 1 / simplest(1 / (high - whole), 1 / (low - whole))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from matchproof.checking.advice.hypotheses import used
@@ -9,7 +10,6 @@ from matchproof.checking.advice.repairs import Repairs
 from matchproof.checking.advice.surplus import surplus
 from matchproof.checking.advice.trials import Spent, Trials
 from matchproof.checking.examination import FUELS, Examination
-from matchproof.numerics.exact.point import Point
 from matchproof.verdict import Advice, Suggestion
 
 MOST_SUGGESTIONS = 3
@@ -34,7 +34,7 @@ def advise(examination: Examination) -> Iterator[Advice]:
     elif proof and findings.admissible and not (proof.checked.given or findings.false_at or findings.undefined_at):
         # Wider types most often fail where all is zero, which a short search seldom draws.
         first = findings.admissible[0]
-        origin = Point(first.sizes, first.values | {v.name: 0 * first.values[v.name] for v in used(claim)})
+        origin = replace(first, values=first.values | {v.name: 0 * first.values[v.name] for v in used(claim)})
         trials = Trials(
             claim,
             seed,

@@ -62,12 +62,17 @@ def inv(field: Field, matrix: Matrix) -> Matrix:
     return reduced[:, n:]
 
 
-def pinv(field: Field, matrix: Matrix) -> Matrix:
-    """With M = CF of full rank factors, M⁺ = Fᵀ(CᵀMFᵀ)⁻¹Cᵀ."""
+def pinv(field: Field, matrix: Matrix, weights: tuple[Matrix, Matrix] | None = None) -> Matrix:
+    """With M = CF of full rank factors, M⁺ = F*(C*MF*)⁻¹C*.
+
+    The adjoints are transposes, unless `weights` gives the squared lengths of the bases of rows and of columns.
+    """
     reduced, pivots, _ = echelon(field, matrix, matrix.shape[1])
     if not pivots:
         return filled(matrix.shape[1], matrix.shape[0], field.number(0))
     c, f = matrix[:, pivots], reduced[: len(pivots)]
+    if weights:
+        c, f = c * weights[0], f / weights[1].T
     return f.T @ inv(field, c.T @ matrix @ f.T) @ c.T
 
 

@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from dataclasses import field as default
 from fractions import Fraction
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
+from flint import fmpq
 
-from matchproof.numerics.exact import binders, elimination
-from matchproof.numerics.exact.field import MAX_BITS, Field, Matrix, Number, Undecided, Undefined, filled
+from matchproof.numerics.exact import calculus, elimination, means, quantifiers
+from matchproof.numerics.exact.field import (
+    MAX_BITS,
+    NEGATIVE_BASE,
+    Field,
+    Matrix,
+    Number,
+    Undecided,
+    Undefined,
+    filled,
+    unknown_operator,
+)
 from matchproof.numerics.exact.polynomial import known
-from matchproof.theory.language.tree import COMPARISONS, SCALAR, Expr, Shape, Variable, even_power_of_norm
+from matchproof.theory.language.tree import COMPARISONS, SCALAR, Expr, Shape, Size, Variable, even_power_of_norm
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -31,6 +44,12 @@ class Meter:
     spent: int = 0
     # An evaluation that passes this is undecided.
     limit: int | None = None
+    # The part of `spent` that went on integrals, which cost the same in every field.
+    integrating: int = 0
+
+    def integrate(self, work: int) -> None:
+        self.spent += work
+        self.integrating += work
 
 
 @dataclass
@@ -45,9 +64,14 @@ class Evaluator:
     depth: int = 0
     memo: dict[Expr, Matrix] = default(default_factory=dict)
 
-    def binding(self, values: dict[str, Matrix]) -> Self:
+    def binding(self, values: dict[str, Matrix], field: Field | None = None) -> Self:
+        """`field` extends this one, if the values need that."""
         merged = self.values | values
-        return type(self)(self.field, self.sizes, merged, self.meter, self, frozenset(values), self.depth + 1)
+        return type(self)(field or self.field, self.sizes, merged, self.meter, self, frozenset(values), self.depth + 1)
+
+    def cases(self, index: Variable) -> Iterator[Self]:
+        """The scopes in which an index takes each position."""
+        return (self.binding({index.name: unit}) for unit in self.units(index))
 
     def dims(self, shape: Shape) -> tuple[int, int]:
         rows, columns = (size if isinstance(size, int) else self.sizes[size] for size in shape)
@@ -104,7 +128,9 @@ class Evaluator:
                 a, s = map(self.value, args)
                 self.meter.spent += a.size + s.size
                 return all(j < a.shape[1] for j in self._pivots(np.hstack([a, s])))
-        return binders.quantified(self, node)
+            case "forall" | "exists":
+                return quantifiers.holds(self, node)
+        raise unknown_operator(op)
 
     def _signed_square(self, node: Expr) -> Matrix:
         """x·|x|, which is ordered as x is, and is rational for a product of square roots."""
@@ -117,8 +143,8 @@ class Evaluator:
         x = self.value(node.args[0])
         self.meter.spent += 1 + x.size // 6
         if node.op == "sqrt" and self.sign(x[0, 0]) < 0:
-            raise Undefined("a non-integer power of a negative number")
-        return x if node.op == "sqrt" else filled(1, 1, (x * x).sum())
+            raise Undefined(NEGATIVE_BASE)
+        return x if node.op == "sqrt" else filled(1, 1, self._sum_of_squares(x, node.args[0].dims))
 
     def is_positive(self, matrix: Matrix, *, strictly: bool = False) -> bool:
         self.meter.spent += matrix.size // 2
@@ -155,12 +181,30 @@ class Evaluator:
                 return filled(*self.dims(node.dims), field.number(0))
             case "basis":
                 return self._unit(self.dims(node.dims)[0], node.value)
-            case "sum" | "limit" | "diff" | "E":
-                return binders.value(self, node)
+            case "sum":
+                return self._sum(node.value, node.args[0])
+            case "limit" | "diff":
+                return calculus.value(self, node)
+            case "E":
+                return self._mean(node)
         if squared := even_power_of_norm(node):
-            x = self.value(squared[0])
-            return self._integer_power((x * x).sum(), squared[1])
+            return self._integer_power(self._sum_of_squares(self.value(squared[0]), squared[0].dims), squared[1])
+        if not node.args or isinstance(node.value, Variable):
+            raise unknown_operator(node.op)
         return self._apply(node, *map(self.value, node.args))
+
+    def _sum(self, index: Variable, body: Expr) -> Matrix:
+        terms = [case.value(body) for case in self.cases(index)]
+        return sum(terms[1:], terms[0])
+
+    def _mean(self, node: Expr) -> Matrix:
+        return means.mean(self, node)
+
+    def _product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
+        return a @ b
+
+    def _sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
+        return (a * a).sum()
 
     def _apply(self, node: Expr, *args: Matrix) -> Any:
         field, a, b = self.field, args[0], args[-1]
@@ -177,13 +221,13 @@ class Evaluator:
             case "/":
                 return a * filled(1, 1, self._reciprocal(b[0, 0]))
             case "@":
-                return a @ b
+                return self._product(a, b, (*node.args[0].dims, node.dims[1]))
             case "**":
-                return self._power(x, b[0, 0]) if node.shape == SCALAR else self._matrix_power(a, node.args[1])
+                return self._power(x, b[0, 0]) if node.shape == SCALAR else self._matrix_power(a, node)
             case "T":
                 return a.T
             case "dot":
-                return a.T @ b
+                return self._product(a.T, b, (1, *node.args[0].dims))
             case "outer":
                 return a @ b.T
             case "entry":
@@ -198,19 +242,24 @@ class Evaluator:
             case "rank":
                 return field.number(elimination.rank(field, a))
             case "norm" | "abs" if a.size == 1:
-                return -x if self.sign(x) < 0 else x
+                return field.absolute(known(x))
             case "norm" | "sqrt":
-                return self._power((a * a).sum() if node.op == "norm" else x, field.number(Fraction(1, 2)))
+                square = self._sum_of_squares(a, node.args[0].dims) if node.op == "norm" else x
+                return self._power(square, field.number(Fraction(1, 2)))
             case "exp":
                 return field.exp(known(x))
             case "log":
                 if self.sign(x) <= 0:
                     raise Undefined("log of a number that is not positive")
                 return field.log(x)
-        for other in args[1:]:
-            if self.sign(other[0, 0] - x) == (1 if node.op == "max" else -1):
-                x = other[0, 0]
-        return x
+            case "max":
+                return reduce(self._larger, (arg[0, 0] for arg in args))
+            case "min":
+                return -reduce(self._larger, (-arg[0, 0] for arg in args))
+        raise unknown_operator(node.op)
+
+    def _larger(self, a: Number, b: Number) -> Number:
+        return self.field.larger(known(a), known(b))
 
     def _position(self, unit: Matrix) -> int:
         return next(k for k, entry in enumerate(unit.flat) if entry != 0)
@@ -221,21 +270,24 @@ class Evaluator:
         return self.field.number(1) / x
 
     def _power(self, base: Number, exponent: Number) -> Number:
+        exponent = known(exponent)
         try:
-            k = self.field.integer(known(exponent))
+            k = self.field.integer(exponent)
         except Undecided:
             if self.sign(base) <= 0:
                 raise
             k = None
         if k is not None and abs(k) <= 1000:
             return self._integer_power(base if k >= 0 else self._reciprocal(base), abs(k))
+        if k is None and isinstance(exponent, fmpq) and exponent > 0:
+            return self.field.root(known(base), exponent)
         sign = self.sign(base)
         if sign == 0:
             return base if self.sign(exponent) > 0 else self._reciprocal(base)
         if sign > 0:
             return self.field.power(base, exponent)
         if k is None:
-            raise Undefined("a non-integer power of a negative number")
+            raise Undefined(NEGATIVE_BASE)
         return self.field.power(-base, exponent) * self.field.number(-1 if k % 2 else 1)
 
     def _integer_power(self, base: Number, k: int) -> Number:
@@ -246,10 +298,10 @@ class Evaluator:
         half = self._integer_power(base, k // 2)
         return half * half * base if k % 2 else half * half
 
-    def _matrix_power(self, matrix: Matrix, exponent: Expr) -> Matrix:
-        k = int(exponent.constant or 0)
-        factor = matrix if k >= 0 else elimination.inv(self.field, matrix)
+    def _matrix_power(self, matrix: Matrix, node: Expr) -> Matrix:
+        k, n = int(node.args[1].constant or 0), node.dims[0]
+        factor = matrix if k >= 0 else self._apply(Expr("inv", node.args[:1], node.shape), matrix)
         result = elimination.identity(self.field, len(matrix))
         for _ in range(abs(k)):
-            result = result @ factor
+            result = self._product(result, factor, (n, n, n))
         return result

@@ -1,7 +1,8 @@
 """What the evaluator needs from a kind of number, and the ways an evaluation can stop."""
 
+from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ Number = Any
 Matrix = NDArray[Any]
 
 MAX_BITS = 200_000
+NEGATIVE_BASE = "a non-integer power of a negative number"
 
 
 class Undefined(Exception):
@@ -24,33 +26,88 @@ class NeedsSymbols(Undecided):
     """Rationals and balls do not settle this, but symbols might."""
 
 
-class GaveUp(Undecided):
-    """Undecided after long work."""
+class Unsettled(Undecided):
+    """A quantifier, or whether a mean exists. No other point and no sample stands in for the answer."""
 
 
-class Field(Protocol):
+def unknown_operator(op: str) -> Undecided:
+    return Undecided(f"'{op}' is not evaluated here")
+
+
+class Field(ABC):
+    @abstractmethod
     def number(self, value: Any) -> Number:
-        """From an int, a Fraction or a SymPy constant."""
+        """From an int, a Fraction, a ball or a SymPy constant."""
 
+    @abstractmethod
     def sign(self, x: Number) -> int:
         """-1, 0 or 1, for certain. Under a limit it is the sign for all large values of the variable."""
 
+    @abstractmethod
     def power(self, base: Number, exponent: Number) -> Number:
         """For a positive base."""
 
+    @abstractmethod
     def integer(self, x: Number) -> int | None:
         """x if it is an integer, None if it is certainly not."""
 
+    @abstractmethod
     def exp(self, x: Number) -> Number: ...
 
+    @abstractmethod
     def log(self, x: Number) -> Number:
         """For positive x."""
 
+    def larger(self, a: Number, b: Number) -> Number:
+        return b if self.sign(b - a) > 0 else a
+
+    def absolute(self, x: Number) -> Number:
+        return -x if self.sign(x) < 0 else x
+
+    def root(self, base: Number, exponent: Number) -> Number:
+        """For a positive exponent that is no integer."""
+        sign = self.sign(base)
+        if sign < 0:
+            raise Undefined(NEGATIVE_BASE)
+        return self.power(base, exponent) if sign else self.number(0)
+
     def infinity(self) -> AbstractContextManager[Number]:
         """A variable that exceeds every number made so far."""
+        raise Undecided("a limit or a derivative is not taken here")
 
     def limit(self, x: Number) -> Number:
         """The limit in the innermost such variable."""
+        raise Undecided("a limit or a derivative is not taken here")
+
+
+class Extension(Field):
+    """The numbers of another field, and functions of a new variable. What holds no such function goes to that field."""
+
+    def __init__(self, outer: Field) -> None:
+        self.outer = outer
+
+    @abstractmethod
+    def varies(self, x: Number) -> bool: ...
+
+    def _constant(self, x: Number) -> Number:
+        if self.varies(x):
+            raise Undecided("this function of a bound variable is not evaluated")
+        return x
+
+    def number(self, value: Any) -> Number:
+        return self.outer.number(value)
+
+    def power(self, base: Number, exponent: Number) -> Number:
+        return self.outer.power(self._constant(base), self._constant(exponent))
+
+    def integer(self, x: Number) -> int | None:
+        return self.outer.integer(self._constant(x))
+
+    def exp(self, x: Number) -> Number:
+        return self.outer.exp(self._constant(x))
+
+    def log(self, x: Number) -> Number:
+        return self.outer.log(self._constant(x))
 
 
 def filled(rows: int, columns: int, value: Number) -> Matrix:

@@ -6,16 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
+from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
-from matchproof.numerics.exact.field import Field, GaveUp, Matrix, NeedsSymbols, Undecided, Undefined, mapped
+from matchproof.numerics.exact.field import Field, Matrix, NeedsSymbols, Undecided, Undefined, Unsettled, mapped
 from matchproof.numerics.exact.rational import RationalField, precise
+from matchproof.numerics.exact.symbolic import SymbolicField
+from matchproof.numerics.exact.window import SPECIAL, WINDOW, Window
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.language.tree import Expr, Shape, Variable
 
-SYMBOLIC_COST = 60
-GIVING_UP_COST = 100_000
+# The work of an operation on symbols, and of a term of an expansion.
+SYMBOLIC_COST, TERM_COST = 20, 3
+# The largest size of any point, and of one that a search writes out in full.
+LARGEST_SIZE, LARGEST_WRITTEN_SIZE = 1_000_000, 33
 
 T = TypeVar("T")
 
@@ -26,13 +31,21 @@ class Point:
 
     sizes: dict[str, int]
     values: dict[str, Matrix]
+    _evaluates: ClassVar[type[Evaluator]] = Evaluator
 
     def updated(self, name: str, value: Matrix) -> Point:
         return replace(self, values=self.values | {name: value})
 
-    def dims(self, variable: Variable) -> tuple[int, int]:
-        rows, columns = (self.sizes[size] if isinstance(size, str) else size for size in variable.shape)
+    def extent(self, shape: Shape) -> tuple[int, int]:
+        rows, columns = (self.sizes[size] if isinstance(size, str) else size for size in shape)
         return rows, columns
+
+    def held(self, shape: Shape) -> tuple[int, int]:
+        """The dimensions of the array that holds a value of this shape."""
+        return self.extent(shape)
+
+    def dims(self, variable: Variable) -> tuple[int, int]:
+        return self.held(variable.shape)
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -42,10 +55,18 @@ class Point:
     def is_rational(self) -> bool:
         return all(isinstance(x, Fraction) for value in self.values.values() for x in value.flat)
 
+    def is_sound(self, claim: Claim) -> bool:
+        """Arrays broadcast, so a value of the wrong shape could otherwise pass for a counterexample."""
+        return all(self.values[v.name].shape == self.dims(v) for v in claim.variables)
+
     def evaluator(self, field: Field, meter: Meter) -> Evaluator:
         meter.spent += sum(value.size for value in self.values.values()) // 4
         values = {name: mapped(field.number, value) for name, value in self.values.items()}
-        return Evaluator(field, self.sizes, values, meter)
+        return self._evaluates(field, self.sizes, values, meter)
+
+    def written(self, rows: list[list[str]], shape: Shape, depth: int) -> Any:
+        """A value as a report holds it. `depth` is 0 for a scalar, 1 for a vector and 2 for a matrix."""
+        return rows if depth == 2 else [row[0] for row in rows] if depth else rows[0][0]
 
     def as_json(self, claim: Claim) -> dict[str, Any]:
         shown: dict[str, Any] = dict(self.sizes)
@@ -53,12 +74,42 @@ class Point:
             value = self.values[variable.name]
             if variable.kind == "index":
                 shown[variable.name] = list(value.flat).index(1)
-            elif variable.kind == "vector":
-                shown[variable.name] = [str(entry) for entry in value.flat]
             else:
                 rows = [[str(entry) for entry in row] for row in value]
-                shown[variable.name] = rows if variable.sizes else rows[0][0]
+                shown[variable.name] = self.written(rows, variable.shape, variable.axes)
         return shown
+
+
+class LargePoint(Point):
+    """A point whose values repeat along each large size. They are held as the `Window` evaluator takes them."""
+
+    _evaluates = Window
+
+    def held(self, shape: Shape) -> tuple[int, int]:
+        rows, columns = (min(self.sizes[size], WINDOW) if isinstance(size, str) else size for size in shape)
+        return rows, columns
+
+    def is_sound(self, claim: Claim) -> bool:
+        """Each value must also be unchanged when the coordinates of one size, past the special ones, are permuted."""
+        special, rest = [*range(SPECIAL)], [*range(SPECIAL, WINDOW)]
+        # These two generate every permutation.
+        orders = ([*special, rest[1], rest[0], *rest[2:]], [*special, *rest[1:], rest[0]])
+
+        def is_even(variable: Variable, size: int, order: list[int]) -> bool:
+            value = moved = self.values[variable.name]
+            for axis, name in enumerate(variable.shape):
+                moved = moved.take(order, axis) if self.sizes.get(str(name)) == size else moved
+            return bool((moved == value).all())
+
+        large = {size for size in self.sizes.values() if size > WINDOW}
+        evenly = (is_even(variable, size, order) for variable in claim.variables for size in large for order in orders)
+        indices = (sum(self.values[v.name].flat) == 1 for v in claim.variables if v.kind == "index")
+        return super().is_sound(claim) and all(indices) and all(evenly)
+
+    def written(self, rows: list[list[str]], shape: Shape, depth: int) -> Any:
+        if self.held(shape) == self.extent(shape):
+            return super().written(rows, shape, depth)
+        return compact.written(rows, self.extent(shape)[:depth])
 
 
 class Status(Enum):
@@ -71,11 +122,12 @@ class Status(Enum):
 
 @dataclass(frozen=True)
 class Outcome:
-    """`met` counts the conditions that held before evaluation stopped."""
+    """`met` counts the conditions that held before evaluation stopped. See `Unsettled` for `is_unsettled`."""
 
     status: Status
     met: int
     reason: str = ""
+    is_unsettled: bool = False
 
 
 def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T:
@@ -84,16 +136,11 @@ def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T
         try:
             return question(point.evaluator(RationalField(), meter))
         except NeedsSymbols:
-            from matchproof.numerics.exact.symbolic import SymbolicField
-
-            own = Meter()
+            field, own = SymbolicField(), Meter()
             try:
-                return question(point.evaluator(SymbolicField(), own))
-            except GaveUp:
-                meter.spent += GIVING_UP_COST
-                raise
+                return question(point.evaluator(field, own))
             finally:
-                meter.spent += SYMBOLIC_COST * own.spent
+                meter.spent += SYMBOLIC_COST * (own.spent - own.integrating) + own.integrating + TERM_COST * field.work
 
 
 def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter: Meter) -> Outcome:
@@ -113,7 +160,7 @@ def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter
     except Undefined as error:
         return Outcome(Status.UNDEFINED, met, str(error))
     except Undecided as error:
-        return Outcome(Status.UNDECIDED, met, str(error))
+        return Outcome(Status.UNDECIDED, met, str(error), isinstance(error, Unsettled))
     return Outcome(status, met)
 
 

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from matchproof.numerics.exact.field import Number, Undecided
+import numpy as np
+
+from matchproof.numerics.exact.field import Matrix, Number, Undecided
+from matchproof.theory.language.tree import SYMMETRIC_TYPES, Variable
+
+if TYPE_CHECKING:
+    from matchproof.numerics.exact.evaluator import Evaluator
 
 MAX_PRODUCT = 200_000
 
@@ -59,5 +65,14 @@ def terms_of(x: Any) -> dict[Monomial, Number]:
 def known(x: Any) -> Number:
     """x, which must not depend on an unknown."""
     if isinstance(x, Polynomial):
-        raise Undecided("under E or forall, only polynomials are evaluated exactly")
+        raise Undecided("this is no polynomial in a bound variable")
     return x
+
+
+def unknowns(at: Evaluator, variable: Variable) -> Matrix:
+    matrix = np.empty(at.dims(variable.shape), dtype=object)
+    symmetric = variable.kind in SYMMETRIC_TYPES
+    for i, j in np.ndindex(matrix.shape):
+        row, column = sorted((i, j)) if symmetric else (i, j)
+        matrix[i, j] = Polynomial({((at.depth, variable.name, row, column),): at.field.number(1)})
+    return matrix

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from math import prod
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_mpoly_ctx
 
-from matchproof.numerics.exact.field import MAX_BITS, NeedsSymbols, Number, Undecided, Undefined
+from matchproof.numerics.exact.field import MAX_BITS, Field, NeedsSymbols, Number, Undecided, Undefined
 from matchproof.theory.rationals import to_flint
 
 PRECISION = 320
@@ -41,6 +42,8 @@ class Germ:
 
     def _with(self, other: Any, combine: Any) -> Number:
         if isinstance(other, Germ):
+            if other.top.context() is not self.top.context():
+                raise Undecided("two bound variables vary at once")
             return self.of(*combine(self.top, self.bottom, other.top, other.bottom))
         if isinstance(other, fmpq | int):
             one = self.top.context().constant(1)
@@ -79,33 +82,15 @@ def _leading(polynomial: Any, slot: int) -> tuple[int, Any]:
     return degree, _RING.from_dict(terms)
 
 
-def ball(constant: Any) -> Any:
-    """A ball that holds a real SymPy constant."""
-    if constant.is_Rational:
-        return arb(fmpq(int(constant.p), int(constant.q)))
-    parts = [ball(part) for part in constant.args]
-    match type(constant).__name__:
-        case "Add":
-            return sum(parts[1:], parts[0])
-        case "Mul":
-            product = parts[0]
-            for part in parts[1:]:
-                product *= part
-            return product
-        case "Pow":
-            return parts[0] ** (int(constant.exp) if constant.exp.is_Integer else parts[1])
-        case "exp":
-            return parts[0].exp()
-        case "Exp1":
-            return arb(1).exp()
-        case "log":
-            return parts[0].log()
-        case "Abs":
-            return abs(parts[0])
-    raise Undecided(f"cannot enclose {constant}")
+def by_level(polynomial: Any) -> Iterator[tuple[list[tuple[int, int]], fmpq]]:
+    """Each term of a polynomial in the variables that tend to infinity: their levels and powers, and its factor."""
+    if polynomial.context() is not _RING:
+        raise Undecided("an irrational function of a bound variable is not evaluated")
+    for powers, c in polynomial.terms():
+        yield [(_LEVELS - slot, int(k)) for slot, k in enumerate(powers) if k], c
 
 
-class RationalField:
+class RationalField(Field):
     """`watched` collects the rational functions whose sign was asked for: where they vanish, answers change."""
 
     def __init__(self) -> None:
@@ -115,7 +100,27 @@ class RationalField:
     def number(self, value: Any) -> Number:
         if isinstance(value, int | Fraction):
             return to_flint(value)
-        return value if isinstance(value, Germ | fmpq) else ball(value)
+        return value if isinstance(value, Germ | fmpq | arb) else self._constant(value)
+
+    def _constant(self, value: Any) -> Number:
+        """Of a SymPy constant only the form is read."""
+        if value.is_Rational:
+            return fmpq(int(value.p), int(value.q))
+        parts = [self._constant(part) for part in value.args]
+        match type(value).__name__:
+            case "Add":
+                return sum(parts[1:], parts[0])
+            case "Mul":
+                return prod(parts[1:], start=parts[0])
+            case "exp" | "Exp1":
+                return self.exp(parts[0] if parts else fmpq(1))
+            case "Abs":
+                return self.absolute(parts[0])
+            case "log" if self.sign(parts[0]) > 0:
+                return self.log(parts[0])
+            case "Pow" if (sign := self.sign(parts[0])) > 0 or (sign and value.exp.is_Integer):
+                return self.power(parts[0] * sign, parts[1]) * (-1 if sign < 0 and value.exp.p % 2 else 1)
+        raise Undecided(f"{value} is not known to be a real number")
 
     def sign(self, x: Number) -> int:
         if isinstance(x, Germ):

@@ -1,164 +1,153 @@
-"""The slow numbers: SymPy expressions, for irrational values that must be shown equal and for their limits.
+"""The slow numbers, for irrational values that must be shown equal, and for their limits.
 
-Every parameter is a number here. SymPy's limits can be wrong when they depend on the sign of a symbol.
+A number is zero only by identities or by Liouville's bound. It has another sign only by a ball, or by the leading
+term of an expansion.
 """
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable
 from fractions import Fraction
-from inspect import CO_GENERATOR
-from itertools import count
-from types import FrameType
+from math import prod
 from typing import Any
 
-import sympy as sp
-from flint import ctx
-from sympy.series.gruntz import gruntz, sign
+from flint import arb, ctx, fmpq
 
-from matchproof.numerics.exact.field import MAX_BITS, GaveUp, Number, Undecided, Undefined
-from matchproof.numerics.exact.rational import ball
+from matchproof.numerics.exact import algebraic
+from matchproof.numerics.exact.elementary import (
+    ONE,
+    Atom,
+    Elementary,
+    Enclosure,
+    Kind,
+    ball,
+    factored,
+    split,
+    term,
+    terms_of,
+    total,
+)
+from matchproof.numerics.exact.field import Number, Undecided
+from matchproof.numerics.exact.rational import PRECISION, Germ, RationalField
+from matchproof.numerics.exact.series import Expansion, TooFewTerms
+from matchproof.theory.rationals import to_flint, to_fraction
 
-MAX_CALLS = 3_000_000
-
-
-class NotSmooth(Undecided):
-    """Something whose sign matters vanishes at the point of differentiation."""
-
-
-class _Overrun(BaseException):
-    """Not an Exception, which SymPy would swallow."""
-
-
-def _ask(question: Callable[..., Any], *arguments: Any) -> Any:
-    """SymPy can run for ever. Counting its calls stops it at the same place on any machine."""
-    calls = count()
-
-    def watch(frame: FrameType, event: str, _: Any) -> None:
-        # A generator may be running only to be finalised, where an exception would be lost.
-        if next(calls) > MAX_CALLS and event == "call" and not frame.f_code.co_flags & CO_GENERATOR:
-            raise _Overrun
-
-    previous: Any = sys.getprofile()
-    sys.setprofile(watch)
-    try:
-        return question(*arguments)
-    except _Overrun:
-        raise GaveUp("SymPy did not finish") from None
-    except Exception as error:  # SymPy gives up with many kinds of error.
-        raise Undecided(f"SymPy could not decide this ({type(error).__name__})") from None
-    finally:
-        # cProfile's hook is no function, and only it can put itself back.
-        sys.setprofile(previous if callable(previous) else None)
-        if previous is not None and not callable(previous):
-            previous.enable()
+HIGH_PRECISION = 2_000
+# The lengths of the expansions that are tried in turn.
+ORDERS = (3, 6, 12)
+# Prime factors are sought up to about this many bits.
+SMOOTH_BITS = 20
 
 
-def _enclosed_sign(x: Number) -> int | None:
-    with ctx.workprec(2000):
-        value = ball(x)
-        return 1 if value > 0 else -1 if value < 0 else None
+class SymbolicField(RationalField):
+    """Rationals and rational functions stay as they are. `work` counts the terms of expansions."""
 
-
-def _constant_sign(x: Number) -> int:
-    if x.is_Rational:
-        return int(sp.sign(x))
-    if (found := _enclosed_sign(x)) is not None:
-        return found
-    # Only exact rewriting may say "zero".
-    top, bottom = _ask(lambda: sp.fraction(sp.together(sp.expand_log(x, factor=True))))
-    top = _ask(sp.expand, top)
-    if top == 0:
-        return 0
-    if (a := _enclosed_sign(top)) and (b := _enclosed_sign(bottom)):
-        return a * b
-    radicals = top.atoms(sp.Pow)
-    if not top.has(sp.exp, sp.log, sp.E) and all(r.exp.is_Rational and r.exp.q <= 6 for r in radicals):
-        root = sp.Dummy()
-        if len(radicals) <= 6 and _ask(sp.minimal_polynomial, top, root) == root:
-            return 0
-    raise Undecided("two irrational values could not be told apart")
-
-
-class SymbolicField:
     def __init__(self) -> None:
-        self._large: list[Any] = []
-        self._small: list[Any] = []
+        super().__init__()
+        self.work = 0
+        self._signs: dict[Elementary, int] = {}
 
     def number(self, value: Any) -> Number:
-        return sp.Rational(value.numerator, value.denominator) if isinstance(value, int | Fraction) else value
+        return term({Atom(Kind.BALL, Enclosure(value)): ONE}) if isinstance(value, arb) else super().number(value)
 
     def sign(self, x: Number) -> int:
-        if x.free_symbols and _ask(lambda: sp.expand(sp.numer(sp.together(x)))) == 0:
-            return 0
-        if x.free_symbols & set(self._small):
-            # All that built x is smooth at the point, so a sign there holds nearby.
-            if found := self.sign(x.subs(dict.fromkeys(self._small, 0))):
-                return found
-            raise NotSmooth("a derivative at a possible kink")
-        if not x.free_symbols:
-            return _constant_sign(x)
-        found = _ask(sign, x, self._only_variable(x))
-        if found not in (-1, 0, 1):
-            raise Undecided("the sign of a term for large values could not be found")
-        return int(found)
+        if not isinstance(x, Elementary):
+            return super().sign(x)
+        if x not in self._signs:
+            self._signs[x] = _enclosed_sign(x, PRECISION) or self._sign_by_factors(x)
+        return self._signs[x]
 
-    def _only_variable(self, x: Number) -> Any:
-        if x.free_symbols != {self._large[-1]}:
-            raise Undecided("nested limits of irrational functions are not evaluated")
-        return self._large[-1]
+    def _sign_by_factors(self, x: Elementary) -> int:
+        powers, rest = split(x)
+        signed = {atom: exponent for atom, exponent in powers.items() if atom.kind > Kind.EXP and exponent}
+        sign = prod(self._atom_sign(atom) ** abs(int(exponent)) for atom, exponent in signed.items())
+        if not sign or not isinstance(rest, Elementary):
+            return sign and sign * self.sign(rest)
+        if found := _enclosed_sign(rest, HIGH_PRECISION):
+            return sign * found
+        if algebraic.is_zero(rest):
+            return 0
+        if not rest.level:
+            raise Undecided("two irrational values could not be told apart")
+        return sign * self._expanded(rest.level, lambda expansion: expansion.sign(rest))
+
+    def _atom_sign(self, atom: Atom) -> int:
+        if atom.kind is not Kind.BALL:
+            return self.sign(term({atom.of: ONE}) - 1 if atom.kind is Kind.LOG else atom.of)
+        if found := _enclosed_sign(term({atom: ONE}), PRECISION):
+            return found
+        raise Undecided("an integral could not be told from zero")
+
+    def _expanded(self, level: int, question: Callable[[Expansion], Number]) -> Number:
+        for order in ORDERS:
+            expansion = Expansion(self, level, order)
+            try:
+                return question(expansion)
+            except TooFewTerms as error:
+                reason = str(error)
+            finally:
+                self.work += expansion.work
+        raise Undecided(reason)
 
     def integer(self, x: Number) -> int | None:
-        if x.is_Rational:
-            return int(x) if x.is_Integer else None
-        if x.free_symbols:
+        if isinstance(x, fmpq):
+            return super().integer(x)
+        if isinstance(x, Germ) or x.level:
             raise Undecided("an exponent varies")
-        with ctx.workprec(2000):
-            if ball(x).contains_integer():
-                raise Undecided("an exponent may be an integer")
-        return None
+        if not ball(x).contains_integer():
+            return None
+        if (nearest := ball(x).unique_fmpz()) is None:
+            raise Undecided("an exponent may be an integer")
+        return None if self.sign(x - int(nearest)) else int(nearest)
+
+    def _positive_factors(self, x: Number) -> dict[Atom, Fraction]:
+        """A positive x as a product of powers of positive atoms."""
+        scale, powers, sums = factored(x)
+        found: Any = Counter({atom: exponent for atom, exponent in powers.items() if atom.kind <= Kind.EXP})
+        for whole, side in ((abs(scale.p), 1), (scale.q, -1)):
+            for prime, multiplicity in whole.factor_smooth(SMOOTH_BITS, 0):
+                found[Atom(Kind.PRIME, int(prime))] += side * Fraction(multiplicity)
+        for atom, exponent in powers.items():
+            if atom.kind > Kind.EXP and exponent:
+                sums.append(
+                    (atom.of, -int(exponent)) if atom.kind is Kind.INVERSE else (term({atom: ONE}), int(exponent))
+                )
+        for part, multiplicity in sums:
+            found[Atom(Kind.ROOT, part * self.sign(part))] += Fraction(multiplicity)
+        return found
 
     def power(self, base: Number, exponent: Number) -> Number:
-        if exponent.is_Rational and (exponent.q > 64 or abs(exponent.p) > MAX_BITS // 200):
-            raise Undecided("a power is too large to hold exactly")
-        return base**exponent
+        if not isinstance(exponent, fmpq):
+            return self.exp(exponent * self.log(base))
+        return term({atom: k * to_fraction(exponent) for atom, k in self._positive_factors(base).items()})
 
     def exp(self, x: Number) -> Number:
-        # SymPy turns exp(k log a) into a**k, whatever the size of k.
-        if x.has(sp.log) and any(abs(k.p) > 1000 or k.q > 1000 for k in x.atoms(sp.Rational)):
-            raise Undecided("a power is too large to hold exactly")
-        return sp.exp(x)
+        powers = {}
+        for monomial, c in terms_of(x).items():
+            logs = [atom.of for atom, k in monomial if atom.kind is Kind.LOG and k == 1 == len(monomial)]
+            powers[logs[0] if logs else Atom(Kind.EXP, monomial)] = to_fraction(c)
+        return term(powers)
 
     def log(self, x: Number) -> Number:
-        return sp.log(x)
-
-    @contextmanager
-    def _variable(self, stack: list[Any], **assumptions: bool) -> Iterator[Number]:
-        stack.append(sp.Symbol(f"x{len(self._large) + len(self._small)}", **assumptions))
-        try:
-            yield stack[-1]
-        finally:
-            stack.pop()
-
-    def infinity(self) -> Any:
-        if self._small:
-            raise NotSmooth("a limit inside a derivative")
-        return self._variable(self._large, positive=True)
+        return total(
+            term(dict(atom.of) if atom.kind is Kind.EXP else {Atom(Kind.LOG, atom): ONE}, to_flint(exponent))
+            for atom, exponent in self._positive_factors(x).items()
+            if exponent
+        )
 
     def limit(self, x: Number) -> Number:
-        if self._large[-1] not in x.free_symbols:
+        if not isinstance(x, Elementary):
+            return super().limit(x)
+        if x.level < self.level:
             return x
-        value = _ask(gruntz, x, self._only_variable(x), sp.oo)
-        if value in (sp.oo, -sp.oo):
-            raise Undefined("a limit has no finite value")
-        if not ball(value).is_finite():
-            raise Undecided("SymPy could not take a limit")
-        return value
+        # Over one denominator, terms that cancel do so exactly.
+        powers, rest = split(x)
+        return fmpq(0) if algebraic.is_zero(rest) else self._expanded(self.level, lambda e: e.limit(powers, rest))
 
-    def offset(self) -> Any:
-        """A variable near zero, on either side."""
-        return self._variable(self._small, real=True)
 
-    def slope(self, x: Number) -> Number:
-        """The derivative in the innermost offset, at zero."""
-        return sp.diff(x, self._small[-1]).subs(self._small[-1], 0)
+def _enclosed_sign(x: Elementary, precision: int) -> int:
+    """The sign of a constant, or 0 if a ball does not show it."""
+    if x.level:
+        return 0
+    with ctx.workprec(precision):
+        value = ball(x)
+    return 1 if value > 0 else -1 if value < 0 else 0

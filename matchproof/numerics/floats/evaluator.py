@@ -12,9 +12,9 @@ from math import inf, sqrt
 
 import numpy as np
 
-from matchproof.numerics.exact.field import Undecided
+from matchproof.numerics.exact.field import Undecided, unknown_operator
 from matchproof.numerics.floats.operations import OPERATIONS, Stack, inverse, norm, spectral
-from matchproof.theory.language.tree import SCALAR, Expr, Shape, Variable, even_power_of_norm
+from matchproof.theory.language.tree import SCALAR, Expr, Shape, Variable, order_of_mean
 
 MAX_MOMENT, MAX_ENTRIES = 5, 10_000_000
 # The cost of one operation in microseconds: a fixed part, and a part for each entry of the stack.
@@ -32,22 +32,6 @@ def as_float(x: Fraction) -> float:
         return inf if x > 0 else -inf
 
 
-@lru_cache(maxsize=4096)
-def degree(node: Expr, names: frozenset[str]) -> float:
-    """The degree in these variables together, or infinity if the node is no polynomial in them."""
-    if not node.free & names or node.op == "var":
-        return int(bool(node.free & names))
-    if squared := even_power_of_norm(node):
-        return 2 * squared[1] * degree(squared[0], names)
-    degrees = [degree(arg, names) for arg in node.args]
-    if node.op in ("*", "@", "dot", "outer", "entry"):
-        return sum(degrees)
-    if node.op == "**" and (k := node.args[1].constant) and k.denominator == 1 and k > 0:
-        return degrees[0] * int(k)
-    linear = node.op in ("+", "-", "neg", "T", "trace", "diag", "sum", "diff") or (node.op == "/" and not degrees[1])
-    return max(degrees) if linear else inf
-
-
 @lru_cache(maxsize=256)
 def is_evaluable(root: Expr, *, limits: bool = True) -> bool:
     """Haar means and quantifiers over values are left to the exact search.
@@ -58,13 +42,9 @@ def is_evaluable(root: Expr, *, limits: bool = True) -> bool:
         node.op == "haar"
         or (node.op == "limit" and not limits)
         or (node.op in ("forall", "exists") and node.value.kind != "index")
-        or (node.op == "E" and _moment(node) > MAX_MOMENT)
+        or (node.op == "E" and order_of_mean(node) > MAX_MOMENT)
         for node in root.walk()
     )
-
-
-def _moment(mean: Expr) -> float:
-    return degree(mean.args[0], frozenset(law.value.name for law in mean.args[1:]))
 
 
 @cache
@@ -165,8 +145,10 @@ class Floats:
                 step = 1e-3 * (np.abs(x) + 1e-2 * (node.value.kind == "real"))
                 near = self.binding({node.value.name: x + step * self.spread(_STENCIL)})
                 return self._weighted(_SLOPES, near.value(node.args[0])) / step
-        scope, weights = self._sampled(node)
-        return self._weighted(weights, scope.value(node.args[0]))
+            case "E":
+                scope, weights = self._sampled(node)
+                return self._weighted(weights, scope.value(node.args[0]))
+        raise unknown_operator(node.op)
 
     def _early(self, limit: Expr) -> Stack:
         """The size of a limit's body before it has settled."""
@@ -179,10 +161,12 @@ class Floats:
         ends = np.cumsum([0, *(self.dims(law.dims)[0] for law in laws)])
         if not laws:
             return self.binding({}), np.ones(1)
-        points, weights = _cubature(int(ends[-1]), _moment(node) > 3)
+        points, weights = _cubature(int(ends[-1]), order_of_mean(node) > 3)
         self._make_room(len(points), int(ends[-1]))
         drawn = {}
         for law, start, end in zip(laws, ends, ends[1:], strict=False):
+            if law.op != "normal":
+                raise unknown_operator(law.op)
             mean, covariance = map(self.value, law.args)
             root = spectral(lambda variance: np.sqrt(np.maximum(variance, 0)), covariance)
             drawn[law.value.name] = mean + root @ self.spread(points[:, start:end])

@@ -7,6 +7,7 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from matchproof.numerics.draws import Choose
+from matchproof.numerics.exact.field import unknown_operator
 from matchproof.numerics.floats.evaluator import Floats
 from matchproof.numerics.floats.operations import Stack, least_eigenvalue, norm, pseudo_inverse, spectral
 from matchproof.theory.language.tree import Expr, Variable
@@ -156,6 +157,8 @@ class Gauge:
             return -size if demand.is_equation else size - APART
         if ways := demand.branches():
             return reduce(np.fmax, (reduce(np.minimum, (self.slack(at, part) for part in way)) for way in ways))
+        if node.op not in ("forall", "exists"):
+            raise unknown_operator(node.op)
         cases = self.slack(at.over(node.value), Demand(node.args[0], demand.truth))
         pick = np.min if demand.truth == (node.op == "forall") else np.max
         return pick(cases, axis=0) if cases.ndim > at.axes else cases

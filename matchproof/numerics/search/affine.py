@@ -8,11 +8,10 @@ from flint import fmpq, fmpq_mat
 
 from matchproof.numerics.draws import Palette, eye
 from matchproof.numerics.exact import elimination
-from matchproof.numerics.exact.binders import unknowns
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped
 from matchproof.numerics.exact.point import Point
-from matchproof.numerics.exact.polynomial import terms_of
+from matchproof.numerics.exact.polynomial import terms_of, unknowns
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.search import lines
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable
@@ -41,8 +40,7 @@ def _residuals(at: Evaluator, node: Expr, slack: dict[Expr, Matrix], palette: Pa
         case "==":
             return [c for x in (at.value(node.args[0]) - at.value(node.args[1])).flat for c in terms_of(x).values()]
         case "forall" if node.value.kind == "index":
-            cases = (at.binding({node.value.name: unit}) for unit in at.units(node.value))
-            return [entry for case in cases for entry in _residuals(case, node.args[0], slack, palette)]
+            return [entry for case in at.cases(node.value) for entry in _residuals(case, node.args[0], slack, palette)]
         case "forall" if node.args[0].op in ("==", "forall"):
             return _residuals(at.binding({node.value.name: unknowns(at, node.value)}), node.args[0], slack, None)
         case "covers":

@@ -1,15 +1,16 @@
 """The search for a counterexample. It can be paused and resumed, and a seed fixes all that it does."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from matchproof.numerics.draws import Palette
 from matchproof.numerics.exact.evaluator import Meter
-from matchproof.numerics.exact.point import Outcome, Point, Status, judge
+from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status, judge
 from matchproof.numerics.search import lines
+from matchproof.numerics.search.findings import Findings
+from matchproof.numerics.search.ladder import Ladder
 from matchproof.numerics.search.points import Sampler
 from matchproof.numerics.search.repair import pinned, repaired
 from matchproof.numerics.search.schedule import Schedule
@@ -18,30 +19,11 @@ from matchproof.numerics.search.suggestions import opened, suggestions
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import Expr
 
-KEPT = 40
 THOROUGH_SHARE = 0.55
 # The least work allowed for judging the roundings of one descent.
 ROUNDING_BUDGET = 6_000
 # Work to simplify a point, and the least and most to look afresh for a smaller or a plainer one.
 SHRINK_BUDGET, LEAST_SCOUTING, MOST_SCOUTING = 30_000, 2_500, 60_000
-
-
-@dataclass
-class Findings:
-    """`admissible` holds the first few points that met every assumption.
-
-    `decided` holds the sizes at which z3 showed that the claim is never false.
-    """
-
-    counts: Counter[Status] = field(default_factory=Counter)
-    admissible: list[Point] = field(default_factory=list)
-    admissible_count: int = 0
-    undecided_count: int = 0
-    largest_size: int = 0
-    false_at: Point | None = None
-    undefined_at: Point | None = None
-    undecided_because: str = ""
-    decided: list[dict[str, int]] = field(default_factory=list)
 
 
 class Hunt:
@@ -52,7 +34,7 @@ class Hunt:
         self._schedule = Schedule(opened(claim), self._sampler.mentioned)
         self._has_equations = bool(pinned(claim.assumptions)) or any(node.op == "covers" for node in claim.nodes)
         self._is_thin = self._has_equations or any(node.op == "rank" for node in claim.nodes)
-        self._lined = 0
+        self._ladder, self._lined = Ladder(claim, seed, self._sampler.landmarks), 0
         self._movable = lines.movable(claim.variables)
         # A variable that an equation holds in place leaves the assumptions as soon as it moves.
         unheld = claim.show.free - pinned(claim.assumptions)
@@ -123,6 +105,11 @@ class Hunt:
                 if self.visit(moved).status is Status.EXCLUDED and palette.choose(8) == 0:
                     yield repaired(claim, moved, palette, self.meter, keep=line.name)
 
+    def enlarge(self, budget: int) -> None:
+        """As `run`, on simple points at large sizes. The budget is apart from that of `run`."""
+        while self.findings.false_at is None and self._ladder.meter.spent < budget and self._ladder.rungs:
+            self._ladder.climb(self.visit)
+
     def solve(self, budget: int) -> Iterator[None]:
         """Asks z3 at each size from the least, and yields after each. The budget is apart from that of `run`."""
         from matchproof.numerics.solver.queries import ask
@@ -152,29 +139,18 @@ class Hunt:
                 impossible(sizes, "undefined")
             yield
 
-    def visit(self, point: Point) -> Outcome:
+    def visit(self, point: Point, meter: Meter | None = None) -> Outcome:
         """Judges a point exactly and records it, once."""
-        key, findings = point.key, self.findings
-        if key not in self._seen:
-            # Arrays broadcast, so a value of the wrong shape could otherwise pass for a counterexample.
-            assert all(point.values[v.name].shape == point.dims(v) for v in self.claim.variables)
-            found = self._seen[key] = judge(self.claim, point, self.meter)
-            findings.counts[found.status] += 1
-            if found.met == len(self.claim.conditions):
-                findings.admissible_count += 1
-                findings.undecided_count += found.status is Status.UNDECIDED
-                findings.largest_size = max([findings.largest_size, *point.sizes.values()])
-                findings.admissible += [point] * (len(findings.admissible) < KEPT)
-            if found.status is Status.FAILS:
-                findings.false_at = findings.false_at or point
-            elif found.status is Status.UNDEFINED:
-                findings.undefined_at = findings.undefined_at or point
-            elif found.status is Status.UNDECIDED:
-                findings.undecided_because = findings.undecided_because or found.reason
+        if (key := point.key) not in self._seen:
+            assert point.is_sound(self.claim)
+            found = self._seen[key] = judge(self.claim, point, meter or self.meter)
+            self.findings.record(point, found, is_admissible=found.met == len(self.claim.conditions))
         return self._seen[key]
 
     def shrunk(self, point: Point) -> Point:
         """The simplest point found with the same outcome."""
+        if isinstance(point := self._ladder.shrunk(point), LargePoint):
+            return point
         status, scout = judge(self.claim, point).status, Hunt(self.claim, self._choose(2**32))
         palette, meter = self._sampler.palette(self._choose), Meter()
         palette.mood = "tiny"

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from math import floor
 from typing import Any
 
 from flint import fmpq_poly
@@ -16,7 +15,7 @@ from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.rational import RationalField, precise
 from matchproof.theory.language.tree import CONNECTIVES, SYMMETRIC_TYPES, Expr, Variable
-from matchproof.theory.rationals import to_fraction
+from matchproof.theory.rationals import simplest, to_fraction
 
 MAX_DEGREE = 24
 MAX_STOPS = 14
@@ -115,8 +114,9 @@ def _touch(at: Evaluator, condition: Expr) -> None:
         for part in condition.args:
             _touch(at, part)
     elif condition.op in ("forall", "exists") and condition.value.kind == "index":
-        for unit in at.units(condition.value):
-            _touch(at.binding({condition.value.name: unit}), condition.args[0])
+        with suppress(Undecided):
+            for case in at.cases(condition.value):
+                _touch(case, condition.args[0])
     else:
         with suppress(Undefined, Undecided):
             at.holds(condition)
@@ -135,15 +135,3 @@ def radicals(factor: Any) -> list[Any]:
     if n == 3:
         return [sp.Rational(str(shift)) + sp.sign(power) * sp.cbrt(abs(power))] if centred[1] == 0 else []
     return [sp.Rational(str(shift)) + side * sp.sqrt(power) for side in (1, -1)] if power > 0 else []
-
-
-def simplest(low: Fraction, high: Fraction) -> Fraction:
-    """The fraction of least denominator in [low, high], by continued fractions."""
-    if low <= 0 <= high:
-        return Fraction(0)
-    if high < 0:
-        return -simplest(-high, -low)
-    whole = floor(low)
-    if whole == low or whole + 1 <= high:
-        return Fraction(whole + (whole != low))
-    return whole + 1 / simplest(1 / (high - whole), 1 / (low - whole))

@@ -6,13 +6,12 @@ from itertools import product
 
 from matchproof.numerics.draws import Choose, Palette
 from matchproof.numerics.exact.evaluator import Meter
-from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.exact.point import LARGEST_WRITTEN_SIZE, Point, Status, outcome
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.ties import Ties
 from matchproof.theory.language.claim import Claim
 
-LARGEST_SIZE = 8
-LARGEST_MENTIONED_SIZE = 33
+LARGEST_DRAWN_SIZE = 8
 LARGEST_SOLVED_SIZE = 4
 
 
@@ -22,9 +21,9 @@ class Sampler:
         constants = {node.constant for node in claim.nodes}
         self.landmarks = sorted(c for c in constants if c is not None) or [Fraction(1)]
         # Beyond the usual sizes, a claim such as d <= 12 is tried next to the numbers that it mentions.
-        near = {int(c) + k for c in self.landmarks for k in (0, 1)} | {2 * LARGEST_SIZE}
+        near = {int(c) + k for c in self.landmarks for k in (0, 1)} | {2 * LARGEST_DRAWN_SIZE}
         counted = any(node.op in ("size", "eye", "rank", "sum", "trace") for node in claim.nodes)
-        self.mentioned = sorted(n for n in near if LARGEST_SIZE < n <= LARGEST_MENTIONED_SIZE and counted)
+        self.mentioned = sorted(n for n in near if LARGEST_DRAWN_SIZE < n <= LARGEST_WRITTEN_SIZE and counted)
         self._on_sizes = tuple(c for c in claim.conditions if not c.free)
 
         self._ties = Ties(claim)
@@ -35,8 +34,10 @@ class Sampler:
     def sizes(self, palette: Palette, largest: int, meter: Meter, *, high: bool = False) -> dict[str, int] | None:
         """With `high`, most sizes are the largest: a descent can leave spare coordinates unused."""
         for attempt in range(60):
-            top = largest if attempt < 10 else max(largest, min(attempt - 8, LARGEST_SIZE))
-            options = [*range(1, top + 1), 1, *[top] * (2 * top if high else 1)] if top <= LARGEST_SIZE else [1, 2, top]
+            top = largest if attempt < 10 else max(largest, min(attempt - 8, LARGEST_DRAWN_SIZE))
+            options = (
+                [*range(1, top + 1), 1, *[top] * (2 * top if high else 1)] if top <= LARGEST_DRAWN_SIZE else [1, 2, top]
+            )
             # Beside one large size, the telling cases have the others small or as large.
             options += [1, 1, 2] * (top > 4 and not high)
             options += self.mentioned if attempt > 20 else []

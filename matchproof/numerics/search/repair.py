@@ -23,14 +23,14 @@ PATIENCE = 2_000
 
 
 @lru_cache(maxsize=64)
-def _conjuncts(conditions: tuple[Expr, ...]) -> tuple[Expr, ...]:
+def conjuncts(conditions: tuple[Expr, ...]) -> tuple[Expr, ...]:
     """The same conditions in the smallest pieces, since one move seldom mends two."""
     pieces: list[Expr] = []
     for node in conditions:
         if node.op == "and":
-            pieces += _conjuncts(node.args)
+            pieces += conjuncts(node.args)
         elif node.op == "forall" and node.value.kind == "index":
-            pieces += [replace(node, args=(part,)) for part in _conjuncts(node.args)]
+            pieces += [replace(node, args=(part,)) for part in conjuncts(node.args)]
         else:
             pieces.append(node)
     return tuple(pieces)
@@ -55,7 +55,7 @@ def repaired(
 
     `gently` tries first the moves that change least: a rescaling, or the nearest boundary.
     """
-    conditions = _conjuncts(claim.conditions)
+    conditions = conjuncts(claim.conditions)
     state = outcome(conditions, None, point, meter)
     while state.status is Status.EXCLUDED:
         end = meter.spent + patience * (100 + sum(value.size for value in point.values.values())) // 100

@@ -9,8 +9,8 @@ import numpy as np
 from matchproof.numerics.draws import eye
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.floats.operations import RANK_TOLERANCE, Stack
-from matchproof.numerics.search.lines import simplest
 from matchproof.theory.language.tree import Variable
+from matchproof.theory.rationals import simplest
 
 # Floats that agree this closely were made equal by an equation.
 EQUAL = 1e-9

@@ -12,10 +12,11 @@ from matchproof.numerics.draws import Palette, eye
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point, Status, judge
-from matchproof.numerics.search.lines import movable, simplest
+from matchproof.numerics.search.lines import movable
 from matchproof.numerics.search.repair import pinned, repaired
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Variable
+from matchproof.theory.rationals import simplest
 
 _PLAIN = tuple(Fraction(k) for k in (0, 1, -1, 2, "1/2", -2, 3))
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact import elimination, means
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Number, Undefined, filled, mapped
 from matchproof.numerics.exact.polynomial import known
@@ -19,6 +19,11 @@ from matchproof.numerics.solver.formulas import CannotEncode, Formula, Ratio, co
 from matchproof.theory.language.tree import Expr
 
 MAX_ROOT = 6
+# These are arithmetic, or rest on methods that are replaced here. Any other would take every sign for granted.
+_INHERITED = (
+    "neg", "+", "-", "*", "/", "@", "**", "T", "dot", "outer", "entry", "diag", "trace", "det", "norm", "sqrt", "min",
+    "max",
+)  # fmt: skip
 
 
 class Unknowns(RationalField):
@@ -142,23 +147,16 @@ class Algebra(Evaluator):
                 return fmpq(self.field.last_nonzero(self._invariants(self._gram(a))))
             case "norm" | "abs" if a.size == 1:
                 return self._larger(a[0, 0], -a[0, 0])
-            case "min" | "max":
-                side, best = (1 if node.op == "max" else -1), a[0, 0]
-                for other in args[1:]:
-                    best = self._larger(best * side, other[0, 0] * side) * side
-                return best
-            case "exp" | "log":
-                raise CannotEncode(f"{node.op} is not algebraic")
-        return super()._apply(node, *args)
+            case op if op in _INHERITED:
+                return super()._apply(node, *args)
+        raise CannotEncode(f"{node.op} is not algebraic")
+
+    def _mean(self, node: Expr) -> Matrix:
+        return means.of_polynomial(self, node, [means.parameters(self, law) for law in node.args[1:]])
 
     def _inverse(self, a: Matrix) -> Matrix:
         self._reciprocal(elimination.det(self.field, a))
         return elimination.inv(self.field, a)
-
-    def _matrix_power(self, matrix: Matrix, exponent: Expr) -> Matrix:
-        if (exponent.constant or 0) < 0:
-            self._inverse(matrix)
-        return super()._matrix_power(matrix, exponent)
 
     def _reciprocal(self, x: Number) -> Number:
         field = self.field

@@ -7,11 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from matchproof.numerics.exact import binders
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point
-from matchproof.numerics.exact.polynomial import terms_of
+from matchproof.numerics.exact.polynomial import terms_of, unknowns
 from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, compared, every, negated, some, vanishing
 from matchproof.theory.language.claim import Claim
@@ -97,14 +96,17 @@ def _swapped(truth: Truth) -> Truth:
 def _truth(at: Algebra, node: Expr) -> Truth:
     parts = (_truth(at, arg) for arg in node.args)
     if node.op in ("forall", "exists") and node.value.kind == "index":
-        parts = (_truth(at.binding({node.value.name: unit}), node.args[0]) for unit in at.units(node.value))
+        parts = (_truth(case, node.args[0]) for case in at.cases(node.value))
     elif node.op in ("forall", "exists"):
         return _atom(at, node)
     match node.op:
         case "and" | "forall":
             return _in_turn(parts)
-        case "or" | "exists":
+        case "or":
             return _swapped(_in_turn(map(_swapped, parts)))
+        case "exists":
+            witnessed, missed = (some(*side) for side in zip(*parts, strict=True))
+            return witnessed, every(negated(witnessed), missed)
         case "not":
             return _swapped(next(parts))
         case "implies":
@@ -127,7 +129,7 @@ def _relation(at: Algebra, node: Expr) -> Formula:
         # A polynomial that vanishes on a set with an interior has no terms.
         if node.op == "exists" or node.value.kind == "orthonormal" or node.args[0].op not in ("==", "forall"):
             raise CannotEncode(f"'{node.op}' over {node.value.name} is not a polynomial identity")
-        return _relation(at.binding({node.value.name: binders.unknowns(at, node.value)}), node.args[0])
+        return _relation(at.binding({node.value.name: unknowns(at, node.value)}), node.args[0])
     a, b = at.value(node.args[0]), at.value(node.args[-1])
     match node.op:
         case "==" | "!=":
@@ -137,4 +139,6 @@ def _relation(at: Algebra, node: Expr) -> Formula:
             return at.positive(a, strictly=node.op == "is_pd")
         case "covers":
             return vanishing((a @ at.pinv(a) @ b - b).flat)
-    return compared((a - b if ">" in node.op else b - a)[0, 0], node.op.replace("<", ">"))
+        case "<" | "<=" | ">" | ">=":
+            return compared((a - b if ">" in node.op else b - a)[0, 0], node.op.replace("<", ">"))
+    raise CannotEncode(f"{node.op} is not encoded")

@@ -50,9 +50,9 @@ def _scope(result: Result, *, is_paper: bool) -> Rows:
 def _failure(result: Result) -> Rows:
     evidence = result.evidence
     if witness := evidence.false_at or evidence.undefined_at:
-        yield "Counterexample" if evidence.false_at else "Undefined at", [point(witness.point)]
+        yield "Counterexample" if evidence.false_at else "Undefined at", [point(result.claim, witness.point)]
         if witness.values:
-            yield "There", [point(witness.values)]
+            yield "There", [point(result.claim, witness.values)]
 
 
 def _neighbours(result: Result, record: Record, links: Links) -> Rows:
@@ -74,7 +74,7 @@ def _advice(result: Result) -> Rows:
     for k, found in enumerate(result.suggestions, 1):
         nearby += [Paragraph((Badge("proved"), f" if you {found.change}")), whole(found, k)]
         if found.sharpness:
-            nearby.append(Fold("Where the nearest constant tried fails.", [point(found.sharpness.point)]))
+            nearby.append(Fold("Where the nearest constant tried fails.", [point(result.claim, found.sharpness.point)]))
     if nearby:
         yield "Nearby claims", nearby
     if spare := result.unneeded:
@@ -92,8 +92,8 @@ def _citations(result: Result) -> Rows:
         is_used = k in result.cited or given.yields
         named = given.name + f" ({given.cite})" * bool(given.cite)
         blocks: list[Block] = [Paragraph(f"{named}. {'Assumed:' if is_used else 'Not used.'}")]
-        blocks += [condition(stated)] if (stated := given.statement or given.yields) else []
-        blocks += [Paragraph((Badge("fails"), " at")), point(false_at[k] or {})] if k in false_at else []
+        blocks += [condition(result.claim, stated)] if (stated := given.statement or given.yields) else []
+        blocks += [Paragraph((Badge("fails"), " at")), point(result.claim, false_at[k] or {})] if k in false_at else []
         yield "Cited", blocks
 
 
@@ -110,11 +110,11 @@ def _derivation(result: Result) -> Rows:
 def _steps(result: Result) -> Rows:
     steps: list[list[Block]] = []
     for node, (status, false_at) in zip(result.claim.steps, result.steps, strict=True):
-        steps.append([condition(node)])
+        steps.append([condition(result.claim, node)])
         if status != "proved":
             steps[-1].append(Paragraph((Badge(status), " at" * (false_at is not None))))
         if false_at is not None:
-            steps[-1].append(point(false_at))
+            steps[-1].append(point(result.claim, false_at))
     if steps:
         yield "Steps", [Listing(steps, numbered=True)]
 
@@ -133,9 +133,7 @@ def _kernel(result: Result) -> Rows:
 def _tests(result: Result) -> Rows:
     evidence, search = result.evidence, result.evidence.search
     text = f"{search.cases:,} tried; {search.admissible:,} met the assumptions"
-    text += f", at sizes up to {search.largest_size}" * bool(search.largest_size)
-    text += f"; the statement held in {search.held:,}"
-    text += f" and could not be decided in {search.undecided:,} ({search.undecided_because})" * bool(search.undecided)
+    text += f"; the statement held in {search.held:,}{search.reach}"
     yield "Exact search", [Paragraph(f"{text}.")]
     if run := evidence.properties:
         hard = ", ".join(f"{count} {trait}" for trait, count in run.reached.items())
@@ -146,7 +144,11 @@ def _tests(result: Result) -> Rows:
         text = f"{sum(sample.agrees for sample in samples)} of {len(samples)} intervals agree with the statement."
         blocks: list[Block] = [Paragraph((text, " Left side less right: ", joined(gaps, "; "), "."))]
         for sample, gap in zip(samples, gaps, strict=True):
-            blocks += [] if sample.agrees else [Paragraph((Badge("disagrees"), " ", gap, " at")), point(sample.point)]
+            blocks += (
+                []
+                if sample.agrees
+                else [Paragraph((Badge("disagrees"), " ", gap, " at")), point(result.claim, sample.point)]
+            )
         yield "Monte Carlo", blocks
 
 

@@ -12,7 +12,7 @@ from matchproof.verification.standing import PROOF_WORDS, PROOFS, STATEMENT_WORD
 _VERDICTS = {
     "proved": "True for all sizes and values. A small exact kernel replayed the certificate, which is in report.json.",
     "conditional": "Proved from the cited results.",
-    "supported": "No proof, and no counterexample in a search that reached admissible points.",
+    "supported": "No proof, and no counterexample at the sizes and points that were searched, which each claim lists.",
     "refuted": "False at an exact point where the assumptions hold and everything is defined.",
     "ill-posed": "Undefined at some point that reaches it, or the assumptions contradict each other.",
     "unknown": "Nothing could be established.",

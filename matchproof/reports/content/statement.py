@@ -6,37 +6,31 @@ from typing import Any
 
 from matchproof.reports import typeset
 from matchproof.reports.model import Block, Fields, Formulas, Line, Math, Paragraph
+from matchproof.reports.typeset import Notation
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
+from matchproof.theory.language.tree import LAWS, Expr
 
 
-def declared(claim: Claim) -> Iterator[str]:
+def _declared(claim: Claim, notation: Notation) -> Iterator[str]:
     if claim.sizes:
-        yield ", ".join(map(typeset.name, claim.sizes)) + r" \geq 1"
-    yield from dict.fromkeys(typeset.latex(c) for c in claim.size_conditions if any(a.op == "size" for a in c.args))
-    for membership, variables in groupby(claim.variables, key=typeset.membership):
-        yield ", ".join(typeset.name(variable.name) for variable in variables) + f" {membership}"
+        yield ", ".join(map(notation.name, claim.sizes)) + r" \geq 1"
+    yield from dict.fromkeys(notation.latex(c) for c in claim.size_conditions if any(a.op == "size" for a in c.args))
+    for membership, variables in groupby(claim.variables, key=notation.membership):
+        yield ", ".join(notation.name(variable.name) for variable in variables) + f" {membership}"
 
 
-def definitions(claim: Claim) -> Iterator[str]:
-    cited = [given.statement for given in claim.given if given.statement]
-    whole = Expr("and", (*claim.assumptions, claim.show, *claim.steps, *cited))
-    labelled = {node.label: node for node in whole.walk() if node.label}
-    for label in claim.table.get("define", {}):
-        if label in labelled:
-            yield f"{typeset.name(label)} = {typeset.latex(labelled[label], expand=True)}"
+def condition(claim: Claim, node: Expr) -> Formulas:
+    return Formulas([Math(piece) for piece in Notation.of(claim).pieces(node)], joined=True)
 
 
-def condition(node: Expr) -> Formulas:
-    return Formulas([Math(piece) for piece in typeset.pieces(node)], joined=True)
+def point(claim: Claim, values: Mapping[str, Any]) -> Block:
+    notation = Notation.of(claim)
 
-
-def point(values: Mapping[str, Any]) -> Block:
     def equation(name: str, shown: Any) -> Line:
         is_rounded = isinstance(shown, str) and shown.startswith("≈")
         right = rf"\approx {typeset.value(shown[1:])}" if is_rounded else f"= {typeset.value(shown)}"
         right += typeset.roughly(shown)
-        return (f"{name} ", Math(right)) if " " in name else Math(f"{typeset.name(name)} {right}")
+        return (f"{name} ", Math(right)) if " " in name.strip() else Math(f"{notation.name(name)} {right}")
 
     if not values:
         return Paragraph("The claim has no free variable.")
@@ -44,11 +38,13 @@ def point(values: Mapping[str, Any]) -> Block:
 
 
 def statement(claim: Claim) -> Fields:
+    notation, nodes = Notation.of(claim), list(claim.whole.walk())
+    labelled = {node.label: node for node in nodes if node.label}
     parts = {
-        "For all": list(declared(claim)),
-        "Random": list(dict.fromkeys(typeset.law(node) for node in claim.nodes if node.op in ("normal", "haar"))),
-        "With": list(definitions(claim)),
-        "If": [typeset.latex(assumption) for assumption in claim.assumptions],
+        "For all": list(_declared(claim, notation)),
+        "Random": list(dict.fromkeys(notation.law(node) for node in nodes if node.op in LAWS)),
+        "With": [notation.definition(labelled[label]) for label in claim.table.get("define", {}) if label in labelled],
+        "If": [notation.latex(assumption) for assumption in claim.assumptions],
     }
     rows = [(key, [Formulas([Math(latex) for latex in found])]) for key, found in parts.items() if found]
-    return Fields([*rows, ("Then" if claim.assumptions else "Claim", [condition(claim.show)])], "statement")
+    return Fields([*rows, ("Then" if claim.assumptions else "Claim", [condition(claim, claim.show)])], "statement")

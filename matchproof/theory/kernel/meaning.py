@@ -10,9 +10,10 @@ from typing import Any
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative, gaussian_mean
 from matchproof.theory.kernel.functions import TRUE, both, either, implication, negation, pd, psd, zero
-from matchproof.theory.kernel.terms import Atom, Poly, eye, require, scalar, size, variable
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, require, scalar, size, variable
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import (
+    COMPARISONS,
     SCALAR,
     SYMMETRIC_TYPES,
     Expr,
@@ -24,10 +25,20 @@ from matchproof.theory.language.tree import (
 )
 
 MAX_ROOT = 12
+# What is defined wherever its arguments are. Only the smooth may stand under `diff`.
+_SMOOTH = (
+    "number", "size", "var", "eye", "zeros", "basis", "neg", "+", "-", "*", "@", "T", "dot", "outer", "entry", "diag",
+    "trace", "exp", "haar",
+)  # fmt: skip
+_ROUGH = ("pinv", "rank", "abs", "max", "min", "is_psd", "is_pd", "covers", "not", "iff", *COMPARISONS)
 
 
 def _sort(declared: Variable) -> str:
     return "symmetric" if declared.kind in SYMMETRIC_TYPES else "index" if declared.kind == "index" else "any"
+
+
+def _unknown(node: Expr) -> Refusal:
+    return Refusal(f"the kernel does not know {node.op}")
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,8 @@ class Meaning:
         args = [self(arg) for arg in node.args]
         a, b = args[0], args[-1]
         match node.op:
+            case "and" | "or" | "not":
+                return f.build(node.op, args)
             case "==" | "!=":
                 return zero(a - b) if node.op == "==" else negation(zero(a - b))
             case ">=" | "<=" | ">" | "<":
@@ -80,7 +93,7 @@ class Meaning:
                 return implication(a, b)
             case "iff":
                 return both(implication(a, b), implication(b, a))
-        return f.build(node.op, args)
+        raise _unknown(node)
 
     def _term(self, node: Expr) -> Poly:
         shape = self.shape(node.dims)
@@ -106,7 +119,8 @@ class Meaning:
                 return self._power(node)
             case "/":
                 return self(node.args[0]) * self._reciprocal(node.args[1])
-        args = [self(arg) for arg in node.args]
+        if not (args := [self(arg) for arg in node.args]):
+            raise _unknown(node)
         a, b = args[0], args[-1]
         match node.op:
             case "neg":
@@ -126,7 +140,9 @@ class Meaning:
             case "max" | "min":
                 sign = 1 if node.op == "max" else -1
                 return reduce(lambda x, y: f.build("max", [x, y]), (arg * sign for arg in args)) * sign
-        return f.build(node.op, args)
+            case "T" | "trace" | "inv" | "pinv" | "det" | "rank" | "diag" | "exp" | "log":
+                return f.build(node.op, args)
+        raise _unknown(node)
 
     def _factors(self, node: Expr) -> list[Poly]:
         """Scalars whose product is the node. Inverting them one by one keeps denominators small."""
@@ -158,13 +174,14 @@ class Meaning:
         variables, inner = self._random(node)
         body = inner(node.args[0])
         for x, law in sorted(zip(variables, node.args[1:], strict=True), key=lambda pair: pair[1].op == "haar"):
+            require(law.op in ("normal", "haar"), f"the kernel does not know the law {law.op}")
             body = f.haar_mean(x, body) if law.op == "haar" else gaussian_mean(x, body, *map(self, law.args))
         return body
 
     def defined(self, node: Expr) -> Atom:
         """Enough for the tree to be defined. It is read off the tree, so `0*inv(A)` still asks for an inverse."""
         varying = not self.smooth.isdisjoint(node.free)
-        rough = node.op in ("pinv", "rank", "abs", "max", "min", "limit", "normal")
+        rough = node.op in (*_ROUGH, "limit", "normal")
         require(not (varying and rough), f"the kernel does not differentiate through {node.op}")
         match node.op:
             case "and" | "or" | "implies":
@@ -206,11 +223,16 @@ class Meaning:
             return (pd if varying else psd)(self(node.args[0]))
         if node.op in ("log", "**"):
             return pd(self(node.args[0]))
-        if node.op == "det" and varying and node.args[0].shape != SCALAR and self._moves(self(node)):
-            return negation(zero(self(node)))
-        if node.op == "norm" and varying:
-            return pd((self(node.args[0]).T @ self(node.args[0])).trace())
-        return psd(self(node.args[1])) if node.op == "normal" else TRUE
+        if node.op == "det":
+            moves = varying and node.args[0].shape != SCALAR and self._moves(self(node))
+            return negation(zero(self(node))) if moves else TRUE
+        if node.op == "norm":
+            return pd((self(node.args[0]).T @ self(node.args[0])).trace()) if varying else TRUE
+        if node.op == "normal":
+            return psd(self(node.args[1]))
+        if node.op in (*_SMOOTH, *_ROUGH):
+            return TRUE
+        raise _unknown(node)
 
 
 def goal(claim: Claim, *, steps: Sequence[int] = (), given: Sequence[int] = (), absurd: bool = False) -> Atom:
@@ -225,18 +247,36 @@ def goal(claim: Claim, *, steps: Sequence[int] = (), given: Sequence[int] = (), 
         cited = claim.given[k].statement
         require(cited is not None and not absurd, "this citation states nothing that may be assumed")
         assert cited is not None
-        require(not _restates(meaning(cited), meaning(claim.show)), "the statement itself is never assumed")
+        require(not restates(meaning(cited), meaning(claim.show)), "the statement itself is never assumed")
         conclusion = implication(implication(meaning.defined(cited), meaning(cited)), conclusion)
     for condition in reversed(claim.conditions):
         conclusion = both(meaning.defined(condition), implication(meaning(condition), conclusion))
     return conclusion
 
 
-def _restates(cited: Atom, statement: Atom) -> bool:
-    if cited.op == "and" or statement.op == "and":
-        offered, wanted = (p.args if p.op == "and" else (p,) for p in (cited, statement))
-        return all(any(_restates(c, w) for c in offered) for w in wanted)
-    if cited.op == statement.op and cited.op in ("zero", "psd", "pd"):
-        a, b = (p.args[0] * (1 / p.args[0].content) for p in (cited, statement))
-        return a == b or (cited.op == "zero" and a == -b)
-    return cited is statement
+def restates(cited: Atom, statement: Atom) -> bool:
+    """Whether every clause of the statement is one of the citation, up to sides, positive factors and negations."""
+    offered, wanted = (_canonical(p, True) for p in (cited, statement))
+    return _clauses(wanted, "and") <= _clauses(offered, "and")
+
+
+def _clauses(form: tuple[str, Any], op: str) -> frozenset[Any]:
+    return form[1] if form[0] == op else frozenset([form])
+
+
+def _canonical(p: Atom, truth: bool) -> tuple[str, Any]:
+    """That p has this truth value, as a key that rearranging it does not change."""
+    if p.op == "not":
+        return _canonical(p.args[0], not truth)
+    if p.op in ("and", "or"):
+        op = "and" if (p.op == "and") == truth else "or"
+        parts = frozenset[Any]().union(*(_clauses(_canonical(q, truth), op) for q in p.args))
+        return next(iter(parts)) if len(parts) == 1 else (op, parts)
+    if p.op == "forall":
+        return p.op, (truth, p.detail, _canonical(p.args[0], True))
+    a = p.args[0] * (1 / p.args[0].content)
+    if p.op == "zero":
+        return p.op, (truth, frozenset([a, -a]))
+    if a.shape == SCALAR and not truth:
+        return "pd" if p.op == "psd" else "psd", (True, -a)
+    return p.op, (truth, a)

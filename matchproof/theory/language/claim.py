@@ -64,11 +64,15 @@ class Claim:
         return tuple(Expr("and", (*self.assumptions, self.show)).walk())[1:]
 
     @cached_property
+    def whole(self) -> Expr:
+        """One tree that holds the assumptions, the statement, the steps and the citations."""
+        cited = [given.statement for given in self.given if given.statement]
+        return Expr("and", (*self.assumptions, self.show, *self.steps, *cited))
+
+    @cached_property
     def variables(self) -> tuple[Variable, ...]:
         """The declared variables, less those that occur only bound."""
-        cited = [given.statement for given in self.given if given.statement]
-        free = Expr("and", (*self.assumptions, self.show, *self.steps, *cited)).free
-        bound = {node.value.name for node in self.nodes if isinstance(node.value, Variable)} - free
+        bound = {node.value.name for node in self.nodes if isinstance(node.value, Variable)} - self.whole.free
         return tuple(variable for variable in self.declared if variable.name not in bound)
 
     @cached_property
@@ -223,9 +227,6 @@ def parse_claim(claim_id: str, table: Table) -> Claim:
         steps=tuple(map(condition, steps)),
         given=given,
     )
-    yielded = (sources["yields"] for _, _, sources in citations if "yields" in sources)
-    if any("".join(source.text.split()) == "".join(show.text.split()) for source in yielded):
-        raise ExpressionError("a citation may not yield the statement itself", key="given")
     _check_unused_definitions(names)
     return claim
 

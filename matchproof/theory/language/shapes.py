@@ -92,8 +92,10 @@ def binary(op: str, a: Expr, b: Expr) -> Expr:
         hint = "write * to multiply by a scalar" if SCALAR in (a.shape, b.shape) else hint
         _need(a.dims[1] == b.dims[0], "'@' needs matching inner sizes", a, b, hint=hint)
         return Expr(op, (a, b), (a.dims[0], b.dims[1]))
-    else:
+    elif op == "**":
         _check_power(a, b)
+    else:
+        raise ShapeError(f"'{op}' has no shape rule")
     return Expr(op, (a, b), a.shape)
 
 
@@ -144,7 +146,7 @@ def call(name: str, *args: Expr) -> Expr:
     elif name == "covers":
         _need(rows == y.dims[0], "covers needs the same number of rows on both sides", x, y)
         shape = None
-    elif name not in ("rank", "norm"):
+    elif name in ("sqrt", "exp", "log", "abs", "min", "max"):
         for arg in args:
             _need(
                 arg.shape == SCALAR,
@@ -152,4 +154,6 @@ def call(name: str, *args: Expr) -> Expr:
                 arg,
                 hint=_ROOT if name == "sqrt" and rows == columns else "",
             )
+    elif name not in ("rank", "norm"):
+        raise ShapeError(f"'{name}' has no shape rule")
     return Expr(name, args, shape)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from math import log10
+from functools import cached_property, lru_cache
+from math import inf, log10
+from sys import maxsize
 from typing import Any
 
 Size = int | str
@@ -27,6 +28,7 @@ TYPES = {
 }
 SYMMETRIC_TYPES = ("symmetric", "psd", "pd")
 BINDERS = ("sum", "limit", "forall", "exists")
+LAWS = ("normal", "haar")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 CONNECTIVES = ("and", "or", "not", "implies", "iff")
 
@@ -44,6 +46,11 @@ class Variable:
         if not self.sizes:
             return SCALAR
         return (self.sizes[0], 1 if self.kind in ("vector", "index") else self.sizes[-1])
+
+    @property
+    def axes(self) -> int:
+        """0 for a scalar, 1 for a vector and 2 for a matrix, whatever the sizes."""
+        return 1 if self.kind in ("vector", "index") else 2 * bool(self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +172,9 @@ def type_conditions(variable: Variable) -> list[Expr]:
         case "orthonormal":
             square = (columns, columns)
             return [Expr("==", (Expr("@", (transposed, x), square), Expr("eye", shape=square)))]
-    return []
+        case "real" | "vector" | "matrix" | "index":
+            return []
+    raise ValueError(f"the type {variable.kind} has no meaning")
 
 
 def even_power_of_norm(node: Expr) -> tuple[Expr, int] | None:
@@ -175,3 +184,27 @@ def even_power_of_norm(node: Expr) -> tuple[Expr, int] | None:
         if exponent is not None and exponent > 0 and exponent % 2 == 0:
             return node.args[0].args[0], int(exponent) // 2
     return None
+
+
+@lru_cache(maxsize=4096)
+def degree_in(node: Expr, names: frozenset[str]) -> float:
+    """The degree in these variables together, or infinity if the node is no polynomial in them."""
+    if not node.free & names or node.op == "var":
+        return int(bool(node.free & names))
+    if squared := even_power_of_norm(node):
+        return 2 * squared[1] * degree_in(squared[0], names)
+    degrees = [degree_in(arg, names) for arg in node.args]
+    if node.op in ("*", "@", "dot", "outer", "entry"):
+        return sum(degrees)
+    if node.op == "**" and (k := node.args[1].constant) and k.denominator == 1 and k > 0:
+        return degrees[0] * int(k)
+    if node.op == "det":
+        # A named size has no bound, but a determinant is a polynomial at each.
+        return degrees[0] * (n if isinstance(n := node.args[0].dims[0], int) else maxsize)
+    linear = node.op in ("+", "-", "neg", "T", "trace", "diag", "sum", "diff") or (node.op == "/" and not degrees[1])
+    return max(degrees) if linear else inf
+
+
+def order_of_mean(mean: Expr) -> float:
+    """The highest moment that an `E` needs, or infinity if its body is no polynomial."""
+    return degree_in(mean.args[0], frozenset(law.value.name for law in mean.args[1:]))

@@ -1,0 +1,203 @@
+"""Exact `forall` and `exists`.
+
+`forall` is undefined where its body is. A value at which the body is undefined is merely no witness to `exists`,
+which is undefined only if that is so of every value.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from matchproof.numerics import draws
+from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact.field import (
+    Matrix,
+    NeedsSymbols,
+    Number,
+    Undecided,
+    Undefined,
+    Unsettled,
+    filled,
+    mapped,
+)
+from matchproof.numerics.exact.polynomial import Monomial, Unknown, terms_of, unknowns
+from matchproof.numerics.exact.sweep import Sweep
+from matchproof.theory.language.tree import BINDERS, Expr, Variable, type_conditions
+
+if TYPE_CHECKING:
+    from matchproof.numerics.exact.evaluator import Evaluator
+
+INSTANCES = 12
+# The types whose values form a linear space.
+_LINEAR = ("real", "vector", "matrix", "symmetric")
+
+
+def holds(at: Evaluator, node: Expr) -> bool:
+    variable, body, universal = node.value, node.args[0], node.op == "forall"
+    if variable.kind == "index":
+        return _in_every_case(at.cases(variable), body, universal)
+    if variable.name not in body.free:
+        return at.holds(body)
+    if _identically(at, node, universal):
+        return universal
+    for method in (_by_quadratic_form, _by_linear_system):
+        if (settled := method(at, node)) is not None:
+            return settled
+    for part in () if universal else _always_read(body, variable.name):
+        at.value(part)
+    doubts: list[Undecided] = []
+    for instance in _instances(at, variable, body):
+        try:
+            if at.binding({variable.name: instance}).holds(body) != universal:
+                return not universal
+        except Undecided as doubt:
+            doubts.append(doubt)
+        except Undefined:
+            if universal:
+                raise
+    if at.dims(variable.shape) == (1, 1) and variable.kind != "orthonormal":
+        try:
+            return _in_every_case(_swept(at, variable), body, universal)
+        except Undecided as doubt:
+            doubts.append(doubt)
+    needs_symbols = any(isinstance(doubt, NeedsSymbols) for doubt in doubts)
+    raise (NeedsSymbols if needs_symbols else Unsettled)(f"'{node.op}' over {variable.name} could not be settled")
+
+
+def _in_every_case(cases: Iterable[Evaluator], body: Expr, universal: bool) -> bool:
+    """The cases are all that there are. One that settles the quantifier does so whatever the others are."""
+    doubt, gap, is_defined = None, None, False
+    for case in cases:
+        try:
+            if case.holds(body) != universal:
+                return not universal
+            is_defined = True
+        except Undecided as error:
+            doubt = doubt if isinstance(doubt, NeedsSymbols | Unsettled) else error
+        except Undefined as error:
+            if universal:
+                raise
+            gap = error
+    if doubt:
+        raise doubt
+    if gap and not is_defined:
+        raise gap
+    return universal
+
+
+def _swept(at: Evaluator, variable: Variable) -> Iterator[Evaluator]:
+    if variable.kind == "psd":
+        yield at.binding({variable.name: filled(1, 1, at.field.number(0))})
+    sweep = Sweep(at.field, at.depth, positive=variable.kind not in _LINEAR)
+    for _ in sweep:
+        at.meter.spent += 30
+        yield at.binding({variable.name: filled(1, 1, sweep.variable)}, sweep)
+
+
+def _always_read(node: Expr, name: str) -> Iterator[Expr]:
+    """Terms without the variable that are evaluated whatever its value is."""
+    if name not in node.free and node.shape is not None:
+        yield node
+    elif node.op not in (*BINDERS, "E", "diff"):
+        for arg in node.args[:1] if node.op in ("and", "or", "implies") else node.args:
+            yield from _always_read(arg, name)
+
+
+def _generic(at: Evaluator, variable: Variable) -> Evaluator:
+    return at.binding({variable.name: unknowns(at, variable)})
+
+
+def _identically(at: Evaluator, node: Expr, truth: bool) -> bool:
+    """Whether the condition certainly has this truth value, whatever the unknowns are."""
+    if node.op == "not":
+        return _identically(at, node.args[0], not truth)
+    if node.op == ("and" if truth else "or"):
+        return all(_identically(at, arg, truth) for arg in node.args)
+    if node.op == ("forall" if truth else "exists"):
+        cases = at.cases(node.value) if node.value.kind == "index" else [_generic(at, node.value)]
+        return all(_identically(case, node.args[0], truth) for case in cases)
+    try:
+        if node.op in (("==", "<=", ">=") if truth else ("!=", "<", ">")):
+            difference = at.value(node.args[0]) - at.value(node.args[1])
+            if not any(at.sign(c) for entry in difference.flat for c in terms_of(entry).values()):
+                return True
+        # Any test that depends on an unknown is refused, so an answer holds for all of them.
+        return at.holds(node) == truth
+    except (Undecided, Undefined):
+        return False
+
+
+def _polynomials(
+    at: Evaluator, variable: Variable, sides: tuple[Expr, ...], degree: int
+) -> tuple[list[dict[Monomial, Number]], list[Unknown]] | None:
+    """The entries of one side less the other, and their unknowns, if they are polynomials of at most this degree."""
+    if variable.kind not in _LINEAR:
+        return None
+    inner = _generic(at, variable)
+    try:
+        entries = [terms_of(entry) for entry in (inner.value(sides[0]) - inner.value(sides[1])).flat]
+    except (Undecided, Undefined):
+        return None
+    places = sorted({unknown for terms in entries for monomial in terms for unknown in monomial})
+    is_low = all(len(monomial) <= degree for terms in entries for monomial in terms)
+    return (entries, places) if is_low and all(unknown[0] == at.depth for unknown in places) else None
+
+
+def _by_quadratic_form(at: Evaluator, node: Expr) -> bool | None:
+    """[1, x]ᵀM[1, x] is never negative exactly when M ⪰ 0, and then never zero when its first row adds to the rank."""
+    body, universal = node.args[0], node.op == "forall"
+    if body.op not in ("<", "<=", ">", ">="):
+        return None
+    # "Some x has a < b" denies "every x has a >= b".
+    sides = body.args if (">" in body.op) == universal else body.args[::-1]
+    strictly = ("=" not in body.op) == universal
+    if (found := _polynomials(at, node.value, sides, 2)) is None:
+        return None
+    (terms,), places = found
+    form = filled(len(places) + 1, len(places) + 1, at.field.number(0))
+    for monomial, coefficient in terms.items():
+        i, j = (*(places.index(unknown) + 1 for unknown in monomial), 0, 0)[:2]
+        form[i, j] = form[i, j] + coefficient
+    form = form + form.T
+    always = at.is_positive(form)
+    if always and strictly:
+        always = elimination.rank(at.field, form) > (elimination.rank(at.field, form[1:, 1:]) if places else 0)
+    return always == universal
+
+
+def _by_linear_system(at: Evaluator, node: Expr) -> bool | None:
+    """Mx = b has a solution exactly when b is no pivot column of [M, b]."""
+    body, universal = node.args[0], node.op == "forall"
+    if body.op != ("!=" if universal else "==") or (found := _polynomials(at, node.value, body.args, 1)) is None:
+        return None
+    entries, places = found
+    columns = [*((unknown,) for unknown in places), ()]
+    system = np.array([[terms.get(column, at.field.number(0)) for column in columns] for terms in entries], object)
+    at.meter.spent += system.size * len(system) // 6
+    return (len(places) in elimination.echelon(at.field, system, len(columns))[1]) == universal
+
+
+def _instances(at: Evaluator, variable: Variable, body: Expr) -> Iterator[Matrix]:
+    # A witness of an equation is often a value already in play.
+    for part in body.walk() if variable.kind != "orthonormal" else ():
+        is_term = part.shape == variable.shape and part.op not in ("normal", "haar")
+        if is_term and part.free <= at.values.keys() - {variable.name}:
+            try:
+                value = at.value(part)
+                if _has_type(at, variable, value):
+                    yield value
+            except (Undecided, Undefined):
+                continue
+    palette = draws.Palette(random.Random(0).randrange, (Fraction(0),))
+    for _ in range(INSTANCES):
+        at.meter.spent += 10
+        yield mapped(at.field.number, palette.draw(variable.kind, *at.dims(variable.shape)))
+
+
+def _has_type(at: Evaluator, variable: Variable, value: Matrix) -> bool:
+    return all(map(at.binding({variable.name: value}).holds, type_conditions(variable)))

@@ -1,0 +1,240 @@
+"""Exact values at large sizes, for points at which nearly all coordinates are alike.
+
+Along a large size only the first few coordinates are held. The first two are special, and so is any that an index
+has taken. Permuting all the others, held or hidden, changes no value. So an operation on entries needs no change, and a
+sum over a size adds, for each hidden coordinate, the term of a spare one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+
+from matchproof.numerics.exact import elimination, means
+from matchproof.numerics.exact.evaluator import Evaluator
+from matchproof.numerics.exact.field import Field, Matrix, Number, Undecided, filled, mapped, unknown_operator
+from matchproof.numerics.exact.polynomial import Polynomial, Unknown, terms_of
+from matchproof.numerics.exact.rational import Germ
+from matchproof.theory.language.tree import COMPARISONS, CONNECTIVES, Expr, Shape, Size, Variable, order_of_mean
+
+WINDOW, SPECIAL = 8, 2
+# An entry of a product has a row and a column, and needs a third coordinate that is neither.
+SPARE = 3
+MAX_ORDER, MAX_GERM_POWER = 4, 64
+# These act entry by entry, or only through methods that are replaced here. Any other would miss the hidden coordinates.
+_INHERITED = (
+    "number", "size", "var", "eye", "zeros", "basis", "sum", "limit", "diff", "E", "neg", "+", "-", "*", "/", "@", "**",
+    "T", "dot", "outer", "entry", "diag", "norm", "abs", "sqrt", "exp", "log", "min", "max", *COMPARISONS, *CONNECTIVES,
+)  # fmt: skip
+_BY_BLOCKS = ("inv", "pinv", "rank", "det")
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    """A matrix acts as `core` on the special coordinates and the constant vector on the rest. On what is orthogonal to
+    those it is `scale` times the identity, `copies` times over. `weights` are the squared lengths of the core's bases.
+    """
+
+    core: Matrix
+    weights: tuple[Matrix, Matrix]
+    scale: Number
+    copies: int
+
+
+@dataclass
+class Window(Evaluator):
+    taken: tuple[int, ...] = tuple(range(SPECIAL))
+
+    def binding(self, values: dict[str, Matrix], field: Field | None = None) -> Self:
+        inner = super().binding(values, field)
+        inner.taken = self.taken
+        return inner
+
+    def _hidden(self, size: Size) -> int:
+        return max(self.sizes[size] - WINDOW, 0) if isinstance(size, str) else 0
+
+    def dims(self, shape: Shape) -> tuple[int, int]:
+        rows, columns = super().dims(shape)
+        return rows - self._hidden(shape[0]), columns - self._hidden(shape[1])
+
+    @property
+    def _spare(self) -> list[int]:
+        return [k for k in range(WINDOW) if k not in self.taken]
+
+    def cases(self, index: Variable) -> Iterator[Self]:
+        """Over a large size: each special position and, last, one that stands for all the others."""
+        if not self._hidden(n := index.sizes[0]):
+            yield from super().cases(index)
+            return
+        if len(self._spare) <= SPARE:
+            raise Undecided(f"at a large {n}, indices are nested too deeply")
+        for k in (*self.taken, self._spare[0]):
+            case = self.binding({index.name: self._unit(WINDOW, k)})
+            case.taken = tuple(sorted({*self.taken, k}))
+            yield case
+
+    def _over_hidden(self, term: Callable[[int], Matrix], size: Size, shape: Shape) -> Matrix:
+        """The sum over the hidden coordinates. Each entry is that of the term of a spare one off its row and column."""
+        first, second, third = self._spare[:SPARE]
+        total, (rows, columns) = term(first).copy(), map(self._hidden, shape)
+        other = term(second) if rows or columns else total
+        if rows:
+            total[first] = other[first]
+        if columns:
+            total[:, first] = other[:, first]
+        if rows and columns:
+            places = [first, second], [second, first]
+            total[places] = term(third)[places]
+        return total * filled(1, 1, self.field.number(self._hidden(size)))
+
+    def _total(self, terms: list[Matrix], size: Size, shape: Shape) -> Matrix:
+        """The sum over a size, from one term for each of its `cases`."""
+        if not self._hidden(size):
+            return sum(terms[1:], terms[0])
+        *special, typical = terms
+
+        def term(k: int) -> Matrix:
+            swap = [*range(WINDOW)]
+            swap[k], swap[self._spare[0]] = self._spare[0], k
+            moved = typical[swap] if self._hidden(shape[0]) else typical
+            return moved[:, swap] if self._hidden(shape[1]) else moved
+
+        self.meter.spent += typical.size
+        return sum((*special, *map(term, self._spare)), self._over_hidden(term, size, shape))
+
+    def _sum(self, index: Variable, body: Expr) -> Matrix:
+        return self._total([case.value(body) for case in self.cases(index)], index.sizes[0], body.dims)
+
+    def _product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
+        if not self._hidden(sizes[1]):
+            return a @ b
+        return a @ b + self._over_hidden(lambda k: a[:, [k]] * b[[k]], sizes[1], (sizes[0], sizes[2]))
+
+    def _trace(self, diagonal: Matrix, size: Size) -> Number:
+        return diagonal.sum() + (diagonal[self._spare[0]] * self._hidden(size) if self._hidden(size) else 0)
+
+    def _sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
+        ones = filled(a.shape[1], 1, self.field.number(1))
+        return self._trace(self._product(a * a, ones, (*shape, 1))[:, 0], shape[0])
+
+    def _blocks(self, matrix: Matrix, shape: Shape) -> _Blocks:
+        number, (first, second, *_) = self.field.number, self._spare
+        places, weights = [], []
+        for size, length, spare in zip(shape, matrix.shape, (first, second), strict=True):
+            rest = self._hidden(size) and self._hidden(size) + len(self._spare)
+            places.append([*self.taken, spare] if rest else [*range(length)])
+            weights.append(filled(len(places[-1]), 1, number(1)))
+            weights[-1][-1, 0] = number(rest or 1)
+        core = matrix[np.ix_(*places)] * weights[1].T
+        if not all(map(self._hidden, shape)):
+            return _Blocks(core, (weights[0], weights[1]), number(0), 0)
+        scale = matrix[first, first] - matrix[first, second]
+        core[-1, -1] += scale
+        return _Blocks(core, (weights[0], weights[1]), scale, self._hidden(shape[0]) + len(self._spare) - 1)
+
+    def _inverse(self, blocks: _Blocks, core: Matrix, scale: Number, shape: Shape) -> Matrix:
+        """The matrix of this shape with this core and scale, whose bases are those of `blocks` exchanged."""
+        core = core.copy()
+        core[-1, -1] -= scale
+        places = (
+            [self.taken.index(k) if k in self.taken else -1 for k in range(length)]
+            if self._hidden(size)
+            else range(length)
+            for size, length in zip(shape, self.dims(shape), strict=True)
+        )
+        matrix = (core * mapped(self._reciprocal, blocks.weights[0].T))[np.ix_(*places)]
+        for k in self._spare if blocks.copies else ():
+            matrix[k, k] += scale
+        return matrix
+
+    def _compute(self, node: Expr) -> Any:
+        if node.op not in (*_INHERITED, *_BY_BLOCKS, "trace"):
+            raise unknown_operator(node.op)
+        return super()._compute(node)
+
+    def _apply(self, node: Expr, *args: Matrix) -> Any:
+        if node.op in _INHERITED:
+            return super()._apply(node, *args)
+        field, shape = self.field, node.args[0].dims
+        if node.op == "trace":
+            return self._trace(args[0].diagonal(), shape[0])
+        blocks = self._blocks(args[0], shape)
+        match node.op:
+            case "inv":
+                scale = elimination.inv(field, filled(1, 1, blocks.scale))[0, 0] if blocks.copies else 0
+                return self._inverse(blocks, elimination.inv(field, blocks.core), scale, node.dims)
+            case "pinv":
+                scale = elimination.pinv(field, filled(1, 1, blocks.scale))[0, 0]
+                return self._inverse(blocks, elimination.pinv(field, blocks.core, blocks.weights), scale, node.dims)
+            case "rank":
+                return field.number(elimination.rank(field, blocks.core) + blocks.copies * abs(self.sign(blocks.scale)))
+            case "det":
+                return elimination.det(field, blocks.core) * self._power(blocks.scale, field.number(blocks.copies))
+        raise unknown_operator(node.op)
+
+    def _integer_power(self, base: Number, k: int) -> Number:
+        if isinstance(base, Germ | Polynomial) and k > MAX_GERM_POWER:
+            raise Undecided("a power is too large to hold exactly")
+        return super()._integer_power(base, k)
+
+    def holds(self, node: Expr) -> bool:
+        if node.op in ("forall", "exists"):
+            for part in node.walk():
+                if part.op in ("forall", "exists") and part.value.kind != "index" and self._is_large(part.value.shape):
+                    raise Undecided(f"at large sizes, '{part.op}' over {part.value.name} is not evaluated")
+        if node.op in (*_INHERITED, "forall", "exists"):
+            return super().holds(node)
+        if node.op not in ("is_psd", "is_pd", "covers"):
+            raise unknown_operator(node.op)
+        a, *others = (self._blocks(self.value(arg), arg.dims) for arg in node.args)
+        if node.op == "covers":
+            (s,) = others
+            within = all(j < a.core.shape[1] for j in self._pivots(np.hstack([a.core, s.core])))
+            return within and (not self.sign(s.scale) or bool(self.sign(a.scale)))
+        strictly = node.op == "is_pd"
+        is_positive = self.is_positive(a.core * a.weights[0], strictly=strictly)
+        return is_positive and (not a.copies or self.sign(a.scale) >= strictly)
+
+    def _is_large(self, shape: Shape) -> bool:
+        return any(map(self._hidden, shape))
+
+    def _mean(self, node: Expr) -> Matrix:
+        laws = node.args[1:]
+        if not any(self._is_large(law.dims) for law in laws):
+            return super()._mean(node)
+        if any(law.op != "normal" for law in laws) or order_of_mean(node) > MAX_ORDER:
+            raise Undecided(f"at large sizes, only Gaussian moments to order {MAX_ORDER} are evaluated")
+        given = {law: means.parameters(self, law) for law in laws}
+        centres = {law.value.name: centre for law, (centre, _) in given.items()}
+        return self._paired(node, {law: covariance for law, (_, covariance) in given.items()}, centres, ())
+
+    def _paired(
+        self, node: Expr, covariances: dict[Expr, Matrix], values: dict[str, Matrix], steps: tuple[Unknown, ...]
+    ) -> Matrix:
+        """E f = Σₖ (Δᵏf)(mean)/(2ᵏ k!), where Δ = Σᵢ ∂ₛ∂ₜ along s·eᵢ + t·Ceᵢ. `steps` are the s and t so far."""
+
+        def derivative(x: Number) -> Number:
+            self.meter.spent += 3 * len(terms_of(x))
+            total = self.field.number(0)
+            for monomial, c in terms_of(x).items():
+                if tuple(unknown for unknown in monomial if unknown in steps) == steps:
+                    outer = tuple(unknown for unknown in monomial if unknown not in steps)
+                    total = total + (Polynomial({outer: c}) if outer else c)
+            return total
+
+        total = mapped(derivative, self.binding(values).value(node.args[0]))
+        for law, covariance in covariances.items() if len(steps) + 2 <= order_of_mean(node) else ():
+            more = tuple((self.depth, "", len(steps), k) for k in (0, 1))
+            s, t = (filled(1, 1, Polynomial({(step,): self.field.number(1)})) for step in more)
+            name, terms = law.value.name, []
+            for case in self.cases(Variable("", "index", law.value.sizes)):
+                unit = case.values[""]
+                moved = values[name] + unit * s + covariance[:, [self._position(unit)]] * t
+                terms.append(case._paired(node, covariances, values | {name: moved}, steps + more))
+            share = filled(1, 1, self.field.number(Fraction(1, len(steps) + 2)))
+            total = total + self._total(terms, law.dims[0], node.dims) * share
+        return total
