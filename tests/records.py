@@ -37,6 +37,27 @@ def audited(text="Accuracy"):
     return Audit(text, (table,), checks)
 
 
+def disputed_paper():
+    """A has a false clause and a disputed one, B only a disputed one, and C a proved core and a slip."""
+
+    def read(claim_id, verdict, source, words):
+        return judged(
+            claim_id, verdict, source=source, clause=f"Bound {source}", read_as=words, quotes={"§1": "for all"}
+        )
+
+    results = [
+        judged("false", "refuted", source="A", quotes={"Lemma 9": "is never zero"}),
+        read("a-wide", "refuted", "A", "For any matrix"),
+        read("a-narrow", "proved", "A", "For diagonal ones"),
+        read("b-wide", "refuted", "B", "At every weight"),
+        read("b-narrow", "proved", "B", "For large weights"),
+        judged("core", "proved", source="C", unchecked="The step to the mean."),
+        judged("typo", "refuted", "printed-proof", "C", slip="The factor is two."),
+        judged("mended", "proved", "corrected", "C", corrects="typo"),
+    ]
+    return verified(ledger(A="", B="", C="B"), results)
+
+
 def small_paper():
     """A is refuted, B rests on it and has a bad step, and C is proved in a special case. Ours are W and O."""
     entries = ledger(A="", B="A", C="B", D="", W="", O="W")

@@ -12,7 +12,7 @@ from itertools import combinations
 
 import pytest
 from markdown_it import MarkdownIt
-from records import audited, judged, ledger, small_paper, verified
+from records import audited, disputed_paper, judged, ledger, small_paper, verified
 
 from matchproof.numerics.statistics import Interval
 from matchproof.numerics.studies import Finding
@@ -87,6 +87,7 @@ def paper(tmp_path_factory):
 @pytest.fixture(scope="module")
 def hostile(tmp_path_factory):
     about = dict.fromkeys(("title", "source", "reading", "source_assumes", "we_assume", "instance"), HOSTILE)
+    about |= dict.fromkeys(("clause", "read_as", "unchecked", "slip"), HOSTILE) | {"quotes": {HOSTILE: HOSTILE}}
     cited = [{"name": HOSTILE, "cite": "two\n\n# lines\x00\x1b\u2028 你好 🙂"}]
     results = [judged(HOSTILE, "supported", given=cited, **about, **EVERY_FORM), judged(HOSTILE, "unknown")]
     results = [replace(result, file=f"{k}\udcff{HOSTILE}") for k, result in enumerate(results)]
@@ -117,7 +118,7 @@ def test_text_stays_text(hostile, suffix):
     # TeX's default font draws an underscore as a rule, and has the tilde and the caret only as accents.
     ignored = r"[\s_~^˜ˆ`]" if suffix == "tex" else r"\s"
     words, wanted = (re.sub(ignored, "", text) for text in (words_of(hostile, suffix), HOSTILE))
-    assert words.count(wanted) >= 15
+    assert words.count(wanted) >= 21
     assert "two#lines\\x00\\x1b" in words
 
 
@@ -195,6 +196,42 @@ def test_each_false_clause_stands_beside_what_is_established_in_its_place():
     assert re.search(r"refuted: false\n +at d = 12, A = .*\n +instead \(proved\): The nearest true statement\n", named)
     assert "refuted: Step 2: wrong" in named
     assert "instead" not in terminal.summary(verified(entries, weaker, partial={"D"}))
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_every_format_has_the_readings_the_core_and_the_slip(tmp_path, suffix):
+    words = re.sub(r"\s", "", words_of(folder.write(disputed_paper(), tmp_path).parent, suffix))
+    wanted = ["1 depends on the reading", "At every weight", "For large weights", "refuted on this reading"]
+    wanted += ["1 algebraic core proved", "The step to the mean.", "1 sound but for a slip", "The factor is two."]
+    assert [text for text in (*wanted, "is never zero") if text.replace(" ", "") not in words] == []
+
+
+def test_a_false_clause_and_a_disputed_one_are_each_shown_for_what_they_are():
+    record = disputed_paper()
+    assert section(record, "failures").endswith("A Name of A“is never zero” (Lemma 9)✗ refuted falseNone in this run.")
+    row = "For any matrix. “for all” (§1) ✗ refuted on this reading a-wide.For diagonal ones. “for all” (§1) ✓ proved"
+    assert row in section(record, "readings")
+    assert row in section(record, "result-a")
+    assert section(record, "cores").endswith("C Name of CThe step to the mean.")
+    assert "‡" not in section(record, "result-c")
+
+
+def test_the_terminal_and_the_json_have_both_readings():
+    record = disputed_paper()
+    text, stored = terminal.summary(record), json.loads(document.dumps(record))
+    assert "      refuted: At every weight\n      proved: For large weights\n" in text
+    assert "Statements: 1 algebraic core proved, 1 depends on the reading, 1 refuted in part." in text
+    _, b, c = stored["ledger"]
+    readings = [
+        {"read_as": "At every weight", "verdicts": {"b-wide": "refuted"}},
+        {"read_as": "For large weights", "verdicts": {"b-narrow": "proved"}},
+    ]
+    assert (b["disputed"], b["failing_clauses"]) == (
+        [{"clause": "Bound B", "role": "printed", "readings": readings}],
+        [],
+    )
+    assert (c["unchecked"], c["slips"], c["gaps"]) == ("The step to the mean.", ["typo"], [])
+    assert (stored["summary"]["proofs"]["slip"], stored["summary"]["proofs"]["invalid"]) == (1, 0)
 
 
 def test_cells_carry_the_numbers_of_their_mismatches():

@@ -7,6 +7,7 @@ import pytest
 from records import judged, ledger, verified
 
 from matchproof.reports import document, terminal
+from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.paper.ledger import LEDGER
 from matchproof.verification.standing import assess
 
@@ -63,6 +64,107 @@ def test_the_proof_is_judged_apart(printed, steps, proof, first):
     found = standing(*clauses(printed), *clauses(steps, "printed-proof"))
     assert found.statement == standing(*clauses(printed)).statement
     assert (found.proof, found.first_failing_step and found.first_failing_step.claim.id) == (proof, first)
+
+
+def read(words, clause="The bound", role="printed", source="T"):
+    """One clause. Commas part its readings, and each word is a claim."""
+    return [
+        judged(f"{clause}-{k}-{j}", verdict, role, source, clause=clause, read_as=f"Reading {k}")
+        for k, reading in enumerate(words.split(","), 1)
+        for j, verdict in enumerate(reading.split(), 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("readings", "others", "statement", "failing"),
+    [
+        ("refuted, proved", "", "depends on the reading", 0),
+        ("proved, ill-posed, refuted", "proved", "depends on the reading", 0),
+        ("refuted, supported", "", "depends on the reading", 0),
+        ("refuted, unknown", "", "undecided", 0),
+        ("refuted, refuted", "", "refuted", 2),
+        ("refuted, proved refuted", "", "refuted", 2),
+        ("refuted, refuted", "proved", "refuted in part", 2),
+        ("refuted, proved", "refuted", "refuted in part", 1),
+        ("proved, proved", "", "true", 0),
+        ("proved, supported", "", "supported", 0),
+    ],
+)
+def test_a_clause_is_refuted_only_if_every_reading_is(readings, others, statement, failing):
+    found = standing(*read(readings), *clauses(others))
+    assert (found.statement, len(found.failing_clauses)) == (statement, failing)
+
+
+def test_a_reading_saves_only_its_own_clause():
+    found = standing(*read("refuted, proved", "One"), *read("refuted, refuted", "Two"))
+    assert [clause.name for clause in found.disputed("printed")] == ["One"]
+    assert [result.claim.id for result in found.failing_clauses] == ["Two-1-1", "Two-2-1"]
+    assert standing(*read("refuted"), *read("proved, proved", role="printed-proof")).statement == "refuted"
+
+
+def test_what_depends_on_the_reading_marks_nothing_and_needs_no_repair():
+    below, above = assess(
+        ledger(A="", B="A"), [*read("refuted, proved", source="A"), judged("b", "proved", source="B")]
+    )
+    assert (below.phrase, below.is_fallen, below.unrepaired) == ("depends on the reading", False, ())
+    assert above.rests_on_refuted == ()
+
+
+def test_one_reading_checked_alone_refutes_no_clause():
+    (found,) = assess(ledger(T=""), [*read("refuted"), *clauses("refuted")], partial={"T"})
+    assert [result.claim.id for result in found.failing_clauses] == ["printed-1"]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "others", "phrase", "unchecked"),
+    [
+        ("proved", "proved", "algebraic core proved", "The mean."),
+        ("conditional", "proved*", "algebraic core proved partly in a special case given cited results", "The mean."),
+        ("proved", "refuted", "refuted in part", "The mean."),
+        ("proved", "supported", "supported", "The mean."),
+        ("supported", "", "supported", ""),
+        ("refuted", "", "refuted", ""),
+    ],
+)
+def test_a_proved_core_is_never_called_true(verdict, others, phrase, unchecked):
+    found = standing(judged("core", verdict, unchecked="The mean."), *clauses(others))
+    assert (found.phrase, found.unchecked) == (phrase, unchecked)
+
+
+@pytest.mark.parametrize(
+    ("correction", "others", "proof", "slips", "gaps"),
+    [
+        ("proved", "proved", "slip", ["typo"], []),
+        ("proved", "refuted", "invalid", ["typo"], ["printed-proof-1"]),
+        ("proved", "supported", "undecided", ["typo"], []),
+        ("supported", "proved", "invalid", [], ["typo"]),
+    ],
+)
+def test_a_slip_is_no_gap_once_its_correction_is_established(correction, others, proof, slips, gaps):
+    typo = judged("typo", "refuted", "printed-proof", slip="The factor is 2.")
+    mended = judged("mended", correction, "corrected", corrects="typo")
+    found = standing(*clauses("proved"), typo, mended, *clauses(others, "printed-proof"))
+    assert (found.proof, [r.claim.id for r in found.slips], [r.claim.id for r in found.gaps]) == (proof, slips, gaps)
+    assert found.first_failing_step is typo
+
+
+def test_a_step_may_depend_on_the_reading():
+    found = standing(*clauses("proved"), *read("refuted, proved", role="printed-proof"))
+    assert (found.phrase, found.first_failing_step) == ("true, printed proof depends on the reading", None)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"clause": "The bound"}, "needs read_as too"),
+        ({"read_as": "Literally"}, "needs clause too"),
+        ({"quotes": "its words"}, "expected a table"),
+        ({"quotes": {"Lemma 3": 3}}, "expected a table"),
+    ],
+)
+def test_half_a_reading_and_a_quotation_with_no_place_are_refused(keys, cause):
+    with pytest.raises(ExpressionError, match=cause):
+        judged("bad", "proved", **keys)
 
 
 def test_our_own_claims_say_nothing_of_the_statement():

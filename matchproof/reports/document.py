@@ -16,6 +16,7 @@ from matchproof.deep.runner.results import Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
 from matchproof.theory.language.claim import VERDICTS
 from matchproof.verdict import Result, Suggestion, Unneeded
+from matchproof.verification.clauses import Clause
 from matchproof.verification.record import Record
 from matchproof.verification.standing import PROOFS, STATEMENTS, Standing
 
@@ -82,10 +83,19 @@ def _claim(record: Record, result: Result) -> dict[str, Any]:
     return entry | {"seconds": round(result.seconds, 2)} | ({"certificate": proof.certificate} if proof else {})
 
 
+def _clause(clause: Clause, role: str) -> dict[str, Any]:
+    readings = [
+        {"read_as": reading.words, "verdicts": {result.claim.id: result.verdict for result in reading.results}}
+        for reading in clause.readings
+    ]
+    return {"clause": clause.name, "role": role, "readings": readings}
+
+
 def _standing(standing: Standing) -> dict[str, Any]:
     entry, step = standing.entry, standing.first_failing_step
     about = {"table_6": entry.table_6, "advice": standing.advice, "settled": standing.settled}
-    about |= {"model": entry.model, "still_open": entry.still_open}
+    about |= {"model": entry.model, "still_open": entry.still_open, "unchecked": standing.unchecked}
+    disputed = [_clause(clause, role) for role in ("printed", "printed-proof") for clause in standing.disputed(role)]
     return {
         "source": entry.source,
         "name": entry.name,
@@ -95,6 +105,9 @@ def _standing(standing: Standing) -> dict[str, Any]:
         "proof": standing.proof,
         "failing_clauses": [result.claim.id for result in standing.failing_clauses],
         "first_failing_step": step and step.claim.id,
+        "gaps": [result.claim.id for result in standing.gaps],
+        "slips": [result.claim.id for result in standing.slips],
+        "disputed": disputed,
         "repairs": [result.claim.id for result in standing.repairs],
         "unrepaired": [result.claim.id for result in standing.unrepaired],
         "rests_on": entry.rests_on,

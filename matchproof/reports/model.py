@@ -25,6 +25,7 @@ TONES = {
     "good": Tone("✓", "0a5228", "d9f2e0", "9be3b0", "12351f"),
     "cited": Tone("✓", "0b4a6f", "d8ecf8", "a5d8f7", "10314a"),
     "open": Tone("○", "5c4400", "fcf0c8", "f3d878", "3b3008"),
+    "split": Tone("↔", "4b2a85", "e9defa", "d2bdf7", "30204f"),
     "part": Tone("◐", "7d3400", "ffe0c2", "ffc590", "48280c"),
     "bad": Tone("✗", "8f1414", "fdd9d9", "ffb3ae", "4c1717"),
     "plain": Tone("·", "3d444d", "e9ecef", "c9d1d9", "2b3036"),
@@ -32,6 +33,7 @@ TONES = {
 _WORDS = {
     "good": ("proved", "true", "valid", "confirmed", "agrees", "consistent", "yes"),
     "cited": ("conditional",),
+    "split": ("depends on the reading",),
     "part": ("refuted in part",),
     "bad": ("refuted", "ill-posed", "invalid", "contradicted", "disagrees", "fails", "inconsistent", "no"),
     "plain": ("beyond the paper", "not examined", "partly checked", "not checked", "not entered", "uninformative"),

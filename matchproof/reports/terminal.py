@@ -12,10 +12,20 @@ from matchproof.console import message, one_line
 from matchproof.deep.runner.results import Experiment
 from matchproof.reports import scores
 from matchproof.reports.phrases import audit_name, decided, interval, measure, title
-from matchproof.theory.language.claim import VERDICTS
+from matchproof.theory.language.claim import VERDICTS, quotes
 from matchproof.verdict import Result
+from matchproof.verification.clauses import FAILS, is_reading
 from matchproof.verification.record import Record
-from matchproof.verification.standing import FAILS, Standing, corrections, is_special
+from matchproof.verification.standing import (
+    ESTABLISHED,
+    PROOF_WORDS,
+    PROOFS,
+    STATEMENT_WORDS,
+    STATEMENTS,
+    Standing,
+    corrections,
+    is_special,
+)
 
 # With more of the paper's claims than this, only the unexpected ones get a line.
 LISTED_CLAIMS = 30
@@ -62,12 +72,40 @@ def of_claim(result: Result) -> str:
 
 def _failures(standing: Standing) -> Iterator[str]:
     """Each false clause and step, the point at which it fails, and what is established in its place."""
+    established = {r.claim.id: r for r in (*standing.repairs, *standing.results) if r.verdict in ESTABLISHED}
     for result in (*standing.with_role("printed"), *standing.with_role("printed-proof")):
         if result.verdict in FAILS:
-            yield f"    {result.verdict}: {title(result)}"
+            table = result.claim.table
+            kind = " on this reading" if is_reading(result) else ", a slip" * (result in standing.slips)
+            yield f"    {result.verdict}{kind}: {title(result)}"
+            yield from (f"      {place}: “{words}”" for place, words in quotes(table).items())
             yield from (f"      {line}" for line in _details(result))
-            for other in corrections(result, standing.repairs):
+            for other in corrections(result, established.values()):
                 yield f"      instead ({other.verdict}{' in a special case' * is_special(other)}): {title(other)}"
+    if standing.unchecked:
+        yield f"    not machine-checked: {standing.unchecked}"
+
+
+def _readings(standing: Standing) -> Iterator[str]:
+    for role, kind in (("printed", "clause"), ("printed-proof", "step")):
+        for clause in standing.disputed(role):
+            yield f"    the {kind} “{clause.name}” depends on the reading"
+            for reading in clause.readings:
+                deciding = reading.failures or reading.results
+                verdicts = dict.fromkeys(r.verdict + " in a special case" * is_special(r) for r in deciding)
+                yield f"      {', '.join(verdicts)}: {reading.words}"
+
+
+def _counts(standings: Sequence[Standing]) -> Iterator[str]:
+    statements = Counter(standing.statement for standing in standings if not standing.is_ours)
+    proofs = Counter(standing.proof for standing in standings if standing.proof != "not examined")
+    for name, counts, order, words in (
+        ("Statements", statements, STATEMENTS, STATEMENT_WORDS),
+        ("Printed proofs", proofs, PROOFS, PROOF_WORDS),
+    ):
+        if counts:
+            listed = ", ".join(f"{counts[key]} {words.get(key, key)}" for key in order if counts[key])
+            yield from textwrap.wrap(f"{name}: {listed}.", 100)
 
 
 def _ledger(record: Record) -> Iterator[str]:
@@ -81,9 +119,11 @@ def _ledger(record: Record) -> Iterator[str]:
         for standing in standings:
             words = tally(standing.results) if standing.is_ours else standing.phrase
             yield f"  {standing.label:<{width}}  {words}{' ‡' * (standing.label in marked)}"
+            yield from _readings(standing)
             yield from () if is_whole else _failures(standing)
     if marked:
         yield "‡ Its argument rests on a result that is refuted, wholly or in part. That is no verdict on it."
+    yield from _counts(checked) if is_whole else ()
     if is_whole and any(standing.is_fallen for standing in checked):
         yield "For each false clause and its correction, see “What fails, and what is true” in the report."
     for standing in checked:

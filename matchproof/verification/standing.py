@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 from matchproof.theory.language.claim import texts
 from matchproof.theory.paper.ledger import Entry
 from matchproof.verdict import Result
+from matchproof.verification.clauses import FAILS, Clause, clauses, is_reading
 
 ESTABLISHED = ("proved", "conditional")
-FAILS = ("refuted", "ill-posed")
+CORE = "algebraic core proved"
+DEPENDS = "depends on the reading"
 
 STATEMENTS = {
     "true": "Every clause is proved for all sizes, as we read it.",
     "conditional": "Every clause is proved, some from cited textbook results.",
+    CORE: "Every formula that was entered is proved. The way from them to the statement is argued only in words.",
     "special case": "Every clause is proved, at least one only in a special case. None is refuted.",
     "supported": "No clause is refuted, but at least one has only tests behind it.",
     "undecided": "No clause is refuted, but at least one could not be judged.",
-    "refuted in part": "At least one clause or reading fails, and at least one does not.",
-    "refuted": "Every clause that was entered fails.",
+    DEPENDS: "A clause fails on one reading of its words and holds on another. It does not count as refuted.",
+    "refuted in part": "At least one clause fails on every reading that was entered, and at least one does not.",
+    "refuted": "Every clause that was entered fails, on every reading that was entered.",
     "ill-posed": "Every clause that was entered is undefined somewhere, or has contradictory hypotheses.",
     "beyond the paper": "The paper states nothing here. The claims are ours.",
     "partly checked": "This run left out some of its claims, so it has no standing.",
@@ -27,10 +31,13 @@ STATEMENTS = {
 PROOFS = {
     "valid": "Every step that was entered is proved.",
     "conditional": "Every step that was entered is proved, some from cited textbook results.",
+    CORE: "No step fails, but of at least one only the algebra is proved.",
     "special case": "No step fails, but at least one is proved only in a special case.",
     "steps hold": "No step that was entered fails, but the statement does, so they do not prove all of it.",
     "undecided": "No step fails, but at least one is not proved.",
-    "invalid": "At least one step fails.",
+    DEPENDS: "A step fails on one reading of its words and holds on another. None fails on every reading.",
+    "slip": "A step has a wrong constant, exponent or word. With that corrected, the argument stands.",
+    "invalid": "It has a real gap: a step is false, and the argument needs it.",
     "not examined": "Its steps were not entered, or this run left some out.",
 }
 FALLEN = ("refuted in part", "refuted", "ill-posed")
@@ -39,8 +46,10 @@ FALLEN = ("refuted in part", "refuted", "ill-posed")
 STATEMENT_WORDS = {"conditional": "true given cited results", "special case": "proved in a special case"}
 PROOF_WORDS = {
     "conditional": "valid given cited results",
+    CORE: "valid in its algebraic core",
     "special case": "valid in a special case",
     "steps hold": "holds in the steps entered",
+    "slip": "sound but for a slip",
 }
 
 
@@ -50,6 +59,7 @@ class Standing:
 
     `label` is the source, made to say so where it is only the setting of parts that have their own entries.
     `repairs` are the established claims that correct its failing ones, and `unrepaired` the failing ones with none.
+    A claim counts as failing only if its clause fails on every reading.
     `rests_on_refuted` is a mark and no verdict: a result may be true although its argument uses a false one.
     """
 
@@ -67,12 +77,42 @@ class Standing:
 
     @property
     def failing_clauses(self) -> tuple[Result, ...]:
-        return tuple(result for result in self.with_role("printed") if result.verdict in FAILS)
+        # In a partial run, a reading that was left out may hold.
+        failed = _failures(self.with_role("printed"))
+        return tuple(result for result in failed if self.is_complete or not is_reading(result))
+
+    @property
+    def failing_steps(self) -> tuple[Result, ...]:
+        return _failures(self.with_role("printed-proof")) if self.is_complete else ()
 
     @property
     def first_failing_step(self) -> Result | None:
-        steps = self.with_role("printed-proof") if self.proof == "invalid" else ()
-        return next((step for step in steps if step.verdict in FAILS), None)
+        return next(iter(self.failing_steps), None)
+
+    @property
+    def slips(self) -> tuple[Result, ...]:
+        """The failing steps that are marked as slips, and whose correction is established."""
+        return tuple(step for step in self.failing_steps if "slip" in step.claim.table and step not in self.unrepaired)
+
+    @property
+    def gaps(self) -> tuple[Result, ...]:
+        return tuple(step for step in self.failing_steps if step not in self.slips)
+
+    def disputed(self, role: str) -> tuple[Clause, ...]:
+        """The clauses or steps that fail on one reading and not on another."""
+        return tuple(clause for clause in clauses(self.with_role(role)) if clause.is_disputed)
+
+    @property
+    def disputed_failures(self) -> tuple[Result, ...]:
+        """The claims that fail, and do not count against the paper because another reading does not."""
+        disputed = (*self.disputed("printed"), *self.disputed("printed-proof"))
+        return tuple(result for clause in disputed for reading in clause.readings for result in reading.failures)
+
+    @property
+    def unchecked(self) -> str:
+        """What stands between the proved formulas and the statement."""
+        proved = (result for result in self.with_role("printed") if is_core(result))
+        return " ".join(dict.fromkeys(result.claim.table["unchecked"] for result in proved))
 
     @property
     def is_fallen(self) -> bool:
@@ -102,7 +142,7 @@ class Standing:
     def repair(self) -> str:
         if self.statement in ("true", "conditional"):
             # The kernel's proof of the printed statement stands in for the printed proof.
-            return "repaired proof here" if self.proof == "invalid" else ""
+            return "repaired proof here" if self.failing_steps else ""
         if not self.repairs:
             return ""
         what = "corrected" if self.is_fallen else "step corrected"
@@ -114,6 +154,9 @@ class Standing:
         if self.statement == "special case":
             if (count := sum(map(is_special, printed))) < len(printed):
                 words = f"proved with {count} of {len(printed)} clauses in a special case"
+        elif self.statement == CORE and (count := sum(map(is_special, printed))):
+            words += f"{' partly' * (count < len(printed))} in a special case"
+        if self.statement in ("special case", CORE):
             words += " given cited results" * any(result.verdict == "conditional" for result in printed)
         return words
 
@@ -133,6 +176,11 @@ def is_special(result: Result) -> bool:
     return "instance" in result.claim.table and result.verdict not in FAILS
 
 
+def is_core(result: Result) -> bool:
+    """The claim holds, but is only the algebra of what its source says."""
+    return "unchecked" in result.claim.table and result.verdict in ESTABLISHED
+
+
 def corrections(failed: Result, results: Iterable[Result]) -> list[Result]:
     return [result for result in results if failed.claim.id in texts(result.claim.table, "corrects")]
 
@@ -141,26 +189,41 @@ def _with_role(results: Iterable[Result], role: str) -> tuple[Result, ...]:
     return tuple(result for result in results if result.claim.table.get("role") == role)
 
 
+def _failures(results: Sequence[Result]) -> tuple[Result, ...]:
+    return tuple(result for clause in clauses(results) for result in clause.failures)
+
+
 def _statement(printed: Sequence[Result]) -> str:
-    verdicts = {result.verdict for result in printed}
-    if verdicts & set(FAILS):
-        return "refuted in part" if verdicts - set(FAILS) else "refuted" if "refuted" in verdicts else "ill-posed"
+    parts, verdicts = clauses(printed), {result.verdict for result in printed}
+    if failed := [clause for clause in parts if clause.failures]:
+        return "refuted in part" if len(failed) < len(parts) else "refuted" if "refuted" in verdicts else "ill-posed"
+    if disputed := [clause for clause in parts if clause.is_disputed]:
+        is_open = any(not any(reading.holds for reading in clause.readings) for clause in disputed)
+        return "undecided" if is_open else DEPENDS
     if verdicts - set(ESTABLISHED):
         return "undecided" if "unknown" in verdicts else "supported"
+    if any(map(is_core, printed)):
+        return CORE
     if any(map(is_special, printed)):
         return "special case"
     return "conditional" if "conditional" in verdicts else "true"
 
 
-def _proof(steps: Sequence[Result], statement: str) -> str:
+def _proof(standing: Standing) -> str:
+    steps = standing.with_role("printed-proof")
     if not steps:
         return "not examined"
-    weakest = _statement(steps)
-    if weakest in FALLEN:
+    if standing.gaps:
         return "invalid"
+    # A slip leaves the argument standing only if the other steps do.
+    weakest = _statement([step for step in steps if step not in standing.slips])
     if weakest in ("supported", "undecided"):
         return "undecided"
-    return "steps hold" if statement in FALLEN else "valid" if weakest == "true" else weakest
+    if weakest == DEPENDS:
+        return DEPENDS
+    if standing.slips:
+        return "slip"
+    return "steps hold" if standing.is_fallen else "valid" if weakest == "true" else weakest
 
 
 def _alone(entry: Entry, sources: Iterable[str], results: Sequence[Result], *, is_partial: bool) -> Standing:
@@ -171,11 +234,12 @@ def _alone(entry: Entry, sources: Iterable[str], results: Sequence[Result], *, i
         return Standing(entry, label, own, absent, "not examined")
     printed, steps = _with_role(own, "printed"), _with_role(own, "printed-proof")
     statement = _statement(printed) if printed else "undecided" if steps else "beyond the paper"
-    failed = [result for result in (*printed, *steps) if result.verdict in FAILS]
+    failed = (*_failures(printed), *_failures(steps))
     found = [[other for other in corrections(result, results) if other.verdict in ESTABLISHED] for result in failed]
     repairs = {other.claim.id: other for others in found for other in others}
     unrepaired = tuple(result for result, others in zip(failed, found, strict=True) if not others)
-    return Standing(entry, label, own, statement, _proof(steps, statement), tuple(repairs.values()), unrepaired)
+    standing = Standing(entry, label, own, statement, "not examined", tuple(repairs.values()), unrepaired)
+    return replace(standing, proof=_proof(standing))
 
 
 def _beneath(source: str, ledger: Mapping[str, Entry]) -> set[str]:

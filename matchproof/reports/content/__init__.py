@@ -55,5 +55,7 @@ def compose(record: Record) -> Document:
     total = f"{len(record.results)} claim{'s' * (len(record.results) != 1)}: "
     special = sum(is_special(result) and result.verdict in ESTABLISHED for result in record.results)
     remark = Styled("note", f" Of the proofs, {special} cover{'s' * (special == 1)} only a special case.")
-    subtitle = (total, joined(tally, " "), remark if special else ()) if tally else ()
+    disputed = sum(len(standing.disputed_failures) for standing in record.ledger)
+    caveat = Styled("note", f" Of the failures, {disputed} {'is' if disputed == 1 else 'are'} of one reading only.")
+    subtitle = (total, joined(tally, " "), remark if special else (), caveat if disputed else ()) if tally else ()
     return Document(_TITLES.get(record.command, "Claims, checked"), subtitle, blocks)

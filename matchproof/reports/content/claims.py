@@ -7,6 +7,7 @@ from itertools import groupby
 from matchproof.reports import pasting, phrases, typeset
 from matchproof.reports.content.links import Links, slug, verdict_badge
 from matchproof.reports.content.measurements import finding_line
+from matchproof.reports.content.readings import quoted
 from matchproof.reports.content.statement import condition, point, statement
 from matchproof.reports.model import (
     Badge,
@@ -37,11 +38,17 @@ Rows = Iterator[tuple[Line, Sequence[Block]]]
 
 
 def _scope(result: Result, *, is_paper: bool) -> Rows:
+    if passages := quoted([result]):
+        yield "The paper says" if is_paper else "The source says", [Paragraph(passage) for passage in passages]
     keys = {
+        "clause": "Clause",
+        "read_as": "Read as",
         "reading": "Reading",
         "source_assumes": "The paper assumes" if is_paper else "The source assumes",
         "we_assume": "We assume",
         "instance": "Special case" if is_special(result) else "Instance",
+        "unchecked": "Not checked",
+        "slip": "Only a slip",
     }
     table = result.claim.table
     yield from ((label, [Paragraph(table[key])]) for key, label in keys.items() if table.get(key))

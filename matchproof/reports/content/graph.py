@@ -9,11 +9,14 @@ from markupsafe import escape
 from matchproof.reports import layout
 from matchproof.reports.content.links import Links
 from matchproof.reports.model import TONES, Badge
-from matchproof.verification.standing import Standing
+from matchproof.verification.standing import CORE, DEPENDS, Standing
 
 WIDTH, HEIGHT, COLUMN, ROW, MARGIN = 196, 66, 236, 78, 5
 NAME_LENGTH = 32
 _FONTS = "Helvetica, Arial, Liberation Sans, Libertinus Serif, sans-serif"
+# A box has room for about thirty letters.
+_SHORT = {CORE: "core proved", DEPENDS: "depends on reading"}
+_PROOFS = {"invalid": "; proof gap", "slip": "; proof slip", "valid": "; proof valid"}
 _GREY, _RED = "#6e7781", f"#{TONES['bad'].ink}"
 
 
@@ -38,7 +41,7 @@ def _arrow(cells: list[layout.Cell], *, is_tainted: bool) -> str:
 def _node(standing: Standing, cell: layout.Cell, anchor: str) -> str:
     entry, badge, is_marked = standing.entry, Badge(standing.statement), bool(standing.rests_on_refuted)
     tone, (x, y) = TONES[badge.tone], _corner(cell)
-    status = standing.statement + {"invalid": "; proof invalid", "valid": "; proof valid"}.get(standing.proof, "")
+    status = _SHORT.get(standing.statement, standing.statement) + _PROOFS.get(standing.proof, "")
     lines = textwrap.wrap(entry.name, NAME_LENGTH, max_lines=2, placeholder="…")
     name = "".join(
         f'<text x="8" y="{30 + 13 * k}" font-size="11.5">{escape(line)}</text>' for k, line in enumerate(lines)

@@ -20,7 +20,8 @@ _VERDICTS = {
 _READINGS = (
     "A verdict is about the formula shown. That the formula says what the paper says is a model-written reading, which "
     "no kernel checks. Where a result is about networks or probability, the formula may be only its algebraic core, "
-    "and the rest is argued in words. Each claim gives its reading, so that it can be disputed."
+    "and its standing says so. Each claim gives its reading, so that it can be disputed. In quotations the formulas "
+    "are set as plain text, and … marks a cut."
 )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from matchproof.reports.model import Badge, Line, Link, joined
 from matchproof.reports.phrases import title
 from matchproof.verdict import Result
+from matchproof.verification.clauses import FAILS, is_reading
 from matchproof.verification.record import Record
 from matchproof.verification.standing import Standing, is_special
 
@@ -16,8 +17,10 @@ def slug(text: str) -> str:
 
 
 def verdict_badge(result: Result) -> Badge:
-    is_narrow = is_special(result) and result.verdict != "unknown"
-    return Badge("special case", f"{result.verdict} in a special case") if is_narrow else Badge(result.verdict)
+    if is_special(result) and result.verdict != "unknown":
+        return Badge("special case", f"{result.verdict} in a special case")
+    is_narrow = is_reading(result) and result.verdict in FAILS
+    return Badge(result.verdict, f"{result.verdict} on this reading" * is_narrow)
 
 
 def counted(outcomes: Iterable[str]) -> Line:

@@ -1,15 +1,23 @@
-"""What comes first in the paper's report: the summary, the graph, what fails, and the paper's Table 6 beside ours."""
+"""What comes first in the paper's report: the summary, the graph, what fails or is in doubt, and its Table 6."""
 
 from collections.abc import Iterator, Sequence
 
-from matchproof.reports.content import graph
+from matchproof.reports.content import graph, readings
 from matchproof.reports.content.claims import Rows
 from matchproof.reports.content.links import Links, counted
 from matchproof.reports.content.results import NOTATION, proof_line
 from matchproof.reports.model import Badge, Block, Fields, Figure, Line, Link, Paragraph, Section, Styled, Table, joined
 from matchproof.verdict import Result
 from matchproof.verification.record import Record
-from matchproof.verification.standing import PROOF_WORDS, PROOFS, STATEMENT_WORDS, STATEMENTS, Standing, corrections
+from matchproof.verification.standing import (
+    CORE,
+    PROOF_WORDS,
+    PROOFS,
+    STATEMENT_WORDS,
+    STATEMENTS,
+    Standing,
+    corrections,
+)
 
 _MARK = (
     "The sign ‡ marks a result whose printed argument uses, directly or through others, one that is refuted "
@@ -61,7 +69,10 @@ def _summary(printed: list[Standing], record: Record, links: Links) -> Iterator[
     yield from _advice(links)
     if printed:
         statements = {standing.entry.source: standing.statement for standing in printed}
-        text = " We read each charitably, write it as formulas, and judge those. Every claim shows its reading."
+        text = (
+            " We write each as formulas, and judge those. A statement counts as refuted only by an example that meets "
+            "every hypothesis that the paper states for it, in its text, its setting or its proof."
+        )
         pointer: Line = ()
         if failing := [standing for standing in printed if standing.is_fallen]:
             corrected = sum(standing.repair == "corrected here" for standing in failing)
@@ -74,9 +85,12 @@ def _summary(printed: list[Standing], record: Record, links: Links) -> Iterator[
         yield Paragraph((Styled("strong", f"The paper's statements ({len(printed)})."), text, pointer))
         yield _grouped(statements, list(STATEMENTS), STATEMENT_WORDS, links)
     if proofs := {one.entry.source: one.proof for one in printed if one.proof != "not examined"}:
-        text = " Invalid means that a step is false as printed, if only by a constant. The statement may still be true."
+        text = (
+            " A slip, such as a wrong constant, leaves the argument standing. A gap does not, though the statement "
+            "may still be true."
+        )
         yield Paragraph((Styled("strong", f"Its printed proofs ({len(proofs)})."), text))
-        yield _grouped(proofs, list(PROOFS), PROOF_WORDS, links)
+        yield _grouped(proofs, list(PROOFS), PROOF_WORDS | {"invalid": "invalid, with a real gap"}, links)
     if rows := list(_elsewhere(record, links)):
         yield from (Paragraph(Styled("strong", "The rest.")), Fields(rows, "wide"))
 
@@ -86,12 +100,33 @@ def _failures(standings: list[Standing], links: Links) -> Section:
         name = (" ", Styled("note", standing.entry.name)) if clause is standing.failing_clauses[0] else ()
         result = (links.to_result(standing.entry.source), name)
         instead = [links.judged(other) for other in corrections(clause, standing.repairs)]
-        return result, links.judged(clause), joined(instead, ". ") or Styled("note", "None in this run.")
+        said = joined(readings.quoted([clause]), " ")
+        return result, said, links.judged(clause), joined(instead, ". ") or Styled("note", "None in this run.")
 
     rows = [row(standing, clause) for standing in standings for clause in standing.failing_clauses]
-    how = f"Each false clause links to the reading that was judged, and to its exact counterexample. {NOTATION}"
-    table = Table(("Result", "False, as we read it", "True instead"), rows, (4, 8, 9))
+    how = (
+        "Each false clause links to the reading that was judged, and to its exact counterexample. One with several "
+        f"readings is listed only if it fails on all of them. {NOTATION}"
+    )
+    table = Table(("Result", "The paper says", "False, as we read it", "True instead"), rows, (4, 7, 7, 8))
     return Section("failures", "What fails, and what is true", [Paragraph(how, "note"), table])
+
+
+def _disputes(table: Table) -> Section:
+    how = (
+        "The paper's words bear more than one reading here, and the verdict turns on which is meant. None of these "
+        "clauses counts as refuted. The readings are model-written."
+    )
+    return Section("readings", "What depends on the reading", [Paragraph(how, "note"), table])
+
+
+def _cores(standings: list[Standing], links: Links) -> Section:
+    rows = [
+        ((links.to_result(one.entry.source), " ", Styled("note", one.entry.name)), one.unchecked) for one in standings
+    ]
+    how = "The kernel proved the algebra of these results. The rest is argued in words, in each claim's reading."
+    table = Table(("Result", "Not machine-checked"), rows, (2, 5))
+    return Section("cores", "Where only the core is proved", [Paragraph(how, "note"), table])
 
 
 def _table_6(standings: list[Standing], links: Links) -> Section:
@@ -105,6 +140,8 @@ def _table_6(standings: list[Standing], links: Links) -> Section:
         ours: Line = Badge(standing.statement, standing.statement_words)
         if standing.is_fallen:
             ours = (ours, " Fails: ", first(standing.failing_clauses, standing))
+        elif standing.disputed("printed"):
+            ours = (ours, " ", Link(links.of_result(standing), "See the readings"))
         elif entry.still_open and standing.is_ours:
             ours = Link("open-problems", "See the open problems")
         repair: Line = Link(links.of_result(standing), standing.repair) if standing.repair else ""
@@ -129,5 +166,9 @@ def sections(record: Record, links: Links) -> Iterator[Section]:
         yield Section("graph", "What rests on what", [figure, Paragraph(how, "note")])
     if fallen := [standing for standing in printed if standing.is_fallen]:
         yield _failures(fallen, links)
+    if table := readings.table(printed, links, named=True):
+        yield _disputes(table)
+    if cores := [standing for standing in printed if standing.statement == CORE]:
+        yield _cores(cores, links)
     if listed := [standing for standing in shown if standing.entry.table_6]:
         yield _table_6(listed, links)

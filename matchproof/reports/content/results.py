@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from matchproof.reports.content import readings
 from matchproof.reports.content.claims import ROLES, Rows, card
 from matchproof.reports.content.links import Links, counted, slug
 from matchproof.reports.model import Badge, Block, Fields, Line, Link, Paragraph, Section, Styled, Table
@@ -19,8 +20,9 @@ NOTATION = (
 def proof_line(standing: Standing, links: Links) -> Line:
     if standing.proof == "not examined":
         return Styled("note", standing.proof_words)
-    step = standing.first_failing_step
-    return Badge(standing.proof, standing.proof_words), (" First at ", links.to_claim(step)) if step else ()
+    gap = (" First gap: ", links.to_claim(standing.gaps[0])) if standing.gaps else ()
+    slips = [("." * bool(gap or k), " Slip: ", links.to_claim(step)) for k, step in enumerate(standing.slips)]
+    return Badge(standing.proof, standing.proof_words), gap, slips
 
 
 def _settled(standing: Standing) -> Line:
@@ -33,6 +35,8 @@ def _standing(standing: Standing, links: Links) -> Rows:
         listed = f" The paper's Table 6 has “{entry.table_6}”." * bool(entry.table_6)
         badge = Badge(standing.statement, standing.statement_words)
         yield "Statement", [Paragraph((badge, Styled("note", listed) if listed else ()))]
+    if standing.unchecked:
+        yield "Not checked", [Paragraph(standing.unchecked)]
     if standing.proof != "not examined":
         yield "Printed proof", [Paragraph(proof_line(standing, links))]
     if standing.repair:
@@ -59,7 +63,9 @@ def _result(standing: Standing, record: Record, links: Links) -> Section:
     blocks: list[Block] = [Paragraph(f"{standing.phrase.capitalize()}.", "lead")] * (
         standing.phrase != standing.statement_words
     )
-    blocks += [*([Fields(rows)] if rows else []), *(card(result, record, links) for result in ordered)]
+    blocks += [Fields(rows)] if rows else []
+    blocks += [table] if (table := readings.table([standing], links, named=False)) else []
+    blocks += [card(result, record, links) for result in ordered]
     heading = f"{standing.label} · {standing.entry.name}"
     return Section(links.of_result(standing), heading, blocks, "result", {"standing": standing.statement})
 

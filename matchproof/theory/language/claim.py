@@ -20,9 +20,10 @@ from matchproof.theory.language.tree import Expr, Variable, size_as_number, type
 
 VERDICTS = ("proved", "conditional", "supported", "refuted", "ill-posed", "unknown")
 _CHOICES = {"expect": (*VERDICTS, "holds"), "role": ("printed", "printed-proof", "corrected", "new")}
-_TEXTS = ("title", "source", "reading", "source_assumes", "we_assume", "instance", *_CHOICES)
+_STANDING = ("instance", "clause", "read_as", "unchecked", "slip")
+_TEXTS = ("title", "source", "reading", "source_assumes", "we_assume", *_STANDING, *_CHOICES)
 _SECTIONS = ("let", "random", "define")
-KEYS = ("show", *_SECTIONS, "assume", "steps", "given", "corrects", *_TEXTS)
+KEYS = ("show", *_SECTIONS, "assume", "steps", "given", "corrects", "quotes", *_TEXTS)
 
 # Of each of let, random, define, assume, steps and given; and the characters of all their formulas together.
 MAX_ENTRIES = 1_000
@@ -90,6 +91,14 @@ def texts(table: Table, key: str) -> list[str]:
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise ExpressionError("expected a list of strings in quotes", key=key)
     return items
+
+
+def quotes(table: Table) -> Mapping[str, str]:
+    """The source's own words, by the place where they stand."""
+    found = table.get("quotes", {})
+    if not isinstance(found, Mapping) or not all(isinstance(words, str) for words in found.values()):
+        raise ExpressionError('expected a table, such as quotes = { "Lemma 3" = "its words" }', key="quotes")
+    return found
 
 
 def check_keys(table: Table, known: tuple[str, ...], required: tuple[str, ...]) -> None:
@@ -197,6 +206,10 @@ def parse_claim(claim_id: str, table: Table) -> Claim:
             cause = f"'{table[key]}' is not one of {', '.join(choices)}{nearest(table[key], choices)}"
             raise ExpressionError(cause, key=key)
     texts(table, "corrects")
+    quotes(table)
+    for key, partner in (("clause", "read_as"), ("read_as", "clause")):
+        if key in table and partner not in table:
+            raise ExpressionError(f"this needs {partner} too: name the clause, and say how it is read", key=key)
     names = declarations(table)
     assume, steps = (
         [read(f"{key}[{k}]", text) for k, text in enumerate(texts(table, key), 1)] for key in ("assume", "steps")
