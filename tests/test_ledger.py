@@ -1,6 +1,7 @@
 """The ledger is complete, and its claims are filled in. test_verify.py checks that they get what they expect."""
 
 import re
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from building import paper_claims
 from matchproof.theory import paper
 from matchproof.theory.language.claim import texts
 from matchproof.theory.paper.ledger import LEDGER
+from matchproof.verdict import Evidence, Result
+from matchproof.verification.standing import assess
 
 PAPER = Path(__file__).parent.parent.parent / "shared" / "paper.txt"
 
@@ -83,6 +86,77 @@ def test_each_false_claim_has_a_true_neighbour():
     true = [table for table in tables().values() if table["expect"] in ("proved", "conditional")]
     corrected = {name for table in true for name in texts(table, "corrects")}
     assert corrected == {name for name, table in tables().items() if table["expect"] in ("refuted", "ill-posed")}
+
+
+def test_a_clause_has_several_readings_or_none():
+    readings = defaultdict(set)
+    for table in tables().values():
+        if "clause" in table:
+            readings[table["source"], table["role"], table["clause"]].add(table["read_as"])
+    assert [clause for clause, found in readings.items() if len(found) < 2] == []
+
+
+def expected_standings():
+    results = [Result(found, found.table["expect"], "", Evidence(), 0.0) for found in paper_claims().values()]
+    return [standing for standing in assess(LEDGER, results) if not standing.is_ours]
+
+
+def test_the_standings_of_the_statements():
+    found = defaultdict(set)
+    for standing in expected_standings():
+        found[standing.statement].add(standing.entry.source.partition(" ")[2])
+    assert found == {
+        "true": {"A.2", "3.3", "3.4", "4.1", "4.2", "A.10"},
+        "conditional": {"A.9"},
+        "algebraic core proved": {
+            *("3.1", "4.3 (CORAL)", "4.5", "4.9(i)", "4.9(ii)", "4.10", "5.1 (eigengap)", "5.1 (sample size)"),
+            *(f"A.{k}" for k in (4, 5, 6, 7, 11, 12, 13, 14)),
+        },
+        "depends on the reading": {"3.5", "4.3 (PGD)", "4.3 (augmentation)", "4.13", "6", "6.2"},
+        "refuted in part": {
+            *("2.1", "3.2", "4.1(i)", "4.1(ii)", "4.11(i)", "4.11(ii)", "4.12", "4.14", "6.1", "A.3", "A.8")
+        },
+    }
+
+
+def test_the_standings_of_the_proofs():
+    found, slips = defaultdict(set), set()
+    for standing in expected_standings():
+        found[standing.proof].add(standing.entry.source.partition(" ")[2])
+        slips |= {step.claim.id for step in standing.slips}
+    del found["not examined"]
+    assert found == {
+        "valid": {"4.9(i)", "4.9(ii)"},
+        "depends on the reading": {"4.10", "4.13"},
+        "slip": {"6.2"},
+        "invalid": {"4.1(i)", "4.1(ii)", "4.2", "4.5", "4.11(i)", "4.11(ii)", "4.12", "4.14"},
+    }
+    assert slips == {"a2-slope", "a2-step-order", "b2-hessian", "layout-step-4"}
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/findings.md"])
+def test_the_manual_gives_the_counts(page):
+    text = " ".join((Path(__file__).parent.parent / page).read_text(encoding="utf-8").split())
+    standings = expected_standings()
+    statements, proofs = (Counter(getattr(one, key) for one in standings) for key in ("statement", "proof"))
+    verdicts = Counter(table["expect"] for table in tables().values())
+    wanted = [
+        f"{verdicts.total()} claims",
+        f"{len(standings)} statements",
+        f"{verdicts['refuted']} refuted",
+        f"{statements['refuted in part']} are refuted in part",
+        f"{statements['depends on the reading']} depend on the reading",
+        f"{statements['algebraic core proved']} have their algebraic core proved",
+        f"{proofs['invalid']} have a real gap",
+    ]
+    assert [words for words in wanted if words not in text] == []
+
+
+@pytest.mark.parametrize("name", ["d7-centred", "d7-rate"])
+def test_the_attacks_error_is_in_the_formula_as_well_as_the_title(name):
+    found = paper_claims()[name]
+    assert "η" in found.table["title"]
+    assert any("eta" in assumption.free for assumption in found.assumptions)
 
 
 def test_our_own_statements_are_established():

@@ -53,11 +53,12 @@ PLANS = {
         "d3-rate d4-rate d5-rate d6-rate d7-rate d7-inexact d3-covariance d6-covariance d7-covariance",
     ),
     "preflight": Plan("numerics.studies.preflight:eigengap", "preflight-noise preflight-calibrated preflight-null"),
-    "sample-size": Plan("numerics.studies.preflight:sample_size", "sample-size-rule sample-size-corrected"),
+    "sample-size": Plan("numerics.studies.preflight:sample_size", "sample-size-dimension sample-size-corrected"),
     "zero-penalty": Plan("deep.studies.zero_penalty:study", "dml-zero-penalty dml-shared-weights dml-step-3"),
     "blind-spot": Plan("deep.studies.sweeps:blind_spot", "blind-spot blind-spot-sharp"),
     "deep-coverage": Plan(
-        "deep.studies.sweeps:coverage", "astar-rate rate-deep-limit astar-floor astar-floor-corrected"
+        "deep.studies.sweeps:coverage",
+        "astar-rate rate-deep-limit astar-floor astar-floor-corrected astar-floor-uncorrelated",
     ),
 }
 

@@ -135,6 +135,7 @@ def coverage(seed: int, alarm: float, full: bool) -> Study:
             f"Missing a direction that the label uses leaves a floor above the paper's ρ_q²/2L² = {floor:.2f}. The "
             f"exact minimiser's is vᵀKSKv = {2 * floor:.2f}. The least drift",
             judging.least(drifts[1], each),
+            "astar-floor",
             "astar-floor-corrected",
             above=floor,
         ),
@@ -142,12 +143,13 @@ def coverage(seed: int, alarm: float, full: bool) -> Study:
             "Missing a direction that the label ignores keeps the drift under that same 1/λ bound. The least share "
             "left unused",
             judging.least(1 - drifts[2] * weights / constant, each),
-            "astar-floor",
+            "astar-floor-uncorrelated",
             above=0,
         ),
     )
     series, table = [], [("Penalty", "Slope against λ", "The exact minimiser's", "The paper's")]
-    for (name, arm), drift, found, printed in zip(arms.items(), drifts, slopes, ("−1 or less", "0", "0"), strict=True):
+    papers = ("−1 or less", "0", "it gives none")
+    for (name, arm), drift, found, printed in zip(arms.items(), drifts, slopes, papers, strict=True):
         exact = partial(_linear_drift, *arm)
         series.append(judging.curve(name, weights, drift, 0, exact))
         expected = statistics.log_log_slope(weights, list(map(exact, weights)))

@@ -110,7 +110,7 @@ def bias(seed: int, alarm: float, full: bool) -> Study:
     )
     method = (
         f"Each law has rank {RANK} and a mean m of length 1; {repeats} data sets a point. Biases are taken at "
-        f"N = {counts[-1]:,}. Section 2 asks for mean zero, which nothing in D3, D6 or D7 checks. "
+        f"N = {counts[-1]:,}. Section 2 asks for mean zero, so these laws are outside the lemmas. "
         "The attacks have length b = 1, and each falls short by up to η."
     )
     return Study("bias", "What more data does not cure", method, tuple(series), tuple(findings), panels=panels)

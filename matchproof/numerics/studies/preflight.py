@@ -114,7 +114,7 @@ def _recovered(d: int, count: int, repeats: int, rng: np.random.Generator) -> Fl
 
 
 def sample_size(seed: int, alarm: float, full: bool) -> Study:
-    rng, repeats, claim = np.random.default_rng(seed), 1000 if full else 100, "sample-size-rule"
+    rng, repeats, claim = np.random.default_rng(seed), 1000 if full else 100, "sample-size-dimension"
     sizes, printed = (*SIZES, 128) if full else SIZES, math.ceil(4 * RANK / GAP**2)
     # To first order the share missed is (d − r)λ_rλ_(r+1)/(γ²N). This N makes that a tenth.
     needed = [math.ceil(10 * (d - RANK) * (1 + GAP) / GAP**2) for d in sizes]
