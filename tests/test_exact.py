@@ -1,5 +1,8 @@
 """The exact evaluator, against values worked by hand and against SymPy's matrices."""
 
+import sys
+
+import numpy as np
 import pytest
 import sympy as sp
 from building import claim, fraction, point
@@ -7,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from matchproof.numerics.exact import elimination
-from matchproof.numerics.exact.field import mapped
+from matchproof.numerics.exact.field import Undecided, mapped, multiplied
 from matchproof.numerics.exact.point import Status, judge
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.property_tests.strategies import values
@@ -122,3 +125,22 @@ def test_elimination_agrees_with_sympy(data, rows, columns, kind):
         # Symmetric, with no negative eigenvalue: the coefficients of det(xI + M) are all non-negative.
         positive = theirs == theirs.T and all(c >= 0 for c in (-theirs).charpoly().all_coeffs())
         assert elimination.is_positive(field, ours, strictly=False) == positive
+
+
+def test_a_product_that_is_undecided_half_way_frees_nothing_twice():
+    total = object()
+    held = [total] * 9
+
+    class Entry:
+        def __mul__(self, other):
+            if self is last:
+                raise Undecided
+            return self
+
+        def __add__(self, other):
+            return total
+
+    last, before = Entry(), sys.getrefcount(total)
+    with pytest.raises(Undecided):
+        multiplied(np.array([[Entry(), Entry()], [last, Entry()]]), np.array([[Entry()], [Entry()]]))
+    assert sys.getrefcount(held[0]) == before

@@ -29,7 +29,7 @@ TERMS = [
     "sum(sum(B[i, j]*A[j, i]*u[l], i, d), j, d)", "sum(sum(C[i, j]*outer(unit(i), unit(j)), i, d), j, k)",
     "sum(det(P + outer(unit(i), u)), i, d)", "sum(inv(P + outer(unit(i), unit(i))), i, d)", "sum(exp(v[i]/9), i, d)",
     "limit(inv(eye(d) + t*A), t, oo)", "diff(det(P + x*B), x)", "E(outer(n, B @ n))", "E(dot(n, B @ n)^2)",
-    "E(sum(n[i]^4, i, d))", "E(g*n*dot(n, v)*g)", "E(g^2*norm(u)^2)",
+    "E(sum(n[i]^4, i, d))", "E(g*n*dot(n, v)*g)", "E(g^2*norm(u)^2)", "E(norm(n)^4*n[0])",
 ]  # fmt: skip
 CONDITIONS = [
     "is_psd(A - P)", "is_pd(A)", "is_psd(B)", "covers(A, B)", "covers(C, A)", "covers(B, u)", "B @ A == A @ B",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from matchproof.numerics.exact.field import Field, Matrix, Number, Undefined, filled
+from matchproof.numerics.exact.field import Field, Matrix, Number, Undefined, filled, multiplied
 from matchproof.numerics.exact.polynomial import Polynomial, known
 
 
@@ -73,7 +73,7 @@ def pinv(field: Field, matrix: Matrix, weights: tuple[Matrix, Matrix] | None = N
     c, f = matrix[:, pivots], reduced[: len(pivots)]
     if weights:
         c, f = c * weights[0], f / weights[1].T
-    return f.T @ inv(field, c.T @ matrix @ f.T) @ c.T
+    return multiplied(f.T, inv(field, multiplied(c.T, matrix, f.T)), c.T)
 
 
 def is_positive(field: Field, matrix: Matrix, *, strictly: bool) -> bool:

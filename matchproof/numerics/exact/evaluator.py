@@ -23,6 +23,7 @@ from matchproof.numerics.exact.field import (
     Undecided,
     Undefined,
     filled,
+    multiplied,
     unknown_operator,
 )
 from matchproof.numerics.exact.polynomial import known
@@ -201,7 +202,7 @@ class Evaluator:
         return means.mean(self, node)
 
     def _product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
-        return a @ b
+        return multiplied(a, b)
 
     def _sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
         return (a * a).sum()
@@ -229,7 +230,7 @@ class Evaluator:
             case "dot":
                 return self._product(a.T, b, (1, *node.args[0].dims))
             case "outer":
-                return a @ b.T
+                return a * b.T
             case "entry":
                 row = self._position(args[1])
                 return a[row, self._position(b) if len(args) == 3 else 0]

@@ -116,6 +116,13 @@ def filled(rows: int, columns: int, value: Number) -> Matrix:
     return matrix
 
 
+def multiplied(first: Matrix, *others: Matrix) -> Matrix:
+    """The matrix product. If an entry's arithmetic raises, NumPy's own frees an object twice and can crash later."""
+    for other in others:
+        first = (first[:, :, None] * other).sum(axis=1)
+    return first
+
+
 def mapped(function: Any, matrix: Matrix) -> Matrix:
     result = np.empty(matrix.shape, dtype=object)
     for place, entry in np.ndenumerate(matrix):

@@ -101,7 +101,7 @@ class _Normals:
                     if at.sign(variance := rest[k, k]):
                         direction = rest[:, [k]] * filled(1, 1, at.field.number(1) / variance)
                         coordinates.append((law.value.name, direction, variance))
-                        rest = rest - direction @ rest[[k]]
+                        rest = rest - direction * rest[[k]]
         return _Normals(at, node, centres, coordinates)
 
     @property

@@ -10,21 +10,33 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 
 from matchproof.numerics.exact import elimination, means
 from matchproof.numerics.exact.evaluator import Evaluator
-from matchproof.numerics.exact.field import Field, Matrix, Number, Undecided, filled, mapped, unknown_operator
-from matchproof.numerics.exact.polynomial import Polynomial, Unknown, terms_of
+from matchproof.numerics.exact.field import (
+    Field,
+    Matrix,
+    Number,
+    Undecided,
+    filled,
+    mapped,
+    unknown_operator,
+)
+from matchproof.numerics.exact.polynomial import Polynomial
 from matchproof.numerics.exact.rational import Germ
 from matchproof.theory.language.tree import COMPARISONS, CONNECTIVES, Expr, Shape, Size, Variable, order_of_mean
 
 WINDOW, SPECIAL = 8, 2
 # An entry of a product has a row and a column, and needs a third coordinate that is neither.
 SPARE = 3
-MAX_ORDER, MAX_GERM_POWER = 4, 64
+# Up to this degree, one extrapolation makes a central difference exact.
+MAX_ORDER = 5
+MAX_GERM_POWER = 64
 # These act entry by entry, or only through methods that are replaced here. Any other would miss the hidden coordinates.
 _INHERITED = (
     "number", "size", "var", "eye", "zeros", "basis", "sum", "limit", "diff", "E", "neg", "+", "-", "*", "/", "@", "**",
@@ -208,33 +220,36 @@ class Window(Evaluator):
             return super()._mean(node)
         if any(law.op != "normal" for law in laws) or order_of_mean(node) > MAX_ORDER:
             raise Undecided(f"at large sizes, only Gaussian moments to order {MAX_ORDER} are evaluated")
-        given = {law: means.parameters(self, law) for law in laws}
-        centres = {law.value.name: centre for law, (centre, _) in given.items()}
-        return self._paired(node, {law: covariance for law, (_, covariance) in given.items()}, centres, ())
+        given = {law.value.name: (law, *means.parameters(self, law)) for law in laws}
+        return self._paired(node, given, ())
 
-    def _paired(
-        self, node: Expr, covariances: dict[Expr, Matrix], values: dict[str, Matrix], steps: tuple[Unknown, ...]
-    ) -> Matrix:
-        """E f = Σₖ (Δᵏf)(mean)/(2ᵏ k!), where Δ = Σᵢ ∂ₛ∂ₜ along s·eᵢ + t·Ceᵢ. `steps` are the s and t so far."""
+    def _paired(self, node: Expr, given: dict[str, tuple[Any, ...]], steps: tuple[tuple[str, Matrix], ...]) -> Matrix:
+        """E f = Σₖ (Δᵏf)(mean)/(2ᵏ k!), where Δ sums over i the derivative along eᵢ and Ceᵢ.
 
-        def derivative(x: Number) -> Number:
-            self.meter.spent += 3 * len(terms_of(x))
-            total = self.field.number(0)
-            for monomial, c in terms_of(x).items():
-                if tuple(unknown for unknown in monomial if unknown in steps) == steps:
-                    outer = tuple(unknown for unknown in monomial if unknown not in steps)
-                    total = total + (Polynomial({outer: c}) if outer else c)
-            return total
+        `given` holds each law with its mean and covariance, and `steps` the directions taken so far.
+        """
 
-        total = mapped(derivative, self.binding(values).value(node.args[0]))
-        for law, covariance in covariances.items() if len(steps) + 2 <= order_of_mean(node) else ():
-            more = tuple((self.depth, "", len(steps), k) for k in (0, 1))
-            s, t = (filled(1, 1, Polynomial({(step,): self.field.number(1)})) for step in more)
-            name, terms = law.value.name, []
+        def difference(h: int) -> Matrix:
+            """The central difference along every step. Its error is a multiple of h², and of higher derivatives."""
+            terms = []
+            for signs in product((h, -h), repeat=len(steps)):
+                values = {name: centre for name, (_, centre, _) in given.items()}
+                for sign, (name, direction) in zip(signs, steps, strict=True):
+                    values[name] = values[name] + direction * sign
+                weight = self.field.number(Fraction(1, prod(2 * sign for sign in signs)))
+                terms.append(self.binding(values).value(node.args[0]) * filled(1, 1, weight))
+            return sum(terms[1:], terms[0])
+
+        total, goes_on = difference(1), len(steps) + 2 <= order_of_mean(node)
+        if steps and goes_on:
+            total = (total * 4 - difference(2)) * filled(1, 1, self.field.number(Fraction(1, 3)))
+        for name, (law, _, covariance) in given.items() if goes_on else ():
+            terms = []
             for case in self.cases(Variable("", "index", law.value.sizes)):
                 unit = case.values[""]
-                moved = values[name] + unit * s + covariance[:, [self._position(unit)]] * t
-                terms.append(case._paired(node, covariances, values | {name: moved}, steps + more))
+                terms.append(
+                    case._paired(node, given, (*steps, (name, unit), (name, covariance[:, [self._position(unit)]])))
+                )
             share = filled(1, 1, self.field.number(Fraction(1, len(steps) + 2)))
             total = total + self._total(terms, law.dims[0], node.dims) * share
         return total

@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mat
 from matchproof.numerics.draws import Palette, eye
 from matchproof.numerics.exact import elimination
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
-from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped
+from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped, multiplied
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.polynomial import terms_of, unknowns
 from matchproof.numerics.exact.rational import RationalField
@@ -46,7 +46,7 @@ def _residuals(at: Evaluator, node: Expr, slack: dict[Expr, Matrix], palette: Pa
         case "covers":
             a, s = map(at.value, node.args)
             at.meter.spent += 2 * a.size
-            return list((a @ (elimination.pinv(at.field, a) @ s) - s).flat)
+            return list((multiplied(a, multiplied(elimination.pinv(at.field, a), s)) - s).flat)
         case "is_psd" | "is_pd" if palette:
             matrix = at.value(node.args[0])
             if node not in slack:

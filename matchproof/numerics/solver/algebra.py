@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from matchproof.numerics.exact import elimination, means
 from matchproof.numerics.exact.evaluator import Evaluator
-from matchproof.numerics.exact.field import Matrix, Number, Undefined, filled, mapped
+from matchproof.numerics.exact.field import Matrix, Number, Undefined, filled, mapped, multiplied
 from matchproof.numerics.exact.polynomial import known
 from matchproof.numerics.exact.rational import Germ, RationalField
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, Ratio, compared, every, negated, some, vanishing
@@ -199,7 +199,7 @@ class Algebra(Evaluator):
         """A symmetric matrix of the same rank, whose eigenvalues therefore count it."""
         if a.shape[0] == a.shape[1] and vanishing((a - a.T).flat) is True:
             return a
-        return a @ a.T if a.shape[0] <= a.shape[1] else a.T @ a
+        return multiplied(a, a.T) if a.shape[0] <= a.shape[1] else multiplied(a.T, a)
 
     def _invariants(self, a: Matrix) -> list[Number]:
         """e₀ = 1, e₁, …: the elementary symmetric functions of the eigenvalues, as sums of principal minors."""
@@ -215,11 +215,11 @@ class Algebra(Evaluator):
         identity = elimination.identity(self.field, len(gram))
         inverse = identity * fmpq(0)
         for j in range(k):
-            inverse = identity * filled(1, 1, e[j]) - gram @ inverse
+            inverse = identity * filled(1, 1, e[j]) - multiplied(gram, inverse)
         inverse = inverse * filled(1, 1, fmpq(1) / e[k])
         if gram is a:
-            return inverse if k == len(a) else inverse @ a @ inverse
-        return a.T @ inverse if a.shape[0] <= a.shape[1] else inverse @ a.T
+            return inverse if k == len(a) else multiplied(inverse, a, inverse)
+        return multiplied(a.T, inverse) if a.shape[0] <= a.shape[1] else multiplied(inverse, a.T)
 
     def positive(self, a: Matrix, *, strictly: bool) -> Formula:
         """Sylvester's criterion: leading minors for definite, and all principal minors for semidefinite."""

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from matchproof.numerics.exact.evaluator import Meter
-from matchproof.numerics.exact.field import Matrix, mapped
+from matchproof.numerics.exact.field import Matrix, mapped, multiplied
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.polynomial import terms_of, unknowns
 from matchproof.numerics.solver.algebra import Algebra, Unknowns
@@ -138,7 +138,7 @@ def _relation(at: Algebra, node: Expr) -> Formula:
         case "is_psd" | "is_pd":
             return at.positive(a, strictly=node.op == "is_pd")
         case "covers":
-            return vanishing((a @ at.pinv(a) @ b - b).flat)
+            return vanishing((multiplied(a, at.pinv(a), b) - b).flat)
         case "<" | "<=" | ">" | ">=":
             return compared((a - b if ">" in node.op else b - a)[0, 0], node.op.replace("<", ">"))
     raise CannotEncode(f"{node.op} is not encoded")
