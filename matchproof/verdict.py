@@ -62,9 +62,11 @@ def _listed(sizes: dict[str, list[int]]) -> str:
     """Such as "m, n = 1 to 6 or 8 and d = 2"."""
     names: dict[str, list[str]] = {}
     for name, values in sizes.items():
-        runs = ([f"{n:,}" for _, n in run] for _, run in groupby(enumerate(values), key=lambda pair: pair[1] - pair[0]))
-        text = " or ".join(" to ".join(dict.fromkeys((run[0], run[-1]))) for run in runs)
-        names.setdefault(text, []).append(name)
+        runs = [[f"{n:,}" for _, n in run] for _, run in groupby(enumerate(values), key=lambda pair: pair[1] - pair[0])]
+        texts = [" to ".join(dict.fromkeys((run[0], run[-1]))) for run in runs]
+        if len(runs) > 3:
+            texts[1:] = [f"{len(values) - len(runs[0])} others up to {values[-1]:,}"]
+        names.setdefault(" or ".join(texts), []).append(name)
     return " and ".join(f"{', '.join(group)} = {text}" for text, group in names.items())
 
 

@@ -143,4 +143,5 @@ def test_a_product_that_is_undecided_half_way_frees_nothing_twice():
     last, before = Entry(), sys.getrefcount(total)
     with pytest.raises(Undecided):
         multiplied(np.array([[Entry(), Entry()], [last, Entry()]]), np.array([[Entry()], [Entry()]]))
-    assert sys.getrefcount(held[0]) == before
+    after = sys.getrefcount(held[0])
+    assert after == before

@@ -76,3 +76,14 @@ def test_z3_finds_the_points_that_the_search_does_not(monkeypatch, show, verdict
     monkeypatch.setattr(Hunt, "run", lambda *_: None)
     monkeypatch.setattr(Examination, "_test_properties", lambda *_: ())
     assert examined(claim(show, {"x": "real", "y": "real"}, assume="x == y + 1"))[1].verdict == verdict
+
+
+def test_rounded_sides_get_the_digits_that_tell_them_apart():
+    values = examined(claim("exp(1) <= 2.718281828459045"))[1].evidence.false_at.values
+    assert values["left side"] == "≈2.71828182845904523536029"
+    assert examined(claim("exp(1) <= 2"))[1].evidence.false_at.values["left side"] == "≈2.71828182846"
+
+
+def test_a_mean_that_may_not_exist_is_not_sampled():
+    _, result, _ = examined(claim("E(x/(x + y)) == 1/2", random=dict.fromkeys("xy", "normal(0, 1)")))
+    assert (result.verdict, result.evidence.samples) == ("unknown", ())

@@ -31,10 +31,12 @@ def test_support_is_never_given_beside_a_point_that_was_not_settled():
 
 def test_support_says_how_far_it_reaches():
     sizes = {"sizes": {"m": [1, 2, 3, 8], "n": [1, 2, 3, 8], "d": [2]}, "large_sizes": {"m": 4096, "n": 4096, "d": 2}}
-    search = Search(held=1200, undecided=3, undecided_because="too close", undecided_sizes={"d": [4, 5]}, **sizes)
+    search = Search(
+        held=1200, undecided=3, undecided_because="too close", undecided_sizes={"d": [4, 5, 9, 36, 1000]}, **sizes
+    )
     assert decide(Evidence(search, admissible_point={}))[1] == (
         "no proof; true in 1,200 exact cases, at sizes m, n = 1 to 3 or 8 and d = 2, and up to m, n = 4,096 and d = 2 "
-        "on simple points; 3 points undecided, at d = 4 to 5 (too close)"
+        "on simple points; 3 points undecided, at d = 4 to 5 or 3 others up to 1,000 (too close)"
     )
 
 

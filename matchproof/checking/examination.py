@@ -78,7 +78,9 @@ class Examination:
         yield from self._prove(full)
         yield from self._search(min(effort.work, work), even_if_settled=True)
         if self.thorough or not findings.false_at:
-            yield {"samples": tuple(sampling.sample(self.claim, findings.admissible, self.seed, alarm))}
+            # Samples can agree with anything where a mean does not exist.
+            sampled = [] if findings.unsettled_count or findings.undefined_at else findings.admissible
+            yield {"samples": tuple(sampling.sample(self.claim, sampled, self.seed, alarm))}
             yield from self._test_properties((effort if self._is_settled else THOROUGH).property_cases)
         yield from self._search(rest * 3 // 4)
         proved = self.proof.checked.steps if self.proof else ()

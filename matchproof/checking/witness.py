@@ -3,12 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Number, Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly, judge
+from matchproof.numerics.exact.rational import precise
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import BINDERS, COMPARISONS, SCALAR, Expr
 from matchproof.verdict import Witness
@@ -26,6 +27,15 @@ def _shown(point: Point, node: Expr, digits: int) -> Any:
 
     rows = exactly(point, Meter(), lambda at: [[text(at, x) for x in row] for row in at.value(node)])
     return point.written(rows, node.dims, 0 if node.shape == SCALAR else 1 if node.dims[1] == 1 else 2)
+
+
+def _look_equal(left: Any, right: Any, digits: int) -> bool:
+    """Whether rounding hides the difference between two values, if they have one."""
+    if not (isinstance(left, str) and isinstance(right, str)):
+        return left == right and "≈" in str(left)
+    with precise():
+        a, b = (arb(x[1:]) if x[0] == "≈" else arb(fmpq(x)) for x in (left, right))
+        return "≈" in left + right and bool(abs(a - b) * 10 ** (digits - 2) < abs(a))
 
 
 def _abbreviations(node: Expr) -> dict[str, Expr]:
@@ -49,7 +59,6 @@ def witness(claim: Claim, point: Point) -> Witness:
         for name, node in parts.items():
             with suppress(Undefined, Undecided):
                 values[name] = _shown(point, node, digits)
-        left, right = values.get("left side"), values.get("right side")
-        if left != right or "≈" not in str(left) or show.op in ("!=", "<", ">"):
+        if not _look_equal(values.get("left side"), values.get("right side"), digits):
             break
     return Witness(point.as_json(claim), values)

@@ -25,6 +25,7 @@ from matchproof.numerics.exact.field import (
     Undecided,
     filled,
     mapped,
+    multiplied,
     unknown_operator,
 )
 from matchproof.numerics.exact.polynomial import Polynomial
@@ -123,8 +124,8 @@ class Window(Evaluator):
 
     def _product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
         if not self._hidden(sizes[1]):
-            return a @ b
-        return a @ b + self._over_hidden(lambda k: a[:, [k]] * b[[k]], sizes[1], (sizes[0], sizes[2]))
+            return multiplied(a, b)
+        return multiplied(a, b) + self._over_hidden(lambda k: a[:, [k]] * b[[k]], sizes[1], (sizes[0], sizes[2]))
 
     def _trace(self, diagonal: Matrix, size: Size) -> Number:
         return diagonal.sum() + (diagonal[self._spare[0]] * self._hidden(size) if self._hidden(size) else 0)
@@ -247,9 +248,8 @@ class Window(Evaluator):
             terms = []
             for case in self.cases(Variable("", "index", law.value.sizes)):
                 unit = case.values[""]
-                terms.append(
-                    case._paired(node, given, (*steps, (name, unit), (name, covariance[:, [self._position(unit)]])))
-                )
+                pair = (name, unit), (name, covariance[:, [self._position(unit)]])
+                terms.append(case._paired(node, given, steps + pair))
             share = filled(1, 1, self.field.number(Fraction(1, len(steps) + 2)))
             total = total + self._total(terms, law.dims[0], node.dims) * share
         return total
