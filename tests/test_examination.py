@@ -81,7 +81,7 @@ def test_z3_finds_the_points_that_the_search_does_not(monkeypatch, show, verdict
 def test_rounded_sides_get_the_digits_that_tell_them_apart():
     values = examined(claim("exp(1) <= 2.718281828459045"))[1].evidence.false_at.values
     assert values["left side"] == "≈2.71828182845904523536029"
-    assert examined(claim("exp(1) <= 2"))[1].evidence.false_at.values["left side"] == "≈2.71828182846"
+    assert examined(claim("exp(1) != exp(1)"))[1].evidence.false_at.values["left side"] == "≈2.71828182846"
 
 
 def test_a_mean_that_may_not_exist_is_not_sampled():

@@ -4,9 +4,10 @@ import pytest
 from notation import defined, m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.meaning import goal
-from matchproof.theory.kernel.terms import Atom, eye, scalar, variable
+from matchproof.theory.kernel.meaning import Meaning, goal
+from matchproof.theory.kernel.terms import Atom, Refusal, eye, scalar, variable
 from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.language.tree import SCALAR, Expr, Variable, number
 
 x, y, i = variables("x y i")
 X, Y, I, J, A, B, S, u, v = (atom.poly for atom in variables("x y i j A B S u v"))  # noqa: E741
@@ -107,6 +108,8 @@ DOMAINS = {
     "diff(det(A + x*B), x)": "det(A + x*B) != 0",
     "diff(diff(det(A + x*B), x), y)": "det(A + x*B) != 0",
     "diff(det(A + 0*x*B), x)": ALWAYS,
+    "trace(outer(u, v)) + min(x, y)": ALWAYS,
+    "covers(A, B)": ALWAYS,
 }
 
 
@@ -188,3 +191,18 @@ def test_a_citation_is_assumed_only_where_it_is_defined():
 )
 def test_a_citation_that_restates_the_claim_is_not_assumed(cited, show, restates):
     assert refuses(lambda: goal(claim(show, given=citing(cited)), given=[0])) is restates
+
+
+LAW = Expr("cauchy", (number(0), number(1)), SCALAR, Variable("z", "real"))
+
+
+@pytest.mark.parametrize(
+    "node",
+    [Expr("pi", (), SCALAR), Expr("tanh", (number(1),), SCALAR), Expr("root", (number(1),), SCALAR),
+     Expr("divides", (number(1), number(2))), Expr("E", (number(1), LAW), SCALAR)],
+    ids=lambda node: node.op,
+)  # fmt: skip
+def test_an_unknown_operator_has_no_meaning_and_no_domain(node):
+    for read in (Meaning({}), Meaning({}).defined):
+        with pytest.raises(Refusal, match="the kernel does not know"):
+            read(node)

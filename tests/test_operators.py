@@ -17,7 +17,6 @@ from matchproof.numerics.solver import encoding
 from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.reports import typeset
 from matchproof.theory.kernel.meaning import Meaning
-from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language import shapes
 from matchproof.theory.language.tree import SCALAR, Expr, Variable, number, type_conditions
 
@@ -76,10 +75,7 @@ def test_an_unknown_condition_is_undecided(reader, name):
 
 
 @pytest.mark.parametrize("node", (TERMS | CONDITIONS).values(), ids=list(TERMS | CONDITIONS))
-def test_the_kernel_gives_it_no_meaning_and_no_domain(node):
-    for read in (Meaning({}), Meaning({}).defined):
-        with pytest.raises(Refusal, match="the kernel does not know"):
-            read(node)
+def test_it_is_not_typeset(node):
     with pytest.raises(InternalError, match="cannot be typeset"):
         typeset.Notation.of(claim("0 < 1")).law(LAW) if node.op == "E" else typeset.latex(node)
 

@@ -55,7 +55,8 @@ def witness(claim: Claim, point: Point) -> Witness:
         parts |= {"left side": show.args[0], "right side": show.args[1]}
     elif show.op in ("is_psd", "is_pd"):
         parts["the matrix"] = show.args[0]
-    for digits in DIGITS:
+    # Sides that no digits tell apart are equal, and need no more than the first.
+    for digits in (*DIGITS, DIGITS[0]):
         for name, node in parts.items():
             with suppress(Undefined, Undecided):
                 values[name] = _shown(point, node, digits)
