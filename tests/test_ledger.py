@@ -112,10 +112,8 @@ def test_the_standings_of_the_statements():
             *("3.1", "4.3 (CORAL)", "4.5", "4.9(i)", "4.9(ii)", "4.10", "5.1 (eigengap)", "5.1 (sample size)"),
             *(f"A.{k}" for k in (4, 5, 6, 7, 11, 12, 13, 14)),
         },
-        "depends on the reading": {"3.5", "4.3 (PGD)", "4.3 (augmentation)", "4.13", "6", "6.2"},
-        "refuted in part": {
-            *("2.1", "3.2", "4.1(i)", "4.1(ii)", "4.11(i)", "4.11(ii)", "4.12", "4.14", "6.1", "A.3", "A.8")
-        },
+        "depends on the reading": {"3.5", "4.3 (PGD)", "4.3 (augmentation)", "4.13", "6", "6.2", "A.3"},
+        "refuted in part": {*("2.1", "3.2", "4.1(i)", "4.1(ii)", "4.11(i)", "4.11(ii)", "4.12", "4.14", "6.1", "A.8")},
     }
 
 
