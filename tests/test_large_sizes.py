@@ -97,6 +97,12 @@ def test_a_point_is_read_back_as_it_was_written():
         assert read_point(parsed, json.loads(json.dumps(point.as_json(parsed)))).key == point.key
 
 
+def test_a_simple_point_of_moderate_size_is_stored_in_full():
+    parsed = claim("B == B", LET)
+    for large, whole in pairs(parsed, 10):
+        assert large.as_json(parsed) == whole.as_json(parsed)
+
+
 def test_a_value_that_does_not_repeat_is_not_sound():
     parsed = claim("C == C", {"C": "matrix(m, n)"})
     identity = np.eye(8, dtype=int).astype(object) * Fraction(1)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -58,13 +59,13 @@ def roughly(shown: Any) -> str:
 
 def latex(node: Expr) -> str:
     """A formula that stands alone."""
-    return Notation(Naming(_names(node))).latex(node)
+    return Notation(_naming(node)).latex(node)
 
 
-def _names(root: Expr) -> Iterable[str]:
-    for node in root.walk():
-        yield from filter(None, (node.label, getattr(node.value, "name", None)))
-        yield from (size for size in (node.value, *(node.shape or ())) if isinstance(size, str))
+@lru_cache(maxsize=8)
+def _naming(root: Expr, declared: tuple[str, ...] = ()) -> Naming:
+    parts = ((node.label, getattr(node.value, "name", node.value), *(node.shape or ())) for node in root.walk())
+    return Naming([*declared, *(text for part in parts for text in part if isinstance(text, str))])
 
 
 def _unknown(what: str) -> InternalError:
@@ -86,7 +87,7 @@ class Notation:
     @staticmethod
     def of(claim: Claim) -> Notation:
         declared = (text for key in ("let", "random", "define") for text in claim.table.get(key, {}))
-        return Notation(Naming([*_names(claim.whole), *claim.sizes, *declared]))
+        return Notation(_naming(claim.whole, (*claim.sizes, *declared)))
 
     def _sizes(self, sizes: Iterable[Size]) -> str:
         return r" \times ".join(self.name(size) if isinstance(size, str) else str(size) for size in sizes)

@@ -26,7 +26,7 @@ from matchproof.numerics.exact.field import (
     multiplied,
     unknown_operator,
 )
-from matchproof.numerics.exact.polynomial import known
+from matchproof.numerics.exact.polynomial import known, unknowns
 from matchproof.theory.language.tree import COMPARISONS, SCALAR, Expr, Shape, Size, Variable, even_power_of_norm
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -69,6 +69,11 @@ class Evaluator:
         """`field` extends this one, if the values need that."""
         merged = self.values | values
         return type(self)(field or self.field, self.sizes, merged, self.meter, self, frozenset(values), self.depth + 1)
+
+    def generic(self, *variables: Variable) -> Self:
+        """The scope in which the entries of these variables are unknowns."""
+        one = self.field.number(1)
+        return self.binding({v.name: unknowns(self.depth, v, self.dims(v.shape), one) for v in variables})
 
     def cases(self, index: Variable) -> Iterator[Self]:
         """The scopes in which an index takes each position."""

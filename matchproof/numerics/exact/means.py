@@ -24,7 +24,7 @@ from matchproof.numerics.exact.field import (
     mapped,
 )
 from matchproof.numerics.exact.integrand import Integrand, Integrands
-from matchproof.numerics.exact.polynomial import Monomial, Polynomial, terms_of, unknowns
+from matchproof.numerics.exact.polynomial import Monomial, Polynomial, terms_of
 from matchproof.numerics.exact.sweep import Sweep
 from matchproof.theory.language.tree import LAWS, Expr, order_of_mean
 
@@ -78,7 +78,7 @@ def of_polynomial(at: Evaluator, node: Expr, given: Sequence[list[Matrix]]) -> M
             total = (Polynomial({outer: term}) if outer else term) + total
         return total
 
-    return mapped(integrate, at.binding({law.value.name: unknowns(at, law.value) for law in node.args[1:]}).value(body))
+    return mapped(integrate, at.generic(*(law.value for law in node.args[1:])).value(body))
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,10 @@ class LargePoint(Point):
     def written(self, rows: list[list[str]], shape: Shape, depth: int) -> Any:
         if self.held(shape) == self.extent(shape):
             return super().written(rows, shape, depth)
-        return compact.written(rows, self.extent(shape)[:depth])
+        stored = compact.written(rows, self.extent(shape)[:depth])
+        if max(self.sizes.values()) > LARGEST_WRITTEN_SIZE:
+            return stored
+        return super().written(compact.first(stored, *self.extent(shape)), shape, depth)
 
 
 class Status(Enum):

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from matchproof.numerics.exact.field import Matrix, Number, Undecided
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Variable
-
-if TYPE_CHECKING:
-    from matchproof.numerics.exact.evaluator import Evaluator
 
 MAX_PRODUCT = 200_000
 
@@ -69,10 +66,10 @@ def known(x: Any) -> Number:
     return x
 
 
-def unknowns(at: Evaluator, variable: Variable) -> Matrix:
-    matrix = np.empty(at.dims(variable.shape), dtype=object)
+def unknowns(depth: int, variable: Variable, dims: tuple[int, int], one: Number) -> Matrix:
+    matrix = np.empty(dims, dtype=object)
     symmetric = variable.kind in SYMMETRIC_TYPES
-    for i, j in np.ndindex(matrix.shape):
+    for i, j in np.ndindex(dims):
         row, column = sorted((i, j)) if symmetric else (i, j)
-        matrix[i, j] = Polynomial({((at.depth, variable.name, row, column),): at.field.number(1)})
+        matrix[i, j] = Polynomial({((depth, variable.name, row, column),): one})
     return matrix

@@ -25,7 +25,7 @@ from matchproof.numerics.exact.field import (
     filled,
     mapped,
 )
-from matchproof.numerics.exact.polynomial import Monomial, Unknown, terms_of, unknowns
+from matchproof.numerics.exact.polynomial import Monomial, Unknown, terms_of
 from matchproof.numerics.exact.sweep import Sweep
 from matchproof.theory.language.tree import BINDERS, Expr, Variable, type_conditions
 
@@ -108,10 +108,6 @@ def _always_read(node: Expr, name: str) -> Iterator[Expr]:
             yield from _always_read(arg, name)
 
 
-def _generic(at: Evaluator, variable: Variable) -> Evaluator:
-    return at.binding({variable.name: unknowns(at, variable)})
-
-
 def _identically(at: Evaluator, node: Expr, truth: bool) -> bool:
     """Whether the condition certainly has this truth value, whatever the unknowns are."""
     if node.op == "not":
@@ -119,7 +115,7 @@ def _identically(at: Evaluator, node: Expr, truth: bool) -> bool:
     if node.op == ("and" if truth else "or"):
         return all(_identically(at, arg, truth) for arg in node.args)
     if node.op == ("forall" if truth else "exists"):
-        cases = at.cases(node.value) if node.value.kind == "index" else [_generic(at, node.value)]
+        cases = at.cases(node.value) if node.value.kind == "index" else [at.generic(node.value)]
         return all(_identically(case, node.args[0], truth) for case in cases)
     try:
         if node.op in (("==", "<=", ">=") if truth else ("!=", "<", ">")):
@@ -138,7 +134,7 @@ def _polynomials(
     """The entries of one side less the other, and their unknowns, if they are polynomials of at most this degree."""
     if variable.kind not in _LINEAR:
         return None
-    inner = _generic(at, variable)
+    inner = at.generic(variable)
     try:
         entries = [terms_of(entry) for entry in (inner.value(sides[0]) - inner.value(sides[1])).flat]
     except (Undecided, Undefined):

@@ -11,7 +11,7 @@ from matchproof.numerics.exact import elimination
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped, multiplied
 from matchproof.numerics.exact.point import Point
-from matchproof.numerics.exact.polynomial import terms_of, unknowns
+from matchproof.numerics.exact.polynomial import terms_of
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.search import lines
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable
@@ -42,7 +42,7 @@ def _residuals(at: Evaluator, node: Expr, slack: dict[Expr, Matrix], palette: Pa
         case "forall" if node.value.kind == "index":
             return [entry for case in at.cases(node.value) for entry in _residuals(case, node.args[0], slack, palette)]
         case "forall" if node.args[0].op in ("==", "forall"):
-            return _residuals(at.binding({node.value.name: unknowns(at, node.value)}), node.args[0], slack, None)
+            return _residuals(at.generic(node.value), node.args[0], slack, None)
         case "covers":
             a, s = map(at.value, node.args)
             at.meter.spent += 2 * a.size

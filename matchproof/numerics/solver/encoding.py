@@ -10,7 +10,7 @@ import numpy as np
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, mapped, multiplied
 from matchproof.numerics.exact.point import Point
-from matchproof.numerics.exact.polynomial import terms_of, unknowns
+from matchproof.numerics.exact.polynomial import terms_of
 from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, compared, every, negated, some, vanishing
 from matchproof.theory.language.claim import Claim
@@ -129,7 +129,7 @@ def _relation(at: Algebra, node: Expr) -> Formula:
         # A polynomial that vanishes on a set with an interior has no terms.
         if node.op == "exists" or node.value.kind == "orthonormal" or node.args[0].op not in ("==", "forall"):
             raise CannotEncode(f"'{node.op}' over {node.value.name} is not a polynomial identity")
-        return _relation(at.binding({node.value.name: unknowns(at, node.value)}), node.args[0])
+        return _relation(at.generic(node.value), node.args[0])
     a, b = at.value(node.args[0]), at.value(node.args[-1])
     match node.op:
         case "==" | "!=":
