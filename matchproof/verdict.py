@@ -170,7 +170,9 @@ def decide(evidence: Evidence, *, assumes_cited: bool = False) -> tuple[str, str
     if search.held >= max(search.undecided - search.large_undecided, 1):
         return "supported", f"no proof; {held}"
     if count := len(evidence.samples):
-        return "supported", f"no proof; consistent with {count} Monte Carlo interval{'s' * (count > 1)}, and {held}"
+        sizes = {name: sorted({sample.point[name] for sample in evidence.samples}) for name in search.undecided_sizes}
+        sampled = f"{count} Monte Carlo interval{'s' * (count > 1)}" + f" at {_listed(sizes)}" * bool(sizes)
+        return "supported", f"no proof; consistent with {sampled}; {held}"
     return "unknown", f"most points could not be evaluated ({search.undecided_because or evidence.stopped})"
 
 

@@ -84,6 +84,11 @@ def test_rounded_sides_get_the_digits_that_tell_them_apart():
     assert examined(claim("exp(1) != exp(1)"))[1].evidence.false_at.values["left side"] == "≈2.71828182846"
 
 
+def test_support_from_monte_carlo_says_at_which_sizes():
+    _, result, _ = examined(claim("E(norm(x)) <= d", random={"x": "normal(0, eye(d))"}))
+    assert result.reason.startswith("no proof; consistent with 4 Monte Carlo intervals at d = 1 to 4; true in 1 exact")
+
+
 def test_a_mean_that_may_not_exist_is_not_sampled():
     _, result, _ = examined(claim("E(x/(x + y)) == 1/2", random=dict.fromkeys("xy", "normal(0, 1)")))
     assert (result.verdict, result.evidence.samples) == ("unknown", ())

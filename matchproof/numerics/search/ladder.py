@@ -36,7 +36,11 @@ class Ladder:
     def __init__(self, claim: Claim, seed: int, landmarks: list[Fraction]) -> None:
         self.claim, self.meter, self._landmarks = claim, Meter(), landmarks
         near = {int(c) + k for c in landmarks for k in (0, 1) if WINDOW < c < LARGEST_SIZE}
-        self.rungs = [*RUNGS, *sorted(near)[-4:]] * bool(claim.sizes)
+        # A constant vector with ‖v‖² = p/q is rational where the size is pq times a square.
+        equations = (node for condition in claim.assumptions for node in condition.walk() if node.op == "==")
+        sides = (side.constant for node in equations for side in node.args if side.constant)
+        scaled = {n for c in sides if (n := abs(c.numerator) * c.denominator * RUNGS[1]) <= LARGEST_SIZE}
+        self.rungs = list(dict.fromkeys([*RUNGS, *sorted(near)[-4:], *sorted(scaled)[:2]])) * bool(claim.sizes)
         self._choose, self._counts = random.Random(seed).randrange, Counter[tuple[int, Status]]()
         self._seen: set[Hashable] = set()
         self._idle = 0
@@ -78,7 +82,8 @@ def _shrunk(point: Point, recipe: Recipe, n: int) -> Point:
         return kept([replace(smaller, values=values)])
 
     # Where entries depend on the size, as in a unit vector, only the recipe can follow it down.
-    on_squares = _least(lambda k: kept(recipe.points(k * k)), isqrt(WINDOW) + 1, isqrt(n))
+    root = max(k for k in range(1, isqrt(n) + 1) if n % (k * k) == 0)
+    on_squares = _least(lambda k: kept(recipe.points(n // root**2 * k * k)), isqrt(WINDOW) + 1, root)
     point = min(
         filter(None, (point, on_squares, _least(lambda k: kept(recipe.points(k)), WINDOW + 1, n))), key=complexity
     )
