@@ -14,7 +14,7 @@ PATIENCE, MARGIN = 20, 5.0
 # How long after that a worker ends itself, if its parent is not there to do it.
 GRACE = 2.0
 # The exit status of a worker that has used up its time.
-OUT_OF_TIME = 124 if sys.platform == "win32" else -signal.SIGPROF
+OUT_OF_TIME = 124 if sys.platform == "win32" else -signal.SIGVTALRM
 # The timers hold no more seconds than this on every system.
 _LONGEST = 1e6
 _POLL = 0.02
@@ -64,9 +64,10 @@ def _ending_after(seconds: float) -> Iterator[None]:
         with after_computing(seconds, lambda: os._exit(OUT_OF_TIME)):
             yield
         return
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+    # This timer leaves out the system's time. The one that counts it is left for a job's own ceilings.
+    signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -12,6 +12,7 @@ from matchproof import console
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "claims" / "examples.toml"
+FAULTS = ROOT.parent / "shared" / "faults" / "verdicts.toml"
 TRUE, FALSE = '[true]\nshow = "1 > 0"\n', '[false]\nlet = { x = "real" }\nshow = "x > 0"\n'
 
 
@@ -57,6 +58,16 @@ def test_the_shared_examples(command):
     assert surprises(done) == []
     found = list(verdicts(done).values())
     assert (found.count("proved"), found.count("refuted"), found.count("ill-posed")) == (12, 11, 2)
+
+
+@pytest.mark.skipif(not FAULTS.exists(), reason="the shared faults are not beside this checkout")
+def test_the_shared_faults(command, unhurried):
+    done = command("check", FAULTS, *unhurried)
+    refused = {error["id"] for error in done.document["errors"]}
+    assert refused == {"horizon", "binder-in-a-law", "cites-itself", "decimal-comma"}
+    failing = {name: verdict for name, verdict in verdicts(done).items() if verdict not in ("proved", "supported")}
+    refuted = dict.fromkeys(("dropped-root-d", "dropped-log-n", "no-witness", "wrong-mean"), "refuted")
+    assert failing == refuted | dict.fromkeys(("infinite-mean", "no-mean"), "ill-posed")
 
 
 def test_a_counterexample_is_false_by_other_arithmetic(command, write):

@@ -30,7 +30,7 @@ def limited_memory() -> Iterator[None]:
 @contextmanager
 def limited_time(seconds: float, error: Exception) -> Iterator[None]:
     """Raises the error inside, in the main thread, once the process has computed for this long. Waiting for a busy
-    machine does not count. The worker's own limit has the other such timer. Windows has neither."""
+    machine does not count. Windows has no such clock."""
     if sys.platform == "win32":
         yield
         return
@@ -40,14 +40,14 @@ def limited_time(seconds: float, error: Exception) -> Iterator[None]:
 
     def dropped(_: object) -> None:
         """An error that is raised inside a finaliser goes no further, so it is raised again."""
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+        signal.setitimer(signal.ITIMER_PROF, 0.01)
 
-    handler, hook = signal.signal(signal.SIGVTALRM, stop), sys.unraisablehook
+    handler, hook = signal.signal(signal.SIGPROF, stop), sys.unraisablehook
     try:
         sys.unraisablehook = lambda lost: (dropped if lost.exc_value is error else hook)(lost)
-        signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, 1e6))
+        signal.setitimer(signal.ITIMER_PROF, min(seconds, 1e6))
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, handler)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, handler)
         sys.unraisablehook = hook
