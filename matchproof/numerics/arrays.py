@@ -1,7 +1,9 @@
 """A user's arrays and tensors, checked and converted."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,20 @@ Floats = NDArray[np.float64]
 CHUNK = 2**21
 
 
+def require_dense(array: Any, name: str) -> None:
+    """Refuses a sparse tensor or matrix, and a list of them."""
+    first = array[0] if isinstance(array, list | tuple) and array else array
+    if is_torch_array(first) and "sparse" in str(first.layout):
+        raise InputError(f"{name} must be a dense array, not a sparse tensor; call .to_dense(), a batch at a time")
+    if hasattr(type(first), "toarray"):
+        raise InputError(
+            f"{name} must be a dense array, not {type(first).__name__}; call .toarray(), a batch at a time"
+        )
+
+
 def floats(array: Any, name: str, *, first_row: int = 0) -> Floats:
     """A finite copy in double precision."""
+    require_dense(array, name)
     if is_torch_array(array):
         array = array.detach().cpu()
         array = (array if array.is_complex() else array.double()).numpy()
@@ -35,8 +49,9 @@ def floats(array: Any, name: str, *, first_row: int = 0) -> Floats:
 
 def batch(array: Any, name: str) -> Any:
     """Samples along the first axis, not yet copied."""
-    if array is None or hasattr(array, "toarray"):
-        raise InputError(f"{name} must be a dense array, not {type(array).__name__}; convert it a batch at a time")
+    if array is None:
+        raise InputError(f"{name} must be a dense array, not None")
+    require_dense(array, name)
     array = np.ma.filled(array.astype(float), np.nan) if np.ma.isMaskedArray(array) else array
     array = array if is_torch_array(array) or type(array) in (np.ndarray, np.memmap) else floats(array, name)
     if array.ndim < 2 or not math.prod(array.shape[1:]):
@@ -45,6 +60,66 @@ def batch(array: Any, name: str) -> Any:
             "use x[None] for one sample, or x[:, None] for one feature"
         )
     return array
+
+
+def column_names(table: Any) -> tuple[str, ...] | None:
+    """The names of a DataFrame's columns. None for an array, or for columns that are only numbered 0, 1, 2, ..."""
+    labels = _labels(table)
+    return None if labels is None or labels == list(range(len(labels))) else tuple(map(str, labels))
+
+
+def in_order(table: Any, names: Sequence[str] | None, what: str) -> Any:
+    """The table with its columns in the order of `names`. It is returned as it is if either has no names.
+
+    Names match exactly, or else whatever their case, their punctuation and an ending that they all have. A table
+    with no name in common is taken by position. One that lacks some of the names, or has more, is refused.
+    """
+    labels = _labels(table)
+    if labels is None or (names is None and set(labels) != set(range(len(labels)))):
+        return table
+    wanted = [str(k) for k in range(len(labels))] if names is None else names
+    order = column_order([str(label) for label in labels], wanted, what)
+    if order is None:
+        return table
+    return table.iloc[:, order] if hasattr(table, "iloc") else table[[labels[k] for k in order]]
+
+
+def column_order(given: Sequence[str], names: Sequence[str], what: str) -> list[int] | None:
+    """The place among `given` of each of `names`, or None if they are in order already or have none in common."""
+    for spell in (list, _letters, _stems):
+        ours, theirs = spell(names), spell(given)
+        if ours == theirs and (spell is list or len(set(ours)) == len(ours)):
+            return None
+        if sorted(ours) == sorted(theirs) and len(set(ours)) == len(ours):
+            place = {name: k for k, name in enumerate(theirs)}
+            return [place[name] for name in ours]
+    ours, theirs = _letters(names), _letters(given)
+    if not (shared := set(ours) & set(theirs)):
+        return None
+    missing = [name for name, key in zip(names, ours, strict=True) if key not in shared]
+    extra = [name for name, key in zip(given, theirs, strict=True) if key not in shared]
+    causes = [f"{verb} {found[:8]}" for verb, found in (("lacks", missing), ("also has", extra)) if found]
+    raise InputError(
+        f"the columns of {what} cannot be matched by name: it {' and '.join(causes) or 'repeats a name'}; give the "
+        "same columns, each under a name of its own"
+    )
+
+
+def _labels(table: Any) -> list[Any] | None:
+    return list(table.columns) if hasattr(type(table), "columns") else None
+
+
+def _letters(names: Sequence[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+
+
+def _stems(names: Sequence[str]) -> list[str]:
+    """Without what they all begin or end with, such as "_shifted"."""
+    stems = _letters(names)
+    for _ in ("start", "end"):
+        shared = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*stems, strict=False))))
+        stems = [stem[shared:][::-1] for stem in stems]
+    return stems
 
 
 def spans(array: Any) -> Iterator[slice]:

@@ -14,6 +14,7 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays, reallocation, storage
 from matchproof.numerics.arrays import Floats as Floats
 from matchproof.numerics.arrays import floats
+from matchproof.numerics.estimation import pairing
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +57,18 @@ class Nuisance:
 
         The mean is kept in, since a constant shift is a nuisance too.
         """
-        before, after = floats(clean, "clean"), floats(shifted, "shifted")
-        if before.shape != after.shape or before.ndim < 2 or not before.size:
+        names = arrays.column_names(clean)
+        before = floats(arrays.in_order(clean, names, "clean"), "clean")
+        after = floats(arrays.in_order(shifted, names, "shifted"), "shifted")
+        pairing.require_same_shape(before, after, ("clean", "shifted"))
+        if before.ndim < 2 or not before.size:
             raise InputError(
                 f"clean and shifted must be paired rows of one shape, not {before.shape} and {after.shape}"
             )
         deltas = (after - before).reshape(len(before), -1)
         if not isinstance(rank, int | np.integer) or not 1 <= rank <= min(deltas.shape):
             raise InputError(f"the rank must be an integer from 1 to {min(deltas.shape)} for these pairs, not {rank}")
+        pairing.require_pairs(before, after)
         _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
         return cls(directions[:rank].T * (spread[:rank] / math.sqrt(len(deltas))))
 

@@ -1,0 +1,105 @@
+"""Evidence that the columns of two tables are not the same features in the same order."""
+
+import math
+
+import numpy as np
+
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.ranks import ranks
+
+# The most rows that are read, and the most columns whose source is looked for.
+ROWS, SUSPECTS = 1000, 256
+
+
+def moved_columns(x: Floats, y: Floats, *, whole: bool = True) -> dict[int, int]:
+    """For each column of y that is plainly another column of x, that column. Empty unless they have changed places.
+
+    Without `whole`, the tables are a sample of the columns, so the other half of an exchange may be out of sight.
+    """
+    at = np.arange(0, len(x) - 1, -(-len(x) // ROWS))
+    if len(at) < 5:
+        return {}
+    # Steps between rows lose a constant offset, and a trend that would make any two columns look related.
+    a, b = x[at + 1] - x[at], y[at + 1] - y[at]
+    ours, theirs, own = (np.einsum("ij,ij->j", *sides) for sides in ((a, a), (b, b), (a, b)))
+    # What is left of each column of y by its own column, with either sign, or by none.
+    left = np.minimum(ours + theirs - 2 * np.abs(own), theirs)
+    shares = np.divide(left, theirs, out=np.zeros_like(left), where=theirs > 0)
+    suspects = np.sort(np.argsort(-shares, kind="stable")[: min(SUSPECTS, int((shares > 1e-9).sum()))])
+    if not suspects.size:
+        return {}
+    others = np.maximum(ours + theirs[suspects, None] - 2 * b[:, suspects].T @ a, 1e-12 * theirs[suspects, None])
+    # A log likelihood ratio. Steps that share a row count for less than independent ones.
+    gains = (len(at) - 2) / 3 * np.log(left[suspects] / others.min(axis=1))
+    moved = {
+        j: k
+        for j, k, gain in zip(suspects.tolist(), others.argmin(axis=1).tolist(), gains, strict=True)
+        if j != k and gain > 6 + math.log(x.shape[1]) and _is_copy(b[:, j], a, k, j)
+    }
+    # One column that repeats another is cross-talk. In an exchange, the source has left its own place too.
+    seen = whole and len(suspects) < SUSPECTS
+    moved = {j: k for j, k in moved.items() if k in moved or not theirs[k] or (not seen and shares[k] > 0.8)}
+    return {} if len(moved) < (1 if seen else 2) or _is_motion(x, moved) else moved
+
+
+def _is_copy(column: Floats, a: Floats, k: int, own: int) -> bool:
+    """Whether this is column k of a plus noise: not its own column rescaled, a mixture, or the echo of one outlier."""
+    source = a[:, k]
+    slope = column @ source / (source @ source)
+    rest = column - slope * source
+    signs = np.sign(column) * np.sign(source)
+    if signs.sum() < max(min(1.5 * math.sqrt(np.abs(signs).sum()), 0.6 * len(a)), 3):
+        return False
+    if (column @ a[:, own]) ** 2 > slope * (column @ source) * (a[:, own] @ a[:, own]):
+        return False
+    if not 0.7 < slope < 1.4 and rest @ rest > 0.2 * (column @ column):
+        return False
+    (count, d), small = a.shape, 0.03 * (column @ column)
+    sizes = np.maximum(np.linalg.norm(a, axis=0), 1e-150)
+    if np.square(rest @ a / sizes).max() > max(small, (rest @ rest) * (3 * math.log(d) + 9) / count):
+        return False
+    if rest @ rest < small or d > min(count - 4, 64):
+        return True
+    unexplained = np.square(rest - a / sizes @ np.linalg.lstsq(a / sizes, rest)[0]).sum()
+    return bool(unexplained > 0.2 * (1 - d / count) * (rest @ rest))
+
+
+def _is_motion(x: Floats, moved: dict[int, int]) -> bool:
+    """Whether the columns are samples of a signal or picture, which was slid, mirrored or turned as a whole."""
+    d = x.shape[1]
+    if d < 16 or len(moved) < 6 or all(j + k == d - 1 for j, k in moved.items()):
+        return False
+    z = _standardised(x[:ROWS])
+    near, far = (np.mean([(z * np.roll(z, gap, axis=1)).mean() for gap in gaps]) for gaps in ([1], [d // 3, d // 2]))
+    strides = [moved[j + 1] - k for j, k in moved.items() if j + 1 in moved]
+    return bool(strides and near > max(far, 0) + 0.15 and max(map(strides.count, set(strides))) > len(strides) / 2)
+
+
+def is_transpose(x: Floats, y: Floats) -> bool:
+    """Whether the square table y is far more like x when it is transposed."""
+    if x.shape != y.T.shape or len(x) < 5:
+        return False
+    straight, turned = (float((side - x).var(axis=0).sum()) for side in (y, y.T))
+    return turned < (0.1 if len(x) < 12 else 0.5) * min(straight, float((y + x).var(axis=0).sum()))
+
+
+def has_features_in_rows(x: Floats) -> bool:
+    """Whether each row has a level and a spread of its own, as a feature does, while the many columns are alike."""
+    count, d = x.shape
+    if count < 3 or d < max(2 * count, 30):
+        return False
+    spreads, z = x.std(axis=1), _standardised(x.T).T
+    if (spreads > 0).sum() < 3 or spreads.max() < 3 * spreads.min():
+        return False
+    # Real samples share a profile over their features, or are smooth along them.
+    if z.mean(axis=0).var() > 0.6 or (z[:, 1:] * z[:, :-1]).mean() > 0.75:
+        return False
+    # Kendall's concordance: 1 if every column puts the rows in the same order.
+    places = ranks(x)
+    concordance = places.mean(axis=1).var() / places.var()
+    return bool(concordance > (0.45 if count >= 16 and spreads.max() > 30 * spreads.min() else 0.9))
+
+
+def _standardised(x: Floats) -> Floats:
+    spreads = x.std(axis=0)
+    return (x - x.mean(axis=0)) / np.where(spreads > 0, spreads, 1)

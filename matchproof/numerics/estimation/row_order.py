@@ -1,0 +1,184 @@
+"""Evidence that row i of one table is not the same sample as row i of another.
+
+The tests compare steps from one row to the next. Those lose a constant offset, and also whatever neighbouring rows
+have in common, such as the class by which both tables were sorted.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.ranks import ranks
+
+# The most steps that the test of independence reads.
+STEPS = 400
+# In standard errors: a score that shows dependence, and how far above zero the score of true pairs must be expected.
+DEPENDENT, EXPECTED = 3.5, 6.0
+# Neighbouring steps share a row, which widens a sum of their products by this factor.
+OVERLAP = math.sqrt(1.5)
+LAGS = (1, -1, 2, -2, 3, -3)
+
+
+@dataclass(frozen=True)
+class Slip:
+    """From row `start` to row `stop` of the second table, row i is row i + `lag` of the first."""
+
+    start: int
+    stop: int
+    lag: int
+
+
+def independent(x: Floats, y: Floats) -> bool:
+    """Whether x + noise would plainly resemble x at the spread that y has, and yet y follows x in no way tried.
+
+    Noise that drowns x leaves no evidence either way, and gives False.
+    """
+    varying = (np.ptp(x, axis=0) > 0) & (np.ptp(y, axis=0) > 0)
+    x, y = x[:, varying], y[:, varying]
+    moved = np.flatnonzero((x[1:] != x[:-1]).any(axis=1) & (y[1:] != y[:-1]).any(axis=1))
+    if len(moved) < 7:
+        return False
+    # Runs of 20 steps, spread over the whole table.
+    stride = -(-len(moved) // STEPS)
+    at = moved[np.arange(len(moved)) // 20 % stride == 0]
+    if _keeps_entries(x, y, at) or any(_dependent(a, b) for a, b in _views(x, y, at)):
+        return False
+    a, b = _whitened(x[at + 1] - x[at], y[at + 1] - y[at])
+    a, b = _limited(a), _limited(b)
+    if _dependent(a, b):
+        return False
+    ours, theirs, seen = _dots(a, a), _dots(b, b), _dots(a, b)
+    expected = min(ours.sum(), theirs.sum())
+    error = OVERLAP * math.sqrt(ours @ theirs) * _chance(_unit(a), _unit(b))
+    return bool(expected > EXPECTED * error and seen.sum() < expected / 4 and not _track_one_signal(x, y))
+
+
+def slip(x: Floats, y: Floats) -> Slip | None:
+    """The stretch of y that matches x far better a few rows earlier or later, if there is one."""
+    varying = (np.ptp(x, axis=0) > 0) & (np.ptp(y, axis=0) > 0)
+    if len(x) < 8 or not varying.any():
+        return None
+    x, y = _whitened(*(side[:, varying] - side[:, varying].mean(axis=0) for side in (x, y)))
+    a, b = np.diff(x, axis=0), np.diff(y, axis=0)
+    some = slice(None, None, -(-len(a) // STEPS))
+    dimensions = min(_chance(_unit(a[some]), _unit(b[some])) ** -2, 30)
+    found, best = None, 14 + math.log(len(x))
+    levels, steps = _advantages(x, y), _advantages(a, b)
+    for lag in LAGS:
+        # A likelihood ratio for each row, limited so that no one row decides.
+        gains = np.clip(dimensions / 2 * (np.minimum(levels[lag][1:], steps[lag]) - 0.1), -10, 10)
+        sums = np.concatenate([[0], np.cumsum(gains)])
+        rises = sums - np.minimum.accumulate(sums)
+        if rises[stop := int(rises.argmax())] > best:
+            found, best = Slip(int(sums[:stop].argmin()), stop, lag), rises[stop]
+    return found
+
+
+def _advantages(x: Floats, y: Floats) -> dict[int, Floats]:
+    """For each lag and row, the log of how much nearer y[i] is to x[i + lag] than to x[i], x[i - lag] or a stranger."""
+    ours, theirs = _dots(x, x), _dots(y, y)
+    floor = 0.05 * float(np.median(ours[ours > 0])) if ours.any() else 1.0
+    far = {lag: np.roll(ours, -lag) + theirs - 2 * _dots(np.roll(x, -lag, axis=0), y) + floor for lag in (0, *LAGS)}
+    far = {lag: np.maximum(squares, floor) for lag, squares in far.items()}
+    return {
+        lag: np.log(np.minimum(np.minimum(far[0], far[-lag]), np.roll(ours, -lag) + theirs + floor) / far[lag])
+        for lag in LAGS
+    }
+
+
+def _keeps_entries(x: Floats, y: Floats, at: NDArray[np.intp]) -> bool:
+    """Whether more entries equal their partner than the next row's, as when a shift only masks some of them."""
+    own, next_ = y[at] == x[at], y[at] == x[at + 1]
+    gained, lost = (own & ~next_).sum(axis=1), (next_ & ~own).sum(axis=1)
+    surplus = (gained - lost) / np.sqrt(np.maximum(gained + lost, 1))
+    if not lost.any() and np.count_nonzero(gained) >= max(len(at) / 4, 4):
+        return True
+    return bool(surplus.sum() > DEPENDENT * math.sqrt(surplus @ surplus))
+
+
+def _views(x: Floats, y: Floats, at: NDArray[np.intp]) -> Iterator[tuple[Floats, Floats]]:
+    """Steps of both tables, in forms that one or another kind of shift leaves alike. The cheapest comes first."""
+    a, b = _scaled(x[at + 1] - x[at]), _scaled(y[at + 1] - y[at])
+    yield a, b
+    # One column may carry all that is kept.
+    agreement = np.sign(a) * np.sign(b)
+    scores = np.abs(agreement.sum(axis=0)) / np.sqrt(np.maximum(np.abs(agreement).sum(axis=0), 1))
+    if scores.max() > OVERLAP * (math.sqrt(2 * math.log(len(scores))) + 3):
+        yield a[:, [scores.argmax()]], b[:, [scores.argmax()]]
+    rows, places = np.unique([at, at + 1], return_inverse=True)
+    first, second = places.reshape(2, -1)
+    # Ranks outlast outliers, and sizes outlast changes of sign.
+    for form in (np.asarray, np.abs, lambda side: np.abs(side - np.median(side, axis=0))):
+        ours, theirs = (ranks(form(side[rows])) for side in (x, y))
+        yield ours[second] - ours[first], theirs[second] - theirs[first]
+    # Angles between steps outlast a rotation or a mixing of the columns.
+    gaps = range(2, min(len(at) // 2 + 1, 18))
+    for ours, theirs in ((a, b), (x[at + 1] - x[at], y[at + 1] - y[at])):
+        ours, theirs = (np.stack([_dots(s, np.roll(s, gap, axis=0)) for gap in gaps], axis=1) for s in (ours, theirs))
+        yield ours, theirs
+
+
+def _dependent(a: Floats, b: Floats) -> bool:
+    """Whether most rows of a point along the same rows of b, or most against them."""
+    a, b = _unit(a - np.median(a, axis=0)), _unit(b - np.median(b, axis=0))
+    cosines, chance = _dots(a, b), _chance(a, b)
+    # The limit keeps a few rows, such as those where a sorted class ends, from deciding.
+    score = np.clip(cosines / chance, -2, 2).sum() / (OVERLAP * math.sqrt(len(a)))
+    return bool(abs(score) > DEPENDENT or abs(np.median(cosines)) > 0.9 > 1.5 * chance)
+
+
+def _track_one_signal(x: Floats, y: Floats) -> bool:
+    """Whether both follow one slow signal, as two noisy sensors do. Sorted classes move together only in jumps."""
+    x, y = _scaled(x - x.mean(axis=0)), _scaled(y - y.mean(axis=0))
+    together = _dots(np.diff(x, axis=0), np.diff(y, axis=0))
+    jumps = np.flatnonzero(together > 12 * np.median(np.abs(together))) + 1
+    starts = np.concatenate([[0], jumps])
+    lengths = np.diff(starts, append=len(x))
+    x, y = (s - np.repeat(np.add.reduceat(s, starts) / lengths[:, None], lengths, axis=0) for s in (x, y))
+    return bool(np.vdot(x, y) > 0.75 * np.linalg.norm(x) * np.linalg.norm(y))
+
+
+def _whitened(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """Both under one linear map that evens out the columns, and damps the loud directions of b."""
+    scales = np.abs(a).mean(axis=0) + np.abs(b).mean(axis=0)
+    a, b = (side / np.where(scales > 0, scales, 1) for side in (a, b))
+    some = b[:: -(-len(b) // (STEPS if b.shape[1] < STEPS / 2 else STEPS // 2))]
+    tall = len(some) > some.shape[1]
+    values, vectors = np.linalg.eigh(some.T @ some if tall else some @ some.T)
+    if not (real := values[values > 1e-13 * values[-1]]).size:
+        return a, b
+    cap = 2 * real[(len(real) - 1) // (4 if len(some) > 4 * len(real) else 2)]
+    values, vectors = values[values > cap], vectors[:, values > cap]
+    loud = vectors if tall else some.T @ vectors / np.sqrt(values)
+    damping = 1 - np.sqrt(cap / values)
+    return a - (a @ loud * damping) @ loud.T, b - (b @ loud * damping) @ loud.T
+
+
+def _chance(a: Floats, b: Floats) -> float:
+    """The root mean square of the cosine between rows that are not partners. The rows have unit length."""
+    gaps = range(2, len(a) - 1, max(len(a) // 8, 1))
+    return max(math.sqrt(np.mean([np.square(_dots(a, np.roll(b, gap, axis=0))) for gap in gaps])), 1e-6)
+
+
+def _dots(a: Floats, b: Floats) -> Floats:
+    return np.einsum("ij,ij->i", a, b)
+
+
+def _scaled(a: Floats) -> Floats:
+    scales = np.abs(a).mean(axis=0)
+    return a / np.where(scales > 0, scales, 1)
+
+
+def _unit(a: Floats) -> Floats:
+    lengths = np.sqrt(_dots(a, a))
+    return a / np.where(lengths > 0, lengths, 1)[:, None]
+
+
+def _limited(a: Floats) -> Floats:
+    """With no row longer than twice the median."""
+    lengths = np.sqrt(_dots(a, a))
+    return _unit(a) * np.minimum(lengths, 2 * np.median(lengths))[:, None]
