@@ -275,7 +275,11 @@ def test_two_processes_average_their_gradients(tmp_path):
         for process in ranks:
             process.kill()
     first, second = (torch.load(tmp_path / f"{rank}.pt", weights_only=True) for rank in range(2))
-    assert is_near(*first["synchronised"], 1e-9)
+    for found in (first, second):
+        assert all(is_near(*pair, 1e-3) for pair in found["synchronised"])
+        assert max(found["broadcast"]) < 1e-15
+    for case, (alone, shared) in first["sharded"].items():
+        assert is_near(shared, (alone + second["sharded"][case][0]) / 2, 1e-6), case
     for case in ("plain", "checkpointed"):
         assert not is_near(first[case]["alone"], second[case]["alone"], 0.1)
         assert torch.equal(first[case]["shared"], second[case]["shared"])

@@ -1,11 +1,14 @@
-"""One of two DistributedDataParallel processes. It saves its gradients with and without the other."""
+"""One of two processes, under DDP and under FSDP. It saves its gradients with and without the other."""
 
 import copy
 import sys
+from itertools import product
 from pathlib import Path
 
 import torch
 from torch import distributed, nn
+from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.fsdp import fully_shard
 from torch.utils.checkpoint import checkpoint
 
 from matchproof import Nuisance
@@ -18,14 +21,53 @@ class Checkpointed(nn.Sequential):
         return checkpoint(super().forward, x, use_reentrant=False)
 
 
-def slopes(model, x, nuisance):
-    penalty = Penalty(model, nuisance, method="exact")
+class Centred(nn.Module):
+    """Its buffer follows this process's rows, until DDP overwrites it with the first process's."""
+
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(5))
+
+    def forward(self, x):
+        self.centre += 0.5 * (x.detach().mean(0) - self.centre)
+        return x - self.centre
+
+
+def slopes(model, x, nuisance, **options):
+    penalty = Penalty(model, nuisance, method="exact", **options)
     # The second step is the one that fails if the first left the reducer waiting.
     for _ in range(2):
         model.zero_grad()
         z, drift = penalty(x)
         (z.square().mean() + drift).backward()
-    return torch.cat([p.grad.flatten() for p in model.parameters()])
+    return torch.cat([getattr(p.grad, "full_tensor", p.grad.clone)().flatten() for p in model.parameters()])
+
+
+def sharded(rank):
+    """For each case, the gradient of this process alone and that of both under FSDP."""
+    found, mesh = {}, init_device_mesh("cpu", (2,))
+    cases = product((nn.Sequential, Checkpointed), (nn.LayerNorm, nn.BatchNorm1d), (None, "0.0"), (False, True))
+    for kind, norm, at, is_fine in cases:
+        torch.manual_seed(0)
+        blocks = [kind(nn.Linear(6, 6), norm(6), nn.Tanh()) for _ in range(2)]
+        model = nn.Sequential(*blocks, nn.Linear(6, 2)).double()
+        nuisance, x = Nuisance.from_factor(torch.randn(6, 2)), torch.randn(2, 8, 6).double()[rank]
+        alone = slopes(copy.deepcopy(model), x, nuisance, at=at)
+        for part in (*(block[1] for block in blocks if is_fine), *blocks, model):
+            fully_shard(part, mesh=mesh)
+        found[f"{kind.__name__}, {norm.__name__}, at={at}, {is_fine}"] = alone, slopes(model, x, nuisance, at=at)
+    return found
+
+
+def synchronised(rank):
+    """The layer itself runs only on GPUs, but its statistics can be gathered anywhere. The shares are unequal."""
+    torch.manual_seed(0)
+    both, weights = (3000 + torch.randn(40, 3)).requires_grad_(), torch.randn(3)
+    rows = slice(30, None) if rank else slice(30)
+    shared, whole = affine(nn.SyncBatchNorm(3), both[rows])[0], affine(nn.BatchNorm1d(3), both.double())[0]
+    # Each of the two processes has this loss.
+    by_rows = [torch.autograd.grad((scale * weights).sum(), both)[0][rows] for scale in (shared, 2 * whole)]
+    return (shared.detach(), whole.detach()), by_rows
 
 
 def main(rank, folder):
@@ -39,9 +81,10 @@ def main(rank, folder):
         alone = slopes(copy.deepcopy(model), x, nuisance)
         shared = slopes(nn.parallel.DistributedDataParallel(model), x, nuisance)
         found[case] = {"alone": alone, "shared": shared, "batches": int(last[2].num_batches_tracked)}
-    # The layer itself runs only on GPUs, but its statistics can be gathered anywhere.
-    both = torch.randn(2, 8, 3).double()
-    found["synchronised"] = affine(nn.SyncBatchNorm(3), both[rank]), affine(nn.BatchNorm1d(3), both.flatten(0, 1))
+    model = nn.parallel.DistributedDataParallel(nn.Sequential(nn.Linear(6, 5), Centred(), nn.Tanh()).double())
+    penalty = Penalty(model, Nuisance.from_factor(1e-9 * torch.ones(6, 1)), method="paired")
+    found["broadcast"] = [float(penalty(x)[1].detach()) for _ in range(3)]
+    found["synchronised"], found["sharded"] = synchronised(rank), sharded(rank)
     torch.save(found, folder / f"{rank}.pt")
     distributed.destroy_process_group()
 

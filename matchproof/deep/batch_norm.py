@@ -1,12 +1,13 @@
 """A BatchNorm as the affine map that it was on one batch. The map keeps its gradient, as it does in that pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
 
 from matchproof.deep.calls import overridden, widened
+from matchproof.errors import InputError
 
 
 def _per_channel(values: Tensor, x: Tensor) -> Tensor:
@@ -31,30 +32,59 @@ class _Moments(torch.autograd.Function):
         return (x * _per_channel(slope, x)).add_(_per_channel(by_mean / n - slope * mean, x))
 
 
-def _moments(layer: Any, x: Tensor) -> tuple[Tensor, Tensor]:
-    if x.device.type == "cpu":
+class _Summed(torch.autograd.Function):
+    """The sum over the processes of a group. Each one's loss depends on it, so its gradient is such a sum too."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, group: Any) -> Tensor:
+        ctx.group, total = group, x.clone(memory_format=torch.contiguous_format)
+        distributed.all_reduce(total, group=group)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor, None]:
+        return _Summed.apply(slope, ctx.group), None
+
+
+def _pooled(mean: Tensor, variance: Tensor, count: int, group: Any) -> tuple[Tensor, Tensor]:
+    """The mean and variance over all processes. E x² − (E x)² would cancel where the mean is large."""
+    own = torch.stack([torch.full_like(mean, count), mean, variance])
+    rank, size = distributed.get_rank(group), distributed.get_world_size(group)
+    table = torch.stack([own if k == rank else torch.zeros_like(own) for k in range(size)], dim=1)
+    counts, means, variances = _Summed.apply(table, group)
+    shares = counts / counts.sum(0)
+    mean = (shares * means).sum(0)
+    return mean, (shares * (variances + (means - mean).square())).sum(0)
+
+
+def require_hookable(modules: Sequence[nn.Module]) -> None:
+    """Raises InputError for a BatchNorm in TorchScript, whose second view would use its own statistics."""
+    for layer in modules:
+        if isinstance(layer, torch.jit.ScriptModule) and "BatchNorm" in layer.original_name and layer.training:
+            raise InputError(
+                f"a {layer.original_name} in TorchScript cannot be held at the clean batch's statistics; pass the "
+                "module that was scripted, or use torch.compile"
+            )
+
+
+def affine(layer: Any, x: Tensor) -> Tensor:
+    """The scale and the shift that give each channel of x a mean of 0 and a variance of 1."""
+    x = widened(x)
+    if x.is_cpu:
         mean, variance = _Moments.apply(x)
     else:
         variance, mean = torch.var_mean(x, dim=[0, *range(2, x.ndim)], correction=0)
     if isinstance(layer, nn.SyncBatchNorm) and layer.training and distributed.is_initialized():
-        from torch.distributed.nn.functional import all_reduce
-
-        sums = torch.stack([torch.ones_like(mean), mean, variance + mean**2]) * (x.numel() // len(mean))
-        n, first, second = all_reduce(sums, group=layer.process_group or distributed.group.WORLD)
-        return first / n, second / n - (first / n) ** 2
-    return mean, variance
+        mean, variance = _pooled(mean, variance, x.numel() // len(mean), layer.process_group)
+    scale = torch.rsqrt(variance + layer.eps)
+    return torch.stack([scale, -mean * scale])
 
 
-def affine(layer: Any, x: Tensor) -> Tensor:
-    """The scale and the shift of each channel."""
-    mean, variance = _moments(layer, widened(x))
-    scale = torch.rsqrt(variance + layer.eps) * (1 if layer.weight is None else layer.weight)
-    return torch.stack([scale, (0 if layer.bias is None else layer.bias) - mean * scale])
-
-
-def held(layer: nn.Module, maps: Iterator[Tensor], *args: Any, **kwargs: Any) -> Any:
-    """The layer's own forward pass, which in a subclass may do more, with a mean of 0 and a variance of 1."""
-    scale, shift = next(maps)
-    statistics = {"running_mean": torch.zeros_like(shift), "running_var": torch.ones_like(scale), "eps": 1e-30}
-    with overridden(layer, training=False, weight=scale, bias=shift, **statistics):
+def held(layer: Any, maps: Iterator[Tensor], *args: Any, **kwargs: Any) -> Any:
+    """The layer's own forward pass, which in a subclass may do more, with the next map in place of its statistics."""
+    # The weights are read only now, since FSDP gathers them for the length of a pass.
+    scale, shift = next(maps) if layer.weight is None else next(maps) * layer.weight
+    shift = shift if layer.bias is None else shift + layer.bias
+    standard = {"running_mean": torch.zeros_like(shift), "running_var": torch.ones_like(scale), "eps": 1e-30}
+    with overridden(layer, training=False, weight=scale, bias=shift, **standard):
         return type(layer).forward(layer, *args, **kwargs)

@@ -2,8 +2,9 @@
 
 import copy
 import dataclasses
+import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -23,6 +24,12 @@ _MASKS = {"attention_mask": True, "src_key_padding_mask": False, "key_padding_ma
 
 
 def _items(tree: Any) -> list[tuple[Any, Any]]:
+    if type(tree) is tuple:
+        return list(enumerate(tree))
+    if type(tree) is dict:
+        return list(tree.items())
+    if isinstance(tree, Tensor):
+        return []
     if isinstance(tree, PackedSequence):
         raise InputError("a PackedSequence has no row for each input: use padded tensors, and pack inside the encoder")
     if isinstance(tree, Mapping):
@@ -35,12 +42,15 @@ def _items(tree: Any) -> list[tuple[Any, Any]]:
 def tensors(tree: Any, path: Path = ()) -> Iterator[tuple[Path, Tensor]]:
     if isinstance(tree, Tensor):
         yield path, tree
+        return
     for key, branch in _items(tree):
         yield from tensors(branch, (*path, key))
 
 
 def mapped(change: Callable[[Path, Any], Any], tree: Any, path: Path = ()) -> Any:
     """A copy with each leaf changed. A list of plain values, such as lengths, is one leaf."""
+    if isinstance(tree, Tensor):
+        return change(path, tree)
     items = _items(tree)
     if not items or (isinstance(tree, list) and not any(tensors(tree))):
         return change(path, tree)
@@ -48,7 +58,11 @@ def mapped(change: Callable[[Path, Any], Any], tree: Any, path: Path = ()) -> An
     if isinstance(tree, list | tuple):
         return getattr(tree, "_make", type(tree))(new.values())
     if not isinstance(tree, Mapping):
-        return dataclasses.replace(tree, **new)
+        # dataclasses.replace would run __post_init__ on values that have been through it.
+        record = copy.copy(tree)
+        for key, value in new.items():
+            object.__setattr__(record, key, value)
+        return record
     result = copy.copy(tree) if isinstance(tree, MutableMapping) else {}
     for key, value in new.items():
         result[key] = value
@@ -66,10 +80,12 @@ class Call:
         return module(*self.args, **self.kwargs)
 
     def tensors(self) -> dict[Path, Tensor]:
-        return dict(tensors((self.args, self.kwargs)))
+        found = dict(tensors(self.args, (0,)))
+        return found | dict(tensors(self.kwargs, (1,))) if self.kwargs else found
 
     def changed(self, change: Callable[[Path, Any], Any]) -> "Call":
-        return Call(*mapped(change, (self.args, self.kwargs)))
+        args = tuple(mapped(change, value, (0, k)) for k, value in enumerate(self.args))
+        return Call(args, {key: mapped(change, value, (1, key)) for key, value in self.kwargs.items()})
 
     def replaced(self, new: Mapping[Path, Tensor]) -> "Call":
         return self.changed(lambda path, leaf: new.get(path, leaf)) if new else self
@@ -102,6 +118,17 @@ def unwrapped(module: nn.Module) -> nn.Module:
     return module if inner is None else unwrapped(inner)
 
 
+def modules(encoder: nn.Module) -> list[nn.Module]:
+    """What `encoder.modules()` gives, in another order and several times sooner. The encoder comes first."""
+    found, seen = [encoder], {encoder}
+    for module in found:
+        for child in module._modules.values():
+            if child is not None and child not in seen:
+                seen.add(child)
+                found.append(child)
+    return found
+
+
 def named_layers(encoder: nn.Module) -> dict[str, nn.Module]:
     found = unwrapped(encoder).named_modules(remove_duplicate=False)
     return {name.replace("._orig_mod", ""): module for name, module in reversed(list(found))}
@@ -117,6 +144,11 @@ def layer(encoder: nn.Module, name: str | nn.Module) -> nn.Module:
         near = get_close_matches(str(name), list(named), 5) or [other for other in reversed(named) if other][:8]
         raise InputError(f"the encoder has no layer '{name}'; its layers include {near}")
     return named[name]
+
+
+def eager() -> AbstractContextManager[Any]:
+    """A context in which compiled code runs uncompiled, since it ignores hooks that come after it."""
+    return torch.compiler.set_stance("force_eager") if "torch._dynamo" in sys.modules else nullcontext()
 
 
 @contextmanager
@@ -142,6 +174,8 @@ def first(output: Any) -> tuple[Path, Tensor]:
 
 def representation(output: Any, choice: Choice = None) -> list[Tensor]:
     """The chosen part of an output. By default: a tensor, all of a dict's own tensors, or a tuple's first."""
+    if choice is None and type(output) is Tensor and output.is_floating_point() and output.ndim:
+        return [output]
     if callable(choice):
         output = choice(output)
     elif choice is not None:
@@ -157,6 +191,9 @@ def check_input(x: Any, dimension: int | None = None) -> None:
     if not isinstance(x, Tensor) or not x.is_floating_point():
         found = x.dtype if isinstance(x, Tensor) else type(x).__name__
         raise InputError(f"the input must be a floating-point tensor, not {found}; for tokens, pass their embeddings")
+    if x.layout != torch.strided or x.is_nested:
+        kind, remedy = ("nested", "pad it, and pass a mask") if x.is_nested else ("sparse", "pass x.to_dense()")
+        raise InputError(f"the input is {kind}, but a displaced input is dense; {remedy}")
     if x.ndim < 2 or not len(x):
         raise InputError(f"the input must be a non-empty batch, of shape (batch, ...), not {tuple(x.shape)}")
     if dimension is not None and x[0].numel() != dimension:

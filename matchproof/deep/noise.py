@@ -18,20 +18,22 @@ class Noise(nn.Module):
 
     def __init__(self, nuisance: Nuisance, *, positions: str | None = None, signs: bool = False) -> None:
         super().__init__()
-        self.positions, self.signs = positions, signs
+        self.dimension, self.positions, self.signs = nuisance.dimension, positions, signs
         deviations = None if nuisance.diagonal is None else torch.tensor(nuisance.diagonal**0.5, dtype=torch.float32)
         self.register_buffer("factor", torch.tensor(nuisance.factor, dtype=torch.float32), persistent=False)
         self.register_buffer("deviations", deviations, persistent=False)
 
     def fits(self, x: Tensor) -> bool:
+        if x.is_nested:
+            return False
         if self.positions and x.ndim > 2:
-            return len(self.factor) in (x.shape[1], x.shape[-1])
-        return x.shape[1:].numel() == len(self.factor)
+            return self.dimension in (x.shape[1], x.shape[-1])
+        return x.shape[1:].numel() == self.dimension
 
     def check(self, x: Tensor) -> None:
         check_input(x)
         if not self.fits(x):
-            d, each = len(self.factor), tuple(x.shape[1:])
+            d, each = self.dimension, tuple(x.shape[1:])
             if self.positions and x.ndim > 2:
                 raise InputError(f"the nuisance has dimension {d}, but an input of shape {each} has no such features")
             remedy = "; if it acts on each position, pass positions='shared' or 'independent'"
@@ -47,7 +49,7 @@ class Noise(nn.Module):
         if not self.positions or x.ndim == 2:
             return (len(x),), None
         # Images have their channels first, and sequences their features last.
-        axis = next(k for k in ((1, -1) if x.ndim > 3 else (-1, 1)) if x.shape[k] == len(self.factor))
+        axis = next(k for k in ((1, -1) if x.ndim > 3 else (-1, 1)) if x.shape[k] == self.dimension)
         rest = x.movedim(axis, -1).shape[1:-1]
         return (len(x), *(rest if self.positions == "independent" else (1,) * len(rest))), axis
 
@@ -62,7 +64,7 @@ class Noise(nn.Module):
 
         noise = white(self.factor.shape[1]) @ self.factor.T
         if self.deviations is not None:
-            noise = torch.addcmul(noise, white(len(self.factor)), self.deviations)
+            noise = torch.addcmul(noise, white(self.dimension), self.deviations)
         return noise.to(x.dtype).view(x.shape) if axis is None else noise.to(x.dtype).movedim(-1, axis)
 
     def columns(self, x: Tensor) -> Iterator[Tensor]:

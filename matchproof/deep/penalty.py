@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from matchproof.deep import calls
 from matchproof.deep.calls import Call, Choice
 from matchproof.deep.finite import require_finite
+from matchproof.deep.guard import Guard
 from matchproof.deep.movement import MEASURES, Movement, at_real_positions
 from matchproof.deep.terms import Nuisances, Place, Term, placed
 from matchproof.deep.views import Views
@@ -66,6 +67,7 @@ class Penalty(nn.Module):
         names = [layers] if isinstance(layers, str) else layers
         self._measured = list(dict.fromkeys(calls.layer(encoder, name) for name in names))
         self._terms = [Term(encoder, *pair, method, positions, isotropic) for pair in placed(nuisance, at)]
+        self._guard = Guard()
         self.trace, self._turn = sum(term.trace for term in self._terms), 0
 
     def forward(self, *args: Any, **kwargs: Any) -> tuple[Any, Tensor]:
@@ -81,14 +83,17 @@ class Penalty(nn.Module):
     def _drifts(self, call: Call) -> tuple[Any, list[Tensor]]:
         inputs = [None if term.layers else term.input(call) for term in self._terms]
         perturbed = [layer for term in self._terms for layer in term.layers]
-        views = Views(self.encoder, call, perturbed, self._measured, self._output[0])
+        views = Views(self.encoder, call, perturbed, self._measured, self._output[0], self._guard)
+        # The clean pass may have written into the caller's tensors.
+        call = views.call
         places = [
-            [found[1]] if found else views.outputs_of(term.layers[0])
+            [call.tensors()[found[0]]] if found else views.outputs_of(term.layers[0])
             for term, found in zip(self._terms, inputs, strict=True)
         ]
         count, mask = len(places[0][0]), call.mask(self.mask)
         movement = Movement(views.features, count, mask, self.measure, averaged=bool(self._measured))
-        rows, part, base = self._rows(count), call, views.features
+        rows = self._rows(count) if self.share == 1 or views.can_split(count) else slice(0, count)
+        part, base = call, views.features
         if rows.stop - rows.start < count and any(term.trace for term in self._terms):
             part = call.rows(rows, count)
             # Dropout on fewer rows draws other masks, so those rows need a clean pass of their own.
@@ -136,6 +141,8 @@ class Penalty(nn.Module):
 
     def _cause(self, call: Call, views: Views) -> str:
         for path, x in call.tensors().items():
+            if x.layout != torch.strided:
+                continue
             if x.isnan().any() or (x.isinf().any() and "mask" not in str(path[-1])):
                 name = f"input '{path[-1]}'" if isinstance(path[-1], str) else "input"
                 return f"the {name} has a NaN or an infinite value; remove or impute it"

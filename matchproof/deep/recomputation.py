@@ -22,9 +22,11 @@ def is_checkpointed() -> bool:
 
 class _Enclosed(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, run: Run, setting: Setting, count: int, *inputs: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        ctx: Any, run: Run, setting: Setting, count: int, accumulates: bool, *inputs: Tensor
+    ) -> tuple[Tensor, ...]:
         ctx.leaves = [tensor.detach().requires_grad_(tensor.requires_grad) for tensor in inputs[:count]]
-        ctx.parameters, ctx.setting = inputs[count:], setting
+        ctx.parameters, ctx.setting, ctx.accumulates = inputs[count:], setting, accumulates
         with torch.enable_grad(), setting(ctx.leaves):
             ctx.outputs = run(ctx.leaves)
         return tuple(output.detach() for output in ctx.outputs)
@@ -33,13 +35,22 @@ class _Enclosed(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor | None, ...]:
         inputs = [*ctx.leaves, *ctx.parameters]
-        live = [(output, slope) for output, slope in zip(ctx.outputs, slopes, strict=True) if output.requires_grad]
-        wanted = [tensor for tensor in inputs if tensor.requires_grad]
+        live = [k for k, output in enumerate(ctx.outputs) if output.requires_grad]
+        outputs, by_output = [ctx.outputs[k] for k in live], [slopes[k] for k in live]
         with ctx.setting(ctx.leaves):
-            found = iter(torch.autograd.grad([o for o, _ in live], wanted, [s for _, s in live], allow_unused=True))
-        return None, None, None, *(next(found) if tensor.requires_grad else None for tensor in inputs)
+            if ctx.accumulates:
+                torch.autograd.backward(outputs, by_output)
+                return None, None, None, None, *(tensor.grad for tensor in inputs)
+            wanted = [tensor for tensor in inputs if tensor.requires_grad]
+            found = iter(torch.autograd.grad(outputs, wanted, by_output, allow_unused=True))
+        return None, None, None, None, *(next(found) if tensor.requires_grad else None for tensor in inputs)
 
 
-def enclosed(run: Run, setting: Setting, inputs: Sequence[Tensor], parameters: Sequence[Tensor]) -> list[Tensor]:
-    """`run(inputs)`, as one node of the graph whose forward and backward passes both happen inside `setting`."""
-    return list(_Enclosed.apply(run, setting, len(inputs), *inputs, *parameters))
+def enclosed(run: Run, setting: Setting, inputs: Sequence[Tensor], parameters: Sequence[Tensor] | None) -> list[Tensor]:
+    """`run(inputs)`, as one node of the graph whose forward and backward passes both happen inside `setting`.
+
+    FSDP's weights exist only during a pass. So with no `parameters`, the backward pass adds to each weight's `grad`.
+    """
+    # Something must need a gradient, or the node would be left out of the graph.
+    needed = [torch.zeros((), requires_grad=True)] if parameters is None else parameters
+    return list(_Enclosed.apply(run, setting, len(inputs), parameters is None, *inputs, *needed))

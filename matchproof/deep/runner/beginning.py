@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from matchproof.deep import guard
 from matchproof.deep.finite import noted
 from matchproof.deep.runner import loop, ranks, store
 from matchproof.deep.runner.design import STANDARD
@@ -26,7 +27,7 @@ def _cost(task: Trained, network: Network, estimates: dict[str, Placed], seed: i
     before, counts = copy.deepcopy(network.learned()), []
     for arm in ("matched", "plain"):
         objective = Objective(task, network.train(), STANDARD[arm], 1.0, estimates, seed)
-        with FlopCounterMode(display=False) as counter, noted():
+        with FlopCounterMode(display=False) as counter, noted(), guard.skipped():
             for step in range(task.plan.every):
                 loop.losses(objective, "cost", step)[0].backward()
         counts.append(counter.get_total_flops())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from matchproof.deep import guard
 from matchproof.deep.calls import Call
 from matchproof.deep.matched import Matched
 from matchproof.deep.movement import Movement
@@ -42,6 +44,7 @@ class Objective(nn.Module):
         self.decay = strength if arm.method in DECAYED else DECAY
         # In a list, so that it is no child and adds nothing to a checkpoint.
         self._matched: list[Matched] = []
+        self._guard = guard.Guard()
         if arm.method == "projection":
             network.remove(estimates[arm.along], task.positions)
         if arm.method == "augmentation":
@@ -99,7 +102,9 @@ class Objective(nn.Module):
             )
             self._matched = [made]
         self._matched[0].steps = step
-        z, penalised = self._matched[0](**task.fed(batch))
+        # A new frame needs a new penalty, but the network has been checked.
+        with guard.skipped() if self.arm.along == "redrawn" and step else nullcontext():
+            z, penalised = self._matched[0](**task.fed(batch))
         loss = self._loss(z, batch)
         return penalised(loss), loss
 
@@ -107,7 +112,7 @@ class Objective(nn.Module):
         """The penalty, with a real second view in place of a Gaussian one."""
         encoder = self.network.encoder
         measured = [encoder.get_submodule(name) for name in self.task.layers]
-        views = Views(encoder, Call((), self.task.fed(batch)), measured=measured)
+        views = Views(encoder, Call((), self.task.fed(batch)), measured=measured, guard=self._guard)
         total = loss = self._loss(views.clean, batch)
         if both:
             total = (loss + self._whole(twin)) / 2
@@ -120,7 +125,7 @@ class Objective(nn.Module):
 
     def _coral(self, step: int, batch: Batch, target: Batch) -> tuple[Tensor, Tensor]:
         """Deep CORAL (Sun and Saenko 2016), over the covariances' size, so that shrinking wins nothing."""
-        views = Views(self.network.encoder, Call((), self.task.fed(batch)))
+        views = Views(self.network.encoder, Call((), self.task.fed(batch)), guard=self._guard)
         loss = self._loss(views.clean, batch)
         ours, theirs = (
             z.float().flatten(1).T.cov() for z in (views.clean, *views.nearby(Call((), self.task.fed(target))))
@@ -133,7 +138,7 @@ class Objective(nn.Module):
         task, call = self.task, Call((), self.task.fed(batch))
         name, nuisance = next(iter(self.estimates["matched"].items()))
         site = self.network.sites[name].at
-        views = Views(self.network.encoder, call, [site])
+        views = Views(self.network.encoder, call, [site], guard=self._guard)
         output, x = task.output(self.network, views.clean, batch), views.outputs_of(site)[0]
         radius = self.strength * (nuisance.trace * x[0].numel() / nuisance.dimension) ** 0.5
 
