@@ -17,7 +17,7 @@ from jacobians import exact_drift, gradient, is_near  # noqa: E402
 from torch import nn  # noqa: E402
 from torch.utils.checkpoint import checkpoint  # noqa: E402
 
-from matchproof.deep import Penalty, generators, recurrent  # noqa: E402
+from matchproof.deep import Penalty, deployment_drift, generators, jacobian_norm, recurrent, trajectory_tdi  # noqa: E402
 from matchproof.deep.calls import Call  # noqa: E402
 from matchproof.deep.views import Views  # noqa: E402
 
@@ -138,6 +138,21 @@ def test_draws_and_state_are_those_of_the_clean_pass_and_advance_once(name):
     assert after == (np.random.normal(), random.random(), torch.rand(()))
 
 
+@pytest.mark.parametrize("name", ENCODERS)
+def test_a_diagnostic_starts_each_pass_alike_and_leaves_no_trace(name):
+    x, encoder, twin = torch.randn(4, 6).double(), ENCODERS[name](), ENCODERS[name]()
+    seed(1)
+    found = deployment_drift(encoder, [x, x, x], Nuisance.from_factor(1e-6 * W), probes=60)
+    left = torch.as_tensor(encoder.gate(encoder)).clone()
+    seed(1)
+    gate = torch.as_tensor(twin.gate(twin))
+    assert torch.equal(left, gate)
+    assert found.linearised == pytest.approx(
+        1e-12 * exact_drift(lambda y: encoder.given(gate, y), x, W).item(), 1e-4, 0
+    )
+    assert found.ratio == pytest.approx(1, 0.2)
+
+
 def test_numpys_spare_normal_is_saved_though_its_words_stand_still():
     states = []
     for _ in range(4):
@@ -185,6 +200,14 @@ def test_arguments_that_are_written_into(name, options):
     assert repr(given[1] | {"rng": given[1]["rng"].random()}) == repr(plain[1] | {"rng": plain[1]["rng"].random()})
     assert is_near(drift, expected, 1e-4)
     assert is_near(gradient(drift, encoder), gradient(expected, encoder), 1e-3)
+
+
+def test_a_diagnostic_leaves_a_cache_as_it_was():
+    encoder, cache = Overwriting(WRITES["an object"]), SimpleNamespace(keys=torch.ones(4, 1))
+    x = torch.randn(4, 6).double()
+    found = jacobian_norm(encoder, {"x": x, "other": {"cache": cache}}).mean
+    assert found**2 == pytest.approx(exact_drift(lambda y: encoder.a(2 * y).tanh(), x, np.eye(6)).item())
+    assert cache.keys.eq(1).all()
 
 
 def test_an_overwritten_input_keeps_its_gradient():
@@ -299,6 +322,8 @@ def test_what_cannot_be_rewound_is_refused_with_its_layer(gate):
     encoder = nn.Sequential(nn.Linear(6, 6), nn.Dropout(), Gated(gate), nn.BatchNorm1d(3)).double()
     with pytest.raises(InputError, match=r"zero displacement.*layer '2' \(Gated\).*torch's generator"):
         Penalty(encoder, NUISANCE)(torch.randn(4, 6).double())
+    with pytest.raises(InputError, match=r"zero displacement.*layer '2'"):
+        trajectory_tdi(encoder, torch.randn(4, 6))
     assert not any(m._forward_hooks or m._forward_pre_hooks for m in encoder.modules())
 
 
@@ -406,6 +431,8 @@ def test_a_sparse_input_is_refused_but_a_sparse_graph_beside_it_is_not():
     for bad in (x.to_sparse(), x.to_sparse_csr(), torch.nested.as_nested_tensor([x, x[:2]])):
         with pytest.raises(InputError, match="dense"):
             Penalty(nn.Linear(6, 3), NUISANCE)(bad)
+    with pytest.raises(InputError, match="dense"):
+        trajectory_tdi(nn.Linear(6, 3), x.to_sparse())
     for graph in (torch.eye(4).double().to_sparse(), torch.eye(4).double().to_sparse_csr()):
         drift = Penalty(encoder, NUISANCE, share=0.5, **FINE)(x, graph)[1]
         assert is_near(drift, (encoder.weight @ torch.tensor(W)).square().sum(), 1e-4)

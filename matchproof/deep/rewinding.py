@@ -106,6 +106,11 @@ class Start:
     def finish(self) -> None:
         self.draws.forget_unused()
 
+    def undo(self) -> None:
+        """Takes back what a pass did to a stateful encoder before it was known to be one."""
+        if self.whole and self.habits.is_stateful:
+            self.whole.put_back()
+
     def fresh(self, call: Call) -> Call:
         """The call, with a new copy of each tensor of the first pass in it, as that was before the pass."""
         copies: dict[int, Tensor] = {}

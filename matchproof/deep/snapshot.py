@@ -160,6 +160,14 @@ class Snapshot:
 
         return any(is_new(part, 2) for container, _ in self.containers for part in _values(_contents(container)))
 
+    def put_back(self) -> None:
+        """Makes the containers and the arrays hold what they held, for good. It waits for the device."""
+        for key in self.written():
+            array, copy = self.arrays[key]
+            (array.data if isinstance(array, Tensor) else array)[...] = copy
+        for container, contents in self.containers:
+            _fill(container, contents)
+
     @contextmanager
     def restored(self) -> Iterator[None]:
         """Inside, the containers hold what they held, with fresh copies for arrays. What happens to them is undone."""

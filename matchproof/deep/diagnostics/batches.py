@@ -85,7 +85,7 @@ def batches(
     def placed(_: Path, leaf: Any) -> Any:
         if not isinstance(leaf, Tensor):
             return leaf
-        if leaf.is_floating_point() and leaf.isnan().any():
+        if leaf.is_floating_point() and leaf.layout == torch.strided and leaf.isnan().any():
             row = seen + int(leaf.isnan().nonzero()[0, :1].sum())
             raise InputError(f"input {row} (counting from 0) has a NaN; drop it or fill it in")
         if leaf.is_floating_point():

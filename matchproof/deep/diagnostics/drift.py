@@ -64,8 +64,9 @@ def trajectory_tdi(  # type: ignore[misc]
         chosen = [calls.layer(model, name) for name in ([layers] if isinstance(layers, str) else layers or ())]
         if not chosen and output is None and isinstance(model, nn.Sequential):
             chosen = list(model)
+        watch = Watch(at, output, mask, chosen)
         for call, count, _ in batches(model, x):
-            passes = Passes(model, call, count, Watch(at, output, mask, chosen))
+            passes = Passes(model, call, count, watch)
             if moments.count and len(moments.mean) != 2 * len(passes.clean):
                 raise InputError("the chosen layers run more often on some batches than on others; choose others")
             moved = torch.zeros(())
@@ -97,9 +98,10 @@ def directional_drift(
     d, rank = frame.shape
     if not 0 < rank < d:
         raise InputError(f"D_N/D_S needs a nuisance of rank from 1 to {d - 1}, but this one has rank {rank}")
+    watch = Watch(at, output, mask)
     with still(encoder, widen=True) as model:
         for call, count, _ in batches(model, x):
-            passes = Passes(model, call, count, Watch(at, output, mask))
+            passes = Passes(model, call, count, watch)
             site, totals = passes.site, [torch.zeros(()), torch.zeros(())]
             noise.check(site)
             basis, (shape, axis) = frame.to(site), noise.layout(site)

@@ -79,9 +79,10 @@ def jacobian_norm(
 ) -> Interval:
     """The root mean square of ‖J(x)‖_F. Each probe costs one backward pass."""
     source, moments = Probes(probes, seed), Moments()
+    watch = Watch(at, output, mask)
     with still(encoder, widen=True) as model:
         for call, count, _ in batches(model, x):
-            gradients = _gradients(Passes(model, call, count, Watch(at, output, mask)), probes, source)
+            gradients = _gradients(Passes(model, call, count, watch), probes, source)
             moments.add(table([g.reshape(count, -1).square().sum(1) for g in gradients]).sum(1, keepdims=True))
     square = moments.column(0)
     return Interval(square.mean**0.5, square.low**0.5, square.high**0.5)
@@ -101,9 +102,10 @@ def deployment_drift(
 ) -> DeploymentDrift:
     """E‖φ(x + n) − φ(x)‖² for n ~ N(0, Σ) at its full size, and E tr(JᵀJΣ). Their ratio is 1 for a linear encoder."""
     source, noise, moments = Probes(probes, seed), noise_of(nuisance, positions), Moments()
+    watch = Watch(at, output, mask)
     with still(encoder, widen=True) as model:
         for call, count, _ in batches(model, x):
-            passes = Passes(model, call, count, Watch(at, output, mask))
+            passes = Passes(model, call, count, watch)
             moves = (passes.moved(source.along(noise, passes.site))[0] - passes.clean[0] for _ in range(probes))
             actual = torch.stack([move.square().sum(1) for move in moves]).mean(0)
             linearised = torch.stack([_power(noise, g) for g in _gradients(passes, probes, source)]).sum(0)

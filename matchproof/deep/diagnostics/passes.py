@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from matchproof.deep import calls
 from matchproof.deep.calls import Call, Choice, Path
-from matchproof.deep.diagnostics.stillness import devices_of, same_draws
+from matchproof.deep.guard import Guard
 from matchproof.deep.movement import at_real_positions
 from matchproof.errors import InputError
 
@@ -19,12 +19,16 @@ Mask = str | Callable[..., Tensor] | None
 
 @dataclass(frozen=True)
 class Watch:
-    """Where to displace, what to read, and which positions are padding. With no `layers`, the output is read."""
+    """Where to displace, what to read, and which positions are padding. With no `layers`, the output is read.
+
+    One serves all batches of a measurement, so that its guard checks only some.
+    """
 
     at: str | None = None
     output: Choice = None
     mask: Mask = None
     layers: Sequence[nn.Module] = ()
+    guard: Guard = field(default_factory=Guard)
 
 
 class Passes:
@@ -34,14 +38,21 @@ class Passes:
 
     def __init__(self, encoder: nn.Module, call: Call, count: int, watch: Watch) -> None:
         self.encoder, self.call, self.count, self.watch, self.mask = encoder, call, count, watch, call.mask(watch.mask)
-        self.path, self.devices = self._input(), devices_of(encoder)
+        self.path = self._input()
         self.layer = calls.layer(encoder, watch.at) if self.path is None and watch.at is not None else None
         if self.path is not None:
             self.site = call.tensors()[self.path]
             calls.check_input(self.site)
             if self.site.isinf().any():
                 raise InputError("an input has an infinite value; drop it or clip it")
+        self.start, check = watch.guard.start(calls.modules(encoder), call)
         self.clean = self.moved(None)
+        if check:
+            try:
+                is_set_up = check(self._run, self.clean)
+            finally:
+                self.start.undo()
+            self.clean = self.moved(None) if is_set_up else self.clean
 
     def _input(self) -> Path | None:
         at, given = self.watch.at, self.call.tensors()
@@ -61,6 +72,11 @@ class Passes:
         return torch.cat([calls.flattened(at_real_positions(part, self.mask), self.count) for part in parts], dim=1)
 
     def moved(self, displacement: Tensor | None) -> list[Tensor]:
+        """What is read in one more pass, which starts as the first did and leaves nothing changed."""
+        with self.start.rewound():
+            return self._run(self.start.fresh(self.call), displacement)
+
+    def _run(self, call: Call, displacement: Tensor | None = None) -> list[Tensor]:
         found: list[Tensor] = []
         reached = self.layer is None
 
@@ -82,16 +98,12 @@ class Passes:
             if reached:
                 found.append(self._row(calls.representation(output)))
 
-        def own(path: Path, leaf: Any) -> Any:
-            return displaced(leaf) if path == self.path else leaf.clone() if isinstance(leaf, Tensor) else leaf
-
         with ExitStack() as stack:
-            stack.enter_context(same_draws(self.devices))
             for layer in dict.fromkeys(self.watch.layers):
                 stack.enter_context(layer.register_forward_hook(keep))
             if self.layer is not None:
                 stack.enter_context(self.layer.register_forward_hook(displace))
-            output = self.call.changed(own)(self.encoder)
+            output = call.changed(lambda path, leaf: displaced(leaf) if path == self.path else leaf)(self.encoder)
         if not reached:
             raise InputError(f"the layer '{self.watch.at}' did not run in the forward pass")
         if self.watch.layers and not found:

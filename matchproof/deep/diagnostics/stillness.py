@@ -2,26 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.calls import unwrapped, widened
+from matchproof.deep import calls, generators
+from matchproof.deep.rewinding import accelerators
+from matchproof.deep.snapshot import Snapshot
 from matchproof.errors import InputError
 
 
-def devices_of(model: nn.Module) -> set[torch.device]:
-    return {tensor.device for tensor in (*model.parameters(), *model.buffers())}
-
-
 @contextmanager
-def same_draws(devices: Iterable[torch.device]) -> Iterator[None]:
-    """Whatever is drawn inside, from torch's own generators, will be drawn again afterwards."""
+def same_draws(devices: Iterable[torch.device], held: Iterable[Any] = ()) -> Iterator[None]:
+    """Whatever is drawn inside will be drawn again afterwards: from the global generators, and from those `held`."""
+    own = [generators.of_device(device) for device in devices if device.type not in ("cpu", "meta")]
     with ExitStack() as stack:
-        stack.callback(torch.set_rng_state, torch.get_rng_state())
-        for device in (device for device in devices if device.type != "cpu"):
-            backend = torch.get_device_module(device)
-            stack.callback(backend.set_rng_state, backend.get_rng_state(device), device)
+        generators.Draws([*generators.GLOBAL, *own, *map(generators.held, held)]).rewind(stack)
         yield
 
 
@@ -33,7 +30,7 @@ def still(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
     """
     if not isinstance(encoder, nn.Module):
         raise InputError(f"the encoder must be a torch.nn.Module, not {type(encoder).__name__}")
-    model = unwrapped(encoder)
+    model = calls.unwrapped(encoder)
     if any(nn.parameter.is_lazy(tensor) for tensor in (*model.parameters(), *model.buffers())):
         raise InputError("the encoder has a lazy layer with no weights yet; run it on one batch first")
     with ExitStack() as stack:
@@ -42,17 +39,20 @@ def still(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
             wide = widen and tensor.is_floating_point() and tensor.element_size() < 4
             if wide or copied:
                 stack.callback(setattr, tensor, "data", tensor.data)
-                tensor.data = widened(tensor.data) if wide else tensor.data.clone()
+                tensor.data = calls.widened(tensor.data) if wide else tensor.data.clone()
 
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.no_grad())
-        stack.enter_context(same_draws(devices_of(model)))
+        modules, found = calls.modules(model), Snapshot(most_entries=-1)
+        for module in modules:
+            found.add(module)
+        stack.enter_context(same_draws(accelerators(modules), found.generators))
         for kind in {"cpu", *(p.device.type for p in model.parameters())}:
             stack.enter_context(torch.autocast(kind, enabled=False))
         # Attention's fast path passes nested tensors between layers.
         stack.callback(torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled())
         torch.backends.mha.set_fastpath_enabled(False)
-        for module in model.modules():
+        for module in modules:
             stack.callback(setattr, module, "training", module.training)
             module.training = False
             # Observers and counters change their buffers even in evaluation, and max_norm changes an embedding.
