@@ -2,12 +2,12 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from array_api_compat import is_torch_array
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
@@ -16,6 +16,11 @@ Floats = NDArray[np.float64]
 
 # A batch is converted this many entries at a time, so that a large one is never copied whole.
 CHUNK = 2**21
+
+
+def is_torch_array(thing: Any) -> bool:
+    """Whether it is a tensor, which it cannot be before torch is imported."""
+    return isinstance(thing, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def require_dense(array: Any, name: str) -> None:

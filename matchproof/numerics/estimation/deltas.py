@@ -6,10 +6,10 @@ from itertools import chain
 from typing import Any, Self, Unpack
 
 import numpy as np
-from array_api_compat import is_torch_array
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
+from matchproof.numerics.arrays import is_torch_array
 from matchproof.numerics.estimation.estimator import Chunk, Estimator, Options, chunks_of, differences
 from matchproof.numerics.nuisance import Nuisance
 
