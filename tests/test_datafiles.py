@@ -352,5 +352,4 @@ def test_estimate_gives_the_standardised_rank_where_units_differ(tmp_path, capsy
     for name, rows in (("clean", clean), ("shifted", shifted)):
         np.savetxt(tmp_path / name, rows * [unit, *[1] * 7], header=" ".join("abcdefgh"))
     assert main(["estimate", str(tmp_path / "clean"), str(tmp_path / "shifted"), "--json"]) == 0
-    notes = " ".join(json.loads(capsys.readouterr().out)["notes"])
-    assert ("'a' spreads" in notes and "the automatic rank is 2" in notes) if unit > 1 else not notes
+    assert not json.loads(capsys.readouterr().out)["notes"]

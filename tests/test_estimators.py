@@ -26,7 +26,7 @@ from matchproof.numerics import arrays
 
 RNG = np.random.default_rng(0)
 # Of rank 5 in 90 dimensions, and off centre.
-X, Y = (RNG.standard_normal((2, 240, 5)) + 0.5) @ RNG.standard_normal((5, 90))
+X, Y = np.cumsum(RNG.standard_normal((2, 240, 5)) + 0.5, axis=0) @ RNG.standard_normal((5, 90))
 TAGS = np.arange(240) % 4
 H = X.reshape(-1, 4, 90)
 W = RNG.standard_normal((6, 3))

@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,10 @@ from matchproof import __version__, console, datafiles
 from matchproof.datafiles import Sheet
 from matchproof.datafiles.pairing import listed
 from matchproof.errors import InputError
+from matchproof.numerics.estimation.pairing import require_pairs
 from matchproof.numerics.estimation.preflight import Preflight, preflight
-from matchproof.numerics.nuisance import Floats
 
 FORMAT_VERSION = 1
-UNLIKE_SPREADS = 100
 
 
 def main(options: Namespace) -> int:
@@ -32,40 +32,21 @@ def main(options: Namespace) -> int:
     if clean.columns and 0 < len(unmoved) < min(4, len(clean.columns)):
         names = listed([clean.columns[k] for k in unmoved])
         notes.append(f"the shift leaves {names} unchanged; for a column that is no feature, use --label or --ignore")
-    inputs = None if clean.labels is None else clean.values
+    console.say(f"note: {note}" for note in notes)
+    require_pairs(clean.values, shifted.values, names=(clean.path, shifted.path), first=1)
     with np.errstate(all="ignore"):
         deltas = np.subtract(shifted.values, clean.values, out=shifted.values)
-        notes += _units(clean, deltas, options.seed)
-    console.say(f"note: {note}" for note in notes)
-    found = preflight(deltas, rank=options.rank, inputs=inputs, labels=clean.labels, seed=options.seed)
+    found = preflight(deltas, rank=options.rank, inputs=clean.values, labels=clean.labels, seed=options.seed)
     if options.json:
         print(json.dumps(_document(found, clean, notes), indent=1, allow_nan=False), flush=True)
     else:
         print(f"{'features':<14}{deltas.shape[1]:,}\n{found}", flush=True)
     if options.out:
-        found.nuisance.save(options.out)
+        columns = found.nuisance.columns
+        replace(found.nuisance, columns=columns and replace(columns, names=clean.columns)).save(options.out)
         what = f"rank {found.rank}" if found.rank else "each feature's variance"
         print(f"Nuisance ({what}): {options.out}", file=sys.stderr if options.json else sys.stdout)
     return 0
-
-
-def _units(clean: Sheet, deltas: Floats, seed: int) -> list[str]:
-    """A table's columns may be in pascals and in volts, and a network is given neither."""
-    if not clean.columns or len(clean.columns) > 200:
-        return []
-    spreads = np.sqrt(clean.values.var(axis=0) + np.square(deltas).mean(axis=0) / 2)
-    varying = np.flatnonzero(np.ptp(clean.values, axis=0))
-    if not (varying.size and deltas.any() and np.isfinite(spreads).all() and spreads[varying].all()):
-        return []
-    narrow, wide = (varying[pick(spreads[varying])] for pick in (np.argmin, np.argmax))
-    if (ratio := spreads[wide] / spreads[narrow]) < UNLIKE_SPREADS:
-        return []
-    rank = preflight(deltas / np.where(spreads > 0, spreads, 1), seed=seed).detected
-    return [
-        f"'{clean.columns[wide]}' spreads {ratio:,.0f} times as far as '{clean.columns[narrow]}', and the estimate is "
-        f"in the files' units; with every column standardised, the automatic rank is {rank}",
-        "if your model standardises its inputs, divide each row of the nuisance's factor by that column's scale",
-    ]
 
 
 def _check_destination(out: Path, sheets: tuple[Sheet, Sheet]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -11,10 +11,12 @@ from typing import Any, Literal
 import numpy as np
 
 from matchproof.errors import InputError
-from matchproof.numerics import arrays, reallocation, storage
+from matchproof.numerics import arrays, reallocation, scalers, storage, units
 from matchproof.numerics.arrays import Floats as Floats
 from matchproof.numerics.arrays import floats
+from matchproof.numerics.columns import Columns
 from matchproof.numerics.estimation import pairing
+from matchproof.numerics.estimation.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +24,12 @@ class Nuisance:
     """Σ = factor·factorᵀ + diag(diagonal), over one flattened input. The d×d matrix is never formed.
 
     Make one with a class method, or with one of `matchproof.estimators`. Nuisances add, and scale by a number.
+    `columns` describes the clean inputs that it was estimated on, if they are known.
     """
 
     factor: Floats
     diagonal: Floats | None = None
+    columns: Columns | None = field(default=None, repr=False)
 
     # So that a NumPy scalar on the left of * leaves the product to this class.
     __array_ufunc__ = None
@@ -55,7 +59,8 @@ class Nuisance:
     def from_pairs(cls, clean: Any, shifted: Any, *, rank: int) -> Nuisance:
         """The leading `rank` directions of the second moment of shifted − clean, row by row.
 
-        The mean is kept in, since a constant shift is a nuisance too.
+        The mean is kept in, since a constant shift is a nuisance too. DataFrames are matched by column name. Rows
+        that are plainly not pairs are refused.
         """
         names = arrays.column_names(clean)
         before = floats(arrays.in_order(clean, names, "clean"), "clean")
@@ -70,7 +75,8 @@ class Nuisance:
             raise InputError(f"the rank must be an integer from 1 to {min(deltas.shape)} for these pairs, not {rank}")
         pairing.require_pairs(before, after)
         _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
-        return cls(directions[:rank].T * (spread[:rank] / math.sqrt(len(deltas))))
+        statistics = Tally.of(before, "clean").statistics(arrays.squares(deltas, "shifted") / len(deltas))
+        return cls(directions[:rank].T * (spread[:rank] / math.sqrt(len(deltas))), None, Columns(names, statistics))
 
     @classmethod
     def from_matrix(cls, matrix: Any, *, rank: int | None = None) -> Nuisance:
@@ -99,14 +105,14 @@ class Nuisance:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Nuisance:
         try:
-            factor, diagonal = storage.read(Path(path))
-            return cls.from_factor(factor, diagonal=diagonal)
+            factor, diagonal, columns = storage.read(Path(path))
+            return replace(cls.from_factor(factor, diagonal=diagonal), columns=columns)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a versioned safetensors file, whole or not at all."""
-        storage.write(Path(path), self.factor, self.diagonal)
+        storage.write(Path(path), self.factor, self.diagonal, self.columns)
 
     @property
     def dimension(self) -> int:
@@ -115,6 +121,52 @@ class Nuisance:
     @property
     def trace(self) -> float:
         return float(np.square(self.factor).sum() + (0 if self.diagonal is None else self.diagonal.sum()))
+
+    def for_inputs(self, inputs: Any) -> Nuisance:
+        """This nuisance in the units and the column order of `inputs`, which are some rows that a model really gets.
+
+        It is returned as it is if the rows fit the stored columns, or none are stored. A mismatch that can be seen
+        and not mended raises InputError.
+        """
+        found = self._in_order(arrays.column_names(inputs), "the inputs")
+        if found.columns is None or found.columns.statistics is None or found.columns.settled:
+            return found
+        scaler = units.scaler_of(found.columns.statistics, inputs)
+        return found if scaler is None else found._under(scaler.centres, scaler.scales)
+
+    def standardised(self) -> Nuisance:
+        """The nuisance of inputs whose columns are divided by their stored standard deviations."""
+        if self.columns is None or self.columns.statistics is None:
+            raise InputError("this nuisance does not know its columns' scales; give them to .rescaled(scales)")
+        scaler = scalers.standard(self.columns.statistics)
+        return self._under(scaler.centres, scaler.scales).as_is()
+
+    def rescaled(self, scales: Any) -> Nuisance:
+        """The nuisance of x / scales, for one positive number or one for each column."""
+        values = floats(scales, "the scales").ravel()
+        if len(values) not in (1, self.dimension) or (values <= 0).any():
+            raise InputError(f"the scales must be one positive number, or {self.dimension} of them")
+        return self._under(np.zeros(self.dimension), np.broadcast_to(values, self.dimension)).as_is()
+
+    def as_is(self) -> Nuisance:
+        """The same nuisance, which `for_inputs` will take to be in the right units whatever the inputs look like."""
+        return replace(self, columns=self.columns and replace(self.columns, settled=True))
+
+    def _under(self, centres: Floats, scales: Floats) -> Nuisance:
+        columns = self.columns
+        if columns and columns.statistics:
+            columns = replace(columns, statistics=columns.statistics.rescaled(centres, scales))
+        diagonal = None if self.diagonal is None else self.diagonal / np.square(scales)
+        return Nuisance(self.factor / scales[:, None], diagonal, columns)
+
+    def _in_order(self, names: tuple[str, ...] | None, what: str) -> Nuisance:
+        if not (names and self.columns and self.columns.names):
+            return self
+        if (places := arrays.column_order(names, self.columns.names, what)) is None:
+            return self
+        order = np.argsort(places).tolist()
+        diagonal = None if self.diagonal is None else self.diagonal[order]
+        return Nuisance(self.factor[order], diagonal, self.columns.taken(order))
 
     def with_trace(self, trace: float) -> Nuisance:
         """The same shape at another total power, for comparing penalties fairly."""
@@ -131,7 +183,7 @@ class Nuisance:
         directions, values = reallocation.axes(self.factor)
         if arrays.whole_number(rank, "the rank") > len(values):
             raise InputError(f"the rank is {rank}, but this nuisance spans only {len(values)}; ask for at most that")
-        return Nuisance(directions[:, :rank] * np.sqrt(values[:rank]), self.diagonal)
+        return Nuisance(directions[:, :rank] * np.sqrt(values[:rank]), self.diagonal, self.columns)
 
     def reallocated(
         self,
@@ -154,9 +206,10 @@ class Nuisance:
             raise InputError("this nuisance is zero, so it has no directions to reallocate")
         budget = self.trace if trace is None else arrays.real_number(trace, "the trace")
         if rule == "water-filling":
-            return Nuisance(*reallocation.water_filled(self.factor, self.diagonal, signal, budget, lam))
-        shape = Nuisance(*reallocation.projector(self.factor, self.diagonal)) if rule == "projector" else self
-        return shape.with_trace(budget)
+            return Nuisance(*reallocation.water_filled(self.factor, self.diagonal, signal, budget, lam), self.columns)
+        if rule == "projector":
+            return Nuisance(*reallocation.projector(self.factor, self.diagonal), self.columns).with_trace(budget)
+        return self.with_trace(budget)
 
     def __add__(self, other: Nuisance) -> Nuisance:
         if not isinstance(other, Nuisance):
@@ -166,8 +219,10 @@ class Nuisance:
                 f"nuisances of dimensions {self.dimension} and {other.dimension} cannot be added; estimate both in one "
                 "space, or give them to the penalty as separate terms"
             )
+        other = other._in_order(self.columns.names if self.columns else None, "the first nuisance")
         diagonals = [part.diagonal for part in (self, other) if part.diagonal is not None]
-        return Nuisance(np.hstack([self.factor, other.factor]), np.sum(diagonals, axis=0) if diagonals else None)
+        diagonal = np.sum(diagonals, axis=0) if diagonals else None
+        return Nuisance(np.hstack([self.factor, other.factor]), diagonal, units.shared(self.columns, other.columns))
 
     def __radd__(self, other: int) -> Nuisance:
         """`sum` starts from 0."""
@@ -175,6 +230,7 @@ class Nuisance:
 
     def __mul__(self, scale: float) -> Nuisance:
         scale = arrays.real_number(scale, "the scale of a covariance")
-        return Nuisance(self.factor * math.sqrt(scale), None if self.diagonal is None else self.diagonal * scale)
+        diagonal = None if self.diagonal is None else self.diagonal * scale
+        return Nuisance(self.factor * math.sqrt(scale), diagonal, self.columns)
 
     __rmul__ = __mul__

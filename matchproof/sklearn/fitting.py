@@ -9,6 +9,10 @@ import numpy as np
 from sklearn.utils import check_array
 
 from matchproof.errors import InputError
+from matchproof.numerics import arrays
+from matchproof.numerics.columns import Columns
+from matchproof.numerics.estimation.pairing import require_pairs
+from matchproof.numerics.estimation.tally import Tally
 from matchproof.numerics.nuisance import Floats, Nuisance
 
 
@@ -30,12 +34,13 @@ def row_weights(sample_weight: Any, count: int) -> Floats:
 
 
 def nuisance_of(estimator: Any, x: Floats, shifted: Any, weights: Floats) -> Nuisance:
-    """The estimator's `nuisance`, or else the second moment of shifted − x."""
+    """The estimator's `nuisance` in the units and the column order of x, or else the second moment of shifted − x."""
     given, d = estimator.nuisance, x.shape[1]
+    names = tuple(getattr(estimator, "feature_names_in_", ())) or None
     if shifted is not None:
         if given is not None:
             raise InputError("both nuisance and X_shifted were given; leave one out")
-        return _from_pairs(estimator, x, shifted, weights)
+        return _from_pairs(estimator, x, names, shifted, weights)
     if estimator.rank is not None:
         raise InputError("rank applies only to a nuisance that is estimated from X_shifted, which fit was not given")
     if given is None:
@@ -54,19 +59,20 @@ def nuisance_of(estimator: Any, x: Floats, shifted: Any, weights: Floats) -> Nui
             f"the nuisance has dimension {given.dimension}, but X has {d} features. "
             "In a Pipeline, it must describe the features that reach this step"
         )
-    return given
+    return given._in_order(names, "X").for_inputs(x)
 
 
-def _from_pairs(estimator: Any, x: Floats, shifted: Any, weights: Floats) -> Nuisance:
-    names, columns = getattr(estimator, "feature_names_in_", None), getattr(shifted, "columns", None)
-    if names is not None and columns is not None and list(columns) != list(names):
-        raise InputError("X_shifted must have the columns of X, in the same order")
+def _from_pairs(estimator: Any, x: Floats, names: tuple[str, ...] | None, shifted: Any, weights: Floats) -> Nuisance:
+    arrays.require_dense(shifted, "X_shifted")
+    shifted = arrays.in_order(shifted, names, "X_shifted") if names else shifted
     after, rank = check_array(shifted, dtype=np.float64, input_name="X_shifted"), estimator.rank
     if after.shape != x.shape:
         raise InputError(f"X_shifted must pair with X row by row, but has shape {after.shape} against {x.shape}")
     if rank is not None and not (isinstance(rank, Integral) and 1 <= int(rank) <= min(x.shape)):
         raise InputError(f"rank must be None or an integer from 1 to {min(x.shape)} for these pairs, not {rank!r}")
+    require_pairs(x, after, names=("X", "X_shifted"))
     deltas = (after - x) * np.sqrt(weights / weights.sum())[:, None]
     _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
     kept = spread[:rank] > spread[0] * 1e-12
-    return Nuisance.from_factor((directions[:rank].T * spread[:rank])[:, kept])
+    columns = Columns(names, Tally.of(x, "X").statistics(np.square(deltas).sum(axis=0)))
+    return Nuisance((directions[:rank].T * spread[:rank])[:, kept], None, columns)

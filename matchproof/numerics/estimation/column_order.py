@@ -31,13 +31,14 @@ def moved_columns(x: Floats, y: Floats, *, whole: bool = True) -> dict[int, int]
     others = np.maximum(ours + theirs[suspects, None] - 2 * b[:, suspects].T @ a, 1e-12 * theirs[suspects, None])
     # A log likelihood ratio. Steps that share a row count for less than independent ones.
     gains = (len(at) - 2) / 3 * np.log(left[suspects] / others.min(axis=1))
+    seen = whole and len(suspects) < SUSPECTS
+    enough = (5 if seen else 10) + 2 * math.log(x.shape[1])
     moved = {
         j: k
         for j, k, gain in zip(suspects.tolist(), others.argmin(axis=1).tolist(), gains, strict=True)
-        if j != k and gain > 6 + math.log(x.shape[1]) and _is_copy(b[:, j], a, k, j)
+        if j != k and gain > enough and _is_copy(b[:, j], a, k, j)
     }
     # One column that repeats another is cross-talk. In an exchange, the source has left its own place too.
-    seen = whole and len(suspects) < SUSPECTS
     moved = {j: k for j, k in moved.items() if k in moved or not theirs[k] or (not seen and shares[k] > 0.8)}
     return {} if len(moved) < (1 if seen else 2) or _is_motion(x, moved) else moved
 
@@ -91,13 +92,15 @@ def has_features_in_rows(x: Floats) -> bool:
     spreads, z = x.std(axis=1), _standardised(x.T).T
     if (spreads > 0).sum() < 3 or spreads.max() < 3 * spreads.min():
         return False
-    # Real samples share a profile over their features, or are smooth along them.
-    if z.mean(axis=0).var() > 0.6 or (z[:, 1:] * z[:, :-1]).mean() > 0.75:
+    # Real samples share a profile over their features, or are signals, most alike at some short distance.
+    likeness = [(z[:, gap:] * z[:, :-gap]).mean() for gap in range(1, 7)]
+    decay = (0.2 if spreads.max() > 300 * spreads.min() > 0 else 0.08) + 3 / math.sqrt(x.size)
+    if z.mean(axis=0).var() > 0.75 or max(likeness) > 0.9 or np.ptp(likeness) > decay:
         return False
     # Kendall's concordance: 1 if every column puts the rows in the same order.
     places = ranks(x)
     concordance = places.mean(axis=1).var() / places.var()
-    return bool(concordance > (0.45 if count >= 16 and spreads.max() > 30 * spreads.min() else 0.9))
+    return bool(concordance > (0.45 if count >= 16 and not spreads.all() and max(likeness) < 0.1 else 0.9))
 
 
 def _standardised(x: Floats) -> Floats:

@@ -25,12 +25,12 @@ class ClassMeans(Estimator):
 
     def update(self, source: Any, source_labels: Any, target: Any, target_labels: Any) -> Self:
         """The two batches may differ in length, and either may be empty."""
+        names, (source, target) = self._lined_up({"source": source, "target": target})
         sides = []
         for name, x, labels in (("source", source, source_labels), ("target", target, target_labels)):
-            x = arrays.batch(x, name)
             tags: list[Hashable] = [(name, tag) for tag in arrays.tags(labels, len(x), f"{name}_labels").tolist()]
             sides.append((x, name, tags))
-        return self._take(lambda: chain.from_iterable(_tagged(*side) for side in sides))
+        return self._take(lambda: chain.from_iterable(_tagged(*side) for side in sides), names, source)
 
     def _estimate(self, rank: int | None, *, strict: bool) -> Nuisance:
         means: dict[str, dict[Any, Any]] = {"source": {}, "target": {}}
@@ -46,14 +46,15 @@ class ClassMeans(Estimator):
         if lone := [tag for tag in {**source, **target} if (tag in source) != (tag in target)]:
             warnings.warn(f"left out {len(lone)} classes seen in only one domain, such as {lone[0]!r}", stacklevel=3)
         sketch = Sketch(self.summary.dimension, len(shared), 0)
-        sketch.add(np.array([target[tag] - source[tag] for tag in shared]) / math.sqrt(len(shared)))
+        shifts = np.array([target[tag] - source[tag] for tag in shared]) / math.sqrt(len(shared))
+        sketch.add(shifts)
         values, factor = sketch.leading(rank or len(shared))
         if strict and len(values) < (rank or 1):
             raise InputError(
                 f"the mean shifts of {len(shared)} classes span {len(values)} directions, fewer than {rank or 1}; "
                 "lower the rank, or use Pairs"
             )
-        return Nuisance(factor)
+        return Nuisance(factor, None, self._columns(np.square(shifts).sum(axis=0)))
 
 
 class Residuals(Estimator):
@@ -70,9 +71,9 @@ class Residuals(Estimator):
         super().__init__(rank=rank, centre=True, shrinkage=shrinkage, half_life=half_life, sketch=sketch)
 
     def update(self, features: Any, contents: Any) -> Self:
-        features = arrays.batch(features, "features")
+        names, (features,) = self._lined_up({"features": features})
         tags = arrays.tags(contents, len(features), "contents").tolist()
-        return self._take(lambda: _tagged(features, "features", tags))
+        return self._take(lambda: _tagged(features, "features", tags), names, features)
 
 
 def _tagged(x: Any, name: str, tags: list[Hashable]) -> Iterable[Chunk]:
@@ -96,7 +97,7 @@ class Increments(Estimator):
                 )
             if lengths is None and labels is None:
                 return self._take(lambda: _steps(sequences))
-        each = [arrays.batch(h, f"sequence {k}") for k, h in enumerate(sequences)]
+        names, each = self._lined_up({f"sequence {k}": h for k, h in enumerate(sequences)})
         ends = [len(h) for h in each] if lengths is None else arrays.tags(lengths, len(each), "lengths").tolist()
         if labels is not None and (not hasattr(labels, "__len__") or len(labels) != len(each)):
             raise InputError(
@@ -114,7 +115,7 @@ class Increments(Estimator):
                     steps = steps[tags[1:] == tags[:-1]]
                 yield steps, None
 
-        return self._take(chunks)
+        return self._take(chunks, names)
 
 
 def _steps(sequences: Any) -> Iterable[Chunk]:

@@ -18,16 +18,24 @@ class Deltas(Estimator):
     """Samples of the nuisance itself, such as a table of modes (D3) or stored attacks (D7)."""
 
     def update(self, deltas: Any) -> Self:
-        deltas = arrays.batch(deltas, "deltas")
-        return self._take(lambda: chunks_of(deltas, "deltas"))
+        names, (deltas,) = self._lined_up({"deltas": deltas})
+        return self._take(lambda: chunks_of(deltas, "deltas"), names)
+
+
+class Differences(Estimator):
+    """The second moment of after − before, for a caller that has matched the rows itself, such as by their class."""
+
+    def update(self, before: Any, after: Any) -> Self:
+        names, (before, after) = self._lined_up({"before": before, "after": after})
+        return self._take(lambda: differences(before, after, ("before", "after")), names)
 
 
 class Pairs(Estimator):
     """D1: each sample before and after the shift. With `centre`, this is D4 on one layer's stored features."""
 
     def update(self, clean: Any, shifted: Any) -> Self:
-        clean, shifted = arrays.batch(clean, "clean"), arrays.batch(shifted, "shifted")
-        return self._take(lambda: differences(clean, shifted, ("clean", "shifted")))
+        names, (clean, shifted) = self._lined_up({"clean": clean, "shifted": shifted})
+        return self._take(lambda: differences(clean, shifted, ("clean", "shifted")), names, clean)
 
 
 class Isotropic(Deltas):
@@ -40,7 +48,8 @@ class Isotropic(Deltas):
 
     def nuisance(self) -> Nuisance:
         power = self.summary.power / self._freedom()
-        return Nuisance(np.zeros((len(power), 0)), power if self.per_feature else np.full(len(power), power.mean()))
+        diagonal = power if self.per_feature else np.full(len(power), power.mean())
+        return Nuisance(np.zeros((len(power), 0)), diagonal, self._columns())
 
 
 class Augmentations(Estimator):
@@ -57,13 +66,13 @@ class Augmentations(Estimator):
             raise InputError("transforms must be a function of a batch, or a list of them; for fixed modes use Deltas")
 
     def update(self, x: Any) -> Self:
-        x = arrays.batch(x, "x")
+        names, (x,) = self._lined_up({"x": x})
         # Each gets a copy, since many transforms work in place.
         views = {
             f"transform {k}'s output": transform(x.detach().clone() if is_torch_array(x) else np.array(x))
             for k, transform in enumerate(self.transforms)
         }
-        return self._take(lambda: _views(x, "x", views))
+        return self._take(lambda: _views(x, "x", views), names, x)
 
 
 class Styles(Estimator):
@@ -75,14 +84,14 @@ class Styles(Estimator):
 
     def update(self, originals: Any, rewrites: Any) -> Self:
         """`rewrites` has the shape of `originals`, or (texts, styles, ...) for several of each."""
-        originals, rewrites = arrays.batch(originals, "originals"), arrays.batch(rewrites, "rewrites")
+        names, (originals, rewrites) = self._lined_up({"originals": originals, "rewrites": rewrites})
         for name, values in (("originals", originals), ("rewrites", rewrites)):
             if "int" in str(values.dtype):
                 raise InputError(f"{name} holds integers, as token ids are; pass the texts' embeddings")
         views = {"rewrites": rewrites}
         if rewrites.ndim > originals.ndim:
             views = {f"rewrites[:, {k}]": rewrites[:, k] for k in range(rewrites.shape[1])}
-        return self._take(lambda: _views(originals, "originals", views))
+        return self._take(lambda: _views(originals, "originals", views), names, originals)
 
 
 def _views(x: Any, name: str, views: dict[str, Any]) -> Iterable[Chunk]:
@@ -120,9 +129,9 @@ class Block(Deltas):
         factor, diagonal = np.zeros((d, inner.factor.shape[1])), np.zeros(d)
         factor[self._chosen] = inner.factor
         if inner.diagonal is None:
-            return Nuisance(factor)
+            return Nuisance(factor, None, inner.columns)
         diagonal[self._chosen] = inner.diagonal
-        return Nuisance(factor, diagonal)
+        return Nuisance(factor, diagonal, inner.columns)
 
     def _check_width(self, width: int, before: int) -> int:
         if self._mask_size not in (None, width):

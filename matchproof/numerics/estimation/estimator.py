@@ -9,7 +9,10 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
+from matchproof.numerics.columns import Columns
+from matchproof.numerics.estimation import pairing
 from matchproof.numerics.estimation.summary import Settings, Summary
+from matchproof.numerics.estimation.tally import Tally
 from matchproof.numerics.nuisance import Nuisance
 
 # Some rows, and the group of each.
@@ -68,7 +71,10 @@ class Estimator:
             raise InputError(f"only estimators made alike can be merged, not {ours.settings} and {theirs.settings}")
         if theirs.samples:
             self._check_width(theirs.dimension, ours.dimension)
-            ours.merge(theirs)
+            order = ours.names and theirs.names and arrays.column_order(theirs.names, ours.names, "the other estimator")
+            if order and ours.settings.coordinates:
+                raise InputError("these blocks saw their columns in different orders, so their coordinates differ")
+            ours.merge(theirs.taken(order) if order else theirs)
         return self
 
     def nuisance(self) -> Nuisance:
@@ -85,7 +91,23 @@ class Estimator:
             )
         factor *= math.sqrt((1 - self.shrinkage) / freedom)
         floor = self.shrinkage * self.summary.power.mean() / freedom
-        return Nuisance(factor, np.full(len(factor), floor) if self.shrinkage else None)
+        return Nuisance(factor, np.full(len(factor), floor) if self.shrinkage else None, self._columns())
+
+    def _columns(self, power: Floats | None = None) -> Columns | None:
+        """`power` is the shift's mean square in each column, which by default is that of the deltas."""
+        summary = self.summary
+        power = summary.power / summary.weight if power is None else power
+        statistics = summary.tally.statistics(power) if summary.tally else None
+        return Columns(summary.names, statistics) if summary.names or statistics else None
+
+    def _lined_up(self, tables: dict[str, Any]) -> tuple[tuple[str, ...] | None, list[Any]]:
+        """The columns' names, and each table as a batch in their order: that of the first named table ever seen."""
+        names = self.summary.names
+        for k, found in enumerate(map(arrays.column_names, tables.values())):
+            # Once a table has been taken by position, columns that are only numbered go back to their numbers.
+            if found and not names and not ((k or self.samples) and all(name.isdigit() for name in found)):
+                names = found
+        return names, [arrays.batch(arrays.in_order(table, names, what), what) for what, table in tables.items()]
 
     def _freedom(self) -> float:
         summary = self.summary
@@ -101,13 +123,21 @@ class Estimator:
             raise InputError(f"{cause}, so there is nothing to estimate; check that the data differ")
         return summary.freedom
 
-    def _take(self, chunks: Callable[[], Iterable[Chunk]]) -> Self:
-        """Adds a batch whole, or not at all: a long one is read once to check it, and once more to add it."""
+    def _take(
+        self, chunks: Callable[[], Iterable[Chunk]], names: tuple[str, ...] | None = None, clean: Any = None
+    ) -> Self:
+        """Adds a batch whole, or not at all: a long one is read once to check it, and once more to add it.
+
+        `clean` has the batch's inputs before the shift, if they are known.
+        """
         count, last, dimension = 0, [], self.summary.dimension
         for chunk in chunks():
             dimension = self._check_width(chunk[0].shape[1], dimension)
             arrays.squares(chunk[0], "the batch")
             count, last = count + 1, [chunk]
+        if clean is not None and len(clean):
+            self.summary.count_clean(Tally.of(clean, "the batch"))
+        self.summary.names = self.summary.names or names
         for rows, tags in chunks() if count > 1 else last:
             self.summary.start(dimension)
             chosen = self.summary.settings.coordinates
@@ -128,11 +158,7 @@ def chunks_of(values: Any, name: str) -> Iterable[Chunk]:
 
 
 def differences(before: Any, after: Any, names: tuple[str, str]) -> Iterable[Chunk]:
-    if tuple(before.shape) != tuple(after.shape):
-        raise InputError(
-            f"{names[0]} and {names[1]} must be paired rows of one shape, not {tuple(before.shape)} and "
-            f"{tuple(after.shape)}; for unpaired samples with labels, use ClassMeans"
-        )
+    pairing.require_same_shape(before, after, names)
     for span in arrays.spans(before):
         rows = arrays.rows(after, names[1], span)
         rows -= arrays.rows(before, names[0], span)

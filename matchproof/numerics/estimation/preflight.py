@@ -9,9 +9,11 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
+from matchproof.numerics.columns import Columns
 from matchproof.numerics.estimation import null
 from matchproof.numerics.estimation.overlap import signal_lost
 from matchproof.numerics.estimation.sketch import Sketch
+from matchproof.numerics.estimation.tally import Tally
 from matchproof.numerics.nuisance import Nuisance
 
 # Section 5.1 passes a ratio of 1.2 and fails one of "about 1". It calls 1.03 marginal, so we put that line at 1.01.
@@ -77,12 +79,18 @@ def preflight(
     Pure noise passes with probability at most `level`. Without a `rank`, the number of directions found is used.
     With clean `inputs` and their `labels`, it also measures how much signal those directions hold.
     """
+    names = arrays.column_names(deltas)
     deltas = arrays.batch(deltas, "deltas")
+    if inputs is not None:
+        inputs = arrays.in_order(inputs, names, "inputs") if names else inputs
+        names, inputs = names or arrays.column_names(inputs), arrays.batch(inputs, "inputs")
+        if (d := math.prod(inputs.shape[1:])) != (width := math.prod(deltas.shape[1:])):
+            raise InputError(f"the inputs have {d} features and the deltas {width}; give both in one space")
     rank = None if rank is None else arrays.whole_number(rank, "the rank")
     level = arrays.real_number(level, "level", 1e-4, 0.5)
     rng = np.random.default_rng(arrays.whole_number(seed, "the seed", 0))
-    if (inputs is None) != (labels is None):
-        raise InputError("the overlap with the signal needs both inputs and labels; give both or neither")
+    if inputs is None and labels is not None:
+        raise InputError("the overlap with the signal needs both inputs and labels; give the clean inputs too")
     if (count := len(deltas)) < 2:
         raise InputError(f"a nuisance cannot be estimated from {count} sample{'s' * (count != 1)}; give at least 2")
     sketch, power = _summarised(deltas, rank or 0)
@@ -93,7 +101,9 @@ def preflight(
     if rank and rank > len(values):
         raise InputError(f"the rank is {rank}, but these deltas span only {len(values)}; ask for at most that")
     values, chosen = values / count, factor.shape[1]
-    nuisance = Nuisance(factor / math.sqrt(count), None if chosen else power)
+    statistics = Tally.of(inputs, "inputs").statistics(power) if inputs is not None and len(inputs) else None
+    columns = Columns(names, statistics) if names or statistics else None
+    nuisance = Nuisance(factor / math.sqrt(count), None if chosen else power, columns)
     outcome, reason = _judged(chosen, detected, p, loud)
     ratio = float(gap_ratio(np.append(values, 0), max(chosen, 1)))
     needed = _samples_needed(values, power, chosen, detected, count) if outcome == "directions" else None

@@ -57,25 +57,44 @@ def independent(x: Floats, y: Floats) -> bool:
     return bool(expected > EXPECTED * error and seen.sum() < expected / 4 and not _track_one_signal(x, y))
 
 
-def slip(x: Floats, y: Floats) -> Slip | None:
-    """The stretch of y that matches x far better a few rows earlier or later, if there is one."""
+def odd_stretches(x: Floats, y: Floats) -> tuple[Slip | None, slice | None]:
+    """A stretch of y that matches x far better a few rows away, and one that has lost a likeness that the rest has."""
     varying = (np.ptp(x, axis=0) > 0) & (np.ptp(y, axis=0) > 0)
     if len(x) < 8 or not varying.any():
-        return None
+        return None, None
     x, y = _whitened(*(side[:, varying] - side[:, varying].mean(axis=0) for side in (x, y)))
     a, b = np.diff(x, axis=0), np.diff(y, axis=0)
     some = slice(None, None, -(-len(a) // STEPS))
-    dimensions = min(_chance(_unit(a[some]), _unit(b[some])) ** -2, 30)
-    found, best = None, 14 + math.log(len(x))
+    chance = _chance(_unit(a[some]), _unit(b[some]))
+    slip, best = None, 14 + math.log(len(x))
     levels, steps = _advantages(x, y), _advantages(a, b)
     for lag in LAGS:
         # A likelihood ratio for each row, limited so that no one row decides.
-        gains = np.clip(dimensions / 2 * (np.minimum(levels[lag][1:], steps[lag]) - 0.1), -10, 10)
-        sums = np.concatenate([[0], np.cumsum(gains)])
-        rises = sums - np.minimum.accumulate(sums)
-        if rises[stop := int(rises.argmax())] > best:
-            found, best = Slip(int(sums[:stop].argmin()), stop, lag), rises[stop]
-    return found
+        gains = min(chance**-2, 30) / 2 * (np.minimum(levels[lag][1:], steps[lag]) - 0.1)
+        start, stop, total = _best_run(np.clip(gains, -10, 10))
+        if total > best:
+            slip, best = Slip(start, stop, lag), total
+    return slip, _unlike_the_rest(_dots(_unit(a), _unit(b)), chance)
+
+
+def _unlike_the_rest(cosines: Floats, chance: float) -> slice | None:
+    if len(cosines) < 32:
+        return None
+    usual = float(np.quantile(np.convolve(cosines, np.ones(16) / 16, "valid"), 0.9))
+    start, stop, total = _best_run((usual / 2 - cosines) * usual / (OVERLAP * chance) ** 2)
+    rest = np.delete(cosines, slice(start, stop))
+    clear = total > 14 + math.log(len(cosines)) and min(stop - start, len(rest)) >= 12
+    # Pairs that are only faintly alike have such stretches by chance.
+    clear = clear and rest.mean() * math.sqrt(stop - start) > 9 * OVERLAP * chance
+    return slice(start + 1, stop) if clear and 4 * cosines[start:stop].mean() < rest.mean() else None
+
+
+def _best_run(gains: Floats) -> tuple[int, int, float]:
+    """The start, the stop and the sum of the run of gains whose sum is largest."""
+    sums = np.concatenate([[0], np.cumsum(gains)])
+    rises = sums - np.minimum.accumulate(sums)
+    stop = int(rises.argmax())
+    return int(sums[: stop + 1].argmin()), stop, float(rises[stop])
 
 
 def _advantages(x: Floats, y: Floats) -> dict[int, Floats]:

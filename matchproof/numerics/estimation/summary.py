@@ -1,14 +1,17 @@
 """All that an estimator remembers of its stream. It holds arrays only, so it can be sent between workers."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.pairing import Evidence
 from matchproof.numerics.estimation.sketch import Sketch
+from matchproof.numerics.estimation.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Summary:
         self.power: Floats = np.zeros(0)
         self.sketch = Sketch(0, 0, 0)
         self.groups: dict[Hashable, Group] = {}
+        # Where they are known: the columns' names, the clean rows' statistics, and the latest pairs.
+        self.names: tuple[str, ...] | None = None
+        self.tally: Tally | None = None
+        self.evidence: Evidence | None = None
 
     def start(self, dimension: int) -> None:
         if not self.dimension:
@@ -76,6 +83,11 @@ class Summary:
             self._scatter(np.array(gaps))
 
     def merge(self, other: "Summary") -> None:
+        if self.evidence and other.evidence:
+            # This may refuse, so it comes before any change.
+            self.evidence = (self.evidence + other.evidence).tested_if_due()
+        self.evidence, self.names = self.evidence or other.evidence, self.names or other.names
+        self.count_clean(other.tally)
         self.start(other.dimension)
         self.samples += other.samples
         self.weight += other.weight
@@ -84,6 +96,18 @@ class Summary:
         for tag, group in other.groups.items():
             for gap in self._join(tag, group):
                 self._scatter(gap[None])
+
+    def count_clean(self, tally: Tally | None) -> None:
+        self.tally = self.tally + tally if self.tally and tally else self.tally or tally
+
+    def taken(self, order: list[int]) -> "Summary":
+        """A copy with its columns in this order."""
+        copy = deepcopy(self)
+        copy.power, copy.sketch.rows[:] = self.power[order], self.sketch.rows[:, order]
+        copy.groups = {tag: replace(group, mean=group.mean[order]) for tag, group in self.groups.items()}
+        copy.names = self.names and tuple(self.names[k] for k in order)
+        copy.tally, copy.evidence = self.tally and self.tally.taken(order), self.evidence and self.evidence.taken(order)
+        return copy
 
     def _scatter(self, rows: Floats) -> None:
         self.power += np.einsum("ij,ij->j", rows, rows)
