@@ -1,9 +1,11 @@
-"""How often the pre-flight passes pure noise, beside the paper's rule, and how often it finds a planted rank.
+"""How often the pre-flight passes pure noise, beside the paper's rule, how often it finds a planted rank,
+and its time beside one SVD.
 
 Usage: python benchmarks/preflight.py [DATA_SETS]
 """
 
 import sys
+import time
 
 import numpy as np
 
@@ -30,9 +32,36 @@ def planted(rng: np.random.Generator, count: int, d: int, strengths: np.ndarray)
     return shift + rng.standard_normal((count, d)), basis
 
 
+def seconds(function, *arguments, **options) -> float:
+    """The least processor time of three calls."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        function(*arguments, **options)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def speed(rng: np.random.Generator, count: int = 300, d: int = 2048) -> None:
+    """A spectrum that falls slowly, as that of a network's features does, takes the most rounds."""
+    latent, weights = rng.standard_normal((2, count, 200)) / np.arange(1, 201) ** 0.5, rng.standard_normal((200, d))
+    before, after = (np.maximum(z @ weights, 0) for z in (latent[0], latent[0] + latent[1] / 2))
+    cases = {
+        "noise": rng.standard_normal((count, d)),
+        "six directions": planted(rng, count, d, np.full(6, 100))[0],
+        "a power law": planted(rng, count, d, 1e4 / np.arange(1, d + 1) ** 1.2)[0],
+        "ReLU features": after - before,
+    }
+    print(f"Time on {count}×{d:,} deltas. The target is at most 10 times one SVD, or 2 s")
+    for name, deltas in cases.items():
+        ours, svd = seconds(preflight, deltas), seconds(np.linalg.svd, deltas, full_matrices=False)
+        print(f"{name:16}rank {preflight(deltas).rank:3}  {ours:.2f} CPU s, {ours / svd:.1f}× one SVD", flush=True)
+
+
 def main(sets: int) -> None:
+    speed(np.random.default_rng(0))
     rng = np.random.default_rng(0)
-    print(f"Noise that passes, of {sets} data sets: calibrated test / paper's rule at rank 1")
+    print(f"\nNoise that passes, of {sets} data sets: calibrated test / paper's rule at rank 1")
     print(f"{'':34}" + "".join(f"{f'N={n}, d={d}':>18}" for n, d in SHAPES))
     for name, draw in NOISES.items():
         cells = []
@@ -44,7 +73,10 @@ def main(sets: int) -> None:
         print(f"{name:34}" + "".join(f"{cell:>18}" for cell in cells), flush=True)
     print(f"\nPlanted in white noise, N=300, d=40, {sets // 10} data sets")
     for strengths in ([1.0], [3, 3, 3], [1000, 30, 2], [5] * 12):
-        found = [preflight(planted(rng, 300, 40, np.array(strengths))[0]) for _ in range(sets // 10)]
+        samples = [planted(rng, 300, 40, np.array(strengths))[0] for _ in range(sets // 10)]
+        found = [preflight(deltas) for deltas in samples]
+        rescaled = [preflight(deltas * 10 ** rng.uniform(-4, 4, 40)) for deltas in samples]
+        same = np.mean([a.rank == b.rank for a, b in zip(found, rescaled, strict=True)])
         right = np.mean([f.rank == len(strengths) for f in found])
         needed = int(np.median([f.samples_needed for f in found if f.passed]))
         shares = []
@@ -52,7 +84,8 @@ def main(sets: int) -> None:
             deltas, basis = planted(rng, needed, 40, np.array(strengths))
             shares.append(np.square(np.linalg.svd(deltas, full_matrices=False)[2][len(strengths) - 1] @ basis).sum())
         print(
-            f"variances {strengths}: rank right {right:.0%}; asks for N={needed}, which recovers {np.mean(shares):.2f}"
+            f"variances {strengths}: rank right {right:.0%}, the same in other units {same:.0%}; "
+            f"asks for N={needed}, which recovers {np.mean(shares):.2f}"
         )
 
 

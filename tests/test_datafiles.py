@@ -344,12 +344,12 @@ def test_shuffled_rows_never_pass_in_silence(write):
         pair("site", lambda k: "pq"[k % 2], order)
 
 
-@pytest.mark.parametrize("unit", [1, 10_000])
-def test_estimate_gives_the_standardised_rank_where_units_differ(tmp_path, capsys, unit):
+@pytest.mark.parametrize("unit", [1, 10_000, 1e-6])
+def test_estimate_finds_the_same_rank_in_any_units(tmp_path, capsys, unit):
     rng = np.random.default_rng(0)
     clean = rng.normal(size=(300, 8))
     shifted = clean + rng.normal(size=(300, 2)) @ rng.normal(size=(2, 8)) + 0.05 * rng.normal(size=(300, 8))
     for name, rows in (("clean", clean), ("shifted", shifted)):
         np.savetxt(tmp_path / name, rows * [unit, *[1] * 7], header=" ".join("abcdefgh"))
     assert main(["estimate", str(tmp_path / "clean"), str(tmp_path / "shifted"), "--json"]) == 0
-    assert not json.loads(capsys.readouterr().out)["notes"]
+    assert json.loads(capsys.readouterr().out)["rank"] == 2

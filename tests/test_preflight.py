@@ -107,9 +107,59 @@ def test_the_papers_rule_is_as_printed(ratio, verdict):
 def test_independent_features_give_coordinates_or_a_diagonal():
     noise = np.random.default_rng(0).standard_normal((200, 6))
     loud, plain = preflight(noise * [1, 9, 1, 1, 7, 1]), preflight(noise)
-    assert (loud.passed, loud.outcome, loud.rank) == (False, "coordinates", 2)
+    assert (loud.passed, loud.outcome, loud.rank) == (False, "coordinates", 0)
+    assert loud.nuisance.diagonal == pytest.approx(np.mean((noise * [1, 9, 1, 1, 7, 1]) ** 2, axis=0))
     assert (plain.passed, plain.outcome, plain.rank) == (False, "noise", 0)
     assert plain.nuisance.diagonal == pytest.approx(np.mean(noise**2, axis=0))
+
+
+@pytest.mark.parametrize("variances", [[], [3], [1e3, 30, 3], [5] * 8])
+@pytest.mark.parametrize("shape", [(200, 20), (60, 150)])
+def test_the_automatic_rank_does_not_depend_on_the_units(variances, shape):
+    deltas = planted(np.array(variances) * shape[1] / 20, count=shape[0], d=shape[1], noise=0.5)[0]
+    units = np.random.default_rng(1).permutation(np.geomspace(1e-5, 1e5, shape[1]))
+    for scales in (1, units, [1e4, *np.ones(shape[1] - 1)]):
+        assert preflight(deltas * scales).rank == len(variances)
+
+
+def test_with_the_inputs_the_outcome_does_not_depend_on_the_units_either():
+    x, noise = np.random.default_rng(0).standard_normal((2, 200, 6))
+    for units in (np.ones(6), np.array([1, 1e-3, 1e4, 1, 1, 1])):
+        assert preflight(noise * units, inputs=x * units).outcome == "noise"
+        assert preflight(noise * units * [1, 9, 1, 1, 7, 1], inputs=x * units).outcome == "coordinates"
+
+
+def test_a_shift_of_a_few_columns_is_found_among_many():
+    rng = np.random.default_rng(0)
+    x, deltas = rng.standard_normal((40, 900)), 0.02 * rng.standard_normal((40, 900))
+    deltas[:, :4] += rng.standard_normal((40, 1))
+    assert preflight(deltas, inputs=x).rank == 1
+
+
+def test_dismissing_copies_in_single_precision_changes_no_p_value(monkeypatch):
+    samples = [planted([variance], count=50, d=70, seed=3)[0] for variance in (0, 1.5, 2, 9)]
+    samples.append(NOISES["heavy tails"](np.random.default_rng(0), (50, 70)))
+    quick = [preflight(deltas).p_value for deltas in samples]
+    monkeypatch.setattr(null, "_is_flat", lambda *_: False)
+    assert quick == [preflight(deltas).p_value for deltas in samples] and min(quick) == 0.01 < max(quick)
+
+
+def test_leaping_down_a_slow_spectrum_ends_where_small_steps_do(monkeypatch):
+    deltas = planted(300 / np.arange(1, 41) ** 1.2, count=120, d=200, noise=0.5)[0]
+    stepped = preflight(deltas).rank
+    monkeypatch.setattr(null, "LATER_WORK", 1)
+    assert 36 <= stepped <= 41 and abs(preflight(deltas).rank - stepped) <= 1
+
+
+def test_the_difference_of_two_halves_of_one_source_does_not_pass():
+    rng = np.random.default_rng(0)
+    one, other = rng.standard_normal((2, 100, 4)) @ rng.standard_normal((4, 12))
+    found = preflight(other - one, inputs=one)
+    assert (found.passed, found.outcome, found.rank) == (False, "unpaired", 0)
+    with pytest.raises(InputError, match="Domains"):
+        _ = found.nuisance
+    # The same deltas are a fine nuisance for inputs that they do not cancel.
+    assert preflight(other - one, inputs=one[::-1]).rank == 4
 
 
 def test_the_sample_size_asked_for_recovers_nine_tenths():

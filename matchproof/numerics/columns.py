@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import lru_cache
 
 import numpy as np
@@ -61,11 +61,27 @@ PER_COLUMN = tuple(field.name for field in fields(Statistics))[1:6]
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Either part may be unknown. `settled` means that the user has stated the units, so they are never inferred."""
+    """Either part may be unknown. `settled` means that the user has stated the units, so they are never inferred.
+
+    `missed` is a factor of the directions that the cut to a rank dropped only because their columns are narrow.
+    """
 
     names: tuple[str, ...] | None = None
     statistics: Statistics | None = None
     settled: bool = False
+    missed: Floats | None = None
+
+    @classmethod
+    def of(
+        cls,
+        names: tuple[str, ...] | None,
+        statistics: Statistics | None,
+        root: Floats | None = None,
+        kept: Floats | None = None,
+    ) -> Columns | None:
+        """None if nothing is known. Σ = rootᵀroot is the whole estimate, and `kept` its leading directions."""
+        missed = None if root is None or kept is None else missed_by(statistics, root, kept)
+        return cls(names, statistics, missed=missed) if names or statistics else None
 
     @property
     def means(self) -> Floats | None:
@@ -78,4 +94,24 @@ class Columns:
 
     def taken(self, order: Sequence[int]) -> Columns:
         names = self.names and tuple(self.names[k] for k in order)
-        return replace(self, names=names, statistics=self.statistics and self.statistics.taken(order))
+        missed = None if self.missed is None else self.missed[list(order)]
+        return Columns(names, self.statistics and self.statistics.taken(order), self.settled, missed)
+
+
+def missed_by(statistics: Statistics | None, root: Floats, kept: Floats) -> Floats | None:
+    """A factor of the directions of rootᵀroot that lead once the columns are standardised, and that `kept` lacks.
+
+    In a table of unlike units, the noise of one wide column can take their place.
+    """
+    scales = statistics.scales if statistics else np.zeros(0)
+    varying, rank = scales[scales > 0], kept.shape[1]
+    if not varying.size or varying.max() < 4 * varying.min() or len(scales) > WATCHED or rank >= min(root.shape):
+        return None
+    scales = np.where(scales > 0, scales, 1)
+    root = np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] else root
+    leading = np.linalg.qr(root @ kept)[0]
+    whole = np.linalg.svd(root / scales, compute_uv=False)
+    _, rest, directions = np.linalg.svd((root - leading @ (leading.T @ root)) / scales, full_matrices=False)
+    # Those that stand well above what a cut in standard units would drop.
+    count = int((rest[:rank] > max(1.5 * whole[rank], 0.03 * whole[0])).sum())
+    return (directions[:count] * rest[:count, None] * scales).T if count else None

@@ -14,7 +14,7 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays, reallocation, scalers, storage, units
 from matchproof.numerics.arrays import Floats as Floats
 from matchproof.numerics.arrays import floats
-from matchproof.numerics.columns import Columns
+from matchproof.numerics.columns import Columns, missed_by
 from matchproof.numerics.estimation import pairing
 from matchproof.numerics.estimation.tally import Tally
 
@@ -76,7 +76,9 @@ class Nuisance:
         pairing.require_pairs(before, after)
         _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
         statistics = Tally.of(before, "clean").statistics(arrays.squares(deltas, "shifted") / len(deltas))
-        return cls(directions[:rank].T * (spread[:rank] / math.sqrt(len(deltas))), None, Columns(names, statistics))
+        directions *= spread[:, None] / math.sqrt(len(deltas))
+        factor = directions[:rank].T.copy()
+        return cls(factor, None, Columns.of(names, statistics, directions, factor))
 
     @classmethod
     def from_matrix(cls, matrix: Any, *, rank: int | None = None) -> Nuisance:
@@ -153,11 +155,15 @@ class Nuisance:
         return replace(self, columns=self.columns and replace(self.columns, settled=True))
 
     def _under(self, centres: Floats, scales: Floats) -> Nuisance:
-        columns = self.columns
+        columns, factor = self.columns, self.factor
         if columns and columns.statistics:
-            columns = replace(columns, statistics=columns.statistics.rescaled(centres, scales))
+            missed = columns.missed
+            if missed is not None and scales.max() > 2 * scales.min():
+                factor, missed = np.hstack([factor, missed]), None
+            missed = None if missed is None else missed / scales[:, None]
+            columns = replace(columns, statistics=columns.statistics.rescaled(centres, scales), missed=missed)
         diagonal = None if self.diagonal is None else self.diagonal / np.square(scales)
-        return Nuisance(self.factor / scales[:, None], diagonal, columns)
+        return Nuisance(factor / scales[:, None], diagonal, columns)
 
     def _in_order(self, names: tuple[str, ...] | None, what: str) -> Nuisance:
         if not (names and self.columns and self.columns.names):
@@ -183,7 +189,11 @@ class Nuisance:
         directions, values = reallocation.axes(self.factor)
         if arrays.whole_number(rank, "the rank") > len(values):
             raise InputError(f"the rank is {rank}, but this nuisance spans only {len(values)}; ask for at most that")
-        return Nuisance(directions[:, :rank] * np.sqrt(values[:rank]), self.diagonal, self.columns)
+        factor, columns = directions[:, :rank] * np.sqrt(values[:rank]), self.columns
+        if columns:
+            whole = self.factor if columns.missed is None else np.hstack([self.factor, columns.missed])
+            columns = replace(columns, missed=missed_by(columns.statistics, whole.T, factor))
+        return Nuisance(factor, self.diagonal, columns)
 
     def reallocated(
         self,
@@ -205,10 +215,11 @@ class Nuisance:
         if self.trace == 0:
             raise InputError("this nuisance is zero, so it has no directions to reallocate")
         budget = self.trace if trace is None else arrays.real_number(trace, "the trace")
+        columns = self.columns and replace(self.columns, missed=None)
         if rule == "water-filling":
-            return Nuisance(*reallocation.water_filled(self.factor, self.diagonal, signal, budget, lam), self.columns)
+            return Nuisance(*reallocation.water_filled(self.factor, self.diagonal, signal, budget, lam), columns)
         if rule == "projector":
-            return Nuisance(*reallocation.projector(self.factor, self.diagonal), self.columns).with_trace(budget)
+            return Nuisance(*reallocation.projector(self.factor, self.diagonal), columns).with_trace(budget)
         return self.with_trace(budget)
 
     def __add__(self, other: Nuisance) -> Nuisance:
@@ -231,6 +242,9 @@ class Nuisance:
     def __mul__(self, scale: float) -> Nuisance:
         scale = arrays.real_number(scale, "the scale of a covariance")
         diagonal = None if self.diagonal is None else self.diagonal * scale
-        return Nuisance(self.factor * math.sqrt(scale), diagonal, self.columns)
+        columns = self.columns
+        if columns and columns.missed is not None:
+            columns = replace(columns, missed=columns.missed * math.sqrt(scale))
+        return Nuisance(self.factor * math.sqrt(scale), diagonal, columns)
 
     __rmul__ = __mul__

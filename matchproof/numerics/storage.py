@@ -26,6 +26,7 @@ def write(path: Path, factor: Floats, diagonal: Floats | None, columns: Columns 
             {"names": columns.names, "rows": stored and stored.count, "settled": columns.settled}
         )
         parts |= {f"column_{name}": getattr(stored, name) for name in (*PER_COLUMN, "watched", "quantiles") if stored}
+        parts |= {} if columns.missed is None else {"column_missed": columns.missed}
     # safetensors stores an array's memory as it lies, whatever its strides.
     tensors = {name: np.ascontiguousarray(part, dtype=np.float64) for name, part in parts.items()}
     writing.replace(path, save(tensors, about))
@@ -72,4 +73,7 @@ def _columns(about: dict[str, Any], parts: dict[str, Any], d: int) -> Columns:
         if not watched.size or min(found["scales"].min(), found["shifts"].min(), np.diff(quantiles, axis=0).min()) < 0:
             raise ValueError("a spread is missing or negative")
         statistics = Statistics(count, **found, watched=watched.astype(np.int64), quantiles=quantiles)
-    return Columns(tuple(names) if names else None, statistics, bool(about["settled"]))
+    missed = floats(parts["column_missed"], "missed") if "column_missed" in parts else None
+    if missed is not None and (missed.ndim != 2 or len(missed) != d):
+        raise ValueError(f"the missed directions must have {d} entries")
+    return Columns(tuple(names) if names else None, statistics, bool(about["settled"]), missed)

@@ -55,7 +55,8 @@ def shared(ours: Columns | None, theirs: Columns | None) -> Columns | None:
                     "both to your model's units first, with .for_inputs(x)"
                 )
         a = replace(a if a.count >= b.count else b, shifts=np.hypot(a.shifts, b.shifts))
-    return Columns(ours.names or theirs.names, a or b, settled)
+    missed = [part.missed for part in (ours, theirs) if part.missed is not None]
+    return Columns(ours.names or theirs.names, a or b, settled, np.hstack(missed) if missed else None)
 
 
 def _sample(inputs: Any, d: int) -> tuple[Floats, tuple[int, ...]]:

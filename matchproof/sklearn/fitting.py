@@ -74,5 +74,6 @@ def _from_pairs(estimator: Any, x: Floats, names: tuple[str, ...] | None, shifte
     deltas = (after - x) * np.sqrt(weights / weights.sum())[:, None]
     _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
     kept = spread[:rank] > spread[0] * 1e-12
-    columns = Columns(names, Tally.of(x, "X").statistics(np.square(deltas).sum(axis=0)))
-    return Nuisance((directions[:rank].T * spread[:rank])[:, kept], None, columns)
+    factor = (directions[:rank].T * spread[:rank])[:, kept]
+    statistics = Tally.of(x, "X").statistics(np.square(deltas).sum(axis=0))
+    return Nuisance(factor, None, Columns.of(names, statistics, deltas, factor))

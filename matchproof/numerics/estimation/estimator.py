@@ -9,7 +9,7 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.columns import Columns
+from matchproof.numerics.columns import WATCHED, Columns
 from matchproof.numerics.estimation import pairing
 from matchproof.numerics.estimation.summary import Settings, Summary
 from matchproof.numerics.estimation.tally import Tally
@@ -91,14 +91,19 @@ class Estimator:
             )
         factor *= math.sqrt((1 - self.shrinkage) / freedom)
         floor = self.shrinkage * self.summary.power.mean() / freedom
-        return Nuisance(factor, np.full(len(factor), floor) if self.shrinkage else None, self._columns())
+        # Only narrow data are looked at for missed directions, so the copy is small.
+        root = sketch.rows * math.sqrt((1 - self.shrinkage) / freedom) if len(factor) <= WATCHED else None
+        diagonal = np.full(len(factor), floor) if self.shrinkage else None
+        return Nuisance(factor, diagonal, self._columns(root=root, kept=factor))
 
-    def _columns(self, power: Floats | None = None) -> Columns | None:
+    def _columns(
+        self, power: Floats | None = None, root: Floats | None = None, kept: Floats | None = None
+    ) -> Columns | None:
         """`power` is the shift's mean square in each column, which by default is that of the deltas."""
         summary = self.summary
         power = summary.power / summary.weight if power is None else power
         statistics = summary.tally.statistics(power) if summary.tally else None
-        return Columns(summary.names, statistics) if summary.names or statistics else None
+        return Columns.of(summary.names, statistics, root, kept)
 
     def _lined_up(self, tables: dict[str, Any]) -> tuple[tuple[str, ...] | None, list[Any]]:
         """The columns' names, and each table as a batch in their order: that of the first named table ever seen."""

@@ -9,7 +9,9 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import lapack
 
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
@@ -17,53 +19,51 @@ from matchproof.numerics.estimation.sketch import ROUNDING
 
 # The test reads at most this many entries, with the shorter side at most this long.
 ENTRIES, SIDE = 2**20, 512
-# Copies for each later round, and how many may beat the data before the first round stops early.
-LATER_DRAWS, ENOUGH = 39, 10
+# How many copies may beat the data before the first test stops early.
+ENOUGH = 10
 # Shares this close are a tie, which counts against the data.
 TIE, CLIFF = 1e-9, 1e-3
+# A later test draws up to this many copies, within about this many multiplications, and never fewer than the last.
+LATER_DRAWS, LATER_WORK, FEWEST_DRAWS = 39, 2**29, 4
 # The most steps, and roughly the most multiplications, for finding the noise's power in each column.
-UNMIXING, UNMIXING_WORK = 500, 2**29
+UNMIXING, UNMIXING_WORK = 500, 2**27
 
 
-def directions(deltas: Any, level: float, rng: np.random.Generator) -> tuple[int, float]:
-    """The number of directions found, and the p-value of the first."""
-    x = _reduced(deltas, rng)
+def directions(deltas: Any, power: Floats, level: float, rng: np.random.Generator) -> tuple[int, float]:
+    """The number of directions found, and the p-value of the first.
+
+    Each column is divided by the root of its `power`, so that its unit does not matter, or left out if that is 0.
+    A mean square does not depend on the signs, so the null still holds.
+    """
+    x = _reduced(deltas, np.divide(1, np.sqrt(power), out=np.zeros_like(power), where=power > 0), rng)
     x = x[x.any(axis=1)][:, x.any(axis=0)]
     if min(x.shape) < 2:
         return 0, 1.0
-    x /= np.abs(x).max()
-    left, spread, right = np.linalg.svd(x, full_matrices=False)
-    values = spread**2
+    values, left = _spectrum(x)
     # Centring ties the samples together, so the copies of centred deltas are centred too.
-    centred = len(x) > 2 and np.abs(x.mean(axis=0)).max() < 1e-6 * x.std() and len(np.unique(np.abs(x))) > len(x)
+    centred = len(x) > 2 and np.abs(x.mean(axis=0)).max() < 1e-6 * x.std() and len(np.unique(np.abs(x[:, 0]))) > 2
     mean = np.full((len(x), int(centred)), len(x) ** -0.5)
-    p, highest = _first_round(x, values, mean, level, rng)
+    p, highest = _first_test(x, values, mean, level, rng)
     if p > level:
         return 0, p
     found = max(int((values > highest * values.sum()).sum()), _cliff(values, x.shape), 1)
-    exact = int((values > ROUNDING * values[0]).sum())
-    while found < min(exact, min(x.shape) - 1):
-        # A strong direction inflates the copies and hides weaker ones, so take out those found and test the rest.
-        rest, taken = (left[:, found:] * spread[found:]) @ right[found:], np.hstack([mean, left[:, :found]])
-        rest = _unconfined(rest, right[:found])
-        highest = max(_shares(_flipped(rest, rng), taken, right[:found])[0] for _ in range(LATER_DRAWS))
-        if not (more := int((values[found:] > highest * (1 + TIE) * values[found:].sum()).sum())):
-            break
-        found += more
-    return found, p
+    return _counted(x, left, found, mean, rng), p
 
 
-def _first_round(
-    x: Floats, values: Floats, mean: Floats, level: float, rng: np.random.Generator
-) -> tuple[float, float]:
+def _first_test(x: Floats, values: Floats, mean: Floats, level: float, rng: np.random.Generator) -> tuple[float, float]:
     """Besag and Clifford's sequential p-value, and the largest share of the trace in one direction of any copy.
 
     Spectra are ranked first by whether they have a cliff, and then by that share.
     """
     observed = _cliff(values, x.shape) > 0, values[0] / values.sum() * (1 - TIE)
     draws, beaten, highest = max(math.ceil(1 / level), 100) - 1, 0, 0.0
+    # Single precision is enough to dismiss most copies of a large table, without finding their eigenvalues.
+    rough = x.astype(np.float32) if min(x.shape) > 48 else None
     for drawn in range(1, draws + 1):
-        shares = _shares(_flipped(x, rng), mean, x[:0])
+        signs = _signs(x.shape, rng)
+        if rough is not None and _is_flat(rough * signs, mean, min(highest, observed[1])):
+            continue
+        shares = _shares(x * signs, mean, x[:0])
         beaten += (_cliff(shares, x.shape) > 0, shares[0]) >= observed
         highest = max(highest, shares[0])
         if beaten == ENOUGH:
@@ -71,15 +71,101 @@ def _first_round(
     return (int(beaten) + 1) / (draws + 1), highest
 
 
-def _cliff(values: Floats, shape: tuple[int, ...]) -> int:
-    """The rank after which the spectrum first falls a thousandfold, or 0. Deltas with next to no noise have one.
+def _is_flat(copy: Any, mean: Floats, bound: float) -> bool:
+    """True only if the copy has no cliff, and no direction with this share of its trace."""
+    copy = copy - copy.mean(axis=0) if mean.size else copy
+    gram = _gram(copy)
+    top, identity = bound * np.trace(gram), np.eye(len(gram), dtype=gram.dtype)
+    # A cliff counts only among the first values, which are no smaller than those of a corner of the matrix.
+    corner = slice(_last_cliff(copy.shape) + 1)
+    tests = (
+        np.float32(0.9999 * top) * identity - gram,
+        (gram - np.float32(1.1 * CLIFF * top) * identity)[corner, corner],
+    )
+    return all(lapack.spotrf(matrix.T, clean=False, overwrite_a=True)[1] == 0 for matrix in tests)
 
-    One near the end does not count. It shows only a constraint, such as LayerNorm's, or a repeated sample.
-    """
-    count, d = shape
-    last = max((2 * min(shape) - 1) // 3, min(d - 1, max(15, 9 * d // 10), count // 3))
+
+def _counted(x: Floats, left: Floats, found: int, mean: Floats, rng: np.random.Generator) -> int:
+    """The number of directions. A strong one hides weaker ones, so those found are taken out and the rest tested."""
+    draws = min(max(LATER_WORK // (x.size * min(x.shape)), FEWEST_DRAWS), LATER_DRAWS)
+    most = min(left.shape[1], min(x.shape) - 1)
+    while found < most:
+        # Few columns have much leverage, and then their noise is found only by repeating this.
+        for _ in range(3 if draws == LATER_DRAWS else 1):
+            x = x / _noise_scales(x, left[:, :found])
+            values, left = _spectrum(x)
+        if found >= (most := min(most, left.shape[1])):
+            break
+        highest = _highest(x, left[:, :found], mean, draws, rng)
+        if not (more := int((values[found:] > highest * (1 + TIE) * values[found:].sum()).sum())):
+            break
+        # A spectrum that falls slowly would take many rounds, so leap to where it is expected to meet the noise.
+        leap = _expected_end(values, x.shape, found, highest) if draws < LATER_DRAWS else 0
+        found += more
+        if 50 * more < found:
+            break
+        while leap > found + 1:
+            if values[leap - 1] > _highest(x, left[:, : leap - 1], mean, 2, rng) * values[leap - 1 :].sum():
+                found = leap
+            leap = (found + leap) // 2
+    return min(found, left.shape[1])
+
+
+def _expected_end(values: Floats, shape: tuple[int, ...], found: int, highest: float) -> int:
+    """Where the spectrum would stop standing out, if the copies' largest share grew as that of white noise does."""
+    taken = np.arange(found, min(shape) - 1)
+    edges = np.square((shape[0] - taken) ** -0.5 + (shape[1] - taken) ** -0.5)
+    above = values[taken] > 1.03 * highest * edges / edges[0] * np.cumsum(values[::-1])[::-1][taken]
+    return found + int(np.argmin(np.append(above & (values[taken] > ROUNDING * values[0]), False)))
+
+
+def _highest(x: Floats, left: Floats, mean: Floats, draws: int, rng: np.random.Generator) -> float:
+    """The largest share in one direction that noise would reach, once these left singular vectors are taken out."""
+    loadings = left.T @ x
+    rows = loadings / np.linalg.norm(loadings, axis=1, keepdims=True)
+    rest, taken = _unconfined(x - left @ loadings, rows), np.hstack([mean, left])
+    if draws == LATER_DRAWS:
+        return max(_shares(rest * _signs(x.shape, rng), taken, rows)[0] for _ in range(draws))
+    rough: list[Any] = [part.astype(np.float32) for part in (rest / np.abs(rest).max(), taken, rows)]
+    highest = max(_shares(rough[0] * _signs(x.shape, rng), rough[1], rough[2])[0] for _ in range(draws))
+    # In a large table that share hardly varies. Tracy and Widom's scale makes up for the copies that were not drawn.
+    n, d = (max(side - len(rows), 1) for side in x.shape)
+    return float(highest) * (1 + 2.5 * (n**-0.5 + d**-0.5) ** (1 / 3) / (n**0.5 + d**0.5))
+
+
+def _noise_scales(x: Floats, left: Floats) -> Floats:
+    """Each column's error when it is predicted from the others through these directions, over the median error."""
+    loadings = left.T @ x
+    leverage = np.square(loadings / np.linalg.norm(loadings, axis=1, keepdims=True)).sum(axis=0)
+    errors = np.linalg.norm(x - left @ loadings, axis=0) / np.maximum(1 - leverage, 1e-6)
+    # No column may outweigh its noise by so much that the rest are lost in rounding.
+    errors = np.maximum(errors, 1e-4 * np.linalg.norm(x, axis=0))
+    return errors / np.median(errors)
+
+
+def _spectrum(x: Floats) -> tuple[Floats, Floats]:
+    """The squared singular values, and the left singular vectors of those that are not rounding."""
+    values, vectors = np.linalg.eigh(_gram(x))
+    values, vectors = np.maximum(values[::-1], 0), vectors[:, ::-1]
+    real = values > ROUNDING * values[0]
+    return values, x @ vectors[:, real] / np.sqrt(values[real]) if len(x) > x.shape[1] else vectors[:, real]
+
+
+def _gram(x: Floats) -> Floats:
+    return x.T @ x if len(x) > x.shape[1] else x @ x.T
+
+
+def _cliff(values: Floats, shape: tuple[int, ...]) -> int:
+    """The rank after which the spectrum first falls a thousandfold, or 0. Deltas with next to no noise have one."""
+    last = _last_cliff(shape)
     falls = values[1 : last + 1] < CLIFF * values[:last]
     return int(falls.argmax()) + 1 if falls.any() else 0
+
+
+def _last_cliff(shape: tuple[int, ...]) -> int:
+    """A cliff nearer the end shows only a constraint, such as LayerNorm's, or a repeated sample."""
+    count, d = shape
+    return max((2 * min(shape) - 1) // 3, min(d - 1, max(15, 9 * d // 10), count // 3))
 
 
 def _shares(copy: Floats, columns: Floats, rows: Floats) -> Floats:
@@ -88,8 +174,8 @@ def _shares(copy: Floats, columns: Floats, rows: Floats) -> Floats:
         copy -= (copy @ rows.T) @ rows
     if columns.size:
         copy -= columns @ (columns.T @ copy)
-    values = np.linalg.eigvalsh(copy.T @ copy if len(copy) > copy.shape[1] else copy @ copy.T)[::-1]
-    return values / max(values.sum(), np.finfo(float).tiny)
+    values = np.linalg.eigvalsh(_gram(copy))[::-1]
+    return values / max(values.sum(), np.finfo(values.dtype).tiny)
 
 
 def _unconfined(rest: Floats, rows: Floats) -> Floats:
@@ -107,22 +193,26 @@ def _unconfined(rest: Floats, rows: Floats) -> Floats:
     # Richardson and Lucy's iteration, which keeps the powers positive.
     power, weight = seen, confined(np.ones_like(seen))
     for _ in range(min(UNMIXING, 1 + UNMIXING_WORK // (len(rows) * rows.size))):
-        power = power * confined(seen / confined(power)) / weight
+        ratios = seen / confined(power)
+        if np.abs(ratios[seen > 0] - 1).max(initial=0) < 0.01:
+            break
+        power = power * confined(ratios) / weight
     return rest * np.sqrt(np.divide(power, seen, out=np.zeros_like(seen), where=seen > 0))
 
 
-def _flipped(x: Floats, rng: np.random.Generator) -> Floats:
-    coins = np.unpackbits(np.frombuffer(rng.bytes(-(-x.size // 8)), np.uint8), count=x.size)
-    return x * (1 - 2 * coins.view(np.int8)).reshape(x.shape)
+def _signs(shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.int8]:
+    size = math.prod(shape)
+    coins = np.unpackbits(np.frombuffer(rng.bytes(-(-size // 8)), np.uint8), count=size)
+    return (1 - 2 * coins.view(np.int8)).reshape(shape)
 
 
-def _reduced(deltas: Any, rng: np.random.Generator) -> Floats:
+def _reduced(deltas: Any, weights: Floats, rng: np.random.Generator) -> Floats:
     """Some of the rows, with the columns summed in random groups under random signs. Both steps keep the null true."""
     count, d = len(deltas), math.prod(deltas.shape[1:])
     width = min(d, SIDE if count > SIDE else ENTRIES // count)
     chosen = np.zeros(count, dtype=bool)
     chosen[rng.permutation(count)[: ENTRIES // width]] = True
-    parts = (arrays.rows(deltas, "deltas", span)[chosen[span]] for span in arrays.spans(deltas))
+    parts = (arrays.rows(deltas, "deltas", span)[chosen[span]] * weights for span in arrays.spans(deltas))
     if width == d:
         return np.vstack(list(parts))
     groups = sparse.csr_array((rng.choice([-1.0, 1.0], d), (np.arange(d), rng.permutation(d) % width)), (d, width))

@@ -9,9 +9,10 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.columns import Columns
+from matchproof.numerics.columns import Columns, Statistics
 from matchproof.numerics.estimation import null
 from matchproof.numerics.estimation.overlap import signal_lost
+from matchproof.numerics.estimation.pairing import Evidence
 from matchproof.numerics.estimation.sketch import Sketch
 from matchproof.numerics.estimation.tally import Tally
 from matchproof.numerics.nuisance import Nuisance
@@ -23,12 +24,12 @@ RECOVERY, OVERLAP = 0.9, 0.25
 # Up to this many rows or columns the spectrum is exact. Larger data are sketched.
 EXACT = 4096
 
-Outcome = Literal["directions", "fewer-directions", "coordinates", "noise"]
+Outcome = Literal["directions", "fewer-directions", "coordinates", "noise", "unpaired"]
 
 
 @dataclass(frozen=True, eq=False)
 class Preflight:
-    """True only if `rank` directions stand above noise. `nuisance` is the estimate to go on with, either way."""
+    """True only if `rank` directions stand above noise."""
 
     outcome: Outcome
     reason: str
@@ -43,7 +44,14 @@ class Preflight:
     samples_needed: int | None
     overlap: float | None
     warnings: tuple[str, ...]
-    nuisance: Nuisance = field(repr=False)
+    _nuisance: Nuisance = field(repr=False)
+
+    @property
+    def nuisance(self) -> Nuisance:
+        """The estimate to go on with, whether or not it passed. Rows that are not pairs have none."""
+        if self.outcome == "unpaired":
+            raise InputError(self.reason)
+        return self._nuisance
 
     @property
     def passed(self) -> bool:
@@ -77,7 +85,8 @@ def preflight(
     """Tests independent samples of the nuisance, such as shifted − clean, one a row.
 
     Pure noise passes with probability at most `level`. Without a `rank`, the number of directions found is used.
-    With clean `inputs` and their `labels`, it also measures how much signal those directions hold.
+    With the clean `inputs`, it also tests that the rows are pairs, and the nuisance keeps their units. With their
+    `labels` too, it measures how much signal the directions hold.
     """
     names = arrays.column_names(deltas)
     deltas = arrays.batch(deltas, "deltas")
@@ -94,20 +103,21 @@ def preflight(
     if (count := len(deltas)) < 2:
         raise InputError(f"a nuisance cannot be estimated from {count} sample{'s' * (count != 1)}; give at least 2")
     sketch, power = _summarised(deltas, rank or 0)
-    detected, p = null.directions(deltas, level, rng)
-    loud = [] if detected else _loud_coordinates(power, count)
-    chosen = rank or detected or len(loud)
+    statistics = Tally.of(inputs, "inputs").statistics(power) if inputs is not None and len(inputs) else None
+    fault = _not_pairs(inputs, deltas)
+    detected, p, loud = (0, 1.0, []) if fault else _tested(deltas, power, statistics, level, rng)
+    chosen = 0 if fault else rank or detected
     values, factor = sketch.leading(chosen)
-    if rank and rank > len(values):
+    if rank and rank > len(values) and not fault:
         raise InputError(f"the rank is {rank}, but these deltas span only {len(values)}; ask for at most that")
     values, chosen = values / count, factor.shape[1]
-    statistics = Tally.of(inputs, "inputs").statistics(power) if inputs is not None and len(inputs) else None
-    columns = Columns(names, statistics) if names or statistics else None
+    columns = Columns.of(names, statistics, sketch.rows / math.sqrt(count) if chosen else None, factor)
     nuisance = Nuisance(factor / math.sqrt(count), None if chosen else power, columns)
-    outcome, reason = _judged(chosen, detected, p, loud)
+    outcome, reason = _judged(chosen, detected, p, loud, fault)
     ratio = float(gap_ratio(np.append(values, 0), max(chosen, 1)))
     needed = _samples_needed(values, power, chosen, detected, count) if outcome == "directions" else None
-    overlap = None if labels is None else signal_lost(nuisance.basis(), inputs, labels, rng)
+    basis = nuisance.basis() if chosen else (np.arange(len(power))[:, None] == np.array(loud[:64])).astype(float)
+    overlap = None if labels is None or fault else signal_lost(basis, inputs, labels, rng)
     warnings = []
     if overlap is not None and overlap > OVERLAP:
         warnings.append(
@@ -134,7 +144,7 @@ def preflight(
         samples_needed=needed,
         overlap=overlap,
         warnings=tuple(warnings),
-        nuisance=nuisance,
+        _nuisance=nuisance,
     )
 
 
@@ -158,6 +168,37 @@ def _summarised(deltas: Any, rank: int) -> tuple[Sketch, Floats]:
     return sketch, power
 
 
+def _not_pairs(inputs: Any, deltas: Any) -> str:
+    """Why inputs + deltas are not the inputs under a shift, or "". Inputs that are other rows always pass."""
+    if inputs is None or len(inputs) != len(deltas):
+        return ""
+    evidence = Evidence(tuple(max(inputs.shape[1:], deltas.shape[1:], key=len)), ("inputs", "inputs + deltas"))
+    try:
+        for span in arrays.spans(deltas):
+            clean = arrays.rows(inputs, "inputs", span)
+            evidence = evidence.with_rows(clean, clean + arrays.rows(deltas, "deltas", span))
+        evidence.tested()
+    except InputError as error:
+        return f"These are not the deltas of pairs, since {error}."
+    return ""
+
+
+def _tested(
+    deltas: Any, power: Floats, inputs: Statistics | None, level: float, rng: np.random.Generator
+) -> tuple[int, float, list[int]]:
+    """The number of directions, the p-value of the first, and the columns that move far more than the rest."""
+    if inputs is None:
+        return *null.directions(deltas, power, level, rng), _loud_coordinates(power, len(deltas))
+    spreads = np.square(inputs.scales) + 1e-4 * power
+    loud = _loud_coordinates(np.divide(power, spreads, out=np.zeros_like(power), where=spreads > 0), len(deltas))
+    if not 1 < len(loud) < np.count_nonzero(power) / 8:
+        return *null.directions(deltas, power, level, rng), loud
+    # A shift of a few columns is lost among the noise of many, so those are also tested alone, on half the level.
+    parts = (power, power * np.isin(range(len(power)), loud))
+    counts, ps = zip(*(null.directions(deltas, part, level / 2, rng) for part in parts), strict=True)
+    return max(counts), min(2 * min(ps), 1.0), loud
+
+
 def _loud_coordinates(power: Floats, count: int) -> list[int]:
     """At most half of the columns, if each has several times the power of any other."""
     order = np.argsort(-power, kind="stable")
@@ -168,7 +209,9 @@ def _loud_coordinates(power: Floats, count: int) -> list[int]:
     return sorted(order[: np.argmax(steps) + 1].tolist()) if clear else []
 
 
-def _judged(rank: int, detected: int, p: float, loud: list[int]) -> tuple[Outcome, str]:
+def _judged(rank: int, detected: int, p: float, loud: list[int], fault: str) -> tuple[Outcome, str]:
+    if fault:
+        return "unpaired", fault
     found = f"{detected} directions stand" if detected > 1 else "1 direction stands"
     if detected >= max(rank, 1):
         return "directions", f"{found} above noise (p ≤ {p:.2g})."
@@ -176,8 +219,8 @@ def _judged(rank: int, detected: int, p: float, loud: list[int]) -> tuple[Outcom
         return "fewer-directions", f"Only {found} above noise. Use rank {detected}, or collect more samples."
     if loud:
         return "coordinates", (
-            f"The features move independently, but {len(loud)} of them far more than the rest. That is a nuisance in "
-            "those coordinates if all features share one unit, and may be plain noise if they do not."
+            f"The features move independently, but {len(loud)} of them far more than the rest. The nuisance is each "
+            "feature's variance."
         )
     return "noise", (
         f"The deltas look like independent noise in each feature (p = {p:.2g}). Use a diagonal or isotropic nuisance, "

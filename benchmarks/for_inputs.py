@@ -1,6 +1,6 @@
 """How often `Nuisance.for_inputs` disturbs rows that are in the stored units, and how well it follows a scaler.
 
-Usage: python benchmarks/units.py [TRIALS]. The nuisance comes from one half of the rows, and the batch from the other.
+Usage: python benchmarks/for_inputs.py [TRIALS]. The nuisance and the batch come from different rows.
 """
 
 import sys
