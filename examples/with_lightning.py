@@ -22,7 +22,9 @@ class Classifier(lightning.LightningModule):
 
     def training_step(self, batch):
         z, penalised = self.matched(batch[0])
-        return penalised(nn.functional.cross_entropy(self.head(z), batch[1]))
+        loss = penalised(nn.functional.cross_entropy(self.head(z), batch[1]))
+        self.log_dict(self.matched.metrics())
+        return loss
 
     def configure_optimizers(self):
         return torch.optim.Adam(self.parameters(), 0.01)
@@ -36,3 +38,4 @@ trainer.fit(model, DataLoader(TensorDataset(images[:1300], labels[:1300]), 64, s
 shifted = images[1300:] + torch.randn(497, 1) * slope
 accuracy = (model.head(model.encoder(shifted)).argmax(1) == labels[1300:]).float().mean()
 print(f"accuracy under the shift: {accuracy:.2f}")
+print({name: round(float(value), 4) for name, value in trainer.callback_metrics.items()})

@@ -29,7 +29,7 @@ def uncollected(monkeypatch):
 def with_and_without(name):
     torch.set_num_threads(1)
     found = runpy.run_path(str(EXAMPLES / name))
-    with patch.object(Matched, "_advance", lambda self: 0.0):
+    with patch.object(Matched, "_risen", lambda self: 0.0):
         return found, runpy.run_path(str(EXAMPLES / name))
 
 
@@ -38,6 +38,8 @@ def test_lightning_trains_a_model_that_ignores_the_shift():
     found, plain = with_and_without("with_lightning.py")
     assert found["accuracy"] > 0.85 > 0.7 > plain["accuracy"]
     assert [key for key in found["model"].state_dict() if key.startswith("matched")] == ["matched._extra_state"]
+    logged = found["trainer"].callback_metrics
+    assert logged["penalty"] == pytest.approx(logged["drift"] * logged["weight_in_force"]) and logged["penalty"] > 0
 
 
 @pytest.fixture
@@ -114,3 +116,47 @@ def test_trainers_own_loss_is_kept_and_accumulation_changes_nothing(peft, tmp_pa
     assert not is_near(penalised, plain, 0.1)
     # The penalty's share alone, since in transformers 5.0 Trainer's own smoothed loss grows with the batches.
     assert is_near(penalised - plain, change(1, 0.01) - change(1), 1e-3)
+
+
+def history(peft, folder, options=None, **arguments):
+    from transformers import Trainer, TrainingArguments
+
+    from matchproof.deep.huggingface import MatchedTrainer
+
+    model = language_model(peft, resid_pdrop=0.0, embd_pdrop=0.0, attn_pdrop=0.0)
+    ids, settings = torch.randint(9, (64, 4)), {"learning_rate": 0.0, "logging_steps": 1, "save_strategy": "no"}
+    settings |= {"max_steps": 4, "per_device_train_batch_size": 2, "gradient_accumulation_steps": 4, "use_cpu": True}
+    where = {"at": model.get_input_embeddings(), "positions": "shared", "method": "exact"}
+    more = {} if options is None else {"nuisance": Nuisance.from_factor(0.1 * W), "options": where | options}
+    data, made = torch.utils.data.StackDataset(input_ids=ids, labels=ids), TrainingArguments(folder, **settings)
+    vars(made).update(arguments)
+    trainer = (MatchedTrainer if more else Trainer)(model, made, train_dataset=data, **more)
+    trainer.train()
+    return [entry for entry in trainer.state.log_history if "loss" in entry]
+
+
+def test_trainer_logs_the_task_loss_and_warms_up_by_the_optimisers_steps(peft, tmp_path):
+    plain, logged = history(peft, tmp_path), history(peft, tmp_path, {"weight": 0.01, "warm_up": 4})
+    assert [entry["loss"] for entry in logged] == pytest.approx([entry["loss"] for entry in plain], rel=1e-3)
+    assert [entry["weight_in_force"] for entry in logged] == pytest.approx([0.0025, 0.0025, 0.0075, 0.0075])
+    assert all(entry["drift"] > 0 and entry["cap_binds"] == 0 for entry in logged)
+
+
+def test_trainers_default_weight_survives_the_cast_after_mixed_precision(peft, tmp_path):
+    from accelerate.state import AcceleratorState
+
+    options = {"warm_up": 0, "step": 0.1}
+    single = history(peft, tmp_path, options)
+    try:
+        AcceleratorState._reset_state(True)
+        mixed = history(peft, tmp_path, options, bf16=True, mixed_precision="bf16")
+    finally:
+        AcceleratorState._reset_state(True)
+    assert 0 < abs(mixed[-1]["weight_in_force"] / single[-1]["weight_in_force"] - 1) < 0.2
+
+
+def test_trainer_refuses_several_gpus_in_one_process(peft, tmp_path):
+    from transformers import TrainingArguments
+
+    with patch.object(TrainingArguments, "n_gpu", 2), pytest.raises(InputError, match=r"2 GPUs.*torchrun"):
+        history(peft, tmp_path, {})

@@ -380,14 +380,13 @@ def test_only_a_check_costs_another_pass():
     assert next(ticks) == 2 * 20 + len([1, 4, 16])
 
 
-def test_the_watched_tensors_are_the_clean_passs_own():
+def test_the_results_are_the_latest_passs_own_tensors():
     encoder, outputs = nn.Sequential(nn.Linear(6, 3), nn.Tanh()), []
     encoder[0].register_forward_hook(lambda _, args, z: outputs.append(z))
     views = Views(encoder, Call((torch.randn(4, 6),), {}), measured=list(encoder))
+    assert list(map(id, views.results())) == [id(views.clean), id(outputs[0]), id(views.clean)]
     views.nearby(views.call)
-    assert list(map(id, views.watched)) == [id(outputs[0]), id(views.clean)]
-    views = Views(encoder, views.call)
-    assert list(map(id, views.watched)) == [id(views.clean)]
+    assert views.results()[1] is outputs[-1] is not outputs[0]
 
 
 def test_the_device_of_the_weights_counts_whatever_comes_first():

@@ -1,6 +1,7 @@
 """Stops a penalty that is not finite before it reaches the weights."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -32,9 +33,20 @@ def noted() -> Iterator[list[str]]:
         _faults.reset(token)
 
 
+def _is_scaled(kind: str) -> bool:
+    """Whether training is in mixed precision with float16, where a GradScaler skips each step that overflows."""
+    if torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind):
+        return torch.get_autocast_dtype(kind) == torch.float16
+    # Accelerate turns autocast on only inside the forward pass.
+    state = sys.modules.get("accelerate.state")
+    return bool(state and state.is_initialized() and state.AcceleratorState().mixed_precision == "fp16")
+
+
 def require_finite(value: Tensor, cause: Callable[[], str]) -> None:
     """On CUDA the device makes the check in its own time, ahead of the optimiser's step, and the host never waits."""
     faults = _faults.get()
+    if faults is None and _is_scaled(value.device.type):
+        return
     if faults is None and value.device.type in ("cuda", "meta"):
         torch._assert_async(value.isfinite().all(), "matchproof: the penalty is not finite; on the CPU it says why")
     elif not math.isfinite(value.detach().sum()):

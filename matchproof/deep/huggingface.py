@@ -4,23 +4,42 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 from transformers import Trainer
 
 from matchproof.deep import calls
 from matchproof.deep.matched import Matched
+from matchproof.deep.penalty import DATA_PARALLEL
 from matchproof.deep.terms import Nuisances
+from matchproof.errors import InputError
 
 
 class MatchedTrainer(Trainer):  # type: ignore[misc]
-    """`options` holds the keywords of `Matched`, whose steps are batches. All other arguments are Trainer's."""
+    """`options` holds the keywords of `Matched`. All other arguments are Trainer's.
+
+    The logged `loss` is the task loss alone, and the penalty's figures are logged beside it.
+    """
 
     def __init__(
         self, *args: Any, nuisance: Nuisances, options: Mapping[str, Any] | None = None, **kwargs: Any
     ) -> None:
         super().__init__(*args, **kwargs)
+        if self.args.n_gpu > 1:
+            raise InputError(f"Trainer would use {self.args.n_gpu} GPUs from one process. {DATA_PARALLEL}")
         self._nuisance, self._options = nuisance, dict(options or {})
         self._matched = self.model, Matched(self.model, nuisance, **self._options)
+        # The penalty's part of what the last batch adds to the logged loss.
+        self._added: Tensor | None = None
+
+    def training_step(self, *args: Any, **kwargs: Any) -> Any:
+        self._added = None
+        loss = super().training_step(*args, **kwargs)
+        return loss if self._added is None else loss - self._added.to(loss.device)
+
+    def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
+        if "loss" in logs:
+            logs |= {name: float(value) for name, value in self._matched[1].metrics().items() if name != "task_loss"}
+        super().log(logs, *args, **kwargs)
 
     def compute_loss(
         self, model: nn.Module, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -32,8 +51,7 @@ class MatchedTrainer(Trainer):  # type: ignore[misc]
             self._matched = model, Matched(model, self._nuisance, **self._options)
         matched, batches = self._matched[1], self.args.gradient_accumulation_steps
         found: list[Any] = []
-        if not 0 <= matched.steps - self.state.global_step * batches < batches:
-            matched.steps = self.state.global_step * batches
+        matched.steps = self.state.global_step
 
         def forward(**kwargs: Any) -> Any:
             stack.close()
@@ -48,6 +66,9 @@ class MatchedTrainer(Trainer):  # type: ignore[misc]
         is_divided = getattr(self, "loss_is_scaled_for_ga", None)
         if is_divided is None:
             is_divided = (self.model_accepts_loss_kwargs and num_items_in_batch is not None) or self.compute_loss_func
-        scale = getattr(self, "current_gradient_accumulation_steps", batches) if is_divided else 1
-        loss = found[1](loss.mean() * scale) / scale
+        batches = getattr(self, "current_gradient_accumulation_steps", batches)
+        scale = batches if is_divided else 1
+        task = loss.mean() * scale
+        total = found[1](task)
+        loss, self._added = total / scale, (total.detach() - task.detach()) / batches
         return (loss, outputs) if return_outputs else loss

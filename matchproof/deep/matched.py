@@ -2,20 +2,32 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.penalty import Penalty, capped
+from matchproof.deep import calls
+from matchproof.deep.calls import Call
+from matchproof.deep.penalty import Penalty, share_within
+from matchproof.deep.steps import Steps
 from matchproof.deep.terms import Nuisances
+from matchproof.deep.weighting import Moves, Weights
 from matchproof.errors import InputError
+
+# The cap that goes with a given weight.
+CAP = 3.0
+# The default weight is measured at the first few penalised steps, and then at one in this many.
+MEASURED_EVERY = 4
 
 
 class Matched(nn.Module):
     """`z, penalised = matched(x)`, and then `loss = penalised(task_loss)`. Other keywords go to `Penalty`.
 
-    Each call in training mode is one step. The encoder is no child of this module, whose whole state is the step.
+    All the calls between two steps of the optimiser are one step. The encoder is no child of this module, whose state
+    is the step and the default weight.
     """
 
     def __init__(
@@ -23,8 +35,9 @@ class Matched(nn.Module):
         encoder: nn.Module,
         nuisance: Nuisances,
         *,
-        weight: float = 0.1,
-        cap: float = 3.0,
+        weight: float | None = None,
+        strength: float = 1.0,
+        cap: float | None = None,
         warm_up: int | tuple[int, int] = 100,
         every: int = 2,
         method: str = "paired",
@@ -36,32 +49,130 @@ class Matched(nn.Module):
             raise InputError(
                 f"warm_up must be a number of steps, or the first and last step of the rise, not {warm_up}"
             )
-        if not (0 <= weight < math.inf and cap >= 0 and isinstance(every, int) and every >= 1):
+        if not (0 <= (weight or 0) < math.inf and (cap or 0) >= 0 and isinstance(every, int) and every >= 1):
             raise InputError(f"weight and cap must be at least 0 and every at least 1, not {weight}, {cap} and {every}")
-        self.weight, self.cap, self.warm_up, self.every, self.steps = weight, cap, (start, end), every, 0
+        if not 0 <= strength < math.inf or (weight is not None and strength != 1):
+            raise InputError(f"strength multiplies the default weight: give no weight, and at least 0, not {strength}")
+        self.weight, self.strength, self.warm_up, self.every = weight, strength, (start, end), every
+        self.cap = cap if cap is not None else math.inf if weight is None else CAP
         self._penalty = (Penalty(encoder, nuisance, method=method, **options),)
+        count, zero = len(self._penalty[0]._terms), torch.zeros(())
+        self._steps, self._weights = Steps(encoder), Weights(count)
+        # The typical size of the loss, and whether it has been negative.
+        self._size, self._is_signed = zero, zero.bool()
+        self._task = zero
+        # Each term's drift, weight and share under the cap, at the last penalised call.
+        self._last: list[tuple[Tensor, Any, Any]] = [(zero, 0.0, 1.0)] * count
+
+    @property
+    def steps(self) -> int:
+        """How many steps have begun. Setting it makes the next call begin the one after."""
+        return self._steps.count
+
+    @steps.setter
+    def steps(self, count: int) -> None:
+        self._steps.restart(count)
+
+    @property
+    def drift(self) -> Tensor:
+        """The drift at the last penalised call, summed over the nuisances."""
+        return torch.stack([drift for drift, _, _ in self._last]).sum()
+
+    @property
+    def penalty(self) -> Tensor:
+        """What that call added to the loss, less its factor of `every`: the mean addition to a step."""
+        return torch.stack([drift * weight * share for drift, weight, share in self._last]).sum()
+
+    @property
+    def weight_in_force(self) -> Tensor:
+        """What multiplied the drift there, after the warm-up and the cap. Several are averaged by their drifts."""
+        return (self.penalty / self.drift).nan_to_num(0)
+
+    @property
+    def cap_binds(self) -> Tensor:
+        """Whether the cap scaled any term down there."""
+        return torch.stack([torch.ones_like(drift) > share for drift, _, share in self._last]).any()
+
+    def metrics(self) -> dict[str, Tensor]:
+        """Those four and the last task loss, as numbers to log. They stay on the device."""
+        found = {"task_loss": self._task, "penalty": self.penalty, "drift": self.drift}
+        return found | {"weight_in_force": self.weight_in_force, "cap_binds": self.cap_binds.float()}
 
     def get_extra_state(self) -> Tensor:
-        return torch.tensor([self.steps, self._penalty[0]._turn])
+        weights = [] if self.weight is not None else map(float, self._weights.measured)
+        return torch.tensor([self.steps, self._penalty[0]._turn, *weights], device="cpu")
 
     def set_extra_state(self, state: Tensor) -> None:
-        self.steps, self._penalty[0]._turn = state.tolist()
+        steps, turn, *weights = state.tolist()
+        self.steps, self._penalty[0]._turn = round(steps), round(turn)
+        self._weights.load(weights if len(weights) == len(self._last) else [0.0] * len(self._last))
 
-    def _advance(self) -> float:
-        """What multiplies the capped penalty at this step. Steps that have one make up for those that do not."""
-        self.steps += 1
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *rest: Any) -> None:
+        """A checkpoint from before this module was added leaves it as it is."""
+        if prefix + "_extra_state" in state:
+            super()._load_from_state_dict(state, prefix, *rest)
+
+    def _risen(self) -> float:
+        """How far the warm-up has come at this step, or 0 if the step has no penalty."""
         start, end = self.warm_up
         risen = 1.0 if self.steps > end else max(self.steps - start, 0) / max(end - start, 1)
-        return 0.0 if (self.steps - 1) % self.every else risen * self.every
+        return 0.0 if (self.steps - 1) % self.every else risen
+
+    def _is_measured(self) -> bool:
+        turn = int(self.steps - 1 - self.warm_up[0]) // self.every
+        is_due = turn < MEASURED_EVERY or turn % MEASURED_EVERY == 0 or not self._weights.is_connected
+        return self.weight is None and is_due
 
     def forward(self, *args: Any, **kwargs: Any) -> tuple[Any, Callable[[Tensor], Tensor]]:
-        (penalty,) = self._penalty
-        factor = self._advance() if self.training and torch.is_grad_enabled() else 0.0
-        output, drifts = penalty.terms(*args, **kwargs) if factor else (penalty.encoder(*args, **kwargs), [])
+        call, (penalty,) = Call(args, kwargs), self._penalty
+        is_training = self.training and torch.is_grad_enabled()
+        found = _uncompiled(self._penalised_call)(call) if is_training else None
+        output, *rest = found or (call(penalty.encoder), 0.0, [], None)
 
         def penalised(task_loss: Tensor) -> Tensor:
             if not isinstance(task_loss, Tensor) or task_loss.numel() != 1:
                 raise InputError("the task loss must be a tensor with one number, such as the mean over the batch")
-            return sum((factor * capped(self.weight * drift, task_loss, self.cap) for drift in drifts), task_loss)
+            return _uncompiled(partial(self._total, *rest))(task_loss) if is_training else task_loss
 
         return output, penalised
+
+    def _penalised_call(self, call: Call) -> tuple[Any, float, list[Tensor], Moves | None] | None:
+        """The output, the warm-up's factor, the drifts and their moves. None on a step that has no penalty."""
+        (penalty,) = self._penalty
+        self._steps.call()
+        if not (risen := self._risen()):
+            return None
+        is_measured = self._is_measured()
+        # A compiled model that computes its own loss hides how that depends on its output.
+        with calls.eager() if is_measured and self._weights.is_hidden else nullcontext():
+            output, drifts, moves = penalty.passes(call, with_moves=is_measured)
+        return output, risen, drifts, moves
+
+    def _total(self, risen: float, drifts: Sequence[Tensor], moves: Moves | None, task_loss: Tensor) -> Tensor:
+        self._task, self._steps.was_taken = task_loss.detach(), True
+        if not drifts:
+            return task_loss
+        if moves:
+            self._weights.measure(task_loss, moves, drifts)
+        weights = [self.strength * own if self.weight is None else self.weight for own in self._weights.values]
+        limit, total, self._last = self._limit(), task_loss, []
+        for weight, drift in zip(weights, drifts, strict=True):
+            share = 1.0 if limit is None else share_within(weight * drift.detach(), limit)
+            self._last.append((drift.detach(), risen * weight, share))
+            total = total + (self.every * risen * share * weight) * drift
+        return total
+
+    def _limit(self) -> Tensor | None:
+        """The most that a term may add. A loss that is 0, or can be negative, counts at its recent size."""
+        if self.cap == math.inf:
+            return None
+        loss = self._task.reshape(()).nan_to_num(0, 0, 0)
+        self._is_signed = self._is_signed | (loss < 0)
+        self._size = torch.where(loss == 0, self._size, torch.maximum(0.9 * self._size, loss.abs()))
+        size = torch.where(self._is_signed | (loss == 0), self._size, loss)
+        return self.cap * torch.where(size > 0, size, torch.finfo(size.dtype).max)
+
+
+def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A compiled graph would be compiled again at each count of the steps."""
+    return torch.compiler.disable(function) if torch.compiler.is_compiling() else function

@@ -49,7 +49,8 @@ class Movement:
             if self.measure == "margin":
                 # The centred square is the sum of (Δᵢ − Δⱼ)² over all pairs of logits, divided by their number.
                 clean, moved = (z - z.mean(_classes(z), keepdim=True) for z in (clean, moved))
-            squares.append(torch.nn.functional.mse_loss(moved, clean, reduction="sum"))
+            # Only the difference is kept for the backward pass, since the head may change the features in place.
+            squares.append((moved - clean).square().sum())
         if not self.averaged:
             return _total(squares) / _total(self.spreads) if self.spreads else _total(squares)
         ratios = [a / b for a, b in zip(squares, self.spreads, strict=True)] if self.spreads else squares

@@ -15,12 +15,17 @@ from matchproof.deep.guard import Guard
 from matchproof.deep.movement import MEASURES, Movement, at_real_positions
 from matchproof.deep.terms import Nuisances, Place, Term, placed
 from matchproof.deep.views import Views
+from matchproof.deep.weighting import Moves
 from matchproof.errors import InputError
 
 METHODS = ("gaussian", "rademacher", "exact", "paired")
 POSITIONS = (None, "shared", "independent")
 # The default step, as a share of the input's length. Half precision loses smaller differences to rounding.
 STEP, COARSE_STEP = 0.01, 0.1
+DATA_PARALLEL = (
+    "nn.DataParallel makes new copies of the model at each pass, so a second view cannot repeat the first; start one "
+    "process for each GPU with torchrun, or choose one GPU with CUDA_VISIBLE_DEVICES"
+)
 
 
 class Penalty(nn.Module):
@@ -50,6 +55,8 @@ class Penalty(nn.Module):
         super().__init__()
         if not isinstance(encoder, nn.Module):
             raise InputError(f"the encoder must be a torch.nn.Module, not {type(encoder).__name__}")
+        if isinstance(encoder, nn.DataParallel) and len(encoder.device_ids) > 1:
+            raise InputError(DATA_PARALLEL)
         if not isinstance(probes, int) or probes < 1 or not (step is None or 0 < step < math.inf):
             raise InputError(f"probes must be a positive integer and step positive, not {probes} and {step}")
         if not (0 <= isotropic <= 1 and 0 < share <= 1):
@@ -67,8 +74,11 @@ class Penalty(nn.Module):
         names = [layers] if isinstance(layers, str) else layers
         self._measured = list(dict.fromkeys(calls.layer(encoder, name) for name in names))
         self._terms = [Term(encoder, *pair, method, positions, isotropic) for pair in placed(nuisance, at)]
-        self._guard = Guard()
-        self.trace, self._turn = sum(term.trace for term in self._terms), 0
+        self._guard, self._turn = Guard(), 0
+
+    @property
+    def trace(self) -> float:
+        return sum(term.trace for term in self._terms)
 
     def forward(self, *args: Any, **kwargs: Any) -> tuple[Any, Tensor]:
         output, drifts = self.terms(*args, **kwargs)
@@ -77,10 +87,11 @@ class Penalty(nn.Module):
     def terms(self, *args: Any, **kwargs: Any) -> tuple[Any, list[Tensor]]:
         """The encoder's output, and one drift for each nuisance, so that each can have its own cap."""
         # The passes rewind generators and hook layers, which a compiled graph would reorder or drop.
-        run = torch.compiler.disable(self._drifts) if torch.compiler.is_compiling() else self._drifts
-        return run(Call(args, kwargs))
+        run = torch.compiler.disable(self.passes) if torch.compiler.is_compiling() else self.passes
+        return run(Call(args, kwargs))[:2]
 
-    def _drifts(self, call: Call) -> tuple[Any, list[Tensor]]:
+    def passes(self, call: Call, *, with_moves: bool = False) -> tuple[Any, list[Tensor], Moves | None]:
+        """The output, each term's drift, and if asked, how each probe moved what a loss could be computed from."""
         inputs = [None if term.layers else term.input(call) for term in self._terms]
         perturbed = [layer for term in self._terms for layer in term.layers]
         views = Views(self.encoder, call, perturbed, self._measured, self._output[0], self._guard)
@@ -93,12 +104,14 @@ class Penalty(nn.Module):
         count, mask = len(places[0][0]), call.mask(self.mask)
         movement = Movement(views.features, count, mask, self.measure, averaged=bool(self._measured))
         rows = self._rows(count) if self.share == 1 or views.can_split(count) else slice(0, count)
-        part, base = call, views.features
+        part, base, before = call, views.features, views.results() if with_moves else []
+        moves = Moves.of(before, len(self._terms)) if with_moves else None
         if rows.stop - rows.start < count and any(term.trace for term in self._terms):
             part = call.rows(rows, count)
             # Dropout on fewer rows draws other masks, so those rows need a clean pass of their own.
             base = views.nearby(part) if views.is_random else [z[rows] for z in base]
-        drifts = []
+            before = views.results() if with_moves else []
+        drifts: list[Tensor] = []
         for term, found, whole in zip(self._terms, inputs, places, strict=True):
             clean = [x if part is call else x[rows] for x in whole]
             real = partial(at_real_positions, mask=None if mask is None else mask[rows])
@@ -114,10 +127,13 @@ class Penalty(nn.Module):
                 else:
                     moved = views.nearby(part, {term.layers[0]: shifts})
                 # ‖φ(x + hn) − φ(x)‖² / h² → ‖Jn‖², whose mean over n is tr(JᵀJ Cov n).
-                parts.append(movement(base, moved, rows) * (weight / (rows.stop - rows.start) / (h * h)))
+                scale = weight / (rows.stop - rows.start) / (h * h)
+                parts.append(movement(base, moved, rows) * scale)
+                if moves:
+                    moves.add(len(drifts), before, views.results(), rows, (count * scale) ** 0.5)
             drifts.append(sum(parts[1:], parts[0]) if parts else movement.nothing())
             require_finite(drifts[-1], partial(self._cause, call, views))
-        return views.clean, drifts
+        return views.clean, drifts, moves
 
     def _rows(self, count: int) -> slice:
         """Blocks of rows take turns, in case the batch is sorted or never changes."""
@@ -156,14 +172,21 @@ class Penalty(nn.Module):
 
 
 def capped(penalty: Tensor, task_loss: Tensor, cap: float) -> Tensor:
-    """The penalty, scaled down where needed to at most `cap` times the task loss.
+    """The penalty, scaled down where needed to at most `cap` times the size of the task loss. A loss of 0 sets no cap.
 
     The factor is detached. `minimum(penalty, cap * task_loss)` has the same value, but passes none of the
     penalty's gradient once it binds.
     """
     if not cap >= 0:
         raise InputError(f"the cap must not be negative, but is {cap}")
-    limit, size = cap * torch.as_tensor(task_loss).detach().clamp(min=0), penalty.detach()
+    loss, size = torch.as_tensor(task_loss).detach().abs(), penalty.detach()
     if not torch.compiler.is_compiling():
-        require_finite(size, lambda: "check the batch and the weight that multiplies the drift")
-    return penalty * torch.where(size > limit, limit / size, 1)
+        # Where the task loss has overflowed too, the penalty spoils nothing.
+        own = torch.where(loss.isfinite(), size, 0)
+        require_finite(own, lambda: "check the batch and the weight that multiplies the drift")
+    return penalty * share_within(size, cap * torch.where(loss == 0, torch.finfo(size.dtype).max, loss))
+
+
+def share_within(size: Tensor, limit: Tensor) -> Tensor:
+    """The factor, at most 1, that brings the size within the limit."""
+    return torch.where(size > limit, limit / size, 1)

@@ -62,8 +62,16 @@ class Term(nn.Module):
         self.layers = [calls.layer(encoder, at)] if at is not None and is_layer else []
         self.key = None if is_layer else at
         self.embeddings = [name for name in reversed(named) if isinstance(named[name], nn.Embedding)]
-        self.is_exact, self.trace = method == "exact", nuisance.trace
-        nuisance = _mixed(nuisance, isotropic) if isotropic else nuisance
+        self.method, self.positions, self.isotropic, self.is_exact = method, positions, isotropic, method == "exact"
+        # A nuisance that knows its columns takes the units of the first batch. Statistics of pooled features, or of a
+        # layer that learns, say nothing about a batch's units.
+        columns = None if is_layer else nuisance.columns
+        self.unsettled = nuisance if columns and (columns.names or not positions) else None
+        self._take(nuisance)
+
+    def _take(self, nuisance: Nuisance) -> None:
+        self.trace, positions = nuisance.trace, self.positions
+        nuisance = _mixed(nuisance, self.isotropic) if self.isotropic else nuisance
         # Probes have unit mean square length, so that Σ's scale affects the weight and not the step.
         nuisance = nuisance.with_trace(1) if self.trace else nuisance
         self.weights: list[float] = []
@@ -73,7 +81,7 @@ class Term(nn.Module):
             weights = np.square(columns).sum(0)
             self.weights = weights[weights > 0].tolist()
             nuisance = Nuisance(columns[:, weights > 0] / weights[weights > 0] ** 0.5)
-        self.noise = Noise(nuisance, positions=positions, signs=method == "rademacher")
+        self.noise = Noise(nuisance, positions=positions, signs=self.method == "rademacher")
 
     def input(self, call: Call) -> tuple[Path, Tensor]:
         """The one input that the nuisance acts on."""
@@ -96,6 +104,11 @@ class Term(nn.Module):
             raise InputError(f"the input must be a floating-point tensor, not {' and '.join(kinds) or 'nothing'}")
         path, x = next(iter((fitting or real or found).items()))
         self.noise.check(x)
+        if self.unsettled and not x.is_meta:
+            settled = self.unsettled.for_inputs(x)
+            if settled is not self.unsettled:
+                self._take(settled)
+            self.unsettled = None
         return path, x
 
     def probes(

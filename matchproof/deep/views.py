@@ -1,7 +1,7 @@
 """Runs a network on a batch and on nearby ones, as the same function each time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from itertools import cycle
 from typing import Any
@@ -25,7 +25,7 @@ class Views:
 
     Normalising a second view by its own statistics would hide any shift that the batch shares, and would teach
     the running averages about the perturbation. `features` are the outputs of the `measured` layers, or else the
-    chosen part of the encoder's, and `watched` are the very tensors of the clean pass that they were taken from.
+    chosen part of the encoder's.
     `seen` holds the outputs of the `perturbed` layers, and `call` the arguments as they were before the clean pass.
     """
 
@@ -40,6 +40,7 @@ class Views:
     ) -> None:
         self.measured, self.output, self.is_checkpointed = measured, output, False
         self.learns = torch.is_grad_enabled()
+        self._latest: tuple[Any, list[Tensor]] = None, []
         # A second pass through DDP would broadcast the buffers again, in place, under the first pass's graph.
         self.encoder = _below_parallel(encoder)
         modules = calls.modules(self.encoder)
@@ -59,10 +60,12 @@ class Views:
                 # The clean pass starts from the buffers that DDP is about to broadcast.
                 stack.enter_context(self.encoder.register_forward_pre_hook(lambda *_: self.start.save_buffers()))
             first = self.encoder if type(encoder) is nn.DataParallel else encoder
-            self.clean, self.features, self.watched = self._run(first, call)
+            self.clean, self.features = self._run(first, call)
+        latest = self._latest
         self.start.finish()
         if check and check(self._features, self.features):
             self.features = self.nearby(self.call)
+        self._latest = latest
 
     @property
     def device(self) -> torch.device:
@@ -72,6 +75,13 @@ class Views:
     @property
     def is_random(self) -> bool:
         return bool(self.start.draws.states)
+
+    def results(self) -> list[Tensor]:
+        """What a loss could be computed from in the latest pass: the output's tensors, and then the features' own."""
+        (output, features), found = self._latest, []
+        with suppress(InputError):
+            found = [z for _, z in calls.tensors(output) if z.is_floating_point()]
+        return [*found, *features]
 
     def can_split(self, count: int) -> bool:
         """Whether a pass can take some of the `count` rows. A cache or a sparse graph cannot be cut to fit."""
@@ -99,8 +109,8 @@ class Views:
         self._note(layer)
         self.seen[layer].append(calls.first(output)[1].detach().clone())
 
-    def _run(self, encoder: nn.Module, call: Call) -> tuple[Any, list[Tensor], list[Tensor]]:
-        """The output, the features, and the tensors that those were taken from."""
+    def _run(self, encoder: nn.Module, call: Call) -> tuple[Any, list[Tensor]]:
+        """The output and the features."""
         found: list[Tensor] = []
         watched: list[Tensor] = []
 
@@ -121,7 +131,8 @@ class Views:
         if self.measured and not found:
             raise InputError("none of the chosen layers ran in the forward pass")
         found = found or calls.representation(output, self.output)
-        return output, found, watched or list(found)
+        self._latest = output, watched or found
+        return output, found
 
     def _features(self, call: Call) -> list[Tensor]:
         return self._run(self.encoder, call)[1]
