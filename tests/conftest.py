@@ -24,6 +24,25 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session")
+def device():
+    """For the tests marked `gpu`: a GPU, or the device that MATCHPROOF_TEST_DEVICE names, which must then work.
+
+    `pretend cuda:1` and `pretend mps:0` are those of pretend_gpu.py. They change torch for the rest of the process.
+    """
+    pytest.importorskip("torch", reason="needs the deep extra")
+    from matchproof.deep import training
+
+    name = os.environ.get("MATCHPROOF_TEST_DEVICE")
+    if not name and training.resolved("auto") == "cpu":
+        pytest.skip("needs a GPU")
+    if name and name.startswith("pretend "):
+        import pretend_gpu
+
+        name = str(pretend_gpu.install(name.removeprefix("pretend ")))
+    return training.choose_device(name or "auto")
+
+
+@pytest.fixture(scope="session")
 def cli():
     """Runs the real command. `.document` is its JSON output, if it was asked for."""
 

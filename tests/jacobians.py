@@ -15,7 +15,7 @@ def _layer_norm(x, shape, weight, bias, eps):
 def exact_drift(function, x, factor):
     """The mean over rows of ‖J·W‖², with its gradient. `function` must treat rows apart and be repeatable."""
     total = 0
-    for column in torch.as_tensor(factor, dtype=x.dtype).T:
+    for column in torch.as_tensor(factor, dtype=x.dtype, device=x.device).T:
         tangent = column.view(1, *x.shape[1:]).expand_as(x)
         total = total + torch.autograd.functional.jvp(function, x, tangent, create_graph=True)[1].square().sum()
     return total / len(x)

@@ -14,7 +14,7 @@ from matchproof.verification import engines, grid, summing_up
 
 @contextmanager
 def as_a_worker():
-    """A unit sets torch's threads and its handling of subnormal numbers, which other tests must not inherit."""
+    """A unit sets torch's threads, subnormal numbers and determinism, which other tests must not inherit."""
     threads = torch.get_num_threads()
     units._tasks.cache_clear()
     try:
@@ -23,6 +23,7 @@ def as_a_worker():
         units._tasks.cache_clear()
         torch.set_num_threads(threads)
         torch.set_flush_denormal(False)
+        torch.use_deterministic_algorithms(False)
 
 
 def echoing(batch):
@@ -32,9 +33,9 @@ def echoing(batch):
         yield unit, found[replace(unit, seed=1, shows=unit.stage == "final") if unit.seed == 2 else unit]
 
 
-def smoke_run(name, folder, *, seeds=2, data=None, engine=engines.here):
+def smoke_run(name, folder, *, seeds=2, data=None, engine=engines.here, device="cpu"):
     with as_a_worker():
-        runs = grid.run(units.Request(name, "smoke", data, "cpu", folder), engine, 0, seeds, lambda _: None)
+        runs = grid.run(units.Request(name, "smoke", data, device, folder), engine, 0, seeds, lambda _: None)
     return runs, summing_up.experiment(blocks.load(name), "smoke", runs, "")
 
 

@@ -18,8 +18,9 @@ import cluster  # noqa: E402
 from running import as_a_worker, smoke_run  # noqa: E402
 
 from matchproof.cli import main  # noqa: E402
-from matchproof.deep import blocks  # noqa: E402
-from matchproof.deep.runner import units  # noqa: E402
+from matchproof.deep import blocks, training  # noqa: E402
+from matchproof.deep.blocks import digits  # noqa: E402
+from matchproof.deep.runner import ranks, units  # noqa: E402
 from matchproof.errors import InputError, InternalError  # noqa: E402
 from matchproof.verification import engines, grid, slurm, thirteen  # noqa: E402
 
@@ -144,8 +145,65 @@ def test_real_data_reaches_the_report_with_its_credit(name, tmp_path):
     assert {"T2B": "Kermany", "T3A": "Everingham"}[name] in experiment.parts[0].credit
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("name", blocks.THIRTEEN)
-def test_a_block_runs_on_the_gpu(name, cli):
-    done = cli("run", name, "--scale", "smoke", "--json")
-    assert done.returncode == 0 and done.document["device"].startswith("cuda")
+@pytest.fixture
+def machine(monkeypatch):
+    """Gives this machine some GPUs, as far as the choice of a device can tell. It returns what became current."""
+
+    def having(gpus=0, mps=False):
+        current = []
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+        monkeypatch.setattr(torch.cuda, "set_device", lambda device: current.append(getattr(device, "index", device)))
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+        monkeypatch.setattr(training, "choose_device", lambda name: torch.device(training.resolved(name)))
+        return current
+
+    return having
+
+
+@pytest.mark.parametrize(
+    ("has", "device", "jobs", "at_once", "spread"),
+    [
+        ({}, "auto", None, None, 0),
+        ({"gpus": 4}, "cpu", None, None, 0),
+        ({"gpus": 4}, "auto", None, 4, 4),
+        ({"gpus": 4}, "cuda", 1, 1, 4),
+        ({"gpus": 4}, "cuda:1", None, 1, 0),
+        ({"gpus": 4}, "cuda:1", 3, 3, 0),
+        ({"mps": True}, "auto", None, 1, 0),
+        ({"mps": True}, "mps", None, 1, 0),
+    ],
+)
+def test_a_device_gets_as_many_workers_as_it_can_hold(has, device, jobs, at_once, spread, machine, monkeypatch):
+    machine(**has)
+    asked = []
+    monkeypatch.setattr(engines.workers, "run", lambda jobs, most, keep: asked.append((*jobs[0].arguments, most)) or [])
+    list(
+        engines.local(jobs, device)([units.Unit(units.Request("T6B", "smoke", None, device, Path()), "start", Path())])
+    )
+    assert [(unit.request.device, most, unit.gpus) for unit, most in asked] == [(device, at_once, spread)]
+
+
+@pytest.mark.parametrize(("device", "gpus", "expected"), [("cuda:1", 0, [1]), ("cuda", 3, [1]), ("mps", 0, [])])
+def test_a_worker_uses_the_gpu_that_is_named_or_free(device, gpus, expected, machine, monkeypatch, tmp_path):
+    from filelock import FileLock
+
+    current, request = machine(gpus=3, mps=True), units.Request("T6B", "smoke", None, device, tmp_path)
+    monkeypatch.setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    monkeypatch.setattr(units, "_survey", lambda unit: units._tasks(unit.request)[""].device)
+    with as_a_worker(), FileLock(tmp_path / ".gpu-0.lock"):
+        assert units.perform(units.Unit(request, "survey", tmp_path, gpus=gpus)) == torch.device(device)
+    assert current == expected
+
+
+def test_digits_trains_on_the_gpu_that_is_named(machine, monkeypatch):
+    current = machine(gpus=2)
+    monkeypatch.setattr(torch.cuda, "get_device_name", str)
+    assert (next(digits.run_seed(0, "cuda:1")), current) == ("cuda:1", [1])
+
+
+@pytest.mark.parametrize("device", ["cuda:1", "mps"])
+def test_torchrun_refuses_a_device_that_its_processes_would_share(device, monkeypatch):
+    monkeypatch.setattr(ranks, "count", lambda: 2)
+    with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"):
+        ranks.join(torch.device(device))

@@ -19,7 +19,6 @@ from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 from matchproof.deep import Matched, Penalty, finite  # noqa: E402
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 W = np.random.default_rng(0).standard_normal((12, 2))
 NUISANCE = Nuisance.from_factor(W)
 FINE = {"method": "exact", "step": 1e-6}
@@ -64,13 +63,12 @@ def main_part(output):
     return output[0] if isinstance(output, tuple) else output
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", NETWORKS)
-def test_the_drift_and_its_gradient_are_the_jacobians(name, device):
+def test_the_drift_and_its_gradient_are_the_jacobians(name):
     build, shape = NETWORKS[name]
-    encoder, x = build().double().to(device), torch.randn(6, *shape, device=device).double()
+    encoder, x = build().double(), torch.randn(6, *shape).double()
     plain = repeatable(lambda x: main_part(encoder(x)), 1)
-    with sdpa_kernel(SDPBackend.MATH), torch.backends.cudnn.flags(enabled=False):
+    with sdpa_kernel(SDPBackend.MATH):
         output, drift = repeatable(Penalty(encoder, NUISANCE, **FINE), 1)(x)
         expected = exact_drift(plain, x, W)
         assert torch.equal(main_part(output), plain(x))
@@ -217,12 +215,11 @@ def test_dicts_go_in_and_come_out():
         Penalty(encoder, NUISANCE, at="image", output="logits")(batch)
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_autocast(dtype, device):
-    encoder, x = mlp(nn.BatchNorm1d(9)).to(device), torch.randn(512, 12, device=device)
+def test_autocast(dtype):
+    encoder, x = mlp(nn.BatchNorm1d(9)), torch.randn(512, 12)
     expected = exact_drift(with_statistics_of(x, encoder), x, W)
-    with torch.autocast(device, dtype):
+    with torch.autocast("cpu", dtype):
         z, drift = Penalty(encoder, NUISANCE, method="exact")(x)
         assert torch.equal(z, encoder(x))
     assert (z.dtype, drift.dtype) == (dtype, torch.float32)

@@ -15,7 +15,6 @@ from numpy.typing import DTypeLike
 from matchproof import writing
 from matchproof.errors import InputError
 from matchproof.numerics.exact import compact
-from matchproof.replay.points import read_number
 from matchproof.reports import document, folder, terminal
 from matchproof.verification.record import Record
 
@@ -37,6 +36,8 @@ class _Rows(Sequence[list[Any]]):
 
 
 def _exact(shown: Any) -> Any:
+    from matchproof.replay.points import read_number
+
     if isinstance(shown, dict):
         stored = {key: _exact(part) for key, part in shown.items()}
         shape, entries = stored["shape"], stored["entries"]

@@ -16,6 +16,9 @@ from matchproof.deep.calls import Call, Path
 from matchproof.deep.generators import Draws
 from matchproof.deep.snapshot import Snapshot
 
+# In bytes, the most that a GPU's kernels ask for.
+ALIGNMENT = 64
+
 
 @dataclass
 class Habits:
@@ -41,8 +44,15 @@ def accelerators(modules: Sequence[nn.Module], inputs: Sequence[Tensor] = ()) ->
     return list(dict.fromkeys(found))
 
 
+def _is_irregular(x: Tensor, copy: Tensor) -> bool:
+    """Whether a GPU may give x and its copy different dropout masks: its kernel goes by gaps and by alignment."""
+    if x.is_cpu or not x.is_floating_point() or x.layout != torch.strided:
+        return False
+    return x.stride() != copy.stride() or x.storage_offset() * x.itemsize % ALIGNMENT != 0
+
+
 class Start:
-    """What a pass starts from. Make it before the first pass, and call `finish` after that one.
+    """What a pass starts from. Make it before the first pass, which goes inside `first`.
 
     `call` has copies of the arguments, which the first pass may overwrite. `usual` has the state that is always
     saved. `whole` has all that can be found, and is made for a stateful encoder, or if the start is `thorough`.
@@ -103,7 +113,14 @@ class Start:
                 for key, (array, copy) in snapshot.arrays.items()
             }
 
-    def finish(self) -> None:
+    @contextmanager
+    def first(self, call: Call) -> Iterator[Call]:
+        """The call for the first pass, which has the caller's own tensors wherever their layout allows."""
+        odd = {key: copy.clone() for key, (x, copy) in self._inputs.items() if key == id(x) and _is_irregular(x, copy)}
+        yield call.changed(lambda _, leaf: odd.get(id(leaf), leaf)) if odd else call
+        for key, used in odd.items():
+            if not used.is_inference() and used._version:
+                self._inputs[key][0].copy_(used)
         self.draws.forget_unused()
 
     def undo(self) -> None:

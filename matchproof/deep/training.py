@@ -18,16 +18,28 @@ from matchproof.numerics.nuisance import Floats
 TDI_SIGMA = 0.01
 
 
+def resolved(name: str) -> str:
+    """The device's name, with `auto` as a GPU if there is one. Asking takes none of the device's memory."""
+    if name != "auto":
+        return name
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
 def choose_device(name: str) -> torch.device:
-    """`auto` is a GPU if there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    """The device of this name, once it is seen to work."""
+    name = resolved(name)
     try:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).strip().splitlines()[0][:120]
         raise InputError(f"the device '{name}' cannot be used ({cause}); try --device cpu") from None
     return torch.device(name)
+
+
+def make_current(device: torch.device) -> None:
+    """Sends to this GPU whatever names none, so that a worker on cuda:1 leaves cuda:0 alone."""
+    if device.type == "cuda" and device.index is not None:
+        torch.cuda.set_device(device)
 
 
 def describe(device: torch.device) -> str:

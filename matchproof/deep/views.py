@@ -60,10 +60,9 @@ class Views:
                 # The clean pass starts from the buffers that DDP is about to broadcast.
                 stack.enter_context(self.encoder.register_forward_pre_hook(lambda *_: self.start.save_buffers()))
             first = self.encoder if type(encoder) is nn.DataParallel else encoder
-            self.clean, self.features = self._run(first, call)
+            self.clean, self.features = self._run(first, stack.enter_context(self.start.first(call)))
         latest = self._latest
-        self.start.finish()
-        if check and check(self._features, self.features):
+        if check and check(self._unmoved, self.features):
             self.features = self.nearby(self.call)
         self._latest = latest
 
@@ -136,6 +135,11 @@ class Views:
 
     def _features(self, call: Call) -> list[Tensor]:
         return self._run(self.encoder, call)[1]
+
+    def _unmoved(self, call: Call) -> list[Tensor]:
+        """The features with a displacement of zero at each perturbed layer."""
+        with _altered({}, {layer: [x.new_zeros(()) for x in runs] for layer, runs in self.seen.items() if runs}):
+            return self._features(call)
 
     @cached_property
     def affine(self) -> dict[nn.Module, list[Tensor]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from matchproof import workers
+from matchproof.deep import training
 from matchproof.deep.runner import ranks, units
 from matchproof.deep.runner.units import Unit
 from matchproof.errors import InputError
@@ -43,9 +44,9 @@ def local(jobs: int | None, device: str) -> Engine:
 
     A run on a GPU always gets a worker, since a failed check on the device spoils its whole process.
     """
-    gpus = units.gpus(device)
-    most = jobs or gpus or (None if device in ("auto", "cpu") else 1)
-    if most == 1 and not gpus:
+    gpus, is_cpu = units.gpus(device), training.resolved(device) == "cpu"
+    most = jobs or gpus or (None if is_cpu else 1)
+    if most == 1 and is_cpu:
         return lambda batch: here(
             [replace(unit, threads=capacity()) if unit.stage == "survey" else unit for unit in batch]
         )

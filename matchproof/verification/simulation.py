@@ -6,7 +6,7 @@ from importlib import import_module
 
 from matchproof import deep, workers
 from matchproof.errors import InternalError
-from matchproof.numerics.studies import Study, linear
+from matchproof.numerics.studies import Study
 from matchproof.theory.language.claim import Table, parse_claim
 
 
@@ -75,6 +75,8 @@ def planned(ids: Collection[str], *, train: bool) -> tuple[list[str], list[str]]
 
 def simulate(name: str, drift_table: Table, seed: int, alarm: float, full: bool) -> Iterator[Study]:
     """A job. The theory in the linear model is the right side of the drift claim that SymPy derived."""
+    from matchproof.numerics.studies import linear
+
     module, _, function = PLANS[name].function.partition(":")
     study = getattr(import_module(f"matchproof.{module}"), function)
     if study in (linear.coverage, linear.allocation):

@@ -15,7 +15,8 @@ from matchproof.errors import InputError, InternalError
 from matchproof.verification import scoreboard
 from matchproof.verification.record import Record
 
-_NEEDED = ("torch", "sklearn", "transformers", "peft", "PIL", "jiwer", "soundfile", "h5py", "submitit")
+_NEEDED = ("torch", "sklearn", "transformers", "peft", "PIL", "h5py")
+_FOR_SPEECH = ("jiwer", "soundfile")
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,11 @@ def _alone(root: Path, name: str) -> Iterator[None]:
 
 
 def run(names: Sequence[str], options: Options, progress: Callable[[str], None]) -> Record:
-    if missing := [package for package in _NEEDED if find_spec(package) is None]:
+    needed = _NEEDED + _FOR_SPEECH * ("T6A" in names) + ("submitit",) * (options.slurm is not None)
+    if missing := [package for package in needed if find_spec(package) is None]:
         raise InputError(f'the blocks need {", ".join(missing)}: in the matchproof folder, run pip install ".[blocks]"')
     from matchproof.deep.runner.units import Request
-    from matchproof.verification import engines, grid, slurm, summing_up
+    from matchproof.verification import engines, grid, summing_up
 
     if ranks.count() > 1 and (options.slurm is not None or options.jobs):
         raise InputError("under torchrun all processes train one run together; leave out --slurm and --jobs")
@@ -89,6 +91,8 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
         root, found, faults, notes = home.absolute() / "runs", [], list[str](), list[str]()
         engine = engines.here if ranks.count() > 1 else engines.local(options.jobs, options.device)
         if options.slurm is not None:
+            from matchproof.verification import slurm
+
             engine = slurm.engine(root / "slurm", options.slurm, options.jobs)
         for name in names:
             block = blocks.load(name)

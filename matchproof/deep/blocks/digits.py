@@ -121,6 +121,7 @@ def run_seed(seed: int, device_name: str) -> Iterator[str | Run | InputError]:
     except InputError as error:
         yield error
         return
+    training.make_current(device)
     yield training.describe(device)
     data, estimate = load(rng := np.random.default_rng(seed))
     for name, arm in standard_arms(estimate, data.train, data.train_labels, rng).items():

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from matchproof.errors import InputError
+
 T = TypeVar("T")
 
 
@@ -22,6 +24,11 @@ def join(device: Any) -> Any:
 
     if count() == 1:
         return device
+    if device.type != "cpu" and (device.type != "cuda" or device.index is not None):
+        raise InputError(
+            f"under torchrun each process takes a GPU of its own, so '{device}' cannot be honoured; use --device cuda, "
+            "and choose the GPUs with CUDA_VISIBLE_DEVICES"
+        )
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)

@@ -16,6 +16,7 @@ from typing import Any
 
 import torch
 
+from matchproof import __version__
 from matchproof.deep import blocks, training
 from matchproof.deep.finite import Diverged
 from matchproof.deep.runner import loop, ranks, store
@@ -27,7 +28,7 @@ _PACKAGE = Path(__file__).parents[2]
 # The code that decides a run's numbers. What a block declares is hashed by value, so that its words may change.
 _CODE = ("deep/**/*.py", "numerics/estimation/*.py", "numerics/nuisance.py", "numerics/reallocation.py")
 _NOT_RUN = {"blocks", "recipe", "studies", "comparison.py", "judging.py", "results.py", "predictions.py"}
-_LIBRARIES = ("matchproof", "torch", "transformers", "numpy", "scikit-learn", "peft")
+_LIBRARIES = ("torch", "transformers", "numpy", "scikit-learn", "peft")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def _tasks(request: Request) -> dict[str, Task]:
     if request.device != "cpu":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     device, found = ranks.join(training.choose_device(request.device)), {}
+    training.make_current(device)
     if device.type != "cpu":
         torch.use_deterministic_algorithms(True, warn_only=True)
     # Subnormal numbers, which confident networks make, slow a CPU many times over.
@@ -112,7 +114,7 @@ def _survey(unit: Unit) -> dict[str, Any]:
         "device": device.type + ", bfloat16" * loop.is_mixed(device),
         "processes": ranks.count(),
         "code": _code(),
-        "versions": {name: metadata.version(name) for name in _LIBRARIES},
+        "versions": {"matchproof": __version__} | {name: metadata.version(name) for name in _LIBRARIES},
     }
     digest = hashlib.sha256(json.dumps(configuration, sort_keys=True).encode()).hexdigest()[:12]
     folder = request.root / f"{request.block}-{request.scale}-{digest}"
@@ -136,28 +138,26 @@ def _survey(unit: Unit) -> dict[str, Any]:
 
 def gpus(device: str) -> int:
     """How many GPUs the runs may be spread over."""
-    return torch.cuda.device_count() if device in ("auto", "cuda") else 0
+    return torch.cuda.device_count() if training.resolved(device) == "cuda" else 0
 
 
 @cache
-def _claim_gpu(root: Path, count: int) -> object:
-    """A local worker takes the first GPU that no other holds, and keeps it while it lives."""
+def _claim_gpu(root: Path, count: int) -> tuple[int, object]:
+    """The first GPU that no other local worker holds, and the lock that keeps it while this one lives."""
     from filelock import FileLock, Timeout
 
     for index in range(count):
         with suppress(Timeout):
             lock = FileLock(root / f".gpu-{index}.lock")
             lock.acquire(blocking=False)
-            torch.cuda.set_device(index)
-            return lock
-    torch.cuda.set_device(os.getpid() % count)
-    return None
+            return index, lock
+    return os.getpid() % count, None
 
 
 def perform(unit: Unit) -> dict[str, Any]:
     torch.set_num_threads(unit.threads)
     if unit.gpus > 1:
-        _claim_gpu(unit.request.root, unit.gpus)
+        torch.cuda.set_device(_claim_gpu(unit.request.root, unit.gpus)[0])
     if unit.stage == "survey":
         return _survey(unit)
     task, began = _tasks(unit.request)[unit.part], time.monotonic()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from importlib.resources import files
 from typing import Any, ParamSpec
-
-import tomli
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative, regular
@@ -51,7 +50,7 @@ def rule(check: Callable[P, Sequent]) -> Callable[P, Theorem]:
 
 @cache
 def facts() -> dict[str, Claim]:
-    tables = tomli.loads(files(__package__).joinpath("facts.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads(files(__package__).joinpath("facts.toml").read_text(encoding="utf-8"))
     return {name: parse_claim(name, table) for name, table in tables.items()}
 
 

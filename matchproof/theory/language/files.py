@@ -8,8 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-import tomli
-
 from matchproof.errors import InputError
 from matchproof.theory.language.claim import KEYS, Table
 from matchproof.theory.language.saving import STRING_OR_COMMENT, check_pieces, read_text, with_backslashes
@@ -152,6 +150,8 @@ def _groups(text: str) -> list[list[_Section]]:
 
 def _tables(file: str, group: list[_Section]) -> list[tuple[str, Any, int | None]] | Problem:
     """Each table of these sections with its id and line, or the first fault."""
+    import tomli
+
     text, first = "".join(section.text for section in group), group[0]
     if _LONG_WORD.search(bare := STRING_OR_COMMENT.sub("", text)):
         return Problem(file, "a key or a number is too long", first.owner, first.line)

@@ -1,9 +1,8 @@
 """The list of results that the claims are about. It holds no verdict."""
 
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-
-import tomli
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Entry:
 
 
 def _read() -> dict[str, Entry]:
-    tables = tomli.loads(Path(__file__).with_name("ledger.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads(Path(__file__).with_name("ledger.toml").read_text(encoding="utf-8"))
     return {
         source: Entry(source, **table | {"rests_on": tuple(table.get("rests_on", ()))})
         for source, table in tables.items()
