@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
-from array_api_compat import is_torch_array
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays, scalers
-from matchproof.numerics.arrays import Floats
+from matchproof.numerics.arrays import Floats, is_torch_array
 from matchproof.numerics.columns import Columns, Statistics
 from matchproof.numerics.scalers import Scaler
 
