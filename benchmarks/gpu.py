@@ -44,7 +44,9 @@ def describe_device(options):
         sys.exit(str(error))
     about = {"device": str(device), "card": training.describe(device), "python": platform.python_version()}
     about |= {"cuda": torch.version.cuda, "cudnn": torch.backends.cudnn.version()}
-    write(options.out / "device.json", about | {"versions": {name: metadata.version(name) for name in PACKAGES}})
+    # A missing package fails the stages that need it, and no other.
+    versions = {name: next((found.version for found in metadata.distributions(name=name)), None) for name in PACKAGES}
+    write(options.out / "device.json", about | {"versions": versions})
 
 
 def run_block(options):

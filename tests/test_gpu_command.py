@@ -28,7 +28,7 @@ def python(*arguments, **variables):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "chosen"), [("cuda:1", "not T1"), ("mps:0", "vanishing or recipe or T6B")])
+@pytest.mark.parametrize(("name", "chosen"), [("cuda:1", "not T1"), ("mps:0", "generator or estimator or diagnostic")])
 def test_the_gpu_tests_pass_on_a_pretend_gpu_with_only_the_listed_packages(name, chosen):
     """T1 is left out: it is slow, and uses the device only to compute features."""
     pytest.importorskip("peft")
@@ -81,7 +81,6 @@ def test_with_no_gpu_it_says_so_and_fails(tmp_path):
 
 
 def test_a_stage_that_fails_or_hangs_loses_no_other(tmp_path, monkeypatch):
-    pytest.importorskip("peft")
     report = "<s><testcase/><testcase><skipped/></testcase><testcase><system-out/></testcase></s>"
     stages = {
         "benchmark": (["-c", "print('so far'); raise SystemExit(1)"], "benchmark.md"),
