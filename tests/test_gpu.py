@@ -218,10 +218,12 @@ def test_training_with_a_grad_scaler_learns_to_ignore_the_shift(device, double):
         model = mlp().to(device)
         matched = Matched(model, Nuisance.from_pairs(x, shifted, rank=1), warm_up=10)
         optimiser, scaler = torch.optim.Adam(model.parameters(), 0.02), torch.amp.GradScaler(device.type)
-        for _ in range(100):
+        for step in range(100):
             optimiser.zero_grad()
+            # Two batches overflow, so that one of them has the penalty. The scaler must skip both.
+            batch = x * 1e6 if step in (20, 21) else x
             with torch.autocast(device.type, torch.float16):
-                z, penalised = matched(x) if is_penalised else (model(x), lambda loss: loss)
+                z, penalised = matched(batch) if is_penalised else (model(batch), lambda loss: loss)
                 loss = penalised(cross_entropy(z, labels))
             scaler.scale(loss).backward()
             scaler.step(optimiser)
@@ -264,6 +266,7 @@ def test_a_step_never_waits_for_the_device(name, device):
         total = penalised(loss := cross_entropy(z, labels))
         total.backward()
         optimiser.step()
+        matched.metrics()
         return (total - loss).detach()
 
     # The first steps move the nuisance to the device, and check the second view.
