@@ -35,6 +35,11 @@ def test_noise_passes_at_most_one_time_in_twenty_though_the_papers_rule_lets_it_
     assert sum(each.eigengap == "pass" for each in found) > 80
 
 
+def test_skewed_noise_does_not_gain_a_mean_when_its_columns_are_scaled():
+    noise = np.random.default_rng(0).lognormal(size=(30, 12, 150)) - np.exp(0.5)
+    assert sum(map(bool, map(preflight, noise))) <= 2
+
+
 def test_the_level_is_the_rate_even_where_the_data_are_reduced_first(monkeypatch):
     monkeypatch.setattr(null, "SIDE", 4)
     monkeypatch.setattr(null, "ENTRIES", 80)
@@ -129,10 +134,28 @@ def test_with_the_inputs_the_outcome_does_not_depend_on_the_units_either():
         assert preflight(noise * units * [1, 9, 1, 1, 7, 1], inputs=x * units).outcome == "coordinates"
 
 
+@pytest.mark.parametrize("noise", [0, 0.001, 0.1])
+@pytest.mark.parametrize(("groups", "d"), [([3], 8), ([2], 100), ([2, 3], 60), ([60, 2], 70)])
+def test_columns_that_only_have_noise_neither_hide_a_direction_nor_add_one(groups, d, noise):
+    rng = np.random.default_rng(0)
+    deltas, moved = rng.standard_normal((200, d)), sum(groups)
+    deltas[:, :moved] = noise * deltas[:, :moved] + np.repeat(rng.standard_normal((200, len(groups))), groups, axis=1)
+    assert preflight(deltas).rank == len(groups)
+
+
+def test_a_column_that_moves_by_itself_is_kept_beside_the_directions():
+    deltas = planted([4], noise=0.01)[0]
+    deltas[:, 0] += 3 * np.random.default_rng(1).standard_normal(300)
+    found = preflight(deltas)
+    assert found.rank == 1 and np.flatnonzero(found.nuisance.diagonal).tolist() == [0]
+    whole = found.nuisance.factor @ found.nuisance.factor.T + np.diag(found.nuisance.diagonal)
+    assert whole == pytest.approx(deltas.T @ deltas / 300, abs=0.01)
+
+
 def test_a_shift_of_a_few_columns_is_found_among_many():
     rng = np.random.default_rng(0)
-    x, deltas = rng.standard_normal((40, 900)), 0.02 * rng.standard_normal((40, 900))
-    deltas[:, :4] += rng.standard_normal((40, 1))
+    x, deltas = rng.standard_normal((20, 900)), 0.02 * rng.standard_normal((20, 900))
+    deltas[:, :4] += rng.standard_normal((20, 1))
     assert preflight(deltas, inputs=x).rank == 1
 
 
@@ -141,7 +164,7 @@ def test_dismissing_copies_in_single_precision_changes_no_p_value(monkeypatch):
     samples.append(NOISES["heavy tails"](np.random.default_rng(0), (50, 70)))
     quick = [preflight(deltas).p_value for deltas in samples]
     monkeypatch.setattr(null, "_is_flat", lambda *_: False)
-    assert quick == [preflight(deltas).p_value for deltas in samples] and min(quick) == 0.01 < max(quick)
+    assert quick == [preflight(deltas).p_value for deltas in samples] and min(quick) <= 0.01 < max(quick)
 
 
 def test_leaping_down_a_slow_spectrum_ends_where_small_steps_do(monkeypatch):

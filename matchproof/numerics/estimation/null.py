@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import lapack
+from scipy.special import bdtr
 
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
@@ -21,6 +22,8 @@ from matchproof.numerics.estimation.sketch import ROUNDING
 ENTRIES, SIDE = 2**20, 512
 # How many copies may beat the data before the first test stops early.
 ENOUGH = 10
+# Pairs of columns get this share of the level. They are sought among this many, and add at most this many directions.
+PAIR_SHARE, PAIR_COLUMNS, MOST_PAIRS = 0.01, 2048, 8
 # Shares this close are a tie, which counts against the data.
 TIE, CLIFF = 1e-9, 1e-3
 # A later test draws up to this many copies, within about this many multiplications, and never fewer than the last.
@@ -29,13 +32,25 @@ LATER_DRAWS, LATER_WORK, FEWEST_DRAWS = 39, 2**29, 4
 UNMIXING, UNMIXING_WORK = 500, 2**27
 
 
-def directions(deltas: Any, power: Floats, level: float, rng: np.random.Generator) -> tuple[int, float]:
+def column_sizes(deltas: Any, power: Floats) -> Floats:
+    """The typical size of each column's nonzero entries, given its mean square.
+
+    Dividing by the root mean square would shrink the columns that hold an outlier, and so give skewed noise a mean.
+    """
+    roots, counts = np.zeros_like(power), np.zeros_like(power)
+    for span in arrays.spans(deltas):
+        rows = np.abs(arrays.rows(deltas, "deltas", span))
+        roots, counts = roots + np.sqrt(np.sqrt(rows)).sum(axis=0), counts + (rows > 0).sum(axis=0)
+    return np.maximum((roots / np.maximum(counts, 1)) ** 4, np.sqrt(power) / 6)
+
+
+def directions(deltas: Any, sizes: Floats, level: float, rng: np.random.Generator) -> tuple[int, float]:
     """The number of directions found, and the p-value of the first.
 
-    Each column is divided by the root of its `power`, so that its unit does not matter, or left out if that is 0.
-    A mean square does not depend on the signs, so the null still holds.
+    Each column is divided by its size, so that its unit does not matter, or left out if that is 0. Sizes do not
+    depend on the signs, so the null still holds.
     """
-    x = _reduced(deltas, np.divide(1, np.sqrt(power), out=np.zeros_like(power), where=power > 0), rng)
+    x = _reduced(deltas, np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 0), rng)
     x = x[x.any(axis=1)][:, x.any(axis=0)]
     if min(x.shape) < 2:
         return 0, 1.0
@@ -43,11 +58,46 @@ def directions(deltas: Any, power: Floats, level: float, rng: np.random.Generato
     # Centring ties the samples together, so the copies of centred deltas are centred too.
     centred = len(x) > 2 and np.abs(x.mean(axis=0)).max() < 1e-6 * x.std() and len(np.unique(np.abs(x[:, 0]))) > 2
     mean = np.full((len(x), int(centred)), len(x) ** -0.5)
-    p, highest = _first_test(x, values, mean, level, rng)
-    if p > level:
+    p, highest = _first_test(x, values, mean, (1 - PAIR_SHARE) * level, rng)
+    if (p := min(p / (1 - PAIR_SHARE), 1.0)) <= level:
+        found = max(int((values > highest * values.sum()).sum()), _exact_rank(x, left, _cliff(values, x.shape)), 1)
+        return _counted(x, left, found, mean, rng), p
+    pair, chance = _closest_pair(x)
+    if chance > PAIR_SHARE * level:
         return 0, p
-    found = max(int((values > highest * values.sum()).sum()), _cliff(values, x.shape), 1)
-    return _counted(x, left, found, mean, rng), p
+    x = _raised(x, pair, x, values[0])
+    return _counted(x, _spectrum(x)[1], 1, mean, rng), chance / PAIR_SHARE
+
+
+def _closest_pair(x: Floats) -> tuple[list[int], float]:
+    """The two columns whose signs agree or differ the most, and a bound on the chance of that among all pairs.
+
+    A shift of a few columns hardly shows in the spectrum of many.
+    """
+    signs = np.sign(x[:, :PAIR_COLUMNS]).astype(np.float32)
+    if signs.shape[1] < 2:
+        return [], 1.0
+    agreement = signs.T @ signs
+    counts = agreement.diagonal().copy()
+    np.fill_diagonal(agreement, 0)
+    j, k = (int(place) for place in np.unravel_index(np.abs(agreement, out=agreement).argmax(), agreement.shape))
+    both, surplus = int(np.count_nonzero(signs[:, j] * signs[:, k])), int(agreement[j, k])
+    # Skewed noise has a slight surplus too.
+    if 2 * surplus < max(counts[j], counts[k], 1):
+        return [], 1.0
+    return [j, k], float(bdtr((both - surplus) // 2, both, 0.5)) * len(counts) * (len(counts) - 1)
+
+
+def _raised(x: Floats, columns: list[int], rest: Floats, value: float) -> Floats:
+    """With these columns scaled so that what is left of them in `rest` stands well above this eigenvalue."""
+    scales = np.ones(x.shape[1])
+    scales[columns] = 10 * math.sqrt(value) / np.linalg.norm(rest[:, columns], axis=0)
+    return x * scales
+
+
+def _exact_rank(x: Floats, left: Floats, cliff: int) -> int:
+    """The rank up to a cliff, less one for each column that the others do not predict: that one is noise."""
+    return cliff and cliff - int((_errors(x, left[:, :cliff]) > 0.5 * np.linalg.norm(x, axis=0)).sum())
 
 
 def _first_test(x: Floats, values: Floats, mean: Floats, level: float, rng: np.random.Generator) -> tuple[float, float]:
@@ -89,6 +139,7 @@ def _counted(x: Floats, left: Floats, found: int, mean: Floats, rng: np.random.G
     """The number of directions. A strong one hides weaker ones, so those found are taken out and the rest tested."""
     draws = min(max(LATER_WORK // (x.size * min(x.shape)), FEWEST_DRAWS), LATER_DRAWS)
     most = min(left.shape[1], min(x.shape) - 1)
+    pairs = 0
     while found < most:
         # Few columns have much leverage, and then their noise is found only by repeating this.
         for _ in range(3 if draws == LATER_DRAWS else 1):
@@ -98,7 +149,14 @@ def _counted(x: Floats, left: Floats, found: int, mean: Floats, rng: np.random.G
             break
         highest = _highest(x, left[:, :found], mean, draws, rng)
         if not (more := int((values[found:] > highest * (1 + TIE) * values[found:].sum()).sum())):
-            break
+            # Taking directions out ties together the columns that carry much of them, so those are left out.
+            rest = (x - left[:, :found] @ (left[:, :found].T @ x)) * (_leverage(x, left[:, :found]) < 0.1)
+            pair, chance = _closest_pair(rest)
+            if chance > 1e-4 or pairs == MOST_PAIRS:
+                break
+            x, found, pairs = _raised(x, pair, rest, values[found]), found + 1, pairs + 1
+            left = _spectrum(x)[1]
+            continue
         # A spectrum that falls slowly would take many rounds, so leap to where it is expected to meet the noise.
         leap = _expected_end(values, x.shape, found, highest) if draws < LATER_DRAWS else 0
         found += more
@@ -134,13 +192,23 @@ def _highest(x: Floats, left: Floats, mean: Floats, draws: int, rng: np.random.G
 
 
 def _noise_scales(x: Floats, left: Floats) -> Floats:
-    """Each column's error when it is predicted from the others through these directions, over the median error."""
-    loadings = left.T @ x
-    leverage = np.square(loadings / np.linalg.norm(loadings, axis=1, keepdims=True)).sum(axis=0)
-    errors = np.linalg.norm(x - left @ loadings, axis=0) / np.maximum(1 - leverage, 1e-6)
+    """Each column's noise, as far as these directions show it, over the median column's."""
     # No column may outweigh its noise by so much that the rest are lost in rounding.
-    errors = np.maximum(errors, 1e-4 * np.linalg.norm(x, axis=0))
+    errors = np.linalg.norm(x, axis=0) * np.clip(_errors(x, left) / np.linalg.norm(x, axis=0), 1e-4, 10)
     return errors / np.median(errors)
+
+
+def _errors(x: Floats, left: Floats) -> Floats:
+    """Each column's error when it is predicted from the others through these left singular vectors."""
+    slack = 1 - _leverage(x, left)
+    return np.where(
+        slack > ROUNDING, np.linalg.norm(x - left @ (left.T @ x), axis=0) / np.maximum(slack, ROUNDING), np.inf
+    )
+
+
+def _leverage(x: Floats, left: Floats) -> Floats:
+    loadings = left.T @ x
+    return np.square(loadings / np.linalg.norm(loadings, axis=1, keepdims=True)).sum(axis=0)
 
 
 def _spectrum(x: Floats) -> tuple[Floats, Floats]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.columns import Columns, Statistics
+from matchproof.numerics.columns import WATCHED, Columns, Statistics
 from matchproof.numerics.estimation import null
 from matchproof.numerics.estimation.overlap import signal_lost
 from matchproof.numerics.estimation.pairing import Evidence
@@ -111,8 +112,13 @@ def preflight(
     if rank and rank > len(values) and not fault:
         raise InputError(f"the rank is {rank}, but these deltas span only {len(values)}; ask for at most that")
     values, chosen = values / count, factor.shape[1]
-    columns = Columns.of(names, statistics, sketch.rows / math.sqrt(count) if chosen else None, factor)
-    nuisance = Nuisance(factor / math.sqrt(count), None if chosen else power, columns)
+    # Only narrow data are looked at more closely, so the copy is small.
+    root = sketch.rows / math.sqrt(count) if chosen and len(power) <= WATCHED else None
+    factor, diagonal, kept = factor / math.sqrt(count), None if chosen else power, values[:chosen]
+    if root is not None and not rank and count > 2 * len(power) and (lone := _lone_columns(root, statistics)).any():
+        factor, diagonal = _without(lone, root, chosen)
+        root, kept = root * ~lone, np.square(factor).sum(axis=0)
+    nuisance = Nuisance(factor, diagonal, Columns.of(names, statistics, root, factor))
     outcome, reason = _judged(chosen, detected, p, loud, fault)
     ratio = float(gap_ratio(np.append(values, 0), max(chosen, 1)))
     needed = _samples_needed(values, power, chosen, detected, count) if outcome == "directions" else None
@@ -136,8 +142,8 @@ def preflight(
         rank=chosen,
         detected=detected,
         p_value=p,
-        eigenvalues=tuple(values[:chosen].tolist()),
-        explained=min(float(values[:chosen].sum() / power.sum()), 1.0),
+        eigenvalues=tuple(kept.tolist()),
+        explained=min(float(kept.sum() / power.sum()), 1.0),
         eigengap="pass" if ratio >= PASS_RATIO else "marginal" if ratio > FAIL_RATIO else "fail",
         gap_ratio=ratio,
         samples=count,
@@ -187,14 +193,15 @@ def _tested(
     deltas: Any, power: Floats, inputs: Statistics | None, level: float, rng: np.random.Generator
 ) -> tuple[int, float, list[int]]:
     """The number of directions, the p-value of the first, and the columns that move far more than the rest."""
+    sizes = null.column_sizes(deltas, power)
     if inputs is None:
-        return *null.directions(deltas, power, level, rng), _loud_coordinates(power, len(deltas))
+        return *null.directions(deltas, sizes, level, rng), _loud_coordinates(power, len(deltas))
     spreads = np.square(inputs.scales) + 1e-4 * power
     loud = _loud_coordinates(np.divide(power, spreads, out=np.zeros_like(power), where=spreads > 0), len(deltas))
     if not 1 < len(loud) < np.count_nonzero(power) / 8:
-        return *null.directions(deltas, power, level, rng), loud
+        return *null.directions(deltas, sizes, level, rng), loud
     # A shift of a few columns is lost among the noise of many, so those are also tested alone, on half the level.
-    parts = (power, power * np.isin(range(len(power)), loud))
+    parts = (sizes, sizes * np.isin(range(len(power)), loud))
     counts, ps = zip(*(null.directions(deltas, part, level / 2, rng) for part in parts), strict=True)
     return max(counts), min(2 * min(ps), 1.0), loud
 
@@ -207,6 +214,27 @@ def _loud_coordinates(power: Floats, count: int) -> list[int]:
     # In a small sample, columns of equal power differ by chance.
     clear = steps.size and steps.max() >= 4 * math.exp(8 / math.sqrt(count))
     return sorted(order[: np.argmax(steps) + 1].tolist()) if clear else []
+
+
+def _lone_columns(root: Floats, inputs: Statistics | None) -> NDArray[np.bool_]:
+    """The columns of Σ = rootᵀroot that move by themselves, far more than most, and with a tenth of its power."""
+    sizes = np.linalg.norm(root, axis=0)
+    moving = sizes > 0
+    unit = root[:, moving] / sizes[moving]
+    power = np.square(sizes[moving])
+    power /= 1 if inputs is None else np.square(inputs.scales[moving]) + 1e-4 * power
+    # What a regression on all the other columns leaves.
+    own = power / np.linalg.inv(unit.T @ unit + 1e-10 * np.eye(len(power))).diagonal()
+    lone = np.zeros(len(sizes), dtype=bool)
+    lone[moving] = (own > power.sum() / 10) & (own > 10 * np.median(own))
+    return lone
+
+
+def _without(lone: NDArray[np.bool_], root: Floats, rank: int) -> tuple[Floats, Floats]:
+    """The leading directions of the other columns, and a diagonal for what those leave of the lone ones."""
+    factor = root.T @ np.linalg.svd(root * ~lone, full_matrices=False)[0][:, :rank]
+    directions, spreads, _ = np.linalg.svd(factor, full_matrices=False)
+    return directions * spreads, lone * np.maximum(np.square(root).sum(axis=0) - np.square(factor).sum(axis=1), 0)
 
 
 def _judged(rank: int, detected: int, p: float, loud: list[int], fault: str) -> tuple[Outcome, str]:
