@@ -1,0 +1,31 @@
+"""Deep copies of a user's model."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from matchproof.errors import InputError
+
+
+class _Detaching(TorchFunctionMode):
+    """torch refuses to copy a tensor that was computed from parameters, such as the weight that `weight_norm`,
+    `spectral_norm` and `prune` keep on a layer. They compute it anew in each pass, so its values will do.
+    """
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **kwargs or {})
+
+
+def copied(model: Any, memo: dict[int, Any] | None = None) -> Any:
+    """A copy that shares no tensor with the model."""
+    try:
+        with _Detaching():
+            return copy.deepcopy(model, memo)
+    except (RuntimeError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"the model cannot be copied ({cause}); remove the attribute that holds this") from None

@@ -1,0 +1,1 @@
+"""A nuisance from a source and a target that are not paired."""

@@ -1,0 +1,76 @@
+"""Target minus source, within each class, as weights on the pooled rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from matchproof.numerics.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """`classes` count from 0, and each has at least two rows in each domain. `used` are those rows' places."""
+
+    used: NDArray[Any]
+    is_target: NDArray[np.bool_]
+    classes: NDArray[Any]
+
+    @classmethod
+    def of(cls, is_target: NDArray[np.bool_], classes: NDArray[Any] | None = None) -> Contrast:
+        """With no classes, or too few rows in those that both domains have, all rows are of one class."""
+        if classes is not None:
+            counts = [np.bincount(classes[side], minlength=classes.max() + 1) for side in (~is_target, is_target)]
+            used = np.flatnonzero((np.minimum(*counts) >= 2)[classes])
+            if 2 * is_target[used].sum() >= is_target.sum():
+                return cls(used, is_target[used], np.unique(classes[used], return_inverse=True)[1])
+        return cls(np.arange(len(is_target)), is_target, np.zeros(len(is_target), dtype=int))
+
+    def shuffled(self, rng: np.random.Generator) -> Contrast:
+        """The same rows, dealt to the domains at random within each class."""
+        is_target = np.empty_like(self.is_target)
+        dealt = np.lexsort((rng.random(len(self.classes)), self.classes))
+        is_target[np.argsort(self.classes, kind="stable")] = self.is_target[dealt]
+        return replace(self, is_target=is_target)
+
+    @cached_property
+    def counts(self) -> NDArray[Any]:
+        """Each class's rows in the source, and in the target."""
+        return np.array([np.bincount(self.classes[side]) for side in (~self.is_target, self.is_target)])
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each class's weight, which is inverse to the variance of its gap."""
+        precisions = 1 / (1 / self.counts).sum(axis=0)
+        return precisions / precisions.sum()
+
+    @cached_property
+    def weights(self) -> Floats:
+        """weights @ values is the target's mean less the source's, with the classes in equal shares in both."""
+        return self.shares[self.classes] * self._signed
+
+    @cached_property
+    def _signed(self) -> Floats:
+        return np.where(self.is_target, 1, -1) / self.counts[self.is_target.astype(int), self.classes]
+
+    def gaps(self, values: Floats) -> Floats:
+        """A row for each class: its mean in the target, less its mean in the source."""
+        return _sums(values, self.classes, self._signed)
+
+    def centred(self, values: Floats, *, by_domain: bool) -> Floats:
+        """The values less the mean of their class, in their own domain or in both."""
+        groups = 2 * self.classes + self.is_target if by_domain else self.classes
+        return values - _sums(values, groups, 1 / np.bincount(groups)[groups])[groups]
+
+    def excess(self, values: Floats) -> Floats:
+        """The target's second moment less the source's."""
+        return (values.T * self.weights) @ values
+
+
+def _sums(values: Floats, groups: NDArray[Any], weights: Floats) -> Floats:
+    return sparse.csr_array((weights, (groups, np.arange(len(groups))))) @ values

@@ -1,0 +1,112 @@
+"""What the target has beyond the source, with only those parts that stand above sampling noise.
+
+If x′ = x + δ, then E δδᵀ is the gap of the means times itself, plus the target's covariance less the source's. On wide
+rows that difference is mostly noise, so each part is kept only as far as it exceeds the same part in random deals.
+"""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from matchproof.numerics.arrays import CHUNK, Floats
+from matchproof.numerics.estimation.domains.contrast import Contrast
+from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
+from matchproof.numerics.nuisance import Nuisance
+from matchproof.numerics.shrinkage import principal_axes, principal_scores
+
+# A part must exceed that of this many random deals.
+DEALS = 40
+# A direction whose variance has grown by more than this factor is never put down to variance lost elsewhere.
+CLEAR_GROWTH = 4.0
+
+
+def excess(pooled: Pooled, contrast: Contrast, rng: np.random.Generator, gap: Floats | None = None) -> Nuisance:
+    """The nuisance, in the units of the pooled rows. `gap` is the gap of the means, if more rows have given it."""
+    deals = [contrast.shuffled(rng) for _ in range(DEALS)]
+    rows = pooled.rows if len(contrast.used) == len(pooled.rows) else pooled.rows[contrast.used]
+    means = _moved_means(contrast, deals, pooled.softened[contrast.used], contrast.gaps(rows), gap)
+    leading = contrast.centred(pooled.leading[contrast.used], by_domain=True)
+    readings, mixing = grown_directions(contrast, deals, leading)
+    explained = np.hstack([readings, leading[:, : pooled.scores.shape[1] // 2]])
+    diagonal = _grown_features(contrast, deals, rows, explained)
+    return Nuisance(np.vstack([means, mixing @ rows]).T, diagonal)
+
+
+def _moved_means(contrast: Contrast, deals: list[Contrast], soft: Floats, gaps: Floats, gap: Floats | None) -> Floats:
+    """Rows of the factor: the gap that all classes share, and the directions in which their gaps differ."""
+
+    def parts(deal: Contrast) -> tuple[float, Floats]:
+        own = deal.gaps(soft)
+        shared = deal.shares @ own
+        return float(shared @ shared), (own - shared) * np.sqrt(deal.shares)[:, None]
+
+    (size, apart), chance = parts(contrast), [parts(deal) for deal in deals]
+    shared, found = contrast.shares @ gaps, [gaps[:0]]
+    if size > max(noise := [each for each, _ in chance]):
+        # Noise adds its own square to that of the gap.
+        found.append((shared * np.sqrt(1 - np.mean(noise) / size) if gap is None else gap)[None])
+    if len(gaps) > 1:
+        edge = max(principal_axes(each)[0].max(initial=0) for _, each in chance)
+        values, mixing = principal_axes(apart.T)
+        kept = values > edge
+        mixing = mixing[:, kept] * np.sqrt(1 - edge / values[kept])
+        found.append(mixing.T @ ((gaps - shared) * np.sqrt(contrast.shares)[:, None]))
+    return np.vstack(found)
+
+
+def grown_directions(contrast: Contrast, deals: list[Contrast], leading: Floats) -> tuple[Floats, Floats]:
+    """Each row's reading along the directions whose variance has grown, and M such that M·rows is their factor.
+
+    `leading` must be centred in each class of each domain.
+    """
+    white = whitened(leading)
+    if not white.size:
+        return white, white.T
+    robust = clipped(white)
+    edge = max(np.linalg.eigvalsh(deal.excess(robust))[-1] for deal in deals)
+    values, vectors = np.linalg.eigh(contrast.excess(robust))
+    target, source = np.maximum(contrast.weights, 0), np.maximum(-contrast.weights, 0)
+    # Readings with unit variance in the target, and uncorrelated in both domains.
+    readings = white @ vectors[:, values > edge]
+    variances, axes = principal_axes(readings * np.sqrt(target)[:, None])
+    readings = readings @ (axes / np.sqrt(variances))
+    before, axes = np.linalg.eigh((readings.T * source) @ readings)
+    readings, before = readings @ axes, np.clip(before, 1e-12, 1)
+    # The two variances along a whitened direction average to 1, so their difference gives their ratio.
+    share = contrast.is_target.mean()
+    chance, loss = (max(1 + v * (1 - share), 1e-3) / max(1 - v * share, 1e-3) for v in (edge, values[0]))
+    # An added nuisance lowers no variance. If some has fallen, signal has been moved about, and as much growth may be
+    # signal too.
+    doubt = max(chance, min(1 / loss, CLEAR_GROWTH))
+    kept = before * doubt < 1
+    readings, before = readings[:, kept], before[kept]
+    # Breiman's garrote leaves a strong direction whole, and takes one at the edge of doubt to nothing.
+    added = (1 - before) * (1 - np.square((doubt - 1) / (1 / before - 1)))
+    # The target's regression on a reading gives the direction in all the features.
+    return readings, readings.T * target * np.sqrt(added)[:, None]
+
+
+def _grown_features(contrast: Contrast, deals: list[Contrast], rows: Floats, explained: Floats) -> Floats | None:
+    """The variance of noise that is independent between features, or None. It shows in what is not `explained`."""
+    basis = principal_scores(explained)
+    basis /= np.linalg.norm(basis, axis=0)
+    energies, gains, errors = np.zeros(len(rows)), [], []
+    step = max(CHUNK // len(rows), 1)
+    for start in range(0, rows.shape[1], step):
+        rest = contrast.centred(rows[:, start : start + step], by_domain=True)
+        squares = np.square(rest - basis @ (basis.T @ rest))
+        energies += squares.sum(axis=1)
+        gains.append(contrast.weights @ squares)
+        errors.append(contrast.weights**2 @ np.square(contrast.centred(squares, by_domain=True)))
+    # Centring takes more from a small group of rows than from a large one.
+    energies /= 1 - 1 / contrast.counts[contrast.is_target.astype(int), contrast.classes]
+    ranks, live = rankdata(energies.round(9)), rows.any(axis=0)
+    if contrast.weights @ ranks <= 3.5 * np.std([deal.weights @ ranks for deal in deals]) + 1e-9:
+        return None
+    gain, error = np.concatenate(gains)[live], np.concatenate(errors)[live]
+    # Each feature is drawn towards the mean of all, as far as their differences are noise.
+    spread = max(gain.var() - error.mean(), 0)
+    gain = gain.mean() + (gain - gain.mean()) * spread / np.maximum(spread + error, 1e-300)
+    diagonal = np.zeros(len(live))
+    # The explained directions took their share of the noise with them.
+    diagonal[live] = np.maximum(gain, 0) / max(1 - basis.shape[1] / live.sum(), 0.5)
+    return diagonal if diagonal.any() else None

@@ -1,0 +1,41 @@
+"""Whether two domains differ, by dealing their rows to them again at random.
+
+If the rows of both come from one source, the real deal is one more random deal. So the test is exact at every size,
+whatever the tails, the correlations or the units.
+"""
+
+import math
+
+import numpy as np
+from scipy.stats import rankdata
+
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.domains.contrast import Contrast
+from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
+
+# Scores this close are a tie, which counts against the data.
+_TIE = 1e-9
+
+
+def p_value(pooled: Pooled, contrast: Contrast, level: float, rng: np.random.Generator) -> float:
+    """The share of deals in which the means, one direction's variance, or the variance left over differ as much."""
+    soft, leading = (contrast.centred(x[contrast.used], by_domain=False) for x in (pooled.softened, pooled.leading))
+    rest = rankdata(np.square(soft[:, min(leading.shape[1], soft.shape[1] // 2) :]).sum(axis=1).round(9))
+    soft, leading = clipped(soft), clipped(whitened(leading))
+
+    def statistics(deal: Contrast) -> Floats:
+        gaps = deal.gaps(soft)
+        return np.array(
+            [
+                np.linalg.norm(deal.shares @ gaps),
+                np.sqrt(deal.shares @ np.square(gaps).sum(axis=1)),
+                np.linalg.eigvalsh(deal.excess(leading)).max(initial=0),
+                deal.weights @ rest / len(rest),
+            ]
+        )
+
+    deals = [contrast, *(contrast.shuffled(rng) for _ in range(max(math.ceil(2 / level), 100) - 1))]
+    table = np.array([statistics(deal) for deal in deals])
+    # Each is scaled over all deals alike, the real one included, so that taking the largest keeps the test exact.
+    scores = ((table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-6)).max(axis=1)
+    return float(np.mean(scores >= scores[0] - _TIE))

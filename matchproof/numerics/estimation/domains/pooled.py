@@ -1,0 +1,71 @@
+"""The rows of both domains in one frame, which is free of units and does not know which row is whose."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.shrinkage import principal_scores
+
+# Covariances are compared along at most this many principal axes, with this many rows of each domain to an axis.
+AXES, ROWS_PER_AXIS = 128, 4
+# For statistics, rows are cut to the length that this share of them stay within.
+UNCLIPPED = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """`rows` are centred and divided by `scale`. `scores` are their principal components, the strongest first.
+
+    Row i is row `order[i]` of the source followed by the target. They are sorted by length, so that the order in
+    which they came does not matter.
+    """
+
+    rows: Floats
+    scale: Floats
+    scores: Floats
+    is_target: NDArray[np.bool_]
+    order: NDArray[Any]
+
+    @classmethod
+    def of(cls, source: Floats, target: Floats) -> Pooled:
+        rows = np.vstack([source, target])
+        # From one row first, so that a constant column becomes exactly zero.
+        rows -= source[0]
+        rows -= rows.mean(axis=0)
+        scale = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
+        rows /= np.where(scale > 0, scale, 1)
+        order = np.argsort(np.einsum("ij,ij->i", rows, rows).round(6), kind="stable")
+        rows = rows[order]
+        return cls(rows, scale, principal_scores(rows), order >= len(source), order)
+
+    @property
+    def leading(self) -> Floats:
+        """As many of the scores as the smaller domain can give a covariance for."""
+        fewer = int(min(self.is_target.sum(), (~self.is_target).sum()))
+        return self.scores[:, : min(AXES, max(fewer // ROWS_PER_AXIS, 1))]
+
+    @property
+    def softened(self) -> Floats:
+        """The scores with the strong axes brought down to the mean one, so that a gap along a weak axis shows."""
+        variances = np.square(self.scores).mean(axis=0)
+        return self.scores / np.sqrt(variances + variances.mean())
+
+
+def whitened(rows: Floats) -> Floats:
+    """The rows in coordinates where their second moment is the identity."""
+    scores = principal_scores(rows)
+    return scores / np.sqrt(np.square(scores).mean(axis=0))
+
+
+def clipped(rows: Floats) -> Floats:
+    """The rows with the longest cut short, so that a few outliers or a rare feature cannot drown the rest."""
+    lengths = np.linalg.norm(rows, axis=1)
+    if not lengths.any():
+        return rows
+    limit = np.quantile(lengths[lengths > 0], UNCLIPPED)
+    return rows * (limit / np.maximum(lengths, limit))[:, None]

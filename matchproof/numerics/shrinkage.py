@@ -1,0 +1,70 @@
+"""A covariance that can be inverted however few the rows are, held as a diagonal plus a factor."""
+
+import numpy as np
+
+from matchproof.numerics.arrays import Floats
+
+_SHRINKAGES, _SHARES = np.geomspace(1e-4, 1, 41), np.append(0, np.geomspace(1e-4, 100, 61))
+# An eigenvalue below this share of the largest is rounding.
+_ROUNDING = 1e-10
+
+
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of XᵀX that are not rounding, largest first, and its eigenvectors as columns.
+
+    It works on the shorter side of X, so wide rows never give a d×d matrix.
+    """
+    is_tall = len(rows) >= rows.shape[1]
+    values, vectors = np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
+    kept = np.flatnonzero(values > _ROUNDING * values.max(initial=0))[::-1]
+    values, vectors = values[kept], vectors[:, kept]
+    return values, vectors if is_tall else rows.T @ (vectors / np.sqrt(values))
+
+
+def principal_scores(rows: Floats) -> Floats:
+    """The rows in the coordinates of those eigenvectors."""
+    if len(rows) >= rows.shape[1]:
+        return rows @ principal_axes(rows)[1]
+    values, vectors = principal_axes(rows.T)
+    return vectors * np.sqrt(values)
+
+
+def shrunk_correlation(rows: Floats, directions: Floats) -> tuple[Floats, float, float]:
+    """L, α and β of the estimate LLᵀ + αI + βWWᵀ, where LLᵀ is 1 − α times these rows' correlation.
+
+    The rows are centred and standardised, but for columns of zeros. α is the value under which a row that is left out
+    is most likely. So is β, which restores the variance that few rows miss along the `directions` W.
+    """
+    count, width = len(rows), int(rows.any(axis=0).sum())
+    values, axes = principal_axes(rows)
+    if count < 3 or not width:
+        return axes[:, :0], 1.0, 0.0
+    # Leaving out row x takes stretch·xxᵀ from the scatter, and puts x at stretch·x from the others' mean.
+    stretch, scores = count / (count - 1), rows @ axes
+    squares = np.square(scores)
+
+    def left_out(alpha: float) -> tuple[float, Floats, Floats]:
+        """The loss, the eigenvalues of the estimate S, and for each row the c with (S without x)⁻¹x = c·S⁻¹x."""
+        weight = (1 - alpha) / (count - 2)
+        spectrum = weight * values + alpha
+        distances = squares @ (1 / spectrum)
+        # Sherman and Morrison's formula, and the matrix determinant lemma.
+        left = np.maximum(1 - weight * stretch * distances, 1e-100)
+        volume = np.log(spectrum).sum() + (width - len(values)) * np.log(alpha)
+        return volume + np.mean(np.log(left) + stretch**2 * distances / left), spectrum, stretch / left
+
+    alpha = float(min(_SHRINKAGES, key=lambda alpha: left_out(alpha)[0]))
+    _, spectrum, growth = left_out(alpha)
+    along = axes.T @ directions
+    readings = (scores / spectrum) @ along * growth[:, None]
+    information = directions.T @ directions / alpha + (along.T * (1 / spectrum - 1 / alpha)) @ along
+    axes *= np.sqrt((1 - alpha) * values / (count - 1))
+    return axes, alpha, _missed(readings, information)
+
+
+def _missed(readings: Floats, information: Floats) -> float:
+    """The likeliest β, if each row of WᵀS⁻¹x has the covariance K + βK², with K = WᵀS⁻¹W."""
+    values, vectors = np.linalg.eigh(information)
+    kept = values > _ROUNDING * values.max(initial=0)
+    values, seen = values[kept], np.square(readings @ vectors[:, kept]).mean(axis=0) / values[kept]
+    return float(min(_SHARES, key=lambda beta: np.sum(np.log1p(beta * values) + seen / (1 + beta * values))))
