@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from matchproof.deep.denoising import denoised
     from matchproof.deep.diagnostics import (
         class_layout_tdi,
         deployment_drift,
@@ -26,6 +27,7 @@ __all__ = [
     "Penalty",
     "capped",
     "class_layout_tdi",
+    "denoised",
     "deployment_drift",
     "directional_drift",
     "jacobian_norm",
@@ -40,6 +42,7 @@ _LAZY = {
     "Matched": "matched",
     "Penalty": "penalty",
     "capped": "penalty",
+    "denoised": "denoising",
     "directional_drift": "diagnostics",
     "trajectory_tdi": "diagnostics",
     "class_layout_tdi": "diagnostics",

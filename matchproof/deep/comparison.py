@@ -16,6 +16,10 @@ METRICS = {
     "tdi": "TDI/σ²",
     "dn_ds": "D_N/D_S",
 }
+# By arm and metric, each test row's mean score over the seeds.
+RowScores = Mapping[tuple[str, str], np.ndarray]
+# Where a score has no limit, an unseen row is taken to lie this many times as far out as the farthest that was seen.
+UNSEEN = 1.5
 
 
 @dataclass(frozen=True)
@@ -86,30 +90,61 @@ def _values(runs: Sequence[Run], arm: str, metric: str) -> np.ndarray:
     return np.array([run.metrics[metric] for run in sorted(runs, key=lambda run: run.seed) if run.arm == arm])
 
 
-def summarise(runs: Sequence[Run]) -> dict[str, dict[str, Interval]]:
+def summarise(runs: Sequence[Run], rows: RowScores | None = None) -> dict[str, dict[str, Interval]]:
+    """Each arm's mean of each metric. Where `rows` has its scores, the interval allows for the draw of the rows."""
+
+    def found(arm: str, metric: str) -> Interval:
+        by_seed = _values(runs, arm, metric)
+        if not rows or (arm, metric) not in rows:
+            return statistics.interval(by_seed, TRAINING_ALARM)
+        limits = (0, 1) if metric.endswith("accuracy") else (-np.inf, 1)
+        return scored(by_seed, rows[arm, metric], limits, TRAINING_ALARM)
+
     with np.errstate(invalid="ignore"):
-        return {
-            arm: {metric: statistics.interval(_values(runs, arm, metric), TRAINING_ALARM) for metric in runs[0].metrics}
-            for arm in dict.fromkeys(run.arm for run in runs)
-        }
+        arms = dict.fromkeys(run.arm for run in runs)
+        return {arm: {metric: found(arm, metric) for metric in runs[0].metrics} for arm in arms}
+
+
+def _freedom(by_seed: np.ndarray, by_row: np.ndarray) -> tuple[np.ndarray, int]:
+    """The variance of the mean over each, and Welch and Satterthwaite's degrees of freedom for their sum."""
+    parts = np.array([gaps.var(ddof=1) / len(gaps) for gaps in (by_seed, by_row)])
+    if not parts.sum() > 0:
+        return parts, len(by_seed) - 1
+    return parts, int(1e-9 + 1 / (np.square(parts / parts.sum()) / [len(by_seed) - 1, len(by_row) - 1]).sum())
 
 
 def over_seeds_and_rows(by_seed: np.ndarray, by_row: np.ndarray, alarm: float) -> Interval:
     """All seeds are scored on the same rows, so they can agree on a gap that other rows would not show."""
-    parts = np.array([gaps.var(ddof=1) / len(gaps) for gaps in (by_seed, by_row)])
-    if not parts.sum() > 0:
+    # Noise that is one seed's on one row counts twice, which is safe.
+    parts, freedom = _freedom(by_seed, by_row)
+    return statistics.around(float(by_seed.mean()), float(np.sqrt(parts.sum())), freedom + 1, alarm)
+
+
+def scored(by_seed: np.ndarray, by_row: np.ndarray, limits: tuple[float, float], alarm: float) -> Interval:
+    """The interval of a mean score over seeds and single rows, which holds when the rows are few or all alike.
+
+    Rows that all agree say little about a rare row that does not. So it allows for one as bad as the `limits` permit.
+    """
+    if not np.isfinite(by_seed).all():
         return statistics.interval(by_seed, alarm)
-    # Welch and Satterthwaite's degrees of freedom. Noise that is one seed's on one row counts twice, which is safe.
-    freedom = 1 / (np.square(parts / parts.sum()) / [len(by_seed) - 1, len(by_row) - 1]).sum()
-    return statistics.around(float(by_seed.mean()), float(np.sqrt(parts.sum())), int(freedom + 1e-9) + 1, alarm)
+    mean, (low, high) = float(by_seed.mean()), limits
+    if not np.isfinite(limits).all():
+        reach = UNSEEN * np.abs(by_row - mean).max()
+        by_rows = statistics.bounded(by_row, mean - reach, mean + reach, alarm)
+    else:
+        by_rows = statistics.bounded(by_row, low, high, alarm)
+    parts, freedom = _freedom(by_seed, by_row)
+    seeds = statistics.around(0, float(np.sqrt(parts[0])), freedom + 1, alarm).high
+    below, above = (float(np.hypot(end - by_rows.mean, seeds)) for end in (by_rows.low, by_rows.high))
+    return Interval(mean, max(mean - below, float(low)), min(mean + above, float(high)))
 
 
 def compare(
-    runs: Sequence[Run], predictions: Sequence[Prediction], rows: Mapping[tuple[str, str], np.ndarray] | None = None
+    runs: Sequence[Run], predictions: Sequence[Prediction], rows: RowScores | None = None
 ) -> tuple[Comparison, ...]:
     """Bonferroni's correction: all the intervals hold together with probability 1 − TRAINING_ALARM.
 
-    `rows` may give, by arm and metric, each test row's mean score. The intervals then allow for the draw of the rows.
+    Where `rows` has both arms' scores, the interval allows for the draw of the rows.
     """
     comparisons, alarm = [], TRAINING_ALARM / len(predictions)
     for prediction in predictions:
@@ -117,7 +152,8 @@ def compare(
         gaps = prediction.gaps(*(_values(runs, *key) for key in keys))
         with np.errstate(invalid="ignore"):
             if rows and all(key in rows for key in keys):
-                found = over_seeds_and_rows(gaps, rows[keys[0]] - rows[keys[1]], alarm)
+                most = 1 if prediction.metric.endswith("accuracy") else np.inf
+                found = scored(gaps, rows[keys[0]] - rows[keys[1]], (-most, most), alarm)
             else:
                 found = statistics.interval(gaps, alarm)
         comparisons.append(Comparison(prediction, found, prediction.outcome(found)))

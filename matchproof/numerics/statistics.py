@@ -37,6 +37,35 @@ def interval(values: ArrayLike, alarm: float) -> Interval:
     return around(float(sample.mean()), float(sample.std(ddof=1) / np.sqrt(sample.size)), sample.size, alarm)
 
 
+def bounded(values: ArrayLike, low: float, high: float, alarm: float) -> Interval:
+    """For the mean of independent values between these limits, however few or alike they are.
+
+    Each end allows for one more value, at the limit on its side, and is a quantile of the mean under random weights
+    (Gaffke, 2005). For zeros and ones that is Clopper and Pearson's interval. Here the quantile is that of the gamma
+    distribution with the same first three moments.
+    """
+    sample = np.asarray(values, dtype=float)
+    ends = -_upper_end(-sample, -low, alarm / 2), _upper_end(sample, high, alarm / 2)
+    mean = float(sample.mean())
+    return Interval(mean, min(max(ends[0], low), mean), max(min(ends[1], high), mean))
+
+
+def _upper_end(sample: np.ndarray, limit: float, tail: float) -> float:
+    from scipy.special import gammaincinv, ndtri
+
+    values = np.append(sample, limit)
+    count, mean, spread = len(values), float(values.mean()), float(values.std())
+    if not spread > 0:
+        return mean
+    # The moments of a mean whose weights are uniform on the simplex.
+    error = spread / np.sqrt(count + 1)
+    skew = 2 * np.mean(((values - mean) / spread) ** 3) * np.sqrt(count + 1) / (count + 2)
+    if abs(skew) < 1e-3:
+        return float(mean + error * ndtri(1 - tail))
+    shape = 4 / skew**2
+    return float(mean + error * (gammaincinv(shape, 1 - tail if skew > 0 else tail) - shape) * skew / 2)
+
+
 def log_log_slope(x: Sequence[float], y: ArrayLike) -> float:
     return float(np.polyfit(np.log(x), np.log(np.asarray(y, dtype=float)), 1)[0])
 

@@ -154,7 +154,7 @@ def of_block(block: BlockResult) -> str:
                 axes.errorbar(
                     found.mean,
                     k,
-                    xerr=found.high - found.mean,
+                    xerr=[[found.mean - found.low], [found.high - found.mean]],
                     marker="o",
                     markersize=4,
                     color=colour,

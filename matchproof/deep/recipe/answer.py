@@ -16,6 +16,7 @@ CONTROLS = {
 RIVALS = {
     "matched-beats-augmentation": "augmentation with the same Σ",
     "matched-beats-projection": "projecting the nuisance out",
+    "matched-beats-denoised": "denoising the plain model",
 }
 
 
@@ -38,6 +39,7 @@ def predictions(metric: str, arms: Collection[str], measured: Collection[str]) -
             "wrong-is-isotropic", "Wrong-W is within 5% of isotropic", "§4.8", "dn_ds", "wrong-W", "isotropic", 0.05
         ),
         *(beats(id, id.rpartition("-")[2], "ours", name) for id, name in RIVALS.items()),
+        Prediction("denoised-beats-plain", "Denoising improves the plain model", "ours", shifted, "denoised", "plain"),
         Prediction("matched-costs", "Plain beats matched on clean data", "ours", clean, "plain", "matched"),
     ]
     return [p for p in every if p.metric in measured and p.first in arms and p.second in arms]
@@ -115,6 +117,9 @@ def alternatives(found: Mapping[str, Comparison]) -> tuple[str, str]:
             continue
         verb = "beat" if gap.low > 0 else "lost to" if gap.high < 0 else "was not shown to differ from"
         sentences.append(f"Matched {verb} {name} ({_gap(gap, comparison.prediction.metric)}).")
+    if (alone := found.get("denoised-beats-plain")) and not math.isnan((gap := alone.difference).mean):
+        verb = "helped" if gap.low > 0 else "harmed" if gap.high < 0 else "was not shown to help"
+        sentences.append(f"Denoising, which needs no training, {verb} the plain model ({_gap(gap, alone.prediction.metric)}).")
     words = set(map(_beats, compared.values()))
     return "no" if "no" in words else "yes" if words == {"yes"} else "inconclusive", " ".join(sentences)
 

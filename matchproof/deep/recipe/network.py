@@ -1,6 +1,5 @@
 """Private copies of the user's model, the same for every arm of one seed."""
 
-import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -11,6 +10,7 @@ from torch import Tensor, nn
 
 from matchproof.deep import calls
 from matchproof.deep.calls import Call, Path
+from matchproof.deep.copying import copied
 from matchproof.deep.diagnostics.stillness import same_draws
 from matchproof.deep.noise import projector
 from matchproof.deep.training import Network
@@ -51,24 +51,25 @@ def _module(source: Source, name: str) -> nn.Module:
 
 def built(model: Source, head: Source | None, device: torch.device) -> Network:
     whole = Network(_module(model, "the model"), nn.Identity() if head is None else _module(head, "the head"))
-    try:
-        # A function may return layers that it keeps, such as a pretrained backbone, so its result is copied too.
-        network = copy.deepcopy(whole)
-    except (RuntimeError, TypeError) as error:
-        raise InputError(f"the model cannot be copied, as each arm needs: {str(error).splitlines()[0]}") from None
+    # A function may return layers that it keeps, such as a pretrained backbone, so its result is copied too.
+    network = copied(whole)
     # Adam's small steps are lost in half precision.
     is_half = any(p.is_floating_point() and p.element_size() < 4 for p in network.parameters())
     return (network.float() if is_half else network).to(device).train()
 
 
 def project(network: Network, nuisance: Nuisance, path: Path) -> None:
-    without = projector(nuisance)
+    preprocess(network, projector(nuisance), path)
 
-    def projected(_: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
-        call = Call(args, kwargs).changed(lambda place, leaf: without(leaf) if place == path else leaf)
+
+def preprocess(network: Network, change: Callable[[Tensor], Tensor], path: Path) -> None:
+    """From now on, the encoder's input at `path` goes through `change` first."""
+
+    def changed(_: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+        call = Call(args, kwargs).changed(lambda place, leaf: change(leaf) if place == path else leaf)
         return call.args, call.kwargs
 
-    network.encoder.register_forward_pre_hook(projected, with_kwargs=True)
+    network.encoder.register_forward_pre_hook(changed, with_kwargs=True)
 
 
 def perceptron(widths: Sequence[int], *, last: bool) -> nn.Module:

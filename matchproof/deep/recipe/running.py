@@ -11,10 +11,11 @@ from matchproof.deep.arms import standard_arms
 from matchproof.deep.comparison import Answer, BlockResult, Run
 from matchproof.deep.finite import Diverged
 from matchproof.deep.recipe import answer
-from matchproof.deep.recipe.network import built, seeded
+from matchproof.deep.recipe.network import built, preprocess, seeded
 from matchproof.deep.recipe.planning import Plan
 from matchproof.deep.recipe.trial import PROBED, Trial
 from matchproof.errors import InputError
+from matchproof.numerics.estimation.domains.preflight import DomainPreflight
 from matchproof.numerics.nuisance import Floats
 from matchproof.numerics.statistics import Interval
 
@@ -27,7 +28,9 @@ def _protocol(plan: Plan) -> str:
     with seeded(0, trial.device):
         used = trial.matched(built(trial.model, trial.head, trial.device), trial.nuisance)
     rank, tests = trial.nuisance.basis().shape[1], trial.tests.items()
-    origin = f"estimated once, from {plan.preflight.samples:,} pairs" if plan.preflight is not None else "given"
+    origin = "given" if plan.preflight is None else f"estimated once, from {plan.preflight.samples:,} pairs"
+    if isinstance(plan.preflight, DomainPreflight):
+        origin = f"estimated once, from the training rows and {plan.preflight.counts[1]:,} unlabelled target rows"
     shape = f"has rank {rank}" if trial.nuisance.diagonal is None else f"is diagonal plus rank {rank}"
     own = "".join(f", {k} = {v}" for k, v in trial.penalty.items() if k not in ("weight", "cap", "warm_up"))
     task = f"{len(trial.task.classes)} classes, by log loss" if trial.task.classes else "numbers, by squared error"
@@ -38,10 +41,11 @@ def _protocol(plan: Plan) -> str:
         f"{trial.batch}, from a rate of {trial.rate:g} that decays to 0. Every penalty has the nuisance's trace, a "
         f"weight of {used.weight:g} reached by step {used.warm_up[1]}, and a cap of {used.cap:g}{own}. A seed fixes "
         "the first weights and the batches, for all arms alike. The test rows are only scored, once, after training. "
-        "A paired difference in score allows for the seeds and for the draw of the test rows, but not for another "
-        "draw of the training rows or of the pairs. TDI and D_N/D_S are measured on training rows. "
+        "The interval of a score, or of a difference in score, allows for the seeds and for the draw of the test rows, "
+        "but not for other training rows or another estimate. TDI and D_N/D_S are measured on training rows. "
         "The controls penalise all directions (isotropic), random ones (wrong-W) and those that tell the label "
-        "(signal-W). Augmentation adds the nuisance to the training rows, and projection removes it from every row."
+        "(signal-W). Augmentation adds the nuisance to the training rows, and projection removes it from every row. "
+        "Denoised is the plain arm's model behind the Wiener filter, with no more training."
     )
 
 
@@ -59,6 +63,14 @@ def _doubts(trial: Trial, arms: Mapping[str, Mapping[str, Interval]], learns: bo
             yield f"The {arm} control fell well behind on clean data too. At a smaller weight it might do better."
 
 
+def _mended(plain: training.Network | None, plan: Plan) -> training.Network:
+    """The plain arm's own network, from now on behind the Wiener filter."""
+    if plain is None:
+        raise Diverged("plain training failed, so it had no model to mend")
+    preprocess(plain, plan.filter, plan.trial.train.path)
+    return plain
+
+
 def run(
     plan: Plan, name: str, seed: int, seeds: int, progress: Callable[[str], None]
 ) -> tuple[BlockResult, training.Network | None]:
@@ -71,15 +83,16 @@ def run(
     for k in range(seeds):
         # Even seeds, since the odd one after each draws its probes.
         own = 2 * (seed * 1000 + k)
-        arms = standard_arms(trial.nuisance, *plan.signal, np.random.default_rng(own))
-        for arm_name, arm in arms.items():
+        arms, plain = standard_arms(trial.nuisance, *plan.signal, np.random.default_rng(own)), None
+        for arm_name in (*arms, "denoised"):
             progress(f"seed {k + 1} of {seeds}: {arm_name}")
             try:
-                network, bound = trial.trained(arm, own)
+                network, bound = trial.trained(arms[arm_name], own) if arm_name in arms else (_mended(plain, plan), [])
                 scores = {f"{key}_{metric}": trial.scores(network, split) for key, split in trial.tests.items()}
                 metrics = {key: float(values.mean()) for key, values in scores.items()} | trial.drifts(network)
                 if arm_name == "plain":
                     learned.append(float(trial.scores(network, trial.train, PROBED).mean()))
+                    plain = network
             except (Diverged, InputError, RuntimeError) as error:
                 failures[arm_name].append((str(error).strip() or type(error).__name__).splitlines()[0][:200])
                 runs.append(Run(arm_name, own, dict.fromkeys(measured, math.nan)))
@@ -90,8 +103,8 @@ def run(
             if arm_name == "matched":
                 kept = network if kept is None else kept
                 capped += bound
-    summary = comparison.summarise(runs)
     by_row = {key: np.mean(values, axis=0) for key, values in rows.items()}
+    summary = comparison.summarise(runs, by_row)
     comparisons = comparison.compare(runs, answer.predictions(metric, summary, measured), by_row)
     found = {c.prediction.id: c for c in comparisons}
     # Better than a constant by a tenth of what a constant leaves to gain, so that a rare class is judged fairly.

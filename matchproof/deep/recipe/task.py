@@ -69,7 +69,10 @@ class Task:
         """One for each row. Their mean is the accuracy, or R²."""
         outputs = outputs.cpu().double()
         if not self.classes:
-            return (1 - (outputs - targets).square().sum(1) / targets.var(0, correction=0).sum()).numpy()
+            errors, spreads = ((targets - guess).square().sum(1) for guess in (outputs, targets.mean(0)))
+            # R² is a ratio of two means over these rows. To first order, a row moves it by this much.
+            left = errors.mean() / spreads.mean()
+            return (1 - left - (errors - left * spreads) / spreads.mean()).numpy()
         return ((outputs[:, 0] > 0 if self.width == 1 else outputs.argmax(1)) == targets).double().numpy()
 
     def guess(self, targets: Tensor) -> float:

@@ -85,7 +85,8 @@ class Domains:
         if not given or (source is None and source_labels is not None):
             raise InputError("update takes rows of the source, with any labels, or rows of the target, or both")
         like = self.summary.like if self.summary.samples else _emptied(*next(iter(given.items())))
-        batches = {side: _checked(x, side, like) for side, x in given.items()}
+        names = arrays.column_names(like)
+        batches = {side: _checked(arrays.in_order(x, names, f"the {side}"), side, like) for side, x in given.items()}
         tags = None if source_labels is None else arrays.tags(source_labels, len(batches["source"]), "source_labels")
         if len(batches.get("source", ())):
             self._check_labels(tags is not None)
@@ -113,6 +114,9 @@ class Domains:
             return self
         if ours.samples and theirs.dimension != ours.dimension:
             raise InputError(f"these samples have {theirs.dimension} features, but earlier ones had {ours.dimension}")
+        names = [arrays.column_names(each.like) for each in (theirs, ours)]
+        if names[0] and names[1] and arrays.column_order(names[0], names[1], "the other estimator") is not None:
+            raise InputError("the other estimator has these columns in another order; give every worker one order")
         if theirs.is_labelled is not None:
             self._check_labels(theirs.is_labelled)
         ours.start(theirs.like)

@@ -5,16 +5,16 @@ rows that difference is mostly noise, so each part is kept only as far as it exc
 """
 
 import numpy as np
-from scipy.stats import rankdata
 
 from matchproof.numerics.arrays import CHUNK, Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
 from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
+from matchproof.numerics.estimation.ranks import ranks
 from matchproof.numerics.nuisance import Nuisance
 from matchproof.numerics.shrinkage import principal_axes, principal_scores
 
-# A part must exceed that of this many random deals.
-DEALS = 40
+# A part must exceed that of this many random deals. Noise in each feature must be this many standard errors clear.
+DEALS, CLEAR = 40, 3.5
 # A direction whose variance has grown by more than this factor is never put down to variance lost elsewhere.
 CLEAR_GROWTH = 4.0
 
@@ -99,8 +99,8 @@ def _grown_features(contrast: Contrast, deals: list[Contrast], rows: Floats, exp
         errors.append(contrast.weights**2 @ np.square(contrast.centred(squares, by_domain=True)))
     # Centring takes more from a small group of rows than from a large one.
     energies /= 1 - 1 / contrast.counts[contrast.is_target.astype(int), contrast.classes]
-    ranks, live = rankdata(energies.round(9)), rows.any(axis=0)
-    if contrast.weights @ ranks <= 3.5 * np.std([deal.weights @ ranks for deal in deals]) + 1e-9:
+    places, live = ranks(energies.round(9)[:, None])[:, 0], rows.any(axis=0)
+    if contrast.weights @ places <= CLEAR * np.std([deal.weights @ places for deal in deals]) + 1e-9:
         return None
     gain, error = np.concatenate(gains)[live], np.concatenate(errors)[live]
     # Each feature is drawn towards the mean of all, as far as their differences are noise.

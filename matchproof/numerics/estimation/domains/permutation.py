@@ -7,11 +7,11 @@ whatever the tails, the correlations or the units.
 import math
 
 import numpy as np
-from scipy.stats import rankdata
 
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
 from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
+from matchproof.numerics.estimation.ranks import ranks
 
 # Scores this close are a tie, which counts against the data.
 _TIE = 1e-9
@@ -20,7 +20,8 @@ _TIE = 1e-9
 def p_value(pooled: Pooled, contrast: Contrast, level: float, rng: np.random.Generator) -> float:
     """The share of deals in which the means, one direction's variance, or the variance left over differ as much."""
     soft, leading = (contrast.centred(x[contrast.used], by_domain=False) for x in (pooled.softened, pooled.leading))
-    rest = rankdata(np.square(soft[:, min(leading.shape[1], soft.shape[1] // 2) :]).sum(axis=1).round(9))
+    rest = np.square(soft[:, min(leading.shape[1], soft.shape[1] // 2) :]).sum(axis=1, keepdims=True)
+    rest = ranks(rest.round(9))[:, 0]
     soft, leading = clipped(soft), clipped(whitened(leading))
 
     def statistics(deal: Contrast) -> Floats:

@@ -17,8 +17,8 @@ from matchproof.numerics.reservoir import Reservoir
 from matchproof.numerics.shrinkage import principal_scores
 from matchproof.numerics.wiener import Wiener
 
-# The model labels the mended target again at most this many times, or until fewer than this share of labels change.
-ROUNDS, SETTLED = 4, 0.02
+# The model labels the filtered target at most this many times, or until fewer than this share of labels change.
+ROUNDS, SETTLED = 3, 0.02
 
 Outcome = Literal["shift", "shares", "nothing-added", "noise"]
 _REASONS: dict[Outcome, str] = {
@@ -112,22 +112,20 @@ def _self_labelled(
 ) -> Contrast:
     """The contrast within the model's classes.
 
-    Under a strong shift its guesses are mostly wrong, and their classes would put signal into the estimate. So the
-    target is filtered with the estimate so far, and labelled again.
+    Under a strong shift its guesses at the target are mostly wrong, and their classes would put signal into the
+    estimate. So it is shown the target only through the filter of the estimate so far.
     """
     ours = guess(source.rows)
-
-    def labelled(rows: Floats) -> NDArray[Any]:
-        guesses = labels.classes(np.concatenate([ours, guess(rows)]))
-        return (guesses if known is None else labels.translated(guesses, known))[pooled.order]
-
-    classes = labelled(target.rows)
+    first = labels.classes(ours) if known is None else known
+    classes = mixture.classes_of(pooled, first[pooled.order[~pooled.is_target]], rng)
     for _ in range(ROUNDS):
         nuisance = _in_units(excess(pooled, Contrast.of(pooled.is_target, classes), rng), pooled.scale, None)
-        if not (nuisance.trace and source.variance.any()):
-            break
-        before, classes = classes, labelled(target.rows - Wiener.of(nuisance, source).removed(target.rows))
-        if np.mean((before != classes)[pooled.is_target]) < SETTLED:
+        rows = target.rows
+        if nuisance.trace and source.variance.any():
+            rows = rows - Wiener.of(nuisance, source).removed(rows)
+        guesses = labels.classes(np.concatenate([ours, guess(rows)]))
+        before, classes = classes, (guesses if known is None else labels.translated(guesses, known))[pooled.order]
+        if before is not None and np.mean((before != classes)[pooled.is_target]) < SETTLED:
             break
     return Contrast.of(pooled.is_target, classes)
 

@@ -1,0 +1,185 @@
+"""Mends a trained model with no labels and no training, by filtering the nuisance out of an input or a layer."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from matchproof.deep import calls
+from matchproof.deep.calls import Call, Path
+from matchproof.deep.copying import copied
+from matchproof.deep.diagnostics.batches import batches
+from matchproof.deep.diagnostics.stillness import still
+from matchproof.deep.filtering import Filter, feature_axis, samples
+from matchproof.errors import InputError
+from matchproof.numerics import arrays
+from matchproof.numerics.nuisance import Nuisance
+from matchproof.numerics.wiener import Wiener, clean_sample
+
+Mask = str | Callable[..., Tensor] | None
+
+# The real positions of the pass that is under way, for the hook on a layer. Each thread has its own.
+_MASK: ContextVar[Tensor | None] = ContextVar("mask", default=None)
+
+
+class Denoised(nn.Module):
+    """`model` is a copy of the user's, and is called as that was. `filter` acts on one input or one layer's output."""
+
+    def __init__(self, model: nn.Module, filter: Filter, site: Path | nn.Module, mask: Mask) -> None:
+        super().__init__()
+        self.model, self.filter, self.training = model, filter, model.training
+        self._mask, self._names, self._input = mask, _positional(model), None
+        if isinstance(site, nn.Module):
+            site.register_forward_hook(_LayerHook(filter))
+        else:
+            self._input = site
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        call = Call(args, kwargs)
+        mask = call.mask(self._mask) if self.filter.positions else None
+        if self._input is not None:
+            for path, x in call.tensors().items():
+                if _named(path, self._names) == self._input:
+                    return call.replaced({path: self.filter(x, mask)})(self.model)
+            raise InputError(f"the filter acts on the input {_spelled(self._input)}, and this call has no such tensor")
+        if not self.filter.positions:
+            return call(self.model)
+        token = _MASK.set(mask)
+        try:
+            return call(self.model)
+        finally:
+            _MASK.reset(token)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Denoised":
+        memo[id(self)] = twin = type(self).__new__(type(self))
+        twin.__setstate__(copied(self.__getstate__(), memo))
+        return twin
+
+
+class _LayerHook:
+    """An object and not a closure, so that a copy of the model gets a hook on its own filter."""
+
+    def __init__(self, filter: Filter) -> None:
+        self.filter = filter
+
+    def __call__(self, layer: nn.Module, args: Any, output: Any) -> Any:
+        path, z = calls.first(output)
+        mended = self.filter(z, _MASK.get() if self.filter.positions else None)
+        return calls.mapped(lambda place, leaf: mended if place == path else leaf, output)
+
+
+def denoised(
+    model: nn.Module,
+    nuisance: Nuisance | Mapping[str, Nuisance],
+    clean_inputs: Any,
+    *,
+    at: str | nn.Module | None = None,
+    positions: str | None = None,
+    mask: Mask = None,
+) -> Denoised:
+    """A copy of `model` with the Wiener filter C(C + Σ)⁻¹, about the clean mean, on an input or a layer's output.
+
+    C is the covariance there of `clean_inputs`: a tensor, an array, a dict, a data set or batches. `at`, `positions`
+    and `mask` are those of `Penalty`. docs/denoising.md describes the rest.
+    """
+    if not isinstance(model, nn.Module):
+        raise InputError(
+            f"the model must be a torch.nn.Module, not {type(model).__name__}; for scikit-learn, put "
+            "matchproof.sklearn.Denoiser before it"
+        )
+    if isinstance(nuisance, Mapping):
+        if len(nuisance) != 1 or at is not None:
+            raise InputError("one filter acts at one place: give one layer's nuisance, and name that layer once")
+        ((at, nuisance),) = nuisance.items()
+    if not isinstance(nuisance, Nuisance):
+        raise InputError(f"expected a Nuisance, not {type(nuisance).__name__}; use Nuisance.from_factor(W)")
+    if positions not in (None, "shared", "independent"):
+        raise InputError(f"positions must be None, 'shared' or 'independent', not {positions!r}")
+    layers, d = calls.named_layers(model), nuisance.dimension
+    if isinstance(at, nn.Module):
+        calls.layer(model, at)
+        at = next(name for name, layer in layers.items() if layer is at)
+    with torch.inference_mode(False):
+        own, sample = copied(calls.unwrapped(model)), clean_sample(d)
+        layer = calls.layer(own, at) if at is not None and at in layers else None
+        with still(own, widen=False):
+            for call, count, _ in batches(own, clean_inputs):
+                site, x = _input(own, call, at, d, positions) if layer is None else (layer, _output(own, call, layer))
+                calls.flattened(x, count)
+                for rows in _rows(x, d, positions, call.mask(mask) if positions else None):
+                    sample.add(arrays.floats(rows, "what the filter reads of clean_inputs", first_row=sample.count))
+        return Denoised(own, Filter(Wiener.of(nuisance, sample), x, positions), site, mask)
+
+
+def _rows(x: Tensor, d: int, positions: str | None, mask: Tensor | None) -> Iterator[Tensor]:
+    for span in arrays.spans(x):
+        values, real = samples(calls.widened(x[span]), d, positions, None if mask is None else mask[span])
+        yield values[real]
+
+
+def _input(model: nn.Module, call: Call, at: str | None, d: int, positions: str | None) -> tuple[Path, Tensor]:
+    """The one input that the nuisance acts on, and its place."""
+    names = _positional(model)
+    every = {_named(path, names): x for path, x in call.tensors().items()}
+    found = {path: x for path, x in every.items() if at in (None, path[-1])}
+    if not found:
+        known = [name for name in reversed(calls.named_layers(model)) if name][:8]
+        raise InputError(
+            f"the model has no layer or input '{at}'; its inputs are {list(map(_spelled, every))}, and its layers "
+            f"include {known}"
+        )
+    fitting, refusals = {}, []
+    for path, x in found.items():
+        if x.is_floating_point() and x.ndim > 1 and (at or "mask" not in str(path[-1])):
+            try:
+                feature_axis(x, d, positions)
+                fitting[path] = x
+            except InputError as error:
+                refusals.append(error)
+    if len(fitting) > 1:
+        raise InputError(f"the nuisance fits several inputs, {list(map(_spelled, fitting))}; name one with `at`")
+    if fitting:
+        return next(iter(fitting.items()))
+    if refusals:
+        raise refusals[0]
+    x = next(iter(found.values()))
+    raise InputError(
+        f"the input is {x.dtype} of shape {tuple(x.shape)}, and only a batch of floating-point rows can be filtered; "
+        "for tokens, name a layer with `at`"
+    )
+
+
+def _output(model: nn.Module, call: Call, layer: nn.Module) -> Tensor:
+    """What the layer returns in this pass."""
+    found = []
+    # Copies, since the model may change an input, or the layer's output, in place.
+    with layer.register_forward_hook(lambda _, args, output: found.append(calls.first(output)[1].clone())):
+        try:
+            call.changed(lambda _, leaf: leaf.clone() if isinstance(leaf, Tensor) else leaf)(model)
+        except (RuntimeError, TypeError) as error:
+            raise InputError(f"the model fails on clean_inputs: {str(error).strip().splitlines()[0]}") from error
+    if len(found) != 1:
+        raise InputError(f"the layer named by `at` ran {len(found)} times in one pass; name one that runs once")
+    return found[0]
+
+
+def _positional(model: nn.Module) -> list[str]:
+    """The names of the arguments that the model takes by position."""
+    try:
+        parameters = inspect.signature(model.forward).parameters.values()
+    except ValueError:  # TorchScript
+        return []
+    return [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+
+
+def _named(path: Path, names: list[str]) -> Path:
+    """A tensor's place in a call, the same whether its argument came by position or by name."""
+    is_keyword, key, *rest = path
+    return (names[key] if not is_keyword and key < len(names) else key, *rest)
+
+
+def _spelled(path: Path) -> str:
+    return ".".join(map(str, path))
