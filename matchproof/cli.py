@@ -33,10 +33,12 @@ def _widths(text: str) -> list[int]:
 def _recipe(recipe: argparse.ArgumentParser) -> None:
     add, whole = recipe.add_argument, partial(_number, int)
     add("clean", metavar="CLEAN", help="labelled rows: CSV, TSV, xlsx, NPY or NPZ; FILE:NAME picks a sheet or array")
-    add("shifted", metavar="SHIFTED", help="the same samples after the shift; with --pairs or --nuisance, other ones")
+    add("shifted", metavar="SHIFTED", help="the same samples after the shift; with the next options, other ones")
     add("--label", required=True, metavar="COLUMN", help="what to predict: a column's name or number, or an NPZ array")
     add("--task", choices=("classes", "numbers"), help="what the label holds, if that is not plain from its values")
     add("--pairs", nargs=2, metavar=("BEFORE", "AFTER"), help="estimate the nuisance from these paired rows")
+    add("--unpaired", action="store_true", help="SHIFTED holds other samples: estimate from half, and test on the rest")
+    add("--target", metavar="FILE", help="estimate the nuisance from these unpaired, unlabelled rows")
     add("--nuisance", type=Path, metavar="FILE", help="use this nuisance, from matchproof estimate")
     add("--rank", type=whole(1, "a whole number from 1"), metavar="R", help="default: what stands above noise")
     add("--ignore", action="append", default=[], metavar="COLUMN", help="leave out; may be repeated")

@@ -22,7 +22,7 @@ from torch.utils.data import DataLoader, TensorDataset  # noqa: E402
 from matchproof.deep import comparison  # noqa: E402
 from matchproof.deep.recipe import answer  # noqa: E402
 
-ARMS = ["plain", "matched", "isotropic", "wrong-W", "signal-W", "augmentation", "projection"]
+ARMS = ["plain", "matched", "isotropic", "wrong-W", "signal-W", "augmentation", "projection", "denoised"]
 BRIEF = {"steps": 2, "seeds": 2, "device": "cpu"}
 
 
@@ -116,7 +116,9 @@ def test_the_test_rows_inform_nothing_and_the_model_is_untouched():
 def test_arms_are_paired_so_that_no_weight_makes_them_equal():
     found = recipe(lambda: nn.Sequential(nn.Dropout(), linear()), **DATA, penalty={"weight": 0}, **BRIEF | {"steps": 5})
     assert found.arms["plain"] == found.arms["matched"] == found.arms["signal-W"] != found.arms["augmentation"]
-    assert found.differences["matched-beats-plain"] == Interval(0, 0, 0)
+    # With no disagreement in 600 rows, arms may still disagree on this share of all rows.
+    gap, most = found.differences["matched-beats-plain"], 1 - (0.025 / len(found.differences)) ** (1 / 600)
+    assert (gap.low, gap.mean, gap.high) == pytest.approx((-most, 0, most), rel=0.02)
 
 
 class Fragile(nn.Linear):
@@ -152,7 +154,7 @@ def test_pure_noise_fails_the_preflight_and_credits_no_principle():
     noisy = X + np.random.default_rng(2).normal(size=X.shape)
     found = recipe(linear, **DATA | {"pairs": (X, noisy)}, **BRIEF)
     assert not found.preflight.passed and "did not pass" in found.cautions[0]
-    assert found.principle != "yes" and list(found.arms) == ARMS[:-1]
+    assert found.principle != "yes" and list(found.arms) == [arm for arm in ARMS if arm != "projection"]
 
 
 class Sequences(nn.Module):

@@ -11,6 +11,7 @@ from matchproof import deep
 from matchproof.api.result import _save
 from matchproof.errors import InputError
 from matchproof.keywords import positive_number, whole_number
+from matchproof.numerics.estimation.domains.preflight import DomainPreflight
 from matchproof.numerics.estimation.preflight import Preflight
 from matchproof.numerics.nuisance import Nuisance
 from matchproof.numerics.statistics import Interval
@@ -33,7 +34,7 @@ class RecipeResult:
     differences: dict[str, Interval]
     cautions: tuple[str, ...]
     nuisance: Nuisance
-    preflight: Preflight | None
+    preflight: Preflight | DomainPreflight | None
     model: Any
     _record: Record = field(compare=False)
 
@@ -51,6 +52,7 @@ def recipe(
     test: Any,
     *,
     pairs: Any = None,
+    target: Any = None,
     nuisance: Nuisance | None = None,
     rank: int | None = None,
     head: Any = None,
@@ -70,7 +72,8 @@ def recipe(
     """Trains copies of `model` with the matched penalty and with every control, and says whether and why it helped.
 
     `train` is clean, and `test` is held out and under the shift. Each is (inputs, labels), a Dataset or a DataLoader.
-    The nuisance is estimated from `pairs=(clean, shifted)`, or given. docs/recipe.md describes the rest.
+    The nuisance is estimated from `pairs=(clean, shifted)` or from unpaired rows of the `target`, or is given.
+    docs/recipe.md describes the rest.
     """
     if advice := deep._missing("torch"):
         raise ImportError(advice)
@@ -86,6 +89,7 @@ def recipe(
         head,
         {"train": train, "test": test} | ({} if clean_test is None else {"clean_test": clean_test}),
         pairs=pairs,
+        target=target,
         nuisance=nuisance,
         rank=rank,
         at=at,

@@ -19,7 +19,7 @@ METRICS = {
 # By arm and metric, each test row's mean score over the seeds.
 RowScores = Mapping[tuple[str, str], np.ndarray]
 # Where a score has no limit, an unseen row is taken to lie this many times as far out as the farthest that was seen.
-UNSEEN = 1.5
+UNSEEN = 2
 
 
 @dataclass(frozen=True)
@@ -105,19 +105,14 @@ def summarise(runs: Sequence[Run], rows: RowScores | None = None) -> dict[str, d
         return {arm: {metric: found(arm, metric) for metric in runs[0].metrics} for arm in arms}
 
 
-def _freedom(by_seed: np.ndarray, by_row: np.ndarray) -> tuple[np.ndarray, int]:
-    """The variance of the mean over each, and Welch and Satterthwaite's degrees of freedom for their sum."""
-    parts = np.array([gaps.var(ddof=1) / len(gaps) for gaps in (by_seed, by_row)])
-    if not parts.sum() > 0:
-        return parts, len(by_seed) - 1
-    return parts, int(1e-9 + 1 / (np.square(parts / parts.sum()) / [len(by_seed) - 1, len(by_row) - 1]).sum())
-
-
 def over_seeds_and_rows(by_seed: np.ndarray, by_row: np.ndarray, alarm: float) -> Interval:
     """All seeds are scored on the same rows, so they can agree on a gap that other rows would not show."""
-    # Noise that is one seed's on one row counts twice, which is safe.
-    parts, freedom = _freedom(by_seed, by_row)
-    return statistics.around(float(by_seed.mean()), float(np.sqrt(parts.sum())), freedom + 1, alarm)
+    parts = np.array([gaps.var(ddof=1) / len(gaps) for gaps in (by_seed, by_row)])
+    if not parts.sum() > 0:
+        return statistics.interval(by_seed, alarm)
+    # Welch and Satterthwaite's degrees of freedom. Noise that is one seed's on one row counts twice, which is safe.
+    freedom = 1 / (np.square(parts / parts.sum()) / [len(by_seed) - 1, len(by_row) - 1]).sum()
+    return statistics.around(float(by_seed.mean()), float(np.sqrt(parts.sum())), int(freedom + 1e-9) + 1, alarm)
 
 
 def scored(by_seed: np.ndarray, by_row: np.ndarray, limits: tuple[float, float], alarm: float) -> Interval:
@@ -125,18 +120,19 @@ def scored(by_seed: np.ndarray, by_row: np.ndarray, limits: tuple[float, float],
 
     Rows that all agree say little about a rare row that does not. So it allows for one as bad as the `limits` permit.
     """
-    if not np.isfinite(by_seed).all():
-        return statistics.interval(by_seed, alarm)
-    mean, (low, high) = float(by_seed.mean()), limits
-    if not np.isfinite(limits).all():
-        reach = UNSEEN * np.abs(by_row - mean).max()
-        by_rows = statistics.bounded(by_row, mean - reach, mean + reach, alarm)
+    seeds = statistics.interval(by_seed, alarm)
+    if not np.isfinite(mean := seeds.mean):
+        return seeds
+    if np.isfinite(limits).all():
+        rows, stretch = statistics.bounded(by_row, *limits, alarm), 1.0
     else:
-        by_rows = statistics.bounded(by_row, low, high, alarm)
-    parts, freedom = _freedom(by_seed, by_row)
-    seeds = statistics.around(0, float(np.sqrt(parts[0])), freedom + 1, alarm).high
-    below, above = (float(np.hypot(end - by_rows.mean, seeds)) for end in (by_rows.low, by_rows.high))
-    return Interval(mean, max(mean - below, float(low)), min(mean + above, float(high)))
+        # With no limit the spread itself is in doubt, by the ratio of Student's quantile to the normal one.
+        reach = UNSEEN * np.abs(by_row - mean).max()
+        few, many = (statistics.around(0, 1, count, alarm).high for count in (len(by_row), 10**9))
+        rows, stretch = statistics.bounded(by_row, mean - reach, mean + reach, alarm), few / many
+    # The two half-widths add in squares. Welch's single quantile misses too often with five seeds.
+    below, above = (float(np.hypot(stretch * (end - rows.mean), seeds.high - mean)) for end in (rows.low, rows.high))
+    return Interval(mean, max(mean - below, float(limits[0])), min(mean + above, float(limits[1])))
 
 
 def compare(

@@ -1,7 +1,7 @@
 """A user's labelled data, held in memory so that every arm can be given the same batches."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from matchproof.deep import calls
 from matchproof.deep.calls import Call, Path
 from matchproof.deep.diagnostics.batches import ROWS, batches
 from matchproof.errors import InputError
+from matchproof.numerics import arrays
 
 FEWEST = 10
 
@@ -66,9 +67,20 @@ def _site(call: Call, at: str | None) -> Path:
     return path
 
 
-def read(name: str, data: Any, model: nn.Module, at: str | None) -> Split:
-    is_pair = isinstance(data, list | tuple) and len(data) == 2 and hasattr(data[0], "shape")
+def _is_pair(data: Any) -> bool:
+    return isinstance(data, list | tuple) and len(data) == 2 and hasattr(data[0], "shape")
+
+
+def table(data: Any) -> Any:
+    """The inputs of (inputs, labels), or None if the data come in another form."""
+    return data[0] if _is_pair(data) else None
+
+
+def read(name: str, data: Any, model: nn.Module, at: str | None, columns: Sequence[str] | None) -> Split:
+    """The rows of `data`. A DataFrame is put in the order of `columns`."""
+    is_pair = _is_pair(data)
     try:
+        data = (arrays.in_order(data[0], columns, "the inputs"), data[1]) if is_pair else data
         if is_pair and len(data[0]) != len(data[1]):
             raise InputError(f"there are {len(data[0])} inputs and {len(data[1])} labels")
         found = list(batches(model, [data] if is_pair else data, device=torch.device("cpu")))
@@ -95,11 +107,14 @@ def _fingerprints(x: Tensor) -> list[bytes]:
     return [hashlib.blake2b(row.float().numpy().tobytes(), digest_size=16).digest() for row in x]
 
 
-def leaks(tests: list[Split], train: Split, pairs: list[Tensor]) -> Iterator[str]:
-    """Notes on test rows that training or the estimate saw. Far more than the data's own repeats is an error."""
+def leaks(tests: list[Split], train: Split, pairs: list[Tensor], what: str) -> Iterator[str]:
+    """Notes on test rows that training or the estimate saw. Far more than the data's own repeats is an error.
+
+    The estimate saw `pairs`, which messages call `what`.
+    """
     own = _fingerprints(train.x)
     repeats = 1 - len(set(own)) / len(own)
-    sources = {"training rows": set(own), "pairs": {mark for x in pairs for mark in _fingerprints(x)}}
+    sources = {"training rows": set(own), what: {mark for x in pairs for mark in _fingerprints(x)}}
     for test in tests:
         marks = _fingerprints(test.x)
         for source, seen in sources.items():
