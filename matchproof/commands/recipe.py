@@ -106,16 +106,15 @@ def _scales(x: Floats, pairs: list[Floats], target: Floats | None, nuisance: Nui
     return np.where((np.ptp(x, axis=0) > 0) | (power > 0), np.sqrt(x.var(axis=0) + power / 2), 1)
 
 
-def _stored(path: Path, d: int) -> Nuisance:
-    nuisance = Nuisance.load(path)
+def _stored(path: Path, clean: Sheet) -> Nuisance:
+    """The saved nuisance, in the units and the column order of the file."""
+    nuisance, d = Nuisance.load(path), clean.values.shape[1]
     if nuisance.dimension != d:
         raise InputError(f"{path}: the nuisance has dimension {nuisance.dimension}, but the data has {d} features")
-    return nuisance
-
-
-def _rescaled(nuisance: Nuisance, scale: Floats) -> Nuisance:
-    diagonal = None if nuisance.diagonal is None else nuisance.diagonal / scale**2
-    return Nuisance.from_factor(nuisance.factor / scale[:, None], diagonal=diagonal)
+    try:
+        return nuisance._in_order(clean.columns, clean.path).for_inputs(clean.values)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def main(options: Namespace) -> int:
@@ -154,7 +153,7 @@ def main(options: Namespace) -> int:
     else:
         data = {"train": (x, y), "test": (shifted.values, np.asarray(shifted.labels))}
     x, y = data["train"]
-    nuisance = options.nuisance and _stored(options.nuisance, x.shape[1])
+    nuisance = options.nuisance and _stored(options.nuisance, clean)
     mean, scale, names = x.mean(axis=0), _scales(x, pairs, target, nuisance), np.unique(y)
     if not are_classes and data["test"][1].dtype.kind not in "iuf":
         raise InputError(f"{shifted.path}: the label '{options.label}' holds text, but in {clean.path} numbers")
@@ -177,7 +176,7 @@ def main(options: Namespace) -> int:
         head=head,
         pairs=[(rows - mean) / scale for rows in pairs] or None,
         target=None if target is None else (target - mean) / scale,
-        nuisance=nuisance and _rescaled(nuisance, scale),
+        nuisance=nuisance and nuisance.rescaled(scale),
         **{key: getattr(options, key) for key in ("rank", "steps", "batch", "rate", "seeds", "seed", "device")},
         penalty={key: value for key in ("weight", "cap") if (value := getattr(options, key)) is not None},
         name=Path(clean.path).name,

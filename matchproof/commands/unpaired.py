@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,8 @@ def main(options: Namespace) -> int:
     else:
         print(f"{'features':<14}{found.nuisance.dimension:,}\n{found}", flush=True)
     if options.out:
-        found.nuisance.save(options.out)
+        columns = found.nuisance.columns and replace(found.nuisance.columns, names=source.columns)
+        replace(found.nuisance, columns=columns).save(options.out)
         what = f"rank {found.rank}" if found else "zero, so it will change nothing"
         print(f"Nuisance ({what}): {options.out}", file=sys.stderr if options.json else sys.stdout)
     return 0

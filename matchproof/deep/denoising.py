@@ -111,6 +111,9 @@ def denoised(
                 calls.flattened(x, count)
                 for rows in _rows(x, d, positions, call.mask(mask) if positions else None):
                     sample.add(arrays.floats(rows, "what the filter reads of clean_inputs", first_row=sample.count))
+        if layer is None:
+            nuisance = nuisance._in_order(arrays.column_names(clean_inputs), "clean_inputs")
+        nuisance = nuisance.for_inputs(sample.rows)
         return Denoised(own, Filter(Wiener.of(nuisance, sample), x, positions), site, mask)
 
 

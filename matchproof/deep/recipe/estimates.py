@@ -80,4 +80,4 @@ def given(nuisance: Any, train: Split, columns: Names) -> Nuisance:
         raise InputError(f"the nuisance has dimension {nuisance.dimension}, but one flattened input has {d} entries")
     if not nuisance.trace:
         raise InputError("the nuisance is zero, so every arm would be plain training")
-    return nuisance
+    return nuisance._in_order(tuple(columns or ()), "the training inputs").for_inputs(train.x)

@@ -3,16 +3,17 @@
 import copy
 import math
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from array_api_compat import is_torch_array
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
+from matchproof.numerics.columns import Columns
 from matchproof.numerics.estimation.domains.labels import Guesser
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight, compared
+from matchproof.numerics.estimation.tally import Tally
 from matchproof.numerics.nuisance import Nuisance
 from matchproof.numerics.reservoir import Reservoir
 
@@ -26,12 +27,14 @@ SIDES = ("source", "target")
 class DomainSummary:
     """All that `Domains` remembers of its stream. It holds no model, so it can be sent between workers.
 
-    `like` is an empty batch in the form of the first that was given. `samples` holds a reservoir for each domain.
+    `like` is an empty batch in the form of the first that was given. `samples` holds a reservoir for each domain, and
+    `tally` the units of the source's columns.
     """
 
     keep: int | None
     like: Any = None
     samples: dict[str, Reservoir] = field(default_factory=dict)
+    tally: Tally | None = None
 
     @property
     def dimension(self) -> int:
@@ -48,6 +51,9 @@ class DomainSummary:
             d = math.prod(like.shape[1:])
             size = self.keep or int(np.clip(ENTRIES // d, *KEPT))
             self.like, self.samples = like, {side: Reservoir(d, size, seed) for seed, side in enumerate(SIDES)}
+
+    def count_in(self, tally: Tally | None) -> None:
+        self.tally = self.tally + tally if self.tally and tally else self.tally or tally
 
 
 class Domains:
@@ -94,7 +100,9 @@ class Domains:
             for side, x in batches.items():
                 if len(x):
                     Guesser(self._predict, like)(arrays.rows(x, side, slice(0, 2)))
+        tally = Tally.of(batches["source"], "the source") if len(batches.get("source", ())) else None
         self.summary.start(like)
+        self.summary.count_in(tally)
         for side, x in batches.items():
             for span in arrays.spans(x):
                 own = tags[span] if side == "source" and tags is not None else None
@@ -120,6 +128,7 @@ class Domains:
         if theirs.is_labelled is not None:
             self._check_labels(theirs.is_labelled)
         ours.start(theirs.like)
+        ours.count_in(theirs.tally)
         for side, sample in theirs.samples.items():
             ours.samples[side].merge(sample)
         return self
@@ -131,7 +140,11 @@ class Domains:
                 raise InputError(f"two domains cannot be compared from {count} rows of the {side}; give {FEWEST} or more")
         guess = None if self._predict is None else Guesser(self._predict, self.summary.like)
         source, target = (self.summary.samples[side] for side in SIDES)
-        return compared(source, target, guess, self.rank, self.level, self.seed)
+        found = compared(source, target, guess, self.rank, self.level, self.seed)
+        nuisance, tally = found.nuisance, self.summary.tally
+        power = np.square(nuisance.factor).sum(axis=1) + (0 if nuisance.diagonal is None else nuisance.diagonal)
+        columns = Columns(arrays.column_names(self.summary.like), tally and tally.statistics(power))
+        return replace(found, nuisance=replace(nuisance, columns=columns))
 
     def nuisance(self) -> Nuisance:
         """The estimate so far. If the pre-flight does not pass it is zero, and a warning says why."""
@@ -149,7 +162,7 @@ def _emptied(side: str, x: Any) -> Any:
     batch = arrays.batch(x, side)
     if hasattr(x, "columns"):
         return copy.deepcopy(x[:0])
-    if is_torch_array(batch):
+    if arrays.is_torch_array(batch):
         return batch.new_empty((0, *batch.shape[1:]))
     return np.empty((0, *batch.shape[1:]), batch.dtype if batch.dtype.kind in "biuf" else float)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from matchproof.numerics.arrays import CHUNK, Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
-from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
+from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, nested, whitened
 from matchproof.numerics.estimation.ranks import ranks
 from matchproof.numerics.nuisance import Nuisance
 from matchproof.numerics.shrinkage import principal_axes, principal_scores
@@ -23,34 +23,39 @@ def excess(pooled: Pooled, contrast: Contrast, rng: np.random.Generator, gap: Fl
     """The nuisance, in the units of the pooled rows. `gap` is the gap of the means, if more rows have given it."""
     deals = [contrast.shuffled(rng) for _ in range(DEALS)]
     rows = pooled.rows if len(contrast.used) == len(pooled.rows) else pooled.rows[contrast.used]
-    means = _moved_means(contrast, deals, pooled.softened[contrast.used], contrast.gaps(rows), gap)
+    soft = pooled.softened[contrast.used]
+    means = [_own_gaps(contrast, deals, soft, rows)]
+    if share := _shared_gap(contrast, deals, [soft, pooled.scores[contrast.used]]):
+        means.append((np.sqrt(share) * contrast.weights @ rows if gap is None else gap)[None])
     leading = contrast.centred(pooled.leading[contrast.used], by_domain=True)
     readings, mixing = grown_directions(contrast, deals, leading)
-    explained = np.hstack([readings, leading[:, : pooled.scores.shape[1] // 2]])
+    explained = np.hstack([readings, leading[:, : pooled.strong]])
     diagonal = _grown_features(contrast, deals, rows, explained)
-    return Nuisance(np.vstack([means, mixing @ rows]).T, diagonal)
+    return Nuisance(np.vstack([*means, mixing @ rows]).T, diagonal)
 
 
-def _moved_means(contrast: Contrast, deals: list[Contrast], soft: Floats, gaps: Floats, gap: Floats | None) -> Floats:
-    """Rows of the factor: the gap that all classes share, and the directions in which their gaps differ."""
+def _shared_gap(contrast: Contrast, deals: list[Contrast], frames: list[Floats]) -> float:
+    """The share of the gap's square that is not noise, in the frame where that is most, or 0 if it may all be."""
+    shares = [0.0]
+    for frame in frames:
+        size, *noise = (np.square(deal.weights @ frame).sum() for deal in (contrast, *deals))
+        shares += [1 - np.mean(noise) / size] if size > max(noise) else []
+    return float(max(shares))
 
-    def parts(deal: Contrast) -> tuple[float, Floats]:
-        own = deal.gaps(soft)
-        shared = deal.shares @ own
-        return float(shared @ shared), (own - shared) * np.sqrt(deal.shares)[:, None]
 
-    (size, apart), chance = parts(contrast), [parts(deal) for deal in deals]
-    shared, found = contrast.shares @ gaps, [gaps[:0]]
-    if size > max(noise := [each for each, _ in chance]):
-        # Noise adds its own square to that of the gap.
-        found.append((shared * np.sqrt(1 - np.mean(noise) / size) if gap is None else gap)[None])
-    if len(gaps) > 1:
-        edge = max(principal_axes(each)[0].max(initial=0) for _, each in chance)
-        values, mixing = principal_axes(apart.T)
-        kept = values > edge
-        mixing = mixing[:, kept] * np.sqrt(1 - edge / values[kept])
-        found.append(mixing.T @ ((gaps - shared) * np.sqrt(contrast.shares)[:, None]))
-    return np.vstack(found)
+def _own_gaps(contrast: Contrast, deals: list[Contrast], soft: Floats, rows: Floats) -> Floats:
+    """Rows of the factor: the directions in which the classes have moved apart from their shared gap."""
+
+    def apart(deal: Contrast, values: Floats) -> Floats:
+        gaps = deal.gaps(values)
+        return (gaps - deal.shares @ gaps) * np.sqrt(deal.shares)[:, None]
+
+    if len(contrast.shares) == 1:
+        return rows[:0]
+    edge = max(principal_axes(apart(deal, soft))[0].max(initial=0) for deal in deals)
+    values, mixing = principal_axes(apart(contrast, soft).T)
+    kept = values > edge
+    return (mixing[:, kept] * np.sqrt(1 - edge / values[kept])).T @ apart(contrast, rows)
 
 
 def grown_directions(contrast: Contrast, deals: list[Contrast], leading: Floats) -> tuple[Floats, Floats]:
@@ -58,9 +63,16 @@ def grown_directions(contrast: Contrast, deals: list[Contrast], leading: Floats)
 
     `leading` must be centred in each class of each domain.
     """
-    white = whitened(leading)
+    readings, added = max((_grown(contrast, deals, frame) for frame in nested(leading)), key=lambda f: f[1].sum())
+    # The target's regression on a reading gives the direction in all the features.
+    return readings, readings.T * np.maximum(contrast.weights, 0) * np.sqrt(added)[:, None]
+
+
+def _grown(contrast: Contrast, deals: list[Contrast], frame: Floats) -> tuple[Floats, Floats]:
+    """The readings within these axes, and the share of each one's variance in the target that was added."""
+    white = whitened(frame)
     if not white.size:
-        return white, white.T
+        return white, np.zeros(0)
     robust = clipped(white)
     edge = max(np.linalg.eigvalsh(deal.excess(robust))[-1] for deal in deals)
     values, vectors = np.linalg.eigh(contrast.excess(robust))
@@ -80,9 +92,7 @@ def grown_directions(contrast: Contrast, deals: list[Contrast], leading: Floats)
     kept = before * doubt < 1
     readings, before = readings[:, kept], before[kept]
     # Breiman's garrote leaves a strong direction whole, and takes one at the edge of doubt to nothing.
-    added = (1 - before) * (1 - np.square((doubt - 1) / (1 / before - 1)))
-    # The target's regression on a reading gives the direction in all the features.
-    return readings, readings.T * target * np.sqrt(added)[:, None]
+    return readings, (1 - before) * (1 - np.square((doubt - 1) / (1 / before - 1)))
 
 
 def _grown_features(contrast: Contrast, deals: list[Contrast], rows: Floats, explained: Floats) -> Floats | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from array_api_compat import is_torch_array
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
@@ -63,7 +62,7 @@ class Guesser:
         if hasattr(like, "columns"):
             return type(like)({name: rows[:, k] for k, name in enumerate(like.columns)})
         rows = rows.reshape(-1, *like.shape[1:])
-        if is_torch_array(like):
+        if arrays.is_torch_array(like):
             return like.new_tensor(rows if like.is_floating_point() else _rounded(rows, str(like.dtype)))
         return (rows if like.dtype.kind == "f" else _rounded(rows, str(like.dtype))).astype(like.dtype)
 

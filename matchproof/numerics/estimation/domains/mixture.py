@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
+from scipy.special import chdtri, logsumexp
 
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
 from matchproof.numerics.estimation.domains.excess import DEALS, grown_directions
-from matchproof.numerics.estimation.domains.pooled import Pooled, whitened
+from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
 
 CLUSTERS, ROWS_PER_CLUSTER, STEPS = 32, 10, 30
 # New shares must explain each target row better by this many nats, beyond what fitting them gains by chance.
 GAIN = 0.05
+# This share of the pooled variance is added within each class, so that a rare feature cannot rule the likelihood.
+RIDGE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,25 +31,29 @@ def classes_of(pooled: Pooled, known: NDArray[Any] | None, rng: np.random.Genera
     If none are known, clusters of the source stand in. They are used only if the target holds them in other shares,
     and otherwise this returns None.
     """
-    is_target, white = pooled.is_target, whitened(pooled.leading)
+    is_target, white = pooled.is_target, clipped(whitened(pooled.leading), 1.5)
     source, target = white[~is_target], white[is_target]
+    gap = target.mean(axis=0) - source.mean(axis=0)
+    # New shares move the mean. In random deals this is about χ², with a degree of freedom for each axis.
+    has_moved = gap @ gap / (1 / len(source) + 1 / len(target)) > chdtri(len(gap), 0.01)
+    if known is None and not has_moved:
+        return None
     ours = np.unique(_clusters(pooled.leading[~is_target], rng) if known is None else known, return_inverse=True)[1]
     counts = np.bincount(ours)
     if not 1 < len(counts) <= len(ours) // 2:
         return None
     means = np.array([source[ours == k].mean(axis=0) for k in range(len(counts))])
     residuals = source - means[ours]
-    within = residuals.T @ residuals / (len(ours) - len(counts)) + 1e-3 * np.eye(white.shape[1])
+    within = residuals.T @ residuals / (len(ours) - len(counts)) + RIDGE * np.eye(white.shape[1])
     whole = Contrast.of(is_target)
     deals = [whole.shuffled(rng) for _ in range(DEALS)]
     grown = grown_directions(whole, deals, whole.centred(white, by_domain=True))[1] @ white
-    shares, gap = counts / counts.sum(), target.mean(axis=0) - source.mean(axis=0)
-    widened = within + grown.T @ grown
+    shares, widened = counts / counts.sum(), within + grown.T @ grown
     same = _fitted(target, means, widened, shares, gap, free=False)
     # The gap and the growth may each be the nuisance's, or come of the shares.
     fits = [_fitted(target, means, c, shares, start, free=True) for c in (within, widened) for start in (gap, 0 * gap)]
     best = max(fits, key=lambda fit: fit.likelihood)
-    have_changed = best.likelihood - same.likelihood > GAIN + len(counts) / len(target)
+    have_changed = has_moved and best.likelihood - same.likelihood > GAIN + len(counts) / len(target)
     if known is None and not have_changed:
         return None
     classes = np.empty(len(white), dtype=int)

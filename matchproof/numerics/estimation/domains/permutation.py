@@ -10,7 +10,7 @@ import numpy as np
 
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
-from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
+from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, nested, whitened
 from matchproof.numerics.estimation.ranks import ranks
 
 # Scores this close are a tie, which counts against the data.
@@ -20,9 +20,9 @@ _TIE = 1e-9
 def p_value(pooled: Pooled, contrast: Contrast, level: float, rng: np.random.Generator) -> float:
     """The share of deals in which the means, one direction's variance, or the variance left over differ as much."""
     soft, leading = (contrast.centred(x[contrast.used], by_domain=False) for x in (pooled.softened, pooled.leading))
-    rest = np.square(soft[:, min(leading.shape[1], soft.shape[1] // 2) :]).sum(axis=1, keepdims=True)
-    rest = ranks(rest.round(9))[:, 0]
-    soft, leading = clipped(soft), clipped(whitened(leading))
+    rest = contrast.centred(pooled.scores[contrast.used, pooled.strong :], by_domain=False)
+    rest = ranks(np.square(rest).sum(axis=1, keepdims=True).round(9))[:, 0]
+    soft, frames = clipped(soft), [clipped(whitened(frame)) for frame in nested(leading)]
 
     def statistics(deal: Contrast) -> Floats:
         gaps = deal.gaps(soft)
@@ -30,7 +30,7 @@ def p_value(pooled: Pooled, contrast: Contrast, level: float, rng: np.random.Gen
             [
                 np.linalg.norm(deal.shares @ gaps),
                 np.sqrt(deal.shares @ np.square(gaps).sum(axis=1)),
-                np.linalg.eigvalsh(deal.excess(leading)).max(initial=0),
+                *(np.linalg.eigvalsh(deal.excess(frame)).max(initial=0) for frame in frames),
                 deal.weights @ rest / len(rest),
             ]
         )

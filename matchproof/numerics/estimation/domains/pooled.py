@@ -50,10 +50,22 @@ class Pooled:
         return self.scores[:, : min(AXES, max(fewer // ROWS_PER_AXIS, 1))]
 
     @property
+    def strong(self) -> int:
+        """How many axes hold more variance than any would if the features were independent."""
+        count, width = len(self.rows), np.count_nonzero(self.scale)
+        # Marchenko and Pastur's edge.
+        return int((np.square(self.scores).mean(axis=0) > (1 + np.sqrt(width / count)) ** 2).sum())
+
+    @property
     def softened(self) -> Floats:
         """The scores with the strong axes brought down to the mean one, so that a gap along a weak axis shows."""
         variances = np.square(self.scores).mean(axis=0)
         return self.scores / np.sqrt(variances + variances.mean())
+
+
+def nested(leading: Floats) -> list[Floats]:
+    """All of these axes, the first quarter, and so on. More axes show more directions, and fewer have less noise."""
+    return [leading[:, :width] for k in range(4) if (width := leading.shape[1] // 4**k)]
 
 
 def whitened(rows: Floats) -> Floats:
@@ -62,10 +74,10 @@ def whitened(rows: Floats) -> Floats:
     return scores / np.sqrt(np.square(scores).mean(axis=0))
 
 
-def clipped(rows: Floats) -> Floats:
+def clipped(rows: Floats, slack: float = 1.0) -> Floats:
     """The rows with the longest cut short, so that a few outliers or a rare feature cannot drown the rest."""
     lengths = np.linalg.norm(rows, axis=1)
     if not lengths.any():
         return rows
-    limit = np.quantile(lengths[lengths > 0], UNCLIPPED)
+    limit = slack * np.quantile(lengths[lengths > 0], UNCLIPPED)
     return rows * (limit / np.maximum(lengths, limit))[:, None]
