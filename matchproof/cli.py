@@ -103,9 +103,12 @@ def _parser() -> argparse.ArgumentParser:
     derive.add_argument("--out", type=Path, metavar="FILE", help="write the claims here, not to standard output")
     run = command("run", "train one experiment and test its predictions")
     _run(run)
-    estimate = command("estimate", "estimate a nuisance from paired rows, and test that it is more than noise")
+    estimate = command(
+        "estimate", "estimate a nuisance from clean and shifted rows, and test that it is more than noise"
+    )
     estimate.add_argument("clean", metavar="CLEAN", help="CSV, TSV, xlsx, NPY or NPZ; FILE:NAME picks a sheet or array")
     estimate.add_argument("shifted", metavar="SHIFTED", help="the same samples after the shift, row for row")
+    estimate.add_argument("--unpaired", action="store_true", help="SHIFTED holds other samples, in any number")
     positive = _number(int, 1, "a whole number from 1")
     estimate.add_argument("--rank", type=positive, metavar="R", help="default: as many directions as stand above noise")
     estimate.add_argument("--label", metavar="COLUMN", help="the label, to test the nuisance's overlap with its signal")

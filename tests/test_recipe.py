@@ -12,14 +12,14 @@ import matchproof
 from matchproof import InputError, Nuisance, recipe
 from matchproof.cli import main
 from matchproof.commands.recipe import _held_out
-from matchproof.numerics.statistics import Interval
+from matchproof.numerics.statistics import Interval, bounded, proportion
 
 torch = pytest.importorskip("torch", reason="needs the deep extra")
 
 from torch import nn  # noqa: E402
 from torch.utils.data import DataLoader, TensorDataset  # noqa: E402
 
-from matchproof.deep import comparison  # noqa: E402
+from matchproof.deep import comparison, denoised  # noqa: E402
 from matchproof.deep.recipe import answer  # noqa: E402
 
 ARMS = ["plain", "matched", "isotropic", "wrong-W", "signal-W", "augmentation", "projection", "denoised"]
@@ -87,6 +87,7 @@ def test_each_answer_needs_all_its_evidence():
         assert judged(**{control: (-0.05, 0.1)})[:2] == ("yes", "inconclusive")
     assert judged(learns=False, plain=(-0.005, 0.005))[:2] == ("inconclusive", "inconclusive")
     assert judged(nuisance=(-1, 1))[1] == "inconclusive"
+    assert judged(denoised=(-0.2, -0.1))[2] == "no"
     assert (judged(projection=(-0.2, -0.1))[2], judged(augmentation=(-0.1, 0.1))[2]) == ("no", "inconclusive")
 
 
@@ -99,7 +100,71 @@ def test_seeds_that_agree_on_a_lucky_test_set_raise_no_false_alarm():
         by_row = {(arm, "m"): scores[arm].mean(0) for arm in "ab"}
         alarms.append([0 not in comparison.compare(runs, prediction, given)[0].difference for given in (None, by_row)])
     seeds_alone, with_rows = np.mean(alarms, axis=0)
-    assert 0.01 < with_rows < 0.08 and seeds_alone > 0.5
+    assert 0 < with_rows < 0.05 and seeds_alone > 0.5
+
+
+@pytest.mark.parametrize(("right", "count"), [(54, 54), (52, 54), (30, 54), (0, 20), (990, 1000)])
+def test_an_accuracy_has_clopper_and_pearsons_interval(right, count):
+    found, exact = bounded(np.arange(count) < right, 0, 1, 0.05), proportion(right, count, 0.05)
+    assert (found.low, found.high) == pytest.approx((exact.low, exact.high), abs=0.04 * (exact.high - exact.low))
+
+
+def test_intervals_cover_the_truth_on_few_test_rows():
+    simulation, rng = runpy.run_path(str(ROOT / "benchmarks" / "intervals.py")), np.random.default_rng(0)
+    for draw in simulation["CASES"].values():
+        arm, difference = simulation["misses"](draw, 54, 250, rng)
+        assert arm <= 0.06 and difference <= 0.012
+
+
+def test_few_test_rows_with_no_error_give_no_firm_answer(tmp_path):
+    x, test = (np.sign(rows[:, 3:4]) * 9 + rows for rows in (X, X_TEST[:54]))
+    data = (x, x[:, 3] > 0), (test, test[:, 3] > 0)
+    nuisance, options = Nuisance.from_factor(np.eye(8)[0]), BRIEF | {"steps": 30, "rate": 0.1}
+    found = recipe(linear, *data, nuisance=nuisance, out=tmp_path, **options)
+    assert {found.helped, found.principle, found.needed} == {"inconclusive"}
+    plain, gap = found.arms["plain"]["shifted_accuracy"], found.differences["matched-beats-plain"]
+    assert (plain.low, plain.mean, plain.high) == pytest.approx((0.025 ** (1 / 54), 1, 1), abs=0.003)
+    assert gap.mean == 0 and gap.low < -0.1 and gap.high > 0.1
+
+
+def test_the_denoised_arm_is_the_plain_model_mended():
+    # With no weight, the matched arm's model is the plain one.
+    options = BRIEF | {"steps": 30, "rate": 0.1, "penalty": {"weight": 0}}
+    found = recipe(linear, **DATA, **options)
+    guesses = denoised(found.model, found.nuisance, X)(torch.tensor(SHIFTED_TEST).float()).argmax(1).numpy()
+    first = next(run for run in found._record.blocks[0].runs if run.arm == "denoised")
+    assert first.metrics["shifted_accuracy"] == pytest.approx((guesses == Y_TEST).mean())
+    assert found.arms["denoised"]["shifted_accuracy"].mean > found.arms["plain"]["shifted_accuracy"].mean + 0.2
+    assert "Denoising, which needs no training" in " ".join(str(found).split())
+
+
+def test_unpaired_rows_give_the_nuisance_in_any_form():
+    target = rows(300, 2)[1]
+    forms = target, DataLoader(TensorDataset(torch.tensor(target), torch.zeros(300)), 64), np.split(target, 3)
+    found = [recipe(linear, DATA["train"], DATA["test"], target=form, **BRIEF).nuisance for form in forms]
+    assert np.abs(found[0].factor[:, 0]) == pytest.approx([8, 8, 8, 0, 0, 0, 0, 0], abs=0.8)
+    assert all(np.allclose(each.factor, found[0].factor) for each in found)
+
+
+def test_a_nuisance_is_brought_to_the_units_and_the_order_of_the_training_rows():
+    frame = pytest.importorskip("pandas").DataFrame
+    names, units = list("abcdefgh"), 3.0 ** np.arange(8)
+    saved = Nuisance.from_pairs(frame(X * units, columns=names), frame(SHIFTED * units, columns=names), rank=1)
+    train, test = (frame((x - X.mean(0)) / X.std(0), columns=names) for x in (X, SHIFTED_TEST))
+    found = recipe(linear, (train[names[::-1]], Y), (test, Y_TEST), nuisance=saved, **BRIEF)
+    assert np.abs(found.nuisance.factor[::-1, 0]) * X.std(0) == pytest.approx([8, 8, 8, 0, 0, 0, 0, 0], abs=0.8)
+    same = recipe(linear, (train[names[::-1]], Y), (test[names[::-1]], Y_TEST), nuisance=saved, **BRIEF)
+    assert same.arms == found.arms
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("wrap", [nn.utils.weight_norm, nn.utils.parametrizations.weight_norm])
+def test_a_model_with_weight_norm_trains(wrap):
+    model = nn.Sequential(wrap(linear()))
+    before = copy.deepcopy(model.state_dict())
+    found = recipe(model, **DATA, **BRIEF | {"steps": 40, "rate": 0.1})
+    assert found.arms["denoised"]["shifted_accuracy"].mean > 0.8 and not any("failed" in c for c in found.cautions)
+    assert all(map(torch.equal, before.values(), model.state_dict().values()))
 
 
 def test_the_test_rows_inform_nothing_and_the_model_is_untouched():
@@ -200,6 +265,11 @@ def test_dict_batches_text_labels_and_regression():
         ({"test": (X_TEST[:, :7], Y_TEST)}, r"shape \(7,\)"),
         ({"pairs": (X, SHIFTED[:-1])}, "one shape"),
         ({"pairs": None}, "either pairs"),
+        ({"pairs": (X, X[::-1] + 1)}, "not pairs.*Domains.*target="),
+        ({"target": SHIFTED}, "either pairs"),
+        ({"pairs": None, "target": rows(200, 3)[0]}, "finds no nuisance"),
+        ({"pairs": None, "target": SHIFTED_TEST}, "also among the target rows"),
+        ({"pairs": None, "target": SHIFTED[:, :7]}, "target must have rows of one shape"),
         ({"pairs": None, "nuisance": Nuisance.isotropic(3)}, "dimension 3"),
         ({"model": nn.Linear(7, 2)}, "fails on training inputs"),
         ({"model": linear().requires_grad_(False)}, "no trainable weights"),
@@ -218,6 +288,9 @@ def test_bad_input_is_named_before_training(change, cause):
 def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     tables = {"clean": (X, Y), "shifted": (SHIFTED, Y), "other": (SHIFTED_TEST, Y_TEST)}
+    # Other samples, which match in number and in label only because both files are sorted by it.
+    for name, x, y in (("sorted", X, Y), ("unrelated", X_TEST + 1, Y_TEST)):
+        tables[name] = (np.vstack([x[y == k][:80] for k in (0, 1)]), np.repeat([0, 1], 80))
     for name, (x, y) in tables.items():
         lines = [",".join([*map(str, row), ["no", "yes"][k]]) for row, k in zip(x, y, strict=True)]
         (tmp_path / f"{name}.csv").write_text("\n".join(["a,b,c,d,e,f,g,h,sick", *lines]))
@@ -256,9 +329,31 @@ def test_the_command_takes_the_nuisance_apart(command):
     assert "140 training rows" in found["protocol"] and "has seen the test rows" in found["notes"][1]
 
 
+def test_the_command_takes_unpaired_rows(command):
+    found = command("clean.csv other.csv --label sick --unpaired")
+    assert "300 shifted test rows" in found["protocol"] and "300 unlabelled target rows" in found["protocol"]
+    assert "112 unlabelled target rows" in command("sorted.csv unrelated.csv --label sick --unpaired")["protocol"]
+    np.save("target.npy", rows(150, 2)[1])
+    found = command("clean.csv other.csv --label sick --target target.npy")
+    assert "600 shifted test rows" in found["protocol"] and "150 unlabelled target rows" in found["protocol"]
+
+
+def test_the_command_rescales_a_saved_nuisance_once(command):
+    units = 4.0 ** np.arange(8)
+    np.savez("clean.npz", x=X * units, y=Y)
+    np.savez("other.npz", x=SHIFTED_TEST * units, y=Y_TEST)
+    saved = Nuisance.from_pairs(X * units, SHIFTED * units, rank=1)
+    saved.save("known.safetensors")
+    Nuisance.from_factor(saved.factor / units[:, None]).save("bare.safetensors")
+    known = command("clean.npz other.npz --label y --nuisance known.safetensors")
+    assert known["runs"] == command("clean.csv other.csv --label sick --nuisance bare.safetensors")["runs"]
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
+        ("sorted.csv unrelated.csv --label sick", "say --unpaired"),
+        ("clean.csv other.csv --label sick --unpaired --target other.csv", "give one"),
         ("clean.csv other.csv --label sick", "200 rows and other.csv has 600"),
         ("clean.csv shifted.csv --label sick --task numbers", "holds text"),
         ("clean.csv shifted.csv --label sick --pairs clean.csv shifted.csv", "also among the pairs"),

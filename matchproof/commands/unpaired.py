@@ -21,7 +21,12 @@ FORMAT_VERSION = 1
 def main(options: Namespace) -> int:
     """Prints the pre-flight of two unpaired files, and saves the nuisance. The options are those of `estimate`."""
     source, target = sheets = datafiles.read_pair(
-        options.clean, options.shifted, paired=False, label=options.label, ignore=options.ignore, decimal=options.decimal
+        options.clean,
+        options.shifted,
+        paired=False,
+        label=options.label,
+        ignore=options.ignore,
+        decimal=options.decimal,
     )
     if options.out:
         _check_destination(options.out, sheets)

@@ -44,7 +44,7 @@ class Denoised(nn.Module):
             for path, x in call.tensors().items():
                 if _named(path, self._names) == self._input:
                     return call.replaced({path: self.filter(x, mask)})(self.model)
-            raise InputError(f"the filter acts on the input {_spelled(self._input)}, and this call has no such tensor")
+            raise InputError(f"the filter acts on the argument '{_spelled(self._input)}'; give it, as a tensor")
         if not self.filter.positions:
             return call(self.model)
         token = _MASK.set(mask)
@@ -157,6 +157,8 @@ def _input(model: nn.Module, call: Call, at: str | None, d: int, positions: str 
 
 def _output(model: nn.Module, call: Call, layer: nn.Module) -> Tensor:
     """What the layer returns in this pass."""
+    if isinstance(layer, torch.jit.ScriptModule):
+        raise InputError("a layer of TorchScript takes no filter; pass the module that it was made from")
     found = []
     # Copies, since the model may change an input, or the layer's output, in place.
     with layer.register_forward_hook(lambda _, args, output: found.append(calls.first(output)[1].clone())):

@@ -25,7 +25,9 @@ def feature_axis(x: Tensor, d: int, positions: str | None) -> int | None:
         )
     # Images have their channels first, and sequences their features last.
     if (axis := next((k for k in ((1, -1) if x.ndim > 3 else (-1, 1)) if x.shape[k] == d), None)) is None:
-        raise InputError(f"the nuisance has dimension {d}, but a row of shape {tuple(x.shape[1:])} has no such features")
+        raise InputError(
+            f"the nuisance has dimension {d}, but a row of shape {tuple(x.shape[1:])} has no such features"
+        )
     return axis
 
 
@@ -73,9 +75,9 @@ class Filter(nn.Module):
             removed = torch.where(mask.to(x.device)[..., None], removed, 0)
         return (moved.reshape(len(x), -1, d) - removed).reshape(moved.shape).movedim(-1, axis).to(x.dtype)
 
-    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: object) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *args: object) -> None:
         # The rank depends on the clean rows, so a filter that was fitted on others may differ from this one in it.
         for name in ("readout", "patterns"):
             if (saved := state.get(prefix + name)) is not None and len(saved) == len(self.mean):
                 setattr(self, name, getattr(self, name).new_zeros(saved.shape))
-        super()._load_from_state_dict(state, prefix, *args)  # type: ignore[arg-type]
+        super()._load_from_state_dict(state, prefix, *args)

@@ -29,16 +29,16 @@ def principal_scores(rows: Floats) -> Floats:
     return vectors * np.sqrt(values)
 
 
-def shrunk_correlation(rows: Floats, directions: Floats) -> tuple[Floats, float, float]:
-    """L, α and β of the estimate LLᵀ + αI + βWWᵀ, where LLᵀ is 1 − α times these rows' correlation.
+def shrunk_correlation(rows: Floats, directions: Floats) -> tuple[Floats, float, float, float]:
+    """L, α, β and γ, for the estimate S = LLᵀ + αI, where LLᵀ is 1 − α times these rows' correlation.
 
     The rows are centred and standardised, but for columns of zeros. α is the value under which a row that is left out
-    is most likely. So is β, which restores the variance that few rows miss along the `directions` W.
+    is most likely. Few rows still miss variance along the `directions` W: there, such a row looks as if from γS + βWWᵀ.
     """
     count, width = len(rows), int(rows.any(axis=0).sum())
     values, axes = principal_axes(rows)
     if count < 3 or not width:
-        return axes[:, :0], 1.0, 0.0
+        return axes[:, :0], 1.0, 0.0, 1.0
     # Leaving out row x takes stretch·xxᵀ from the scatter, and puts x at stretch·x from the others' mean.
     stretch, scores = count / (count - 1), rows @ axes
     squares = np.square(scores)
@@ -58,13 +58,23 @@ def shrunk_correlation(rows: Floats, directions: Floats) -> tuple[Floats, float,
     along = axes.T @ directions
     readings = (scores / spectrum) @ along * growth[:, None]
     information = directions.T @ directions / alpha + (along.T * (1 / spectrum - 1 / alpha)) @ along
-    axes *= np.sqrt((1 - alpha) * values / (count - 1))
-    return axes, alpha, _missed(readings, information)
+    variances = (1 - alpha) * values / (count - 1)
+    # A direction that adds next to nothing to α would only take up room.
+    kept = int((variances > 0.01 * alpha).sum())
+    axes = axes[:, :kept]
+    axes *= np.sqrt(variances[:kept])
+    return axes, alpha, *_missed(readings, information)
 
 
-def _missed(readings: Floats, information: Floats) -> float:
-    """The likeliest β, if each row of WᵀS⁻¹x has the covariance K + βK², with K = WᵀS⁻¹W."""
+def _missed(readings: Floats, information: Floats) -> tuple[float, float]:
+    """The likeliest β and γ, if each row of WᵀS⁻¹x has the covariance γK + βK², with K = WᵀS⁻¹W."""
     values, vectors = np.linalg.eigh(information)
     kept = values > _ROUNDING * values.max(initial=0)
+    if not kept.any():
+        return 0.0, 1.0
     values, seen = values[kept], np.square(readings @ vectors[:, kept]).mean(axis=0) / values[kept]
-    return float(min(_SHARES, key=lambda beta: np.sum(np.log1p(beta * values) + seen / (1 + beta * values))))
+    # For a given β/γ, the likeliest γ is a mean.
+    shapes = 1 + _SHARES[:, None] * values
+    gammas = np.maximum((seen / shapes).mean(axis=1), 1)
+    best = (np.log(gammas[:, None] * shapes) + seen / (gammas[:, None] * shapes)).sum(axis=1).argmin()
+    return float(_SHARES[best] * gammas[best]), float(gammas[best])

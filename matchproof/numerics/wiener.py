@@ -53,9 +53,10 @@ class Wiener:
         is_still = scale == 0
         scale[is_still] = 1
         unit = np.where(spread > 0, spread, np.inf)
-        signal, alpha, beta = shrunk_correlation((clean.rows - clean.mean) / unit, factor / unit[:, None])
+        signal, alpha, beta, gamma = shrunk_correlation((clean.rows - clean.mean) / unit, factor / unit[:, None])
         signal *= (spread / scale)[:, None]
-        factor *= np.sqrt(1 + beta) / scale[:, None]
+        # Σ(γC + βΣ + Σ)⁻¹ is 1/(1 + β) times Σ′(C + Σ′)⁻¹, for Σ′ = Σ·(1 + β)/γ.
+        factor *= np.sqrt((1 + beta) / gamma) / scale[:, None]
         # y = Lz + Wn + e, where z and n are white and e has independent entries. The last two are partly signal.
         both, shift = np.hstack([signal, factor]), slice(signal.shape[1], None)
         del signal

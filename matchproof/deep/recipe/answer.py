@@ -119,7 +119,9 @@ def alternatives(found: Mapping[str, Comparison]) -> tuple[str, str]:
         sentences.append(f"Matched {verb} {name} ({_gap(gap, comparison.prediction.metric)}).")
     if (alone := found.get("denoised-beats-plain")) and not math.isnan((gap := alone.difference).mean):
         verb = "helped" if gap.low > 0 else "harmed" if gap.high < 0 else "was not shown to help"
-        sentences.append(f"Denoising, which needs no training, {verb} the plain model ({_gap(gap, alone.prediction.metric)}).")
+        sentences.append(
+            f"Denoising, which needs no training, {verb} the plain model ({_gap(gap, alone.prediction.metric)})."
+        )
     words = set(map(_beats, compared.values()))
     return "no" if "no" in words else "yes" if words == {"yes"} else "inconclusive", " ".join(sentences)
 

@@ -34,7 +34,7 @@ _FIXED = ("at", "positions", "generator")
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`signal` is a sample of flattened training inputs, and their classes or targets. `filter` is the denoised arm's."""
+    """`signal` is a sample of flattened training inputs, and their targets. `filter` is the denoised arm's."""
 
     trial: Trial
     signal: tuple[Floats, np.ndarray]
@@ -44,7 +44,12 @@ class Plan:
 
 
 def _read(
-    model: Source, head: Source | None, data: Mapping[str, Any], at: str | None, columns: Sequence[str] | None, device: torch.device
+    model: Source,
+    head: Source | None,
+    data: Mapping[str, Any],
+    at: str | None,
+    columns: Sequence[str] | None,
+    device: torch.device,
 ) -> tuple[dict[str, Split], Task]:
     network = built(model, head, device).eval()
     if not any(p.requires_grad for p in network.encoder.parameters()):

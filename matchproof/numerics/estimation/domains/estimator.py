@@ -137,13 +137,15 @@ class Domains:
         """Whether the target has something added, and the estimate. The stream may go on afterwards."""
         for side in SIDES:
             if (count := self.summary.samples[side].count if self.summary.samples else 0) < FEWEST:
-                raise InputError(f"two domains cannot be compared from {count} rows of the {side}; give {FEWEST} or more")
+                raise InputError(
+                    f"two domains cannot be compared from {count} rows of the {side}; give {FEWEST} or more"
+                )
         guess = None if self._predict is None else Guesser(self._predict, self.summary.like)
         source, target = (self.summary.samples[side] for side in SIDES)
         found = compared(source, target, guess, self.rank, self.level, self.seed)
         nuisance, tally = found.nuisance, self.summary.tally
         power = np.square(nuisance.factor).sum(axis=1) + (0 if nuisance.diagonal is None else nuisance.diagonal)
-        columns = Columns(arrays.column_names(self.summary.like), tally and tally.statistics(power))
+        columns = Columns(arrays.column_names(self.summary.like), tally.statistics(power) if tally else None)
         return replace(found, nuisance=replace(nuisance, columns=columns))
 
     def nuisance(self) -> Nuisance:

@@ -116,7 +116,7 @@ def _grown_features(contrast: Contrast, deals: list[Contrast], rows: Floats, exp
     # Each feature is drawn towards the mean of all, as far as their differences are noise.
     spread = max(gain.var() - error.mean(), 0)
     gain = gain.mean() + (gain - gain.mean()) * spread / np.maximum(spread + error, 1e-300)
-    diagonal = np.zeros(len(live))
+    diagonal = np.zeros(rows.shape[1])
     # The explained directions took their share of the noise with them.
     diagonal[live] = np.maximum(gain, 0) / max(1 - basis.shape[1] / live.sum(), 0.5)
     return diagonal if diagonal.any() else None

@@ -15,6 +15,8 @@ from matchproof.numerics.estimation.ranks import ranks
 
 # Scores this close are a tie, which counts against the data.
 _TIE = 1e-9
+# The test ends after this many deals if the real one is plainly ordinary.
+_FIRST = 25
 
 
 def p_value(pooled: Pooled, contrast: Contrast, level: float, rng: np.random.Generator) -> float:
@@ -35,8 +37,11 @@ def p_value(pooled: Pooled, contrast: Contrast, level: float, rng: np.random.Gen
             ]
         )
 
-    deals = [contrast, *(contrast.shuffled(rng) for _ in range(max(math.ceil(2 / level), 100) - 1))]
-    table = np.array([statistics(deal) for deal in deals])
-    # Each is scaled over all deals alike, the real one included, so that taking the largest keeps the test exact.
-    scores = ((table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-6)).max(axis=1)
-    return float(np.mean(scores >= scores[0] - _TIE))
+    table = [statistics(contrast)]
+    for count in (_FIRST, max(math.ceil(2 / level), 100)):
+        table += [statistics(contrast.shuffled(rng)) for _ in range(count - len(table))]
+        # Each is scaled over all deals alike, the real one included, so that taking the largest keeps the test exact.
+        scores = ((table - np.mean(table, axis=0)) / np.maximum(np.std(table, axis=0), 1e-6)).max(axis=1)
+        if (p := float(np.mean(scores >= scores[0] - _TIE))) > level + 0.25:
+            break
+    return p
