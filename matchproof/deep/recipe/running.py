@@ -33,13 +33,15 @@ def _protocol(plan: Plan) -> str:
         origin = f"estimated once, from the training rows and {plan.preflight.counts[1]:,} unlabelled target rows"
     shape = f"has rank {rank}" if trial.nuisance.diagonal is None else f"is diagonal plus rank {rank}"
     own = "".join(f", {k} = {v}" for k, v in trial.penalty.items() if k not in ("weight", "cap", "warm_up"))
+    weight = "the default weight" if used.weight is None else f"a weight of {used.weight:g}"
+    cap = f"a cap of {used.cap:g}" if used.cap < math.inf else "no cap"
     task = f"{len(trial.task.classes)} classes, by log loss" if trial.task.classes else "numbers, by squared error"
     return (
         f"Data: {len(trial.train.labels):,} training rows with {trial.nuisance.dimension:,} features, and "
         f"{' and '.join(f'{len(split.labels):,} {name}' for name, split in tests)} test rows. The model predicts "
         f"{task}. The nuisance was {origin}, and {shape}. Each arm takes {trial.steps:,} Adam steps of batch "
-        f"{trial.batch}, from a rate of {trial.rate:g} that decays to 0. Every penalty has the nuisance's trace, a "
-        f"weight of {used.weight:g} reached by step {used.warm_up[1]}, and a cap of {used.cap:g}{own}. A seed fixes "
+        f"{trial.batch}, from a rate of {trial.rate:g} that decays to 0. Every penalty has the nuisance's trace, "
+        f"{weight} reached by step {used.warm_up[1]}, and {cap}{own}. A seed fixes "
         "the first weights and the batches, for all arms alike. The test rows are only scored, once, after training. "
         "The interval of a score, or of a difference in score, allows for the seeds and for the draw of the test rows, "
         "but not for other training rows or another estimate. TDI and D_N/D_S are measured on training rows. "
