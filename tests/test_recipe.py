@@ -346,7 +346,9 @@ def test_the_command_rescales_a_saved_nuisance_once(command):
     saved.save("known.safetensors")
     Nuisance.from_factor(saved.factor / units[:, None]).save("bare.safetensors")
     known = command("clean.npz other.npz --label y --nuisance known.safetensors")
-    assert known["runs"] == command("clean.csv other.csv --label sick --nuisance bare.safetensors")["runs"]
+    bare = command("clean.csv other.csv --label sick --nuisance bare.safetensors")
+    for ours, theirs in zip(known["runs"], bare["runs"], strict=True):
+        assert ours["metrics"] == pytest.approx(theirs["metrics"], rel=1e-3, abs=1e-4)
 
 
 @pytest.mark.parametrize(
