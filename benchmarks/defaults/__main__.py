@@ -49,7 +49,7 @@ def scores(task, scored, seed, *, penalty=None, augmented=False, length=1, featu
         batch = x[chosen] + noise(x[chosen]) if augmented else x[chosen]
         z, penalised = matched(batch, **mask(batch)) if matched else (encoder(batch, **mask(x[chosen])), lambda v: v)
         optimiser.zero_grad()
-        penalised(losses * task.loss(head(z), labels[train[chosen]])).backward()
+        penalised(losses * task.loss(head(z), labels[train[chosen.numpy()]])).backward()
         optimiser.step()
         decay.step()
     model.eval()

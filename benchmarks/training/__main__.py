@@ -32,7 +32,7 @@ def contenders(*, timed):
         "`Matched`, `every=6`": methods.matched(every=6),
         "`Matched`, `every=6, share=0.5`": methods.matched(every=6, share=0.5),
         "`Matched`, `every=1`": methods.matched(every=1),
-        "`Penalty` and `capped`": methods.matched(method="gaussian", cap=0.3, every=1),
+        "`Penalty` and `capped`": methods.matched(method="gaussian", weight=0.1, cap=0.3, every=1),
         "augmentation with the same Σ": methods.augmentation,
         "the paper's recipe": rivals.recipe(0.1, factorise_once=not timed),
     }

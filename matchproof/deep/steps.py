@@ -43,11 +43,12 @@ class Steps:
             if not any(id(p) in own for group in optimiser.param_groups for p in group["params"]):
                 return
         self._optimiser, self._is_over = id(optimiser), True
+        _listeners().discard(self)
 
 
 @cache
 def _listeners() -> WeakSet[Steps]:
-    """The counters that hear of each step of every optimiser."""
+    """The counters with a step under way. They hear of each step of every optimiser."""
     found: WeakSet[Steps] = WeakSet()
 
     def tell(optimiser: Optimizer, *_: Any) -> None:
