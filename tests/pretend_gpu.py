@@ -141,8 +141,10 @@ class Rules(TorchFunctionMode):
         if name in _WAITS or (name in _INDEXING and any(x.dtype == torch.bool for x in _tensors(args[1:2], []))):
             self._wait(name)
         # A single number on the CPU may be read, but not written to.
-        written = args[0] if re.fullmatch(r"\w*[^_]_|__i(add|sub|mul|truediv)__", name) else None
-        if strays := [x for x in inputs if not _is_marked(x) and (x.ndim or x is written)]:
+        written = inputs[0] if re.fullmatch(r"\w*[^_]_|__i(add|sub|mul|truediv)__", name) else None
+        if name == "where" and not all(map(_is_marked, inputs)):
+            self._wait("where, which copies a single number to the device")
+        if strays := [x for x in inputs if not _is_marked(x) and (x.ndim or x is written or name == "stack")]:
             indices = _tensors(args[1:2], []) if name in _INDEXING else []
             if name not in _MIXING and not all(any(x is index for index in indices) for x in strays):
                 raise RuntimeError(f"{name} expected all tensors to be on the same device")

@@ -275,6 +275,7 @@ def test_two_processes_average_their_gradients(tmp_path):
     for found in (first, second):
         assert all(is_near(*pair, 1e-3) for pair in found["synchronised"])
         assert max(found["broadcast"]) < 1e-15
+        assert is_near(*found["flattened"][0], 1e-6) and "fully_shard" in found["flattened"][1]
     for case, (alone, shared) in first["sharded"].items():
         assert is_near(shared, (alone + second["sharded"][case][0]) / 2, 1e-6), case
     for case in ("plain", "checkpointed"):

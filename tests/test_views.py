@@ -2,8 +2,11 @@
 
 import copy
 import itertools
+import pickle
 import random
+from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -369,6 +372,33 @@ def test_kernels_may_round_differently_each_time_but_no_more(dtype, jitter):
     assert jittered(jitter) > 0
     with pytest.raises(InputError, match="layer '0'"):
         jittered(max(20 * jitter, 1e-3))
+
+
+def test_a_penalty_that_has_run_can_be_saved_and_copied():
+    encoder, x = Gated(counted, count=0), torch.randn(4, 6).double()
+    penalty = Penalty(encoder, NUISANCE, **FINE)
+    penalty(x)
+    twins = copy.deepcopy(penalty), pickle.loads(pickle.dumps(penalty))
+    expected = exact_drift(lambda y: encoder.given(2, y), x, W)
+    assert all(is_near(twin(x)[1], expected, 1e-4) and twin.encoder.count == 2 for twin in twins)
+
+
+def test_a_hidden_state_carries_over_and_a_queue_outside_can_be_looped_over():
+    class Carrying(nn.GRUCell):
+        hidden = None
+
+        def forward(self, x):
+            assert queue
+            z = super().forward(x, self.hidden)
+            self.hidden = z.detach()
+            return z
+
+    encoder, queue = Carrying(6, 3).double(), deque(torch.randn(3, 1, 6).double().repeat(1, 4, 1))
+    penalty = Penalty(encoder, NUISANCE, share=0.5, **FINE)
+    for x in queue:
+        plain = partial(nn.GRUCell.forward, encoder, hx=encoder.hidden)
+        assert is_near(penalty(x)[1], exact_drift(plain, x, W), 1e-4)
+        assert torch.equal(encoder.hidden, plain(x))
 
 
 def test_only_a_check_costs_another_pass():

@@ -2,18 +2,21 @@
 
 import copy
 import sys
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import torch
 from torch import distributed, nn
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.fsdp import fully_shard
+from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
 from torch.utils.checkpoint import checkpoint
 
-from matchproof import Nuisance
+from matchproof import InputError, Nuisance
 from matchproof.deep import Penalty
 from matchproof.deep.batch_norm import affine
+
+FLAT = partial(FullyShardedDataParallel, device_id=torch.device("cpu"))
 
 
 class Checkpointed(nn.Sequential):
@@ -52,11 +55,31 @@ def sharded(rank):
         blocks = [kind(nn.Linear(6, 6), norm(6), nn.Tanh()) for _ in range(2)]
         model = nn.Sequential(*blocks, nn.Linear(6, 2)).double()
         nuisance, x = Nuisance.from_factor(torch.randn(6, 2)), torch.randn(2, 8, 6).double()[rank]
-        alone = slopes(copy.deepcopy(model), x, nuisance, at=at)
+        options = {"at": at, "layers": ["1.2"] * is_fine}
+        alone = slopes(copy.deepcopy(model), x, nuisance, **options)
         for part in (*(block[1] for block in blocks if is_fine), *blocks, model):
             fully_shard(part, mesh=mesh)
-        found[f"{kind.__name__}, {norm.__name__}, at={at}, {is_fine}"] = alone, slopes(model, x, nuisance, at=at)
+        found[f"{kind.__name__}, {norm.__name__}, at={at}, {is_fine}"] = alone, slopes(model, x, nuisance, **options)
     return found
+
+
+def flattened():
+    """Under the first FSDP: how a step moves the outputs, without it and with it, and what it says to a checkpoint."""
+    outputs, refusal = [], ""
+    for kind, wrap in ((nn.Sequential, lambda m: m), (nn.Sequential, FLAT), (Checkpointed, FLAT)):
+        torch.manual_seed(0)
+        blocks = [kind(nn.Linear(6, 6), nn.BatchNorm1d(6), nn.Tanh()).double() for _ in range(2)]
+        nuisance, x = Nuisance.from_factor(torch.randn(6, 2)), torch.randn(8, 6).double()
+        model = wrap(nn.Sequential(*map(wrap, blocks), nn.Linear(6, 2).double()))
+        try:
+            z, drift = Penalty(model, nuisance, method="exact", layers=[blocks[1][1]])(x)
+        except InputError as error:
+            refusal = str(error)
+            continue
+        (z.square().mean() + drift).backward()
+        torch.optim.SGD(model.parameters(), 0.01).step()
+        outputs.append(model(x).detach() - z.detach())
+    return outputs, refusal
 
 
 def synchronised(rank):
@@ -85,6 +108,7 @@ def main(rank, folder):
     penalty = Penalty(model, Nuisance.from_factor(1e-9 * torch.ones(6, 1)), method="paired")
     found["broadcast"] = [float(penalty(x)[1].detach()) for _ in range(3)]
     found["synchronised"], found["sharded"] = synchronised(rank), sharded(rank)
+    found["flattened"] = flattened()
     torch.save(found, folder / f"{rank}.pt")
     distributed.destroy_process_group()
 

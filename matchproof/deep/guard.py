@@ -92,7 +92,8 @@ class Guard:
         That is at the first call of each kind. On a CPU, where nothing waits, it is also at calls 4, 16, 64 and so on.
         """
         self.calls += 1
-        kind = modules[0].training, *map(type, call.args), *((key, type(value)) for key, value in call.kwargs.items())
+        given = (*enumerate(call.args), *call.kwargs.items())
+        kind = modules[0].training, *((key, type(value).__name__) for key, value in given)
         is_round = self.is_on_cpu and self.calls.bit_count() == 1 and self.calls.bit_length() % 2 == 1
         is_due = (is_round or kind not in self.checked) and not _is_skipped.get()
         start = Start(modules, call, self.habits, thorough=is_due)

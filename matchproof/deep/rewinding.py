@@ -28,10 +28,12 @@ class Habits:
     weights: set[tuple[nn.Module, str]] = field(default_factory=set)
 
 
-def is_sharded(modules: Sequence[nn.Module]) -> bool:
-    """Whether FSDP, in either version, manages any of the modules."""
-    fsdp = sys.modules.get("torch.distributed.fsdp")
-    return fsdp is not None and any(isinstance(m, (fsdp.FSDPModule, fsdp.FullyShardedDataParallel)) for m in modules)
+def is_sharded(modules: Sequence[nn.Module], only: str | None = None) -> bool:
+    """Whether FSDP manages any of the modules: in either version, or in the one whose class has this name."""
+    if (fsdp := sys.modules.get("torch.distributed.fsdp")) is None:
+        return False
+    kinds = tuple(getattr(fsdp, name) for name in ([only] if only else ["FSDPModule", "FullyShardedDataParallel"]))
+    return any(isinstance(module, kinds) for module in modules)
 
 
 def accelerators(modules: Sequence[nn.Module], inputs: Sequence[Tensor] = ()) -> list[torch.device]:

@@ -1,10 +1,11 @@
 """Saves what Python objects hold, such as a cache or a module's attributes, and puts it back for a while."""
 
 import inspect
+import operator
 import random
 import sys
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from types import FunctionType, MethodType, SimpleNamespace
@@ -18,7 +19,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from matchproof.deep import generators
 
 # Beyond these a module holds data, such as a vocabulary or a graph, and not the state of a pass.
-DEPTH, MOST_ITEMS, MOST_ENTRIES = 6, 4096, 2**22
+DEPTH, MOST_ITEMS, MOST_ENTRIES = 6, 4096, 2**24
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes, nn.Parameter})
 _CONTAINERS = frozenset({dict, OrderedDict, defaultdict, list, deque, set})
 # Their objects are shared with threads, processes or the backward pass, which a rewind would confuse.
@@ -48,6 +49,9 @@ def _values(contents: Any) -> Iterable[Any]:
 
 def _fill(container: Any, contents: Any) -> None:
     if isinstance(contents, list):
+        # One that has not changed is left alone, since a loop outside may be reading it.
+        if len(container) == len(contents) and all(map(operator.is_, container, contents)):
+            return
         container.clear()
         (container.update if isinstance(container, set) else container.extend)(contents)
         return
@@ -77,10 +81,13 @@ def _used_by(function: FunctionType) -> Iterator[Any]:
 
 
 class Snapshot:
-    """The contents of containers, a copy of each array in them, and the random `generators` that were found."""
+    """The contents of containers, a copy of each array in them, and the random `generators` that were found.
 
-    def __init__(self, most_entries: float = MOST_ENTRIES) -> None:
-        self.most_entries = most_entries
+    It copies arrays of attributes until they would fill its `room`, which counts entries.
+    """
+
+    def __init__(self, room: float = MOST_ENTRIES) -> None:
+        self.room = room
         self.containers: list[tuple[Any, Any]] = []
         self.arrays: dict[int, tuple[Any, Any]] = {}
         self.generators: list[Any] = []
@@ -88,23 +95,29 @@ class Snapshot:
         # Holding each object keeps its id from being given to another.
         self._seen: dict[int, Any] = {}
 
-    def add(self, thing: Any, depth: int = DEPTH) -> None:
-        """Saves this object and what it holds."""
+    def add(self, thing: Any, depth: int = DEPTH, copies: bool = True) -> None:
+        """Saves this object and what it holds. Arrays that only a function reaches are data, and get no `copies`."""
         if type(thing) in _PLAIN or id(thing) in self._seen or depth < 0:
             return
         self._seen[id(thing)] = thing
+        if copies and isinstance(thing, Tensor | np.ndarray):
+            self._add_if_small(thing)
         for part in self._parts(thing):
-            self.add(part, depth - 1)
+            self.add(part, depth - 1, copies and not isinstance(thing, FunctionType))
         if type(thing) is tuple or (isinstance(thing, tuple) and hasattr(thing, "_make")):
             self._tuples.append(thing)
 
+    def _add_if_small(self, array: Any) -> None:
+        if isinstance(array, nn.Parameter | nn.UninitializedBuffer):
+            return
+        if (size := array.numel() if isinstance(array, Tensor) else array.size) <= self.room:
+            self.room -= size
+            self.add_array(array)
+
     def _parts(self, thing: Any) -> Iterable[Any]:
-        if isinstance(thing, nn.Parameter | nn.UninitializedBuffer):
-            return ()
         if isinstance(thing, Tensor | np.ndarray):
-            if (thing.numel() if isinstance(thing, Tensor) else thing.size) <= self.most_entries:
-                self.add_array(thing)
-        elif isinstance(thing, generators.KINDS):
+            return ()
+        if isinstance(thing, generators.KINDS):
             self.generators += [] if isinstance(thing, random.SystemRandom) else [thing]
         elif type(thing) in _CONTAINERS or isinstance(thing, tuple):
             if len(thing) <= MOST_ITEMS:
@@ -135,14 +148,16 @@ class Snapshot:
             if buffer is not None and not nn.parameter.is_lazy(buffer):
                 self.add_array(buffer)
 
-    def add_modules(self, modules: Iterable[nn.Module]) -> None:
+    def add_modules(self, modules: Sequence[nn.Module]) -> None:
         """Saves all that their forward passes and hooks may change, apart from weights and BatchNorm's statistics."""
         for module in modules:
-            hooks = (*module._forward_pre_hooks.values(), *module._forward_hooks.values())
-            for thing in (module, inspect.getattr_static(type(module), "forward"), *hooks):
-                self.add(thing)
+            self.add(module)
             if not isinstance(module, _BatchNorm):
                 self.add_buffers(module)
+        for module in modules:
+            hooks = (*module._forward_pre_hooks.values(), *module._forward_hooks.values())
+            for function in (inspect.getattr_static(type(module), "forward"), *hooks):
+                self.add(function)
 
     def written(self) -> set[int]:
         """The ids of the arrays that have been changed in place since. It waits for the device."""

@@ -93,7 +93,8 @@ class Views:
         return self.seen[layer]
 
     def _note(self, layer: nn.Module) -> None:
-        self.is_checkpointed = self.is_checkpointed or recomputation.is_checkpointed()
+        if not self.is_checkpointed and (layer in self.normalised or layer in self.seen):
+            self.is_checkpointed = recomputation.is_checkpointed()
         if self.learns and not torch.is_grad_enabled() and any(p.requires_grad for p in layer.parameters()):
             raise InputError(
                 f"the penalty's gradient cannot reach a {type(layer).__name__} that runs without gradients: checkpoint "
@@ -129,6 +130,10 @@ class Views:
                 output = call(encoder)
         if self.measured and not found:
             raise InputError("none of the chosen layers ran in the forward pass")
+        if found and is_sharded(self.start.modules):
+            # FSDP gathers a block's weights when a gradient reaches its output, so one must, even if it is zero.
+            zero = sum(z.flatten()[:0].sum() for _, z in calls.tensors(output) if z.requires_grad)
+            found = [z + zero for z in found]
         found = found or calls.representation(output, self.output)
         self._latest = output, watched or found
         return output, found
@@ -165,6 +170,11 @@ class Views:
             raise InputError(
                 "under checkpointing, the penalty's gradient cannot reach a tensor inside a cache or another object "
                 "among the arguments; detach it, pass it in a list or a dict, or turn checkpointing off"
+            )
+        if is_sharded(self.start.modules, "FullyShardedDataParallel"):
+            raise InputError(
+                "FullyShardedDataParallel frees the weights too soon for a BatchNorm or a perturbed layer inside a "
+                "checkpoint; shard with fully_shard, or move that layer out of the checkpoint"
             )
         inputs = {path: tensor for path, tensor in call.tensors().items() if tensor.requires_grad}
 

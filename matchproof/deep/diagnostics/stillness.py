@@ -43,7 +43,7 @@ def still(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
 
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.no_grad())
-        modules, found = calls.modules(model), Snapshot(most_entries=-1)
+        modules, found = calls.modules(model), Snapshot(room=-1)
         for module in modules:
             found.add(module)
         stack.enter_context(same_draws(accelerators(modules), found.generators))
