@@ -294,6 +294,8 @@ ESTIMATES = {
     "Increments": lambda model, x, shifted, y: estimators.Increments().update(x.view(-1, 4, 12)).nuisance(),
     "Residuals": lambda model, x, shifted, y: estimators.Residuals().update(x, y).nuisance(),
     "preflight": lambda model, x, shifted, y: matchproof.preflight(shifted - x + x / 9, inputs=x, labels=y).nuisance,
+    "Domains": lambda model, x, shifted, y: estimators.Domains().update(x[:128], shifted[128:]).nuisance(),
+    "Domains, model": lambda model, x, shifted, y: estimators.Domains(model).update(x[:128], shifted[128:]).nuisance(),
     "LayerGrams": lambda model, x, shifted, y: deep.LayerGrams(model, "2").update((x, y), (shifted, y)).nuisance()["2"],
     "Gradients": lambda model, x, shifted, y: deep.Gradients(model).update(x, y).nuisance(),
     "Attacks": lambda model, x, shifted, y: deep.Attacks(model, epsilon=0.1, norm=2).update(x.cpu(), y).nuisance(),
@@ -302,10 +304,21 @@ ESTIMATES = {
 
 @pytest.mark.parametrize("name", ESTIMATES)
 def test_an_estimator_gives_what_it_gives_on_the_cpu(name, device):
-    model, data = mlp(nn.BatchNorm1d(16)), labelled(64)
+    model, data = mlp(nn.BatchNorm1d(16)), labelled(256)
     expected = covariance(ESTIMATES[name](model, *data))
     found = covariance(ESTIMATES[name](model.to(device), *(part.to(device) for part in data)))
     assert np.linalg.norm(found - expected) < 2e-3 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("at", [None, "0"], ids=["input", "layer"])
+def test_a_denoised_model_gives_what_it_gives_on_the_cpu(at, device):
+    model, (x, shifted, _) = mlp(), labelled(256)
+    nuisance = Nuisance.from_pairs(*((x, shifted) if at is None else (model[0](x), model[0](shifted))), rank=1)
+    expected = deep.denoised(model, nuisance, x, at=at)(shifted)
+    assert not is_near(model(shifted), expected, 0.1)
+    moved = deep.denoised(model, nuisance, x, at=at).to(device)
+    for mended in (moved, deep.denoised(model.to(device), nuisance, x.to(device), at=at)):
+        assert is_near(mended(shifted.to(device)).cpu(), expected, 1e-3)
 
 
 DIAGNOSTICS = {
