@@ -342,7 +342,7 @@ def test_the_command_rescales_a_saved_nuisance_once(command):
     units = 4.0 ** np.arange(8)
     np.savez("clean.npz", x=X * units, y=Y)
     np.savez("other.npz", x=SHIFTED_TEST * units, y=Y_TEST)
-    saved = Nuisance.from_pairs(X * units, SHIFTED * units, rank=1)
+    saved = Nuisance.from_pairs(X * units, (X + np.outer(SHIFTED[:, 0] - X[:, 0], np.arange(8) < 3)) * units, rank=1)
     saved.save("known.safetensors")
     Nuisance.from_factor(saved.factor / units[:, None]).save("bare.safetensors")
     known = command("clean.npz other.npz --label y --nuisance known.safetensors")
