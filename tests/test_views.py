@@ -156,13 +156,12 @@ def test_a_diagnostic_starts_each_pass_alike_and_leaves_no_trace(name):
     assert found.ratio == pytest.approx(1, 0.2)
 
 
-def test_numpys_spare_normal_is_saved_though_its_words_stand_still():
-    states = []
-    for _ in range(4):
-        states.append((generators.GLOBAL[1].read(), np.random.normal()))
-    for state, drawn in states:
-        with generators.GLOBAL[1].lend(state):
-            assert np.random.normal() == drawn
+@pytest.mark.parametrize(("place", "draw"), [(1, np.random.normal), (2, random.gauss), (2, random.random)])
+def test_a_global_generator_is_saved_at_every_draw_even_of_a_spare_normal(place, draw):
+    source = generators.GLOBAL[place]
+    for state, drawn in [(source.read(), draw()) for _ in range(700)][::7]:
+        with source.lend(state):
+            assert draw() == drawn
 
 
 class Overwriting(nn.Module):
