@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +21,15 @@ from matchproof.errors import InputError
 CAP = 3.0
 # The default weight is measured at the first few penalised steps, and then at one in this many.
 MEASURED_EVERY = 4
+
+
+class _Added(NamedTuple):
+    """One term at the last penalised call. `factor` is the warm-up's times the strength, and `share` is the cap's."""
+
+    drift: Tensor
+    weighted: Tensor
+    factor: float
+    share: Tensor | float
 
 
 class Matched(nn.Module):
@@ -61,8 +70,7 @@ class Matched(nn.Module):
         # The typical size of the loss, and whether it has been negative.
         self._size, self._is_signed = zero, zero.bool()
         self._task = zero
-        # Each term's drift, weight and share under the cap, at the last penalised call.
-        self._last: list[tuple[Tensor, Any, Any]] = [(zero, 0.0, 1.0)] * count
+        self._last = [_Added(zero, zero, 0.0, 1.0)] * count
 
     @property
     def steps(self) -> int:
@@ -76,12 +84,12 @@ class Matched(nn.Module):
     @property
     def drift(self) -> Tensor:
         """The drift at the last penalised call, summed over the nuisances."""
-        return torch.stack([drift for drift, _, _ in self._last]).sum()
+        return torch.stack([added.drift for added in self._last]).sum()
 
     @property
     def penalty(self) -> Tensor:
         """What that call added to the loss, less its factor of `every`: the mean addition to a step."""
-        return torch.stack([drift * weight * share for drift, weight, share in self._last]).sum()
+        return torch.stack([added.weighted * added.factor * added.share for added in self._last]).sum()
 
     @property
     def weight_in_force(self) -> Tensor:
@@ -91,7 +99,7 @@ class Matched(nn.Module):
     @property
     def cap_binds(self) -> Tensor:
         """Whether the cap scaled any term down there."""
-        return torch.stack([torch.ones_like(drift) > share for drift, _, share in self._last]).any()
+        return torch.stack([torch.ones_like(added.drift) > added.share for added in self._last]).any()
 
     def metrics(self) -> dict[str, Tensor]:
         """Those four and the last task loss, as numbers to log. They stay on the device."""
@@ -154,12 +162,12 @@ class Matched(nn.Module):
             return task_loss
         if moves:
             self._weights.measure(task_loss, moves, drifts)
-        weights = [self.strength * own if self.weight is None else self.weight for own in self._weights.values]
         limit, total, self._last = self._limit(), task_loss, []
-        for weight, drift in zip(weights, drifts, strict=True):
-            share = 1.0 if limit is None else share_within(weight * drift.detach(), limit)
-            self._last.append((drift.detach(), risen * weight, share))
-            total = total + (self.every * risen * share * weight) * drift
+        for own, drift in zip(self._weights.values, drifts, strict=True):
+            term = (own if self.weight is None else self.weight) * drift
+            share = 1.0 if limit is None else share_within(self.strength * term.detach(), limit)
+            self._last.append(_Added(drift.detach(), term.detach(), risen * self.strength, share))
+            total = total.add(term if limit is None else share * term, alpha=self.every * risen * self.strength)
         return total
 
     def _limit(self) -> Tensor | None:
