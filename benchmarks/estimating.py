@@ -22,7 +22,7 @@ def measure(count: int, estimates: bool) -> dict[str, float]:
     rng, estimator, seconds = np.random.default_rng(0), Pairs(rank=RANK), 0.0
     clean = rng.random((BATCH, *SHAPE), dtype=np.float32)
     for _ in range(count // BATCH):
-        shifted = rng.random(clean.shape, dtype=np.float32)
+        shifted = clean + rng.random(clean.shape, dtype=np.float32)
         start = time.process_time()
         if estimates:
             estimator.update(clean, shifted)

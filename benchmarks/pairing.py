@@ -10,6 +10,7 @@ import numpy as np
 from sklearn import datasets
 
 from matchproof import InputError
+from matchproof.estimators import Pairs
 from matchproof.numerics.estimation.pairing import require_pairs
 
 COUNTS = (10, 30, 85, 400)
@@ -121,6 +122,17 @@ def refusal(clean, shifted):
     return None
 
 
+def stream_refusal(clean, shifted, size):
+    estimator = Pairs()
+    try:
+        for start in range(0, len(clean), size):
+            estimator.update(clean[start : start + size], shifted[start : start + size])
+        estimator.nuisance()
+    except InputError as error:
+        return None if "every delta is zero" in str(error) else str(error)[:28]
+    return None
+
+
 def main(trials):
     rng, wrong, total = np.random.default_rng(0), Counter(), 0
     for name, make in (DATA | SERIES).items():
@@ -131,6 +143,14 @@ def main(trials):
                     if cause := refusal(x, shift(rng, x)):
                         wrong[name, n, kind, cause] += 1
     print(f"True pairs refused: {wrong.total()} of {total:,}")
+    before, total = wrong.total(), 0
+    for name, make in (DATA | SERIES).items():
+        for kind, shift in SHIFTS.items():
+            for size in rng.choice([4, 16, 32], max(trials // 5, 1)):
+                x, total = make(rng, COUNTS[-1])[0], total + 1
+                if cause := stream_refusal(x, shift(rng, x), size):
+                    wrong[name, f"batches of {size}", kind, cause] += 1
+    print(f"Streams of true pairs refused: {wrong.total() - before} of {total:,}")
     for cell, count in wrong.items():
         print(" ", count, *cell, sep="  ")
     print(f"\nFaults refused, in % at {COUNTS} rows\n{'':30}" + "".join(f"{name:>17}" for name in DATA))

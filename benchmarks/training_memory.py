@@ -20,7 +20,7 @@ def run(penalised):
     if penalised:
         estimator = Pairs(rank=64)
         for _ in range(16):
-            estimator.update(x, torch.rand_like(x))
+            estimator.update(x, torch.rand_like(x).add_(x))
         matched = Matched(encoder, estimator.nuisance(), every=1)
     for _ in range(3):
         z, total = matched(x) if penalised else (encoder(x), lambda loss: loss)

@@ -16,6 +16,7 @@ pd = pytest.importorskip("pandas")
 datasets = pytest.importorskip("sklearn.datasets", reason="needs the sklearn extra")
 
 from sklearn import preprocessing  # noqa: E402
+from sklearn.decomposition import PCA  # noqa: E402
 from sklearn.linear_model import LogisticRegression  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
 
@@ -234,6 +235,9 @@ def test_wine_from_files_to_a_model_that_standardises(tmp_path):
         (lambda: RAW.for_inputs(X[:8, ::-1]), "column 0 has the values of its column 12"),
         (lambda: RAW.for_inputs([["a"] * 13]), "real numbers"),
         (lambda: RAW + RAW.standardised(), "only one was estimated on inputs standardised"),
+        (lambda: RAW.for_inputs(PCA().fit_transform(STANDARD)), "principal components"),
+        (lambda: RAW.for_inputs(STANDARD[:, np.random.default_rng(0).permutation(13)]), "not correlated as its own"),
+        (lambda: RAW.for_inputs(np.random.default_rng(0).normal(5e4, 1e3, (64, 13))), "other features"),
         (lambda: RAW.rescaled([1, 2]), "one positive number, or 13"),
         (lambda: RAW.rescaled(0), "positive"),
         (lambda: Nuisance.isotropic(2).standardised(), "rescaled"),

@@ -52,6 +52,8 @@ def test_pairs_pass_that_were_mixed_or_moved_or_that_follow_one_slow_signal():
     x, images = rng.standard_normal((200, 12)), rng.random((30, 3, 40, 40))
     require_pairs(x, x @ np.linalg.qr(rng.standard_normal((12, 12)))[0])
     require_pairs(images, images[..., ::-1])
+    smooth = images.cumsum(axis=3) - np.arange(1, 41) / 2
+    require_pairs(smooth.reshape(30, -1), smooth[..., ::-1].reshape(30, -1))
     spectra = np.apply_along_axis(np.convolve, 1, rng.standard_normal((100, 66)), np.ones(3), "valid")
     require_pairs(spectra, np.roll(spectra, 2, axis=1))
     signal = np.sin(np.arange(400)[:, None] / [40, 55, 70])
@@ -109,6 +111,20 @@ def test_columns_in_another_order_are_refused(d):
         require_pairs(x, np.roll(x + noise(rng, x), d // 2, axis=1))
 
 
+def test_columns_that_mark_the_same_class_are_not_taken_for_each_other():
+    rng = np.random.default_rng(0)
+    marks = np.eye(10)[rng.integers(10, size=150)]
+    x, y = (marks @ (4.0 * (rng.random((10, 400)) < 0.005) + np.eye(10, 400) * 4) for _ in "xy")
+    require_pairs(x + rng.standard_normal(x.shape), y + rng.standard_normal(x.shape))
+
+
+def test_a_large_shift_does_not_hide_that_columns_are_in_another_order():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((150, 40))
+    with pytest.raises(InputError, match="columns are not in one order"):
+        require_pairs(x, (x + low_rank(rng, x, 100))[:, rng.permutation(40)])
+
+
 def test_two_exchanged_columns_are_named():
     rng = np.random.default_rng(0)
     x = table(rng)
@@ -132,6 +148,9 @@ def test_the_command_refuses_and_names_the_files(tmp_path, capsys, monkeypatch):
         np.savetxt("other", rows)
         assert main(["estimate", "clean", "other", "--out", "n"]) == 2
         assert cause in capsys.readouterr().err and not (tmp_path / "n").exists()
+    np.savetxt("other", (rows := table(rng, 90)) + low_rank(rng, rows, 3))
+    assert main(["estimate", "clean", "other", "--unpaired", "--out", "n"]) == 0
+    assert Nuisance.load("n").columns.means == pytest.approx(x.mean(axis=0))
 
 
 @pytest.mark.parametrize("library", ["scipy", "torch"])

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from matchproof import __version__, console, datafiles
+from matchproof.commands import unpaired
 from matchproof.datafiles import Sheet
 from matchproof.datafiles.pairing import listed
 from matchproof.errors import InputError
@@ -21,6 +22,8 @@ FORMAT_VERSION = 1
 
 
 def main(options: Namespace) -> int:
+    if options.unpaired:
+        return unpaired.main(options)
     sheets = datafiles.read_pair(
         options.clean, options.shifted, label=options.label, ignore=options.ignore, decimal=options.decimal
     )

@@ -27,7 +27,8 @@ def watched(d: int) -> NDArray[np.int64]:
 class Statistics:
     """Of `count` clean rows, for each column. `shifts` is the root mean square of what the shift added.
 
-    `quantiles` has a row for each of LEVELS, and a column for each of `watched`.
+    `quantiles` has a row for each of LEVELS, and a column for each of `watched`. `correlations` are those of the
+    columns' ranks, and are empty for wide data.
     """
 
     count: int
@@ -38,13 +39,14 @@ class Statistics:
     shifts: Floats
     watched: NDArray[np.int64]
     quantiles: Floats
+    correlations: Floats
 
     def rescaled(self, centres: Floats, scales: Floats) -> Statistics:
         """The statistics of (x − centres) / scales."""
         means, lows, highs = ((part - centres) / scales for part in (self.means, self.lows, self.highs))
         quantiles = (self.quantiles - centres[self.watched]) / scales[self.watched]
         spreads, shifts = self.scales / scales, self.shifts / scales
-        return Statistics(self.count, means, spreads, lows, highs, shifts, self.watched, quantiles)
+        return Statistics(self.count, means, spreads, lows, highs, shifts, self.watched, quantiles, self.correlations)
 
     def taken(self, order: Sequence[int] | NDArray[np.int64]) -> Statistics:
         """The statistics of x[:, order]."""
@@ -53,7 +55,9 @@ class Statistics:
         slots[self.watched] = range(len(self.watched))
         kept = np.flatnonzero(slots[order] >= 0)
         parts = {name: getattr(self, name)[order] for name in PER_COLUMN}
-        return Statistics(self.count, **parts, watched=kept, quantiles=self.quantiles[:, slots[order[kept]]])
+        parts["quantiles"] = self.quantiles[:, slots[order[kept]]]
+        parts["correlations"] = self.correlations[np.ix_(order, order)] if self.correlations.size else self.correlations
+        return Statistics(self.count, watched=kept, **parts)
 
 
 PER_COLUMN = tuple(field.name for field in fields(Statistics))[1:6]

@@ -15,6 +15,7 @@ from matchproof.numerics.columns import LEVELS, PER_COLUMN, Columns, Statistics
 
 # A later release may add tensors and keys that can be ignored. Any other change needs a new version.
 FORMAT, FORMAT_VERSION = "matchproof.nuisance", 1
+STATISTICS = (*PER_COLUMN, "watched", "quantiles", "correlations")
 
 
 def write(path: Path, factor: Floats, diagonal: Floats | None, columns: Columns | None) -> None:
@@ -25,7 +26,7 @@ def write(path: Path, factor: Floats, diagonal: Floats | None, columns: Columns 
         about["columns"] = json.dumps(
             {"names": columns.names, "rows": stored and stored.count, "settled": columns.settled}
         )
-        parts |= {f"column_{name}": getattr(stored, name) for name in (*PER_COLUMN, "watched", "quantiles") if stored}
+        parts |= {f"column_{name}": getattr(stored, name) for name in STATISTICS if stored}
         parts |= {} if columns.missed is None else {"column_missed": columns.missed}
     # safetensors stores an array's memory as it lies, whatever its strides.
     tensors = {name: np.ascontiguousarray(part, dtype=np.float64) for name, part in parts.items()}
@@ -62,8 +63,10 @@ def _columns(about: dict[str, Any], parts: dict[str, Any], d: int) -> Columns:
     if names is not None and not (isinstance(names, list) and [type(name) for name in names] == [str] * d):
         raise ValueError(f"there must be {d} names")
     if count is not None:
-        found = {name: floats(parts[f"column_{name}"], name) for name in (*PER_COLUMN, "watched", "quantiles")}
-        watched, quantiles = found.pop("watched"), found.pop("quantiles")
+        found = {name: floats(parts[f"column_{name}"], name) for name in STATISTICS}
+        watched, quantiles, correlations = map(found.pop, STATISTICS[-3:])
+        if correlations.shape not in ((0, 0), (d, d)):
+            raise ValueError("the correlations do not fit the columns")
         if type(count) is not int or count < 1 or any(part.shape != (d,) for part in found.values()):
             raise ValueError(f"there must be a count of rows, and statistics of {d} columns")
         if quantiles.shape != (len(LEVELS), *watched.shape[:1]) or not np.array_equal(
@@ -72,7 +75,9 @@ def _columns(about: dict[str, Any], parts: dict[str, Any], d: int) -> Columns:
             raise ValueError("the quantiles do not fit the columns")
         if not watched.size or min(found["scales"].min(), found["shifts"].min(), np.diff(quantiles, axis=0).min()) < 0:
             raise ValueError("a spread is missing or negative")
-        statistics = Statistics(count, **found, watched=watched.astype(np.int64), quantiles=quantiles)
+        statistics = Statistics(
+            count, **found, watched=watched.astype(np.int64), quantiles=quantiles, correlations=correlations
+        )
     missed = floats(parts["column_missed"], "missed") if "column_missed" in parts else None
     if missed is not None and (missed.ndim != 2 or len(missed) != d):
         raise ValueError(f"the missed directions must have {d} entries")

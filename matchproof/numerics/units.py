@@ -11,6 +11,8 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays, scalers
 from matchproof.numerics.arrays import Floats, is_torch_array
 from matchproof.numerics.columns import Columns, Statistics
+from matchproof.numerics.estimation.ranks import rank_correlations
+from matchproof.numerics.estimation.tally import SAMPLE
 from matchproof.numerics.scalers import Scaler
 
 Mask = NDArray[np.bool_]
@@ -32,9 +34,15 @@ def scaler_of(stored: Statistics, inputs: Any) -> Scaler | None:
         part = stored.taken(stored.watched)
         if len(stored.watched) == len(stored.means):
             _refuse_other_order(part, seen)
-        found = _exactly_standardised(stored, rows) or scalers.likeliest(stored, seen, shape)
-        if found is None or _changed(_under(found, stored), seen)[0].any():
-            found = _measured(stored, rows) or found
+            _refuse_components(stored, rows)
+        exact, measured = _exactly_standardised(stored, rows), None
+        found = exact or scalers.likeliest(stored, seen, shape)
+        predicted = _under(found, stored)
+        if found is None or _changed(predicted, seen)[0].any() or (_outside(predicted, seen) > 3).mean() > 0.3:
+            measured = _measured(stored, rows)
+        if exact or measured:
+            _refuse_other_features(stored, rows)
+        found = measured or found
     return None if found is None or (found.scales == 1).all() else found
 
 
@@ -78,6 +86,8 @@ def _sample(inputs: Any, d: int) -> tuple[Floats, tuple[int, ...]]:
     x = x[:: max(-(-len(x) * math.prod(shape) // ENTRIES) if len(x) > 32 else 1, 1)]
     x = x.detach().cpu().double().numpy() if is_torch_array(x) else x
     try:
+        if np.iscomplexobj(x):
+            raise TypeError("they are complex")
         rows = (np.moveaxis(x, axis, -1) if axis else x).reshape(-1, d).astype(np.float64, casting="unsafe")
     except (TypeError, ValueError) as error:
         raise InputError(f"the inputs must be an array of real numbers: {error}") from None
@@ -144,7 +154,10 @@ def _changed(stored: Statistics, rows: Floats) -> tuple[Mask, Mask]:
     by_factor &= (factor & differs).sum() > 0.8 * differs.sum()
     away = (outside > 3) & (np.abs(middle - stored_middle) > 0.4 * chance * gains * width)
     by_scaler = away & ((wider > 15) | ((narrower > 15) & (2 * away.sum() >= differs.sum())))
-    return by_factor | by_scaler, differs
+    # A logarithm squeezes the wide columns and leaves the narrow ones. Near copies of one sample squeeze them all.
+    squeezed = (narrower > 30) & (outside > 0)
+    squeezed &= squeezed.sum() > 1 and 3 * (gains > 0.15).sum() > np.isfinite(gains).sum()
+    return by_factor | by_scaler | squeezed, differs
 
 
 def _measured(stored: Statistics, rows: Floats) -> Scaler | None:
@@ -177,6 +190,8 @@ def _measured(stored: Statistics, rows: Floats) -> Scaler | None:
     if agrees.sum() > 0.8 * np.isfinite(ratios * gains).sum():
         gains = np.where(agrees, ratios, gains)
     logs = np.log(gains[np.isfinite(gains)])
+    if not logs.size:
+        _refuse(part, seen, int(changed.argmax()), stored, "its spread is too small to measure")
     if everywhere and np.median(np.abs(logs - np.median(logs))) < error > np.abs(logs - np.median(logs)).mean() / 1.5:
         gains = np.full(len(gains), math.exp(np.median(logs)))
     elif not everywhere:
@@ -207,6 +222,37 @@ def _refuse_other_order(stored: Statistics, rows: Floats) -> None:
             f"the inputs' columns are not in the nuisance's order: column {j} has the values of its column {order[j]}. "
             "Put them in the order of the data that it was estimated on, or give a DataFrame. If the order is right, "
             "use nuisance.as_is()"
+        )
+
+
+def _refuse_other_features(stored: Statistics, rows: Floats) -> None:
+    """No change of units alters the correlations of ranks."""
+    if not stored.correlations.size or min(len(rows), stored.count) < 24:
+        return
+    above = np.triu_indices(len(stored.means), 1)
+    ours, theirs = stored.correlations[above], rank_correlations(rows[:: -(-len(rows) // 1000)])[above]
+    strength = ours @ ours - 1.5 * len(ours) / min(stored.count, SAMPLE)
+    if strength * len(rows) > 150 and ours @ theirs < 0.3 * strength:
+        raise InputError(
+            "the inputs are not in the nuisance's units, and their columns are not correlated as its own were, so "
+            "they are other features or in another order. Estimate it from pairs that went through the same steps as "
+            "the inputs. If the features are right, use nuisance.rescaled(scales) or nuisance.as_is()"
+        )
+
+
+def _refuse_components(stored: Statistics, rows: Floats) -> None:
+    """Refuses the rows that a PCA was fitted on, which are centred and exactly uncorrelated, unless it came first."""
+    count, d = rows.shape
+    # A factorial design is uncorrelated too, but has few levels.
+    if not 1 < d < count - 8 or len(np.unique(rows[:, 0])) < count / 2 or not (spreads := rows.std(axis=0)).all():
+        return
+    z = rows / spreads
+    if np.abs(z.T @ z / count - np.eye(d)).max() > 1e-5:
+        return
+    if (np.abs(stored.means) > 4 * spreads).any() or np.median(stored.scales / spreads) > 4:
+        raise InputError(
+            "the inputs are principal components, each a mixture of the columns that the nuisance was estimated on; "
+            "pass the pairs through the same PCA, and estimate it from those"
         )
 
 

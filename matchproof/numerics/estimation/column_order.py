@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.ranks import ranks
@@ -11,16 +12,37 @@ from matchproof.numerics.estimation.ranks import ranks
 ROWS, SUSPECTS = 1000, 256
 
 
-def moved_columns(x: Floats, y: Floats, *, whole: bool = True) -> dict[int, int]:
+def moved_columns(x: Floats, y: Floats, share: float = 1) -> dict[int, int]:
     """For each column of y that is plainly another column of x, that column. Empty unless they have changed places.
 
-    Without `whole`, the tables are a sample of the columns, so the other half of an exchange may be out of sight.
+    The tables hold this `share` of the columns. Below 1, the other half of an exchange may be out of sight.
     """
     at = np.arange(0, len(x) - 1, -(-len(x) // ROWS))
     if len(at) < 5:
         return {}
     # Steps between rows lose a constant offset, and a trend that would make any two columns look related.
     a, b = x[at + 1] - x[at], y[at + 1] - y[at]
+    if moved := _moved(a, b, share):
+        return moved
+    # A large shift of low rank drowns each column, so look again at what its scores leave.
+    scores = _loud_scores(a, b)
+    if not scores.size:
+        return {}
+    return _moved(a - scores @ (scores.T @ a), b - scores @ (scores.T @ b), share, mixed=True)
+
+
+def _loud_scores(a: Floats, b: Floats) -> Floats:
+    """The left singular vectors of the few directions in which b spreads further than a does in any."""
+    if min(b.shape) < 12 or np.vdot(b, b) < 2 * np.vdot(a, a):
+        return b[:, :0]
+    some = slice(None, None, -(-b.shape[1] // 128))
+    left, spreads, _ = np.linalg.svd(b[:, some], full_matrices=False)
+    count = int((spreads > 1.5 * np.linalg.norm(a[:, some], 2)).sum())
+    return left[:, : count if 4 * count <= len(spreads) else 0]
+
+
+def _moved(a: Floats, b: Floats, share: float, *, mixed: bool = False) -> dict[int, int]:
+    """With `mixed`, each column of b holds a little of the others. So a copy is judged loosely, and many are needed."""
     ours, theirs, own = (np.einsum("ij,ij->j", *sides) for sides in ((a, a), (b, b), (a, b)))
     # What is left of each column of y by its own column, with either sign, or by none.
     left = np.minimum(ours + theirs - 2 * np.abs(own), theirs)
@@ -30,29 +52,33 @@ def moved_columns(x: Floats, y: Floats, *, whole: bool = True) -> dict[int, int]
         return {}
     others = np.maximum(ours + theirs[suspects, None] - 2 * b[:, suspects].T @ a, 1e-12 * theirs[suspects, None])
     # A log likelihood ratio. Steps that share a row count for less than independent ones.
-    gains = (len(at) - 2) / 3 * np.log(left[suspects] / others.min(axis=1))
-    seen = whole and len(suspects) < SUSPECTS
-    enough = (5 if seen else 10) + 2 * math.log(x.shape[1])
+    gains = (len(a) - 2) / 3 * np.log(left[suspects] / others.min(axis=1))
+    seen = share == 1 and len(suspects) < SUSPECTS
+    enough = (5 if seen else 10) + 2 * math.log(a.shape[1])
     moved = {
         j: k
         for j, k, gain in zip(suspects.tolist(), others.argmin(axis=1).tolist(), gains, strict=True)
-        if j != k and gain > enough and _is_copy(b[:, j], a, k, j)
+        if j != k and gain > enough and _is_copy(b[:, j], a, k, j, mixed)
     }
     # One column that repeats another is cross-talk. In an exchange, the source has left its own place too.
     moved = {j: k for j, k in moved.items() if k in moved or not theirs[k] or (not seen and shares[k] > 0.8)}
-    return {} if len(moved) < (1 if seen else 2) or _is_motion(x, moved) else moved
+    # Where many columns have lost their partner, a few will resemble another by way of the class that they mark.
+    fewest = max(5 if mixed else 1 if seen else 2, share * (shares[suspects] > 0.6).sum() / 8)
+    return {} if len(set(moved.values())) < fewest or _is_motion(a, b, moved, shares > 0.3) else moved
 
 
-def _is_copy(column: Floats, a: Floats, k: int, own: int) -> bool:
+def _is_copy(column: Floats, a: Floats, k: int, own: int, mixed: bool) -> bool:
     """Whether this is column k of a plus noise: not its own column rescaled, a mixture, or the echo of one outlier."""
     source = a[:, k]
     slope = column @ source / (source @ source)
     rest = column - slope * source
     signs = np.sign(column) * np.sign(source)
-    if signs.sum() < max(min(1.5 * math.sqrt(np.abs(signs).sum()), 0.6 * len(a)), 3):
+    if signs.sum() < min(max(1.5 * math.sqrt(np.abs(signs).sum()), 7), 0.55 * len(a)):
         return False
     if (column @ a[:, own]) ** 2 > slope * (column @ source) * (a[:, own] @ a[:, own]):
         return False
+    if mixed:
+        return bool(slope < 1.4)
     if not 0.7 < slope < 1.4 and rest @ rest > 0.2 * (column @ column):
         return False
     (count, d), small = a.shape, 0.03 * (column @ column)
@@ -65,15 +91,18 @@ def _is_copy(column: Floats, a: Floats, k: int, own: int) -> bool:
     return bool(unexplained > 0.2 * (1 - d / count) * (rest @ rest))
 
 
-def _is_motion(x: Floats, moved: dict[int, int]) -> bool:
+def _is_motion(a: Floats, b: Floats, moved: dict[int, int], changed: NDArray[np.bool_]) -> bool:
     """Whether the columns are samples of a signal or picture, which was slid, mirrored or turned as a whole."""
-    d = x.shape[1]
-    if d < 16 or len(moved) < 6 or all(j + k == d - 1 for j, k in moved.items()):
+    d = a.shape[1]
+    if d < 16 or changed.sum() < min(d / 4, 8) or all(j + k == d - 1 for j, k in moved.items()):
         return False
-    z = _standardised(x[:ROWS])
-    near, far = (np.mean([(z * np.roll(z, gap, axis=1)).mean() for gap in gaps]) for gaps in ([1], [d // 3, d // 2]))
-    strides = [moved[j + 1] - k for j, k in moved.items() if j + 1 in moved]
-    return bool(strides and near > max(far, 0) + 0.15 and max(map(strides.count, set(strides))) > len(strides) / 2)
+    # Neighbours stay alike under a motion, and not under a shuffle. Only the places that have changed can show that.
+    places = np.flatnonzero(changed[:-1] | changed[1:])
+    likeness = []
+    for z in (_standardised(a), _standardised(b)):
+        near, *far = (float((z[:, places] * z[:, (places + gap) % d]).mean()) for gap in (1, d // 3, d // 2))
+        likeness.append(near - max(sum(far) / 2, 0))
+    return likeness[0] > 0.1 and likeness[1] > likeness[0] / 2
 
 
 def is_transpose(x: Floats, y: Floats) -> bool:

@@ -142,8 +142,12 @@ class Estimator:
             count, last = count + 1, [chunk]
         if clean is not None and len(clean):
             self.summary.count_clean(Tally.of(clean, "the batch"))
+        return self._add(chunks() if count > 1 else last, dimension, names)
+
+    def _add(self, chunks: Iterable[Chunk], dimension: int, names: tuple[str, ...] | None) -> Self:
+        """Adds a batch that has been checked."""
         self.summary.names = self.summary.names or names
-        for rows, tags in chunks() if count > 1 else last:
+        for rows, tags in chunks:
             self.summary.start(dimension)
             chosen = self.summary.settings.coordinates
             if len(rows):

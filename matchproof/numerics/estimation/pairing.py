@@ -13,8 +13,10 @@ from matchproof.numerics.arrays import Floats
 from matchproof.numerics.columns import WATCHED, watched
 from matchproof.numerics.estimation import column_order, row_order
 
-# About the most entries in one test, and how many rows that were tested already are kept for the next.
-ENTRIES, WINDOW = 2**20, 256
+# About the most entries in one test, and the most rows that wait for one.
+ENTRIES, WAITING = 2**20, 32
+# Tested rows are kept for the next test: about this many entries, within these numbers of rows.
+KEPT, KEPT_ROWS = 2**14, (48, 256)
 
 Names = tuple[str, str]
 NAMES = ("clean", "shifted")
@@ -74,17 +76,24 @@ class Evidence:
         both = replace(self, rows=rows, count=self.count + other.count, pending=self.pending + other.pending)
         return both.tested() if rows[:, 0].size > ENTRIES else both
 
+    def merged(self, other: Evidence) -> Evidence:
+        """With another worker's rows. They passed alone, but may have been too few to show anything."""
+        return (self + replace(other, pending=0 if other.rows is None else len(other.rows))).tested_if_due()
+
     def tested_if_due(self) -> Evidence:
         """Tests the first batch, and then whenever enough new rows have come to change the answer."""
-        due = 1 if self.pending == self.count else min(max(self.count // 3, 8), WINDOW // 8)
+        due = 1 if self.pending == self.count else min(max(self.count // 3, 8), WAITING)
         return self.tested() if self.pending >= due else self
 
     def tested(self) -> Evidence:
         if self.rows is None or not self.pending:
             return self
+        # Rows that are plainly alike, late in a stream, get the whole test only each time that the count doubles.
+        is_routine = (self.count - self.pending).bit_length() == self.count.bit_length() > 6
         with np.errstate(under="ignore"):
-            self._test(self.rows)
-        return replace(self, rows=self.rows[-WINDOW:].copy(), pending=0)
+            if not (is_routine and row_order.plainly_alike(*self.rows[-self.pending - 8 :, :, :-2].transpose(1, 0, 2))):
+                self._test(self.rows)
+        return replace(self, rows=self.rows[-np.clip(KEPT // self.rows.shape[2], *KEPT_ROWS) :].copy(), pending=0)
 
     def taken(self, order: list[int]) -> Evidence:
         """The evidence with its columns in this order. Of wide data, the rows kept lack some, and are dropped."""
@@ -126,7 +135,7 @@ class Evidence:
 
     def _test_columns(self, x: Floats, y: Floats) -> None:
         """A sample with several axes is a picture or a sequence, whose entries a real shift may move."""
-        if len(self.shape) == 1 and (moved := column_order.moved_columns(x, y, whole=self.shape[0] <= WATCHED)):
+        if len(self.shape) == 1 and (moved := column_order.moved_columns(x, y, x.shape[1] / self.shape[0])):
             j, k = (int(watched(self.shape[0])[place]) + self.first for place in next(iter(moved.items())))
             raise InputError(
                 f"the columns are not in one order: column {j} of {self.names[1]} follows column {k} of "

@@ -14,3 +14,10 @@ def ranks(x: Floats) -> Floats:
     found = np.empty(order.shape)
     np.put_along_axis(found, order, (first + last[:, ::-1]) / 2, axis=1)
     return found.T
+
+
+def rank_correlations(x: Floats) -> Floats:
+    """Spearman's correlation of each two columns. A constant column has none."""
+    places = ranks(x) - (len(x) - 1) / 2
+    places /= np.maximum(np.linalg.norm(places, axis=0), 0.1)
+    return places.T @ places

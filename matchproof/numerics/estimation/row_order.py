@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.ranks import ranks
 
-# The most steps that the test of independence reads.
-STEPS = 400
+# The most steps that the test of independence reads, and the most columns that the search for a stretch reads.
+STEPS, COLUMNS = 400, 192
 # In standard errors: a score that shows dependence, and how far above zero the score of true pairs must be expected.
 DEPENDENT, EXPECTED = 3.5, 6.0
 # Neighbouring steps share a row, which widens a sum of their products by this factor.
@@ -32,6 +32,22 @@ class Slip:
     lag: int
 
 
+def plainly_alike(x: Floats, y: Floats) -> bool:
+    """A quick test that every column and every short run of rows of y follows x, with steps of a like size."""
+    a, b = np.diff(x, axis=0), np.diff(y, axis=0)
+    ours, theirs = np.einsum("ij,ij->j", a, a), np.einsum("ij,ij->j", b, b)
+    # A column that hardly moves in x, as at the edge of a picture, shows nothing.
+    telling = (a != 0).sum(axis=0) > len(a) / 2
+    if (
+        not telling.any()
+        or (np.einsum("ij,ij->j", a, b) < 0.15 * np.maximum(ours, np.sqrt(ours) * np.sqrt(theirs)))[telling].any()
+    ):
+        return False
+    scales = np.where(ours + theirs > 0, np.sqrt(ours + theirs), 1)
+    cosines = _dots(_unit(a / scales), _unit(b / scales))
+    return bool(np.convolve(cosines, np.ones(4) / 4, "valid").min() > max(cosines.mean() / 2, 0.1))
+
+
 def independent(x: Floats, y: Floats) -> bool:
     """Whether x + noise would plainly resemble x at the spread that y has, and yet y follows x in no way tried.
 
@@ -45,7 +61,7 @@ def independent(x: Floats, y: Floats) -> bool:
     # Runs of 20 steps, spread over the whole table.
     stride = -(-len(moved) // STEPS)
     at = moved[np.arange(len(moved)) // 20 % stride == 0]
-    if _keeps_entries(x, y, at) or any(_dependent(a, b) for a, b in _views(x, y, at)):
+    if any(_dependent(a, b) for a, b in _views(x, y, at)) or _keeps_entries(x, y, at):
         return False
     a, b = _whitened(x[at + 1] - x[at], y[at + 1] - y[at])
     a, b = _limited(a), _limited(b)
@@ -62,7 +78,8 @@ def odd_stretches(x: Floats, y: Floats) -> tuple[Slip | None, slice | None]:
     varying = (np.ptp(x, axis=0) > 0) & (np.ptp(y, axis=0) > 0)
     if len(x) < 8 or not varying.any():
         return None, None
-    x, y = _whitened(*(side[:, varying] - side[:, varying].mean(axis=0) for side in (x, y)))
+    chosen = np.flatnonzero(varying)[:: -(-varying.sum() // COLUMNS)]
+    x, y = _whitened(*(side - side.mean(axis=0) for side in (x[:, chosen], y[:, chosen])))
     a, b = np.diff(x, axis=0), np.diff(y, axis=0)
     some = slice(None, None, -(-len(a) // STEPS))
     chance = _chance(_unit(a[some]), _unit(b[some]))
@@ -111,12 +128,8 @@ def _advantages(x: Floats, y: Floats) -> dict[int, Floats]:
 
 def _keeps_entries(x: Floats, y: Floats, at: NDArray[np.intp]) -> bool:
     """Whether more entries equal their partner than the next row's, as when a shift only masks some of them."""
-    own, next_ = y[at] == x[at], y[at] == x[at + 1]
-    gained, lost = (own & ~next_).sum(axis=1), (next_ & ~own).sum(axis=1)
-    surplus = (gained - lost) / np.sqrt(np.maximum(gained + lost, 1))
-    if not lost.any() and np.count_nonzero(gained) >= max(len(at) / 4, 4):
-        return True
-    return bool(surplus.sum() > DEPENDENT * math.sqrt(surplus @ surplus))
+    gained, lost = (int(((y[at] == x[at + k]) & (y[at] != x[at + 1 - k]) & (y[at] != 0)).sum()) for k in (0, 1))
+    return gained > 2 * lost and gained - lost > DEPENDENT * math.sqrt(gained + lost)
 
 
 def _views(x: Floats, y: Floats, at: NDArray[np.intp]) -> Iterator[tuple[Floats, Floats]]:
@@ -143,7 +156,7 @@ def _views(x: Floats, y: Floats, at: NDArray[np.intp]) -> Iterator[tuple[Floats,
 
 def _dependent(a: Floats, b: Floats) -> bool:
     """Whether most rows of a point along the same rows of b, or most against them."""
-    a, b = _unit(a - np.median(a, axis=0)), _unit(b - np.median(b, axis=0))
+    a, b = _unit(_centred(a)), _unit(_centred(b))
     cosines, chance = _dots(a, b), _chance(a, b)
     # The limit keeps a few rows, such as those where a sorted class ends, from deciding.
     score = np.clip(cosines / chance, -2, 2).sum() / (OVERLAP * math.sqrt(len(a)))
@@ -153,9 +166,10 @@ def _dependent(a: Floats, b: Floats) -> bool:
 def _track_one_signal(x: Floats, y: Floats) -> bool:
     """Whether both follow one slow signal, as two noisy sensors do. Sorted classes move together only in jumps."""
     x, y = _scaled(x - x.mean(axis=0)), _scaled(y - y.mean(axis=0))
-    together = _dots(np.diff(x, axis=0), np.diff(y, axis=0))
-    jumps = np.flatnonzero(together > 12 * np.median(np.abs(together))) + 1
-    starts = np.concatenate([[0], jumps])
+    steps = np.linalg.norm(np.diff([x, y], axis=1), axis=2)
+    steps -= np.median(steps, axis=1, keepdims=True)
+    jumps = (steps > 8 * np.median(np.abs(steps), axis=1, keepdims=True)).any(axis=0)
+    starts = np.concatenate([[0], np.flatnonzero(jumps) + 1])
     lengths = np.diff(starts, append=len(x))
     x, y = (s - np.repeat(np.add.reduceat(s, starts) / lengths[:, None], lengths, axis=0) for s in (x, y))
     return bool(np.vdot(x, y) > 0.75 * np.linalg.norm(x) * np.linalg.norm(y))
@@ -185,6 +199,12 @@ def _chance(a: Floats, b: Floats) -> float:
 
 def _dots(a: Floats, b: Floats) -> Floats:
     return np.einsum("ij,ij->i", a, b)
+
+
+def _centred(a: Floats) -> Floats:
+    """Less each column's mean, which outliers are not allowed to move."""
+    limits = 3 * np.abs(a).mean(axis=0)
+    return a - np.clip(a, -limits, limits).mean(axis=0)
 
 
 def _scaled(a: Floats) -> Floats:

@@ -85,7 +85,7 @@ class Summary:
     def merge(self, other: "Summary") -> None:
         if self.evidence and other.evidence:
             # This may refuse, so it comes before any change.
-            self.evidence = (self.evidence + other.evidence).tested_if_due()
+            self.evidence = self.evidence.merged(other.evidence)
         self.evidence, self.names = self.evidence or other.evidence, self.names or other.names
         self.count_clean(other.tally)
         self.start(other.dimension)

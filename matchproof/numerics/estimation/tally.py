@@ -12,9 +12,10 @@ import numpy as np
 from matchproof.numerics import arrays, columns
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.columns import Statistics
+from matchproof.numerics.estimation.ranks import rank_correlations
 
-# Quantiles come from a uniform sample of this many rows.
-SAMPLE = 256
+# Quantiles come from a uniform sample of this many rows. Correlations are kept up to this many columns.
+SAMPLE, NARROW = 256, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +49,19 @@ class Tally:
 
     def __add__(self, other: Tally) -> Tally:
         count, gap = self.count + other.count, other.means - self.means
-        lots = np.concatenate([self.lots, other.lots])
-        kept = np.argsort(lots)[:SAMPLE]
+        sample, lots = self.sample, self.lots
+        if (entering := other.lots < (lots[-1] if len(lots) == SAMPLE else 1)).any():
+            lots = np.concatenate([lots, other.lots[entering]])
+            kept = np.argsort(lots)[:SAMPLE]
+            sample, lots = np.vstack([sample, other.sample[entering]])[kept], lots[kept]
         return Tally(
             count,
             self.means + gap * (other.count / count),
             self.scatter + other.scatter + np.square(gap) * (self.count * other.count / count),
             np.minimum(self.lows, other.lows),
             np.maximum(self.highs, other.highs),
-            np.vstack([self.sample, other.sample])[kept],
-            lots[kept],
+            sample,
+            lots,
         )
 
     def taken(self, order: list[int]) -> Tally:
@@ -77,4 +81,5 @@ class Tally:
             np.sqrt(power),
             columns.watched(len(self.means)),
             np.quantile(self.sample, columns.LEVELS, axis=0),
+            rank_correlations(self.sample) if len(self.means) <= NARROW else np.zeros((0, 0)),
         )
