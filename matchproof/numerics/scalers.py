@@ -41,7 +41,7 @@ def likeliest(stored: Statistics, rows: Floats, shape: tuple[int, ...]) -> Scale
     # Columns far from unit scale tell the most, so both extremes are always among those scored.
     varying = varying[np.argsort(stored.scales[stored.watched[varying]])]
     slots = varying[np.unique(np.linspace(0, len(varying) - 1, COLUMNS).round().astype(int))]
-    chosen, rows = stored.watched[slots], rows[:: -(-len(rows) // ROWS), slots]
+    whole, chosen, rows = rows, stored.watched[slots], rows[:: -(-len(rows) // ROWS), slots]
     part = stored.taken(chosen)
     # No scaler leaves whole numbers whole.
     if (
@@ -54,6 +54,9 @@ def likeliest(stored: Statistics, rows: Floats, shape: tuple[int, ...]) -> Scale
         score = _score(part, rows, replace(scaler, centres=scaler.centres[chosen], scales=scaler.scales[chosen]))
         if score > best:
             found, best = scaler, score
+    # Near copies of one sample are no more evidence than that sample.
+    if found and len(rows) > 1 and np.median(rows.std(axis=0) * found.scales[chosen] / part.scales) < 0.15:
+        return likeliest(stored, whole[:1], shape)
     return found
 
 

@@ -153,6 +153,8 @@ def _changed(stored: Statistics, rows: Floats) -> tuple[Mask, Mask]:
     # Where the other columns differ in other ways, these rows are another class, or near copies of one sample.
     by_factor &= (factor & differs).sum() > 0.8 * differs.sum()
     away = (outside > 3) & (np.abs(middle - stored_middle) > 0.4 * chance * gains * width)
+    spreads = np.nan_to_num(gains * width, nan=np.inf)
+    away &= (spreads > 8 * spreads.min()) | (np.abs(middle - stored_middle) > 3 * spreads)
     by_scaler = away & ((wider > 15) | ((narrower > 15) & (2 * away.sum() >= differs.sum())))
     # A logarithm squeezes the wide columns and leaves the narrow ones. Near copies of one sample squeeze them all.
     squeezed = (narrower > 30) & (outside > 0)
