@@ -1,5 +1,7 @@
 """Tables that are plainly not pairs are refused, and true pairs pass however large the shift."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -138,6 +140,47 @@ def test_a_transposed_table_is_refused():
     for clean, shifted in ((x, x.T), (x.T, (x + noise(rng, x)).T), (square, square.T + noise(rng, square))):
         with pytest.raises(InputError, match="transpose"):
             Nuisance.from_pairs(clean, shifted, rank=1)
+
+
+@pytest.mark.parametrize("size", [1, 4, 32])
+def test_small_batches_add_up_their_evidence(size):
+    rng = np.random.default_rng(0)
+    x, other = table(rng, 160, 4), table(rng, 160, 4)
+    y = x + low_rank(rng, x, 30) + noise(rng, x)
+
+    def streamed(shifted):
+        estimator = Pairs()
+        for start in range(0, 160, size):
+            estimator.update(x[start : start + size], shifted[start : start + size])
+        return estimator
+
+    assert streamed(y).nuisance().trace == pytest.approx(np.square(y - x).sum() / 160)
+    for shifted in (other, np.roll(x, 1, axis=0), x[:, ::-1]):
+        with pytest.raises(InputError, match=r"not pairs|not in one order"):
+            streamed(shifted)
+
+
+def test_merges_add_up_their_evidence():
+    rng, merged = np.random.default_rng(0), Pairs()
+    parts = [Pairs().update(table(rng, 4), table(rng, 4)) for _ in range(20)]
+    with pytest.raises(InputError, match="Domains"):
+        for part in parts:
+            before = merged.samples
+            merged.merge(part.summary)
+    assert 4 <= merged.samples == before
+
+
+@pytest.mark.parametrize("fault", [lambda y: y[::-1], lambda y: np.roll(y, 1, axis=0), lambda y: y[:, ::-1]])
+def test_a_bad_batch_after_good_ones_is_refused_and_changes_nothing(fault):
+    rng = np.random.default_rng(0)
+    x = table(rng, 540)
+    y = x + noise(rng, x, 0.5)
+    estimator = Pairs().update(x[:500], y[:500])
+    before = pickle.dumps(estimator.summary)
+    with pytest.raises(InputError):
+        estimator.update(x[500:], fault(y[500:]))
+    assert pickle.dumps(estimator.summary) == before
+    assert estimator.update(x[500:], y[500:]).samples == 540
 
 
 def test_the_command_refuses_and_names_the_files(tmp_path, capsys, monkeypatch):

@@ -1,5 +1,6 @@
 """Estimators that are given the nuisance's samples: D1, D2, D3, D5, and D7 for style."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
@@ -10,7 +11,9 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import is_torch_array
+from matchproof.numerics.estimation import pairing
 from matchproof.numerics.estimation.estimator import Chunk, Estimator, Options, chunks_of, differences
+from matchproof.numerics.estimation.tally import Tally
 from matchproof.numerics.nuisance import Nuisance
 
 
@@ -31,11 +34,31 @@ class Differences(Estimator):
 
 
 class Pairs(Estimator):
-    """D1: each sample before and after the shift. With `centre`, this is D4 on one layer's stored features."""
+    """D1: each sample before and after the shift. With `centre`, this is D4 on one layer's stored features.
+
+    Rows that are plainly not pairs are refused, on the evidence of this batch and of those just before it.
+    """
 
     def update(self, clean: Any, shifted: Any) -> Self:
         names, (clean, shifted) = self._lined_up({"clean": clean, "shifted": shifted})
-        return self._take(lambda: differences(clean, shifted, ("clean", "shifted")), names, clean)
+        pairing.require_same_shape(clean, shifted, pairing.NAMES)
+        if not len(clean):
+            return self
+        dimension = self._check_width(math.prod(clean.shape[1:]), self.summary.dimension)
+        evidence, tally = self.summary.evidence or pairing.Evidence(tuple(clean.shape[1:])), self.summary.tally
+        for span in (spans := list(arrays.spans(clean))):
+            before, after = arrays.rows(clean, "clean", span), arrays.rows(shifted, "shifted", span)
+            evidence, part = evidence.with_rows(before, after), Tally.of_rows(before, "clean")
+            tally = tally + part if tally else part
+        self.summary.evidence, self.summary.tally = evidence.tested_if_due(), tally
+        # The last part is still at hand, so only the others are read again.
+        earlier = differences(clean[: spans[-1].start], shifted[: spans[-1].start], pairing.NAMES)
+        return self._add(chain(earlier, [(np.subtract(after, before, out=after), None)]), dimension, names)
+
+    def nuisance(self) -> Nuisance:
+        """The estimate so far. The last few rows are tested now, if they were too few to test when they came."""
+        self.summary.evidence = self.summary.evidence and self.summary.evidence.tested()
+        return super().nuisance()
 
 
 class Isotropic(Deltas):
