@@ -17,7 +17,7 @@ from matchproof.deep.movement import at_real_positions
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.contents import ClassMeans
-from matchproof.numerics.estimation.deltas import Pairs
+from matchproof.numerics.estimation.deltas import Differences
 from matchproof.numerics.estimation.estimator import Options
 from matchproof.numerics.estimation.summary import Summary
 from matchproof.numerics.nuisance import Nuisance
@@ -49,7 +49,7 @@ class LayerGrams:
         self._each: dict[str, Any] = {
             name: ClassMeans(rank=options.get("rank"), half_life=options.get("half_life"))
             if class_means
-            else Pairs(**options)
+            else Differences(**options)
             for name in names
         }
         # Layers differ in width, so here the rank is a ceiling.
