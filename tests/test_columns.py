@@ -262,3 +262,19 @@ def test_a_damaged_record_of_columns_is_refused(tmp_path):
         save_file(tensors | parts, tmp_path / "bad", about | keys)
         with pytest.raises(InputError, match="damaged record"):
             Nuisance.load(tmp_path / "bad")
+
+
+@pytest.mark.parametrize("count", [8, 64])
+@pytest.mark.parametrize("is_sparse", [False, True], ids=["embeddings", "ReLU features"])
+def test_wide_features_of_one_scale_show_a_scaler_together(count, is_sparse):
+    rng = np.random.default_rng(0)
+    x = 0.2 * rng.normal(size=(600, 300)) + 0.1 * rng.normal(size=300)
+    x = np.maximum(x - 0.1, 0) if is_sparse else x
+    clean, rest = x[:400], x[400 : 400 + count]
+    nuisance = Nuisance.from_pairs(clean, clean + 0.05 * rng.normal(size=(400, 1)) * x.std(axis=0), rank=1)
+    changes = [(10 * rest, 0.1), (rest / 4, 4), ((rest - x.mean(axis=0)) / x.std(axis=0), x.std(axis=0))]
+    for rows, scales in changes:
+        ratios = nuisance.for_inputs(rows).factor[:, 0] * scales / nuisance.factor[:, 0]
+        assert np.quantile(np.abs(np.log(ratios)), 0.9) < 0.25
+    for rows in (rest, 1.5 * rest, rest + 0.5 * rng.normal(size=rest.shape)):
+        assert nuisance.for_inputs(rows) is nuisance

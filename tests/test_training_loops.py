@@ -184,3 +184,13 @@ def test_a_nuisance_follows_a_model_that_standardises_its_inputs(encoder):
     for x, unit in ((clean, 1), ((clean - clean.mean(0)) / clean.std(0), clean.std(0)[:, None])):
         drift = Penalty(encoder, nuisance, method="exact")(torch.tensor(x[:32]).float())[1]
         assert is_near(drift, (encoder.weight @ torch.tensor(nuisance.factor / unit).float()).square().sum(), 1e-2)
+
+
+def test_batches_of_one_row_are_gathered_until_they_show_their_units():
+    rng, encoder = np.random.default_rng(0), nn.Linear(40, 2)
+    clean = 0.3 * rng.standard_normal((300, 40))
+    nuisance = Nuisance.from_pairs(clean, clean + 0.1 * rng.standard_normal((300, 1)), rank=1)
+    penalty = Penalty(encoder, nuisance)
+    for row in torch.tensor(clean[:40] / clean.std(0)).float():
+        penalty(row[None])
+    assert penalty.trace == pytest.approx(nuisance.standardised().trace)

@@ -18,6 +18,8 @@ Nuisances = Nuisance | Sequence[Nuisance] | Mapping[Any, Nuisance]
 
 # The exact method makes one pass for each direction.
 MOST_DIRECTIONS = 1024
+# The units of the inputs are settled once this many rows have been seen.
+ENOUGH_ROWS = 32
 
 
 def placed(nuisance: Nuisances, at: Place) -> list[tuple[Place, Nuisance]]:
@@ -63,10 +65,12 @@ class Term(nn.Module):
         self.key = None if is_layer else at
         self.embeddings = [name for name in reversed(named) if isinstance(named[name], nn.Embedding)]
         self.method, self.positions, self.isotropic, self.is_exact = method, positions, isotropic, method == "exact"
-        # A nuisance that knows its columns takes the units of the first batch. Statistics of pooled features, or of a
+        # A nuisance that knows its columns takes the units of the first rows. Statistics of pooled features, or of a
         # layer that learns, say nothing about a batch's units.
         columns = None if is_layer else nuisance.columns
         self.unsettled = nuisance if columns and (columns.names or not positions) else None
+        self._batches: list[Tensor] = []
+        self._rows = 0
         self._take(nuisance)
 
     def _take(self, nuisance: Nuisance) -> None:
@@ -105,11 +109,21 @@ class Term(nn.Module):
         path, x = next(iter((fitting or real or found).items()))
         self.noise.check(x)
         if self.unsettled and not x.is_meta:
-            settled = self.unsettled.for_inputs(x)
-            if settled is not self.unsettled:
-                self._take(settled)
-            self.unsettled = None
+            self._settle(self.unsettled, x)
         return path, x
+
+    def _settle(self, nuisance: Nuisance, x: Tensor) -> None:
+        """Takes the nuisance in the units of the rows so far, which are gathered until there are enough to tell."""
+        batches = [
+            *(earlier for earlier in self._batches if earlier.shape[1:] == x.shape[1:]),
+            x.detach().cpu().clone(),
+        ]
+        settled = nuisance.for_inputs(torch.cat(batches))
+        if settled is not nuisance or self._batches:
+            self._take(settled)
+            self.noise.check(x)
+        self._rows += len(x)
+        self.unsettled, self._batches = (nuisance, batches) if self._rows < ENOUGH_ROWS else (None, [])
 
     def probes(
         self, clean: Sequence[Tensor], count: int, h: Tensor | float, generator: torch.Generator | None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.numerics import arrays, scalers
+from matchproof.numerics import arrays, moments, scalers
 from matchproof.numerics.arrays import Floats, is_torch_array
 from matchproof.numerics.columns import Columns, Statistics
 from matchproof.numerics.estimation.ranks import rank_correlations
@@ -37,6 +37,11 @@ def scaler_of(stored: Statistics, inputs: Any) -> Scaler | None:
             _refuse_components(stored, rows)
         exact, measured = _exactly_standardised(stored, rows), None
         found = exact or scalers.likeliest(stored, seen, shape)
+        if not exact and (found is None or found.centres.any() or np.ptp(found.scales)):
+            if factor := moments.common_factor(stored, rows):
+                return Scaler("multiplied by one number", 0 * stored.means, np.full(len(stored.means), 1 / factor))
+            if found is None and moments.were_standardised(stored, rows):
+                return scalers.standard(stored)
         predicted = _under(found, stored)
         if found is None or _changed(predicted, seen)[0].any() or (_outside(predicted, seen) > 3).mean() > 0.3:
             measured = _measured(stored, rows)
