@@ -55,7 +55,7 @@ def scores(clean, shifted, labels, seed, *, skewed=False):
     x, moved, y = torch.tensor(clean).float(), torch.tensor(shifted).float(), torch.tensor(labels).long()
     model, pairs = trained(x[source], y[source], seed), source[:PAIRS]
     nuisances = {
-        f"{PAIRS} pairs": preflight(moved[pairs] - x[pairs], inputs=x[pairs], labels=y[pairs]).nuisance,
+        f"{PAIRS} pairs": preflight(moved[pairs] - x[pairs]).nuisance,
         "unpaired": Domains().update(x[source], moved[target]).nuisance(),
         "and labels": Domains().update(x[source], moved[target], source_labels=y[source]).nuisance(),
         "or the model": Domains(model).update(x[source], moved[target]).nuisance(),
