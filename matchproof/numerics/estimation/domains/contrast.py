@@ -49,10 +49,24 @@ class Contrast:
         precisions = 1 / (1 / self.counts).sum(axis=0)
         return precisions / precisions.sum()
 
+    @property
+    def turnover(self) -> float:
+        """The share of the target's rows that would have to change class for the domains to have the same shares."""
+        return float(np.abs(np.diff(self.counts / self.counts.sum(axis=1, keepdims=True), axis=0)).sum() / 2)
+
     @cached_property
     def weights(self) -> Floats:
         """weights @ values is the target's mean less the source's, with the classes in equal shares in both."""
         return self.shares[self.classes] * self._signed
+
+    @property
+    def offset(self) -> Floats:
+        """Such weights with the classes in the source's shares, as far as the target has the rows for that.
+
+        A shift that also weakens the signal draws each class towards the source's mean. In these shares, that cancels.
+        """
+        shares = np.minimum(self.counts[0] / self.counts[0].sum(), 4 * self.shares)
+        return (shares / shares.sum())[self.classes] * self._signed
 
     @cached_property
     def _signed(self) -> Floats:

@@ -17,6 +17,8 @@ from matchproof.numerics.shrinkage import principal_axes, principal_scores
 DEALS, CLEAR = 40, 3.5
 # A direction whose variance has grown by more than this factor is never put down to variance lost elsewhere.
 CLEAR_GROWTH = 4.0
+# Past this change in the classes' shares, rows of a common class that were put in a rare one look like growth.
+TURNOVER = 0.2
 
 
 def excess(pooled: Pooled, contrast: Contrast, rng: np.random.Generator, gap: Floats | None = None) -> Nuisance:
@@ -26,7 +28,7 @@ def excess(pooled: Pooled, contrast: Contrast, rng: np.random.Generator, gap: Fl
     soft = pooled.softened[contrast.used]
     means = [_own_gaps(contrast, deals, soft, rows)]
     if share := _shared_gap(contrast, deals, [soft, pooled.scores[contrast.used]]):
-        means.append((np.sqrt(share) * contrast.weights @ rows if gap is None else gap)[None])
+        means.append((np.sqrt(share) * contrast.offset @ rows if gap is None else gap)[None])
     leading = contrast.centred(pooled.leading[contrast.used], by_domain=True)
     readings, mixing = grown_directions(contrast, deals, leading)
     explained = np.hstack([readings, leading[:, : pooled.strong]])
@@ -38,7 +40,7 @@ def _shared_gap(contrast: Contrast, deals: list[Contrast], frames: list[Floats])
     """The share of the gap's square that is not noise, in the frame where that is most, or 0 if it may all be."""
     shares = [0.0]
     for frame in frames:
-        size, *noise = (np.square(deal.weights @ frame).sum() for deal in (contrast, *deals))
+        size, *noise = (np.square(deal.offset @ frame).sum() for deal in (contrast, *deals))
         shares += [1 - np.mean(noise) / size] if size > max(noise) else []
     return float(max(shares))
 
@@ -88,7 +90,7 @@ def _grown(contrast: Contrast, deals: list[Contrast], frame: Floats) -> tuple[Fl
     chance, loss = (max(1 + v * (1 - share), 1e-3) / max(1 - v * share, 1e-3) for v in (edge, values[0]))
     # An added nuisance lowers no variance. If some has fallen, signal has been moved about, and as much growth may be
     # signal too.
-    doubt = max(chance, min(1 / loss, CLEAR_GROWTH))
+    doubt = max(chance, CLEAR_GROWTH if contrast.turnover > TURNOVER else min(1 / loss, CLEAR_GROWTH))
     kept = before * doubt < 1
     readings, before = readings[:, kept], before[kept]
     # Breiman's garrote leaves a strong direction whole, and takes one at the edge of doubt to nothing.
