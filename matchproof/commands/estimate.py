@@ -5,16 +5,15 @@ import math
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from matchproof import __version__, console, datafiles
 from matchproof.commands import unpaired
+from matchproof.commands.destination import check_destination
 from matchproof.datafiles import Sheet
 from matchproof.datafiles.pairing import listed
-from matchproof.errors import InputError
 from matchproof.numerics.estimation.pairing import require_pairs
 from matchproof.numerics.estimation.preflight import Preflight, preflight
 
@@ -28,7 +27,7 @@ def main(options: Namespace) -> int:
         options.clean, options.shifted, label=options.label, ignore=options.ignore, decimal=options.decimal
     )
     if options.out:
-        _check_destination(options.out, sheets)
+        check_destination(options.out, sheets)
     notes = [f"{sheet.path}: {note}" for sheet in sheets for note in sheet.notes]
     clean, shifted = sheets
     unmoved = np.flatnonzero((clean.values == shifted.values).all(axis=0))
@@ -50,16 +49,6 @@ def main(options: Namespace) -> int:
         what = f"rank {found.rank}" if found.rank else "each feature's variance"
         print(f"Nuisance ({what}): {options.out}", file=sys.stderr if options.json else sys.stdout)
     return 0
-
-
-def _check_destination(out: Path, sheets: tuple[Sheet, Sheet]) -> None:
-    """Fails before the work is done, and never lets a slip of the hand replace the data."""
-    if out.is_dir() or not out.parent.is_dir():
-        cause = "it is a folder" if out.is_dir() else "its folder does not exist"
-        raise InputError(f"{out}: cannot be written: {cause}")
-    sources = [Path(name) for sheet in sheets for name in (sheet.path, sheet.path.rpartition(":")[0]) if name]
-    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
-        raise InputError(f"{out}: is one of the inputs; choose another name, such as nuisance.safetensors")
 
 
 def _document(found: Preflight, clean: Sheet, notes: list[str]) -> dict[str, Any]:

@@ -4,12 +4,12 @@ import json
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from matchproof import __version__, console, datafiles
+from matchproof.commands.destination import check_destination
 from matchproof.datafiles import Sheet
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.domains.estimator import Domains
@@ -29,7 +29,7 @@ def main(options: Namespace) -> int:
         decimal=options.decimal,
     )
     if options.out:
-        _check_destination(options.out, sheets)
+        check_destination(options.out, sheets)
     notes = [f"{sheet.path}: {note}" for sheet in sheets for note in sheet.notes]
     domains = Domains(rank=options.rank, seed=options.seed)
     try:
@@ -49,15 +49,6 @@ def main(options: Namespace) -> int:
         what = f"rank {found.rank}" if found else "zero, so it will change nothing"
         print(f"Nuisance ({what}): {options.out}", file=sys.stderr if options.json else sys.stdout)
     return 0
-
-
-def _check_destination(out: Path, sheets: tuple[Sheet, Sheet]) -> None:
-    if out.is_dir() or not out.parent.is_dir():
-        cause = "it is a folder" if out.is_dir() else "its folder does not exist"
-        raise InputError(f"{out}: cannot be written: {cause}")
-    sources = [Path(name) for sheet in sheets for name in (sheet.path, sheet.path.rpartition(":")[0]) if name]
-    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
-        raise InputError(f"{out}: is one of the inputs; choose another name, such as nuisance.safetensors")
 
 
 def _document(found: DomainPreflight, source: Sheet, notes: list[str]) -> dict[str, Any]:

@@ -69,7 +69,8 @@ class Matched(nn.Module):
         self._steps, self._weights = Steps(encoder), Weights(count)
         # The typical size of the loss, and whether it has been negative.
         self._size, self._is_signed = zero, zero.bool()
-        self._task = zero
+        # In a list, since setting a tensor on a module is slow.
+        self._task = [zero]
         self._last = [_Added(zero, zero, 0.0, 1.0)] * count
 
     @property
@@ -103,7 +104,7 @@ class Matched(nn.Module):
 
     def metrics(self) -> dict[str, Tensor]:
         """Those four and the last task loss, as numbers to log. They stay on the device."""
-        found = {"task_loss": self._task, "penalty": self.penalty, "drift": self.drift}
+        found = {"task_loss": self._task[0], "penalty": self.penalty, "drift": self.drift}
         return found | {"weight_in_force": self.weight_in_force, "cap_binds": self.cap_binds.float()}
 
     def get_extra_state(self) -> Tensor:
@@ -157,12 +158,13 @@ class Matched(nn.Module):
         return output, risen, drifts, moves
 
     def _total(self, risen: float, drifts: Sequence[Tensor], moves: Moves | None, task_loss: Tensor) -> Tensor:
-        self._task, self._steps.was_taken = task_loss.detach(), True
+        self._task[0], self._steps.was_taken = task_loss.detach(), True
         if not drifts:
             return task_loss
         if moves:
             self._weights.measure(task_loss, moves, drifts)
-        limit, total, self._last = self._limit(), task_loss, []
+        limit, total = self._limit(), task_loss
+        self._last.clear()
         for own, drift in zip(self._weights.values, drifts, strict=True):
             term = (own if self.weight is None else self.weight) * drift
             share = 1.0 if limit is None else share_within(self.strength * term.detach(), limit)
@@ -174,7 +176,7 @@ class Matched(nn.Module):
         """The most that a term may add. A loss that is 0, or can be negative, counts at its recent size."""
         if self.cap == math.inf:
             return None
-        loss = self._task.reshape(()).nan_to_num(0, 0, 0)
+        loss = self._task[0].reshape(()).nan_to_num(0, 0, 0)
         self._is_signed = self._is_signed | (loss < 0)
         self._size = torch.where(loss == 0, self._size, torch.maximum(0.9 * self._size, loss.abs()))
         size = torch.where(self._is_signed | (loss == 0), self._size, loss)

@@ -47,8 +47,9 @@ class Moves:
         found: list[Tensor | None] = [None] * len(self.clean)
         for k, (z, a, b) in enumerate(zip(self.clean, before, after, strict=False)):
             a = a[rows] if a.ndim and a.shape != b.shape else a
-            if z.ndim and a.shape == b.shape and b.shape in (z.shape, z[rows].shape):
-                found[k] = delta = ((widened(b.detach()) - a.detach()) * scale).nan_to_num(0, 0, 0)
+            is_repeat = any(z is later for later in self.clean[k + 1 :])
+            if z.ndim and not is_repeat and a.shape == b.shape and (b.shape == z.shape or b.shape == z[rows].shape):
+                found[k] = delta = (widened(b.detach()) - a.detach()).mul_(scale).nan_to_num_(0, 0, 0)
                 if b.shape != z.shape:
                     found[k] = delta.new_zeros(z.shape).slice_scatter(delta, 0, rows.start, rows.stop)
         self.deltas[term].append(found)
@@ -92,6 +93,11 @@ def _share_moved(moves: Moves, term: int) -> Tensor | float:
     return (moved / (z - z.mean(0 if len(z) > 1 else None)).square().sum()).clamp(max=1)
 
 
+def _is_known_positive(number: Tensor) -> bool:
+    """On the CPU a number costs nothing to read, and that saves the work for the other case."""
+    return number.is_cpu and number.item() > 0
+
+
 class Weights:
     """A weight for each term, kept on the device. `measured` is 0 until the loss's gradient has told it."""
 
@@ -114,8 +120,10 @@ class Weights:
                 head.overhear(partial(self._overheard, probes, sizes))
                 return
         self.is_hidden |= not self.is_connected
-        size = loss.detach().abs().reshape(())
         for term, drift in enumerate(sizes):
+            if _is_known_positive(self.measured[term]):
+                continue
+            size = loss.detach().abs().reshape(())
             # A loss that is 0 and flat has no unit, so any will do.
             unit = torch.where(size == 0, 1, 0 if head.reached else size)
             guess = (SIZE * unit * _share_moved(moves, term) / drift).nan_to_num(0, 0, 0)
@@ -131,8 +139,10 @@ class Weights:
             except RuntimeError:
                 return False
             for term, drift in enumerate(drifts):
-                curved = _curvature(head, gradients, probes[term]) / drift
-                self._move(term, torch.where(curved > 0, curved, SLOPE * _slope(gradients, probes[term]) / drift))
+                found = _curvature(head, gradients, probes[term]) / drift
+                if not _is_known_positive(found):
+                    found = torch.where(found > 0, found, SLOPE * _slope(gradients, probes[term]) / drift)
+                self._move(term, found)
         return True
 
     def _overheard(

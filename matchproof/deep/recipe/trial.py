@@ -74,7 +74,7 @@ class Trial:
                 if faults:
                     raise Diverged(faults[0])
                 if matched and step > matched.warm_up[1] and total > value:
-                    bound.append(bool(total - value >= 0.999 * matched.cap * matched.every * value))
+                    bound.append(bool(matched.cap_binds))
                 return total
 
             training.optimise(network, loss, len(targets), self.steps, self.batch, self.rate, seed)

@@ -17,8 +17,9 @@ from matchproof.numerics.shrinkage import principal_axes, principal_scores
 DEALS, CLEAR = 40, 3.5
 # A direction whose variance has grown by more than this factor is never put down to variance lost elsewhere.
 CLEAR_GROWTH = 4.0
-# Past this change in the classes' shares, rows of a common class that were put in a rare one look like growth.
-TURNOVER = 0.2
+# Past this change in the classes' shares, rows of a common class that were put in a rare one look like growth, up to
+# this factor.
+TURNOVER, TURNOVER_GROWTH = 0.2, 16.0
 
 
 def excess(pooled: Pooled, contrast: Contrast, rng: np.random.Generator, gap: Floats | None = None) -> Nuisance:
@@ -90,7 +91,7 @@ def _grown(contrast: Contrast, deals: list[Contrast], frame: Floats) -> tuple[Fl
     chance, loss = (max(1 + v * (1 - share), 1e-3) / max(1 - v * share, 1e-3) for v in (edge, values[0]))
     # An added nuisance lowers no variance. If some has fallen, signal has been moved about, and as much growth may be
     # signal too.
-    doubt = max(chance, CLEAR_GROWTH if contrast.turnover > TURNOVER else min(1 / loss, CLEAR_GROWTH))
+    doubt = max(chance, TURNOVER_GROWTH if contrast.turnover > TURNOVER else min(1 / loss, CLEAR_GROWTH))
     kept = before * doubt < 1
     readings, before = readings[:, kept], before[kept]
     # Breiman's garrote leaves a strong direction whole, and takes one at the edge of doubt to nothing.
