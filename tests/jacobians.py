@@ -3,6 +3,7 @@
 from unittest.mock import patch
 
 import torch
+from torch import nn
 
 
 def _layer_norm(x, shape, weight, bias, eps):
@@ -19,6 +20,23 @@ def exact_drift(function, x, factor):
         tangent = column.view(1, *x.shape[1:]).expand_as(x)
         total = total + torch.autograd.functional.jvp(function, x, tangent, create_graph=True)[1].square().sum()
     return total / len(x)
+
+
+def with_statistics_of(x, encoder):
+    """The network with each BatchNorm held at the statistics of x, which depend on the weights."""
+
+    def function(y):
+        clean = x
+        for layer in encoder:
+            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                var, mean = torch.var_mean(clean, [0, *range(2, clean.ndim)], correction=0, keepdim=True)
+                scale, shift = layer.weight.view_as(mean) / (var + layer.eps).sqrt(), layer.bias.view_as(mean)
+                clean, y = (clean - mean) * scale + shift, (y - mean) * scale + shift
+            else:
+                clean, y = layer(clean), layer(y)
+        return y
+
+    return function
 
 
 def repeatable(function, seed):

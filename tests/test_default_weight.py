@@ -2,10 +2,7 @@
 
 import copy
 import gc
-import subprocess
-import sys
 import weakref
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +15,7 @@ from jacobians import is_near  # noqa: E402
 from torch import nn  # noqa: E402
 from torch.nn import functional  # noqa: E402
 from torch.utils.checkpoint import checkpoint  # noqa: E402
+from two_ranks import saved_by  # noqa: E402
 
 from matchproof.deep import Matched, weighting  # noqa: E402
 
@@ -281,14 +279,7 @@ def test_a_resumed_run_goes_on_as_the_first_would_have():
 
 
 def test_two_processes_find_their_own_weights_and_average_their_gradients(tmp_path):
-    script = Path(__file__).with_name("two_weights.py")
-    ranks = [subprocess.Popen([sys.executable, script, str(rank), tmp_path]) for rank in range(2)]
-    try:
-        assert [process.wait(200) for process in ranks] == [0, 0]
-    finally:
-        for process in ranks:
-            process.kill()
-    first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in range(2))
+    first, second = saved_by("two_weights.py", tmp_path)
     for case, ((weight, alone), (wrapped_weight, wrapped)) in first.items():
         assert wrapped_weight == pytest.approx(weight, rel=1e-5) and weight > 0, case
         assert is_near(wrapped, (alone + second[case][0][1]) / 2, 1e-5), case

@@ -18,7 +18,7 @@ from matchproof import Nuisance, estimators
 torch = pytest.importorskip("torch", reason="needs the deep extra")
 
 import pretend_gpu  # noqa: E402
-from jacobians import exact_drift, gradient, is_near, repeatable  # noqa: E402
+from jacobians import exact_drift, gradient, is_near, repeatable, with_statistics_of  # noqa: E402
 from running import echoing, smoke_run  # noqa: E402
 from torch import nn  # noqa: E402
 from torch.nn.attention import SDPBackend, sdpa_kernel  # noqa: E402
@@ -79,28 +79,11 @@ def checkpointed(layer):
     return Wrapped(lambda layer, x: checkpoint(layer, x, use_reentrant=False, determinism_check="none"), layer)
 
 
-def held(encoder, x):
-    """The encoder with each BatchNorm at the statistics of x, which depend on the weights."""
-
-    def function(y):
-        clean = x
-        for layer in encoder:
-            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                variance, mean = torch.var_mean(clean, [0, *range(2, clean.ndim)], correction=0, keepdim=True)
-                scale, shift = layer.weight.view_as(mean) / (variance + layer.eps).sqrt(), layer.bias.view_as(mean)
-                clean, y = (clean - mean) * scale + shift, (y - mean) * scale + shift
-            else:
-                clean, y = layer(clean), layer(y)
-        return y
-
-    return function
-
-
 def by_the_jacobian(encoder, x):
     """The drift of a Sequential and its gradient, on the CPU in double precision."""
     twin, x = copy.deepcopy(encoder).cpu().double(), x.cpu().double()
     with sdpa_kernel(SDPBackend.MATH):
-        drift = exact_drift(held(twin, x), x, W)
+        drift = exact_drift(with_statistics_of(x, twin), x, W)
         return drift, gradient(drift, twin)
 
 

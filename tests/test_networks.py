@@ -1,9 +1,6 @@
 """The penalty on the layers and in the settings that real training uses, against the exact Jacobian."""
 
 import copy
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,10 +9,11 @@ from matchproof import InputError, Nuisance
 
 torch = pytest.importorskip("torch", reason="needs the deep extra")
 
-from jacobians import exact_drift, gradient, is_near, repeatable  # noqa: E402
+from jacobians import exact_drift, gradient, is_near, repeatable, with_statistics_of  # noqa: E402
 from torch import nn  # noqa: E402
 from torch.nn.attention import SDPBackend, sdpa_kernel  # noqa: E402
 from torch.utils.checkpoint import checkpoint  # noqa: E402
+from two_ranks import saved_by  # noqa: E402
 
 from matchproof.deep import Matched, Penalty, finite  # noqa: E402
 
@@ -83,23 +81,6 @@ def normalised():
     for parameter in encoder.parameters():
         parameter.data += 0.3 * torch.randn_like(parameter)
     return encoder
-
-
-def with_statistics_of(x, encoder):
-    """The network with each BatchNorm held at the statistics of x, which depend on the weights."""
-
-    def function(y):
-        clean = x
-        for layer in encoder:
-            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                var, mean = torch.var_mean(clean, [0, *range(2, clean.ndim)], correction=0, keepdim=True)
-                scale, shift = layer.weight.view_as(mean) / (var + layer.eps).sqrt(), layer.bias.view_as(mean)
-                clean, y = (clean - mean) * scale + shift, (y - mean) * scale + shift
-            else:
-                clean, y = layer(clean), layer(y)
-        return y
-
-    return function
 
 
 @pytest.mark.parametrize("is_checkpointed", [False, True])
@@ -264,14 +245,7 @@ def test_a_grid_of_arms_reads_the_penalty_on_the_host_and_never_asserts_on_the_d
 
 
 def test_two_processes_average_their_gradients(tmp_path):
-    script = Path(__file__).with_name("two_processes.py")
-    ranks = [subprocess.Popen([sys.executable, script, str(rank), tmp_path]) for rank in range(2)]
-    try:
-        assert [process.wait(200) for process in ranks] == [0, 0]
-    finally:
-        for process in ranks:
-            process.kill()
-    first, second = (torch.load(tmp_path / f"{rank}.pt", weights_only=True) for rank in range(2))
+    first, second = saved_by("two_processes.py", tmp_path)
     for found in (first, second):
         assert all(is_near(*pair, 1e-3) for pair in found["synchronised"])
         assert max(found["broadcast"]) < 1e-15
