@@ -146,6 +146,11 @@ def layer(encoder: nn.Module, name: str | nn.Module) -> nn.Module:
     return named[name]
 
 
+def uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, kept out of any graph that is being compiled."""
+    return torch.compiler.disable(function) if torch.compiler.is_compiling() else function
+
+
 def eager() -> AbstractContextManager[Any]:
     """A context in which compiled code runs uncompiled, since it ignores hooks that come after it."""
     return torch.compiler.set_stance("force_eager") if "torch._dynamo" in sys.modules else nullcontext()

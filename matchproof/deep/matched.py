@@ -135,13 +135,14 @@ class Matched(nn.Module):
     def forward(self, *args: Any, **kwargs: Any) -> tuple[Any, Callable[[Tensor], Tensor]]:
         call, (penalty,) = Call(args, kwargs), self._penalty
         is_training = self.training and torch.is_grad_enabled()
-        found = _uncompiled(self._penalised_call)(call) if is_training else None
+        # A compiled graph would be compiled again at each count of the steps.
+        found = calls.uncompiled(self._penalised_call)(call) if is_training else None
         output, *rest = found or (call(penalty.encoder), 0.0, [], None)
 
         def penalised(task_loss: Tensor) -> Tensor:
             if not isinstance(task_loss, Tensor) or task_loss.numel() != 1:
                 raise InputError("the task loss must be a tensor with one number, such as the mean over the batch")
-            return _uncompiled(partial(self._total, *rest))(task_loss) if is_training else task_loss
+            return calls.uncompiled(partial(self._total, *rest))(task_loss) if is_training else task_loss
 
         return output, penalised
 
@@ -181,8 +182,3 @@ class Matched(nn.Module):
         self._size = torch.where(loss == 0, self._size, torch.maximum(0.9 * self._size, loss.abs()))
         size = torch.where(self._is_signed | (loss == 0), self._size, loss)
         return self.cap * torch.where(size > 0, size, torch.finfo(size.dtype).max)
-
-
-def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A compiled graph would be compiled again at each count of the steps."""
-    return torch.compiler.disable(function) if torch.compiler.is_compiling() else function

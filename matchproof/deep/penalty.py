@@ -87,8 +87,7 @@ class Penalty(nn.Module):
     def terms(self, *args: Any, **kwargs: Any) -> tuple[Any, list[Tensor]]:
         """The encoder's output, and one drift for each nuisance, so that each can have its own cap."""
         # The passes rewind generators and hook layers, which a compiled graph would reorder or drop.
-        run = torch.compiler.disable(self.passes) if torch.compiler.is_compiling() else self.passes
-        return run(Call(args, kwargs))[:2]
+        return calls.uncompiled(self.passes)(Call(args, kwargs))[:2]
 
     def passes(self, call: Call, *, with_moves: bool = False) -> tuple[Any, list[Tensor], Moves | None]:
         """The output, each term's drift, and if asked, how each probe moved what a loss could be computed from."""

@@ -74,7 +74,7 @@ class Term(nn.Module):
         self._take(nuisance)
 
     def _take(self, nuisance: Nuisance) -> None:
-        self.trace, positions = nuisance.trace, self.positions
+        self._taken, self.trace, positions = nuisance, nuisance.trace, self.positions
         nuisance = _mixed(nuisance, self.isotropic) if self.isotropic else nuisance
         # Probes have unit mean square length, so that Σ's scale affects the weight and not the step.
         nuisance = nuisance.with_trace(1) if self.trace else nuisance
@@ -119,7 +119,7 @@ class Term(nn.Module):
             x.detach().cpu().clone(),
         ]
         settled = nuisance.for_inputs(torch.cat(batches))
-        if settled is not nuisance or self._batches:
+        if settled is not self._taken:
             self._take(settled)
             self.noise.check(x)
         self._rows += len(x)

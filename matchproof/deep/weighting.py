@@ -20,8 +20,6 @@ from matchproof.deep.head import Edge, Head, edges_of, unhooked
 # Where no curvature can be had, as for an absolute error, the rise is this share of the first-order change. At 0.5
 # the penalty flattened a weak regression.
 SLOPE = 0.2
-# Where no gradient can be had either, it is this share of the loss, times the share of the features' variance moved.
-SIZE = 1.0
 # Each measurement moves the weight by this share of the way.
 RATE = 0.3
 
@@ -124,9 +122,10 @@ class Weights:
             if _is_known_positive(self.measured[term]):
                 continue
             size = loss.detach().abs().reshape(())
+            # With no gradient, the rise is the loss's size times the share of the features' variance that moved.
             # A loss that is 0 and flat has no unit, so any will do.
             unit = torch.where(size == 0, 1, 0 if head.reached else size)
-            guess = (SIZE * unit * _share_moved(moves, term) / drift).nan_to_num(0, 0, 0)
+            guess = (unit * _share_moved(moves, term) / drift).nan_to_num(0, 0, 0)
             self.values[term] = torch.where(self.measured[term] > 0, self.measured[term], guess.float())
 
     def _differentiate(
