@@ -9,8 +9,8 @@ import baselines
 import replay_speed
 import tallies
 
-from matchproof import workers
-from matchproof.checking import check
+from matchproof.checking import workers
+from matchproof.checking.batch import check
 from matchproof.theory.language.claim import Claim, parse_claim
 from matchproof.theory.language.files import load
 

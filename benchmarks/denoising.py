@@ -16,8 +16,8 @@ from torch import nn
 
 from matchproof import preflight
 from matchproof.deep import denoised
-from matchproof.deep.cosines import smoothest
 from matchproof.estimators import Domains
+from matchproof.papers.matching.tasks.cosines import smoothest
 
 PAIRS, SEEDS = 200, 3
 

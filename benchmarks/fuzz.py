@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 # The test suite runs a slice of the same stream.
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests" / "support"))
 
 from cross_examination import FILES, doubtful_claims, outcome, true_claims
 

@@ -22,10 +22,10 @@ from typing import Any
 import atheris
 import tomli_w
 
+from matchproof.checking.replay import _replay, stored
 from matchproof.errors import InputError
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.point import Point
-from matchproof.replay import _replay, stored
 from matchproof.theory.kernel import certificate, functions, rules
 from matchproof.theory.kernel.meaning import goal
 from matchproof.theory.kernel.terms import Atom
@@ -33,7 +33,7 @@ from matchproof.theory.language import claim, files, shapes, spelling
 from matchproof.theory.search.algebra.monomials import everything_in
 
 ROOT = Path(__file__).parent.parent
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(ROOT / "tests" / "support"))
 
 import term_values  # noqa: E402
 import test_certificates  # noqa: E402
@@ -50,7 +50,7 @@ JUNK = [*test_certificates.JUNK, *claim.VERDICTS, "symmetric", "index", "r", "2"
 
 
 def tables() -> Iterator[dict[str, Any]]:
-    for folder in ("tests/claims", "benchmarks/claims", "matchproof/theory/paper/claims"):
+    for folder in ("tests/claims", "benchmarks/claims", "matchproof/papers/matching/claims"):
         for path in sorted((ROOT / folder).glob("*.toml")):
             for table in files.load(path, lambda _, table: table)[0]:
                 yield {key: value[:30] if key in claim._TEXTS else value for key, value in table.items()}
@@ -217,7 +217,7 @@ class Reports(Files):
 
 def instrument(*packages: str) -> None:
     """Only the readers guide the search, and not the prover or the evaluator that judge them."""
-    import_module("matchproof.replay.evidence")
+    import_module("matchproof.checking.replay.evidence")
     modules = [module for name, module in sys.modules.items() if name.startswith(packages)]
     found = [item for module in modules for item in vars(module).values()]
     found += [item for kind in found if isinstance(kind, type) for item in vars(kind).values()]
@@ -236,7 +236,9 @@ def main() -> None:
     for k, seed in enumerate(target.seeds()):
         (corpus / f"seed-{k}").write_bytes(seed)
     readers = (
-        ("matchproof.replay", "matchproof.theory.kernel") if name == "reports" else ("matchproof.theory.language",)
+        ("matchproof.checking.replay", "matchproof.theory.kernel")
+        if name == "reports"
+        else ("matchproof.theory.language",)
     )
     instrument(*readers)
 

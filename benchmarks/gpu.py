@@ -51,7 +51,7 @@ def describe_device(options):
 
 def run_block(options):
     """A stage: writes block.json."""
-    from matchproof.verification import experiment
+    from matchproof.papers.matching import experiment
 
     block = experiment.run_block("digits", seed=0, seeds=options.seeds, device=options.device, progress=print)
     write(options.out / "block.json", asdict(block))
@@ -98,7 +98,7 @@ def stages(options, device):
     rounds = options.rounds or (1 if device == "cpu" else 15)
     seeds = options.seeds or (2 if device == "cpu" else 8)
     own = [Path(__file__).resolve(), "--out", options.out, "--device", device, "--seeds", seeds, "--stage", "block"]
-    tests = ["-m", "pytest", "tests/test_gpu.py", "-v", "-p", "no:cacheprovider", "-p", "xdist.plugin"]
+    tests = ["-m", "pytest", "tests/deep/test_gpu.py", "-v", "-p", "no:cacheprovider", "-p", "xdist.plugin"]
     tests += ["-n", min(4, os.cpu_count() or 1), "--tb=short", f"--junitxml={options.out / 'tests.xml'}"]
     return {
         "benchmark": (["benchmarks/training", "--seeds", 0, "--device", device, "--rounds", rounds], "benchmark.md"),

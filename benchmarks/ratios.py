@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from matchproof import water_fill
-from matchproof.theory import paper
+from matchproof.papers.matching import statements
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.search.proof import prove
 
@@ -42,7 +42,7 @@ def main():
     print(f"SLSQP against water_fill, r = 100: {seconds(lambda: general_optimiser(weights[:100])) / filling(100):.0f}×")
     helping, bare = seconds(python("-m", "matchproof", "--help")), seconds(python("-c", "pass"))
     print(f"matchproof --help against an empty Python: {helping / bare:.1f}×")
-    claims = [claim for claim in paper.stated() if claim.table["expect"] == "proved"]
+    claims = [claim for claim in statements.stated() if claim.table["expect"] == "proved"]
     certificates = list(map(prove, claims))
     searching = seconds(lambda: list(map(prove, claims)), 1)
     replaying = seconds(lambda: list(map(replay, claims, certificates)), 1)

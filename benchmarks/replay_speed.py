@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
-from matchproof import workers
+from matchproof.checking import workers
+from matchproof.checking.verdict import Result
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.kernel.rules import facts
 from matchproof.theory.language.claim import Table, parse_claim
 from matchproof.theory.search.proof import prove
-from matchproof.verdict import Result
 
 # Loading a library is no part of a search.
 LIBRARIES = ("sympy", "scipy.optimize", "scipy.sparse", "clarabel", "flint")

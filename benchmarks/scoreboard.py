@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from matchproof.papers.matching import scoreboard
 from matchproof.reports import scores
 from matchproof.reports.phrases import interval
-from matchproof.verification import scoreboard
 
 PAGE = Path(__file__).parent.parent / "docs" / "experiments.md"
 

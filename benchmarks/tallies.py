@@ -6,8 +6,8 @@ from statistics import median
 
 from baselines import Answer
 
+from matchproof.checking.verdict import Result
 from matchproof.theory.language.claim import Claim
-from matchproof.verdict import Result
 
 Rows = list[list[str]]
 

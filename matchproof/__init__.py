@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from matchproof.errors import InputError, MatchproofError, Mismatch
 
 if TYPE_CHECKING:
-    from matchproof.api import check, check_file, read_claims
-    from matchproof.api.recipe import RecipeResult, recipe
-    from matchproof.api.result import Result, Results
-    from matchproof.matching import assert_matches
+    from matchproof.check_claims import check, check_file, read_claims
+    from matchproof.numerics.estimation.nuisance import Nuisance
     from matchproof.numerics.estimation.preflight import preflight
-    from matchproof.numerics.nuisance import Nuisance
-    from matchproof.numerics.water_filling import water_fill
+    from matchproof.numerics.estimation.water_filling import water_fill
+    from matchproof.property_tests.conformance import assert_matches
+    from matchproof.reports.result import Result, Results
+    from matchproof.run_recipe import RecipeResult, recipe
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,17 +37,17 @@ __all__ = [
 
 # Loaded on first use, so that `matchproof --help` and every pytest run do not wait for NumPy.
 _LAZY = {
-    "Nuisance": "numerics.nuisance",
-    "RecipeResult": "api.recipe",
-    "Result": "api.result",
-    "Results": "api.result",
-    "assert_matches": "matching",
-    "check": "api",
-    "check_file": "api",
+    "Nuisance": "numerics.estimation.nuisance",
+    "RecipeResult": "run_recipe",
+    "Result": "reports.result",
+    "Results": "reports.result",
+    "assert_matches": "property_tests.conformance",
+    "check": "check_claims",
+    "check_file": "check_claims",
     "preflight": "numerics.estimation.preflight",
-    "read_claims": "api",
-    "recipe": "api.recipe",
-    "water_fill": "numerics.water_filling",
+    "read_claims": "check_claims",
+    "recipe": "run_recipe",
+    "water_fill": "numerics.estimation.water_filling",
 }
 
 

@@ -3,11 +3,10 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from places import ROOT
 
-ROOT = Path(__file__).parent.parent
 # The tests already fill the cores, and threads that wait for each other slow small arrays many times over.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(name, "1")
@@ -77,9 +76,9 @@ def command(capfd, monkeypatch, tmp_path):
 @pytest.fixture
 def unhurried(monkeypatch):
     """Options for `command`: the work of the default time limit, and a clock that a busy machine cannot reach."""
-    from matchproof import checking
+    from matchproof.checking import batch
 
-    monkeypatch.setattr(checking, "MAX_WORK", 10 * checking.WORK_PER_SECOND)
+    monkeypatch.setattr(batch, "MAX_WORK", 10 * batch.WORK_PER_SECOND)
     return "--json", "--no-advice", "--timeout", "60"
 
 

@@ -2,12 +2,12 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from places import ROOT
 
-from matchproof import checking
-from matchproof.verdict import Evidence, Result
+from matchproof.checking import batch
+from matchproof.checking.verdict import Evidence, Result
 
 TRUE = '[square]\nlet = { A = "symmetric(d)" }\nshow = "is_psd(A @ A)"\n'
 FALSE = '[definite]\nlet = { A = "psd(d)", B = "psd(d)" }\nshow = "is_pd(A + B)"\n'
@@ -75,9 +75,9 @@ def test_a_proof_can_be_required_and_options_reach_the_check(run, monkeypatch):
 
     def supported(claims, *, seed, timeout, advice):
         calls.append((seed, timeout))
-        return checking.Checks((Result(claims[0], "supported", "no proof", Evidence(), 0.0),), ())
+        return batch.Checks((Result(claims[0], "supported", "no proof", Evidence(), 0.0),), ())
 
-    monkeypatch.setattr(checking, "check", supported)
+    monkeypatch.setattr(batch, "check", supported)
     ini = "[pytest]\nmatchproof_seed = 5\nmatchproof_timeout = 2.5"
     run(files={"claims.toml": TRUE, "pytest.ini": ini}).assert_outcomes(passed=1)
     done = run("--matchproof-require-proof", "--matchproof-seed", "0")
@@ -89,7 +89,5 @@ def test_a_proof_can_be_required_and_options_reach_the_check(run, monkeypatch):
 
 def test_the_plugin_loads_no_heavy_library():
     code = "import sys, matchproof.pytest_plugin; print({'numpy', 'flint', 'hypothesis', 'tomli'} & set(sys.modules))"
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, cwd=Path(__file__).parent.parent, check=True
-    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, cwd=ROOT, check=True)
     assert done.stdout.strip() == b"set()"

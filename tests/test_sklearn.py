@@ -6,25 +6,26 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from manual import blocks
+from places import ROOT
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from test_docs import ROOT, blocks
 
 from matchproof import InputError, Nuisance
 
 sklearn = pytest.importorskip("sklearn", reason="needs the sklearn extra")
 
-from sklearn.base import clone  # noqa: E402
-from sklearn.linear_model import LogisticRegression  # noqa: E402
-from sklearn.model_selection import GridSearchCV  # noqa: E402
-from sklearn.neighbors import KNeighborsClassifier  # noqa: E402
-from sklearn.pipeline import Pipeline, make_pipeline  # noqa: E402
-from sklearn.preprocessing import StandardScaler  # noqa: E402
-from sklearn.svm import SVC  # noqa: E402
-from sklearn.utils.estimator_checks import check_estimator  # noqa: E402
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
 
-from matchproof.deep.blocks import digits  # noqa: E402
-from matchproof.sklearn import MatchedLogisticRegression, MatchedRidge, SoftMetric  # noqa: E402
+from matchproof.papers.matching.blocks import digits
+from matchproof.sklearn import MatchedLogisticRegression, MatchedRidge, SoftMetric
 
 ESTIMATORS = [MatchedRidge, MatchedLogisticRegression, SoftMetric]
 

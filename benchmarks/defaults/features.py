@@ -11,7 +11,7 @@ import torch
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter, spectrogram
 
-from matchproof.deep.models import pretrained
+from matchproof.papers.matching.models import pretrained
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 TOPICS = ("art", "computers", "education", "food", "law", "love", "politics", "science", "sports", "work")

@@ -13,7 +13,7 @@ from sklearn import datasets
 from torch import nn
 
 from matchproof import Nuisance
-from matchproof.deep.models import pretrained
+from matchproof.papers.matching.models import pretrained
 
 # Σ is estimated from at most this many training rows and their shifted twins.
 PAIRS = 400

@@ -32,6 +32,7 @@ from faults import Mutant, mutants
 
 ROOT = Path(__file__).resolve().parents[2]
 KERNEL = Path("matchproof/theory/kernel")
+TESTS_FOLDER = "tests/theory/kernel"
 # These call the kernel directly, with no proof search, so that most take under a millisecond.
 TESTS = ["test_kernel.py", "test_normal_forms.py", "test_meaning.py", "test_certificate_nodes.py", "test_stored.py"]
 PYTEST = ["-q", "-p", "no:cacheprovider", "--disable-plugin-autoload", "--assert=plain", "--tb=no"]
@@ -130,7 +131,7 @@ def _forget(copy: Path) -> None:
 def _outcome(path: Path, mutant: Mutant, tests: list[Test]) -> str:
     if path.suffix == ".toml":
         # Only the tests of a fact's truth count, since a new fact is in no stored certificate.
-        failed = pytest.main([*PYTEST, "-x", "tests/test_rules.py", "-k", f"[{mutant.place}]"])
+        failed = pytest.main([*PYTEST, "-x", f"{TESTS_FOLDER}/test_rules.py", "-k", f"[{mutant.place}]"])
         return "failed" if failed == pytest.ExitCode.TESTS_FAILED else "survived"
     try:
         compile(mutant.text, path, "exec")
@@ -148,9 +149,9 @@ def _outcomes(copy: Path, options: argparse.Namespace) -> Iterator[tuple[str, st
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
     # By hash, so that the bytecode of the original never stands in for a mutant.
     compileall.compile_dir(copy, quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
-    sys.dont_write_bytecode, sys.path[:0] = True, [str(copy), str(copy / "tests")]
+    sys.dont_write_bytecode, sys.path[:0] = True, [str(copy), str(copy / TESTS_FOLDER), str(copy / "tests/support")]
     os.chdir(copy)
-    tests = _tests([f"tests/{name}" for name in options.tests])
+    tests = _tests([f"{TESTS_FOLDER}/{name}" for name in options.tests])
     for path in (copy / KERNEL / name for name in options.files):
         original, made = path.read_bytes(), mutants(path)
         made = {name: mutant for name, mutant in made.items() if options.only is None or name in options.only}
@@ -173,7 +174,7 @@ def _arguments() -> argparse.Namespace:
     files = sorted(path.name for path in (ROOT / KERNEL).glob("[a-z]*.*"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", default=files, help=f"what to mutate (default: {' '.join(files)})")
-    parser.add_argument("--tests", nargs="+", default=TESTS, help="files in tests/, whose tests take no fixtures")
+    parser.add_argument("--tests", nargs="+", default=TESTS, help=f"files in {TESTS_FOLDER}, with no fixtures")
     parser.add_argument("--only", type=Path, help="the output of an earlier run: try only its survivors")
     options = parser.parse_args()
     if unknown := set(options.files) - set(files):

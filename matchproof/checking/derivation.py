@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from matchproof import workers
+from matchproof.checking import workers
 from matchproof.errors import InternalError
 from matchproof.theory.derivation import Derived
 from matchproof.theory.language.files import Problem, load

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from matchproof.checking.replaying import replayed
+from matchproof.checking.certification import replayed
+from matchproof.checking.verdict import Aside, Proof, Search
 from matchproof.checking.witness import witness
 from matchproof.numerics import sampling
 from matchproof.numerics.exact.point import Point, Status
@@ -17,7 +18,6 @@ from matchproof.numerics.search.hunt import Hunt
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import Expr
 from matchproof.theory.search.proof import FUEL, NoProof, prove, prove_absurd
-from matchproof.verdict import Aside, Proof, Search
 
 # Search work: before any proof, between two reports of progress, and for a step or a citation.
 GLANCE, SLICE, ASIDE = 6_000, 25_000, 40_000

@@ -5,6 +5,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from matchproof.checking.verdict import Witness
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Number, Undecided, Undefined
@@ -12,7 +13,6 @@ from matchproof.numerics.exact.point import Point, exactly, judge
 from matchproof.numerics.exact.rational import precise
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import BINDERS, COMPARISONS, SCALAR, Expr
-from matchproof.verdict import Witness
 
 # Rounded values get the fewest of these digits that tell the two sides apart.
 DIGITS = (12, 24, 48, 90)

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     )
     from matchproof.deep.estimators.attacks import Attacks, Gradients
     from matchproof.deep.estimators.layers import LayerGrams
-    from matchproof.deep.matched import Matched
-    from matchproof.deep.penalty import Penalty, capped
+    from matchproof.deep.penalty.jacobian import Penalty, capped
+    from matchproof.deep.penalty.matched import Matched
 
 __all__ = [
     "Attacks",
@@ -39,9 +39,9 @@ _LAZY = {
     "Attacks": "estimators.attacks",
     "Gradients": "estimators.attacks",
     "LayerGrams": "estimators.layers",
-    "Matched": "matched",
-    "Penalty": "penalty",
-    "capped": "penalty",
+    "Matched": "penalty.matched",
+    "Penalty": "penalty.jacobian",
+    "capped": "penalty.jacobian",
     "denoised": "denoising",
     "directional_drift": "diagnostics",
     "trajectory_tdi": "diagnostics",

@@ -16,8 +16,8 @@ from matchproof.deep.diagnostics.stillness import still
 from matchproof.deep.filtering import Filter, feature_axis, samples
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.nuisance import Nuisance
-from matchproof.numerics.wiener import Wiener, clean_sample
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.wiener import Wiener, clean_sample
 
 Mask = str | Callable[..., Tensor] | None
 

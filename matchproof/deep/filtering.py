@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from matchproof.deep import calls
 from matchproof.errors import InputError
-from matchproof.numerics.wiener import Wiener
+from matchproof.numerics.estimation.wiener import Wiener
 
 _FIELDS = [field.name for field in fields(Wiener)]
 

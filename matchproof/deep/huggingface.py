@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from transformers import Trainer
 
 from matchproof.deep import calls
-from matchproof.deep.matched import Matched
-from matchproof.deep.penalty import DATA_PARALLEL
-from matchproof.deep.terms import Nuisances
+from matchproof.deep.penalty.jacobian import DATA_PARALLEL
+from matchproof.deep.penalty.matched import Matched
+from matchproof.deep.penalty.terms import Nuisances
 from matchproof.errors import InputError
 
 

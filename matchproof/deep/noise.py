@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from matchproof.deep.calls import check_input
 from matchproof.errors import InputError
-from matchproof.numerics.nuisance import Nuisance
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 
 class Noise(nn.Module):

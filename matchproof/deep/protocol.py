@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matchproof.numerics.nuisance import Floats, Nuisance
+from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from matchproof.deep import _missing
 if advice := _missing("torch"):
     raise ImportError(advice)
 
-from matchproof.deep.tensors import tensor_format
+from matchproof.property_tests.tensors import tensor_format
 
 __all__ = list(arrays.__all__)
 

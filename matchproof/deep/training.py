@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from matchproof.deep.arms import Arm
 from matchproof.deep.diagnostics import directional_drift, trajectory_tdi
 from matchproof.deep.noise import Noise, projector
-from matchproof.deep.penalty import Penalty, capped
+from matchproof.deep.penalty.jacobian import Penalty, capped
 from matchproof.deep.protocol import Data, Schedule
 from matchproof.errors import InputError
-from matchproof.numerics.nuisance import Floats
+from matchproof.numerics.estimation.nuisance import Floats
 
 TDI_SIGMA = 0.01
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from matchproof.numerics.descent.operations import OPERATIONS, orthonormalised
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.means import parameters
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.rational import RationalField, precise
-from matchproof.numerics.floats.operations import OPERATIONS, orthonormalised
 from matchproof.numerics.statistics import Interval, around
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import SCALAR, Expr

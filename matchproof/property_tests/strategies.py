@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from matchproof.numerics.draws import Choose, Palette
+from matchproof.numerics.exact.draws import Choose, Palette
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point

@@ -8,8 +8,8 @@ from typing import Any
 import pytest
 
 from matchproof.console import message, one_line
-from matchproof.keywords import positive_number, whole_number
 from matchproof.theory.citations import checked_claim
+from matchproof.theory.keywords import positive_number, whole_number
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import Problem, load
 
@@ -91,12 +91,12 @@ class ClaimItem(_Item):
         self.claim, self.settings = claim, settings
 
     def runtest(self) -> None:
-        from matchproof import checking
+        from matchproof.checking import batch
         from matchproof.reports import terminal
 
         settings, expect = self.settings, self.claim.table.get("expect")
         # Advice is shown only on a failure, so a claim that is meant to be refuted needs none.
-        checks = checking.check([self.claim], seed=settings.seed, timeout=settings.timeout, advice=expect != "refuted")
+        checks = batch.check([self.claim], seed=settings.seed, timeout=settings.timeout, advice=expect != "refuted")
         (result,) = checks.results
         self.user_properties.append(("verdict", result.verdict))
         if checks.faults:

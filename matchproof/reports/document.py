@@ -11,14 +11,14 @@ from importlib import metadata
 from typing import Any
 
 from matchproof import __version__
+from matchproof.checking.clauses import Clause
+from matchproof.checking.standing import PROOFS, STATEMENTS, Standing
+from matchproof.checking.verdict import Result, Suggestion, Unneeded
 from matchproof.deep.comparison import BlockResult
 from matchproof.deep.runner.results import Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
+from matchproof.reports.record import Record
 from matchproof.theory.language.claim import VERDICTS
-from matchproof.verdict import Result, Suggestion, Unneeded
-from matchproof.verification.clauses import Clause
-from matchproof.verification.record import Record
-from matchproof.verification.standing import PROOFS, STATEMENTS, Standing
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "sympy", "python-flint", "hypothesis", "z3-solver", "clarabel", "torch", "scikit-learn")

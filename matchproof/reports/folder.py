@@ -7,7 +7,7 @@ from pathlib import Path
 from matchproof import console, writing
 from matchproof.errors import InputError, InternalError
 from matchproof.reports import document
-from matchproof.verification.record import Record
+from matchproof.reports.record import Record
 
 FIGURES, UNFINISHED = "report-figures", "unfinished.json"
 _FRAGMENT = b"matchproof report, format"

@@ -2,10 +2,10 @@
 
 import math
 
-from matchproof.audit.result import Audit
+from matchproof.checking.verdict import Result
 from matchproof.deep.comparison import METRICS, Comparison
 from matchproof.numerics.statistics import Interval
-from matchproof.verdict import Result
+from matchproof.tables.audit.result import Audit
 
 LISTED_SIZES = 12
 

@@ -8,17 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from matchproof.audit.result import DOUBTS, OUTCOMES, Audit
-from matchproof.console import message, one_line
-from matchproof.deep.runner.results import Experiment
-from matchproof.numerics.exact import compact
-from matchproof.reports import scores
-from matchproof.reports.phrases import audit_name, decided, interval, measure, title
-from matchproof.theory.language.claim import VERDICTS, quotes
-from matchproof.verdict import Result
-from matchproof.verification.clauses import FAILS, is_reading
-from matchproof.verification.record import Record
-from matchproof.verification.standing import (
+from matchproof.checking.clauses import FAILS, is_reading
+from matchproof.checking.standing import (
     ESTABLISHED,
     PROOF_WORDS,
     PROOFS,
@@ -28,6 +19,15 @@ from matchproof.verification.standing import (
     corrections,
     is_special,
 )
+from matchproof.checking.verdict import Result
+from matchproof.console import message, one_line
+from matchproof.deep.runner.results import Experiment
+from matchproof.numerics.exact import compact
+from matchproof.reports import scores
+from matchproof.reports.phrases import audit_name, decided, interval, measure, title
+from matchproof.reports.record import Record
+from matchproof.tables.audit.result import DOUBTS, OUTCOMES, Audit
+from matchproof.theory.language.claim import VERDICTS, quotes
 
 # With more of the paper's claims than this, only the unexpected ones get a line.
 LISTED_CLAIMS = 30

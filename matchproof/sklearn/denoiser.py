@@ -8,8 +8,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from matchproof.numerics import arrays
-from matchproof.numerics.nuisance import Nuisance
-from matchproof.numerics.wiener import Wiener, clean_sample
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.wiener import Wiener, clean_sample
 from matchproof.sklearn.fitting import nuisance_of
 
 _PRECISIONS = [np.float64, np.float32]

@@ -10,10 +10,10 @@ from sklearn.utils import check_array
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.columns import Columns
+from matchproof.numerics.estimation.columns import Columns
+from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 from matchproof.numerics.estimation.pairing import require_pairs
 from matchproof.numerics.estimation.tally import Tally
-from matchproof.numerics.nuisance import Floats, Nuisance
 
 
 def number(name: str, value: Any, *, positive: bool = False) -> float:

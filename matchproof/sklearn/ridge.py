@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.linear_model import ridge_regression
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from matchproof.numerics.nuisance import Floats, Nuisance
+from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 from matchproof.sklearn.fitting import nuisance_of, number, row_weights
 
 

@@ -10,7 +10,7 @@ from matchproof.checking.advice.repairs import Repairs
 from matchproof.checking.advice.surplus import surplus
 from matchproof.checking.advice.trials import Spent, Trials
 from matchproof.checking.examination import FUELS, Examination
-from matchproof.verdict import Advice, Suggestion
+from matchproof.checking.verdict import Advice, Suggestion
 
 MOST_SUGGESTIONS = 3
 # The search work, and the failed proofs, that may be spent on a failing claim and on a proved one.

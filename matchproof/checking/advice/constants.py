@@ -11,11 +11,11 @@ from math import ceil, floor, log10
 from matchproof.checking.advice import formulas, hypotheses, statements
 from matchproof.checking.advice.formulas import PRODUCT, RELATION, SUM, Edit, Formula
 from matchproof.checking.advice.trials import GLANCE, SEARCH, Trials
+from matchproof.checking.verdict import Sharpness
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.theory.language.claim import Claim
-from matchproof.verdict import Sharpness
 
 BISECTIONS = 8
 # How near, as a share of the constant, a failure must lie for the constant to be called the best.

@@ -8,10 +8,10 @@ from itertools import islice
 from matchproof.checking.advice import constants, formulas, hypotheses, statements, triviality
 from matchproof.checking.advice.formulas import Edit
 from matchproof.checking.advice.trials import Trials
+from matchproof.checking.verdict import Suggestion
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point, Status, outcome
 from matchproof.theory.language.claim import Claim
-from matchproof.verdict import Suggestion
 
 
 class Repairs:

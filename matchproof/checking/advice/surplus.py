@@ -7,8 +7,8 @@ from matchproof.checking.advice import formulas
 from matchproof.checking.advice.formulas import AND, SUM, Formula, bare, with_list
 from matchproof.checking.advice.hypotheses import used, written_type
 from matchproof.checking.advice.trials import Proved, Trials
+from matchproof.checking.verdict import Unneeded
 from matchproof.theory.language.claim import Table
-from matchproof.verdict import Unneeded
 
 _WIDER = {
     "pd": ("psd", "symmetric", "matrix"),

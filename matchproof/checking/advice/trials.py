@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from matchproof.checking.advice.formulas import with_list
-from matchproof.checking.replaying import replayed
+from matchproof.checking.certification import replayed
+from matchproof.checking.verdict import Proof
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point, Status, judge
 from matchproof.numerics.search.hunt import Hunt
@@ -15,7 +16,6 @@ from matchproof.theory.language.claim import Claim, Table, parse_claim, texts
 from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.language.tree import Expr, number
 from matchproof.theory.search.proof import NoProof, prove
-from matchproof.verdict import Proof
 
 # In the search's units of work: reading a candidate, a first look at it, and the search before a proof is tried.
 READING, GLANCE, SEARCH = 60, 2_500, 7_000

@@ -15,7 +15,7 @@ from matchproof.deep.diagnostics.probes import Probes, noise_of, table
 from matchproof.deep.diagnostics.stillness import still
 from matchproof.deep.noise import Noise
 from matchproof.errors import InputError
-from matchproof.numerics.nuisance import Nuisance
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.statistics import Interval
 
 

@@ -17,7 +17,7 @@ from matchproof.deep.diagnostics.passes import Mask
 from matchproof.deep.diagnostics.stillness import still
 from matchproof.deep.movement import at_real_positions
 from matchproof.errors import InputError
-from matchproof.numerics.nuisance import Floats
+from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.statistics import Interval
 
 MEMBERS, PROMPTS = 200, 2000

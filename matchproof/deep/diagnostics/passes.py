@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from matchproof.deep import calls
 from matchproof.deep.calls import Call, Choice, Path
-from matchproof.deep.guard import Guard
 from matchproof.deep.movement import at_real_positions
+from matchproof.deep.views.guard import Guard
 from matchproof.errors import InputError
 
 Mask = str | Callable[..., Tensor] | None

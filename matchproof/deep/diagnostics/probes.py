@@ -8,7 +8,7 @@ from torch import Tensor
 
 from matchproof.deep.noise import Noise
 from matchproof.errors import InputError
-from matchproof.numerics.nuisance import Floats, Nuisance
+from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 
 
 class Probes:

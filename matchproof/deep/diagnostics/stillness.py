@@ -7,9 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls, generators
-from matchproof.deep.rewinding import accelerators
-from matchproof.deep.snapshot import Snapshot
+from matchproof.deep import calls
+from matchproof.deep.views import generators
+from matchproof.deep.views.rewinding import accelerators
+from matchproof.deep.views.snapshot import Snapshot
 from matchproof.errors import InputError
 
 

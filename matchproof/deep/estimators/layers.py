@@ -19,8 +19,8 @@ from matchproof.numerics import arrays
 from matchproof.numerics.estimation.contents import ClassMeans
 from matchproof.numerics.estimation.deltas import Differences
 from matchproof.numerics.estimation.estimator import Options
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.summary import Summary
-from matchproof.numerics.nuisance import Nuisance
 
 
 class LayerGrams:

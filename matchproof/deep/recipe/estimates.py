@@ -15,8 +15,8 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.domains.estimator import Domains
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
+from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 from matchproof.numerics.estimation.pairing import require_pairs
-from matchproof.numerics.nuisance import Floats, Nuisance
 
 Names = Sequence[str] | None
 

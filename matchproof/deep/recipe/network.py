@@ -15,7 +15,7 @@ from matchproof.deep.diagnostics.stillness import same_draws
 from matchproof.deep.noise import projector
 from matchproof.deep.training import Network
 from matchproof.errors import InputError
-from matchproof.numerics.nuisance import Nuisance
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 Source = nn.Module | Callable[[], nn.Module]
 

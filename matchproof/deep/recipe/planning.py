@@ -11,8 +11,8 @@ import torch
 from matchproof.deep import training
 from matchproof.deep.arms import Arm
 from matchproof.deep.filtering import Filter
-from matchproof.deep.finite import Diverged
-from matchproof.deep.matched import Matched
+from matchproof.deep.penalty.finite import Diverged
+from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.recipe import estimates, splits
 from matchproof.deep.recipe.network import Source, built, predictions, seeded
 from matchproof.deep.recipe.splits import Split
@@ -21,10 +21,10 @@ from matchproof.deep.recipe.trial import Trial
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
+from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 from matchproof.numerics.estimation.overlap import signal_lost
 from matchproof.numerics.estimation.preflight import OVERLAP, Preflight, preflight
-from matchproof.numerics.nuisance import Floats, Nuisance
-from matchproof.numerics.wiener import Wiener, clean_sample
+from matchproof.numerics.estimation.wiener import Wiener, clean_sample
 
 # The signal's directions are estimated from at most this many numbers.
 _ENTRIES = 2**25

@@ -9,14 +9,14 @@ import numpy as np
 from matchproof.deep import comparison, training
 from matchproof.deep.arms import standard_arms
 from matchproof.deep.comparison import Answer, BlockResult, Run
-from matchproof.deep.finite import Diverged
+from matchproof.deep.penalty.finite import Diverged
 from matchproof.deep.recipe import answer
 from matchproof.deep.recipe.network import built, preprocess, seeded
 from matchproof.deep.recipe.planning import Plan
 from matchproof.deep.recipe.trial import PROBED, Trial
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
-from matchproof.numerics.nuisance import Floats
+from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.statistics import Interval
 
 # A loss of this much on clean data is worth a warning.

@@ -11,14 +11,14 @@ from torch import Tensor
 from matchproof.deep import training
 from matchproof.deep.arms import Arm
 from matchproof.deep.diagnostics import directional_drift
-from matchproof.deep.finite import Diverged, noted
-from matchproof.deep.matched import Matched
 from matchproof.deep.noise import Noise
+from matchproof.deep.penalty.finite import Diverged, noted
+from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.recipe.network import Source, built, predictions, project, seeded
 from matchproof.deep.recipe.splits import Split
 from matchproof.deep.recipe.task import Task
 from matchproof.deep.training import Network
-from matchproof.numerics.nuisance import Floats, Nuisance
+from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 
 # The diagnostics, and the check that plain training learns, use at most this many rows.
 PROBED = 1024

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from matchproof.deep import guard
-from matchproof.deep.finite import noted
+from matchproof.deep.penalty.finite import noted
 from matchproof.deep.runner import loop, ranks, store
 from matchproof.deep.runner.design import STANDARD
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.objectives import DECAY, Objective
 from matchproof.deep.runner.rows import seed_of
-from matchproof.numerics.nuisance import Nuisance
+from matchproof.deep.views import guard
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 if TYPE_CHECKING:
     from matchproof.deep.runner.trained import Trained

@@ -5,7 +5,7 @@ import torch
 
 from matchproof.deep.runner.network import Placed
 from matchproof.deep.runner.rows import generator_of
-from matchproof.numerics.nuisance import Nuisance
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 # The rank of the controls where the estimate singles out no subspace: the paper's, in T3A and T7B.
 RANK = 16

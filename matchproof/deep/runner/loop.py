@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from matchproof import console
-from matchproof.deep.finite import Diverged, noted
+from matchproof.deep.penalty.finite import Diverged, noted
 from matchproof.deep.runner import ranks, store
 from matchproof.deep.runner.objectives import Objective
 from matchproof.deep.runner.rows import on, seed_of

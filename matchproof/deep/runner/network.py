@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from matchproof.deep import training
 from matchproof.deep.noise import projector
-from matchproof.numerics.nuisance import Nuisance
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 # One nuisance for each site.
 Placed = dict[str, Nuisance]

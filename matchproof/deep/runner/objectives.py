@@ -10,17 +10,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import guard
 from matchproof.deep.calls import Call
-from matchproof.deep.matched import Matched
 from matchproof.deep.movement import Movement
 from matchproof.deep.noise import Noise
-from matchproof.deep.penalty import capped
+from matchproof.deep.penalty.jacobian import capped
+from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.runner import controls
 from matchproof.deep.runner.design import Arm
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch
-from matchproof.deep.views import Views
+from matchproof.deep.views import guard
+from matchproof.deep.views.passes import Views
 
 if TYPE_CHECKING:
     from matchproof.deep.runner.trained import Trained

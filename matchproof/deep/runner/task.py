@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from matchproof.deep.data.splits import Origin
 from matchproof.deep.runner.design import Arm, Setting
+from matchproof.papers.matching.data.splits import Origin
 
 # A metric's value, and then its value with each fold of the test rows left out.
 Scores = dict[str, np.ndarray]

@@ -17,16 +17,21 @@ from typing import Any
 import torch
 
 from matchproof import __version__
-from matchproof.deep import blocks, training
-from matchproof.deep.finite import Diverged
+from matchproof.deep import training
+from matchproof.deep.penalty.finite import Diverged
 from matchproof.deep.runner import loop, ranks, store
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.task import Job, Task
 from matchproof.errors import InputError
+from matchproof.papers.matching import blocks
 
 _PACKAGE = Path(__file__).parents[2]
 # The code that decides a run's numbers. What a block declares is hashed by value, so that its words may change.
-_CODE = ("deep/**/*.py", "numerics/estimation/*.py", "numerics/nuisance.py", "numerics/reallocation.py")
+_CODE = (
+    "deep/**/*.py",
+    "numerics/estimation/*.py",
+    *(f"papers/matching/{part}/*.py" for part in ("data", "models", "tasks")),
+)
 _NOT_RUN = {"blocks", "recipe", "studies", "comparison.py", "judging.py", "results.py", "predictions.py"}
 _LIBRARIES = ("torch", "transformers", "numpy", "scikit-learn", "peft")
 

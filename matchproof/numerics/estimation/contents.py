@@ -12,8 +12,8 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.estimator import Chunk, Estimator
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.sketch import Sketch
-from matchproof.numerics.nuisance import Nuisance
 
 
 class ClassMeans(Estimator):

@@ -13,8 +13,8 @@ from matchproof.numerics import arrays
 from matchproof.numerics.arrays import is_torch_array
 from matchproof.numerics.estimation import pairing
 from matchproof.numerics.estimation.estimator import Chunk, Estimator, Options, chunks_of, differences
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.tally import Tally
-from matchproof.numerics.nuisance import Nuisance
 
 
 class Deltas(Estimator):

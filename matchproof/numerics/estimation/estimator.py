@@ -9,11 +9,11 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.columns import WATCHED, Columns
 from matchproof.numerics.estimation import pairing
+from matchproof.numerics.estimation.columns import WATCHED, Columns
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.summary import Settings, Summary
 from matchproof.numerics.estimation.tally import Tally
-from matchproof.numerics.nuisance import Nuisance
 
 # Some rows, and the group of each.
 Chunk = tuple[Floats, list[Hashable] | None]

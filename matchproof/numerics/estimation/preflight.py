@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.columns import WATCHED, Columns, Statistics
 from matchproof.numerics.estimation import null
+from matchproof.numerics.estimation.columns import WATCHED, Columns, Statistics
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.overlap import signal_lost
 from matchproof.numerics.estimation.pairing import Evidence
 from matchproof.numerics.estimation.sketch import Sketch
 from matchproof.numerics.estimation.tally import Tally
-from matchproof.numerics.nuisance import Nuisance
 
 # Section 5.1 passes a ratio of 1.2 and fails one of "about 1". It calls 1.03 marginal, so we put that line at 1.01.
 PASS_RATIO, FAIL_RATIO = 1.2, 1.01

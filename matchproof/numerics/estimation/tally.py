@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.numerics import arrays, columns
+from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.columns import Statistics
+from matchproof.numerics.estimation import columns
+from matchproof.numerics.estimation.columns import Statistics
 from matchproof.numerics.estimation.ranks import rank_correlations
 
 # Quantiles come from a uniform sample of this many rows. Correlations are kept up to this many columns.

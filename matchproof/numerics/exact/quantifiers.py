@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from matchproof.numerics import draws
-from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact import draws, elimination
 from matchproof.numerics.exact.field import (
     Matrix,
     NeedsSymbols,

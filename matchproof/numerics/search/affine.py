@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from matchproof.numerics.draws import Palette, eye
 from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped, multiplied
 from matchproof.numerics.exact.point import Point

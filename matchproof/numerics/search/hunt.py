@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from matchproof.numerics.draws import Palette
+from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status, judge
 from matchproof.numerics.search import lines

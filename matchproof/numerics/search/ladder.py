@@ -8,8 +8,8 @@ from fractions import Fraction
 from functools import partial
 from math import isqrt
 
-from matchproof.numerics.draws import exact
 from matchproof.numerics.exact import compact
+from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,

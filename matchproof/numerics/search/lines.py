@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import fmpq_poly
 
-from matchproof.numerics.draws import Palette, exact
+from matchproof.numerics.exact.draws import Palette, exact
 from matchproof.numerics.exact.evaluator import Evaluator, Meter
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled, mapped
 from matchproof.numerics.exact.point import Point

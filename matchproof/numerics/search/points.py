@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
 
-from matchproof.numerics.draws import Choose, Palette
+from matchproof.numerics.exact.draws import Choose, Palette
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import LARGEST_WRITTEN_SIZE, Point, Status, outcome
 from matchproof.numerics.search.repair import repaired

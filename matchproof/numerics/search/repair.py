@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 
-from matchproof.numerics.draws import Palette
+from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import mapped
 from matchproof.numerics.exact.point import Point, Status, outcome

@@ -6,9 +6,9 @@ from math import floor, log10
 
 import numpy as np
 
-from matchproof.numerics.draws import eye
+from matchproof.numerics.descent.operations import RANK_TOLERANCE, Stack
+from matchproof.numerics.exact.draws import eye
 from matchproof.numerics.exact.field import Matrix, mapped
-from matchproof.numerics.floats.operations import RANK_TOLERANCE, Stack
 from matchproof.theory.language.tree import Variable
 from matchproof.theory.rationals import simplest
 

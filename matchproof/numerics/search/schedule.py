@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from matchproof.numerics.floats.evaluator import is_evaluable
+from matchproof.numerics.descent.evaluator import is_evaluable
 from matchproof.theory.language.claim import Claim
 
 # Small sizes find most faults. A descent can leave coordinates unused, so it need not try every size.

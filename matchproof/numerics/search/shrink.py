@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.numerics.draws import Palette, eye
+from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point, Status, judge

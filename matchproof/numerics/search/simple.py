@@ -8,7 +8,7 @@ from math import isqrt
 
 import numpy as np
 
-from matchproof.numerics.draws import Palette, eye
+from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, filled
 from matchproof.numerics.exact.point import (

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from matchproof.numerics.draws import Palette, exact, eye
+from matchproof.numerics.exact.draws import Palette, exact, eye
 from matchproof.numerics.exact.field import Matrix
 
 

@@ -7,14 +7,14 @@ from math import log
 
 import numpy as np
 
-from matchproof.numerics.draws import Palette
+from matchproof.numerics.descent.attempt import attempt
+from matchproof.numerics.descent.evaluator import Clock, as_float
+from matchproof.numerics.descent.operations import Stack
+from matchproof.numerics.descent.problem import Problem
+from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, mapped
 from matchproof.numerics.exact.point import Point
-from matchproof.numerics.floats.attempt import attempt
-from matchproof.numerics.floats.evaluator import Clock, as_float
-from matchproof.numerics.floats.operations import Stack
-from matchproof.numerics.floats.problem import Problem
 from matchproof.numerics.search import rounding
 from matchproof.numerics.search.repair import pinned
 from matchproof.theory.language.claim import Claim

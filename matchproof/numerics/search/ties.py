@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from matchproof.numerics.draws import Palette, eye
+from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.search.affine import rational_value

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from matchproof.checking.standing import ESTABLISHED, is_special
 from matchproof.reports.content import audits, claims, experiments, legend, measurements, overview, results
 from matchproof.reports.content.links import Links, verdict_badge
 from matchproof.reports.model import Badge, Block, Document, Paragraph, Section, Styled, Table, joined
+from matchproof.reports.record import Record
 from matchproof.theory.language.claim import VERDICTS
-from matchproof.verification.record import Record
-from matchproof.verification.standing import ESTABLISHED, is_special
 
 _TITLES = {
     "verify": "“The Matching Principle”, checked",

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from matchproof.audit.result import DOUBTS, Audit, Cell, Check, PrintedTable, Spot
 from matchproof.reports.content.links import counted
 from matchproof.reports.model import Badge, Block, Fold, Line, Link, Paragraph, Section, Styled, Table, joined
 from matchproof.reports.phrases import audit_name
-from matchproof.verification.record import Record
+from matchproof.reports.record import Record
+from matchproof.tables.audit.result import DOUBTS, Audit, Cell, Check, PrintedTable, Spot
 
 _HOW = (
     "Each check sets a statement of the draft against the draft's own figures, and allows for rounding. "

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from matchproof.checking.standing import ESTABLISHED, corrections, is_special
+from matchproof.checking.verdict import Result, Suggestion, Unneeded
 from matchproof.reports import pasting, phrases, typeset
 from matchproof.reports.content.links import Links, slug, verdict_badge
 from matchproof.reports.content.measurements import finding_line
@@ -25,12 +27,10 @@ from matchproof.reports.model import (
     Verbatim,
     joined,
 )
+from matchproof.reports.record import Record
 from matchproof.theory.language.claim import declarations, texts
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import read
-from matchproof.verdict import Result, Suggestion, Unneeded
-from matchproof.verification.record import Record
-from matchproof.verification.standing import ESTABLISHED, corrections, is_special
 
 ROLES = {"printed": "as printed", "printed-proof": "printed proof", "corrected": "corrected", "new": "ours"}
 

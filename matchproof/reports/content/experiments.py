@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from matchproof.deep.blocks import THIRTEEN
 from matchproof.deep.runner.results import Experiment, PartResult
 from matchproof.numerics.statistics import TRAINING_ALARM
+from matchproof.papers.matching.blocks import THIRTEEN
 from matchproof.reports import scores
 from matchproof.reports.content.links import counted, slug
 from matchproof.reports.model import (
@@ -23,7 +23,7 @@ from matchproof.reports.model import (
     Table,
 )
 from matchproof.reports.phrases import interval
-from matchproof.verification.record import Record
+from matchproof.reports.record import Record
 
 _HOW = (
     "Each row goes from plain training to the matched arm. The gain is matched's advantage, whichever way the score "

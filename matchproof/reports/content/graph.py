@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from markupsafe import escape
 
+from matchproof.checking.standing import CORE, DEPENDS, Standing
 from matchproof.reports import layout
 from matchproof.reports.content.links import Links
 from matchproof.reports.model import TONES, Badge
-from matchproof.verification.standing import CORE, DEPENDS, Standing
 
 WIDTH, HEIGHT, COLUMN, ROW, MARGIN = 196, 66, 236, 78, 5
 NAME_LENGTH = 32

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from matchproof.audit.result import OUTCOMES
+from matchproof.checking.standing import PROOF_WORDS, PROOFS, STATEMENT_WORDS, STATEMENTS
 from matchproof.numerics.statistics import SIMULATION_ALARM
 from matchproof.reports import document
 from matchproof.reports.model import Badge, Block, Fields, Fold, Paragraph, Section, Styled
-from matchproof.verification.record import Record
-from matchproof.verification.standing import PROOF_WORDS, PROOFS, STATEMENT_WORDS, STATEMENTS
+from matchproof.reports.record import Record
+from matchproof.tables.audit.result import OUTCOMES
 
 _VERDICTS = {
     "proved": "True for all sizes and values. A small exact kernel replayed the certificate, which is in report.json.",

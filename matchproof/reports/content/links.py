@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from matchproof.checking.clauses import FAILS, is_reading
+from matchproof.checking.standing import Standing, is_special
+from matchproof.checking.verdict import Result
 from matchproof.reports.model import Badge, Line, Link, joined
 from matchproof.reports.phrases import title
-from matchproof.verdict import Result
-from matchproof.verification.clauses import FAILS, is_reading
-from matchproof.verification.record import Record
-from matchproof.verification.standing import Standing, is_special
+from matchproof.reports.record import Record
 
 
 def slug(text: str) -> str:

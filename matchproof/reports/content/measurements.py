@@ -9,7 +9,7 @@ from matchproof.reports.content import answers
 from matchproof.reports.content.links import Links, slug
 from matchproof.reports.model import Badge, Block, Figure, Fold, Line, Paragraph, Section, Styled, Table
 from matchproof.reports.phrases import interval, measure
-from matchproof.verification.record import Record
+from matchproof.reports.record import Record
 
 
 def finding_line(finding: Finding) -> Line:

@@ -2,22 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from matchproof.checking.standing import CORE, PROOF_WORDS, PROOFS, STATEMENT_WORDS, STATEMENTS, Standing, corrections
+from matchproof.checking.verdict import Result
 from matchproof.reports.content import graph, readings
 from matchproof.reports.content.claims import Rows
 from matchproof.reports.content.links import Links, counted
 from matchproof.reports.content.results import NOTATION, proof_line
 from matchproof.reports.model import Badge, Block, Fields, Figure, Line, Link, Paragraph, Section, Styled, Table, joined
-from matchproof.verdict import Result
-from matchproof.verification.record import Record
-from matchproof.verification.standing import (
-    CORE,
-    PROOF_WORDS,
-    PROOFS,
-    STATEMENT_WORDS,
-    STATEMENTS,
-    Standing,
-    corrections,
-)
+from matchproof.reports.record import Record
 
 _MARK = (
     "The sign ‡ marks a result whose printed argument uses, directly or through others, one that is refuted "

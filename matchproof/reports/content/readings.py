@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from matchproof.checking.clauses import Reading
+from matchproof.checking.standing import Standing
+from matchproof.checking.verdict import Result
 from matchproof.reports.content.links import Links
 from matchproof.reports.model import Line, Styled, Table, joined
 from matchproof.theory.language.claim import quotes
-from matchproof.verdict import Result
-from matchproof.verification.clauses import Reading
-from matchproof.verification.standing import Standing
 
 _ROLES = {"printed": "", "printed-proof": "In the proof: "}
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from matchproof.checking.standing import Standing
 from matchproof.reports.content import readings
 from matchproof.reports.content.claims import ROLES, Rows, card
 from matchproof.reports.content.links import Links, counted, slug
 from matchproof.reports.model import Badge, Block, Fields, Line, Link, Paragraph, Section, Styled, Table
-from matchproof.verification.record import Record
-from matchproof.verification.standing import Standing
+from matchproof.reports.record import Record
 
 NOTATION = (
     "Unless a claim says otherwise, S is the nuisance covariance (the paper's Σ_task), A the penalty matrix (Σ′), "

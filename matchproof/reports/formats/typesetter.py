@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from matchproof import workers
+from matchproof.checking import workers
 from matchproof.errors import InternalError
 
 

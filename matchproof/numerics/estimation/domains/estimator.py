@@ -10,12 +10,12 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.columns import Columns
+from matchproof.numerics.estimation.columns import Columns
 from matchproof.numerics.estimation.domains.labels import Guesser
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight, compared
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.reservoir import Reservoir
 from matchproof.numerics.estimation.tally import Tally
-from matchproof.numerics.nuisance import Nuisance
-from matchproof.numerics.reservoir import Reservoir
 
 # By default each domain keeps rows of this many numbers in all, but from 128 to 8,192 rows.
 ENTRIES, KEPT = 2**22, (128, 8192)

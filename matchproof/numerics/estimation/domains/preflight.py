@@ -12,10 +12,10 @@ from matchproof.numerics.estimation.domains.contrast import Contrast
 from matchproof.numerics.estimation.domains.excess import excess
 from matchproof.numerics.estimation.domains.permutation import p_value
 from matchproof.numerics.estimation.domains.pooled import Pooled
-from matchproof.numerics.nuisance import Nuisance
-from matchproof.numerics.reservoir import Reservoir
-from matchproof.numerics.shrinkage import principal_scores
-from matchproof.numerics.wiener import Wiener
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.reservoir import Reservoir
+from matchproof.numerics.estimation.shrinkage import principal_scores
+from matchproof.numerics.estimation.wiener import Wiener
 
 # The model labels the filtered target at most this many times, or until fewer than this share of labels change.
 ROUNDS, SETTLED = 3, 0.02

@@ -1,0 +1,70 @@
+"""`matchproof check` for Python callers."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from matchproof import console
+from matchproof.checking import batch
+from matchproof.errors import InputError
+from matchproof.reports.record import Record
+from matchproof.reports.result import Result, Results
+from matchproof.theory.citations import checked_claim
+from matchproof.theory.keywords import positive_number, read_claim, whole_number
+from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.files import load
+
+
+def check(
+    show: str,
+    *,
+    let: Mapping[str, str] | None = None,
+    define: Mapping[str, str] | None = None,
+    assume: str | Sequence[str] | None = None,
+    id: str = "claim",
+    seed: int = 0,
+    timeout: float = 10,
+    advice: bool = True,
+    **keys: Any,
+) -> Result:
+    """Proves `show` for all sizes and all values of `let` that meet `assume`, or finds an exact counterexample.
+
+    Every other key of a claim file may be given too, such as `random`, `steps` or `given`. `timeout` is in
+    seconds. With `advice=False` no suggestions or unneeded assumptions are sought.
+
+        check("is_psd(A @ B @ A)", let={"A": "symmetric(d)", "B": "psd(d)"})
+    """
+    if isinstance(show, os.PathLike) or (isinstance(show, str) and show.endswith(".toml")):
+        raise InputError(f"check: '{show}' looks like a file; use check_file for that")
+    claim = read_claim("check", {"let": let, "define": define, "assume": assume, **keys, "show": show}, str(id))
+    return Result._of(_checked([claim], None, seed, timeout, advice))
+
+
+def check_file(path: str | os.PathLike[str], *, seed: int = 0, timeout: float = 10, advice: bool = True) -> Results:
+    """Checks the claims of a claim file in parallel. `timeout` is in seconds, for each claim."""
+    return Results(_checked(_claims(path), str(Path(path)), seed, timeout, advice))
+
+
+def read_claims(path: str | os.PathLike[str]) -> dict[str, dict[str, Any]]:
+    """The keys of each claim in a claim file, by id, ready to be passed on: `check(**read_claims(path)["lemma"])`."""
+    return {claim.id: dict(claim.table) for claim in _claims(path)}
+
+
+def _claims(path: str | os.PathLike[str]) -> list[Claim]:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a claim file, not {type(path).__name__}")
+    claims, problems = load(Path(path), checked_claim)
+    if problems:
+        raise InputError("\n".join(map(console.message, problems)))
+    return claims
+
+
+def _checked(claims: list[Claim], file: str | None, seed: int, timeout: float, advice: bool) -> Record:
+    seed, timeout = whole_number("seed", seed, 0), positive_number("timeout", timeout)
+    checks = batch.check(claims, seed=seed, timeout=timeout, advice=bool(advice))
+    for fault in checks.faults:
+        warnings.warn(f"matchproof: INTERNAL ERROR, please report it: {fault}", RuntimeWarning, stacklevel=3)
+    return Record("check", seed, tuple(replace(result, file=file) for result in checks.results), faults=checks.faults)

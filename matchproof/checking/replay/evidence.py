@@ -1,0 +1,225 @@
+"""Whether the evidence in one entry of a report gives the verdict that is stored beside it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from matchproof.checking.replay.ceilings import limited_time
+from matchproof.checking.replay.points import RATIONAL, read_point, read_value
+from matchproof.checking.replay.stored import NotConfirmed
+from matchproof.checking.verdict import Evidence, Result
+from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.field import Matrix, Undecided, mapped
+from matchproof.numerics.exact.point import Outcome, Point, Status, exactly, judge, outcome
+from matchproof.theory.citations import refuse_restatement
+from matchproof.theory.kernel import certificate
+from matchproof.theory.kernel.certificate import Checked
+from matchproof.theory.kernel.terms import Refusal
+from matchproof.theory.language.claim import VERDICTS, Claim, declarations, parse_claim, texts
+from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.spelling import ExpressionError, canonical, read
+from matchproof.theory.language.tree import SCALAR, Expr, type_conditions
+
+Json = dict[str, Any]
+
+# The share of the time limit that a certificate may compute for, and what each of its bytes adds to that. Those of the
+# paper need a tenth of it. A few bytes can ask for a vast expansion, which a real proof would have to write out.
+SHARE, SHARE_PER_BYTE = 0.075, 1e-6
+
+_SIDES = {"left side": 0, "right side": 1, "the matrix": 0}
+
+
+def _need(holds: object, cause: str) -> None:
+    if not holds:
+        raise NotConfirmed(cause)
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (NotConfirmed, Refusal) as error:
+        raise NotConfirmed(f"{place}: {error}") from None
+    except MemoryError:
+        raise NotConfirmed(f"{place}: it needs too much memory") from None
+    except ExpressionError as error:
+        raise NotConfirmed(": ".join(filter(None, (place, error.key, error.cause)))) from None
+
+
+def confirm(entry: Any, timeout: float | None = None) -> tuple[str, str]:
+    """The status and what was checked. Raises NotConfirmed at the first thing that is wrong."""
+    _need(isinstance(entry, dict) and isinstance(entry.get("id"), str), "the entry is not a claim with an id")
+    verdict = entry.get("verdict")
+    _need(verdict in VERDICTS, f"the verdict is not one of {', '.join(VERDICTS)}")
+    claim, checked, parts = _statement(entry), None, []
+    if entry.get("certificate") is not None:
+        checked = _proof(claim, entry, (entry.get("evidence") or {}).get("admissible_point"), timeout)
+        shown = "ill-posed" if checked.absurd else "conditional" if claim.cited(checked.given) else "proved"
+        _need(shown == verdict, f"the certificate gives the verdict {shown}, not {verdict}")
+        _premises(claim, entry, checked)
+        parts.append(f"certificate of {checked.inferences:,} inference{'s' * (checked.inferences != 1)}")
+    if entry.get("counterexample") is not None:
+        with _at("counterexample"):
+            point, status = _failure(claim, entry["counterexample"])
+        shown = "refuted" if status is Status.FAILS else "ill-posed"
+        _need(shown == verdict, f"the counterexample gives the verdict {shown}, not {verdict}")
+        _values(claim, point, entry.get("values") or {})
+        parts.append(f"{'false' if status is Status.FAILS else 'undefined'} at the stored point")
+    has_verdict = bool(parts)
+    needed = {"refuted": "counterexample", "ill-posed": "counterexample or certificate"}.get(verdict, "certificate")
+    _need(has_verdict or verdict in ("supported", "unknown"), f"there is no {needed}, which {verdict} needs")
+    _repeated(claim, entry)
+    others = {"step": _steps(claim, entry, checked), "false citation": _citations(claim, entry, checked)}
+    others["suggestion"] = _suggestions(entry, timeout)
+    parts += [f"{count} {noun}{'s' * (count > 1)}" for noun, count in others.items() if count]
+    parts += ["the proof with fewer assumptions"] * _unneeded(entry, timeout)
+    if has_verdict:
+        return "confirmed", ", ".join(parts)
+    return "nothing-to-replay", "this verdict has nothing to replay" + "".join(f"; checked {part}" for part in parts)
+
+
+def _statement(entry: Json) -> Claim:
+    with _at("statement"):
+        _need(isinstance(entry.get("statement"), dict), "it is missing, or is not a table")
+        return parse_claim(entry.get("id", ""), entry["statement"])
+
+
+def _proof(claim: Claim, entry: Json, admissible: Any, timeout: float | None) -> Checked:
+    stored = entry.get("certificate") or {}
+    seconds = timeout and timeout * (SHARE + SHARE_PER_BYTE * len(json.dumps(stored)))
+    costly = Refusal("this takes far more work than a certificate of this size needs; a longer --timeout allows more")
+    with _at("certificate"):
+        checked = certificate.replay(claim, stored, partial(limited_time, seconds, costly) if seconds else nullcontext)
+    # Without a point that meets the assumptions, the proof could be vacuous.
+    if not checked.absurd:
+        with _at("admissible point"):
+            found = outcome(claim.conditions, None, read_point(claim, admissible), Meter())
+            _need(found.status is Status.HOLDS, _why(claim, found))
+    return checked
+
+
+def _premises(claim: Claim, entry: Json, checked: Checked) -> None:
+    with _at("statement"):
+        refuse_restatement(claim, claim.cited(checked.given))
+    cited = [{"name": claim.given[k].name, "cite": claim.given[k].cite} for k in claim.cited(checked.given)]
+    names = ", ".join(repr(given["name"]) for given in cited) or "nothing"
+    _need(entry.get("given", []) == cited, f"given: the list is not what the certificate assumes, which is {names}")
+    rules = set(checked.rules)
+    _need(set(entry.get("rules", rules)) == rules, "rules: the list is not what the certificate uses")
+
+
+def _failure(claim: Claim, stored: Any) -> tuple[Point, Status]:
+    point = read_point(claim, stored)
+    found = judge(claim, point)
+    _need(found.status in (Status.FAILS, Status.UNDEFINED), _why(claim, found))
+    return point, found.status
+
+
+def _why(claim: Claim, found: Outcome) -> str:
+    if found.status is Status.HOLDS:
+        return "the statement is true there"
+    if found.status is not Status.EXCLUDED:
+        return f"it cannot be evaluated there: {found.reason}"
+    causes = ["an orthonormal frame has more columns than rows"] * len(claim.size_conditions)
+    causes += [f"{v.name} is not {v.kind}" for v in claim.variables for _ in type_conditions(v)]
+    causes += [f"the assumption '{text}' is false there" for text in texts(claim.table, "assume")]
+    causes += [f"what '{given.name}' yields is false there" for given in claim.given if given.yields]
+    return causes[found.met]
+
+
+def _values(claim: Claim, point: Point, values: Json) -> None:
+    """The sides and abbreviations shown beside a counterexample. Only rational ones can be compared."""
+
+    def equal(node: Expr, shown: Matrix, at: Evaluator) -> bool:
+        return at.is_zero(at.value(node) - mapped(at.field.number, shown))
+
+    names = declarations(claim.table)
+    names.sizes.update({canonical(size): size for size in claim.sizes})
+    for name, shown in values.items():
+        if not _is_rational(shown):
+            continue
+        with _at(f"values: {name}"), suppress(Undecided):
+            node = claim.show.args[_SIDES[name]] if name in _SIDES else Scope(names, read("", name)).expression()
+            _need(node.shape, "the statement has no such part")
+            matrix = read_value(shown, point, node.dims, 0 if node.shape == SCALAR else 1 if node.dims[1] == 1 else 2)
+            agrees = exactly(point, Meter(), partial(equal, node, matrix))
+            _need(agrees, "this is not its value at the counterexample")
+
+
+def _is_rational(shown: Any) -> bool:
+    if isinstance(shown, dict):
+        return _is_rational([*shown.values()])
+    return all(map(_is_rational, shown)) if isinstance(shown, list) else RATIONAL.fullmatch(str(shown)) is not None
+
+
+def _repeated(claim: Claim, entry: Json) -> None:
+    """What the entry says a second time must say the same."""
+    implied = {key: claim.table.get(key) for key in ("source", "role", "expect")}
+    # Reports of format 1 differ on whether `unknown` is as expected when nothing was.
+    if entry["verdict"] != "unknown" or "expect" in claim.table:
+        implied["as_expected"] = Result(claim, entry["verdict"], "", Evidence(), 0.0).as_expected
+    for key, value in implied.items():
+        _need(entry.get(key, value) == value, f"{key}: it does not agree with the statement and the verdict")
+
+
+def _part(claim: Claim, statement: Expr) -> Claim:
+    """A step or a citation as a claim of its own, under the same assumptions."""
+    return replace(claim, show=statement, steps=(*claim.steps, claim.show))
+
+
+def _steps(claim: Claim, entry: Json, checked: Checked | None) -> int:
+    steps = entry.get("steps", [])
+    _need(len(steps) == len(claim.steps), f"steps: the statement has {len(claim.steps)}, and the entry {len(steps)}")
+    for k, (statement, step) in enumerate(zip(claim.steps, steps, strict=True)):
+        with _at(f"step {k + 1}"):
+            shown = "proved" if checked and k in checked.steps else "unproved"
+            if step.get("counterexample") is not None:
+                _failure(_part(claim, statement), step["counterexample"])
+                _need(shown != "proved", "the certificate covers it, yet it fails, so a cited result is false")
+                shown = "fails"
+            _need(step.get("status") == shown, f"the evidence gives the status {shown}, not {step.get('status')}")
+    return sum(step["status"] != "unproved" for step in steps)
+
+
+def _citations(claim: Claim, entry: Json, checked: Checked | None) -> int:
+    citations = (entry.get("evidence") or {}).get("false_citations", [])
+    for citation in citations:
+        with _at("false citation"):
+            stated = {k: given.statement for k, given in enumerate(claim.given) if given.statement}
+            _need(citation["position"] in stated, "the statement has no such citation")
+            _failure(_part(claim, stated[k := citation["position"]]), citation["false_at"])
+            _need(not checked or k not in checked.given, f"the proof assumes {claim.given[k].name!r}, which is false")
+    return len(citations)
+
+
+def _offer(offer: Json, timeout: float | None) -> None:
+    """A claim that the report offers as proved."""
+    claim = _statement(offer)
+    checked = _proof(claim, offer, offer.get("admissible_point"), timeout)
+    _need(not checked.absurd and not claim.cited(checked.given), "the certificate is not an outright proof")
+
+
+def _suggestions(entry: Json, timeout: float | None) -> int:
+    suggestions = entry.get("suggestions") or []
+    for k, suggestion in enumerate(suggestions, 1):
+        with _at(f"suggestion {k}"):
+            _offer(suggestion, timeout)
+            if (beyond := suggestion.get("sharpness")) is not None:
+                with _at("sharpness"):
+                    _failure(_statement(beyond), beyond.get("counterexample"))
+    return len(suggestions)
+
+
+def _unneeded(entry: Json, timeout: float | None) -> bool:
+    if (unneeded := entry.get("unneeded")) is not None:
+        with _at("unneeded"):
+            _offer(unneeded, timeout)
+            whole, lean = entry["statement"], unneeded["statement"]
+            for key in ("show", "define", "random"):
+                _need(lean.get(key, {}) == whole.get(key, {}), f"its {key} is not that of the claim")
+            for text in texts(lean, "assume"):
+                _need(text not in unneeded["assumptions"], f"its statement still assumes '{text}'")
+    return unneeded is not None

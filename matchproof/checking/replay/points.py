@@ -1,0 +1,133 @@
+"""Reads a stored point back. It is the inverse of `Point.as_json`, and no text in it is ever run."""
+
+import re
+from fractions import Fraction
+from operator import add, mul, neg, sub, truediv
+from typing import Any
+
+from flint import fmpq
+
+from matchproof.checking.replay.stored import NotConfirmed
+from matchproof.numerics.exact import compact
+from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled
+from matchproof.numerics.exact.point import LARGEST_SIZE, LARGEST_WRITTEN_SIZE, LargePoint, Point
+from matchproof.numerics.exact.rational import precise
+from matchproof.numerics.exact.symbolic import SymbolicField
+from matchproof.numerics.exact.window import SPECIAL, WINDOW
+from matchproof.theory.language.claim import Claim, declarations
+from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.shapes import describe
+from matchproof.theory.language.spelling import ExpressionError, read
+from matchproof.theory.language.tree import Expr, Shape, Variable
+from matchproof.theory.rationals import to_fraction
+
+# Of a point whose values are written out in full.
+MAX_SIZE = 1_000
+MAX_DIGITS = 200_000
+
+RATIONAL = re.compile(r"-?[0-9]+(?:/0*[1-9][0-9]*)?")
+_ARITHMETIC: dict[str, Any] = {"neg": neg, "+": add, "-": sub, "*": mul, "/": truediv, "**": pow}
+_CONSTANT = ("number", *_ARITHMETIC, "sqrt", "exp", "log", "abs")
+
+
+def read_number(text: Any) -> Any:
+    """A Fraction, or a SymPy constant if the number is irrational."""
+    if isinstance(text, str) and len(text) > MAX_DIGITS:
+        raise NotConfirmed(f"a number may have at most {MAX_DIGITS:,} digits")
+    if type(text) is int or (isinstance(text, str) and RATIONAL.fullmatch(text)):
+        return Fraction(text)
+    if not isinstance(text, str):
+        raise NotConfirmed(f'{text!r:.40} is not an exact string such as "3/4"')
+    try:
+        tree = Scope(declarations({"define": {"E": "exp(1)"}}), read("value", text)).expression()
+        if any(node.op not in _CONSTANT for node in tree.walk()):
+            raise ExpressionError("only arithmetic, roots, exp and log may be used")
+        if tree.constant is not None:
+            return tree.constant
+        with precise():
+            value = Evaluator(SymbolicField(), {}, {}, Meter()).value(tree)[0, 0]
+    except (ExpressionError, Undefined, Undecided) as error:
+        raise NotConfirmed(f"{text!r:.40} is not a real number: {error}") from None
+    return to_fraction(value) if isinstance(value, fmpq) else _as_sympy(tree)
+
+
+def _as_sympy(node: Expr) -> Any:
+    import sympy as sp
+
+    if node.constant is not None:
+        return sp.Rational(node.constant.numerator, node.constant.denominator)
+    return (_ARITHMETIC.get(node.op) or getattr(sp, node.op.replace("abs", "Abs")))(*map(_as_sympy, node.args))
+
+
+def read_value(stored: Any, point: Point, shape: Shape, depth: int) -> Matrix:
+    """The inverse of `Point.written`."""
+    extent, held = point.extent(shape), point.held(shape)
+    if extent == held:
+        return _matrix(stored, *extent, depth)
+    if not isinstance(stored, dict) or stored.get("shape") != list(extent[:depth]):
+        raise NotConfirmed(f"expected {describe(extent)}, as a table with its shape and entries")
+    core = compact.core(stored)
+    _matrix(core, len(core), len(core[0]), 2)
+    for length, whole, kept in zip((len(core), len(core[0])), extent, held, strict=True):
+        if length > (whole if whole == kept else SPECIAL + 1):
+            raise NotConfirmed(f"along a large size, the entries must repeat from position {SPECIAL} at the latest")
+    if "diagonal" in stored and not (extent[0] == extent[1] and held[0] == held[1] and len(core) == len(core[0])):
+        raise NotConfirmed("only a square matrix has a diagonal")
+    return _matrix(compact.first(stored, *held), *held, 2)
+
+
+def _matrix(stored: Any, rows: int, columns: int, depth: int) -> Matrix:
+    table = stored if depth else [stored]
+    table = [[entry] for entry in table] if depth < 2 and isinstance(table, list) else table
+    if (
+        not isinstance(table, list)
+        or len(table) != rows
+        or any(type(r) is not list or len(r) != columns for r in table)
+    ):
+        raise NotConfirmed(f"expected {describe((rows, columns))}{' in a list' * (rows == columns == 1)}")
+    matrix = filled(rows, columns, None)
+    for i, row in enumerate(table):
+        matrix[i] = [read_number(entry) for entry in row]
+    return matrix
+
+
+def _value(variable: Variable, stored: Any, point: Point) -> Matrix:
+    if variable.kind != "index":
+        return read_value(stored, point, variable.shape, variable.axes)
+    rows = point.dims(variable)[0]
+    end = rows if rows == point.extent(variable.shape)[0] else SPECIAL
+    if type(stored) is not int or not 0 <= stored < end:
+        raise NotConfirmed(f"expected a position from 0 to {end - 1}")
+    unit = filled(rows, 1, Fraction(0))
+    unit[stored, 0] = Fraction(1)
+    return unit
+
+
+def read_point(claim: Claim, stored: Any) -> Point:
+    """Raises NotConfirmed unless it gives every size and variable, in the right shape, and nothing else."""
+    if not isinstance(stored, dict):
+        raise NotConfirmed("it is missing" if stored is None else "it is not a table of values")
+    names = [*claim.sizes, *(variable.name for variable in claim.variables)]
+    for name in names:
+        if name not in stored:
+            raise NotConfirmed(f"it gives no value for {name}")
+    for name in stored:
+        if name not in names:
+            raise NotConfirmed(f"it gives {name!r:.40}, which is not a size or a free variable of the statement")
+    for name in claim.sizes:
+        if type(stored[name]) is not int or not 1 <= stored[name] <= LARGEST_SIZE:
+            raise NotConfirmed(f"the size {name} is not a whole number from 1 to {LARGEST_SIZE:,}")
+    sizes = {name: stored[name] for name in claim.sizes}
+    largest, along = max(sizes.values(), default=1), {name for name, size in sizes.items() if size > WINDOW}
+    is_listed = any(isinstance(stored[v.name], list) for v in claim.variables if along.intersection(v.sizes))
+    point = (Point if is_listed or largest <= LARGEST_WRITTEN_SIZE else LargePoint)(sizes, {})
+    if is_listed and largest > MAX_SIZE:
+        raise NotConfirmed(f"a point whose values are listed in full has sizes from 1 to {MAX_SIZE:,}")
+    for variable in claim.variables:
+        try:
+            point = point.updated(variable.name, _value(variable, stored[variable.name], point))
+        except NotConfirmed as error:
+            raise NotConfirmed(f"{variable.name}: {error}") from None
+    assert point.is_sound(claim)
+    return point

@@ -1,0 +1,93 @@
+"""Reads report.json as far as its list of claims."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matchproof import __version__
+from matchproof.checking.replay.ceilings import limited_memory
+from matchproof.errors import InputError
+
+NEWEST_FORMAT = 1
+MAX_BYTES = 200_000_000
+MAX_CLAIMS = 100_000
+
+
+class NotConfirmed(Exception):
+    """The stored evidence does not give what the report says. The message is the cause."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One claim of a report as JSON text, with an id and a verdict that are fit to print."""
+
+    id: str
+    verdict: str
+    text: str
+
+
+def read_entries(path: Path) -> list[Entry]:
+    try:
+        path = path / "report.json" if path.is_dir() else path
+        with limited_memory():
+            return [_entry(k, entry) for k, entry in enumerate(_claims(_document(path)), 1)]
+    except OSError as error:
+        cause = f"cannot be read: {error.strerror}"
+    except json.JSONDecodeError as error:
+        hint = {".toml": "; to check a claim file, run matchproof check", ".html": "; give report.json"}
+        cause = f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}{hint.get(path.suffix, '')}"
+    except InputError as error:
+        cause = str(error)
+    except UnicodeDecodeError:
+        cause = "is not text; save it as UTF-8"
+    except (ValueError, RecursionError, MemoryError):
+        cause = "is not a report: a value is too large or nested too deeply"
+    raise InputError(f"{path}: {cause}")
+
+
+def _document(path: Path) -> Any:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"is larger than {MAX_BYTES:,} bytes")
+    # A shell's redirection may have saved it as UTF-16, and an editor in Windows-1252.
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252")
+    return json.loads(text.lstrip("\ufeff").rstrip("\x1a"), object_pairs_hook=_without_repeats)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """With two verdicts in one entry, a reader would see the first and replay would check the last."""
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"is ambiguous: one object has the key {key[:60]!r} twice")
+    return table
+
+
+def _claims(document: Any) -> list[Any]:
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError("is not a matchproof report: it has no format_version, a whole number from 1")
+    if version > NEWEST_FORMAT:
+        raise InputError(
+            f"has format_version {version}, but matchproof {__version__} reads only up to {NEWEST_FORMAT}; "
+            "upgrade matchproof"
+        )
+    if not isinstance(document.get("claims"), list):
+        raise InputError("is not a matchproof report: it has no list of claims")
+    if len(document["claims"]) > MAX_CLAIMS:
+        raise InputError(f"holds more than {MAX_CLAIMS:,} claims")
+    return document["claims"]
+
+
+def _entry(position: int, entry: Any) -> Entry:
+    def shown(key: str, otherwise: str) -> str:
+        value = entry.get(key) if isinstance(entry, dict) else None
+        return value if isinstance(value, str) else otherwise
+
+    return Entry(shown("id", f"(claim {position})"), shown("verdict", "?"), json.dumps(entry))

@@ -1,0 +1,1 @@
+"""The Jacobian penalty, and its weight and schedule in training."""

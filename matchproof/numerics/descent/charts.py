@@ -1,0 +1,145 @@
+"""Values of each type as smooth functions of free parameters, so that descent never leaves the type."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from matchproof.numerics.descent.operations import Stack, orthonormalised, rank
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`build` maps a stack of parameters to a stack of values. A start is `centre` plus noise of size `spread`."""
+
+    build: Callable[[Stack], Stack]
+    centre: Stack
+    spread: Stack
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the charts of one descent share. `magnitudes` are the logarithms of likely scalars."""
+
+    rng: np.random.Generator
+    spread: float
+    low_rank: float
+    diagonal: float
+    magnitudes: Sequence[float]
+    # In a matrix equation. Newton's method would shrink such a variable to zero if one parameter could do that.
+    held: bool = False
+    # If not zero, a matrix is diagonal and a vector has only so many entries.
+    aligned: int = 0
+
+    def chance(self, probability: float) -> bool:
+        return bool(self.rng.random() < probability)
+
+    def rank(self, full: int) -> int:
+        return int(self.rng.integers(1, full)) if full > 1 and self.chance(self.low_rank) else full
+
+
+def _plain(count: int, build: Callable[[Stack], Stack], spread: float, centre: float = 0) -> Chart:
+    return Chart(build, np.full(count, centre), np.full(count, spread))
+
+
+def _scaled(chart: Chart, style: Style) -> Chart:
+    """A last parameter for the size as a whole, which lets a few steps cross orders of magnitude."""
+    if style.held:
+        return chart
+    return Chart(
+        lambda p: chart.build(p[:, :-1]) * np.exp(p[:, -1:, None] / 2),
+        np.append(chart.centre, 0),
+        np.append(chart.spread, style.spread),
+    )
+
+
+def _placed(shape: tuple[int, int], places: tuple[Stack, Stack], entries: Stack) -> Stack:
+    stack = np.zeros((len(entries), *shape))
+    stack[:, places[0], places[1]] = entries
+    return stack
+
+
+def chart(kind: str, rows: int, columns: int, style: Style) -> Chart:
+    """Besides the types of the language, `kind` may be "positive" for a vector of positive entries."""
+    shape, least = (rows, columns), min(rows, columns)
+    if kind == "index":
+        unit = np.eye(rows)[:, [int(style.rng.integers(rows))]]
+        return _plain(0, lambda p: np.broadcast_to(unit, (len(p), rows, 1)), 0)
+    if kind == "orthonormal":
+        return _plain(rows * columns, lambda p: orthonormalised(p.reshape(-1, *shape)), 1)
+    if kind in ("real", "positive") or (rows == 1 and kind in ("pd", "psd")):
+        centre = style.rng.choice(style.magnitudes) if style.chance(0.25) else 0
+        if kind == "real":
+            centre = np.arcsinh(np.exp(centre)) * style.rng.choice((1, -1)) if centre else 0
+        function = np.sinh if kind == "real" else np.exp
+        return _plain(rows, lambda p: function(p[:, :, None]), style.spread, centre)
+    if kind == "vector" and 0 < style.aligned < rows:
+        first = (np.arange(style.aligned), np.zeros(style.aligned, dtype=int))
+        return _scaled(_plain(style.aligned, lambda p: _placed(shape, first, p), 1), style)
+    if kind == "vector" or least == 1:
+        return _scaled(_plain(rows * columns, lambda p: p.reshape(-1, *shape), 1), style)
+    k = least if kind == "pd" else style.rank(least)
+    if style.aligned or style.chance(style.diagonal):
+        places = (style.rng.permutation(least)[:k],) * 2
+        function = np.exp if kind in ("pd", "psd") else np.sinh
+        if style.held and kind == "psd":
+            return _plain(k, lambda p: _placed(shape, places, p * p), 0.3, 1)
+        return _plain(k, lambda p: _placed(shape, places, function(p)), style.spread, 0.5 * style.held)
+    return _scaled(_general(shape, k, style) if kind == "matrix" else _symmetric(kind, rows, k, style), style)
+
+
+def around(kind: str, value: Stack) -> Chart:
+    """A chart whose start is a given value. It keeps the rank of a semidefinite or singular matrix."""
+    shape, (rows, columns) = value.shape, value.shape
+    size = float(np.abs(value).max()) or 1
+    if kind == "index":
+        return _plain(0, lambda p: np.broadcast_to(value, (len(p), *shape)), 0)
+    if kind == "positive":
+        return _plain(rows, lambda p: value * np.exp(p[:, :, None]), 0)
+    if kind == "orthonormal":
+        return _plain(value.size, lambda p: orthonormalised(value + p.reshape(-1, *shape)), 0)
+    if min(shape) == 1 and kind not in ("psd", "pd"):
+        return _plain(value.size, lambda p: value + size * np.sinh(p.reshape(-1, *shape)), 0)
+    if kind in ("psd", "pd") or (value.any() and rank(value) < min(shape)):
+
+        def build(p: Stack) -> Stack:
+            left = np.eye(rows) + p[:, : rows * rows].reshape(-1, rows, rows)
+            right = np.eye(columns) + p[:, -columns * columns :].reshape(-1, columns, columns)
+            return left @ value @ right.mT
+
+        return _plain(rows * rows + columns * columns * (kind == "matrix"), build, 0)
+    if kind == "matrix":
+        return _plain(value.size, lambda p: value + size * p.reshape(-1, *shape), 0)
+    places = np.tril_indices(rows)
+    return _plain(len(places[0]), lambda p: value + size * ((lower := _placed(shape, places, p)) + lower.mT), 0)
+
+
+def _general(shape: tuple[int, int], k: int, style: Style) -> Chart:
+    rows, columns = shape
+    if k == min(shape):
+        # Half way to the identity, a start is as near to a projector of any rank as to zero.
+        shift = np.eye(*shape) / 2 * (style.held and style.chance(0.6))
+        return _plain(rows * columns, lambda p: p.reshape(-1, *shape) + shift, max(shape) ** -0.5)
+    return _plain(
+        k * (rows + columns),
+        lambda p: p[:, : k * rows].reshape(-1, rows, k) @ p[:, k * rows :].reshape(-1, k, columns),
+        (k * max(shape)) ** -0.25,
+    )
+
+
+def _symmetric(kind: str, n: int, k: int, style: Style) -> Chart:
+    places = np.tril_indices(n, 0, k)
+    count = len(places[0])
+    if kind == "symmetric" and k == n:
+        shift = np.eye(n) / 2 * (style.held and style.chance(0.8))
+        return _plain(count, lambda p: (lower := _placed((n, n), places, p)) + lower.mT + shift, 0.5 * n**-0.5)
+    signs = style.rng.choice((1, 1, -1), k) if kind == "symmetric" else np.ones(k)
+    diagonal = places[0] == places[1]
+    # LLᵀ. Logarithms on the diagonal of L keep it definite, and reach large condition numbers.
+    graded = diagonal & (kind == "pd" or (style.chance(0.5) and not style.held))
+
+    def build(p: Stack) -> Stack:
+        lower = _placed((n, k), places, np.where(graded, np.exp(p / 2), p))
+        return (lower * signs) @ lower.mT
+
+    return Chart(build, 1.0 * (diagonal & ~graded), np.where(graded, style.spread, 0.8 * n**-0.5))

@@ -1,0 +1,211 @@
+"""The value of a tree at many points at once.
+
+A value is a stack of matrices. Axis -3 runs over the points, and each binder adds an axis to the left of it.
+"""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import combinations
+from math import inf, sqrt
+
+import numpy as np
+
+from matchproof.numerics.descent.operations import OPERATIONS, Stack, inverse, norm, spectral
+from matchproof.numerics.exact.field import Undecided, unknown_operator
+from matchproof.theory.language.tree import SCALAR, Expr, Shape, Variable, order_of_mean
+
+MAX_MOMENT, MAX_ENTRIES = 5, 10_000_000
+# The cost of one operation in microseconds: a fixed part, and a part for each entry of the stack.
+_CALL, _ENTRY = 7.0, 0.008
+_HEAVY = {"@": 0.02, "inv": 0.15, "det": 0.5, "pinv": 1.2, "rank": 4.0, "**": 0.03, "entry": 0.1}
+_STENCIL, _SLOPES = np.array([-2.0, -1, 1, 2]), np.array([1, -8, 8, -1]) / 12
+# Richardson's weights at these arguments remove the terms in 1/x and 1/x², or only the first.
+_FAR, _EXTRAPOLATIONS = np.array([1e4, 2e4, 4e4]), (np.array([1, -6, 8]) / 3, np.array([0.0, -1, 2]))
+
+
+def as_float(x: Fraction) -> float:
+    try:
+        return float(x)
+    except OverflowError:
+        return inf if x > 0 else -inf
+
+
+@lru_cache(maxsize=256)
+def is_evaluable(root: Expr, *, limits: bool = True) -> bool:
+    """Haar means and quantifiers over values are left to the exact search.
+
+    Limits are extrapolated, which is good enough for a margin but not for meeting an assumption.
+    """
+    return not any(
+        node.op == "haar"
+        or (node.op == "limit" and not limits)
+        or (node.op in ("forall", "exists") and node.value.kind != "index")
+        or (node.op == "E" and order_of_mean(node) > MAX_MOMENT)
+        for node in root.walk()
+    )
+
+
+@cache
+def _cubature(n: int, fourth: bool) -> tuple[Stack, Stack]:
+    """Points and weights that give a standard normal vector's moments to order three, or to order five."""
+    axes = np.vstack([np.eye(n), -np.eye(n)])
+    if not fourth:
+        return sqrt(n) * axes, np.full(2 * n, 1 / (2 * n))
+    pairs = [axes[i] + axes[j] for i, j in combinations(range(2 * n), 2) if j != i + n]
+    weights = [1 + (n * n - 7 * n) / 18, *[(4 - n) / 18] * (2 * n), *[1 / 36] * len(pairs)]
+    return sqrt(3) * np.vstack([np.zeros(n), axes, *pairs]), np.array(weights)
+
+
+class Clock:
+    """Estimates time from the shapes of the arrays, so that it reads the same on every run."""
+
+    def __init__(self, allowed: float) -> None:
+        self.microseconds, self._allowed = 0.0, allowed
+
+    @property
+    def is_late(self) -> bool:
+        return self.microseconds > self._allowed
+
+    def count(self, stack: Stack, each: float = _ENTRY, calls: int = 1) -> None:
+        self.microseconds += calls * _CALL + each * stack.size
+
+
+class Floats:
+    def __init__(
+        self, sizes: dict[str, int], values: dict[str, Stack], clock: Clock, outer: Floats | None = None
+    ) -> None:
+        self.sizes, self.clock, self.outer = sizes, clock, outer
+        self.bound_names = frozenset(values)
+        self.values: dict[str, Stack] = outer.values | values if outer else values
+        # The outermost scope holds only constants, and the next the points.
+        self.axes: int = outer.axes + 1 if outer else 2
+        self._stacked: int = (outer._stacked if outer else 1) * max(map(len, values.values()), default=1)
+        self._make_room(1, max((max(value.shape[-2:]) for value in self.values.values()), default=1))
+        self._values: dict[Expr, Stack] = {}
+        self._bounds: dict[Expr, Stack] = {}
+
+    def _make_room(self, copies: int, side: int) -> None:
+        if self._stacked * copies * side**2 > MAX_ENTRIES:
+            raise Undecided("the stacks would take too much memory")
+
+    def binding(self, values: dict[str, Stack]) -> Floats:
+        return Floats(self.sizes, values, self.clock, self)
+
+    def dims(self, shape: Shape) -> tuple[int, int]:
+        rows, columns = (size if isinstance(size, int) else self.sizes[size] for size in shape)
+        return rows, columns
+
+    def spread(self, vectors: Stack) -> Stack:
+        """Lays the rows of a matrix, as columns, along the axis of a new binder."""
+        return vectors.reshape(len(vectors), *[1] * (self.axes - 2), -1, 1)
+
+    def over(self, index: Variable, position: int | None = None) -> Floats:
+        """The scope in which an index takes every position, or just one."""
+        units = np.eye(self.dims(index.shape)[0])
+        return self.binding({index.name: self.spread(units if position is None else units[[position % len(units)]])})
+
+    def _weighted(self, weights: Stack, stack: Stack) -> Stack:
+        """Sums along the axis of a binder."""
+        return (self.spread(weights) * stack).sum(axis=0)
+
+    def value(self, node: Expr) -> Stack:
+        if self.outer and self.bound_names.isdisjoint(node.free):
+            return self.outer.value(node)
+        if node.op == "var":
+            return self.values[node.value.name]
+        if node not in self._values:
+            result = self._values[node] = self._compute(node)
+            self.clock.count(result, _HEAVY.get(node.op, _ENTRY), 8 if node.op in ("pinv", "rank") else 1)
+        return self._values[node]
+
+    def _compute(self, node: Expr) -> Stack:
+        if node.op in OPERATIONS and (node.op != "**" or node.shape == SCALAR):
+            return OPERATIONS[node.op](*map(self.value, node.args))
+        match node.op:
+            case "number" | "size":
+                return np.full((1, 1), as_float(node.value) if node.op == "number" else float(self.sizes[node.value]))
+            case "eye" | "zeros":
+                return np.eye(*self.dims(node.dims)) * (node.op == "eye")
+            case "basis":
+                return np.eye(self.dims(node.dims)[0])[:, [node.value]]
+            case "**":
+                base, k = self.value(node.args[0]), int(node.args[1].constant or 0)
+                return np.linalg.matrix_power(base if k >= 0 else inverse(base), abs(k))
+            case "sum":
+                terms = self.over(node.value).value(node.args[0])
+                return self._weighted(np.ones(self.dims(node.value.shape)[0]), terms)
+            case "limit":
+                far = self.binding({node.value.name: self.spread(_FAR)}).value(node.args[0])
+                limit, rough = (self._weighted(weights, far) for weights in _EXTRAPOLATIONS)
+                return np.where(norm(limit - rough) <= 1e-5 * (norm(limit) + self._early(node)), limit, np.nan)
+            case "diff":
+                x = self.values[node.value.name]
+                step = 1e-3 * (np.abs(x) + 1e-2 * (node.value.kind == "real"))
+                near = self.binding({node.value.name: x + step * self.spread(_STENCIL)})
+                return self._weighted(_SLOPES, near.value(node.args[0])) / step
+            case "E":
+                scope, weights = self._sampled(node)
+                return self._weighted(weights, scope.value(node.args[0]))
+        raise unknown_operator(node.op)
+
+    def _early(self, limit: Expr) -> Stack:
+        """The size of a limit's body before it has settled."""
+        early = self.binding({limit.value.name: self.spread(np.array([1.1]))}).value(limit.args[0])
+        return self._weighted(np.ones(1), norm(early))
+
+    def _sampled(self, node: Expr) -> tuple[Floats, Stack]:
+        """The scope in which the laws of a mean take the points of a cubature, and their weights."""
+        laws = node.args[1:]
+        ends = np.cumsum([0, *(self.dims(law.dims)[0] for law in laws)])
+        if not laws:
+            return self.binding({}), np.ones(1)
+        points, weights = _cubature(int(ends[-1]), order_of_mean(node) > 3)
+        self._make_room(len(points), int(ends[-1]))
+        drawn = {}
+        for law, start, end in zip(laws, ends, ends[1:], strict=False):
+            if law.op != "normal":
+                raise unknown_operator(law.op)
+            mean, covariance = map(self.value, law.args)
+            root = spectral(lambda variance: np.sqrt(np.maximum(variance, 0)), covariance)
+            drawn[law.value.name] = mean + root @ self.spread(points[:, start:end])
+            self.clock.count(root, 0.5, calls=6)
+            self.clock.count(drawn[law.value.name], 0.04)
+        return self.binding(drawn), weights
+
+    def bound(self, node: Expr) -> Stack:
+        """About the size that the value would have if nothing in it cancelled."""
+        if self.outer and self.bound_names.isdisjoint(node.free):
+            return self.outer.bound(node)
+        if node not in self._bounds:
+            self._bounds[node] = self._bound(node)
+            self.clock.count(self._bounds[node], 0.02)
+        return self._bounds[node]
+
+    def _bound(self, node: Expr) -> Stack:
+        args = node.args
+        match node.op:
+            case "+" | "-":
+                return self.bound(args[0]) + self.bound(args[1])
+            case "*" | "@" | "dot" | "outer":
+                return self.bound(args[0]) * self.bound(args[1])
+            case "neg" | "T" | "trace" | "diag" | "entry" | "norm" | "abs":
+                return self.bound(args[0])
+            case "/":
+                return self.bound(args[0]) / np.abs(self.value(args[1]))
+            case "det":
+                n = self.dims(args[0].dims)[0]
+                return (self.bound(args[0]) / sqrt(n)) ** n
+            case "sum":
+                return self._weighted(np.ones(self.dims(node.value.shape)[0]), self.over(node.value).bound(args[0]))
+            case "**" if (args[1].constant or 0) > 0:
+                return self.bound(args[0]) ** self.value(args[1])
+            case "E":
+                scope, weights = self._sampled(node)
+                return self._weighted(np.abs(weights), scope.bound(args[0]))
+            case "limit":
+                return norm(self.value(node)) + self._early(node)
+            case "log":
+                return 1 + np.abs(self.value(node))
+        return norm(self.value(node))

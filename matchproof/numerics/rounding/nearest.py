@@ -1,0 +1,78 @@
+"""Takes a claim's exact points to floats in which its conditions still hold."""
+
+from fractions import Fraction
+from math import lcm
+from typing import Any
+
+import numpy as np
+
+from matchproof.numerics.exact.evaluator import Meter
+from matchproof.numerics.exact.field import Matrix, mapped
+from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.rounding.format import Doubles, Format
+from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.tree import Expr
+
+# Without `extreme`, entries other than 0 lie between 2**-MODERATE and 2**MODERATE.
+MODERATE = 6
+
+
+def within(point: Point, span: int) -> bool:
+    """Whether every entry is 0, or between 2**-span and 2**span in size."""
+    low, high = Fraction(1, 2**span), 2**span
+    return all(x == 0 or low <= abs(x) <= high for value in point.values.values() for x in value.flat)
+
+
+def _doubles(value: Matrix) -> Doubles:
+    return value.astype(np.float64)
+
+
+def _rounded(point: Point, form: Format) -> Point:
+    def nearest(value: Matrix) -> Matrix:
+        return mapped(Fraction, form.read(form.make(_doubles(value)))[0])
+
+    return Point(point.sizes, {name: nearest(value) for name, value in point.values.items()})
+
+
+def _dyadic(claim: Claim, point: Point) -> Point:
+    """Each matrix times a number near 1 that leaves only 2s in its denominators. Ranks and ranges are kept."""
+    for variable in claim.variables:
+        value = point.values[variable.name]
+        if variable.kind != "orthonormal" and value.size > 1:
+            common = lcm(*(x.denominator for x in value.flat))
+            odd = common // (common & -common)
+            point = point.updated(variable.name, value * Fraction(odd, 2 ** (odd.bit_length() - 1)))
+    return point
+
+
+def representable(claim: Claim, point: Point, form: Format, meter: Meter, *, extreme: bool) -> Point | None:
+    """An admissible point near this one whose rounding meets the conditions too, or None.
+
+    Few floats meet an equation such as UᵀU = I, so for equations it is enough that the exact point does.
+    """
+
+    def meets(conditions: tuple[Expr, ...], trial: Point) -> bool:
+        return outcome(conditions, None, trial, meter).status is Status.HOLDS
+
+    # Products of four entries neither overflow nor vanish.
+    span = max(form.exponent // 4, MODERATE) if extreme else MODERATE
+    if not within(point, span):
+        return None
+    rounded = _rounded(point, form)
+    for trial in [_rounded(_dyadic(claim, point), form), rounded] if point.is_rational else [rounded]:
+        if within(trial, span) and meets(claim.conditions, trial):
+            return trial
+    open_ended = tuple(c for c in claim.conditions if not any(node.op == "==" for node in c.walk()))
+    return point if meets(claim.conditions, point) and meets(open_ended, rounded) else None
+
+
+def arguments(claim: Claim, point: Point, form: Format) -> dict[str, Any]:
+    """New arrays for the variables, with one axis for a vector and none for a scalar. Indices are integers."""
+    found: dict[str, Any] = {}
+    for variable in claim.variables:
+        value = _doubles(point.values[variable.name])
+        if variable.kind == "index":
+            found[variable.name] = int(value.argmax())
+        else:
+            found[variable.name] = form.make(value.reshape(value.shape[: variable.axes]))
+    return found

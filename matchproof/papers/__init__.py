@@ -1,0 +1,1 @@
+"""What a paper folder is, and how one is verified."""

@@ -1,0 +1,76 @@
+"""CIFAR-10 in its binary layout."""
+
+from pathlib import Path
+
+import numpy as np
+
+from matchproof.errors import InputError
+from matchproof.papers.matching.data.labelled import Labelled, Pixels, with_validation
+from matchproof.papers.matching.data.layouts import as_papers, filled, first, fullest, named
+from matchproof.papers.matching.data.pictures import Size
+from matchproof.papers.matching.data.source import Source, damaged, not_found
+from matchproof.papers.matching.data.splits import Origin, Splits
+
+CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
+RECORD = 1 + 3 * 32 * 32
+ADVICE = (
+    "CIFAR-10 is cifar-10-binary.tar.gz from https://www.cs.toronto.edu/~kriz/cifar.html: "
+    "data_batch_<n>.bin (one is enough for a small run) beside test_batch.bin."
+)
+
+
+def cifar(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
+    """With both a whole and a partial copy under `path`, `papers` takes the whole one."""
+    found = find(path, size, papers=papers)
+    if found is None:
+        refuse_pickles(path)
+        not_found(path, "CIFAR-10", ADVICE)
+    return found
+
+
+def find(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled] | None:
+    def wanted(source: Source) -> Splits[Labelled] | None:
+        found = _read(source, size)
+        if found is not None and found.origin.is_papers != papers:
+            others.append(found)
+            return None
+        return found
+
+    others: list[Splits[Labelled]] = []
+    return first(path, ["cifar"], wanted) or next(iter(others), None)
+
+
+def refuse_pickles(path: Path) -> None:
+    def pickle(source: Source) -> str | None:
+        name = named(source, r"data_batch_\d+")
+        return name and source.place(name)
+
+    if place := first(path, ["cifar"], pickle):
+        raise InputError(f"{place}: CIFAR-10's Python version is made of pickles, which can run code. {ADVICE}")
+
+
+def _read(source: Source, size: Size) -> Splits[Labelled] | None:
+    batches = fullest(source, r"data_batch_\d+\.bin")
+    if not batches:
+        return None
+    names = [match.string for match in batches]
+    test_name = names[0][: batches[0].start()] + "test_batch.bin"
+    if test_name not in source.names:
+        raise InputError(f"{source.place(test_name)}: no such file. {ADVICE}")
+    train, test = _records(source, names), _records(source, [test_name])
+    origin = Origin("CIFAR-10", "Krizhevsky 2009; no licence stated", source.digest([*names, test_name]))
+    origin = as_papers(origin, len(train[1]) + len(test[1]), 60_000, "images")
+    return filled(source.place(), with_validation(train, test, CLASSES, size), origin)
+
+
+def _records(source: Source, names: list[str]) -> Pixels:
+    batches = []
+    for name in names:
+        content = source.read(name)
+        if not content or len(content) % RECORD:
+            raise damaged(source.place(name), f"{len(content):,} bytes are no whole number of {RECORD:,}-byte images")
+        batches.append(np.frombuffer(content, np.uint8).reshape(-1, RECORD))
+        if (label := batches[-1][:, 0].max()) >= len(CLASSES):
+            raise damaged(source.place(name), f"a label is {label}, and the largest should be 9")
+    records = np.concatenate(batches)
+    return np.moveaxis(records[:, 1:].reshape(-1, 3, 32, 32), 1, 3), records[:, 0]

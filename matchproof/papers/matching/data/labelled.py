@@ -1,0 +1,50 @@
+"""Images with one class each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matchproof.papers.matching.data import pictures
+from matchproof.papers.matching.data.partition import TWO_WAYS, Rows, drawn, shuffled
+from matchproof.papers.matching.data.pictures import Size
+from matchproof.papers.matching.data.source import Source
+from matchproof.papers.matching.data.stack import Stack
+
+# Pixels as `pictures.from_pixels` takes them, and their labels.
+Pixels = tuple[NDArray[np.uint8], NDArray[np.uint8]]
+# The name of a file, and of its class.
+Entry = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Labelled:
+    images: Stack
+    labels: NDArray[np.int64]
+    classes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+def of_files(
+    source: Source, entries: Sequence[Entry], classes: tuple[str, ...], size: Size, *, centre: float | None = None
+) -> Labelled:
+    index = {name: label for label, name in enumerate(classes)}
+    images = pictures.from_files(source, [name for name, _ in entries], size, centre=centre)
+    return Labelled(images, np.array([index[kind] for _, kind in entries], np.int64), classes)
+
+
+def of_pixels(pixels: Pixels, rows: Rows, classes: tuple[str, ...], size: Size) -> Labelled:
+    return Labelled(pictures.from_pixels(pixels[0][rows], size), pixels[1][rows].astype(np.int64), classes)
+
+
+def with_validation(train: Pixels, test: Pixels, classes: tuple[str, ...], size: Size) -> list[Labelled]:
+    """The three splits of a data set that is published as two."""
+    carved = [of_pixels(train, rows, classes, size) for rows in drawn(train[1].tolist(), TWO_WAYS)]
+    return [*carved, of_pixels(test, shuffled(len(test[1])), classes, size)]
+
+
+def picked(entries: Sequence[Entry], rows: Rows) -> list[Entry]:
+    return [entries[row] for row in rows]

@@ -1,0 +1,84 @@
+"""Chest X-rays with and without pneumonia: Kermany's, or their small copy PneumoniaMNIST."""
+
+import io
+import posixpath
+import re
+from pathlib import Path
+
+import numpy as np
+
+from matchproof.errors import InputError
+from matchproof.papers.matching.data.labelled import Labelled, of_files, of_pixels, picked
+from matchproof.papers.matching.data.layouts import as_papers, either, filled, first, fullest, named
+from matchproof.papers.matching.data.partition import TWO_WAYS, drawn, shuffled
+from matchproof.papers.matching.data.pictures import SUFFIX, Size
+from matchproof.papers.matching.data.source import DAMAGE, Source, damaged, not_found
+from matchproof.papers.matching.data.splits import Origin, Splits
+
+CLASSES = ("normal", "pneumonia")
+HINTS = ("chest", "xray", "pneumonia", "medmnist", "zhanglab")
+# person12_bacteria_46 and NORMAL2-IM-0381-0001 on Kaggle, BACTERIA-1135262-0001 on Mendeley.
+PATIENT = re.compile(r"(person\d+)|(?:BACTERIA|VIRUS|NORMAL)-(\d+)-|(.*IM-\d+)-")
+ADVICE = (
+    "The paper's data set is Kermany's chest X-rays (https://data.mendeley.com/datasets/rscbjbr9sj): "
+    "chest_xray/{train,test}/{NORMAL,PNEUMONIA}/*.jpeg. The stand-in is pneumoniamnist.npz from https://medmnist.com."
+)
+
+
+def chest(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
+    return either(
+        lambda: first(path, HINTS, lambda source: _kermany(source, size)),
+        lambda: first(path, HINTS, lambda source: _medmnist(source, size)),
+        papers,
+    ) or not_found(path, "chest X-rays", ADVICE)
+
+
+def _kermany(source: Source, size: Size) -> Splits[Labelled] | None:
+    matches = fullest(source, rf"(train|val|test)/(NORMAL|PNEUMONIA)/[^/]+{SUFFIX}")
+    if not matches:
+        return None
+    # The published val/ has 16 images, too few to choose by.
+    train = [(match.string, match[2].lower()) for match in matches if match[1].lower() != "test"]
+    test = [(match.string, match[2].lower()) for match in matches if match[1].lower() == "test"]
+    parts = [picked(train, rows) for rows in drawn([k for _, k in train], TWO_WAYS, [_patient(n) for n, _ in train])]
+    parts.append(picked(test, drawn([k for _, k in test], [1], [_patient(n) for n, _ in test])[0]))
+    origin = Origin(
+        "Kermany's chest X-rays",
+        "Kermany et al. 2018; CC BY 4.0",
+        source.digest(match.string for match in matches),
+        notes=("The validation set is 15% of the published train and val, by patient.",),
+    )
+    labelled = [of_files(source, part, CLASSES, size) for part in parts]
+    return filled(source.place(), labelled, as_papers(origin, len(matches), 5_856, "images"))
+
+
+def _patient(name: str) -> str:
+    match = PATIENT.match(posixpath.basename(name))
+    return "".join(match.groups("")) if match else name
+
+
+def _medmnist(source: Source, size: Size) -> Splits[Labelled] | None:
+    # Every set of MedMNIST has the same keys, so only the name tells them apart.
+    name = named(source, r"pneumoniamnist[^/]*\.npz")
+    if name is None:
+        return None
+    place, content, parts = source.place(name), source.read(name), []
+    if content[:2] != b"PK":
+        raise damaged(place, "not an .npz file")
+    for split in ("train", "val", "test"):
+        try:
+            with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+                images, labels = arrays[f"{split}_images"], arrays[f"{split}_labels"].ravel()
+        except KeyError:
+            raise InputError(f"{place}: should hold {split}_images and {split}_labels. {ADVICE}") from None
+        except (*DAMAGE, ValueError) as error:
+            raise damaged(place, error) from error
+        if images.dtype != np.uint8 or images.ndim != 3 or len(images) != len(labels) or set(labels.tolist()) - {0, 1}:
+            raise InputError(f"{place}: {split}_images should be 8-bit grey images, each with a label of 0 or 1.")
+        parts.append(of_pixels((images, labels), shuffled(len(labels)), CLASSES, size))
+    note = (
+        f"PneumoniaMNIST ({sum(map(len, parts)):,} of Kermany's X-rays at {images.shape[1]} × {images.shape[2]} "
+        "pixels) stands in for the full images. It names no patients, so one may be in training and in validation."
+    )
+    credit = "Yang et al. 2023, Kermany et al. 2018; CC BY 4.0"
+    return filled(place, parts, Origin("PneumoniaMNIST", credit, source.digest([name]), notes=(note,)))

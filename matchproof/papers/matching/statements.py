@@ -1,0 +1,64 @@
+"""The results of "The Matching Principle", as claims. Adding one means adding a table to a file in `claims`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from matchproof.errors import InternalError
+from matchproof.theory.derivation import Derived
+from matchproof.theory.language.claim import Claim, Table, parse_claim
+from matchproof.theory.language.files import load
+
+T = TypeVar("T")
+
+_FOLDER = Path(__file__).parent
+_MODEL = {
+    "source_assumes": "Gaussian inputs, a linear label with noise, and the penalty of Eq. 4.",
+    "we_assume": "Half the squared error, a fixed identity decoder, and a label that belongs to the clean input.",
+}
+_ABOUT = {
+    "model-minimiser": {
+        "title": "The penalised loss has a minimiser in closed form",
+        "reading": "SymPy derives it from the loss, without sight of the printed formula.",
+    },
+    "model-minimiser-compared": {
+        "role": "printed",
+        "title": "The minimiser is (I + 2λA)⁻¹v",
+        "reading": "The derived minimiser, against the printed one. The paper does not state the loss that gives it.",
+    },
+    "model-drift": {
+        "reading": "The drift is the mean squared change of the output under a centred nuisance with covariance S.",
+    },
+    "model-minimiser-limit": {
+        "title": "As λ grows, the minimiser tends to the part of v in the kernel of A",
+        "reading": "Theorems A(i), G and B(i) all turn on this limit.",
+    },
+    "model-limit": {
+        "title": "As λ grows, the drift tends to the drift of that part",
+        "reading": "This is the floor that no λ removes. It is zero for every v when A covers S.",
+    },
+}
+
+
+def _read(path: Path, parse: Callable[[str, Table], T]) -> list[T]:
+    parsed, problems = load(path, parse)
+    if problems:
+        raise InternalError(str(problems[0]))
+    return parsed
+
+
+def stated() -> list[Claim]:
+    """The claims that are written out, as printed and as corrected."""
+    return [claim for path in sorted(_FOLDER.glob("claims/*.toml")) for claim in _read(path, parse_claim)]
+
+
+def derived() -> Iterator[Derived]:
+    """The claims whose closed forms SymPy finds afresh on each run."""
+    from matchproof.papers.matching import allocation
+    from matchproof.theory.derivation.loss import derive, parse_loss
+
+    (model,) = _read(_FOLDER / "model.toml", parse_loss)
+    for found in (*derive(model), *allocation.derive()):
+        table = {"role": "new", **_MODEL, **found.table, **_ABOUT.get(found.id, {}), "expect": "proved"}
+        yield replace(found, table=table)

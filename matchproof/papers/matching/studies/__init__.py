@@ -1,0 +1,1 @@
+"""Simulations that set the paper's claims against sampled data and trained networks."""

@@ -1,0 +1,108 @@
+"""Images under noise with no preferred direction (D2): photographs, and chest X-rays."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Generator, Tensor, nn
+
+from matchproof.deep.runner.design import Setting
+from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.rows import Batch, Rows
+from matchproof.deep.runner.task import SHOWN, Scores
+from matchproof.numerics.estimation.deltas import Isotropic
+from matchproof.papers.matching.data import classes
+from matchproof.papers.matching.data.splits import Splits
+from matchproof.papers.matching.models.resnet import Whole
+from matchproof.papers.matching.models.vit import ViT
+from matchproof.papers.matching.tasks import shifts
+from matchproof.papers.matching.tasks.classifying import Classifying, pictures
+
+UNSEEN = {
+    "shot noise": shifts.shot(20),
+    "impulse noise": shifts.impulse(0.09),
+    "blur": shifts.blur(0.04),
+    "pixelate": shifts.pixelate(0.4),
+    "fog": shifts.fog(0.8),
+    "contrast": shifts.tone(contrast=0.4),
+}
+OTHER_ACQUISITIONS = {
+    "intensity 0.7": shifts.tone(gain=0.7),
+    "gamma 1.2": shifts.tone(gamma=1.2),
+    "rotation 10°": shifts.turned(10),
+    "zoom 0.9": shifts.turned(0, 0.9),
+}
+
+
+class _Noisy(Classifying):
+    """`levels` are the deviations that are tested, and `sigma` the one that is trained for."""
+
+    site: str
+
+    def _divide(self, data: Splits[classes.Labelled], levels: Mapping[str, float]) -> None:
+        self.origin, self.classes = data.origin, data.train.classes
+        train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
+        self.train, clean = train.some(self.plan.rows), test.some(self.plan.tested)
+        noise = shifts.gaussian(self.plan["sigma"])
+        self.validation = {"noise": validation.some(self.plan.tested).shifted(noise, "validation")}
+        self.test = {"clean": clean} | {name: clean.shifted(shifts.gaussian(s), name) for name, s in levels.items()}
+        self.sweep = ("σ of the noise", {"clean": 0.0, **levels})
+
+    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+        x = self.train.some(64).whole()["x"]
+        noisy = shifts.gaussian(self.plan["sigma"])(x, Generator().manual_seed(int(rng.integers(2**62))))
+        return {"matched": {self.site: Isotropic().update(noisy - x).nuisance()}}
+
+
+class Photographs(_Noisy):
+    """The shift is the mean over corruptions that neither training nor tuning has seen."""
+
+    site = "input"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
+        data = classes.imagenet(setting.data, size, papers=papers) if setting.data else classes.invented(size)
+        self._divide(data, {f"σ = {sigma}": sigma for sigma in (0.1, 0.2, 0.3)})
+        given = classes.imagenet_c(setting.data, size, self.classes) if setting.data and data.origin.is_papers else {}
+        self.unseen = {name: pictures(s.images, y=s.labels).some(self.plan.tested) for name, s in given.items()} or {
+            name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()
+        }
+        self.test = {**self.test, **self.unseen}
+
+    def network(self) -> Network:
+        encoder = ViT(self.plan["model"], self.plan["size"])
+        return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
+
+    def varied(self, batch: Batch) -> Batch:
+        return batch | {"x": shifts.flipped_and_cropped(batch["x"])}
+
+    def evaluate(self, network: Network, seed: int) -> Scores:
+        scores = super().evaluate(network, seed)
+        return {"clean": scores["clean"], "shifted": np.mean([scores[name] for name in self.unseen], 0)} | scores
+
+    def shown(self) -> Rows:
+        return next(iter(self.unseen.values())).some(SHOWN)
+
+
+class Radiographs(_Noisy):
+    site = "body.input"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
+        data = classes.chest(setting.data, size, papers=papers) if setting.data else classes.invented(size)
+        sigma = self.plan["sigma"]
+        self._divide(data, {f"σ = {sigma / 2:g}": sigma / 2, "shifted": sigma, f"σ = {2 * sigma:g}": 2 * sigma})
+        others = {name: self.test["clean"].shifted(shift, name) for name, shift in OTHER_ACQUISITIONS.items()}
+        self.test = {**self.test, **others}
+        self.layers = [f"body.stages.{k}" for k in self.plan["stages"]]
+
+    def network(self) -> Network:
+        encoder = Whole(self.plan["model"], "pool", fine=self.plan["size"] < 64)
+        return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
+
+    def twin(self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator) -> Batch:
+        x: Tensor = shifts.toned(batch["x"], shifts.uniform(batch["x"], source, 0.85, 1.15))
+        sigma = shifts.uniform(x, source, self.plan["sigma"] / 2, self.plan["sigma"])
+        return batch | {"x": shifts.gaussian(sigma)(x, source)}

@@ -1,0 +1,135 @@
+"""Image tasks on a ResNet, which is either trained whole or frozen, with its features computed once."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from matchproof.deep.runner.network import Network, Placed, samples
+from matchproof.deep.runner.rows import Batch, Rows, on
+from matchproof.deep.runner.task import SHOWN
+from matchproof.deep.runner.trained import Trained
+from matchproof.numerics.estimation.deltas import Deltas
+from matchproof.papers.matching.data.splits import Domains
+from matchproof.papers.matching.models.resnet import Stages, Top, Whole, resized
+from matchproof.papers.matching.tasks import shifts
+
+T = TypeVar("T")
+FITTED_ROWS, PIXEL_SIGMA = 128, 0.1
+
+
+class Fronted(Trained):
+    """The plan's `frozen` maps each stage that is read to the principal components kept of it. Empty, all trains.
+
+    `raw` are the training rows as pictures, and `pictured` the few that the report shows.
+    """
+
+    raw: Rows
+    pictured: Rows
+    decoder: str
+
+    @cached_property
+    def _stages(self) -> Stages:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(0)
+            stages = Stages(self.plan["model"]).eval().to(self.device)
+        count = max(self.plan["frozen"]) + 1
+        stages.stages, stages.after = stages.stages[:count], stages.after[:count]
+        return stages
+
+    def _maps(self, batch: Batch) -> list[Tensor]:
+        return self._stages(batch["x"].to(self.device).contiguous(memory_format=torch.channels_last))
+
+    @cached_property
+    def _components(self) -> dict[int, tuple[Tensor, Tensor]]:
+        """Each stage's mean and leading axes, from training rows. Each stage gets a mean variance of 1."""
+        maps, found = self._maps(self.raw.some(FITTED_ROWS).whole()), {}
+        for stage, count in self.plan["frozen"].items():
+            rows = samples(maps[stage], "independent").cpu().double()
+            values, vectors = torch.linalg.eigh(rows.T.cov())
+            axes = vectors[:, -count:] / values[-count:].mean().sqrt()
+            found[stage] = rows.mean(0).float().to(self.device), axes.float().to(self.device)
+        return found
+
+    def _features(self, batch: Batch) -> Batch:
+        maps = self._maps(batch)
+        parts = [
+            ((maps[k].movedim(1, -1) - mean) @ axes).movedim(-1, 1) for k, (mean, axes) in self._components.items()
+        ]
+        return batch | {"x": torch.cat([resized(part, parts[0].shape[-2:]) for part in parts], 1)}
+
+    def front(self, name: str, rows: Rows) -> Rows:
+        return self.kept(name, rows.mapped(self._features)) if self.plan["frozen"] else rows
+
+    def show(self, rows: Rows) -> None:
+        self.pictured = self.kept("pictured", rows.some(SHOWN))
+        self._shown = self.front("shown", self.pictured)
+
+    def shown(self) -> Rows:
+        return self._shown
+
+    def encoder(self) -> Top | Whole:
+        if not self.plan["frozen"]:
+            return Whole(self.plan["model"], self.decoder)
+        return Top(sum(self.plan["frozen"].values()), self.plan["width"], pooled=self.decoder == "pool")
+
+    def gram(self, network: Network, before: Rows, after: Rows, sites: list[str]) -> Placed:
+        """The leading directions of the second moment of after − before, at each site."""
+        found: dict[str, Deltas] = {}
+        for pair in zip(before.batches(32), after.batches(32), strict=True):
+            first, second = (self.at_sites(network, batch) for batch in pair)
+            for site in sites:
+                deltas = samples(second[site] - first[site], self.positions)
+                rank = min(self.plan["rank"], deltas.shape[1] // 2)
+                found.setdefault(site, Deltas(rank=rank, sketch=8 * rank)).update(deltas)
+        return {site: estimator.nuisance() for site, estimator in found.items()}
+
+
+class Augmented(Fronted):
+    """D3: the nuisance is estimated from training pictures before and after a known change."""
+
+    def expect(self, shift: shifts.Shift, positions: str) -> None:
+        self.train, count = self.front("train", self.raw), self.plan["estimated"]
+        self._changed = self.front("changed", self.raw.some(count).shifted(shift, "estimate"))
+        self.positions = positions if self.plan["frozen"] else None
+
+    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+        site = "input" if self.plan["frozen"] else "body.input"
+        return {"matched": self.gram(network, self.train.some(len(self._changed)), self._changed, [site])}
+
+
+class Transferred(Fronted):
+    """D4: a Gram at each layer, of the differences between a pool of target pictures and source ones."""
+
+    positions = "shared"
+
+    def divide(self, data: Domains[T], source: Callable[[T], Rows], target: Callable[[T], Rows]) -> None:
+        """`source` and `target` give the rows of a split of their domain."""
+        tested = self.plan.tested
+        self.raw, shifted = source(data.source.train).some(self.plan.rows), target(data.target.test).some(tested)
+        self.train = self.front("train", self.raw)
+        self.pool = self.front("pool", target(data.target.train).some(self.plan["estimated"]))
+        self._noisy = self.front("noisy", self.raw.shifted(shifts.gaussian(PIXEL_SIGMA), "pixels"))
+        self.validation = {"shifted": self.front("validation", target(data.target.validation).some(tested))}
+        self.test = {
+            "clean": self.front("clean", source(data.source.test).some(tested)),
+            "shifted": self.front("shifted", shifted),
+        }
+        self.show(shifted)
+
+    def partners(self, rng: np.random.Generator) -> np.ndarray:
+        """A training row for each row of the pool."""
+        return rng.integers(len(self.train), size=len(self.pool))
+
+    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+        sites = ["input", "middle"] if self.plan["frozen"] else [f"body.after.{k}" for k in range(4)]
+        return {"matched": self.gram(network, self.train.chosen(self.partners(rng)), self.pool, sites)}
+
+    def twin(self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator) -> Batch:
+        if kind == "pixels":
+            return on(self.device, self._noisy[rows])
+        drawn = torch.randint(len(self.pool), (len(rows),), generator=source, device=self.device)
+        return on(self.device, self.pool[drawn.cpu().numpy()])

@@ -1,0 +1,90 @@
+"""Joints from heatmaps, under occlusion."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from matchproof.deep.runner.design import Setting
+from matchproof.deep.runner.network import Network
+from matchproof.deep.runner.rows import Batch
+from matchproof.deep.runner.task import Cell
+from matchproof.papers.matching.data import poses
+from matchproof.papers.matching.tasks import drawing, shifts
+from matchproof.papers.matching.tasks.classifying import kl, pictures
+from matchproof.papers.matching.tasks.fronted import Augmented
+
+# The occluded share of the area in the headline, and the spread of a target heatmap as a share of the side.
+HIDDEN, SPREAD = 0.4, 0.045
+
+
+def _grid(maps: Tensor) -> Tensor:
+    """The (x, y) of each cell."""
+    ys, xs = ((torch.arange(n, device=maps.device) + 0.5) / n for n in maps.shape[2:])
+    return torch.cartesian_prod(ys, xs).flip(1)
+
+
+def located(maps: Tensor) -> Tensor:
+    """The mean position near each map's peak, which is finer than a cell."""
+    grid, logits = _grid(maps), maps.flatten(2).float()
+    far = (grid - grid[logits.argmax(2)][:, :, None]).abs().amax(-1) > 1.5 / min(maps.shape[2:])
+    return logits.masked_fill(far, -torch.inf).softmax(2) @ grid
+
+
+class Posing(Augmented):
+    decoder = "upsampling"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
+        data = poses.load(setting.data, size, papers=papers) if setting.data else poses.invented(size)
+        self.origin, self.joints = data.origin, data.train.joints.shape[1]
+        self.measure = f"PCK@{self.plan['within']}"
+        self._usual = np.ma.array(data.train.joints, mask=np.stack([~data.train.visible] * 2, -1)).mean(0).filled(0.5)
+        train, validation, test = (
+            pictures(s.images, joints=s.joints, visible=s.visible) for s in (data.train, data.validation, data.test)
+        )
+        self.raw, test, hide = train.some(self.plan.rows), test.some(self.plan.tested), shifts.occluded(HIDDEN)
+        self.expect(hide, "independent")
+        self.validation = {"shifted": self.front("validation", validation.some(self.plan.tested).shifted(hide, "v"))}
+        rows = {
+            "clean": test,
+            "20% hidden": test.shifted(shifts.occluded(0.2), "test"),
+            "shifted": test.shifted(hide, "test"),
+        }
+        self.test = {name: self.front(name, each) for name, each in rows.items()}
+        self.sweep = ("share of the picture that is hidden", {"clean": 0, "20% hidden": 0.2, "shifted": HIDDEN})
+        self.show(rows["shifted"])
+
+    def network(self) -> Network:
+        encoder = self.encoder()
+        return Network(encoder, nn.Conv2d(encoder.width, self.joints, 1))
+
+    def loss(self, output: Tensor, batch: Batch) -> Tensor:
+        """The divergence from a Gaussian around each visible joint."""
+        target = (-(_grid(output) - batch["joints"][:, :, None]).square().sum(-1) / (2 * SPREAD**2)).log_softmax(2)
+        gaps = (target.exp() * (target - output.flatten(2).float().log_softmax(2))).sum(2)
+        return (gaps * batch["visible"]).sum() / batch["visible"].sum().clamp(min=1)
+
+    def divergence(self, before: Tensor, after: Tensor) -> Tensor:
+        return kl(before.flatten(2).mT, after.flatten(2).mT)
+
+    def _hits(self, found: Tensor, batch: Batch) -> Tensor:
+        near = (found - batch["joints"]).norm(dim=-1) < self.plan["within"]
+        return torch.stack([(near & batch["visible"]).sum(1), batch["visible"].sum(1)], 1)
+
+    def tally(self, output: Tensor, batch: Batch) -> Tensor:
+        return self._hits(located(output), batch)
+
+    def chance(self) -> float:
+        hits = [self._hits(torch.tensor(self._usual), batch) for batch in self.test["clean"].batches(64)]
+        return self.score(torch.cat(hits).sum(0).numpy())
+
+    def _drawn(self, joints: Tensor) -> list[Cell]:
+        batch = self.pictured.whole()
+        return list(map(drawing.marked, batch["x"], joints, batch["visible"]))
+
+    def examples(self) -> dict[str, list[Cell]]:
+        return {"truth": self._drawn(self.pictured.whole()["joints"])}
+
+    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+        return self._drawn(located(output))

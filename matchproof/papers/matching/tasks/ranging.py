@@ -1,0 +1,88 @@
+"""Depth from one picture, under changes of light."""
+
+import torch
+from torch import Tensor, nn
+
+from matchproof.deep.runner.design import Setting
+from matchproof.deep.runner.network import Network
+from matchproof.deep.runner.rows import Batch
+from matchproof.deep.runner.task import Cell
+from matchproof.papers.matching.data import depths
+from matchproof.papers.matching.models.resnet import resized
+from matchproof.papers.matching.tasks import drawing, shifts
+from matchproof.papers.matching.tasks.classifying import pictures
+from matchproof.papers.matching.tasks.fronted import Augmented
+
+HARD = 1.5
+
+
+def _gaps(output: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The error in log depth, zero where there is no reading; where there is one; and each picture's mean error."""
+    known = depth > 0
+    gaps = (resized(output.float(), depth.shape[1:])[:, 0] - depth.clamp(min=1e-6).log()) * known
+    return gaps, known, gaps.sum((1, 2), keepdim=True) / known.sum((1, 2), keepdim=True).clamp(min=1)
+
+
+class Ranging(Augmented):
+    """The network gives log depth. Where the data has no metric scale, each picture's scale is left free."""
+
+    decoder = "u-net"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        size, papers = self.plan["size"], setting.scale == "paper"
+        data = depths.load(setting.data, size, papers=papers) if setting.data else depths.invented(size)
+        self.origin, self.is_metric = data.origin, data.train.is_metric
+        self.measure = "AbsRel" if self.is_metric else "AbsRel after scaling"
+        train, validation, test = (pictures(s.images, y=s.depths) for s in (data.train, data.validation, data.test))
+        self.raw, test, light = train.some(self.plan.rows), test.some(self.plan.tested), shifts.photometric(HARD)
+        self.expect(light, "independent")
+        self.validation = {"shifted": self.front("validation", validation.some(self.plan.tested).shifted(light, "v"))}
+        rows = {
+            "clean": test,
+            "mild": test.shifted(shifts.photometric(HARD / 2), "test"),
+            "shifted": test.shifted(light, "test"),
+            "rotation 5°": test.shifted(shifts.turned(5), "test").mapped(self._turned),
+        }
+        self.test = {name: self.front(name, each) for name, each in rows.items()}
+        self.sweep = ("largest logarithm of a factor of light", {"clean": 0, "mild": HARD / 2, "shifted": HARD})
+        self.show(rows["shifted"])
+
+    @staticmethod
+    def _turned(batch: Batch) -> Batch:
+        """The truth turns with the picture. A pixel that touches a missing reading is missing."""
+        y = batch["y"][:, None]
+        depth, known = shifts.turned(5)(torch.cat([y, (y > 0).float()], 1), torch.Generator()).unbind(1)
+        return batch | {"y": depth * (known > 0.999)}
+
+    def network(self) -> Network:
+        encoder = self.encoder()
+        return Network(encoder, nn.Conv2d(encoder.width, 1, 3, padding=1))
+
+    def loss(self, output: Tensor, batch: Batch) -> Tensor:
+        """SiLog (Eigen, Puhrsch and Fergus 2014)."""
+        gaps, known, mean = _gaps(output, batch["y"])
+        squares = gaps.square().sum((1, 2)) / known.sum((1, 2)).clamp(min=1)
+        return (squares - (0.85 if self.is_metric else 1) * mean.flatten().square()).mean().clamp(min=1e-8).sqrt()
+
+    def tally(self, output: Tensor, batch: Batch) -> Tensor:
+        gaps, known, mean = _gaps(output, batch["y"])
+        errors = ((gaps if self.is_metric else gaps - mean).exp() - 1).abs() * known
+        return torch.stack([errors.sum((1, 2)), known.sum((1, 2))], 1)
+
+    def chance(self) -> float:
+        depth = self.raw.some(256).whole()["y"]
+        usual = (depth.clamp(min=1e-6).log() * (depth > 0)).sum(0) / (depth > 0).sum(0).clamp(min=1)
+        tallies = [self.tally(usual.expand(len(b["y"]), 1, -1, -1), b) for b in self.test["clean"].batches(64)]
+        return self.score(torch.cat(tallies).sum(0).numpy())
+
+    @staticmethod
+    def _drawn(logs: Tensor) -> list[Cell]:
+        return [drawing.coloured((log - log.median()) / 2 + 0.5, "viridis") for log in logs]
+
+    def examples(self) -> dict[str, list[Cell]]:
+        batch = self.pictured.whole()
+        return {"input": list(batch["x"]), "truth": self._drawn(batch["y"].clamp(min=1e-6).log())}
+
+    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+        return self._drawn(resized(output.float(), batch["y"].shape[1:])[:, 0])

@@ -1,0 +1,44 @@
+"""Trains on photographs and tests on sketches."""
+
+import numpy as np
+from torch import nn
+
+from matchproof.deep.runner.design import Setting
+from matchproof.deep.runner.network import Network
+from matchproof.deep.runner.rows import Rows
+from matchproof.deep.runner.task import Cell
+from matchproof.papers.matching.data import classes
+from matchproof.papers.matching.tasks.classifying import Classifying, pictures, same_class
+from matchproof.papers.matching.tasks.fronted import Transferred
+
+
+def _rows(split: classes.Labelled) -> Rows:
+    return pictures(split.images, y=split.labels)
+
+
+class Sketching(Transferred, Classifying):
+    decoder = "pool"
+
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
+        data = classes.sketches(setting.data, size, papers=papers) if setting.data else classes.invented_domains(size)
+        self.origin, self.classes = data.origin, data.source.train.classes
+        self.divide(data, _rows, _rows)
+        self._labels = [
+            Rows.of(y=split.labels).some(len(rows)).whole(4096)["y"].numpy()
+            for split, rows in ((data.source.train, self.train), (data.target.train, self.pool))
+        ]
+
+    def network(self) -> Network:
+        encoder = self.encoder()
+        return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
+
+    def partners(self, rng: np.random.Generator) -> np.ndarray:
+        """Of the same class, as the paper requires."""
+        ours, theirs = self._labels
+        return same_class(ours, theirs, rng)
+
+    def examples(self) -> dict[str, list[Cell]]:
+        batch = self.pictured.whole()
+        return {"input": list(batch["x"]), "truth": self.names(batch["y"])}

@@ -1,0 +1,170 @@
+"""What `check` and `check_file` return."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from matchproof import writing
+from matchproof.errors import InputError
+from matchproof.numerics.exact import compact
+from matchproof.reports import document, folder, terminal
+from matchproof.reports.record import Record
+
+# A matrix with more entries than this is not built until its rows are asked for.
+MAX_LISTED = 1_000_000
+
+
+@dataclass(frozen=True)
+class _Rows(Sequence[list[Any]]):
+    stored: compact.Compact
+
+    def __len__(self) -> int:
+        return self.stored["shape"][0]
+
+    def __getitem__(self, i: Any) -> Any:
+        if isinstance(place := range(len(self))[i], range):
+            return [self[k] for k in place]
+        return compact.row(self.stored, place, self.stored["shape"][1])
+
+
+def _exact(shown: Any) -> Any:
+    from matchproof.checking.replay.points import read_number
+
+    if isinstance(shown, dict):
+        stored = {key: _exact(part) for key, part in shown.items()}
+        shape, entries = stored["shape"], stored["entries"]
+        if len(shape) == 1:
+            return entries + entries[-1:] * (shape[0] - len(entries))
+        return _Rows(stored) if shape[0] * shape[1] > MAX_LISTED else list(_Rows(stored))
+    if isinstance(shown, list):
+        return [_exact(part) for part in shown]
+    return read_number(shown) if isinstance(shown, str) else shown
+
+
+def _save(record: Record, path: str | os.PathLike[str]) -> Path:
+    path = Path(path)
+    if path.suffix == ".json":
+        folder.prepare(path.parent)
+        writing.replace(path, document.dumps(record))
+        return path
+    folder.prepare(path)
+    return folder.write(record, path).with_name("report.json")
+
+
+def _as_html(record: Record) -> str:
+    from matchproof.reports.content.claims import brief
+    from matchproof.reports.formats import page
+
+    return page.for_notebook([brief(result) for result in record.results])
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A nearby claim that is proved. `change` says how it differs, and `statement` holds its keys."""
+
+    change: str
+    statement: dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The verdict on one claim. It is true only if the claim is `proved`, so false does not mean refuted.
+
+    `counterexample` gives sizes and indices as integers, and the other variables as Fractions (SymPy constants
+    where irrational), in lists for vectors and matrices. `unneeded` can all be dropped at once.
+    """
+
+    id: str
+    verdict: str
+    reason: str
+    statement: dict[str, Any]
+    counterexample: dict[str, Any] | None
+    suggestions: tuple[Suggestion, ...]
+    unneeded: tuple[str, ...]
+    as_expected: bool
+    _record: Record = field(compare=False)
+
+    @classmethod
+    def _of(cls, record: Record) -> Result:
+        (found,) = record.results
+        witness = found.evidence.false_at or found.evidence.undefined_at
+        # Copies, so that nothing done to them reaches a saved report.
+        return cls(
+            id=found.claim.id,
+            verdict=found.verdict,
+            reason=found.reason,
+            statement=deepcopy(dict(found.claim.table)),
+            counterexample={name: _exact(shown) for name, shown in witness.point.items()} if witness else None,
+            suggestions=tuple(Suggestion(s.change, deepcopy(dict(s.table))) for s in found.suggestions),
+            unneeded=tuple(found.unneeded.assumptions) if found.unneeded else (),
+            as_expected=found.as_expected,
+            _record=record,
+        )
+
+    def arrays(self, *, dtype: DTypeLike = np.float64) -> dict[str, Any]:
+        """The counterexample in NumPy. Rounding can lose a failure at a boundary; `dtype=object` does not round."""
+        if self.counterexample is None:
+            raise InputError(f"there is no counterexample: the verdict is {self.verdict}")
+        return {
+            name: value if isinstance(value, int) else np.array(value, dtype=object).astype(dtype)[()]
+            for name, value in self.counterexample.items()
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes the report in a folder, or report.json alone to a .json file. Returns that file."""
+        return _save(self._record, path)
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved"
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.verdict, self.statement["show"]))
+
+    def __repr__(self) -> str:
+        return terminal.of_claim(self._record.results[0])
+
+    def _repr_html_(self) -> str:
+        return _as_html(self._record)
+
+
+class Results(Mapping[str, Result]):
+    """The results for a file, by id and in its order. It is true only if every claim is `proved`."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._results = {found.claim.id: Result._of(replace(record, results=(found,))) for found in record.results}
+
+    @property
+    def as_expected(self) -> bool:
+        """Whether `matchproof check` would exit with status 0."""
+        return not self._record.faults and all(result.as_expected for result in self.values())
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes the report in a folder, or report.json alone to a .json file. Returns that file."""
+        return _save(self._record, path)
+
+    def __getitem__(self, claim_id: str) -> Result:
+        return self._results[claim_id]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __bool__(self) -> bool:
+        return all(self.values())
+
+    def __repr__(self) -> str:
+        return terminal.summary(self._record)
+
+    def _repr_html_(self) -> str:
+        return _as_html(self._record)

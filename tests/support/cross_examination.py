@@ -1,0 +1,56 @@
+"""Sets the prover against the counterexample search, on random and mutated claims."""
+
+import random
+from unittest.mock import patch
+
+import random_claims
+from building import claim, searched
+from mutated_claims import mutant
+from places import ROOT
+
+from matchproof.theory.kernel.certificate import replay
+from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.language.files import load
+from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.prover import Prover
+
+FILES = sorted((ROOT / "benchmarks" / "claims").glob("*.toml"))
+
+
+def true_claims(paths=FILES):
+    found = (each for path in paths for each in load(path, parse_claim)[0])
+    return [each for each in found if each.table.get("expect") not in ("refuted", "ill-posed")]
+
+
+def _random_claim(rng):
+    assume = [random_claims.condition(rng, 1) for _ in range(rng.randrange(2))]
+    return claim(random_claims.condition(rng, 1), random_claims.LET, random=random_claims.RANDOM, assume=assume)
+
+
+def doubtful_claims(seed, sources):
+    """An endless stream without repeats. Some are random, and the rest are mutants of the sources."""
+    rng, seen = random.Random(seed), set()
+    while True:
+        found = _random_claim(rng) if rng.random() < 0.1 else mutant(rng, rng.choice(sources))
+        if found and repr(found.table) not in seen:
+            seen.add(repr(found.table))
+            yield found
+
+
+def is_proved_blindly(of, fuel):
+    """The search drops goals that floats refute, which would hide a fault in the kernel. Here it may not look."""
+    with patch.object(Prover, "is_false", lambda self, goal: False):
+        try:
+            certificate = prove(of, fuel=fuel)
+        except NoProof:
+            return False
+    return not replay(of, certificate).absurd
+
+
+def outcome(of, fuel):
+    """`proved`, `refuted` (false or undefined at an exact point), `both` or `neither`."""
+    proved = is_proved_blindly(of, fuel)
+    found = searched(of, 20_000 if proved else 2_000)
+    if found.false_at or found.undefined_at:
+        return "both" if proved else "refuted"
+    return "proved" if proved else "neither"

@@ -1,0 +1,115 @@
+"""No reader of the tree has a default: it knows an operator, or it gives no answer."""
+
+import numpy as np
+import pytest
+from building import claim, point
+
+from matchproof.errors import InternalError
+from matchproof.numerics import sampling
+from matchproof.numerics.descent import margins
+from matchproof.numerics.descent.evaluator import Clock, Floats
+from matchproof.numerics.exact import draws
+from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.field import Undecided
+from matchproof.numerics.exact.rational import RationalField
+from matchproof.numerics.exact.window import Window
+from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding
+from matchproof.numerics.solver import encoding
+from matchproof.numerics.solver.algebra import Algebra, Unknowns
+from matchproof.reports import typeset
+from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.language import shapes
+from matchproof.theory.language.tree import SCALAR, Expr, Variable, number, type_conditions
+
+TWO, THREE, X = number(2), number(3), Variable("x", "real")
+LAW = Expr("cauchy", (TWO, THREE), SCALAR, X)
+TERMS = {
+    "leaf": Expr("pi", (), SCALAR),
+    "function": Expr("tanh", (TWO,), SCALAR),
+    "of two": Expr("hypot", (TWO, THREE), SCALAR),
+    "the kernel's own": Expr("root", (TWO,), SCALAR),
+    "binder": Expr("prod", (TWO,), SCALAR, Variable("i", "index", (2,))),
+    "law": Expr("E", (Expr("var", (), SCALAR, X), LAW), SCALAR),
+}
+CONDITIONS = {
+    "relation": Expr("divides", (TWO, THREE)),
+    "quantifier": Expr("unique", (Expr("<", (TWO, THREE)),), None, X),
+}
+
+
+def exact(kind=Evaluator):
+    return kind(RationalField(), {}, {}, Meter())
+
+
+def algebra():
+    return Algebra(Unknowns(4, []), {}, {}, Meter())
+
+
+OF_TERMS = {
+    "exact": lambda node: exact().value(node),
+    "large": lambda node: exact(Window).value(node),
+    "floats": lambda node: Floats({}, {}, Clock(1e9)).value(node),
+    "z3": lambda node: algebra().value(node),
+    "sampling": lambda node: sampling._Sampler(exact(), np.random.default_rng(0)).value(node, {}),
+    "rounding": lambda node: Rounding(exact(), 53, 1024).bound(node),
+}
+OF_CONDITIONS = {
+    "exact": lambda node: exact().holds(node),
+    "large": lambda node: exact(Window).holds(node),
+    "floats": lambda node: margins.Gauge(False).slack(Floats({}, {}, Clock(1e9)), margins.Demand(node, True)),
+    "z3": lambda node: encoding._truth(algebra(), node),
+}
+
+
+@pytest.mark.parametrize("reader", OF_TERMS)
+@pytest.mark.parametrize("name", TERMS)
+def test_an_unknown_term_is_undecided(reader, name):
+    with pytest.raises(Undecided):
+        OF_TERMS[reader](TERMS[name])
+
+
+@pytest.mark.parametrize("reader", OF_CONDITIONS)
+@pytest.mark.parametrize("name", CONDITIONS)
+def test_an_unknown_condition_is_undecided(reader, name):
+    with pytest.raises(Undecided):
+        OF_CONDITIONS[reader](CONDITIONS[name])
+
+
+@pytest.mark.parametrize("node", (TERMS | CONDITIONS).values(), ids=list(TERMS | CONDITIONS))
+def test_it_is_not_typeset(node):
+    with pytest.raises(InternalError, match="cannot be typeset"):
+        typeset.Notation.of(claim("0 < 1")).law(LAW) if node.op == "E" else typeset.latex(node)
+
+
+def test_an_operator_that_only_the_exact_evaluator_has_learnt_is_not_passed_on(monkeypatch):
+    monkeypatch.setattr(Evaluator, "_apply", lambda self, node, *args: args[0])
+    assert exact().value(TERMS["function"])[0, 0] == 2
+    for reader, refusal in (("large", Undecided), ("z3", Undecided), ("rounding", BeyondFloats)):
+        with pytest.raises(refusal, match="tanh"):
+            OF_TERMS[reader](TERMS["function"])
+
+
+def test_an_unknown_function_or_type_has_no_rule():
+    for build in (lambda: shapes.call("tanh", TWO), lambda: shapes.binary("%", TWO, THREE)):
+        with pytest.raises(shapes.ShapeError, match="no shape rule"):
+            build()
+    with pytest.raises(ValueError, match="simplex"):
+        type_conditions(Variable("p", "simplex", (2,)))
+    with pytest.raises(ValueError, match="simplex"):
+        draws.Palette(lambda _: 0).draw("simplex", 2, 2)
+
+
+@pytest.mark.parametrize("function", shapes.FUNCTIONS)
+def test_every_function_of_the_language_is_known_to_every_reader(function):
+    arguments = ["x > 0", "x > 1"] if function in ("implies", "iff") else ["x", "x + 1"]
+    call = f"{function}({', '.join(arguments[: shapes.FUNCTIONS[function][0]])})"
+    is_condition = function in ("implies", "iff", "is_psd", "is_pd", "covers")
+    parsed = claim(call if is_condition else f"{call} >= 0", {"x": "positive"})
+    at, meaning = point(parsed, x=2).evaluator(RationalField(), Meter()), Meaning.of(parsed.variables)
+    assert at.holds(parsed.show) and Window(at.field, {}, at.values, Meter()).holds(parsed.show)
+    assert meaning(parsed.show).shape is meaning.defined(parsed.show).shape is None
+    assert "x" in typeset.latex(parsed.show)
+    if not is_condition:
+        term = parsed.show.args[0]
+        found = Floats({}, {"x": np.full((1, 1), 2.0)}, Clock(1e9)).value(term)
+        assert abs(found - float(at.value(term)[0, 0])) <= 10 * Rounding(at, 53, 1024).bound(term).error
