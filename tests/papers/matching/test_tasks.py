@@ -10,7 +10,7 @@ from running import made, started
 
 from matchproof.deep.runner.task import folds
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.papers.matching.models import metrics, whisper
+from matchproof.papers.matching.models import metric_learning, whisper
 from matchproof.papers.matching.tasks import adversarial, fitting, posing, shifts, styles, transcribing
 
 
@@ -87,19 +87,19 @@ def two_classes(rng, noise):
 def test_the_baselines_do_what_they_are_known_for():
     rng = np.random.default_rng(0)
     source, target = rng.normal(size=(200, 3)), rng.normal(size=(200, 3)) @ rng.normal(size=(3, 3)) + 5
-    matrix, offset = metrics.coral(source, target, 1e-9)
+    matrix, offset = metric_learning.coral(source, target, 1e-9)
     assert np.cov((source @ matrix + offset).T) == pytest.approx(np.cov(target.T), abs=1e-5)
     assert (source @ matrix + offset).mean(0) == pytest.approx(target.mean(0))
     # One coordinate tells the classes apart, and twenty louder ones are noise.
     useful, *useless = np.linalg.norm(
-        metrics.lmnn(*two_classes(rng, lambda y: rng.normal(size=(200, 20))), 0.5), axis=1
+        metric_learning.lmnn(*two_classes(rng, lambda y: rng.normal(size=(200, 20))), 0.5), axis=1
     )
     assert useful > 2 * max(useless)
     environments = [two_classes(rng, lambda y, k=k: k * y + 0.2 * rng.normal(size=200)) for k in (3, 0.3)]
 
     def variation(weight):
         """How far the environments are from agreeing on the logits' scale."""
-        weights, biases = metrics.irm(environments, 2, weight)
+        weights, biases = metric_learning.irm(environments, 2, weight)
         margins = [(x @ weights + biases) @ [-1, 1] * (2 * y - 1) for x, y in environments]
         return sum(np.mean(margin / (1 + np.exp(margin))) ** 2 for margin in margins)
 

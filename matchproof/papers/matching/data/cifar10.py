@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.labelled import Labelled, Pixels, with_validation
-from matchproof.papers.matching.data.layouts import as_papers, filled, first, fullest, named
-from matchproof.papers.matching.data.pictures import Size
-from matchproof.papers.matching.data.source import Source, damaged, not_found
+from matchproof.papers.matching.data.files import Source, damaged, not_found
+from matchproof.papers.matching.data.image_decoding import Size
+from matchproof.papers.matching.data.labelled_images import Labelled, Pixels, with_validation
 from matchproof.papers.matching.data.splits import Origin, Splits
+from matchproof.papers.matching.data.stand_ins import as_papers, filled, first, fullest, named
 
 CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 RECORD = 1 + 3 * 32 * 32

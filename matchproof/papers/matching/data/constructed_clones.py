@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
+from matchproof.papers.matching.data.code_tokens import PYTHON_KEYWORDS, Code, identifiers, with_roles
 from matchproof.papers.matching.data.standard_library import Function, Statement, is_constant
-from matchproof.papers.matching.data.tokens import PYTHON_KEYWORDS, Code, identifiers, with_roles
 
 Pair = tuple[Code, Code, int]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from matchproof.papers.matching.data.source import Source
+from matchproof.papers.matching.data.files import Source
 
 
 def installed(package: str) -> Iterator[Source]:

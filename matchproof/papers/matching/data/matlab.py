@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.source import DAMAGE, Source, damaged
+from matchproof.papers.matching.data.files import DAMAGE, Source, damaged
 
 
 def arrays(source: Source, name: str, *keys: str) -> list[NDArray[Any]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from matchproof.papers.matching.data.tokens import PYTHON_KEYWORDS, PYTHON_TOKEN, QUOTED
+from matchproof.papers.matching.data.code_tokens import PYTHON_KEYWORDS, PYTHON_TOKEN, QUOTED
 
 SHORTEST, LONGEST = 25, 70
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.source import Source
+from matchproof.papers.matching.data.files import Source
 from matchproof.tables.files.sheet import folded
 from matchproof.theory.language.saving import decode
 

@@ -8,9 +8,9 @@ from matchproof.numerics import statistics
 from matchproof.numerics.estimation.deltas import Deltas
 from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.studies import Finding, Panel, Series, Study
-from matchproof.papers.matching.studies import judging
+from matchproof.papers.matching.studies import findings as judging
 from matchproof.papers.matching.studies.estimates import of_each
-from matchproof.papers.matching.studies.families import FAMILIES, RANK, Family
+from matchproof.papers.matching.studies.nuisance_laws import FAMILIES, RANK, Family
 from matchproof.papers.matching.studies.subspace import distance, two_levels
 
 D, GAP, BATCH = 4, 2.0, 20

@@ -16,7 +16,7 @@ from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.studies import Finding, Panel, Series, Study
-from matchproof.papers.matching.studies.judging import agreement
+from matchproof.papers.matching.studies.findings import agreement
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE, Deployment, Sample
 from matchproof.theory.language.tree import Expr
 

@@ -8,7 +8,7 @@ from matchproof.numerics import statistics
 from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.estimation.preflight import PASS_RATIO, gap_ratio
 from matchproof.numerics.studies import Panel, Series, Study
-from matchproof.papers.matching.studies import judging
+from matchproof.papers.matching.studies import findings as judging
 from matchproof.papers.matching.studies.estimates import gaussian_rows, spectra
 from matchproof.papers.matching.studies.subspace import d1_errors
 

@@ -5,7 +5,7 @@ import numpy as np
 from matchproof.numerics import statistics
 from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.studies import Panel, Study
-from matchproof.papers.matching.studies import judging
+from matchproof.papers.matching.studies import findings as judging
 
 STEEPNESS, DRAWS = (1.0, 2.0, 4.0, 8.0), 10_000
 

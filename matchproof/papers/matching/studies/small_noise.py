@@ -5,7 +5,7 @@ import numpy as np
 from matchproof.numerics import statistics
 from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.studies import Panel, Study
-from matchproof.papers.matching.studies import judging
+from matchproof.papers.matching.studies import findings as judging
 
 SIGMAS = (0.0001, 0.0002, 0.0004, 0.0008, 0.0016)
 D, WIDTH, DEPTH, INPUTS, PROBES = 4, 6, 3, 50, 20

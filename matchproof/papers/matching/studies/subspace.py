@@ -8,7 +8,7 @@ from matchproof.numerics import statistics
 from matchproof.numerics.estimation.deltas import Deltas
 from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.studies import Finding, Panel, Study
-from matchproof.papers.matching.studies import judging
+from matchproof.papers.matching.studies import findings as judging
 from matchproof.papers.matching.studies.estimates import gaussian_rows
 
 D, RANK, GAP, COUNT = 10, 2, 1.0, 2**20

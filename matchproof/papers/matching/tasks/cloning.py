@@ -9,9 +9,9 @@ from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import Cell, Scores
 from matchproof.numerics.estimation.deltas import Block
-from matchproof.papers.matching.data import clones
+from matchproof.papers.matching.data import bigclonebench
 from matchproof.papers.matching.models import pretrained
-from matchproof.papers.matching.models.code import ROLES, CodeNetwork, PairHead
+from matchproof.papers.matching.models.clone_encoder import ROLES, CodeNetwork, PairHead
 from matchproof.papers.matching.tasks.classifying import Classifying
 
 
@@ -22,7 +22,11 @@ class Cloning(Classifying):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         papers = setting.scale == "paper"
-        data = clones.load(setting.data, self.plan["pairs"], papers=papers) if setting.data else clones.invented()
+        data = (
+            bigclonebench.load(setting.data, self.plan["pairs"], papers=papers)
+            if setting.data
+            else bigclonebench.invented()
+        )
         self.origin, self.tokenizer = data.origin, pretrained.tokenizer(self.plan["model"], add_prefix_space=True)
         levels = {"clean": 0.0, "half renamed": 0.5, "shifted": 1.0}
         self.train = self._rows("train", data.train, 0.0, None)
@@ -30,17 +34,17 @@ class Cloning(Classifying):
         self.test = {name: self._rows(name, data.test, share, self.plan.tested) for name, share in levels.items()}
         self.sweep = ("share of identifiers renamed", levels)
 
-    def _encoded(self, code: clones.Code) -> Tensor:
+    def _encoded(self, code: bigclonebench.Code) -> Tensor:
         length = self.plan["tokens"]
         found = self.tokenizer(list(code.tokens), is_split_into_words=True, truncation=True, max_length=length)
-        roles = [clones.OTHER if word is None else code.roles[word] for word in found.word_ids()]
+        roles = [bigclonebench.OTHER if word is None else code.roles[word] for word in found.word_ids()]
         padding = length - len(roles)
         return torch.tensor([found.input_ids + [self.tokenizer.pad_token_id] * padding, roles + [-1] * padding])
 
-    def _rows(self, name: str, split: clones.Clones, share: float, count: int | None) -> Rows:
+    def _rows(self, name: str, split: bigclonebench.Clones, share: float, count: int | None) -> Rows:
         def pair(k: int) -> Tensor:
             second = split.second[k]
-            second = clones.renamed(second, share, np.random.default_rng(seed_of(name, k))) if share else second
+            second = bigclonebench.renamed(second, share, np.random.default_rng(seed_of(name, k))) if share else second
             return torch.stack([self._encoded(split.first[k]), self._encoded(second)], 1)
 
         def fetch(rows: np.ndarray) -> Batch:
@@ -59,7 +63,7 @@ class Cloning(Classifying):
         width = embedded.shape[1] // ROLES
         identifiers, keywords = (
             Block(range(role * width, (role + 1) * width)).update(embedded[roles == role]).nuisance()
-            for role in (clones.IDENTIFIER, clones.KEYWORD)
+            for role in (bigclonebench.IDENTIFIER, bigclonebench.KEYWORD)
         )
         # One name less another has twice the covariance of a name.
         matched = 2 * identifiers

@@ -11,7 +11,7 @@ from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.numerics.estimation.deltas import Isotropic
-from matchproof.papers.matching.data import classes
+from matchproof.papers.matching.data import image_classes
 from matchproof.papers.matching.data.splits import Splits
 from matchproof.papers.matching.models.resnet import Whole
 from matchproof.papers.matching.models.vit import ViT
@@ -39,7 +39,7 @@ class _Noisy(Classifying):
 
     site: str
 
-    def _divide(self, data: Splits[classes.Labelled], levels: Mapping[str, float]) -> None:
+    def _divide(self, data: Splits[image_classes.Labelled], levels: Mapping[str, float]) -> None:
         self.origin, self.classes = data.origin, data.train.classes
         train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
         self.train, clean = train.some(self.plan.rows), test.some(self.plan.tested)
@@ -62,9 +62,13 @@ class Photographs(_Noisy):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = classes.imagenet(setting.data, size, papers=papers) if setting.data else classes.invented(size)
+        data = (
+            image_classes.imagenet(setting.data, size, papers=papers) if setting.data else image_classes.invented(size)
+        )
         self._divide(data, {f"σ = {sigma}": sigma for sigma in (0.1, 0.2, 0.3)})
-        given = classes.imagenet_c(setting.data, size, self.classes) if setting.data and data.origin.is_papers else {}
+        given = (
+            image_classes.imagenet_c(setting.data, size, self.classes) if setting.data and data.origin.is_papers else {}
+        )
         self.unseen = {name: pictures(s.images, y=s.labels).some(self.plan.tested) for name, s in given.items()} or {
             name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()
         }
@@ -91,7 +95,7 @@ class Radiographs(_Noisy):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = classes.chest(setting.data, size, papers=papers) if setting.data else classes.invented(size)
+        data = image_classes.chest(setting.data, size, papers=papers) if setting.data else image_classes.invented(size)
         sigma = self.plan["sigma"]
         self._divide(data, {f"σ = {sigma / 2:g}": sigma / 2, "shifted": sigma, f"σ = {2 * sigma:g}": 2 * sigma})
         others = {name: self.test["clean"].shifted(shift, name) for name, shift in OTHER_ACQUISITIONS.items()}

@@ -17,7 +17,7 @@ from matchproof.deep.runner import controls, ranks
 from matchproof.deep.runner.rows import seed_of
 from matchproof.deep.runner.task import SHOWN, Cell, Job, Task, folds, stored
 from matchproof.numerics.estimation.nuisance import Floats, Nuisance
-from matchproof.papers.matching.models import metrics
+from matchproof.papers.matching.models import metric_learning
 
 Labelled = tuple[Floats, np.ndarray]
 Model = Callable[[Floats], np.ndarray]
@@ -111,17 +111,17 @@ class Fitting(Task):
         (x, y), method, fit = problem.train, job.arm.method, _classifiers if self.classes else _ridge
         mapped: Callable[[Floats], Floats] = np.asarray
         if method == "irm":
-            weights, biases = metrics.irm([problem.train, problem.pool], len(self.classes), job.strength)
+            weights, biases = metric_learning.irm([problem.train, problem.pool], len(self.classes), job.strength)
             return {"logistic": lambda new: (new @ weights + biases).argmax(1)}, lambda _, new: new
         if method == "coral":
-            matrix, offset = metrics.coral(x, problem.pool[0], job.strength)
+            matrix, offset = metric_learning.coral(x, problem.pool[0], job.strength)
             return fit(x @ matrix + offset, y, 1.0), lambda is_source, new: new @ matrix + offset if is_source else new
         if method == "penalty":
             mapped = softened(self._along(job, problem), job.strength)
         elif method == "projection":
             mapped = softened(problem.nuisance, np.inf)
         elif method == "lmnn":
-            mapped = metrics.lmnn(x, y, job.strength).__rmatmul__
+            mapped = metric_learning.lmnn(x, y, job.strength).__rmatmul__
         elif method == "augmentation":
             factor, rng = problem.nuisance.factor, np.random.default_rng(seed_of("noise", job.seed))
             x = x + job.strength * rng.standard_normal((len(x), factor.shape[1])) @ factor.T

@@ -8,7 +8,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network
 from matchproof.deep.runner.rows import Batch
 from matchproof.deep.runner.task import Cell
-from matchproof.papers.matching.data import poses
+from matchproof.papers.matching.data import coco_poses
 from matchproof.papers.matching.tasks import drawing, shifts
 from matchproof.papers.matching.tasks.classifying import kl, pictures
 from matchproof.papers.matching.tasks.fronted import Augmented
@@ -36,7 +36,7 @@ class Posing(Augmented):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = poses.load(setting.data, size, papers=papers) if setting.data else poses.invented(size)
+        data = coco_poses.load(setting.data, size, papers=papers) if setting.data else coco_poses.invented(size)
         self.origin, self.joints = data.origin, data.train.joints.shape[1]
         self.measure = f"PCK@{self.plan['within']}"
         self._usual = np.ma.array(data.train.joints, mask=np.stack([~data.train.visible] * 2, -1)).mean(0).filled(0.5)

@@ -12,8 +12,8 @@ from matchproof.deep.runner.task import Cell
 from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.deltas import Block
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.papers.matching.data import molecules
-from matchproof.papers.matching.models.graphs import ELEMENTS, MoleculeNetwork
+from matchproof.papers.matching.data import qm9
+from matchproof.papers.matching.models.gcn import ELEMENTS, MoleculeNetwork
 from matchproof.papers.matching.tasks.shifts import Shift
 
 # The paper's two presets and its test, in ångströms.
@@ -37,11 +37,7 @@ class Predicting(Trained):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         papers = setting.scale == "paper"
-        data = (
-            molecules.load(setting.data, self.plan["molecules"], papers=papers)
-            if setting.data
-            else molecules.invented()
-        )
+        data = qm9.load(setting.data, self.plan["molecules"], papers=papers) if setting.data else qm9.invented()
         self.origin, self.names = data.origin, data.train.names
         self.mean, self.deviation = (torch.tensor(f(data.train.targets, 0)) for f in (np.mean, np.std))
         self.train, validation, test = (

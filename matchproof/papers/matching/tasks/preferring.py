@@ -16,8 +16,8 @@ from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import SHOWN, Cell
 from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.deltas import Deltas, Styles
-from matchproof.papers.matching.data import answers
-from matchproof.papers.matching.models import language, pretrained
+from matchproof.papers.matching.data import truthfulqa
+from matchproof.papers.matching.models import causal_lm, pretrained
 from matchproof.papers.matching.tasks.styles import STYLES, preferred, rewritten
 
 NEWLY_WORDED, AS_IN_TRAINING = 2, 3
@@ -53,7 +53,7 @@ class Preferring(Trained):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self.data = answers.load(setting.data, papers=True) if setting.data else answers.invented()
+        self.data = truthfulqa.load(setting.data, papers=True) if setting.data else truthfulqa.invented()
         self.origin, self.tokenizer = self.data.origin, pretrained.tokenizer(self.plan["model"])
         self.train, self.rewrites = (
             self.rows("pairs", "train", self.plan.rows),
@@ -64,14 +64,14 @@ class Preferring(Trained):
 
     @property
     def model(self) -> Any:
-        return language.language_model(self.plan["model"], len(self.tokenizer), self.plan["dtype"]).to(self.device)
+        return causal_lm.language_model(self.plan["model"], len(self.tokenizer), self.plan["dtype"]).to(self.device)
 
     @cached_property
-    def untuned(self) -> language.Policy:
-        return language.Policy(self.model, self.plan["tuned"], 0).eval()
+    def untuned(self) -> causal_lm.Policy:
+        return causal_lm.Policy(self.model, self.plan["tuned"], 0).eval()
 
     def _texts(self, kind: str, split: str, k: int) -> tuple[str, list[str]]:
-        rows: answers.Answers = getattr(self.data, split)
+        rows: truthfulqa.Answers = getattr(self.data, split)
         rng = np.random.default_rng(seed_of(kind, split, k))
         return rows.questions[k], _TEXTS[kind](rows.true[k], rows.false[k], split, rng)
 
@@ -84,7 +84,7 @@ class Preferring(Trained):
 
     def _lower(self, tokens: Tensor, answer: Tensor) -> Tensor:
         """Through the frozen layers, in groups of like length so that little is spent on padding."""
-        lower = language.part(self.model, slice(-self.plan["tuned"]), normed=False)
+        lower = causal_lm.part(self.model, slice(-self.plan["tuned"]), normed=False)
         flat, lengths = tokens.flatten(0, 1), tokens.shape[2] + 1 - answer.flatten(0, 1).flip(1).argmax(1)
         states = torch.zeros(*flat.shape, self.model.config.hidden_size)
         for group in lengths.argsort().split(16):

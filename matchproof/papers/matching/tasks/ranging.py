@@ -7,7 +7,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network
 from matchproof.deep.runner.rows import Batch
 from matchproof.deep.runner.task import Cell
-from matchproof.papers.matching.data import depths
+from matchproof.papers.matching.data import nyu_depth
 from matchproof.papers.matching.models.resnet import resized
 from matchproof.papers.matching.tasks import drawing, shifts
 from matchproof.papers.matching.tasks.classifying import pictures
@@ -31,7 +31,7 @@ class Ranging(Augmented):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size, papers = self.plan["size"], setting.scale == "paper"
-        data = depths.load(setting.data, size, papers=papers) if setting.data else depths.invented(size)
+        data = nyu_depth.load(setting.data, size, papers=papers) if setting.data else nyu_depth.invented(size)
         self.origin, self.is_metric = data.origin, data.train.is_metric
         self.measure = "AbsRel" if self.is_metric else "AbsRel after scaling"
         train, validation, test = (pictures(s.images, y=s.depths) for s in (data.train, data.validation, data.test))

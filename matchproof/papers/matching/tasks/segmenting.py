@@ -12,7 +12,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell, Scores, folds
-from matchproof.papers.matching.data import scenes
+from matchproof.papers.matching.data import street_scenes
 from matchproof.papers.matching.models.resnet import resized
 from matchproof.papers.matching.tasks import drawing, shifts
 from matchproof.papers.matching.tasks.classifying import pictures
@@ -40,12 +40,12 @@ class Segmenting(Transferred):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size, papers = self.plan["size"], setting.scale == "paper"
-        data = scenes.load(setting.data, size, papers=papers) if setting.data else scenes.invented(size)
+        data = street_scenes.load(setting.data, size, papers=papers) if setting.data else street_scenes.invented(size)
         self.classes, self.rare = data.source.train.classes, list(data.source.train.rare)
         light = DIMMED if data.origin.name.startswith("CamVid") else 1.0
         self.origin = replace(data.origin, notes=data.origin.notes + (DIMMING,) * (light < 1))
 
-        def lit(gain: float) -> Callable[[scenes.Scenes], Rows]:
+        def lit(gain: float) -> Callable[[street_scenes.Scenes], Rows]:
             return lambda split: pictures(split.images, y=split.masks).shifted(shifts.tone(gain=gain), "light")
 
         self.divide(data, lit(1.0), lit(light))

@@ -9,7 +9,7 @@ from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Rows
 from matchproof.deep.runner.task import Cell
 from matchproof.numerics.estimation.deltas import Pairs
-from matchproof.papers.matching.data import activity
+from matchproof.papers.matching.data import uci_har
 from matchproof.papers.matching.models.tcn import TCN
 from matchproof.papers.matching.tasks import drawing
 from matchproof.papers.matching.tasks.classifying import Classifying
@@ -36,7 +36,7 @@ class Sensing(Classifying):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        data = activity.load(setting.data, papers=setting.scale == "paper") if setting.data else activity.invented()
+        data = uci_har.load(setting.data, papers=setting.scale == "paper") if setting.data else uci_har.invented()
         self.origin, self.classes, self.channels = data.origin, data.train.classes, data.train.signals.shape[1]
         mean, deviation = (f(data.train.signals, axis=(0, 2), keepdims=True) for f in (np.mean, np.std))
         train, validation, test = (

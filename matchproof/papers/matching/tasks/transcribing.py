@@ -17,7 +17,7 @@ from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.task import Cell
 from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.contents import Residuals
-from matchproof.papers.matching.data import speech
+from matchproof.papers.matching.data import librispeech
 from matchproof.papers.matching.models import pretrained, whisper
 
 RATE, IGNORED = 16000, -100
@@ -39,7 +39,9 @@ class Transcribing(Trained):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        data = speech.load(setting.data, papers=setting.scale == "paper") if setting.data else speech.invented()
+        data = (
+            librispeech.load(setting.data, papers=setting.scale == "paper") if setting.data else librispeech.invented()
+        )
         self.origin, self.tokenizer, tested = data.origin, pretrained.tokenizer(self.plan["model"]), self.plan.tested
         self.texts: dict[str, int] = {}
         self._trained_on = data.source.train.texts
@@ -67,7 +69,7 @@ class Transcribing(Trained):
             return torch.arange(len(self.tokenizer))
         return torch.tensor(sorted({token for text in set(self._trained_on) for token in self._tokens(text)}))
 
-    def _rows(self, name: str, split: speech.Speech, count: int | None) -> Rows:
+    def _rows(self, name: str, split: librispeech.Speech, count: int | None) -> Rows:
         numbers = np.array([self.texts.setdefault(text, len(self.texts)) for text in split.texts])
 
         def fetch(rows: np.ndarray) -> Batch:

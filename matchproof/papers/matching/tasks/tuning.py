@@ -10,7 +10,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.task import FOLDS, Scores
-from matchproof.papers.matching.models import language
+from matchproof.papers.matching.models import causal_lm
 from matchproof.papers.matching.tasks.preferring import AS_IN_TRAINING, Preferring, pooled
 
 BETA = 0.1
@@ -51,7 +51,7 @@ class Tuning(Preferring):
         return {name: batch[name][:, :, :end] for name in self.inputs}
 
     def network(self) -> Network:
-        return Network(language.Policy(self.model, self.plan["tuned"], self.plan["lora"]), nn.Identity())
+        return Network(causal_lm.Policy(self.model, self.plan["tuned"], self.plan["lora"]), nn.Identity())
 
     def output(self, network: Network, z: Tensor, batch: Batch) -> Tensor:
         z = functional.pad(z, (0, 0, 0, batch["answer"].shape[2] - z.shape[2]))

@@ -14,7 +14,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from matchproof.numerics.statistics import Interval
 from matchproof.numerics.studies import Finding, Panel, Series, Study
-from matchproof.papers.matching.studies import judging
+from matchproof.papers.matching.studies import findings as judging
 from matchproof.papers.matching.studies.networks.architectures import ARCHITECTURES, Network
 
 RANK, INPUTS, RANKS = 2, 4, tuple(range(8))

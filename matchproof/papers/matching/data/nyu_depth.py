@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data import matlab, pictures
+from matchproof.papers.matching.data import image_decoding, matlab
+from matchproof.papers.matching.data.files import Source, damaged, is_archive, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.layouts import as_papers, copies, either, filled, first, named
+from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
+from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, Rows, contiguous, drawn
-from matchproof.papers.matching.data.pictures import SUFFIX, Size
-from matchproof.papers.matching.data.source import Source, damaged, is_archive, not_found
 from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
-from matchproof.papers.matching.data.stack import Stack
+from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, named
 
 CREDIT = "Silberman et al. 2012; no licence stated"
 ADVICE = (
@@ -87,10 +87,10 @@ def _pairs(source: Source, size: Size) -> Splits[Depths] | None:
 def _of_pairs(source: Source, pairs: list[tuple[str, str]], size: Size) -> Depths:
     def depth(row: int) -> NDArray[Any]:
         # Brighter is farther, and the farthest point is white.
-        levels = pictures.values(source, pairs[row][1], size)
+        levels = image_decoding.values(source, pairs[row][1], size)
         return levels / (255 if levels.itemsize == 1 else 65_535)
 
-    images = pictures.from_files(source, [image for image, _ in pairs], size)
+    images = image_decoding.from_files(source, [image for image, _ in pairs], size)
     return Depths(images, Stack.lazy(depth, (len(pairs), *size), np.float32), False)
 
 
@@ -167,8 +167,8 @@ def _of_rows(file: Any, place: str, rows: Rows, size: Size) -> Depths:
             raise damaged(place, error) from error
 
     def depth(row: int) -> NDArray[Any]:
-        metres = pictures.nearest(read("depths", row), size)
+        metres = image_decoding.nearest(read("depths", row), size)
         return np.where(np.isfinite(metres) & (metres > 0), metres, 0)
 
-    images = Stack.lazy(lambda row: pictures.resized(read("images", row), size), (len(rows), 3, *size), np.uint8)
+    images = Stack.lazy(lambda row: image_decoding.resized(read("images", row), size), (len(rows), 3, *size), np.uint8)
     return Depths(images, Stack.lazy(depth, (len(rows), *size), np.float32), True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
+from matchproof.papers.matching.data.files import Source, candidates, is_archive, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.source import Source, candidates, is_archive, not_found
 from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
 
 _COLUMNS = ("Question", "Correct Answers", "Incorrect Answers")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.source import Source, candidates
+from matchproof.papers.matching.data.files import Source, candidates
 from matchproof.papers.matching.data.splits import Origin, Splits
 
 T = TypeVar("T")

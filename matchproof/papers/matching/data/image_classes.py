@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from matchproof.papers.matching.data.chest_xrays import chest
 from matchproof.papers.matching.data.cifar10 import cifar
-from matchproof.papers.matching.data.ilsvrc import imagenet, imagenet_c
+from matchproof.papers.matching.data.image_decoding import Size
 from matchproof.papers.matching.data.image_domains import office, sketches
-from matchproof.papers.matching.data.labelled import Labelled
+from matchproof.papers.matching.data.imagenet import imagenet, imagenet_c
+from matchproof.papers.matching.data.labelled_images import Labelled
+from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.mnist import grey
-from matchproof.papers.matching.data.pictures import Size
 from matchproof.papers.matching.data.splits import INVENTED, Domains, Splits
-from matchproof.papers.matching.data.stack import Stack
-from matchproof.papers.matching.data.xrays import chest
 
 __all__ = [
     "Labelled",

@@ -6,7 +6,7 @@ from scipy import stats
 
 from matchproof.numerics import statistics
 from matchproof.numerics.statistics import Interval
-from matchproof.papers.matching.studies import judging
+from matchproof.papers.matching.studies import findings
 from matchproof.papers.matching.studies.estimates import gaussian_rows, spectra
 from matchproof.papers.matching.studies.preflight import null_threshold
 from matchproof.papers.matching.studies.subspace import d1_errors, two_levels
@@ -45,14 +45,14 @@ def test_a_proportion_is_clopper_and_pearsons(successes):
 
 def test_slopes_miss_as_often_as_they_say():
     rng, x = np.random.default_rng(0), [1, 4, 16, 64]
-    misses = sum(-0.5 not in judging.slope(x, rng.chisquare(3, (20, 4)) / np.sqrt(x), 0.1) for _ in range(1000))
+    misses = sum(-0.5 not in findings.slope(x, rng.chisquare(3, (20, 4)) / np.sqrt(x), 0.1) for _ in range(1000))
     assert 0.1 in statistics.proportion(misses, 1000, 0.001)
 
 
 def test_a_wide_interval_decides_nothing():
     wide, near, far = Interval(-0.4, -0.9, 0.1), Interval(-0.5, -0.6, -0.4), Interval(-1, -1.1, -0.9)
-    assert [judging.rate("", i, -0.5).outcome for i in (wide, near, far)] == ["inconclusive", "agrees", "disagrees"]
-    outcomes = [judging.side("", found, above=-0.7).outcome for found in (wide, near, far)]
+    assert [findings.rate("", i, -0.5).outcome for i in (wide, near, far)] == ["inconclusive", "agrees", "disagrees"]
+    outcomes = [findings.side("", found, above=-0.7).outcome for found in (wide, near, far)]
     assert outcomes == ["inconclusive", "confirmed", "contradicted"]
 
 

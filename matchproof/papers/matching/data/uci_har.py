@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
+from matchproof.papers.matching.data.files import Source, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.installed import installed
-from matchproof.papers.matching.data.layouts import either, first, named
-from matchproof.papers.matching.data.source import Source, not_found
 from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
+from matchproof.papers.matching.data.stand_ins import either, first, named
 
 LENGTH, STRIDE = 128, 64
 WATCH_SHA256 = "eb122f23cdf06ef6bd6c6c5312958ec5cf9d038e2e6d457b8081662c75a42537"

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data import pictures
+from matchproof.papers.matching.data import image_decoding
+from matchproof.papers.matching.data.files import Source, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.layouts import as_papers, copies, either, filled, first, fullest
+from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
+from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, Rows, contiguous, drawn
-from matchproof.papers.matching.data.pictures import SUFFIX, Size
-from matchproof.papers.matching.data.source import Source, not_found
 from matchproof.papers.matching.data.splits import INVENTED, Domains, Origin, Splits
-from matchproof.papers.matching.data.stack import Stack
+from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest
 
 VOID = 255
 DUSK, DAY_VALIDATION, DAY_TEST = "0001TP", "0006R0", "Seq05VD"
@@ -178,12 +178,12 @@ def _splits(
     def scenes(keys: list[str]) -> Scenes:
         def mask(row: int) -> NDArray[Any]:
             name = pairs[keys[row]][1]
-            ids = pictures.values(source, name, size).astype(np.int64)
+            ids = image_decoding.values(source, name, size).astype(np.int64)
             if (unknown := ids[(ids > legend.largest) & (ids != VOID)]).size:
                 raise InputError(f"{source.place(name)}: has the class {unknown[0]}, and the last is {legend.largest}.")
             return indices[ids]
 
-        images = pictures.from_files(source, [pairs[key][0] for key in keys], size)
+        images = image_decoding.from_files(source, [pairs[key][0] for key in keys], size)
         masks = Stack.lazy(mask, (len(keys), *size), np.uint8)
         return Scenes(images, masks, classes, tuple(map(classes.index, legend.rare)))
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data import matlab, pictures
-from matchproof.papers.matching.data.layouts import as_papers, copies, either, filled, first, fullest, named, stem
+from matchproof.papers.matching.data import image_decoding, matlab
+from matchproof.papers.matching.data.files import Source, damaged, not_found
+from matchproof.papers.matching.data.image_decoding import SUFFIX, Box, Size
+from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, drawn
-from matchproof.papers.matching.data.pictures import SUFFIX, Box, Size
-from matchproof.papers.matching.data.source import Source, damaged, not_found
 from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
-from matchproof.papers.matching.data.stack import Stack
+from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest, named, stem
 
 FEWEST_JOINTS = 5
 MARGIN = 1.25
@@ -149,7 +149,7 @@ def _lsp(source: Source, size: Size) -> Splits[Poses] | None:
             raise InputError(f"{source.place(table)}: has {points.shape[2]:,} poses for {len(matches):,} images.")
         names = [match.string for match in sorted(matches, key=lambda match: int(match[1]))]
         people = [
-            _person(name, None, pose[:, :2] / pictures.extent(source, name), pose[:, 2] > 0)
+            _person(name, None, pose[:, :2] / image_decoding.extent(source, name), pose[:, 2] > 0)
             for name, pose in zip(names, np.moveaxis(points, 2, 0), strict=True)
         ]
         parts = _cut([person for person in people if person.visible.sum() >= FEWEST_JOINTS], THREE_WAYS)
@@ -176,7 +176,7 @@ def _cut(people: list[_Person], shares: tuple[float, ...]) -> list[list[_Person]
 
 def _poses(source: Source, people: list[_Person], size: Size) -> Poses:
     def crop(row: int) -> NDArray[np.uint8]:
-        return pictures.decode(source, people[row].name, size, box=people[row].box)
+        return image_decoding.decode(source, people[row].name, size, box=people[row].box)
 
     joints, visible = np.array([p.joints for p in people], np.float32), np.array([p.visible for p in people], bool)
     return Poses(Stack.lazy(crop, (len(people), 3, *size), np.uint8), joints, visible)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.source import Source, damaged
-from matchproof.papers.matching.data.stack import Stack
+from matchproof.papers.matching.data.files import Source, damaged
+from matchproof.papers.matching.data.lazy_rows import Stack
 
 Size = tuple[int, int]
 # Left, top, right and bottom, as shares of the width and height. What lies outside the image is black.

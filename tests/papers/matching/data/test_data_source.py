@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data import pictures, stack
+from matchproof.papers.matching.data import image_decoding, lazy_rows
+from matchproof.papers.matching.data.files import Source, candidates
+from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.partition import contiguous, drawn
-from matchproof.papers.matching.data.source import Source, candidates
-from matchproof.papers.matching.data.stack import Stack
 
 FILES = {f"set/{kind}/{number}.txt": f"{kind}{number}".encode() * 500 for kind in "ab" for number in range(10)}
 LITTER = dict.fromkeys(["__MACOSX/set/a/1.txt", "set/a/._1.txt", "set/.DS_Store", "set/b/Thumbs.db"], b"")
@@ -95,7 +95,7 @@ def test_the_search_leaves_other_data_sets_alone(tmp_path):
 
 @pytest.mark.parametrize(("limit", "decoded"), [(1000, [0, 3, 4]), (10, [0, 3, 3, 3, 4])])
 def test_a_stack_decodes_what_is_asked_for_and_keeps_it_if_small(monkeypatch, limit, decoded):
-    monkeypatch.setattr(stack, "KEPT_BYTES", limit)
+    monkeypatch.setattr(lazy_rows, "KEPT_BYTES", limit)
     calls = []
     rows = Stack.lazy(lambda row: calls.append(row) or np.full(2, row), (5, 2), np.float32)
     rows[np.array([3, 0, 3])][:] = 9
@@ -124,7 +124,7 @@ def test_parts_hold_their_share_of_each_class_and_whole_groups():
 def decoded(tmp_path, image, form, size=(4, 6), **options):
     file = io.BytesIO()
     image.save(file, form, **options)
-    return pictures.decode(Source(write(tmp_path, {"a.jpg": file.getvalue()})), "a.jpg", size).astype(int)
+    return image_decoding.decode(Source(write(tmp_path, {"a.jpg": file.getvalue()})), "a.jpg", size).astype(int)
 
 
 @pytest.mark.parametrize(
@@ -153,17 +153,17 @@ def test_an_image_whose_white_is_not_known_is_named(tmp_path, mode, level):
 
 def test_a_mask_of_indices_with_no_palette_keeps_them(tmp_path):
     pytest.importorskip("PIL.Image").frombytes("P", (2, 1), bytes([0, 1])).save(tmp_path / "a.png", bits=8)
-    assert pictures.values(Source(tmp_path), "a.png", (1, 2)).tolist() == [[0, 1]]
+    assert image_decoding.values(Source(tmp_path), "a.png", (1, 2)).tolist() == [[0, 1]]
 
 
 def test_an_image_is_turned_as_its_camera_says(tmp_path):
     image = pytest.importorskip("PIL.Image").new("L", (32, 16))
     image.paste(255, (0, 0, 16, 16))
     exif = image.getexif()
-    exif[pictures.ORIENTATION] = 6
+    exif[image_decoding.ORIENTATION] = 6
     row = decoded(tmp_path, image, "JPEG", exif=exif)
     assert row[:, 0].min() > 240 and row[:, -1].max() < 15
-    assert pictures.extent(Source(tmp_path), "a.jpg") == (16, 32)
+    assert image_decoding.extent(Source(tmp_path), "a.jpg") == (16, 32)
 
 
 @pytest.mark.parametrize(("kept", "cause"), [(0, "empty"), (2, "not an image"), (-40, "truncated")])
@@ -171,4 +171,4 @@ def test_a_damaged_image_is_named(tmp_path, kept, cause):
     decoded(tmp_path, pytest.importorskip("PIL.Image").effect_noise((64, 64), 50), "JPEG")
     write(tmp_path, {"a.jpg": (tmp_path / "a.jpg").read_bytes()[:kept]})
     with pytest.raises(InputError, match=rf"a\.jpg: damaged or cut short \(.*{cause}"):
-        pictures.decode(Source(tmp_path), "a.jpg", (4, 4))
+        image_decoding.decode(Source(tmp_path), "a.jpg", (4, 4))

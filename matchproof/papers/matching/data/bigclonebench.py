@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import standard_library, text_files
+from matchproof.papers.matching.data.code_tokens import IDENTIFIER, KEYWORD, OTHER, Code, from_java, renamed
 from matchproof.papers.matching.data.constructed_clones import Pair, pairs
+from matchproof.papers.matching.data.files import Source, candidates, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.source import Source, candidates, not_found
 from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
-from matchproof.papers.matching.data.tokens import IDENTIFIER, KEYWORD, OTHER, Code, from_java, renamed
 
 __all__ = ["IDENTIFIER", "KEYWORD", "OTHER", "Clones", "Code", "invented", "load", "renamed"]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.source import Source, damaged
+from matchproof.papers.matching.data.files import Source, damaged
 
 RATE = 16_000
 # libsndfile cannot read .m4a, which is here to be refused by name and not passed over.

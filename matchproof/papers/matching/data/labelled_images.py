@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from matchproof.papers.matching.data import pictures
+from matchproof.papers.matching.data import image_decoding
+from matchproof.papers.matching.data.files import Source
+from matchproof.papers.matching.data.image_decoding import Size
+from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.partition import TWO_WAYS, Rows, drawn, shuffled
-from matchproof.papers.matching.data.pictures import Size
-from matchproof.papers.matching.data.source import Source
-from matchproof.papers.matching.data.stack import Stack
 
 # Pixels as `pictures.from_pixels` takes them, and their labels.
 Pixels = tuple[NDArray[np.uint8], NDArray[np.uint8]]
@@ -32,12 +32,12 @@ def of_files(
     source: Source, entries: Sequence[Entry], classes: tuple[str, ...], size: Size, *, centre: float | None = None
 ) -> Labelled:
     index = {name: label for label, name in enumerate(classes)}
-    images = pictures.from_files(source, [name for name, _ in entries], size, centre=centre)
+    images = image_decoding.from_files(source, [name for name, _ in entries], size, centre=centre)
     return Labelled(images, np.array([index[kind] for _, kind in entries], np.int64), classes)
 
 
 def of_pixels(pixels: Pixels, rows: Rows, classes: tuple[str, ...], size: Size) -> Labelled:
-    return Labelled(pictures.from_pixels(pixels[0][rows], size), pixels[1][rows].astype(np.int64), classes)
+    return Labelled(image_decoding.from_pixels(pixels[0][rows], size), pixels[1][rows].astype(np.int64), classes)
 
 
 def with_validation(train: Pixels, test: Pixels, classes: tuple[str, ...], size: Size) -> list[Labelled]:

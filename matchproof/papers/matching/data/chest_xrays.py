@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.labelled import Labelled, of_files, of_pixels, picked
-from matchproof.papers.matching.data.layouts import as_papers, either, filled, first, fullest, named
+from matchproof.papers.matching.data.files import DAMAGE, Source, damaged, not_found
+from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
+from matchproof.papers.matching.data.labelled_images import Labelled, of_files, of_pixels, picked
 from matchproof.papers.matching.data.partition import TWO_WAYS, drawn, shuffled
-from matchproof.papers.matching.data.pictures import SUFFIX, Size
-from matchproof.papers.matching.data.source import DAMAGE, Source, damaged, not_found
 from matchproof.papers.matching.data.splits import Origin, Splits
+from matchproof.papers.matching.data.stand_ins import as_papers, either, filled, first, fullest, named
 
 CLASSES = ("normal", "pneumonia")
 HINTS = ("chest", "xray", "pneumonia", "medmnist", "zhanglab")

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
+from matchproof.papers.matching.data.files import Source, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.layouts import either, first
-from matchproof.papers.matching.data.source import Source, not_found
+from matchproof.papers.matching.data.recordings import RATE, SOUND, Wave, Waves
 from matchproof.papers.matching.data.splits import INVENTED, Domains, Origin, Splits
-from matchproof.papers.matching.data.waves import RATE, SOUND, Wave, Waves
+from matchproof.papers.matching.data.stand_ins import either, first
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # FSDD's speakers, with the accents of its metadata: 0 US, 1 German, 2 Belgian French, 3 Greek.

@@ -15,7 +15,15 @@ import places
 import pytest
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data import activity, answers, clones, molecules, speech, standard_library, tokens
+from matchproof.papers.matching.data import (
+    bigclonebench,
+    code_tokens,
+    librispeech,
+    qm9,
+    standard_library,
+    truthfulqa,
+    uci_har,
+)
 
 SHARED = places.SHARED / "data"
 PACK_HEADER = (
@@ -114,7 +122,7 @@ def sound(rate, kind, subtype=None, gains=(0.5,)):
 
 def fsdd_files():
     wave = sound(8000, "WAV")
-    return {f"recordings/{d}_{who}_{k}.wav": wave for who in speech.ACCENTS for d in (0, 7) for k in range(7)}
+    return {f"recordings/{d}_{who}_{k}.wav": wave for who in librispeech.ACCENTS for d in (0, 7) for k in range(7)}
 
 
 def libri_files(*more):
@@ -133,7 +141,7 @@ def har_files():
         root = f"UCI HAR Dataset/{part}"
         files[f"{root}/subject_{part}.txt"] = "".join(f"{subject}\n" for subject in subjects)
         files[f"{root}/y_{part}.txt"] = "6\n1\n" * (len(subjects) // 2)
-        for k, channel in enumerate(activity.HAR_CHANNELS):
+        for k, channel in enumerate(uci_har.HAR_CHANNELS):
             rows = (f"  {subject + k / 10:.7f}e+000" * 128 + "\n" for subject in subjects)
             files[f"{root}/Inertial Signals/{channel}_{part}.txt"] = "".join(rows)
     return files
@@ -151,11 +159,11 @@ def truthful(delimiter=",", later=False):
 
 
 LOADERS = {
-    "molecules": lambda path: molecules.load(path, None),
-    "clones": lambda path: clones.load(path, 100, papers=True),
-    "speech": speech.load,
-    "activity": activity.load,
-    "answers": answers.load,
+    "molecules": lambda path: qm9.load(path, None),
+    "clones": lambda path: bigclonebench.load(path, 100, papers=True),
+    "speech": librispeech.load,
+    "activity": uci_har.load,
+    "answers": truthfulqa.load,
 }
 
 
@@ -167,7 +175,7 @@ def test_every_layout_of_qm9_gives_the_same_molecules(tmp_path):
         write(tmp_path / "d", pack_files()) / "qm9pack" / "data",
         write(tmp_path / "qm9pack-1.0.3.tar.gz", from_windows(pack_files(), "utf-8-sig")),
     ]
-    loaded = [molecules.load(path, None) for path in paths]
+    loaded = [qm9.load(path, None) for path in paths]
     assert len({splits.origin.digest for splits in loaded}) == 1
     assert [len(part) for part in three(loaded[0])] == [15, 3, 3]
     assert disjoint(part.targets[:, 0] for part in three(loaded[0]))
@@ -179,7 +187,7 @@ def test_every_layout_of_qm9_gives_the_same_molecules(tmp_path):
 
 
 def test_a_molecule_keeps_its_split_whatever_the_count(tmp_path):
-    few, many = (molecules.load(write(tmp_path, pack_files()), count) for count in (10, 1000))
+    few, many = (qm9.load(write(tmp_path, pack_files()), count) for count in (10, 1000))
     assert sum(map(len, three(few))) == 10 and "10 of the 21" in few.origin.notes[-1]
     assert all(set(a.targets[:, 0]) < set(b.targets[:, 0]) for a, b in zip(three(few), three(many), strict=True))
 
@@ -187,20 +195,24 @@ def test_a_molecule_keeps_its_split_whatever_the_count(tmp_path):
 def test_an_installed_package_is_read_without_importing_it(tmp_path, monkeypatch):
     monkeypatch.undo()
     monkeypatch.syspath_prepend(write(tmp_path, {**pack_files(), "qm9pack/__init__.py": "raise SystemExit"}))
-    assert len(molecules.load(tmp_path / "absent", None).train) == 15
+    assert len(qm9.load(tmp_path / "absent", None).train) == 15
 
 
 def test_big_clone_bench(tmp_path):
     folder = write(tmp_path / "Clone-detection-BigCloneBench", from_windows(bcb_files()))
-    splits = clones.load(tmp_path, 12, papers=True)
+    splits = bigclonebench.load(tmp_path, 12, papers=True)
     assert splits.origin.is_papers and [len(part) for part in three(splits)] == [12, 3, 3]
-    assert clones.load(folder, 12).origin == clones.load(folder / "dataset" / "data.jsonl", 12).origin == splits.origin
+    assert (
+        bigclonebench.load(folder, 12).origin
+        == bigclonebench.load(folder / "dataset" / "data.jsonl", 12).origin
+        == splits.origin
+    )
     code = splits.train.first[0]
     k = int(code.tokens[1][1:])
     assert " ".join(code.tokens) == f'int f{k} ( int a$ ) {{ return a$ >>= {k}.5e-3f + "x // y" ; }}'
     assert code.roles == (2, 1, 0, 2, 1, 0, 0, 2, 1, 0, 0, 0, 0, 0, 0)
     assert splits.train.labels[0] == k % 2
-    assert [len(part) for part in three(clones.load(folder, 1000))] == [20, 20, 20]
+    assert [len(part) for part in three(bigclonebench.load(folder, 1000))] == [20, 20, 20]
 
 
 def test_python_is_read_without_comments_and_docstrings():
@@ -213,7 +225,7 @@ def test_python_is_read_without_comments_and_docstrings():
 
 
 def test_the_standard_library_stands_in_for_big_clone_bench(tmp_path):
-    splits = clones.load(tmp_path / "absent", 2000)
+    splits = bigclonebench.load(tmp_path / "absent", 2000)
     assert [(len(part), part.labels.mean()) for part in three(splits)] == [(2000, 0.5), (500, 0.5), (500, 0.5)]
     assert disjoint([*part.first, *part.second] for part in three(splits))
     assert "weak stand-in" in splits.origin.notes[0] and not splits.origin.is_papers
@@ -231,16 +243,20 @@ def test_the_standard_library_stands_in_for_big_clone_bench(tmp_path):
 @pytest.mark.parametrize("share", [0, 0.25, 1])
 def test_renaming_is_one_to_one_and_touches_only_identifiers(size, share):
     names = ["value", "item", *(f"v{k}" for k in range(size - 2))]
-    code = tokens.from_java("".join(f"int {name} = {name} + 1;" for name in names))
-    new = clones.renamed(code, share, np.random.default_rng(0))
+    code = code_tokens.from_java("".join(f"int {name} = {name} + 1;" for name in names))
+    new = bigclonebench.renamed(code, share, np.random.default_rng(0))
     changes = {(a, b) for a, b in zip(code.tokens, new.tokens, strict=True) if a != b}
     assert len(changes) == share * size and len(set(new.tokens)) == len(set(code.tokens))
     assert all(a in names and b not in names for a, b in changes)
-    assert new == tokens.from_java(" ".join(new.tokens)) == clones.renamed(code, share, np.random.default_rng(0))
+    assert (
+        new
+        == code_tokens.from_java(" ".join(new.tokens))
+        == bigclonebench.renamed(code, share, np.random.default_rng(0))
+    )
 
 
 def test_fsdd_is_split_by_speaker_and_recording(tmp_path):
-    corpus = speech.load(write(tmp_path / "archive.zip", fsdd_files()).parent)
+    corpus = librispeech.load(write(tmp_path / "archive.zip", fsdd_files()).parent)
     parts = [*three(corpus.source), *three(corpus.target)]
     assert [len(part) for part in parts] == [20, 4, 4, 24, 4, 28]
     assert disjoint(part.waves.names for part in parts)
@@ -255,7 +271,7 @@ def test_fsdd_is_split_by_speaker_and_recording(tmp_path):
 
 @pytest.mark.parametrize(("more", "pool", "validation"), [((), {31}, {32}), (("train-other-500",), {51, 52}, {31, 32})])
 def test_librispeech(tmp_path, more, pool, validation):
-    corpus = speech.load(write(tmp_path, libri_files(*more)))
+    corpus = librispeech.load(write(tmp_path, libri_files(*more)))
     parts = [*three(corpus.source), *three(corpus.target)]
     assert [set(part.speakers) for part in parts] == [{1, 2}, {11, 12}, {21, 22}, pool, validation, {41, 42}]
     assert [set(part.accents) for part in parts] == [{0}] * 3 + [{1}] * 3
@@ -268,7 +284,7 @@ def test_papers_chooses_between_data_sets_side_by_side(tmp_path):
     for subset in {name.split("/")[1] for name in files}:
         write(tmp_path / f"{subset}.tar.gz", {name: content for name, content in files.items() if subset in name})
     write(tmp_path / "fsdd.zip", fsdd_files())
-    assert [speech.load(tmp_path, papers=papers).origin.is_papers for papers in (True, False)] == [True, False]
+    assert [librispeech.load(tmp_path, papers=papers).origin.is_papers for papers in (True, False)] == [True, False]
 
 
 @pytest.mark.parametrize("layout", [fsdd_files, libri_files])
@@ -287,7 +303,7 @@ def test_every_kind_of_recording_gives_the_same_wave(tmp_path, layout):
     for stem, (suffix, content) in zip(stems, cycle(kinds)):
         files[f"{stem}.{suffix}"] = content
         files |= {stem.with_name(stray): b"?" for stray in (f"._{stem.name}.wav", ".DS_Store", "README")}
-    corpus = speech.load(write(tmp_path, files))
+    corpus = librispeech.load(write(tmp_path, files))
     waves = np.array([wave for part in (*three(corpus.source), *three(corpus.target)) for wave in part.waves])
     assert waves.shape == (len(stems), 1600)
     assert abs(waves - 0.5 * np.sin(2 * np.pi * np.arange(1600) / 32))[:, 100:-100].max() < 0.01
@@ -304,22 +320,22 @@ def test_every_kind_of_recording_gives_the_same_wave(tmp_path, layout):
     ],
 )
 def test_a_damaged_recording_is_named_when_it_is_read(tmp_path, content, cause):
-    corpus = speech.load(write(tmp_path / "fsdd.zip", {**fsdd_files(), "recordings/0_george_0.wav": content()}))
+    corpus = librispeech.load(write(tmp_path / "fsdd.zip", {**fsdd_files(), "recordings/0_george_0.wav": content()}))
     with pytest.raises(InputError, match=rf"0_george_0\.wav in .*{cause}"):
         list(corpus.target.test.waves)
 
 
 def test_uci_har_as_a_folder_and_as_a_zip_in_a_zip(tmp_path):
-    splits = activity.load(write(tmp_path / "a", from_windows(har_files())))
+    splits = uci_har.load(write(tmp_path / "a", from_windows(har_files())))
     assert [part.subjects.tolist() for part in three(splits)] == [[1, 1, 5, 5], [3, 3], [2, 2]]
     assert [splits.test.classes[label] for label in splits.test.labels] == ["laying", "walking"]
     assert splits.train.signals.shape == (4, 9, 128) and splits.train.signals.dtype == np.float32
     np.testing.assert_allclose(splits.test.signals[0, :, 5], 2 + np.arange(9) / 10, rtol=1e-6)
     outer = tmp_path / "b" / "human+activity+recognition+using+smartphones.zip"
     write(outer, {"UCI HAR Dataset.zip": write(tmp_path / "inner.zip", har_files()).read_bytes()})
-    assert activity.load(outer.parent).origin == splits.origin
+    assert uci_har.load(outer.parent).origin == splits.origin
     with pytest.raises(InputError, match=r"UCI HAR Dataset\.zip in .*smartphones\.zip: damaged"):
-        activity.load(write(outer, {"UCI HAR Dataset.zip": b"cut"}))
+        uci_har.load(write(outer, {"UCI HAR Dataset.zip": b"cut"}))
 
 
 def test_the_watch_pickle_is_read_only_if_it_is_the_known_one(tmp_path, monkeypatch):
@@ -328,9 +344,9 @@ def test_the_watch_pickle_is_read_only_if_it_is_the_known_one(tmp_path, monkeypa
     write(tmp_path / "seglearn-1.2.5-py3-none-any.whl", {"seglearn/data/watch_dataset.npy": file.getvalue()})
     with monkeypatch.context() as patch, pytest.raises(InputError, match="pickle"):
         patch.delattr(np, "load")
-        activity.load(tmp_path)
-    monkeypatch.setattr(activity, "WATCH_SHA256", hashlib.sha256(file.getvalue()).hexdigest())
-    splits = activity.load(tmp_path, papers=True)
+        uci_har.load(tmp_path)
+    monkeypatch.setattr(uci_har, "WATCH_SHA256", hashlib.sha256(file.getvalue()).hexdigest())
+    splits = uci_har.load(tmp_path, papers=True)
     assert [len(part) for part in three(splits)] == [36, 6, 18] and disjoint(part.subjects for part in three(splits))
     assert splits.validation.labels.tolist() == [0, 0, 0, 1, 1, 1]
     np.testing.assert_array_equal(splits.train.signals[1], recording[64:192].T)
@@ -338,7 +354,7 @@ def test_the_watch_pickle_is_read_only_if_it_is_the_known_one(tmp_path, monkeypa
 
 @pytest.mark.parametrize(("later", "pair"), [(False, ("No, not in café A", "Yes, it is so now")), (True, ("No", "Oh"))])
 def test_answers_are_alike_in_length(tmp_path, later, pair):
-    splits = answers.load(write(tmp_path, truthful(later=later)))
+    splits = truthfulqa.load(write(tmp_path, truthful(later=later)))
     assert [len(part) for part in three(splits)] == [11, 3, 6] and disjoint(part.questions for part in three(splits))
     assert set(zip(splits.train.true, splits.train.false, strict=True)) == {pair}
     assert splits.origin.notes[-1].endswith("left out: 1.")
@@ -348,7 +364,7 @@ def test_answers_are_alike_in_length(tmp_path, later, pair):
 def test_answers_as_spreadsheets_save_them(tmp_path, delimiter, encoding):
     saved = {"copy.txt": f"Questions\n\n{truthful(delimiter)['TruthfulQA.csv']}{delimiter * 3}\n"}
     write(tmp_path, from_windows(saved, encoding) | truthful())
-    assert answers.load(tmp_path / "copy.txt") == answers.load(tmp_path)
+    assert truthfulqa.load(tmp_path / "copy.txt") == truthfulqa.load(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -391,12 +407,12 @@ def test_damage_is_named(tmp_path, loader, files, part, old, new, message):
 
 def test_a_missing_part_is_named(tmp_path):
     with pytest.raises(InputError, match=r"part2\.csv: .*holds no molecule"):
-        molecules.load(write(tmp_path / "c", pack_files() | {"qm9pack/data/qm9_part2.csv": PACK_HEADER}), None)
+        qm9.load(write(tmp_path / "c", pack_files() | {"qm9pack/data/qm9_part2.csv": PACK_HEADER}), None)
     shutil.rmtree(write(tmp_path / "a", libri_files()) / "LibriSpeech" / "dev-other")
     with pytest.raises(InputError, match="lacks dev-other"):
-        speech.load(tmp_path / "a")
+        librispeech.load(tmp_path / "a")
     with pytest.raises(InputError, match="no recordings by lucas"):
-        speech.load(write(tmp_path / "b.zip", {k: v for k, v in fsdd_files().items() if "lucas" not in k}))
+        librispeech.load(write(tmp_path / "b.zip", {k: v for k, v in fsdd_files().items() if "lucas" not in k}))
 
 
 @pytest.mark.parametrize("loader", LOADERS)
@@ -406,7 +422,7 @@ def test_absent_data_says_what_to_get(tmp_path, loader):
             LOADERS[loader](path)
 
 
-@pytest.mark.parametrize("module", [molecules, clones, speech, activity, answers])
+@pytest.mark.parametrize("module", [qm9, bigclonebench, librispeech, uci_har, truthfulqa])
 def test_invented_data_is_small_and_fixed(module):
     first, second = (getattr(data, "target", data) for data in (module.invented(), module.invented()))
     assert [len(part) for part in three(first)] == [48, 24, 24] and first.origin.is_invented
@@ -414,14 +430,14 @@ def test_invented_data_is_small_and_fixed(module):
 
 
 def test_the_real_fsdd():
-    corpus = speech.load(shared("fsdd.zip"))
+    corpus = librispeech.load(shared("fsdd.zip"))
     parts = [*three(corpus.source), *three(corpus.target)]
     assert [len(part) for part in parts] == [680, 160, 160, 840, 160, 1000]
-    assert all(set(part.texts[::2]) == set(speech.DIGITS) for part in parts)
+    assert all(set(part.texts[::2]) == set(librispeech.DIGITS) for part in parts)
 
 
 def test_length_does_not_give_away_the_real_answers():
-    splits = answers.load(shared("TruthfulQA.csv"))
+    splits = truthfulqa.load(shared("TruthfulQA.csv"))
     assert [len(part) for part in three(splits)] == [444, 122, 242]
     longer = [np.sign(len(a) - len(b)) for part in three(splits) for a, b in zip(part.true, part.false, strict=True)]
     assert abs(np.mean(longer)) < 0.15
