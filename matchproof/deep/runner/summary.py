@@ -80,7 +80,7 @@ def _departures(block: Block, scale: str, runs: Runs) -> list[str]:
     found = []
     for about in runs.survey["parts"].values():
         origin = about["origin"]
-        found += [] if origin["is_papers"] else [f"The data is {origin['name']}, and not the paper's."]
+        found += [] if origin["is_original"] else [f"The data is {origin['name']}, and not the paper's."]
         found += origin["notes"]
     plans = [part.plans[scale] for part in block.parts]
     if scale == "smoke":

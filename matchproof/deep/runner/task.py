@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from matchproof.deep.runner.design import Arm, Setting
-from matchproof.papers.matching.data.splits import Origin
+from matchproof.deep.runner.splits import Origin
 
 # A metric's value, and then its value with each fold of the test rows left out.
 Scores = dict[str, np.ndarray]

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import standard_library, text_files
 from matchproof.papers.matching.data.code_tokens import IDENTIFIER, KEYWORD, OTHER, Code, from_java, renamed
 from matchproof.papers.matching.data.constructed_clones import Pair, pairs
 from matchproof.papers.matching.data.files import Source, candidates, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
 
 __all__ = ["IDENTIFIER", "KEYWORD", "OTHER", "Clones", "Code", "invented", "load", "renamed"]
 
@@ -133,7 +133,7 @@ def _big_clone_bench(source: Source, prefix: str, counts: tuple[int, int, int]) 
     sizes = " / ".join(f"{len(split):,}" for split in splits)
     notes = (f"Fixed random samples of {sizes} pairs from CodeXGLUE's splits; the paper's sample is not published.",)
     credit = "BigCloneBench by Svajlenko et al. 2014, as filtered by Wang et al. 2020 for CodeXGLUE; C-UDA licence."
-    origin = Origin("BigCloneBench", credit, _digest(splits), is_papers=True, notes=notes)
+    origin = Origin("BigCloneBench", credit, _digest(splits), is_original=True, notes=notes)
     return Splits(splits[0], splits[1], splits[2], origin)
 
 

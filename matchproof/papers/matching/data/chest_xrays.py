@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data.files import DAMAGE, Source, damaged, not_found
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
 from matchproof.papers.matching.data.labelled_images import Labelled, of_files, of_pixels, picked
 from matchproof.papers.matching.data.partition import TWO_WAYS, drawn, shuffled
-from matchproof.papers.matching.data.splits import Origin, Splits
 from matchproof.papers.matching.data.stand_ins import as_papers, either, filled, first, fullest, named
 
 CLASSES = ("normal", "pneumonia")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data.files import Source, damaged, not_found
 from matchproof.papers.matching.data.image_decoding import Size
 from matchproof.papers.matching.data.labelled_images import Labelled, Pixels, with_validation
-from matchproof.papers.matching.data.splits import Origin, Splits
 from matchproof.papers.matching.data.stand_ins import as_papers, filled, first, fullest, named
 
 CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
@@ -31,7 +31,7 @@ def cifar(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
 def find(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled] | None:
     def wanted(source: Source) -> Splits[Labelled] | None:
         found = _read(source, size)
-        if found is not None and found.origin.is_papers != papers:
+        if found is not None and found.origin.is_original != papers:
             others.append(found)
             return None
         return found

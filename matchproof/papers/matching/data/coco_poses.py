@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import image_decoding, matlab
 from matchproof.papers.matching.data.files import Source, damaged, not_found
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Box, Size
 from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, drawn
-from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
 from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest, named, stem
 
 FEWEST_JOINTS = 5

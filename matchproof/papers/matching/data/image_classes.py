@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from matchproof.deep.runner.splits import INVENTED, Domains, Splits
 from matchproof.papers.matching.data.chest_xrays import chest
 from matchproof.papers.matching.data.cifar10 import cifar
 from matchproof.papers.matching.data.image_decoding import Size
@@ -10,7 +11,6 @@ from matchproof.papers.matching.data.imagenet import imagenet, imagenet_c
 from matchproof.papers.matching.data.labelled_images import Labelled
 from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.mnist import grey
-from matchproof.papers.matching.data.splits import INVENTED, Domains, Splits
 
 __all__ = [
     "Labelled",

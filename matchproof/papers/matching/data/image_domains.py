@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from matchproof.deep.runner.splits import Domains, Origin
 from matchproof.errors import InputError
 from matchproof.papers.matching.data.files import Source, damaged, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
 from matchproof.papers.matching.data.labelled_images import Entry, Labelled, of_files, picked
 from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, drawn, shuffled
-from matchproof.papers.matching.data.splits import Domains, Origin
 from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, named, stem
 from matchproof.papers.matching.data.text_files import listed
 

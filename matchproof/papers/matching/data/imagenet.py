@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import cifar10
 from matchproof.papers.matching.data.files import Source, candidates, is_archive, not_found
@@ -13,7 +14,6 @@ from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
 from matchproof.papers.matching.data.labelled_images import Entry, Labelled, of_files, picked
 from matchproof.papers.matching.data.partition import TWO_WAYS, drawn, shuffled
-from matchproof.papers.matching.data.splits import Origin, Splits
 from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest, named, stem
 from matchproof.papers.matching.data.text_files import listed
 
@@ -85,7 +85,7 @@ def _stand_in(path: Path, size: Size) -> Splits[Labelled] | None:
     if found is None:
         return None
     notes = ("CIFAR-10 (10 classes, 32 × 32 pixels) stands in for 100 classes of ImageNet.", *found.origin.notes)
-    return replace(found, origin=replace(found.origin, is_papers=False, notes=notes))
+    return replace(found, origin=replace(found.origin, is_original=False, notes=notes))
 
 
 def _published(path: Path, size: Size) -> Splits[Labelled] | None:

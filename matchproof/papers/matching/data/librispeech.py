@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import INVENTED, Domains, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
 from matchproof.papers.matching.data.files import Source, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.recordings import RATE, SOUND, Wave, Waves
-from matchproof.papers.matching.data.splits import INVENTED, Domains, Origin, Splits
 from matchproof.papers.matching.data.stand_ins import either, first
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -139,14 +139,14 @@ def _utterances(source: Source) -> dict[str, list[_Row]]:
 
 
 def _domains(
-    source: Source, splits: list[list[_Row]], name: str, credit: str, is_papers: bool, notes: tuple[str, ...]
+    source: Source, splits: list[list[_Row]], name: str, credit: str, is_original: bool, notes: tuple[str, ...]
 ) -> Domains[Speech]:
     """`splits` are the source's three, then the target's."""
     if not all(splits):
         raise InputError(f"{source.path}: holds too few recordings of {name} to fill every split. Download it again.")
     rows = [row for split in splits for row in split]
     digest = fingerprint([source.digest(row.name for row in rows)], [row.text for row in rows])
-    origin, parts = Origin(name, credit, digest, is_papers, notes=notes), []
+    origin, parts = Origin(name, credit, digest, is_original, notes=notes), []
     for split in splits:
         order = np.random.default_rng(0).permutation(len(split))
         names, texts, speakers, accents = zip(*(split[k] for k in order), strict=True)

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data.files import Source, candidates, damaged, unpacked
 from matchproof.papers.matching.data.image_decoding import Size
 from matchproof.papers.matching.data.installed import installed
 from matchproof.papers.matching.data.labelled_images import Labelled, Pixels, of_pixels, with_validation
 from matchproof.papers.matching.data.partition import THREE_WAYS, drawn
-from matchproof.papers.matching.data.splits import Origin, Splits
 from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, named
 from matchproof.papers.matching.data.text_files import decoded
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data.files import Source, candidates, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.installed import installed
 from matchproof.papers.matching.data.qm9_files import ATOMS, ELEMENTS, NAMES, Row, from_parts, from_xyz
-from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
 
 _XYZ = re.compile(r"(.*/)?dsgdb9nsd_\d+\.xyz")
 _PART = re.compile(r"(.*/)?qm9_part\d+\.csv")
@@ -59,7 +59,7 @@ def load(path: Path, count: int | None, *, papers: bool = False) -> Splits[Molec
     digest = fingerprint(whole.elements, whole.positions, whole.targets)
     dealt = np.resize(_DEAL, len(whole))
     train, validation, test = (whole.take(np.flatnonzero(dealt == k)) for k in range(3))
-    return Splits(train, validation, test, Origin("QM9", credit, digest, is_papers=True, notes=tuple(notes)))
+    return Splits(train, validation, test, Origin("QM9", credit, digest, is_original=True, notes=tuple(notes)))
 
 
 def invented() -> Splits[Molecules]:

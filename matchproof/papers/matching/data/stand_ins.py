@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data.files import Source, candidates
-from matchproof.papers.matching.data.splits import Origin, Splits
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Sized)
@@ -53,7 +53,7 @@ def stem(name: str) -> str:
 def as_papers(origin: Origin, found: int, published: int, unit: str) -> Origin:
     """Part of the paper's data set is not the paper's data set. Copies in use do differ by a few files."""
     if found >= 0.98 * published:
-        return replace(origin, is_papers=True)
+        return replace(origin, is_original=True)
     return replace(origin, notes=(f"This copy has {found:,} of the {published:,} {unit}.", *origin.notes))
 
 

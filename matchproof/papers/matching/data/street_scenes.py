@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import INVENTED, Domains, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import image_decoding
 from matchproof.papers.matching.data.files import Source, not_found
@@ -15,7 +16,6 @@ from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
 from matchproof.papers.matching.data.lazy_rows import Stack
 from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, Rows, contiguous, drawn
-from matchproof.papers.matching.data.splits import INVENTED, Domains, Origin, Splits
 from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest
 
 VOID = 255

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
 from matchproof.papers.matching.data.files import Source, candidates, is_archive, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
 
 _COLUMNS = ("Question", "Correct Answers", "Incorrect Answers")
 _ADVICE = (
@@ -77,7 +77,7 @@ def _read(source: Source, name: str) -> Splits[Answers]:
         notes.append(f"Questions that lack a true or a false answer other than 'no comment' are left out: {skipped}.")
     credit = "TruthfulQA, written and labelled by Lin, Hilton and Evans 2022; Apache 2.0."
     digest = fingerprint([text for row in rows for text in row])
-    origin = Origin("TruthfulQA", credit, digest, is_papers=True, notes=tuple(notes))
+    origin = Origin("TruthfulQA", credit, digest, is_original=True, notes=tuple(notes))
     return _split(rows, round(0.55 * len(rows)), round(0.7 * len(rows)), origin)
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
 from matchproof.papers.matching.data.files import Source, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.installed import installed
-from matchproof.papers.matching.data.splits import INVENTED, Origin, Splits
 from matchproof.papers.matching.data.stand_ins import either, first, named
 
 LENGTH, STRIDE = 128, 64
@@ -109,7 +109,7 @@ def _har(source: Source) -> Splits[Windows] | None:
     digest = fingerprint(*(array for part in (train, test) for array in (part.signals, part.labels, part.subjects)))
     notes = (f"{len(held)} of the {len(known)} training subjects are held out for validation.",)
     credit = "UCI HAR by Anguita, Ghio, Oneto, Parra and Reyes-Ortiz 2013; CC BY 4.0."
-    origin = Origin("UCI HAR", credit, digest, is_papers=True, notes=notes)
+    origin = Origin("UCI HAR", credit, digest, is_original=True, notes=notes)
     return Splits(train.of(s for s in known if s not in held), train.of(held), test.of(unseen), origin)
 
 

@@ -9,10 +9,10 @@ from torch import Generator, Tensor, nn
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows
+from matchproof.deep.runner.splits import Splits
 from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.numerics.estimation.deltas import Isotropic
 from matchproof.papers.matching.data import image_classes
-from matchproof.papers.matching.data.splits import Splits
 from matchproof.papers.matching.models.resnet import Whole
 from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
@@ -67,7 +67,9 @@ class Photographs(_Noisy):
         )
         self._divide(data, {f"σ = {sigma}": sigma for sigma in (0.1, 0.2, 0.3)})
         given = (
-            image_classes.imagenet_c(setting.data, size, self.classes) if setting.data and data.origin.is_papers else {}
+            image_classes.imagenet_c(setting.data, size, self.classes)
+            if setting.data and data.origin.is_original
+            else {}
         )
         self.unseen = {name: pictures(s.images, y=s.labels).some(self.plan.tested) for name, s in given.items()} or {
             name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from matchproof.deep.runner.network import Network, Placed, samples
 from matchproof.deep.runner.rows import Batch, Rows, on
+from matchproof.deep.runner.splits import Domains
 from matchproof.deep.runner.task import SHOWN
 from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.deltas import Deltas
-from matchproof.papers.matching.data.splits import Domains
 from matchproof.papers.matching.models.resnet import Stages, Top, Whole, resized
 from matchproof.papers.matching.tasks import shifts
 

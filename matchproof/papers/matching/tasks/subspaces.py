@@ -10,11 +10,11 @@ import torch
 from matchproof.deep.runner import store
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.rows import seed_of
+from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.deep.runner.task import SHOWN, Cell, stored
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Floats, Nuisance
 from matchproof.papers.matching.data import image_classes
-from matchproof.papers.matching.data.splits import Origin, Splits
 from matchproof.papers.matching.models.resnet import Whole
 from matchproof.papers.matching.tasks.classifying import pictures, same_class
 from matchproof.papers.matching.tasks.cosines import smoothest
@@ -51,7 +51,7 @@ class Ridge(_Subspace):
     """The paper's linear model. In training the nuisance's coordinates are correlated with the target; later, not."""
 
     measure, dimension, rank, rows = "MSE", 50, 5, 500
-    origin = Origin("a linear-Gaussian model", "Simulated.", "linear", is_papers=True)
+    origin = Origin("a linear-Gaussian model", "Simulated.", "linear", is_original=True)
     sweep = ("σ of the nuisance", {"σ = 3": 3.0, "σ = 6": 6.0, "shifted": 12.0})
 
     def problems(self, seed: int) -> list[Problem]:

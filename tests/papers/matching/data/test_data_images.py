@@ -13,9 +13,9 @@ import places
 import pytest
 from scipy.io import savemat
 
+from matchproof.deep.runner.splits import INVENTED, Domains
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import coco_poses, image_classes, mnist, nyu_depth, street_scenes
-from matchproof.papers.matching.data.splits import INVENTED, Domains
 
 Image = pytest.importorskip("PIL.Image")
 SIZE = (6, 8)
@@ -131,7 +131,7 @@ def test_cifar_reads_alike_from_a_folder_a_zip_a_tar_and_a_shelf(tmp_path):
     expected = image_classes.cifar(folder, SIZE)
     check(expected)
     assert sizes(expected) == [34, 6, 20] and set(colours(expected.test)[:, 2]) == {2}
-    assert not expected.origin.is_papers and "60 of the 60,000" in expected.origin.notes[0]
+    assert not expected.origin.is_original and "60 of the 60,000" in expected.origin.notes[0]
     archives = [Path(shutil.make_archive(tmp_path / "shelf" / "cifar", form, folder)) for form in ("zip", "gztar")]
     for path in [*archives, tmp_path / "shelf", folder / "cifar-10-batches-bin"]:
         found = image_classes.cifar(path, SIZE)
@@ -311,7 +311,7 @@ def test_sketches_of_one_photograph_are_in_one_split(tmp_path):
         files |= class_files("pacs/sketch/{kind}/n01_{row}-" + f"{copy}.png", 10, copy)
     found = image_classes.sketches(write(tmp_path, {"PACS.zip": zipped(files)}), SIZE, papers=True)
     check(found.source, found.target)
-    assert sizes(found) == [10, 2, 2, 12, 8, 20] and not found.origin.is_papers
+    assert sizes(found) == [10, 2, 2, 12, 8, 20] and not found.origin.is_original
     assert all((colours(part)[::2, :2] == colours(part)[1::2, :2]).all() for part in parts(found.target))
 
 
@@ -612,7 +612,7 @@ def test_invented_labels_can_be_read_from_the_images():
 )
 def test_the_stand_ins_are_found_side_by_side(load, expected):
     found = load(SHARED, SIZE, papers=True)
-    assert sizes(found) == expected and found.origin.notes and not found.origin.is_papers
+    assert sizes(found) == expected and found.origin.notes and not found.origin.is_original
     test = getattr(found, "target", found).test
     assert test.images[np.arange(2)].std() > 0
     if isinstance(test, image_classes.Labelled):

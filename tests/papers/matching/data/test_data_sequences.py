@@ -201,7 +201,7 @@ def test_an_installed_package_is_read_without_importing_it(tmp_path, monkeypatch
 def test_big_clone_bench(tmp_path):
     folder = write(tmp_path / "Clone-detection-BigCloneBench", from_windows(bcb_files()))
     splits = bigclonebench.load(tmp_path, 12, papers=True)
-    assert splits.origin.is_papers and [len(part) for part in three(splits)] == [12, 3, 3]
+    assert splits.origin.is_original and [len(part) for part in three(splits)] == [12, 3, 3]
     assert (
         bigclonebench.load(folder, 12).origin
         == bigclonebench.load(folder / "dataset" / "data.jsonl", 12).origin
@@ -228,7 +228,7 @@ def test_the_standard_library_stands_in_for_big_clone_bench(tmp_path):
     splits = bigclonebench.load(tmp_path / "absent", 2000)
     assert [(len(part), part.labels.mean()) for part in three(splits)] == [(2000, 0.5), (500, 0.5), (500, 0.5)]
     assert disjoint([*part.first, *part.second] for part in three(splits))
-    assert "weak stand-in" in splits.origin.notes[0] and not splits.origin.is_papers
+    assert "weak stand-in" in splits.origin.notes[0] and not splits.origin.is_original
     train = splits.train
     assert all(25 <= len(code) <= 70 for code in train.first)
     pairs = list(zip(train.first, train.second, strict=True))
@@ -284,7 +284,7 @@ def test_papers_chooses_between_data_sets_side_by_side(tmp_path):
     for subset in {name.split("/")[1] for name in files}:
         write(tmp_path / f"{subset}.tar.gz", {name: content for name, content in files.items() if subset in name})
     write(tmp_path / "fsdd.zip", fsdd_files())
-    assert [librispeech.load(tmp_path, papers=papers).origin.is_papers for papers in (True, False)] == [True, False]
+    assert [librispeech.load(tmp_path, papers=papers).origin.is_original for papers in (True, False)] == [True, False]
 
 
 @pytest.mark.parametrize("layout", [fsdd_files, libri_files])

@@ -1,4 +1,4 @@
-"""What every loader returns."""
+"""The splits of a data set, and where it came from."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -8,19 +8,22 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Origin:
-    """`digest` changes with the content that is read, and not with where it lies. `notes` are departures."""
+    """Where a data set came from. `digest` changes with the content that is read, and not with where it lies.
+
+    It `is_original` if the published experiment used it. `notes` are departures from that experiment.
+    """
 
     name: str
     credit: str
     digest: str
-    is_papers: bool = False
+    is_original: bool = False
     is_invented: bool = False
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Splits(Generic[T]):
-    """Disjoint, and the same at every call. Rows that depend on each other are neighbours; the rest are shuffled."""
+    """Three disjoint splits, the same at every call. Dependent rows are neighbours, and the rest are shuffled."""
 
     train: T
     validation: T
@@ -30,7 +33,7 @@ class Splits(Generic[T]):
 
 @dataclass(frozen=True)
 class Domains(Generic[T]):
-    """The target's `train` is the pool that a shift may be estimated from."""
+    """A source and a target domain. The target's `train` is the pool that a shift may be estimated from."""
 
     source: Splits[T]
     target: Splits[T]
