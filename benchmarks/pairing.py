@@ -11,7 +11,7 @@ from sklearn import datasets
 
 from matchproof import InputError
 from matchproof.estimators import Pairs
-from matchproof.numerics.estimation.pairing import require_pairs
+from matchproof.numerics.estimation.pairing.checks import require_pairs
 
 COUNTS = (10, 30, 85, 400)
 

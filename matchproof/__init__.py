@@ -11,7 +11,7 @@ from matchproof.errors import InputError, MatchproofError, Mismatch
 if TYPE_CHECKING:
     from matchproof.check_claims import check, check_file, read_claims
     from matchproof.numerics.estimation.nuisance import Nuisance
-    from matchproof.numerics.estimation.preflight import preflight
+    from matchproof.numerics.estimation.preflight.paired import preflight
     from matchproof.numerics.estimation.water_filling import water_fill
     from matchproof.property_tests.conformance import assert_matches
     from matchproof.reports.result import Result, Results
@@ -44,7 +44,7 @@ _LAZY = {
     "assert_matches": "property_tests.conformance",
     "check": "check_claims",
     "check_file": "check_claims",
-    "preflight": "numerics.estimation.preflight",
+    "preflight": "numerics.estimation.preflight.paired",
     "read_claims": "check_claims",
     "recipe": "run_recipe",
     "water_fill": "numerics.estimation.water_filling",

@@ -7,9 +7,9 @@ import sys
 from functools import partial
 from typing import Any
 
-from matchproof.numerics.estimation.contents import ClassMeans, Increments, Residuals
-from matchproof.numerics.estimation.deltas import Augmentations, Block, Deltas, Isotropic, Pairs, Styles
 from matchproof.numerics.estimation.domains import estimator
+from matchproof.numerics.estimation.streaming.deltas import Augmentations, Block, Deltas, Isotropic, Pairs, Styles
+from matchproof.numerics.estimation.streaming.grouped import ClassMeans, Increments, Residuals
 
 __all__ = [
     "Augmentations",

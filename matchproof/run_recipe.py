@@ -11,7 +11,7 @@ from matchproof import deep
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.preflight import Preflight
+from matchproof.numerics.estimation.preflight.paired import Preflight
 from matchproof.numerics.statistics import Interval
 from matchproof.reports import folder, terminal
 from matchproof.reports.record import Record

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from matchproof.deep.denoising import denoised
+    from matchproof.deep.denoising.model import denoised
     from matchproof.deep.diagnostics import (
         class_layout_tdi,
         deployment_drift,
@@ -42,7 +42,7 @@ _LAZY = {
     "Matched": "penalty.matched",
     "Penalty": "penalty.jacobian",
     "capped": "penalty.jacobian",
-    "denoised": "denoising",
+    "denoised": "denoising.model",
     "directional_drift": "diagnostics",
     "trajectory_tdi": "diagnostics",
     "class_layout_tdi": "diagnostics",

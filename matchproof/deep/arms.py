@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 
 @dataclass(frozen=True)

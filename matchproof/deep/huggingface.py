@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor, nn
 from transformers import Trainer
 
-from matchproof.deep import calls
+from matchproof.deep.forward.submodules import overridden
 from matchproof.deep.penalty.jacobian import DATA_PARALLEL
 from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.penalty.terms import Nuisances
@@ -60,7 +60,7 @@ class MatchedTrainer(Trainer):  # type: ignore[misc]
 
         # Trainer computes the task loss in its own way, so the penalty enters where it calls the model.
         with ExitStack() as stack:
-            stack.enter_context(calls.overridden(model, forward=forward))
+            stack.enter_context(overridden(model, forward=forward))
             loss, outputs = super().compute_loss(model, inputs, True, num_items_in_batch)
         # Some losses arrive already divided by the number of batches in a step.
         is_divided = getattr(self, "loss_is_scaled_for_ga", None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.calls import check_input
+from matchproof.deep.forward.features import check_input
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 

@@ -5,12 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.diagnostics.batches import batches
-from matchproof.deep.diagnostics.stillness import still
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.features import flattened
+from matchproof.deep.views.evaluation import evaluating
 
 
 def outputs(model: nn.Module, x: Any) -> Tensor:
     """The model's main output for an array or a tensor, in evaluation mode. The model is left as it was."""
-    with still(model, widen=False) as held:
-        return torch.cat([calls.flattened(calls.first(call(held))[1], count) for call, count, _ in batches(held, x)])
+    with evaluating(model, widen=False) as held:
+        return torch.cat([flattened(calls.first(call(held))[1], count) for call, count, _ in batches(held, x)])

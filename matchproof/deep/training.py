@@ -13,7 +13,7 @@ from matchproof.deep.noise import Noise, projector
 from matchproof.deep.penalty.jacobian import Penalty, capped
 from matchproof.deep.protocol import Data, Schedule
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 
 TDI_SIGMA = 0.01
 

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.wiener import Wiener, clean_sample
+from matchproof.numerics.estimation.wiener.filter import Wiener, clean_sample
 from matchproof.sklearn.fitting import nuisance_of
 
 _PRECISIONS = [np.float64, np.float32]

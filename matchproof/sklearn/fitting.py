@@ -10,10 +10,11 @@ from sklearn.utils import check_array
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.estimation.columns import Columns
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
-from matchproof.numerics.estimation.pairing import require_pairs
-from matchproof.numerics.estimation.tally import Tally
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.pairing.checks import require_pairs
+from matchproof.numerics.estimation.summaries.columns import Columns
+from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
 
 def number(name: str, value: Any, *, positive: bool = False) -> float:
@@ -59,7 +60,7 @@ def nuisance_of(estimator: Any, x: Floats, shifted: Any, weights: Floats) -> Nui
             f"the nuisance has dimension {given.dimension}, but X has {d} features. "
             "In a Pipeline, it must describe the features that reach this step"
         )
-    return given._in_order(names, "X").for_inputs(x)
+    return given.in_column_order(names, "X").for_inputs(x)
 
 
 def _from_pairs(estimator: Any, x: Floats, names: tuple[str, ...] | None, shifted: Any, weights: Floats) -> Nuisance:
@@ -75,5 +76,5 @@ def _from_pairs(estimator: Any, x: Floats, names: tuple[str, ...] | None, shifte
     _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
     kept = spread[:rank] > spread[0] * 1e-12
     factor = (directions[:rank].T * spread[:rank])[:, kept]
-    statistics = Tally.of(x, "X").statistics(np.square(deltas).sum(axis=0))
+    statistics = RunningStatistics.of(x, "X").statistics(np.square(deltas).sum(axis=0))
     return Nuisance(factor, None, Columns.of(names, statistics, deltas, factor))

@@ -11,7 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.sklearn.fitting import nuisance_of, number, row_weights
 from matchproof.sklearn.whitening import Whitening
 

@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.linear_model import ridge_regression
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.sklearn.fitting import nuisance_of, number, row_weights
 
 

@@ -8,7 +8,8 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.sklearn.fitting import nuisance_of, number
 from matchproof.sklearn.whitening import Whitening
 

@@ -12,8 +12,8 @@ import numpy as np
 from matchproof import __version__, console
 from matchproof.cli.commands import unpaired
 from matchproof.cli.destination import check_destination
-from matchproof.numerics.estimation.pairing import require_pairs
-from matchproof.numerics.estimation.preflight import Preflight, preflight
+from matchproof.numerics.estimation.pairing.checks import require_pairs
+from matchproof.numerics.estimation.preflight.paired import Preflight, preflight
 from matchproof.tables import files
 from matchproof.tables.files import Sheet
 from matchproof.tables.files.pairing import listed

@@ -11,8 +11,9 @@ import numpy as np
 from matchproof import console, deep
 from matchproof.cli.outcome import finish
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
-from matchproof.numerics.estimation.pairing import require_pairs
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.pairing.checks import require_pairs
 from matchproof.reports import folder
 from matchproof.run_recipe import recipe
 from matchproof.tables import files
@@ -113,7 +114,7 @@ def _stored(path: Path, clean: Sheet) -> Nuisance:
     if nuisance.dimension != d:
         raise InputError(f"{path}: the nuisance has dimension {nuisance.dimension}, but the data has {d} features")
     try:
-        return nuisance._in_order(clean.columns, clean.path).for_inputs(clean.values)
+        return nuisance.in_column_order(clean.columns, clean.path).for_inputs(clean.values)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from matchproof.deep.diagnostics.moments import relative
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.statistics import Interval
 
 # Centroids closer than this, on the unit sphere, differ by rounding alone.

@@ -7,13 +7,13 @@ from typing import Any, Literal, overload
 import torch
 from torch import nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Choice
-from matchproof.deep.diagnostics.batches import batches
 from matchproof.deep.diagnostics.moments import Moments
 from matchproof.deep.diagnostics.passes import Mask, Passes, Watch
 from matchproof.deep.diagnostics.probes import Probes, noise_of, table
-from matchproof.deep.diagnostics.stillness import still
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.calls import Choice
+from matchproof.deep.forward.submodules import find_layer
+from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.statistics import Interval
@@ -60,8 +60,8 @@ def trajectory_tdi(  # type: ignore[misc]
     source, moments = Probes(probes, seed, sigma), Moments()
     if layers and output is not None:
         raise InputError("layers and output both say what to read; leave one out")
-    with still(encoder, widen=True) as model:
-        chosen = [calls.layer(model, name) for name in ([layers] if isinstance(layers, str) else layers or ())]
+    with evaluating(encoder, widen=True) as model:
+        chosen = [find_layer(model, name) for name in ([layers] if isinstance(layers, str) else layers or ())]
         if not chosen and output is None and isinstance(model, nn.Sequential):
             chosen = list(model)
         watch = Watch(at, output, mask, chosen)
@@ -99,7 +99,7 @@ def directional_drift(
     if not 0 < rank < d:
         raise InputError(f"D_N/D_S needs a nuisance of rank from 1 to {d - 1}, but this one has rank {rank}")
     watch = Watch(at, output, mask)
-    with still(encoder, widen=True) as model:
+    with evaluating(encoder, widen=True) as model:
         for call, count, _ in batches(model, x):
             passes = Passes(model, call, count, watch)
             site, totals = passes.site, [torch.zeros(()), torch.zeros(())]

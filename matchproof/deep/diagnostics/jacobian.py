@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.calls import Choice
-from matchproof.deep.diagnostics.batches import batches
 from matchproof.deep.diagnostics.moments import Moments
 from matchproof.deep.diagnostics.passes import Mask, Passes, Watch
 from matchproof.deep.diagnostics.probes import Probes, noise_of, table
-from matchproof.deep.diagnostics.stillness import still
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.calls import Choice
 from matchproof.deep.noise import Noise
+from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.statistics import Interval
@@ -80,7 +80,7 @@ def jacobian_norm(
     """The root mean square of ‖J(x)‖_F. Each probe costs one backward pass."""
     source, moments = Probes(probes, seed), Moments()
     watch = Watch(at, output, mask)
-    with still(encoder, widen=True) as model:
+    with evaluating(encoder, widen=True) as model:
         for call, count, _ in batches(model, x):
             gradients = _gradients(Passes(model, call, count, watch), probes, source)
             moments.add(table([g.reshape(count, -1).square().sum(1) for g in gradients]).sum(1, keepdims=True))
@@ -103,7 +103,7 @@ def deployment_drift(
     """E‖φ(x + n) − φ(x)‖² for n ~ N(0, Σ) at its full size, and E tr(JᵀJΣ). Their ratio is 1 for a linear encoder."""
     source, noise, moments = Probes(probes, seed), noise_of(nuisance, positions), Moments()
     watch = Watch(at, output, mask)
-    with still(encoder, widen=True) as model:
+    with evaluating(encoder, widen=True) as model:
         for call, count, _ in batches(model, x):
             passes = Passes(model, call, count, watch)
             moves = (passes.moved(source.along(noise, passes.site))[0] - passes.clean[0] for _ in range(probes))

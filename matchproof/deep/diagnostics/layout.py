@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Choice
 from matchproof.deep.diagnostics import clusters
-from matchproof.deep.diagnostics.batches import batches
 from matchproof.deep.diagnostics.passes import Mask
-from matchproof.deep.diagnostics.stillness import still
-from matchproof.deep.movement import at_real_positions
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.calls import Choice
+from matchproof.deep.forward.features import at_real_positions, flattened, widened
+from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.statistics import Interval
 
 MEMBERS, PROMPTS = 200, 2000
@@ -26,10 +26,10 @@ MEMBERS, PROMPTS = 200, 2000
 def _embeddings(parts: list[Tensor], mask: Tensor | None, count: int) -> Floats:
     """Unit rows. Under a mask, a sequence is averaged over its real positions."""
     pooled = []
-    for z in map(calls.widened, parts):
+    for z in map(widened, parts):
         if mask is not None and z.ndim > 2 and z.shape[:2] == mask.shape:
             z = at_real_positions(z, mask).flatten(2).sum(1) / mask.sum(1, keepdim=True).clamp(min=1).to(z)
-        pooled.append(calls.flattened(z, count))
+        pooled.append(flattened(z, count))
     rows = torch.cat(pooled, dim=1).cpu().double()
     if not rows.isfinite().all():
         raise InputError("the encoder's output has a NaN or an infinite value; check that training did not diverge")
@@ -53,7 +53,7 @@ def _groups(
     key = labels if isinstance(labels, str) else None
     given = None if labels is None or key else iter(_plain(labels))
     widths: set[int] = set()
-    with still(encoder, widen=False) as model:
+    with evaluating(encoder, widen=False) as model:
         for call, count, own in batches(model, x, key):
             if given is None and own is None:
                 raise InputError(f"the {what} are missing: pass them after the inputs, or use (inputs, labels) batches")

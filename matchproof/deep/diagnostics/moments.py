@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from matchproof.numerics import statistics
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.statistics import Interval
 
 ALARM = 0.05

@@ -8,10 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call, Choice, Path
-from matchproof.deep.movement import at_real_positions
-from matchproof.deep.views.guard import Guard
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.calls import Call, Choice, Path
+from matchproof.deep.forward.features import at_real_positions, check_input, flattened
+from matchproof.deep.forward.submodules import all_modules, find_layer
+from matchproof.deep.views.repeatability import RepeatChecker
 from matchproof.errors import InputError
 
 Mask = str | Callable[..., Tensor] | None
@@ -28,7 +29,7 @@ class Watch:
     output: Choice = None
     mask: Mask = None
     layers: Sequence[nn.Module] = ()
-    guard: Guard = field(default_factory=Guard)
+    guard: RepeatChecker = field(default_factory=RepeatChecker)
 
 
 class Passes:
@@ -39,13 +40,13 @@ class Passes:
     def __init__(self, encoder: nn.Module, call: Call, count: int, watch: Watch) -> None:
         self.encoder, self.call, self.count, self.watch, self.mask = encoder, call, count, watch, call.mask(watch.mask)
         self.path = self._input()
-        self.layer = calls.layer(encoder, watch.at) if self.path is None and watch.at is not None else None
+        self.layer = find_layer(encoder, watch.at) if self.path is None and watch.at is not None else None
         if self.path is not None:
             self.site = call.tensors()[self.path]
-            calls.check_input(self.site)
+            check_input(self.site)
             if self.site.isinf().any():
                 raise InputError("an input has an infinite value; drop it or clip it")
-        self.start, check = watch.guard.start(calls.modules(encoder), call)
+        self.start, check = watch.guard.start(all_modules(encoder), call)
         self.clean = self.moved(None)
         if check:
             try:
@@ -69,7 +70,7 @@ class Passes:
 
     def _row(self, parts: Sequence[Tensor]) -> Tensor:
         # cat copies, and the next layer may work in place.
-        return torch.cat([calls.flattened(at_real_positions(part, self.mask), self.count) for part in parts], dim=1)
+        return torch.cat([flattened(at_real_positions(part, self.mask), self.count) for part in parts], dim=1)
 
     def moved(self, displacement: Tensor | None) -> list[Tensor]:
         """What is read in one more pass, which starts as the first did and leaves nothing changed."""
@@ -89,7 +90,7 @@ class Passes:
                 return output
             reached, (place, x) = True, calls.first(output)
             if displacement is None:
-                calls.flattened(x, self.count)
+                flattened(x, self.count)
                 self.site = x
             return calls.mapped(lambda path, leaf: displaced(leaf) if path == place else leaf, output)
 

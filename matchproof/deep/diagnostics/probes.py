@@ -8,7 +8,8 @@ from torch import Tensor
 
 from matchproof.deep.noise import Noise
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 
 class Probes:

@@ -8,19 +8,20 @@ from typing import Any, Self, Unpack
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.diagnostics.batches import batches
-from matchproof.deep.diagnostics.stillness import still
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.features import check_input, widened
+from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.estimation.estimator import Estimator, Options, chunks_of
+from matchproof.numerics.estimation.streaming.estimator import Estimator, Options, chunks_of
 
 # From the model's output and the labels to each sample's loss, or to their mean.
 Loss = Callable[[Any, Tensor], Tensor]
 
 
 def _cross_entropy(output: Any, labels: Tensor) -> Tensor:
-    logits = calls.widened(calls.first(output)[1])
+    logits = widened(calls.first(output)[1])
     if labels.is_floating_point() or logits.ndim < 2 or labels.shape != logits.shape[:1] + logits.shape[2:]:
         raise InputError("the default loss is cross-entropy, which needs class numbers as labels; otherwise pass loss=")
     if labels.min() < 0 or labels.max() >= logits.shape[1]:
@@ -48,14 +49,14 @@ class Gradients(Estimator):
             raise InputError("labels must be numbers, as the loss takes them") from None
         if labels.shape[:1] != (len(x),):
             raise InputError(f"x has {len(x)} samples, but labels has shape {tuple(labels.shape)}; give one for each")
-        with still(self.model, widen=True) as model, torch.enable_grad(), ExitStack() as stack:
+        with evaluating(self.model, widen=True) as model, torch.enable_grad(), ExitStack() as stack:
             if any(isinstance(module, nn.RNNBase) for module in model.modules()):
                 # cuDNN's recurrent layers have no backward pass in evaluation mode.
                 stack.callback(setattr, torch.backends.cudnn, "enabled", torch.backends.cudnn.enabled)
                 torch.backends.cudnn.enabled = False
             start = 0
             for call, count, _ in batches(model, x):
-                calls.check_input(part := call.args[0])
+                check_input(part := call.args[0])
                 found.append(self._delta(model, part, labels[start : start + count].to(part.device, copy=True)))
                 start += count
         return torch.cat(found)

@@ -10,17 +10,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.diagnostics.batches import batches
-from matchproof.deep.diagnostics.stillness import still
-from matchproof.deep.movement import at_real_positions
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.features import at_real_positions, flattened, widened
+from matchproof.deep.forward.submodules import find_layer
+from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.estimation.contents import ClassMeans
-from matchproof.numerics.estimation.deltas import Differences
-from matchproof.numerics.estimation.estimator import Options
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.summary import Summary
+from matchproof.numerics.estimation.streaming.deltas import Differences
+from matchproof.numerics.estimation.streaming.estimator import Options
+from matchproof.numerics.estimation.streaming.grouped import ClassMeans
+from matchproof.numerics.estimation.streaming.summary import Summary
 
 
 class LayerGrams:
@@ -45,7 +46,7 @@ class LayerGrams:
         if class_means and (extra := sorted(set(options) - {"rank", "half_life"})):
             raise InputError(f"class_means takes only rank and half_life; leave out {extra[0]}")
         self.model, self.pooled, self.class_means = model, pooled, class_means
-        self.layers = {name: calls.layer(model, name) for name in names}
+        self.layers = {name: find_layer(model, name) for name in names}
         self._each: dict[str, Any] = {
             name: ClassMeans(rank=options.get("rank"), half_life=options.get("half_life"))
             if class_means
@@ -119,13 +120,13 @@ class LayerGrams:
 
         def keep(name: str, module: nn.Module, args: Any, output: Any) -> None:
             with _at(name):
-                z = calls.widened(calls.first(output)[1])
-                calls.flattened(z, count)
+                z = widened(calls.first(output)[1])
+                flattened(z, count)
             z = _pooled(z, mask) if self.pooled else at_real_positions(z, mask)
             # A copy, since the next layer may work in place.
             found[name].append(z.reshape(count, -1).to("cpu", copy=True))
 
-        with still(self.model, widen=False) as model, ExitStack() as stack:
+        with evaluating(self.model, widen=False) as model, ExitStack() as stack:
             for name, layer in self.layers.items():
                 stack.enter_context(layer.register_forward_hook(partial(keep, name)))
             whole = [batch] if isinstance(batch, list | tuple) else batch

@@ -8,14 +8,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call, Choice
-from matchproof.deep.movement import MEASURES, Movement, at_real_positions
-from matchproof.deep.penalty.finite import require_finite
+from matchproof.deep.forward.calls import Call, Choice
+from matchproof.deep.forward.distance import MEASURES, Distance
+from matchproof.deep.forward.features import at_real_positions, flattened, widened
+from matchproof.deep.forward.submodules import find_layer, uncompiled, unwrapped
+from matchproof.deep.penalty.divergence import require_finite
 from matchproof.deep.penalty.terms import Nuisances, Place, Term, placed
 from matchproof.deep.penalty.weighting import Moves
-from matchproof.deep.views.guard import Guard
 from matchproof.deep.views.passes import Views
+from matchproof.deep.views.repeatability import RepeatChecker
 from matchproof.errors import InputError
 
 METHODS = ("gaussian", "rademacher", "exact", "paired")
@@ -72,9 +73,9 @@ class Penalty(nn.Module):
         # In containers, so that they do not become children of this module.
         self._output = (output,)
         names = [layers] if isinstance(layers, str) else layers
-        self._measured = list(dict.fromkeys(calls.layer(encoder, name) for name in names))
+        self._measured = list(dict.fromkeys(find_layer(encoder, name) for name in names))
         self._terms = [Term(encoder, *pair, method, positions, isotropic) for pair in placed(nuisance, at)]
-        self._guard, self._turn = Guard(), 0
+        self._checker, self._turn = RepeatChecker(), 0
 
     @property
     def trace(self) -> float:
@@ -87,13 +88,13 @@ class Penalty(nn.Module):
     def terms(self, *args: Any, **kwargs: Any) -> tuple[Any, list[Tensor]]:
         """The encoder's output, and one drift for each nuisance, so that each can have its own cap."""
         # The passes rewind generators and hook layers, which a compiled graph would reorder or drop.
-        return calls.uncompiled(self.passes)(Call(args, kwargs))[:2]
+        return uncompiled(self.passes)(Call(args, kwargs))[:2]
 
     def passes(self, call: Call, *, with_moves: bool = False) -> tuple[Any, list[Tensor], Moves | None]:
         """The output, each term's drift, and if asked, how each probe moved what a loss could be computed from."""
         inputs = [None if term.layers else term.input(call) for term in self._terms]
         perturbed = [layer for term in self._terms for layer in term.layers]
-        views = Views(self.encoder, call, perturbed, self._measured, self._output[0], self._guard)
+        views = Views(self.encoder, call, perturbed, self._measured, self._output[0], self._checker)
         # The clean pass may have written into the caller's tensors.
         call = views.call
         places = [
@@ -101,7 +102,7 @@ class Penalty(nn.Module):
             for term, found in zip(self._terms, inputs, strict=True)
         ]
         count, mask = len(places[0][0]), call.mask(self.mask)
-        movement = Movement(views.features, count, mask, self.measure, averaged=bool(self._measured))
+        movement = Distance(views.features, count, mask, self.measure, averaged=bool(self._measured))
         rows = self._rows(count) if self.share == 1 or views.can_split(count) else slice(0, count)
         part, base, before = call, views.features, views.results() if with_moves else []
         moves = Moves.of(before, len(self._terms)) if with_moves else None
@@ -115,7 +116,7 @@ class Penalty(nn.Module):
             clean = [x if part is call else x[rows] for x in whole]
             real = partial(at_real_positions, mask=None if mask is None else mask[rows])
             for x in whole if term.layers else ():
-                calls.flattened(x, count)
+                flattened(x, count)
                 term.noise.check(x)
             parts = []
             h = self._step(term, real(clean[0].detach()), views.features[0])
@@ -146,11 +147,11 @@ class Penalty(nn.Module):
             return math.sqrt(term.trace)
         # Accelerate turns autocast on inside the forward pass, and widens what comes out.
         autocast = torch.amp.is_autocast_available(x.device.type) and torch.is_autocast_enabled(x.device.type)
-        hidden = hasattr(calls.unwrapped(self.encoder), "_original_forward")
+        hidden = hasattr(unwrapped(self.encoder), "_original_forward")
         sizes = (t.element_size() for t in (x, z, next(self.encoder.parameters(), x)))
         share = self.step or (COARSE_STEP if autocast or hidden or min(sizes) < 4 else STEP)
         # A probe has unit length at each position, so it is set against the length of one position.
-        length = torch.linalg.vector_norm(calls.widened(x)) * math.sqrt(len(term.noise.factor) / x.numel())
+        length = torch.linalg.vector_norm(widened(x)) * math.sqrt(len(term.noise.factor) / x.numel())
         # On the CPU a number costs nothing to read, and saves many small operations.
         return share * (length.item() or 1.0 if length.is_cpu else torch.where(length > 0, length, 1))
 

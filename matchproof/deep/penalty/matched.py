@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call
+from matchproof.deep.forward.calls import Call
+from matchproof.deep.forward.submodules import eager, uncompiled
 from matchproof.deep.penalty.jacobian import Penalty, share_within
-from matchproof.deep.penalty.steps import Steps
+from matchproof.deep.penalty.step_counter import Steps
 from matchproof.deep.penalty.terms import Nuisances
 from matchproof.deep.penalty.weighting import Moves, Weights
 from matchproof.errors import InputError
@@ -136,13 +136,13 @@ class Matched(nn.Module):
         call, (penalty,) = Call(args, kwargs), self._penalty
         is_training = self.training and torch.is_grad_enabled()
         # A compiled graph would be compiled again at each count of the steps.
-        found = calls.uncompiled(self._penalised_call)(call) if is_training else None
+        found = uncompiled(self._penalised_call)(call) if is_training else None
         output, *rest = found or (call(penalty.encoder), 0.0, [], None)
 
         def penalised(task_loss: Tensor) -> Tensor:
             if not isinstance(task_loss, Tensor) or task_loss.numel() != 1:
                 raise InputError("the task loss must be a tensor with one number, such as the mean over the batch")
-            return calls.uncompiled(partial(self._total, *rest))(task_loss) if is_training else task_loss
+            return uncompiled(partial(self._total, *rest))(task_loss) if is_training else task_loss
 
         return output, penalised
 
@@ -154,7 +154,7 @@ class Matched(nn.Module):
             return None
         is_measured = self._is_measured()
         # A compiled model that computes its own loss hides how that depends on its output.
-        with calls.eager() if is_measured and self._weights.is_hidden else nullcontext():
+        with eager() if is_measured and self._weights.is_hidden else nullcontext():
             output, drifts, moves = penalty.passes(call, with_moves=is_measured)
         return output, risen, drifts, moves
 

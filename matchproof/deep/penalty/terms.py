@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call, Path
+from matchproof.deep.forward.calls import Call, Path
+from matchproof.deep.forward.submodules import find_layer, named_layers
 from matchproof.deep.noise import Noise
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
@@ -59,9 +59,9 @@ class Term(nn.Module):
         self, encoder: nn.Module, at: Place, nuisance: Nuisance, method: str, positions: str | None, isotropic: float
     ) -> None:
         super().__init__()
-        named = calls.named_layers(encoder)
+        named = named_layers(encoder)
         is_layer = isinstance(at, nn.Module) or (at and at in named)
-        self.layers = [calls.layer(encoder, at)] if at is not None and is_layer else []
+        self.layers = [find_layer(encoder, at)] if at is not None and is_layer else []
         self.key = None if is_layer else at
         self.embeddings = [name for name in reversed(named) if isinstance(named[name], nn.Embedding)]
         self.method, self.positions, self.isotropic, self.is_exact = method, positions, isotropic, method == "exact"

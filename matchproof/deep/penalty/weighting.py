@@ -14,8 +14,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from matchproof.deep.calls import widened
-from matchproof.deep.penalty.head import Edge, Head, edges_of, unhooked
+from matchproof.deep.forward.features import widened
+from matchproof.deep.penalty.head_graph import Edge, Head, edges_of, unhooked
 
 # Where no curvature can be had, as for an absolute error, the rise is this share of the first-order change. At 0.5
 # the penalty flattened a weak regression.

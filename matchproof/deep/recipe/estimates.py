@@ -8,15 +8,16 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from matchproof.deep.diagnostics.batches import ROWS
+from matchproof.deep.forward.batches import ROWS
 from matchproof.deep.recipe.splits import Split
 from matchproof.deep.recipe.task import Task
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.estimator import Domains
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
-from matchproof.numerics.estimation.pairing import require_pairs
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.pairing.checks import require_pairs
 
 Names = Sequence[str] | None
 
@@ -80,4 +81,4 @@ def given(nuisance: Any, train: Split, columns: Names) -> Nuisance:
         raise InputError(f"the nuisance has dimension {nuisance.dimension}, but one flattened input has {d} entries")
     if not nuisance.trace:
         raise InputError("the nuisance is zero, so every arm would be plain training")
-    return nuisance._in_order(tuple(columns or ()), "the training inputs").for_inputs(train.x)
+    return nuisance.in_column_order(tuple(columns or ()), "the training inputs").for_inputs(train.x)

@@ -8,12 +8,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call, Path
-from matchproof.deep.copying import copied
-from matchproof.deep.diagnostics.stillness import same_draws
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.calls import Call, Path
+from matchproof.deep.forward.copying import copied
+from matchproof.deep.forward.features import flattened
+from matchproof.deep.forward.submodules import unwrapped
 from matchproof.deep.noise import projector
 from matchproof.deep.training import Network
+from matchproof.deep.views.evaluation import generators_restored
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 
@@ -21,13 +23,13 @@ Source = nn.Module | Callable[[], nn.Module]
 
 
 def predictions(output: Any, count: int) -> Tensor:
-    return calls.flattened(calls.first(output)[1], count)
+    return flattened(calls.first(output)[1], count)
 
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """torch's own generators, which dropout and initialisation use, for a while."""
-    with same_draws([device]), torch.inference_mode(False):
+    with generators_restored([device]), torch.inference_mode(False):
         torch.default_generator.manual_seed(seed)
         if device.type != "cpu":
             backend = torch.get_device_module(device)
@@ -46,7 +48,7 @@ def _module(source: Source, name: str) -> nn.Module:
         raise InputError(f"{name} is TorchScript, which takes no hooks; pass the module that it was made from")
     if any(map(nn.parameter.is_lazy, made.parameters())):
         raise InputError(f"{name} has a lazy layer with no weights yet; run it on one batch first")
-    return calls.unwrapped(made)
+    return unwrapped(made)
 
 
 def built(model: Source, head: Source | None, device: torch.device) -> Network:

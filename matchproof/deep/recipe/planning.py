@@ -10,8 +10,8 @@ import torch
 
 from matchproof.deep import training
 from matchproof.deep.arms import Arm
-from matchproof.deep.filtering import Filter
-from matchproof.deep.penalty.finite import Diverged
+from matchproof.deep.denoising.filter import Filter
+from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.recipe import estimates, splits
 from matchproof.deep.recipe.network import Source, built, predictions, seeded
@@ -20,11 +20,12 @@ from matchproof.deep.recipe.task import Task
 from matchproof.deep.recipe.trial import Trial
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
-from matchproof.numerics.estimation.overlap import signal_lost
-from matchproof.numerics.estimation.preflight import OVERLAP, Preflight, preflight
-from matchproof.numerics.estimation.wiener import Wiener, clean_sample
+from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.preflight.overlap import signal_lost
+from matchproof.numerics.estimation.preflight.paired import OVERLAP, Preflight, preflight
+from matchproof.numerics.estimation.wiener.filter import Wiener, clean_sample
 
 # The signal's directions are estimated from at most this many numbers.
 _ENTRIES = 2**25

@@ -9,14 +9,14 @@ import numpy as np
 from matchproof.deep import comparison, training
 from matchproof.deep.arms import standard_arms
 from matchproof.deep.comparison import Answer, BlockResult, Run
-from matchproof.deep.penalty.finite import Diverged
+from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.recipe import answer
 from matchproof.deep.recipe.network import built, preprocess, seeded
 from matchproof.deep.recipe.planning import Plan
 from matchproof.deep.recipe.trial import PROBED, Trial
 from matchproof.errors import InputError
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
-from matchproof.numerics.estimation.nuisance import Floats
 from matchproof.numerics.statistics import Interval
 
 # A loss of this much on clean data is worth a warning.
@@ -126,7 +126,7 @@ def run(
         for arm, causes in failures.items()
     ]
     cautions = (*failed, *plan.notes, *answer.cautions(found, capped), *_doubts(trial, summary, learns))
-    checks = () if plan.preflight is None else tuple(row for row in plan.preflight._rows() if row[0] != "warning")
+    checks = () if plan.preflight is None else tuple(row for row in plan.preflight.lines() if row[0] != "warning")
     device = training.describe(trial.device)
     return BlockResult(
         name, _protocol(plan), device, tuple(runs), summary, comparisons, answers, cautions, checks

@@ -10,9 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call, Path
-from matchproof.deep.diagnostics.batches import ROWS, batches
+from matchproof.deep.forward.batches import ROWS, batches
+from matchproof.deep.forward.calls import Call, Path
+from matchproof.deep.forward.features import check_input
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 
@@ -63,7 +63,7 @@ def _site(call: Call, at: str | None) -> Path:
     if at is not None and not floats:
         raise InputError(f"at='{at}' is not a floating-point input; the inputs are {[path[-1] for path in found]}")
     path = next((path for path in floats if at or "mask" not in str(path[-1])), next(iter(found)))
-    calls.check_input(found[path])
+    check_input(found[path])
     return path
 
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from matchproof.deep.recipe.splits import Split
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,13 +12,14 @@ from matchproof.deep import training
 from matchproof.deep.arms import Arm
 from matchproof.deep.diagnostics import directional_drift
 from matchproof.deep.noise import Noise
-from matchproof.deep.penalty.finite import Diverged, noted
+from matchproof.deep.penalty.divergence import Diverged, collect_faults
 from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.recipe.network import Source, built, predictions, project, seeded
 from matchproof.deep.recipe.splits import Split
 from matchproof.deep.recipe.task import Task
 from matchproof.deep.training import Network
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 
 # The diagnostics, and the check that plain training learns, use at most this many rows.
 PROBED = 1024
@@ -54,7 +55,7 @@ class Trial:
     def trained(self, arm: Arm, seed: int) -> tuple[Network, list[bool]]:
         """The network, and whether the cap bound at each step that had the full penalty."""
         path, targets, bound = self.train.path, self.task.targets(self.train), []
-        with seeded(seed, self.device), torch.enable_grad(), noted() as faults:
+        with seeded(seed, self.device), torch.enable_grad(), collect_faults() as faults:
             network, source = built(self.model, self.head, self.device), training.probe_source(seed, self.device)
             if arm.removed:
                 project(network, arm.removed, path)

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from matchproof.deep.penalty.finite import noted
+from matchproof.deep.penalty.divergence import collect_faults
 from matchproof.deep.runner import loop, ranks, store
 from matchproof.deep.runner.design import STANDARD
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.objectives import DECAY, Objective
 from matchproof.deep.runner.rows import seed_of
-from matchproof.deep.views import guard
+from matchproof.deep.views import repeatability
 from matchproof.numerics.estimation.nuisance import Nuisance
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def _cost(task: Trained, network: Network, estimates: dict[str, Placed], seed: i
     before, counts = copy.deepcopy(network.learned()), []
     for arm in ("matched", "plain"):
         objective = Objective(task, network.train(), STANDARD[arm], 1.0, estimates, seed)
-        with FlopCounterMode(display=False) as counter, noted(), guard.skipped():
+        with FlopCounterMode(display=False) as counter, collect_faults(), repeatability.skipped():
             for step in range(task.plan.every):
                 loop.losses(objective, "cost", step)[0].backward()
         counts.append(counter.get_total_flops())

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from matchproof import console
-from matchproof.deep.penalty.finite import Diverged, noted
+from matchproof.deep.penalty.divergence import Diverged, collect_faults
 from matchproof.deep.runner import ranks, store
 from matchproof.deep.runner.objectives import Objective
 from matchproof.deep.runner.rows import on, seed_of
@@ -86,7 +86,7 @@ def train(objective: Objective, steps: int, phase: str, checkpoint: Path, label:
         rate = min((step + 1) / (0.1 * steps), 1) * (1 + math.cos(math.pi * step / steps)) / 2
         optimiser.param_groups[0]["lr"] = plan.rate * rate
         optimiser.zero_grad()
-        with noted() as faults:
+        with collect_faults() as faults:
             total, loss = losses(objective, phase, step, shared)
         # The gradient is shared, so through it all processes stop together.
         (total * math.nan if faults else total).backward()

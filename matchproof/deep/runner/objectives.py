@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.calls import Call
-from matchproof.deep.movement import Movement
+from matchproof.deep.forward.calls import Call
+from matchproof.deep.forward.distance import Distance
 from matchproof.deep.noise import Noise
 from matchproof.deep.penalty.jacobian import capped
 from matchproof.deep.penalty.matched import Matched
@@ -19,7 +19,7 @@ from matchproof.deep.runner import controls
 from matchproof.deep.runner.design import Arm
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch
-from matchproof.deep.views import guard
+from matchproof.deep.views import repeatability
 from matchproof.deep.views.passes import Views
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Objective(nn.Module):
         self.decay = strength if arm.method in DECAYED else DECAY
         # In a list, so that it is no child and adds nothing to a checkpoint.
         self._matched: list[Matched] = []
-        self._guard = guard.Guard()
+        self._checker = repeatability.RepeatChecker()
         if arm.method == "projection":
             network.remove(estimates[arm.along], task.positions)
         if arm.method == "augmentation":
@@ -103,7 +103,7 @@ class Objective(nn.Module):
             self._matched = [made]
         self._matched[0].steps = step
         # A new frame needs a new penalty, but the network has been checked.
-        with guard.skipped() if self.arm.along == "redrawn" and step else nullcontext():
+        with repeatability.skipped() if self.arm.along == "redrawn" and step else nullcontext():
             z, penalised = self._matched[0](**task.fed(batch))
         loss = self._loss(z, batch)
         return penalised(loss), loss
@@ -112,20 +112,20 @@ class Objective(nn.Module):
         """The penalty, with a real second view in place of a Gaussian one."""
         encoder = self.network.encoder
         measured = [encoder.get_submodule(name) for name in self.task.layers]
-        views = Views(encoder, Call((), self.task.fed(batch)), measured=measured, guard=self._guard)
+        views = Views(encoder, Call((), self.task.fed(batch)), measured=measured, checker=self._checker)
         total = loss = self._loss(views.clean, batch)
         if both:
             total = (loss + self._whole(twin)) / 2
         if not self._weight(step):
             return total, loss
         count = len(views.clean)
-        movement = Movement(views.features, count, None, "relative", averaged=bool(measured))
+        movement = Distance(views.features, count, None, "relative", averaged=bool(measured))
         drift = movement(views.features, views.nearby(Call((), self.task.fed(twin))), slice(0, count)) / count
         return total + self._weight(step) * capped(self.strength * drift, loss, self.task.plan.cap), loss
 
     def _coral(self, step: int, batch: Batch, target: Batch) -> tuple[Tensor, Tensor]:
         """Deep CORAL (Sun and Saenko 2016), over the covariances' size, so that shrinking wins nothing."""
-        views = Views(self.network.encoder, Call((), self.task.fed(batch)), guard=self._guard)
+        views = Views(self.network.encoder, Call((), self.task.fed(batch)), checker=self._checker)
         loss = self._loss(views.clean, batch)
         ours, theirs = (
             z.float().flatten(1).T.cov() for z in (views.clean, *views.nearby(Call((), self.task.fed(target))))
@@ -138,7 +138,7 @@ class Objective(nn.Module):
         task, call = self.task, Call((), self.task.fed(batch))
         name, nuisance = next(iter(self.estimates["matched"].items()))
         site = self.network.sites[name].at
-        views = Views(self.network.encoder, call, [site], guard=self._guard)
+        views = Views(self.network.encoder, call, [site], checker=self._checker)
         output, x = task.output(self.network, views.clean, batch), views.outputs_of(site)[0]
         radius = self.strength * (nuisance.trace * x[0].numel() / nuisance.dimension) ** 0.5
 

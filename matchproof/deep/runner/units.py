@@ -18,7 +18,7 @@ import torch
 
 from matchproof import __version__
 from matchproof.deep import training
-from matchproof.deep.penalty.finite import Diverged
+from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.runner import loop, ranks, store
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.task import Job, Task
@@ -29,7 +29,7 @@ _PACKAGE = Path(__file__).parents[2]
 # The code that decides a run's numbers. What a block declares is hashed by value, so that its words may change.
 _CODE = (
     "deep/**/*.py",
-    "numerics/estimation/*.py",
+    "numerics/estimation/**/*.py",
     *(f"papers/matching/{part}/*.py" for part in ("data", "models", "tasks")),
 )
 _NOT_RUN = {"blocks", "recipe", "studies", "comparison.py", "judging.py", "results.py", "predictions.py"}

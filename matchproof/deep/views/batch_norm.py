@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, distributed, nn
 
-from matchproof.deep.calls import overridden, widened
+from matchproof.deep.forward.features import widened
+from matchproof.deep.forward.submodules import overridden
 from matchproof.errors import InputError
 
 

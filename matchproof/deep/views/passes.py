@@ -10,10 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call, Choice
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.calls import Call, Choice
+from matchproof.deep.forward.submodules import all_modules, eager, overridden
 from matchproof.deep.views import batch_norm, recomputation, recurrent
-from matchproof.deep.views.guard import Guard
+from matchproof.deep.views.repeatability import RepeatChecker
 from matchproof.deep.views.rewinding import Habits, Start, is_sharded
 from matchproof.errors import InputError
 
@@ -37,18 +38,18 @@ class Views:
         perturbed: Sequence[nn.Module] = (),
         measured: Sequence[nn.Module] = (),
         output: Choice = None,
-        guard: Guard | None = None,
+        checker: RepeatChecker | None = None,
     ) -> None:
         self.measured, self.output, self.is_checkpointed = measured, output, False
         self.learns = torch.is_grad_enabled()
         self._latest: tuple[Any, list[Tensor]] = None, []
         # A second pass through DDP would broadcast the buffers again, in place, under the first pass's graph.
         self.encoder = _below_parallel(encoder)
-        modules = calls.modules(self.encoder)
+        modules = all_modules(self.encoder)
         norms = [m for m in modules if isinstance(m, _BatchNorm) and (m.training or m.running_mean is None)]
         self.normalised: dict[Any, list[Tensor]] = {layer: [] for layer in norms}
         self.seen: dict[nn.Module, list[Tensor]] = {layer: [] for layer in perturbed}
-        self.start, check = guard.start(modules, call) if guard else (Start(modules, call, Habits()), None)
+        self.start, check = checker.start(modules, call) if checker else (Start(modules, call, Habits()), None)
         self.call, self.is_hooked = self.start.call, bool(norms or perturbed or measured or self.start.recurrent)
         if check:
             batch_norm.require_hookable(modules)
@@ -124,7 +125,7 @@ class Views:
         if not self.is_hooked:
             output = call(encoder)
         else:
-            with calls.eager(), ExitStack() as stack:
+            with eager(), ExitStack() as stack:
                 recurrent.use_own_dropout(self.start.recurrent, stack)
                 for layer in self.measured:
                     stack.enter_context(layer.register_forward_hook(keep))
@@ -205,7 +206,7 @@ def _displace(shifts: Iterator[Tensor], layer: nn.Module, args: Any, output: Any
 def _altered(held: ByLayer, added: ByLayer) -> Iterator[None]:
     with ExitStack() as stack:
         for layer, maps in held.items():
-            stack.enter_context(calls.overridden(layer, forward=partial(batch_norm.held, layer, cycle(maps))))
+            stack.enter_context(overridden(layer, forward=partial(batch_norm.held, layer, cycle(maps))))
         for layer, shifts in added.items():
             stack.enter_context(layer.register_forward_hook(partial(_displace, cycle(shifts))))
         yield

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from matchproof.deep.calls import overridden
+from matchproof.deep.forward.submodules import overridden
 from matchproof.deep.views import recomputation
 from matchproof.errors import InputError
 

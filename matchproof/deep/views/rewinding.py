@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from matchproof.deep.calls import Call, Path
+from matchproof.deep.forward.calls import Call, Path
 from matchproof.deep.views import generators, recurrent
 from matchproof.deep.views.generators import Draws
 from matchproof.deep.views.snapshot import Snapshot

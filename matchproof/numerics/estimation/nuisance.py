@@ -12,12 +12,12 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.arrays import Floats as Floats
-from matchproof.numerics.arrays import floats
-from matchproof.numerics.estimation import pairing, reallocation, storage
-from matchproof.numerics.estimation.columns import Columns, missed_by
-from matchproof.numerics.estimation.tally import Tally
-from matchproof.numerics.estimation.units import change, scalers
+from matchproof.numerics.arrays import Floats, floats
+from matchproof.numerics.estimation import nuisance_file, reallocation
+from matchproof.numerics.estimation.pairing import checks
+from matchproof.numerics.estimation.summaries.columns import Columns, missed_by
+from matchproof.numerics.estimation.summaries.running import RunningStatistics
+from matchproof.numerics.estimation.units import detection, scalers
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Nuisance:
         names = arrays.column_names(clean)
         before = floats(arrays.in_order(clean, names, "clean"), "clean")
         after = floats(arrays.in_order(shifted, names, "shifted"), "shifted")
-        pairing.require_same_shape(before, after, ("clean", "shifted"))
+        checks.require_same_shape(before, after, ("clean", "shifted"))
         if before.ndim < 2 or not before.size:
             raise InputError(
                 f"clean and shifted must be paired rows of one shape, not {before.shape} and {after.shape}"
@@ -74,9 +74,9 @@ class Nuisance:
         deltas = (after - before).reshape(len(before), -1)
         if not isinstance(rank, int | np.integer) or not 1 <= rank <= min(deltas.shape):
             raise InputError(f"the rank must be an integer from 1 to {min(deltas.shape)} for these pairs, not {rank}")
-        pairing.require_pairs(before, after)
+        checks.require_pairs(before, after)
         _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
-        statistics = Tally.of(before, "clean").statistics(arrays.squares(deltas, "shifted") / len(deltas))
+        statistics = RunningStatistics.of(before, "clean").statistics(arrays.squares(deltas, "shifted") / len(deltas))
         directions *= spread[:, None] / math.sqrt(len(deltas))
         factor = directions[:rank].T.copy()
         return cls(factor, None, Columns.of(names, statistics, directions, factor))
@@ -108,14 +108,14 @@ class Nuisance:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Nuisance:
         try:
-            factor, diagonal, columns = storage.read(Path(path))
+            factor, diagonal, columns = nuisance_file.read(Path(path))
             return replace(cls.from_factor(factor, diagonal=diagonal), columns=columns)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a versioned safetensors file, whole or not at all."""
-        storage.write(Path(path), self.factor, self.diagonal, self.columns)
+        nuisance_file.write(Path(path), self.factor, self.diagonal, self.columns)
 
     @property
     def dimension(self) -> int:
@@ -131,10 +131,10 @@ class Nuisance:
         It is returned as it is if the rows fit the stored columns, or none are stored. A mismatch that can be seen
         and not mended raises InputError.
         """
-        found = self._in_order(arrays.column_names(inputs), "the inputs")
+        found = self.in_column_order(arrays.column_names(inputs), "the inputs")
         if found.columns is None or found.columns.statistics is None or found.columns.settled:
             return found
-        scaler = change.scaler_of(found.columns.statistics, inputs)
+        scaler = detection.scaler_of(found.columns.statistics, inputs)
         return found if scaler is None else found._under(scaler.centres, scaler.scales)
 
     def standardised(self) -> Nuisance:
@@ -166,7 +166,7 @@ class Nuisance:
         diagonal = None if self.diagonal is None else self.diagonal / np.square(scales)
         return Nuisance(factor / scales[:, None], diagonal, columns)
 
-    def _in_order(self, names: tuple[str, ...] | None, what: str) -> Nuisance:
+    def in_column_order(self, names: tuple[str, ...] | None, what: str) -> Nuisance:
         if not (names and self.columns and self.columns.names):
             return self
         if (places := arrays.column_order(names, self.columns.names, what)) is None:
@@ -231,10 +231,10 @@ class Nuisance:
                 f"nuisances of dimensions {self.dimension} and {other.dimension} cannot be added; estimate both in one "
                 "space, or give them to the penalty as separate terms"
             )
-        other = other._in_order(self.columns.names if self.columns else None, "the first nuisance")
+        other = other.in_column_order(self.columns.names if self.columns else None, "the first nuisance")
         diagonals = [part.diagonal for part in (self, other) if part.diagonal is not None]
         diagonal = np.sum(diagonals, axis=0) if diagonals else None
-        return Nuisance(np.hstack([self.factor, other.factor]), diagonal, change.shared(self.columns, other.columns))
+        return Nuisance(np.hstack([self.factor, other.factor]), diagonal, detection.shared(self.columns, other.columns))
 
     def __radd__(self, other: int) -> Nuisance:
         """`sum` starts from 0."""

@@ -16,7 +16,7 @@ from torch.utils.checkpoint import checkpoint
 from two_ranks import saved_by
 
 from matchproof.deep import Matched, Penalty
-from matchproof.deep.penalty import finite
+from matchproof.deep.penalty import divergence
 
 W = np.random.default_rng(0).standard_normal((12, 2))
 NUISANCE = Nuisance.from_factor(W)
@@ -240,7 +240,7 @@ def test_a_step_never_waits_for_the_device():
 def test_a_grid_of_arms_reads_the_penalty_on_the_host_and_never_asserts_on_the_device():
     """The meta device takes CUDA's path."""
     penalty, x = Penalty(mlp().to("meta"), NUISANCE), torch.empty(8, 12, device="meta")
-    with pytest.raises(RuntimeError, match="meta"), finite.noted():
+    with pytest.raises(RuntimeError, match="meta"), divergence.collect_faults():
         penalty(x)
     assert penalty(x)[1].is_meta
 

@@ -21,7 +21,7 @@ from torch import nn
 from torch.utils.checkpoint import checkpoint
 
 from matchproof.deep import Penalty, deployment_drift, jacobian_norm, trajectory_tdi
-from matchproof.deep.calls import Call
+from matchproof.deep.forward.calls import Call
 from matchproof.deep.views import generators, recurrent
 from matchproof.deep.views.passes import Views
 

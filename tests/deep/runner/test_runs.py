@@ -12,7 +12,7 @@ pytest.importorskip("transformers")
 
 from running import as_a_worker, echoing, made, smoke_run, started
 
-from matchproof.deep.penalty.finite import Diverged
+from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.runner import engines, loop, store, summary, units
 from matchproof.deep.runner.design import Arm
 from matchproof.deep.runner.task import Job
@@ -116,7 +116,7 @@ def test_other_settings_data_or_code_get_another_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(Sensing, "__init__", other_data)
     folders.append(folder())
     monkeypatch.setattr(units, "_PACKAGE", package)
-    folders += map(edited, ("deep/runner/loop.py", "deep/penalty.py", "numerics/estimation/deltas.py"))
+    folders += map(edited, ("deep/runner/loop.py", "deep/penalty.py", "numerics/estimation/streaming/deltas.py"))
     assert len(set(folders)) == 6 and edited("deep/runner/judging.py") == folders[-1]
 
 
@@ -136,7 +136,7 @@ def test_a_penalty_that_is_not_finite_stops_through_the_gradient(tmp_path, monke
     """The gradient is all that other processes see. This penalty is infinite, but its own gradient is finite."""
     task, norms, clip = made("T6B", tmp_path), [], torch.nn.utils.clip_grad_norm_
     started(task)
-    monkeypatch.setattr("matchproof.deep.movement.Movement.__call__", lambda *_: torch.tensor(torch.inf))
+    monkeypatch.setattr("matchproof.deep.forward.distance.Distance.__call__", lambda *_: torch.tensor(torch.inf))
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *args: norms.append(clip(*args)) or norms[-1])
     with pytest.raises(Diverged, match="at step 1, the penalty is not finite: the encoder overflows"):
         task.run(Job("", t6b.PART.arms["matched"], 2.0, 1, True, tmp_path / "checkpoint"))

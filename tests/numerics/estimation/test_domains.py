@@ -15,7 +15,7 @@ from matchproof import InputError, Nuisance
 from matchproof.cli import _parser
 from matchproof.cli.commands import unpaired
 from matchproof.estimators import Domains
-from matchproof.numerics.estimation.reservoir import Reservoir
+from matchproof.numerics.estimation.summaries.reservoir import Reservoir
 
 
 def dense(nuisance):

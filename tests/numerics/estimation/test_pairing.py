@@ -9,8 +9,8 @@ from scipy import sparse
 from matchproof import InputError, Nuisance, preflight
 from matchproof.cli import main
 from matchproof.estimators import Augmentations, ClassMeans, Deltas, Increments, Pairs, Residuals, Styles
-from matchproof.numerics.estimation.pairing import require_pairs
-from matchproof.numerics.estimation.ranks import ranks
+from matchproof.numerics.estimation.pairing.checks import require_pairs
+from matchproof.numerics.estimation.summaries.ranks import ranks
 
 
 def table(rng, count=120, d=12):

@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 from matchproof import InputError, Nuisance, preflight
 from matchproof.cli import main
-from matchproof.numerics.estimation import null
+from matchproof.numerics.estimation.preflight import sign_flips
 
 NOISES = {
     "white": lambda rng, size: rng.standard_normal(size),
@@ -41,8 +41,8 @@ def test_skewed_noise_does_not_gain_a_mean_when_its_columns_are_scaled():
 
 
 def test_the_level_is_the_rate_even_where_the_data_are_reduced_first(monkeypatch):
-    monkeypatch.setattr(null, "SIDE", 4)
-    monkeypatch.setattr(null, "ENTRIES", 80)
+    monkeypatch.setattr(sign_flips, "SIDE", 4)
+    monkeypatch.setattr(sign_flips, "ENTRIES", 80)
     rng = np.random.default_rng(1)
     passes = sum(preflight(NOISES["unequal columns"](rng, (40, 9)), level=0.25, seed=k).passed for k in range(300))
     assert binom.ppf(0.001, 300, 0.25) <= passes <= binom.ppf(0.999, 300, 0.25)
@@ -163,14 +163,14 @@ def test_dismissing_copies_in_single_precision_changes_no_p_value(monkeypatch):
     samples = [planted([variance], count=50, d=70, seed=3)[0] for variance in (0, 1.5, 2, 9)]
     samples.append(NOISES["heavy tails"](np.random.default_rng(0), (50, 70)))
     quick = [preflight(deltas).p_value for deltas in samples]
-    monkeypatch.setattr(null, "_is_flat", lambda *_: False)
+    monkeypatch.setattr(sign_flips, "_is_flat", lambda *_: False)
     assert quick == [preflight(deltas).p_value for deltas in samples] and min(quick) <= 0.01 < max(quick)
 
 
 def test_leaping_down_a_slow_spectrum_ends_where_small_steps_do(monkeypatch):
     deltas = planted(300 / np.arange(1, 41) ** 1.2, count=120, d=200, noise=0.5)[0]
     stepped = preflight(deltas).rank
-    monkeypatch.setattr(null, "LATER_WORK", 1)
+    monkeypatch.setattr(sign_flips, "LATER_WORK", 1)
     assert 36 <= stepped <= 41 and abs(preflight(deltas).rank - stepped) <= 1
 
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.estimation.columns import Columns
 from matchproof.numerics.estimation.domains.labels import Guesser
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight, compared
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.reservoir import Reservoir
-from matchproof.numerics.estimation.tally import Tally
+from matchproof.numerics.estimation.summaries.columns import Columns
+from matchproof.numerics.estimation.summaries.reservoir import Reservoir
+from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
 # By default each domain keeps rows of this many numbers in all, but from 128 to 8,192 rows.
 ENTRIES, KEPT = 2**22, (128, 8192)
@@ -34,7 +34,7 @@ class DomainSummary:
     keep: int | None
     like: Any = None
     samples: dict[str, Reservoir] = field(default_factory=dict)
-    tally: Tally | None = None
+    tally: RunningStatistics | None = None
 
     @property
     def dimension(self) -> int:
@@ -52,7 +52,7 @@ class DomainSummary:
             size = self.keep or int(np.clip(ENTRIES // d, *KEPT))
             self.like, self.samples = like, {side: Reservoir(d, size, seed) for seed, side in enumerate(SIDES)}
 
-    def count_in(self, tally: Tally | None) -> None:
+    def count_in(self, tally: RunningStatistics | None) -> None:
         self.tally = self.tally + tally if self.tally and tally else self.tally or tally
 
 
@@ -100,7 +100,7 @@ class Domains:
             for side, x in batches.items():
                 if len(x):
                     Guesser(self._predict, like)(arrays.rows(x, side, slice(0, 2)))
-        tally = Tally.of(batches["source"], "the source") if len(batches.get("source", ())) else None
+        tally = RunningStatistics.of(batches["source"], "the source") if len(batches.get("source", ())) else None
         self.summary.start(like)
         self.summary.count_in(tally)
         for side, x in batches.items():

@@ -10,8 +10,8 @@ from matchproof.numerics.arrays import CHUNK, Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
 from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, nested, whitened
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.ranks import ranks
-from matchproof.numerics.estimation.shrinkage import principal_axes, principal_scores
+from matchproof.numerics.estimation.summaries.ranks import ranks
+from matchproof.numerics.estimation.wiener.shrinkage import principal_axes, principal_scores
 
 # A part must exceed that of this many random deals. Noise in each feature must be this many standard errors clear.
 DEALS, CLEAR = 40, 3.5

@@ -11,7 +11,7 @@ import numpy as np
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
 from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, nested, whitened
-from matchproof.numerics.estimation.ranks import ranks
+from matchproof.numerics.estimation.summaries.ranks import ranks
 
 # Scores this close are a tie, which counts against the data.
 _TIE = 1e-9

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.shrinkage import principal_scores
+from matchproof.numerics.estimation.wiener.shrinkage import principal_scores
 
 # Covariances are compared along at most this many principal axes, with this many rows of each domain to an axis.
 AXES, ROWS_PER_AXIS = 128, 4

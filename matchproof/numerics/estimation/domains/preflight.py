@@ -13,9 +13,9 @@ from matchproof.numerics.estimation.domains.excess import excess
 from matchproof.numerics.estimation.domains.permutation import p_value
 from matchproof.numerics.estimation.domains.pooled import Pooled
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.reservoir import Reservoir
-from matchproof.numerics.estimation.shrinkage import principal_scores
-from matchproof.numerics.estimation.wiener import Wiener
+from matchproof.numerics.estimation.summaries.reservoir import Reservoir
+from matchproof.numerics.estimation.wiener.filter import Wiener
+from matchproof.numerics.estimation.wiener.shrinkage import principal_scores
 
 # The model labels the filtered target at most this many times, or until fewer than this share of labels change.
 ROUNDS, SETTLED = 3, 0.02
@@ -64,7 +64,7 @@ class DomainPreflight:
     def __bool__(self) -> bool:
         return self.passed
 
-    def _rows(self) -> list[tuple[str, str]]:
+    def lines(self) -> list[tuple[str, str]]:
         noise = "" if self.nuisance.diagonal is None else ", and noise in each feature"
         within = f", compared within {self.classes} classes or clusters" if self.classes > 1 else ""
         return [
@@ -74,7 +74,7 @@ class DomainPreflight:
         ]
 
     def __str__(self) -> str:
-        return "\n".join(f"{name:<14}{text}" for name, text in self._rows())
+        return "\n".join(f"{name:<14}{text}" for name, text in self.lines())
 
 
 def compared(

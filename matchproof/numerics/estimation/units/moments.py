@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.columns import Statistics
+from matchproof.numerics.estimation.summaries.columns import Statistics
 
 # The fewest columns and rows that are judged, and the least factor that no augmentation is taken to explain.
 COLUMNS, ROWS, FACTOR = 16, 6, 2.5

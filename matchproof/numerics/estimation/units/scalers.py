@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.columns import LEVELS, Statistics
+from matchproof.numerics.estimation.summaries.columns import LEVELS, Statistics
 
 # The most rows and columns that are scored.
 ROWS, COLUMNS = 48, 96

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 
 LMNN_DIMENSIONS, LMNN_ROWS, LMNN_STEPS, IRM_STEPS = 64, 1000, 40, 150
 

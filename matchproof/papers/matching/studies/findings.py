@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from matchproof.numerics import statistics
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.statistics import Interval
 from matchproof.numerics.studies import Finding, Series
 

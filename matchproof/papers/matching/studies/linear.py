@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from matchproof.numerics import statistics
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.water_filling import water_fill
 from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.evaluator import Meter

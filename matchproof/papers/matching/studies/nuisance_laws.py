@@ -8,9 +8,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from matchproof.numerics.estimation.contents import Increments
-from matchproof.numerics.estimation.deltas import Block, Deltas, Isotropic, Pairs, Styles
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.streaming.deltas import Block, Deltas, Isotropic, Pairs, Styles
+from matchproof.numerics.estimation.streaming.grouped import Increments
 from matchproof.papers.matching.studies.estimates import of_each
 
 RANK, LENGTH, MEMORY, SHIFT = 2, 3, 0.5, 0.5

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from matchproof.numerics import statistics
-from matchproof.numerics.estimation.nuisance import Floats
-from matchproof.numerics.estimation.preflight import PASS_RATIO, gap_ratio
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.preflight.paired import PASS_RATIO, gap_ratio
 from matchproof.numerics.studies import Panel, Series, Study
 from matchproof.papers.matching.studies import findings as judging
 from matchproof.papers.matching.studies.estimates import gaussian_rows, spectra

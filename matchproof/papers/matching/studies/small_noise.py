@@ -3,7 +3,7 @@
 import numpy as np
 
 from matchproof.numerics import statistics
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.studies import Panel, Study
 from matchproof.papers.matching.studies import findings as judging
 

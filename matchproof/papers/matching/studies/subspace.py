@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from matchproof.numerics import statistics
-from matchproof.numerics.estimation.deltas import Deltas
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.streaming.deltas import Deltas
 from matchproof.numerics.studies import Finding, Panel, Study
 from matchproof.papers.matching.studies import findings as judging
 from matchproof.papers.matching.studies.estimates import gaussian_rows

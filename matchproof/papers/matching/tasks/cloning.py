@@ -8,7 +8,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import Cell, Scores
-from matchproof.numerics.estimation.deltas import Block
+from matchproof.numerics.estimation.streaming.deltas import Block
 from matchproof.papers.matching.data import bigclonebench
 from matchproof.papers.matching.models import pretrained
 from matchproof.papers.matching.models.clone_encoder import ROLES, CodeNetwork, PairHead

@@ -11,7 +11,7 @@ from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.splits import Splits
 from matchproof.deep.runner.task import SHOWN, Scores
-from matchproof.numerics.estimation.deltas import Isotropic
+from matchproof.numerics.estimation.streaming.deltas import Isotropic
 from matchproof.papers.matching.data import image_classes
 from matchproof.papers.matching.models.resnet import Whole
 from matchproof.papers.matching.models.vit import ViT

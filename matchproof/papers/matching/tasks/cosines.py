@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 
 
 def smoothest(side: int, count: int) -> Floats:

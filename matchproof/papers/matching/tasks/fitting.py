@@ -16,7 +16,8 @@ import numpy as np
 from matchproof.deep.runner import controls, ranks
 from matchproof.deep.runner.rows import seed_of
 from matchproof.deep.runner.task import SHOWN, Cell, Job, Task, folds, stored
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.models import metric_learning
 
 Labelled = tuple[Floats, np.ndarray]

@@ -13,7 +13,7 @@ from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.splits import Domains
 from matchproof.deep.runner.task import SHOWN
 from matchproof.deep.runner.trained import Trained
-from matchproof.numerics.estimation.deltas import Deltas
+from matchproof.numerics.estimation.streaming.deltas import Deltas
 from matchproof.papers.matching.models.resnet import Stages, Top, Whole, resized
 from matchproof.papers.matching.tasks import shifts
 

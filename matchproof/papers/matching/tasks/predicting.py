@@ -10,7 +10,6 @@ from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
 from matchproof.deep.runner.trained import Trained
-from matchproof.numerics.estimation.deltas import Block
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.data import qm9
 from matchproof.papers.matching.models.gcn import ELEMENTS, MoleculeNetwork

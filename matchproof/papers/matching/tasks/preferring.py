@@ -15,7 +15,7 @@ from matchproof.deep.runner.network import Placed
 from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import SHOWN, Cell
 from matchproof.deep.runner.trained import Trained
-from matchproof.numerics.estimation.deltas import Deltas, Styles
+from matchproof.numerics.estimation.streaming.deltas import Deltas, Styles
 from matchproof.papers.matching.data import truthfulqa
 from matchproof.papers.matching.models import causal_lm, pretrained
 from matchproof.papers.matching.tasks.styles import STYLES, preferred, rewritten

@@ -8,7 +8,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Rows
 from matchproof.deep.runner.task import Cell
-from matchproof.numerics.estimation.deltas import Pairs
+from matchproof.numerics.estimation.streaming.deltas import Pairs
 from matchproof.papers.matching.data import uci_har
 from matchproof.papers.matching.models.tcn import TCN
 from matchproof.papers.matching.tasks import drawing

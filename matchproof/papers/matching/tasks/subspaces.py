@@ -13,7 +13,8 @@ from matchproof.deep.runner.rows import seed_of
 from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.deep.runner.task import SHOWN, Cell, stored
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Floats, Nuisance
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.data import image_classes
 from matchproof.papers.matching.models.resnet import Whole
 from matchproof.papers.matching.tasks.classifying import pictures, same_class

@@ -16,7 +16,7 @@ from matchproof.deep.runner.network import Network, Placed, samples
 from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.task import Cell
 from matchproof.deep.runner.trained import Trained
-from matchproof.numerics.estimation.contents import Residuals
+from matchproof.numerics.estimation.streaming.grouped import Residuals
 from matchproof.papers.matching.data import librispeech
 from matchproof.papers.matching.models import pretrained, whisper
 

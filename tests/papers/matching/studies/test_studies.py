@@ -57,7 +57,9 @@ FAULTS = {
     ],
     "bias": [
         {
-            "matchproof.numerics.estimation.estimator:Settings": lambda f: lambda *s: f(*s[:3], not s[3], *s[4:]),
+            "matchproof.numerics.estimation.streaming.estimator:Settings": lambda f: (
+                lambda *s: f(*s[:3], not s[3], *s[4:])
+            ),
             "consistency:_shortfall": lambda f: lambda eta, *rest: f(eta**0.5, *rest),
         }
     ],

@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE
 
 WIDTH, BATCH, TESTING, RATE = 16, 32, 2048, 0.02

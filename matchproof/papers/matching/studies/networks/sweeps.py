@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from matchproof.numerics import statistics
-from matchproof.numerics.estimation.nuisance import Floats
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.studies import Finding, Panel, Study
 from matchproof.papers.matching.studies import findings as judging
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE

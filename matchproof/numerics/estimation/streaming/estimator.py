@@ -9,11 +9,11 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation import pairing
-from matchproof.numerics.estimation.columns import WATCHED, Columns
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.summary import Settings, Summary
-from matchproof.numerics.estimation.tally import Tally
+from matchproof.numerics.estimation.pairing import checks
+from matchproof.numerics.estimation.streaming.summary import Settings, Summary
+from matchproof.numerics.estimation.summaries.columns import WATCHED, Columns
+from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
 # Some rows, and the group of each.
 Chunk = tuple[Floats, list[Hashable] | None]
@@ -141,7 +141,7 @@ class Estimator:
             arrays.squares(chunk[0], "the batch")
             count, last = count + 1, [chunk]
         if clean is not None and len(clean):
-            self.summary.count_clean(Tally.of(clean, "the batch"))
+            self.summary.count_clean(RunningStatistics.of(clean, "the batch"))
         return self._add(chunks() if count > 1 else last, dimension, names)
 
     def _add(self, chunks: Iterable[Chunk], dimension: int, names: tuple[str, ...] | None) -> Self:
@@ -167,7 +167,7 @@ def chunks_of(values: Any, name: str) -> Iterable[Chunk]:
 
 
 def differences(before: Any, after: Any, names: tuple[str, str]) -> Iterable[Chunk]:
-    pairing.require_same_shape(before, after, names)
+    checks.require_same_shape(before, after, names)
     for span in arrays.spans(before):
         rows = arrays.rows(after, names[1], span)
         rows -= arrays.rows(before, names[0], span)

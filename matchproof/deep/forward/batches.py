@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
-from matchproof.deep.calls import Call, Path
+from matchproof.deep.forward.calls import Call, Path
 from matchproof.errors import InputError
 
 ROWS = 512

@@ -8,16 +8,18 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call, Path
-from matchproof.deep.copying import copied
-from matchproof.deep.diagnostics.batches import batches
-from matchproof.deep.diagnostics.stillness import still
-from matchproof.deep.filtering import Filter, feature_axis, samples
+from matchproof.deep.denoising.filter import Filter, feature_axis, samples
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.calls import Call, Path
+from matchproof.deep.forward.copying import copied
+from matchproof.deep.forward.features import flattened, widened
+from matchproof.deep.forward.submodules import find_layer, named_layers, unwrapped
+from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.wiener import Wiener, clean_sample
+from matchproof.numerics.estimation.wiener.filter import Wiener, clean_sample
 
 Mask = str | Callable[..., Tensor] | None
 
@@ -98,28 +100,28 @@ def denoised(
         raise InputError(f"expected a Nuisance, not {type(nuisance).__name__}; use Nuisance.from_factor(W)")
     if positions not in (None, "shared", "independent"):
         raise InputError(f"positions must be None, 'shared' or 'independent', not {positions!r}")
-    layers, d = calls.named_layers(model), nuisance.dimension
+    layers, d = named_layers(model), nuisance.dimension
     if isinstance(at, nn.Module):
-        calls.layer(model, at)
+        find_layer(model, at)
         at = next(name for name, layer in layers.items() if layer is at)
     with torch.inference_mode(False):
-        own, sample = copied(calls.unwrapped(model)), clean_sample(d)
-        layer = calls.layer(own, at) if at is not None and at in layers else None
-        with still(own, widen=False):
+        own, sample = copied(unwrapped(model)), clean_sample(d)
+        layer = find_layer(own, at) if at is not None and at in layers else None
+        with evaluating(own, widen=False):
             for call, count, _ in batches(own, clean_inputs):
                 site, x = _input(own, call, at, d, positions) if layer is None else (layer, _output(own, call, layer))
-                calls.flattened(x, count)
+                flattened(x, count)
                 for rows in _rows(x, d, positions, call.mask(mask) if positions else None):
                     sample.add(arrays.floats(rows, "what the filter reads of clean_inputs", first_row=sample.count))
         if layer is None:
-            nuisance = nuisance._in_order(arrays.column_names(clean_inputs), "clean_inputs")
+            nuisance = nuisance.in_column_order(arrays.column_names(clean_inputs), "clean_inputs")
         nuisance = nuisance.for_inputs(sample.rows)
         return Denoised(own, Filter(Wiener.of(nuisance, sample), x, positions), site, mask)
 
 
 def _rows(x: Tensor, d: int, positions: str | None, mask: Tensor | None) -> Iterator[Tensor]:
     for span in arrays.spans(x):
-        values, real = samples(calls.widened(x[span]), d, positions, None if mask is None else mask[span])
+        values, real = samples(widened(x[span]), d, positions, None if mask is None else mask[span])
         yield values[real]
 
 
@@ -129,7 +131,7 @@ def _input(model: nn.Module, call: Call, at: str | None, d: int, positions: str 
     every = {_named(path, names): x for path, x in call.tensors().items()}
     found = {path: x for path, x in every.items() if at in (None, path[-1])}
     if not found:
-        known = [name for name in reversed(calls.named_layers(model)) if name][:8]
+        known = [name for name in reversed(named_layers(model)) if name][:8]
         raise InputError(
             f"the model has no layer or input '{at}'; its inputs are {list(map(_spelled, every))}, and its layers "
             f"include {known}"

@@ -10,8 +10,8 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.reservoir import Reservoir
-from matchproof.numerics.estimation.shrinkage import shrunk_correlation
+from matchproof.numerics.estimation.summaries.reservoir import Reservoir
+from matchproof.numerics.estimation.wiener.shrinkage import shrunk_correlation
 
 # The clean correlations come from a sample of at most this many numbers, but never of fewer than this many rows.
 ENTRIES, FEWEST_ROWS = 2**25, 128

@@ -11,9 +11,9 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.estimation.estimator import Chunk, Estimator
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.sketch import Sketch
+from matchproof.numerics.estimation.streaming.estimator import Chunk, Estimator
+from matchproof.numerics.estimation.summaries.sketch import Sketch
 
 
 class ClassMeans(Estimator):

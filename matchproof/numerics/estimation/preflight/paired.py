@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation import null
-from matchproof.numerics.estimation.columns import WATCHED, Columns, Statistics
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.overlap import signal_lost
-from matchproof.numerics.estimation.pairing import Evidence
-from matchproof.numerics.estimation.sketch import Sketch
-from matchproof.numerics.estimation.tally import Tally
+from matchproof.numerics.estimation.pairing.checks import Evidence
+from matchproof.numerics.estimation.preflight import sign_flips
+from matchproof.numerics.estimation.preflight.overlap import signal_lost
+from matchproof.numerics.estimation.summaries.columns import WATCHED, Columns, Statistics
+from matchproof.numerics.estimation.summaries.running import RunningStatistics
+from matchproof.numerics.estimation.summaries.sketch import Sketch
 
 # Section 5.1 passes a ratio of 1.2 and fails one of "about 1". It calls 1.03 marginal, so we put that line at 1.01.
 PASS_RATIO, FAIL_RATIO = 1.2, 1.01
@@ -61,7 +61,7 @@ class Preflight:
     def __bool__(self) -> bool:
         return self.passed
 
-    def _rows(self) -> list[tuple[str, str]]:
+    def lines(self) -> list[tuple[str, str]]:
         shown = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:12]) + (", …" if self.rank > 12 else "")
         gap = f"ratio {self.gap_ratio:.3g}" if self.gap_ratio < math.inf else "nothing is left beyond it"
         needed = f"; about {self.samples_needed:,} are needed" if self.samples_needed else ""
@@ -77,7 +77,7 @@ class Preflight:
         return [(name, text) for name, text in rows if text]
 
     def __str__(self) -> str:
-        return "\n".join(f"{name:<14}{text}" for name, text in self._rows())
+        return "\n".join(f"{name:<14}{text}" for name, text in self.lines())
 
 
 def preflight(
@@ -104,7 +104,9 @@ def preflight(
     if (count := len(deltas)) < 2:
         raise InputError(f"a nuisance cannot be estimated from {count} sample{'s' * (count != 1)}; give at least 2")
     sketch, power = _summarised(deltas, rank or 0)
-    statistics = Tally.of(inputs, "inputs").statistics(power) if inputs is not None and len(inputs) else None
+    statistics = (
+        RunningStatistics.of(inputs, "inputs").statistics(power) if inputs is not None and len(inputs) else None
+    )
     fault = _not_pairs(inputs, deltas)
     detected, p, loud = (0, 1.0, []) if fault else _tested(deltas, power, statistics, level, rng)
     chosen = 0 if fault else rank or detected
@@ -163,7 +165,7 @@ def gap_ratio(eigenvalues: Floats, rank: int) -> Floats:
 def _summarised(deltas: Any, rank: int) -> tuple[Sketch, Floats]:
     """The deltas' Gram matrix, and each column's mean square."""
     d = math.prod(deltas.shape[1:])
-    size = side if (side := min(len(deltas), d)) <= EXACT else max(2 * rank, null.SIDE)
+    size = side if (side := min(len(deltas), d)) <= EXACT else max(2 * rank, sign_flips.SIDE)
     sketch, power = Sketch(d, size, size // 2), np.zeros(d)
     for span in arrays.spans(deltas):
         rows = arrays.rows(deltas, "deltas", span)
@@ -193,16 +195,16 @@ def _tested(
     deltas: Any, power: Floats, inputs: Statistics | None, level: float, rng: np.random.Generator
 ) -> tuple[int, float, list[int]]:
     """The number of directions, the p-value of the first, and the columns that move far more than the rest."""
-    sizes = null.column_sizes(deltas, power)
+    sizes = sign_flips.column_sizes(deltas, power)
     if inputs is None:
-        return *null.directions(deltas, sizes, level, rng), _loud_coordinates(power, len(deltas))
+        return *sign_flips.directions(deltas, sizes, level, rng), _loud_coordinates(power, len(deltas))
     spreads = np.square(inputs.scales) + 1e-4 * power
     loud = _loud_coordinates(np.divide(power, spreads, out=np.zeros_like(power), where=spreads > 0), len(deltas))
     if not 1 < len(loud) < np.count_nonzero(power) / 8:
-        return *null.directions(deltas, sizes, level, rng), loud
+        return *sign_flips.directions(deltas, sizes, level, rng), loud
     # A shift of a few columns is lost among the noise of many, so those are also tested alone, on half the level.
     parts = (sizes, sizes * np.isin(range(len(power)), loud))
-    counts, ps = zip(*(null.directions(deltas, part, level / 2, rng) for part in parts), strict=True)
+    counts, ps = zip(*(sign_flips.directions(deltas, part, level / 2, rng) for part in parts), strict=True)
     return max(counts), min(2 * min(ps), 1.0), loud
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.pairing import Evidence
-from matchproof.numerics.estimation.sketch import Sketch
-from matchproof.numerics.estimation.tally import Tally
+from matchproof.numerics.estimation.pairing.checks import Evidence
+from matchproof.numerics.estimation.summaries.running import RunningStatistics
+from matchproof.numerics.estimation.summaries.sketch import Sketch
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Summary:
         self.groups: dict[Hashable, Group] = {}
         # Where they are known: the columns' names, the clean rows' statistics, and the latest pairs.
         self.names: tuple[str, ...] | None = None
-        self.tally: Tally | None = None
+        self.tally: RunningStatistics | None = None
         self.evidence: Evidence | None = None
 
     def start(self, dimension: int) -> None:
@@ -97,7 +97,7 @@ class Summary:
             for gap in self._join(tag, group):
                 self._scatter(gap[None])
 
-    def count_clean(self, tally: Tally | None) -> None:
+    def count_clean(self, tally: RunningStatistics | None) -> None:
         self.tally = self.tally + tally if self.tally and tally else self.tally or tally
 
     def taken(self, order: list[int]) -> "Summary":

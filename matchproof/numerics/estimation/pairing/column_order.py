@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.ranks import ranks
+from matchproof.numerics.estimation.summaries.ranks import ranks
 
 # The most rows that are read, and the most columns whose source is looked for.
 ROWS, SUSPECTS = 1000, 256

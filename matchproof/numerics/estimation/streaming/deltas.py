@@ -11,10 +11,10 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import is_torch_array
-from matchproof.numerics.estimation import pairing
-from matchproof.numerics.estimation.estimator import Chunk, Estimator, Options, chunks_of, differences
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.tally import Tally
+from matchproof.numerics.estimation.pairing import checks
+from matchproof.numerics.estimation.streaming.estimator import Chunk, Estimator, Options, chunks_of, differences
+from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
 
 class Deltas(Estimator):
@@ -41,18 +41,18 @@ class Pairs(Estimator):
 
     def update(self, clean: Any, shifted: Any) -> Self:
         names, (clean, shifted) = self._lined_up({"clean": clean, "shifted": shifted})
-        pairing.require_same_shape(clean, shifted, pairing.NAMES)
+        checks.require_same_shape(clean, shifted, checks.NAMES)
         if not len(clean):
             return self
         dimension = self._check_width(math.prod(clean.shape[1:]), self.summary.dimension)
-        evidence, tally = self.summary.evidence or pairing.Evidence(tuple(clean.shape[1:])), self.summary.tally
+        evidence, tally = self.summary.evidence or checks.Evidence(tuple(clean.shape[1:])), self.summary.tally
         for span in (spans := list(arrays.spans(clean))):
             before, after = arrays.rows(clean, "clean", span), arrays.rows(shifted, "shifted", span)
-            evidence, part = evidence.with_rows(before, after), Tally.of_rows(before, "clean")
+            evidence, part = evidence.with_rows(before, after), RunningStatistics.of_rows(before, "clean")
             tally = tally + part if tally else part
         self.summary.evidence, self.summary.tally = evidence.tested_if_due(), tally
         # The last part is still at hand, so only the others are read again.
-        earlier = differences(clean[: spans[-1].start], shifted[: spans[-1].start], pairing.NAMES)
+        earlier = differences(clean[: spans[-1].start], shifted[: spans[-1].start], checks.NAMES)
         return self._add(chain(earlier, [(np.subtract(after, before, out=after), None)]), dimension, names)
 
     def nuisance(self) -> Nuisance:

@@ -5,20 +5,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from matchproof.deep import calls
+from matchproof.deep.forward.features import at_real_positions, widened
 from matchproof.errors import InputError
 
 MEASURES = ("raw", "relative", "margin")
 
 
-def at_real_positions(x: Tensor, mask: Tensor | None) -> Tensor:
-    """Zero at padding, if x has the mask's positions."""
-    if mask is None or x.ndim < 3 or x.shape[:2] != mask.shape:
-        return x
-    return torch.where(mask.view(*mask.shape, *[1] * (x.ndim - 2)), x, 0)
-
-
-class Movement:
+class Distance:
     """Several features are parts of one output, unless they are layers, which are `averaged`."""
 
     def __init__(self, clean: Sequence[Tensor], count: int, mask: Tensor | None, measure: str, averaged: bool) -> None:
@@ -37,7 +30,7 @@ class Movement:
 
     def _spread(self, z: Tensor) -> Tensor:
         """The total variance over the batch. It keeps its gradient, or shrinking would still pay."""
-        z = at_real_positions(calls.widened(z), self.mask)
+        z = at_real_positions(widened(z), self.mask)
         counts = len(z) if self.mask is None else at_real_positions(torch.ones_like(z), self.mask).sum(0).clamp(min=1)
         return at_real_positions(z - z.sum(0) / counts, self.mask).square().sum() / (len(z) - 1)
 
@@ -45,7 +38,7 @@ class Movement:
         """The squared movement, summed over these rows."""
         squares, mask = [], None if self.mask is None else self.mask[rows]
         for views in zip(before, after, strict=True):
-            clean, moved = (at_real_positions(calls.widened(z), mask) for z in views)
+            clean, moved = (at_real_positions(widened(z), mask) for z in views)
             if self.measure == "margin":
                 # The centred square is the sum of (Δᵢ − Δⱼ)² over all pairs of logits, divided by their number.
                 clean, moved = (z - z.mean(_classes(z), keepdim=True) for z in (clean, moved))
@@ -58,7 +51,7 @@ class Movement:
 
     def nothing(self) -> Tensor:
         """Zero, as part of the graph."""
-        return calls.widened(self.clean[0][:0]).sum()
+        return widened(self.clean[0][:0]).sum()
 
 
 def _classes(z: Tensor) -> int:

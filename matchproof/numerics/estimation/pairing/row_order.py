@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.ranks import ranks
+from matchproof.numerics.estimation.summaries.ranks import ranks
 
 # The most steps that the test of independence reads, and the most columns that the search for a stretch reads.
 STEPS, COLUMNS = 400, 192

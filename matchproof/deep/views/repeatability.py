@@ -11,8 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from matchproof.deep import calls
-from matchproof.deep.calls import Call
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.calls import Call
+from matchproof.deep.forward.features import widened
+from matchproof.deep.forward.submodules import all_modules, eager, unwrapped
 from matchproof.deep.views.rewinding import Habits, Start, is_sharded
 from matchproof.deep.views.snapshot import Snapshot
 from matchproof.errors import InputError
@@ -46,7 +48,7 @@ def _excess(first: Sequence[Tensor], again: Sequence[Tensor], allowed: float) ->
         return math.inf
     worst = 0.0
     for pair in zip(first, again, strict=True):
-        a, b = (calls.widened(z.detach()).nan_to_num(0, 0, 0) for z in pair)
+        a, b = (widened(z.detach()).nan_to_num(0, 0, 0) for z in pair)
         if gap := float((a - b).norm()):
             limit = allowed * (a - a.mean()).norm() + ROUNDINGS * torch.finfo(torch.float32).eps * a.norm()
             worst = max(worst, gap / float(limit) if limit else math.inf)
@@ -71,7 +73,7 @@ def _structure(modules: Sequence[nn.Module]) -> list[Any]:
 def _weights(modules: Sequence[nn.Module]) -> dict[tuple[nn.Module, str], float]:
     """A number for each weight that changes when it does. An embedding's max_norm is safe to apply twice."""
     return {
-        (module, name): float(calls.widened(weight.detach()).norm().nan_to_num())
+        (module, name): float(widened(weight.detach()).norm().nan_to_num())
         for module in modules
         if getattr(module, "max_norm", None) is None
         for name, weight in module._parameters.items()
@@ -79,7 +81,7 @@ def _weights(modules: Sequence[nn.Module]) -> dict[tuple[nn.Module, str], float]
     }
 
 
-class Guard:
+class RepeatChecker:
     """Says when a check is due, and keeps the `habits` that the checks have found."""
 
     def __init__(self) -> None:
@@ -125,7 +127,7 @@ class Check:
         is_set_up = bool(written - habits.weights) or self.structure != _structure(self.modules)
         if is_set_up:
             habits.weights |= written
-            start.modules = calls.modules(start.modules[0])
+            start.modules = all_modules(start.modules[0])
             start.save_modules()
             features = self._again(run)
         self._compare(run, features)
@@ -210,8 +212,8 @@ class Check:
             keep(f"in {running.pop()}", output)
 
         with ExitStack() as stack:
-            stack.enter_context(calls.eager())
-            for name, layer in calls.unwrapped(self.start.modules[0]).named_modules():
+            stack.enter_context(eager())
+            for name, layer in unwrapped(self.start.modules[0]).named_modules():
                 if not isinstance(layer, torch.jit.ScriptModule):
                     words = f"the layer '{name}'" if name else "the encoder's own forward pass"
                     stack.enter_context(

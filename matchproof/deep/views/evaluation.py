@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
+from matchproof.deep.forward.features import widened
+from matchproof.deep.forward.submodules import all_modules, unwrapped
 from matchproof.deep.views import generators
 from matchproof.deep.views.rewinding import accelerators
 from matchproof.deep.views.snapshot import Snapshot
@@ -15,7 +16,7 @@ from matchproof.errors import InputError
 
 
 @contextmanager
-def same_draws(devices: Iterable[torch.device], held: Iterable[Any] = ()) -> Iterator[None]:
+def generators_restored(devices: Iterable[torch.device], held: Iterable[Any] = ()) -> Iterator[None]:
     """Whatever is drawn inside will be drawn again afterwards: from the global generators, and from those `held`."""
     own = [generators.of_device(device) for device in devices if device.type not in ("cpu", "meta")]
     with ExitStack() as stack:
@@ -24,14 +25,14 @@ def same_draws(devices: Iterable[torch.device], held: Iterable[Any] = ()) -> Ite
 
 
 @contextmanager
-def still(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
+def evaluating(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
     """The model under its wrappers, in evaluation mode, with no gradients and no autocast.
 
     With `widen` it runs in at least single precision, since half precision rounds a small difference away.
     """
     if not isinstance(encoder, nn.Module):
         raise InputError(f"the encoder must be a torch.nn.Module, not {type(encoder).__name__}")
-    model = calls.unwrapped(encoder)
+    model = unwrapped(encoder)
     if any(nn.parameter.is_lazy(tensor) for tensor in (*model.parameters(), *model.buffers())):
         raise InputError("the encoder has a lazy layer with no weights yet; run it on one batch first")
     with ExitStack() as stack:
@@ -40,14 +41,14 @@ def still(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
             wide = widen and tensor.is_floating_point() and tensor.element_size() < 4
             if wide or copied:
                 stack.callback(setattr, tensor, "data", tensor.data)
-                tensor.data = calls.widened(tensor.data) if wide else tensor.data.clone()
+                tensor.data = widened(tensor.data) if wide else tensor.data.clone()
 
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.no_grad())
-        modules, found = calls.modules(model), Snapshot(room=-1)
+        modules, found = all_modules(model), Snapshot(room=-1)
         for module in modules:
             found.add(module)
-        stack.enter_context(same_draws(accelerators(modules), found.generators))
+        stack.enter_context(generators_restored(accelerators(modules), found.generators))
         for kind in {"cpu", *(p.device.type for p in model.parameters())}:
             stack.enter_context(torch.autocast(kind, enabled=False))
         # Attention's fast path passes nested tensors between layers.

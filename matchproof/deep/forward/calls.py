@@ -2,15 +2,11 @@
 
 import copy
 import dataclasses
-import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.utils.rnn import PackedSequence
 
 from matchproof.errors import InputError
@@ -110,65 +106,6 @@ class Call:
         return None if name is None else named[name].bool() == _MASKS.get(name, True)
 
 
-def unwrapped(module: nn.Module) -> nn.Module:
-    """The module that the user wrote, under DistributedDataParallel, DataParallel and torch.compile."""
-    if isinstance(module, nn.parallel.DistributedDataParallel | nn.DataParallel):
-        return unwrapped(module.module)
-    inner = dict(module.named_children()).get("_orig_mod")
-    return module if inner is None else unwrapped(inner)
-
-
-def modules(encoder: nn.Module) -> list[nn.Module]:
-    """What `encoder.modules()` gives, in another order and several times sooner. The encoder comes first."""
-    found, seen = [encoder], {encoder}
-    for module in found:
-        for child in module._modules.values():
-            if child is not None and child not in seen:
-                seen.add(child)
-                found.append(child)
-    return found
-
-
-def named_layers(encoder: nn.Module) -> dict[str, nn.Module]:
-    found = unwrapped(encoder).named_modules(remove_duplicate=False)
-    return {name.replace("._orig_mod", ""): module for name, module in reversed(list(found))}
-
-
-def layer(encoder: nn.Module, name: str | nn.Module) -> nn.Module:
-    named = named_layers(encoder)
-    if isinstance(name, nn.Module):
-        if name not in named.values():
-            raise InputError(f"this {type(name).__name__} is not a layer of the encoder")
-        return name
-    if name not in named:
-        near = get_close_matches(str(name), list(named), 5) or [other for other in reversed(named) if other][:8]
-        raise InputError(f"the encoder has no layer '{name}'; its layers include {near}")
-    return named[name]
-
-
-def uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function, kept out of any graph that is being compiled."""
-    return torch.compiler.disable(function) if torch.compiler.is_compiling() else function
-
-
-def eager() -> AbstractContextManager[Any]:
-    """A context in which compiled code runs uncompiled, since it ignores hooks that come after it."""
-    return torch.compiler.set_stance("force_eager") if "torch._dynamo" in sys.modules else nullcontext()
-
-
-@contextmanager
-def overridden(module: nn.Module, **attributes: Any) -> Iterator[None]:
-    """For a while, these hide the module's own methods, parameters and buffers."""
-    own = {name: vars(module)[name] for name in attributes if name in vars(module)}
-    vars(module).update(attributes)
-    try:
-        yield
-    finally:
-        for name in attributes:
-            del vars(module)[name]
-        vars(module).update(own)
-
-
 def first(output: Any) -> tuple[Path, Tensor]:
     """The main tensor of a layer's output. A loss may stand before it, and has no dimensions."""
     for path, tensor in tensors(output):
@@ -190,29 +127,3 @@ def representation(output: Any, choice: Choice = None) -> list[Tensor]:
         output = parts[choice]
     own = [] if isinstance(output, list | tuple) else [part for _, part in _items(output) if isinstance(part, Tensor)]
     return [part for part in own if part.is_floating_point() and part.ndim] or [first(output)[1]]
-
-
-def check_input(x: Any, dimension: int | None = None) -> None:
-    if not isinstance(x, Tensor) or not x.is_floating_point():
-        found = x.dtype if isinstance(x, Tensor) else type(x).__name__
-        raise InputError(f"the input must be a floating-point tensor, not {found}; for tokens, pass their embeddings")
-    if x.layout != torch.strided or x.is_nested:
-        kind, remedy = ("nested", "pad it, and pass a mask") if x.is_nested else ("sparse", "pass x.to_dense()")
-        raise InputError(f"the input is {kind}, but a displaced input is dense; {remedy}")
-    if x.ndim < 2 or not len(x):
-        raise InputError(f"the input must be a non-empty batch, of shape (batch, ...), not {tuple(x.shape)}")
-    if dimension is not None and x[0].numel() != dimension:
-        raise InputError(f"the nuisance has dimension {dimension}, but one flattened input has {x[0].numel()} entries")
-
-
-def widened(z: Tensor) -> Tensor:
-    """In at least single precision."""
-    return z.to(torch.promote_types(z.dtype, torch.float32))
-
-
-def flattened(z: Any, count: int) -> Tensor:
-    """One row for each input, in at least single precision."""
-    if not isinstance(z, Tensor) or z.ndim == 0 or len(z) != count:
-        found = f"shape {tuple(z.shape)}" if isinstance(z, Tensor) else f"a {type(z).__name__}"
-        raise InputError(f"the encoder must return one tensor with a row for each of the {count} inputs, not {found}")
-    return widened(z.reshape(count, -1))

@@ -5,9 +5,9 @@ from dataclasses import fields
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep import calls
+from matchproof.deep.forward.features import check_input, widened
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.wiener import Wiener
+from matchproof.numerics.estimation.wiener.filter import Wiener
 
 _FIELDS = [field.name for field in fields(Wiener)]
 
@@ -60,8 +60,8 @@ class Filter(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         if not x.is_floating_point():
-            calls.check_input(x)
-        d, wide = len(self.mean), calls.widened(x)
+            check_input(x)
+        d, wide = len(self.mean), widened(x)
         axis, wiener = feature_axis(x, d, self.positions), Wiener(*(getattr(self, name).to(wide) for name in _FIELDS))
         if not x.numel():
             return x

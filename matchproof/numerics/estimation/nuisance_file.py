@@ -11,7 +11,7 @@ from safetensors.numpy import save
 from matchproof import writing
 from matchproof.errors import InputError
 from matchproof.numerics.arrays import Floats, floats
-from matchproof.numerics.estimation.columns import LEVELS, PER_COLUMN, Columns, Statistics
+from matchproof.numerics.estimation.summaries.columns import LEVELS, PER_COLUMN, Columns, Statistics
 
 # A later release may add tensors and keys that can be ignored. Any other change needs a new version.
 FORMAT, FORMAT_VERSION = "matchproof.nuisance", 1

@@ -10,8 +10,8 @@ import numpy as np
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation import column_order, row_order
-from matchproof.numerics.estimation.columns import WATCHED, watched
+from matchproof.numerics.estimation.pairing import column_order, row_order
+from matchproof.numerics.estimation.summaries.columns import WATCHED, watched
 
 # About the most entries in one test, and the most rows that wait for one.
 ENTRIES, WAITING = 2**20, 32

@@ -16,7 +16,7 @@ from scipy.special import bdtr
 
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.sketch import ROUNDING
+from matchproof.numerics.estimation.summaries.sketch import ROUNDING
 
 # The test reads at most this many entries, with the shorter side at most this long.
 ENTRIES, SIDE = 2**20, 512

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats, is_torch_array
-from matchproof.numerics.estimation.columns import Columns, Statistics
-from matchproof.numerics.estimation.ranks import rank_correlations
-from matchproof.numerics.estimation.tally import SAMPLE
+from matchproof.numerics.estimation.summaries.columns import Columns, Statistics
+from matchproof.numerics.estimation.summaries.ranks import rank_correlations
+from matchproof.numerics.estimation.summaries.running import SAMPLE
 from matchproof.numerics.estimation.units import moments, scalers
 from matchproof.numerics.estimation.units.scalers import Scaler
 

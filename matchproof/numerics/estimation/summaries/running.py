@@ -11,16 +11,16 @@ import numpy as np
 
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation import columns
-from matchproof.numerics.estimation.columns import Statistics
-from matchproof.numerics.estimation.ranks import rank_correlations
+from matchproof.numerics.estimation.summaries import columns
+from matchproof.numerics.estimation.summaries.columns import Statistics
+from matchproof.numerics.estimation.summaries.ranks import rank_correlations
 
 # Quantiles come from a uniform sample of this many rows. Correlations are kept up to this many columns.
 SAMPLE, NARROW = 256, 128
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class RunningStatistics:
     """`scatter` is each column's sum of squares about its mean. `sample` has the rows that drew the least `lots`."""
 
     count: int
@@ -32,12 +32,12 @@ class Tally:
     lots: Floats
 
     @classmethod
-    def of(cls, table: Any, name: str) -> Tally:
+    def of(cls, table: Any, name: str) -> RunningStatistics:
         """Of a batch that has at least one row."""
         return reduce(cls.__add__, (cls.of_rows(arrays.rows(table, name, span), name) for span in arrays.spans(table)))
 
     @classmethod
-    def of_rows(cls, rows: Floats, name: str) -> Tally:
+    def of_rows(cls, rows: Floats, name: str) -> RunningStatistics:
         lows, highs, means = rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0)
         means = np.where(lows == highs, lows, means)
         watched = columns.watched(rows.shape[1])
@@ -48,14 +48,14 @@ class Tally:
             len(rows), means, arrays.squares(rows - means, name), lows, highs, rows[np.ix_(kept, watched)], lots[kept]
         )
 
-    def __add__(self, other: Tally) -> Tally:
+    def __add__(self, other: RunningStatistics) -> RunningStatistics:
         count, gap = self.count + other.count, other.means - self.means
         sample, lots = self.sample, self.lots
         if (entering := other.lots < (lots[-1] if len(lots) == SAMPLE else 1)).any():
             lots = np.concatenate([lots, other.lots[entering]])
             kept = np.argsort(lots)[:SAMPLE]
             sample, lots = np.vstack([sample, other.sample[entering]])[kept], lots[kept]
-        return Tally(
+        return RunningStatistics(
             count,
             self.means + gap * (other.count / count),
             self.scatter + other.scatter + np.square(gap) * (self.count * other.count / count),
@@ -65,11 +65,11 @@ class Tally:
             lots,
         )
 
-    def taken(self, order: list[int]) -> Tally:
+    def taken(self, order: list[int]) -> RunningStatistics:
         """The tally of x[:, order]. Of wide data, the sampled rows lack some columns, and are dropped."""
         means, scatter, lows, highs = (part[order] for part in (self.means, self.scatter, self.lows, self.highs))
         sample = self.sample[:, order] if len(order) <= columns.WATCHED else self.sample[:0]
-        return Tally(self.count, means, scatter, lows, highs, sample, self.lots[: len(sample)])
+        return RunningStatistics(self.count, means, scatter, lows, highs, sample, self.lots[: len(sample)])
 
     def statistics(self, power: Floats) -> Statistics:
         """`power` is the shift's mean square in each column."""

@@ -19,7 +19,7 @@ class Diverged(Exception):
 
 
 @contextmanager
-def noted() -> Iterator[list[str]]:
+def collect_faults() -> Iterator[list[str]]:
     """Inside, such a penalty is only added to the list, on every device, and the caller stops the training.
 
     An assertion on the device would spoil the process for the other arms. An error would leave the other processes

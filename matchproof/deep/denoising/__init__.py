@@ -1,0 +1,1 @@
+"""`denoised`: a trained model with a Wiener filter on an input or a layer."""

@@ -1,0 +1,1 @@
+"""Tests, before any training, whether deltas have directions worth matching."""

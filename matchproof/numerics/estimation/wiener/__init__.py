@@ -1,0 +1,1 @@
+"""The Wiener filter, which takes a nuisance out of shifted rows."""
