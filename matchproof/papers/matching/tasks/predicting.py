@@ -11,6 +11,7 @@ from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
 from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.streaming.deltas import Block
 from matchproof.papers.matching.data import qm9
 from matchproof.papers.matching.models.gcn import ELEMENTS, MoleculeNetwork
 from matchproof.papers.matching.tasks.shifts import Shift
