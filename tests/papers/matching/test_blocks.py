@@ -157,4 +157,4 @@ def test_a_model_that_cannot_be_had_is_named(tmp_path):
 
 
 def test_deeplab_keeps_an_eighth_of_the_resolution():
-    assert resnet.Whole((8, 8, 8, 8), "pyramid")(torch.rand(2, 3, 64, 64)).shape[2:] == (8, 8)
+    assert resnet.ResNet((8, 8, 8, 8), "pyramid")(torch.rand(2, 3, 64, 64)).shape[2:] == (8, 8)

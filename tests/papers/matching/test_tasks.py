@@ -54,9 +54,9 @@ def test_word_errors(said, errors):
 
 
 def test_a_whole_whisper_trains_all_but_its_sinusoids():
-    model = whisper.whisper.__wrapped__("", 8).requires_grad_()
-    whisper.Writer(model.decoder, torch.arange(8), frozen=True)
-    parts = whisper.Listener(model.encoder, frozen=False), whisper.Writer(model.decoder, torch.arange(8), frozen=False)
+    model = whisper.load.__wrapped__("", 8).requires_grad_()
+    whisper.Decoder(model.decoder, torch.arange(8), frozen=True)
+    parts = whisper.Encoder(model.encoder, frozen=False), whisper.Decoder(model.decoder, torch.arange(8), frozen=False)
     fixed = [name for part in parts for name, weight in part.named_parameters() if not weight.requires_grad]
     assert fixed == ["whole.embed_positions.weight"]
 

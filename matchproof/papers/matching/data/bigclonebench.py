@@ -15,12 +15,10 @@ from numpy.typing import NDArray
 from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import standard_library, text_files
-from matchproof.papers.matching.data.code_tokens import IDENTIFIER, KEYWORD, OTHER, Code, from_java, renamed
+from matchproof.papers.matching.data.code_tokens import Code, from_java
 from matchproof.papers.matching.data.constructed_clones import Pair, pairs
 from matchproof.papers.matching.data.files import Source, candidates, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
-
-__all__ = ["IDENTIFIER", "KEYWORD", "OTHER", "Clones", "Code", "invented", "load", "renamed"]
 
 _FUNCTIONS, _LISTS = "data.jsonl", ("train.txt", "valid.txt", "test.txt")
 _ADVICE = (

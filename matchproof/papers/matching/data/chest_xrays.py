@@ -25,7 +25,7 @@ ADVICE = (
 )
 
 
-def chest(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
+def load(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
     return either(
         lambda: first(path, HINTS, lambda source: _kermany(source, size)),
         lambda: first(path, HINTS, lambda source: _medmnist(source, size)),

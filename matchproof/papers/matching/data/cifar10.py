@@ -19,7 +19,7 @@ ADVICE = (
 )
 
 
-def cifar(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
+def load(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
     """With both a whole and a partial copy under `path`, `papers` takes the whole one."""
     found = find(path, size, papers=papers)
     if found is None:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from matchproof.deep.runner.splits import Domains, Origin
+from matchproof.deep.runner.splits import INVENTED, Domains, Origin
 from matchproof.errors import InputError
+from matchproof.papers.matching.data import labelled_images
 from matchproof.papers.matching.data.files import Source, damaged, not_found
 from matchproof.papers.matching.data.fingerprint import fingerprint
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
@@ -46,6 +47,11 @@ def sketches(path: Path, size: Size, *, papers: bool = False) -> Domains[Labelle
         lambda: first(path, ["pacs"], lambda source: _pacs(source, size)),
         papers,
     ) or not_found(path, "DomainNet or PACS", SKETCH_ADVICE)
+
+
+def invented(size: Size) -> Domains[Labelled]:
+    """Random images, and paler ones as the target."""
+    return Domains(labelled_images.invented(size), labelled_images.invented(size, 1, gain=0.6, offset=90), INVENTED)
 
 
 def _office(source: Source, size: Size, *, is_31: bool) -> Domains[Labelled] | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,7 +38,7 @@ class _Listing:
     test: list[Entry]
 
 
-def imagenet(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
+def load(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
     found = either(lambda: _published(path, size), lambda: _stand_in(path, size), papers)
     if found is None:
         cifar10.refuse_pickles(path)
@@ -47,11 +46,14 @@ def imagenet(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled
     return found
 
 
-def imagenet_c(path: Path, size: Size, classes: Sequence[str]) -> dict[str, Labelled]:
-    """Severity 3 of each corruption that is there. Row by row, they are the images of `imagenet`'s test split."""
-    kinds = set(classes)
-    if kinds <= set(cifar10.CLASSES):
-        return {}
+def corruptions(path: Path, size: Size, clean: Splits[Labelled]) -> tuple[dict[str, Labelled], Origin]:
+    """Severity 3 of each corruption of ImageNet-C under `path`, and the origin of `clean` with them in its digest.
+
+    Row by row, they are the images of the clean test split.
+    """
+    classes, kinds = clean.test.classes, set(clean.test.classes)
+    if classes == cifar10.CLASSES:
+        return {}, clean.origin
     found: dict[str, tuple[Source, list[Entry]]] = {}
     for source in candidates(path, HINTS, CORRUPTION_ARCHIVES):
         # ImageNet's own archives may lie here, and take long to list.
@@ -64,11 +66,11 @@ def imagenet_c(path: Path, size: Size, classes: Sequence[str]) -> dict[str, Labe
                     here[match["corruption"]].append((match.string, match["kind"]))
             found = {corruption: (source, entries) for corruption, entries in here.items()} | found
     if not found:
-        return {}
-    clean = first(path, HINTS, _list)
-    test = clean.test if clean else _in_test_order(max((entries for _, entries in found.values()), key=len))
+        return {}, clean.origin
+    listing = first(path, HINTS, _list)
+    test = listing.test if listing else _in_test_order(max((entries for _, entries in found.values()), key=len))
     wanted = [_key(entry) for entry in test if entry[1] in kinds]
-    corrupted = {}
+    corrupted, digests = {}, [clean.origin.digest]
     for corruption, (source, entries) in sorted(found.items()):
         by_key = {_key(entry): entry for entry in entries}
         if absent := [key for key in wanted if key not in by_key]:
@@ -76,8 +78,9 @@ def imagenet_c(path: Path, size: Size, classes: Sequence[str]) -> dict[str, Labe
                 f"{source.place()}: {corruption}/3 lacks {len(absent):,} of the {len(wanted):,} test images, such as "
                 f"{'/'.join(absent[0])}. Unpack it again from https://zenodo.org/records/2235448, or remove it."
             )
-        corrupted[corruption] = of_files(source, [by_key[key] for key in wanted], tuple(classes), size)
-    return corrupted
+        corrupted[corruption] = of_files(source, [by_key[key] for key in wanted], classes, size)
+        digests += [corruption, source.digest(by_key[key][0] for key in wanted)]
+    return corrupted, replace(clean.origin, digest=fingerprint(digests))
 
 
 def _stand_in(path: Path, size: Size) -> Splits[Labelled] | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.deep.runner.splits import INVENTED, Splits
 from matchproof.papers.matching.data import image_decoding
 from matchproof.papers.matching.data.files import Source
 from matchproof.papers.matching.data.image_decoding import Size
@@ -48,3 +49,18 @@ def with_validation(train: Pixels, test: Pixels, classes: tuple[str, ...], size:
 
 def picked(entries: Sequence[Entry], rows: Rows) -> list[Entry]:
     return [entries[row] for row in rows]
+
+
+def invented(size: Size, seed: int = 0, gain: float = 1, offset: float = 0) -> Splits[Labelled]:
+    """Random images whose class is the brightest channel, and also the brightest third, so that it shows in grey."""
+    random = np.random.RandomState(seed)
+    thirds = np.arange(size[0]) * 3 // size[0]
+
+    def part(count: int) -> Labelled:
+        labels = random.permutation(np.arange(count, dtype=np.int64) % 3)
+        images = random.uniform(0, 100, (count, 3, *size))
+        images += 90 * (labels[:, None] == np.arange(3))[:, :, None, None]
+        images += 60 * (labels[:, None] == thirds)[:, None, :, None]
+        return Labelled(Stack((gain * images + offset).astype(np.uint8)), labels, ("red", "green", "blue"))
+
+    return Splits(part(48), part(24), part(24), INVENTED)

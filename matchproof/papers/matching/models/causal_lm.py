@@ -12,7 +12,7 @@ from matchproof.papers.matching.models import pretrained
 
 
 @cache
-def language_model(name: str, vocabulary: int, dtype: str) -> Any:
+def load(name: str, vocabulary: int, dtype: str) -> Any:
     """With no name, a tiny one with random weights."""
     import transformers
 
@@ -26,7 +26,7 @@ def language_model(name: str, vocabulary: int, dtype: str) -> Any:
         return transformers.LlamaForCausalLM(shape).eval().requires_grad_(False)
 
 
-def part(model: Any, layers: slice, *, normed: bool) -> Any:
+def submodel(model: Any, layers: slice, *, normed: bool) -> Any:
     """A model of only these layers, which shares their weights."""
     cut = copy.copy(model.model)
     cut._modules = dict(cut._modules) | {"layers": cut.layers[layers], "norm": cut.norm if normed else nn.Identity()}
@@ -40,7 +40,7 @@ class Policy(nn.Module):
         import peft
 
         super().__init__()
-        upper = part(model, slice(-(tuned or 0), None), normed=True)
+        upper = submodel(model, slice(-(tuned or 0), None), normed=True)
         # Frozen weights are shared with the cached model, so a 7B model is held once.
         self.body = copy.deepcopy(upper, {id(weight): weight for weight in upper.parameters()})
         if rank:

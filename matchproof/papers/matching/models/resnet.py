@@ -84,7 +84,7 @@ class Stages(nn.Module):
         return found
 
 
-class Whole(nn.Module):
+class ResNet(nn.Module):
     """`decoder` is "pool", "upsampling", "u-net" (the same with skips), or DeepLabV3's "pyramid"."""
 
     def __init__(self, model: str | Sequence[int], decoder: str, *, fine: bool = False) -> None:
@@ -114,7 +114,7 @@ class Whole(nn.Module):
         return z
 
 
-class Top(nn.Module):
+class TopLayers(nn.Module):
     """What trains above frozen features."""
 
     def __init__(self, channels: int, width: int, *, pooled: bool) -> None:

@@ -12,7 +12,7 @@ from matchproof.papers.matching.models import pretrained
 
 
 @cache
-def whisper(name: str, vocabulary: int) -> Any:
+def load(name: str, vocabulary: int) -> Any:
     """With no name, a tiny one with random weights."""
     import transformers
 
@@ -33,7 +33,7 @@ def _through(layer: Any, h: Tensor) -> Tensor:
     return out[0] if isinstance(out := layer(h, None), tuple) else out
 
 
-def lower(encoder: Any, mel: Tensor, pooling: int) -> Tensor:
+def lower_layers(encoder: Any, mel: Tensor, pooling: int) -> Tensor:
     """All but the last layer. Unlike Whisper's own forward pass, it takes clips shorter than 30 seconds."""
     h = nn.functional.gelu(encoder.conv2(nn.functional.gelu(encoder.conv1(mel)))).mT
     h = h + encoder.embed_positions.weight[: h.shape[1]]
@@ -42,8 +42,8 @@ def lower(encoder: Any, mel: Tensor, pooling: int) -> Tensor:
     return nn.functional.avg_pool1d(h.mT, pooling).mT
 
 
-class Listener(nn.Module):
-    """If `frozen`, it takes what `lower` gives, and otherwise the spectrogram."""
+class Encoder(nn.Module):
+    """If `frozen`, it takes what `lower_layers` gives, and otherwise the spectrogram."""
 
     def __init__(self, encoder: Any, *, frozen: bool) -> None:
         super().__init__()
@@ -55,10 +55,10 @@ class Listener(nn.Module):
             self.whole.embed_positions.requires_grad_(False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.norm(_through(self.last, self.input(x if self.whole is None else lower(self.whole, x, 1))))
+        return self.norm(_through(self.last, self.input(x if self.whole is None else lower_layers(self.whole, x, 1))))
 
 
-class Writer(nn.Module):
+class Decoder(nn.Module):
     """The decoder. If `frozen`, it can say only the `allowed` tokens, each with a bias that trains."""
 
     allowed: Tensor

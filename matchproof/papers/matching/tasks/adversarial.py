@@ -12,7 +12,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.task import SHOWN, Scores
-from matchproof.papers.matching.data import image_classes
+from matchproof.papers.matching.data import cifar10, labelled_images
 from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
 from matchproof.papers.matching.tasks.classifying import Classifying, pictures
@@ -42,7 +42,7 @@ class Adversarial(Classifying):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size = (self.plan["size"],) * 2
-        data = image_classes.cifar(setting.data, size, papers=True) if setting.data else image_classes.invented(size)
+        data = cifar10.load(setting.data, size, papers=True) if setting.data else labelled_images.invented(size)
         self.origin, self.classes = data.origin, data.train.classes
         train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
         self.train, clean = train.some(self.plan.rows), test.some(self.plan.tested)

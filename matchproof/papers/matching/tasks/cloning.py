@@ -9,7 +9,7 @@ from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import Cell, Scores
 from matchproof.numerics.estimation.streaming.deltas import Block
-from matchproof.papers.matching.data import bigclonebench
+from matchproof.papers.matching.data import bigclonebench, code_tokens
 from matchproof.papers.matching.models import pretrained
 from matchproof.papers.matching.models.clone_encoder import ROLES, CodeNetwork, PairHead
 from matchproof.papers.matching.tasks.classifying import Classifying
@@ -34,17 +34,17 @@ class Cloning(Classifying):
         self.test = {name: self._rows(name, data.test, share, self.plan.tested) for name, share in levels.items()}
         self.sweep = ("share of identifiers renamed", levels)
 
-    def _encoded(self, code: bigclonebench.Code) -> Tensor:
+    def _encoded(self, code: code_tokens.Code) -> Tensor:
         length = self.plan["tokens"]
         found = self.tokenizer(list(code.tokens), is_split_into_words=True, truncation=True, max_length=length)
-        roles = [bigclonebench.OTHER if word is None else code.roles[word] for word in found.word_ids()]
+        roles = [code_tokens.OTHER if word is None else code.roles[word] for word in found.word_ids()]
         padding = length - len(roles)
         return torch.tensor([found.input_ids + [self.tokenizer.pad_token_id] * padding, roles + [-1] * padding])
 
     def _rows(self, name: str, split: bigclonebench.Clones, share: float, count: int | None) -> Rows:
         def pair(k: int) -> Tensor:
             second = split.second[k]
-            second = bigclonebench.renamed(second, share, np.random.default_rng(seed_of(name, k))) if share else second
+            second = code_tokens.renamed(second, share, np.random.default_rng(seed_of(name, k))) if share else second
             return torch.stack([self._encoded(split.first[k]), self._encoded(second)], 1)
 
         def fetch(rows: np.ndarray) -> Batch:
@@ -63,7 +63,7 @@ class Cloning(Classifying):
         width = embedded.shape[1] // ROLES
         identifiers, keywords = (
             Block(range(role * width, (role + 1) * width)).update(embedded[roles == role]).nuisance()
-            for role in (bigclonebench.IDENTIFIER, bigclonebench.KEYWORD)
+            for role in (code_tokens.IDENTIFIER, code_tokens.KEYWORD)
         )
         # One name less another has twice the covariance of a name.
         matched = 2 * identifiers

@@ -12,8 +12,8 @@ from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.splits import Splits
 from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.numerics.estimation.streaming.deltas import Isotropic
-from matchproof.papers.matching.data import image_classes
-from matchproof.papers.matching.models.resnet import Whole
+from matchproof.papers.matching.data import chest_xrays, imagenet, labelled_images
+from matchproof.papers.matching.models.resnet import ResNet
 from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
 from matchproof.papers.matching.tasks.classifying import Classifying, pictures
@@ -39,7 +39,7 @@ class _Noisy(Classifying):
 
     site: str
 
-    def _divide(self, data: Splits[image_classes.Labelled], levels: Mapping[str, float]) -> None:
+    def _divide(self, data: Splits[labelled_images.Labelled], levels: Mapping[str, float]) -> None:
         self.origin, self.classes = data.origin, data.train.classes
         train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
         self.train, clean = train.some(self.plan.rows), test.some(self.plan.tested)
@@ -62,15 +62,11 @@ class Photographs(_Noisy):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = (
-            image_classes.imagenet(setting.data, size, papers=papers) if setting.data else image_classes.invented(size)
-        )
+        data = imagenet.load(setting.data, size, papers=papers) if setting.data else labelled_images.invented(size)
         self._divide(data, {f"σ = {sigma}": sigma for sigma in (0.1, 0.2, 0.3)})
-        given = (
-            image_classes.imagenet_c(setting.data, size, self.classes)
-            if setting.data and data.origin.is_original
-            else {}
-        )
+        given: dict[str, labelled_images.Labelled] = {}
+        if setting.data and data.origin.is_original:
+            given, self.origin = imagenet.corruptions(setting.data, size, data)
         self.unseen = {name: pictures(s.images, y=s.labels).some(self.plan.tested) for name, s in given.items()} or {
             name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()
         }
@@ -97,7 +93,7 @@ class Radiographs(_Noisy):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = image_classes.chest(setting.data, size, papers=papers) if setting.data else image_classes.invented(size)
+        data = chest_xrays.load(setting.data, size, papers=papers) if setting.data else labelled_images.invented(size)
         sigma = self.plan["sigma"]
         self._divide(data, {f"σ = {sigma / 2:g}": sigma / 2, "shifted": sigma, f"σ = {2 * sigma:g}": 2 * sigma})
         others = {name: self.test["clean"].shifted(shift, name) for name, shift in OTHER_ACQUISITIONS.items()}
@@ -105,7 +101,7 @@ class Radiographs(_Noisy):
         self.layers = [f"body.stages.{k}" for k in self.plan["stages"]]
 
     def network(self) -> Network:
-        encoder = Whole(self.plan["model"], "pool", fine=self.plan["size"] < 64)
+        encoder = ResNet(self.plan["model"], "pool", fine=self.plan["size"] < 64)
         return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
 
     def twin(self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator) -> Batch:

@@ -14,7 +14,7 @@ from matchproof.deep.runner.splits import Domains
 from matchproof.deep.runner.task import SHOWN
 from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.streaming.deltas import Deltas
-from matchproof.papers.matching.models.resnet import Stages, Top, Whole, resized
+from matchproof.papers.matching.models.resnet import ResNet, Stages, TopLayers, resized
 from matchproof.papers.matching.tasks import shifts
 
 T = TypeVar("T")
@@ -71,10 +71,10 @@ class Fronted(Trained):
     def shown(self) -> Rows:
         return self._shown
 
-    def encoder(self) -> Top | Whole:
+    def encoder(self) -> TopLayers | ResNet:
         if not self.plan["frozen"]:
-            return Whole(self.plan["model"], self.decoder)
-        return Top(sum(self.plan["frozen"].values()), self.plan["width"], pooled=self.decoder == "pool")
+            return ResNet(self.plan["model"], self.decoder)
+        return TopLayers(sum(self.plan["frozen"].values()), self.plan["width"], pooled=self.decoder == "pool")
 
     def gram(self, network: Network, before: Rows, after: Rows, sites: list[str]) -> Placed:
         """The leading directions of the second moment of after − before, at each site."""

@@ -64,7 +64,7 @@ class Preferring(Trained):
 
     @property
     def model(self) -> Any:
-        return causal_lm.language_model(self.plan["model"], len(self.tokenizer), self.plan["dtype"]).to(self.device)
+        return causal_lm.load(self.plan["model"], len(self.tokenizer), self.plan["dtype"]).to(self.device)
 
     @cached_property
     def untuned(self) -> causal_lm.Policy:
@@ -84,7 +84,7 @@ class Preferring(Trained):
 
     def _lower(self, tokens: Tensor, answer: Tensor) -> Tensor:
         """Through the frozen layers, in groups of like length so that little is spent on padding."""
-        lower = causal_lm.part(self.model, slice(-self.plan["tuned"]), normed=False)
+        lower = causal_lm.submodel(self.model, slice(-self.plan["tuned"]), normed=False)
         flat, lengths = tokens.flatten(0, 1), tokens.shape[2] + 1 - answer.flatten(0, 1).flip(1).argmax(1)
         states = torch.zeros(*flat.shape, self.model.config.hidden_size)
         for group in lengths.argsort().split(16):

@@ -7,12 +7,12 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network
 from matchproof.deep.runner.rows import Rows
 from matchproof.deep.runner.task import Cell
-from matchproof.papers.matching.data import image_classes
+from matchproof.papers.matching.data import image_domains, labelled_images
 from matchproof.papers.matching.tasks.classifying import Classifying, pictures, same_class
 from matchproof.papers.matching.tasks.fronted import Transferred
 
 
-def _rows(split: image_classes.Labelled) -> Rows:
+def _rows(split: labelled_images.Labelled) -> Rows:
     return pictures(split.images, y=split.labels)
 
 
@@ -23,9 +23,7 @@ class Sketching(Transferred, Classifying):
         super().__init__(setting)
         size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
         data = (
-            image_classes.sketches(setting.data, size, papers=papers)
-            if setting.data
-            else image_classes.invented_domains(size)
+            image_domains.sketches(setting.data, size, papers=papers) if setting.data else image_domains.invented(size)
         )
         self.origin, self.classes = data.origin, data.source.train.classes
         self.divide(data, _rows, _rows)

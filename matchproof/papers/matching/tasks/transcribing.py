@@ -58,7 +58,7 @@ class Transcribing(Trained):
 
     @property
     def _whisper(self) -> Any:
-        return whisper.whisper(self.plan["model"], len(self.tokenizer)).to(self.device)
+        return whisper.load(self.plan["model"], len(self.tokenizer)).to(self.device)
 
     def _tokens(self, text: str) -> list[int]:
         return [*self.tokenizer.encode(f" {text}", add_special_tokens=False)[: self.plan["tokens"] - 1], self.end]
@@ -80,7 +80,7 @@ class Transcribing(Trained):
                 waves, sampling_rate=RATE, max_length=length, return_tensors="pt"
             ).input_features
             if self.is_frozen:
-                x = whisper.lower(self._whisper.encoder, x.to(self.device), self.plan["pooling"])
+                x = whisper.lower_layers(self._whisper.encoder, x.to(self.device), self.plan["pooling"])
             tokens = [self._tokens(split.texts[k]) for k in rows]
             y = torch.tensor([each + [IGNORED] * (self.plan["tokens"] - len(each)) for each in tokens])
             return {"x": x, "y": y, "text": torch.tensor(numbers[rows])}
@@ -89,8 +89,8 @@ class Transcribing(Trained):
         return self.kept(name, rows) if self.is_frozen else rows
 
     def network(self) -> Network:
-        listener = whisper.Listener(self._whisper.encoder, frozen=self.is_frozen)
-        return Network(listener, whisper.Writer(self._whisper.decoder, self.allowed, frozen=self.is_frozen))
+        listener = whisper.Encoder(self._whisper.encoder, frozen=self.is_frozen)
+        return Network(listener, whisper.Decoder(self._whisper.decoder, self.allowed, frozen=self.is_frozen))
 
     def output(self, network: Network, z: Tensor, batch: Batch) -> Tensor:
         before = batch["y"][:, : int((batch["y"] != IGNORED).sum(1).max()) - 1]

@@ -244,14 +244,12 @@ def test_the_standard_library_stands_in_for_big_clone_bench(tmp_path):
 def test_renaming_is_one_to_one_and_touches_only_identifiers(size, share):
     names = ["value", "item", *(f"v{k}" for k in range(size - 2))]
     code = code_tokens.from_java("".join(f"int {name} = {name} + 1;" for name in names))
-    new = bigclonebench.renamed(code, share, np.random.default_rng(0))
+    new = code_tokens.renamed(code, share, np.random.default_rng(0))
     changes = {(a, b) for a, b in zip(code.tokens, new.tokens, strict=True) if a != b}
     assert len(changes) == share * size and len(set(new.tokens)) == len(set(code.tokens))
     assert all(a in names and b not in names for a, b in changes)
     assert (
-        new
-        == code_tokens.from_java(" ".join(new.tokens))
-        == bigclonebench.renamed(code, share, np.random.default_rng(0))
+        new == code_tokens.from_java(" ".join(new.tokens)) == code_tokens.renamed(code, share, np.random.default_rng(0))
     )
 
 
