@@ -17,7 +17,7 @@ from torch import nn
 from matchproof import preflight
 from matchproof.deep import denoised
 from matchproof.estimators import Domains
-from matchproof.papers.matching.tasks.cosines import smoothest
+from matchproof.papers.matching.tasks.dct import smoothest
 
 PAIRS, SEEDS = 200, 3
 

@@ -27,7 +27,7 @@ from torch.utils.checkpoint import checkpoint
 
 from matchproof import deep
 from matchproof.deep import Matched, Penalty
-from matchproof.papers.matching import blocks, thirteen
+from matchproof.papers.matching import blocks, run_blocks
 
 pytestmark = pytest.mark.gpu
 
@@ -352,7 +352,9 @@ def test_a_block_runs_at_smoke_scale(name, device, tmp_path):
 def test_a_block_runs_in_workers(device, tmp_path):
     if os.environ.get("MATCHPROOF_TEST_DEVICE", "").startswith("pretend"):
         pytest.skip("a worker would have no such device")
-    record = thirteen.run(["T6B"], thirteen.Options("smoke", out=tmp_path, device=str(device), jobs=2), lambda _: None)
+    record = run_blocks.run(
+        ["T6B"], run_blocks.Options("smoke", out=tmp_path, device=str(device), jobs=2), lambda _: None
+    )
     assert not record.faults, record.faults[0]
     assert record.experiments[0].device.startswith(device.type)
     assert all(len(arm.runs) == 2 for arm in record.experiments[0].parts[0].arms.values())

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import torch
 
-from matchproof.deep.runner import beginning, engines, grid, summary, units
+from matchproof.deep.runner import aggregation, engines, grid, shared_start, units
 from matchproof.deep.runner.design import Setting
 from matchproof.papers.matching import blocks
 
@@ -35,7 +35,7 @@ def echoing(batch):
 def smoke_run(name, folder, *, seeds=2, data=None, engine=engines.here, device="cpu"):
     with as_a_worker():
         runs = grid.run(units.Request(name, "smoke", data, device, folder), engine, 0, seeds, lambda _: None)
-    return runs, summary.experiment(blocks.load(name), "smoke", runs, "")
+    return runs, aggregation.experiment(blocks.load(name), "smoke", runs, "")
 
 
 def made(name, folder, part="", **options):
@@ -48,6 +48,6 @@ def made(name, folder, part="", **options):
 
 def started(task):
     """Counting the penalty's operations is slow, and only the arm at equal cost needs it."""
-    with patch.object(beginning, "_cost", lambda *_: 1.0):
+    with patch.object(shared_start, "_cost", lambda *_: 1.0):
         task.start(1, "")
-    return beginning.load(task, 1)
+    return shared_start.load(task, 1)

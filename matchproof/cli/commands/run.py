@@ -6,7 +6,7 @@ from matchproof import console
 from matchproof.cli.outcome import finish
 from matchproof.deep.runner import ranks
 from matchproof.errors import InputError
-from matchproof.papers.matching import thirteen
+from matchproof.papers.matching import run_blocks
 from matchproof.papers.matching.blocks import BLOCKS, SEEDS, THIRTEEN
 from matchproof.papers.matching.experiment import run_block
 from matchproof.reports import folder
@@ -40,11 +40,11 @@ def main(options: Namespace) -> int:
     if name == "digits":
         return finish(_digits(options), options)
     slurm = None if options.slurm is None else dict(options.slurm)
-    chosen = thirteen.Options(
+    chosen = run_blocks.Options(
         options.scale, options.data, options.out, options.seed, options.seeds, options.device, options.jobs, slurm
     )
     is_first = ranks.own() == 0
     progress = console.progress if is_first else lambda message: None
-    record = thirteen.run(list(THIRTEEN) if name == "all" else [name], chosen, progress)
+    record = run_blocks.run(list(THIRTEEN) if name == "all" else [name], chosen, progress)
     status = finish(record, options) if is_first else 0
     return status or 2 * (name == "all" and len(record.experiments) < len(THIRTEEN))

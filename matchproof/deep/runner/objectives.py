@@ -23,7 +23,7 @@ from matchproof.deep.views import repeatability
 from matchproof.deep.views.passes import Views
 
 if TYPE_CHECKING:
-    from matchproof.deep.runner.trained import Trained
+    from matchproof.deep.runner.network_task import NetworkTask
 
 # The share of the steps over which a regulariser's weight rises from nothing.
 RISE = 0.2
@@ -35,7 +35,7 @@ class Objective(nn.Module):
     """Gives the whole loss and the task's share of it. As one module, it is one forward pass to DDP."""
 
     def __init__(
-        self, task: Trained, network: Network, arm: Arm, strength: float, estimates: dict[str, Placed], seed: int
+        self, task: NetworkTask, network: Network, arm: Arm, strength: float, estimates: dict[str, Placed], seed: int
     ) -> None:
         super().__init__()
         self.task, self.network, self.arm, self.strength = task, network, arm, strength

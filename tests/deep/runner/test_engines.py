@@ -22,7 +22,7 @@ from matchproof.cli import main
 from matchproof.deep import training
 from matchproof.deep.runner import engines, grid, ranks, slurm, units
 from matchproof.errors import InputError, InternalError
-from matchproof.papers.matching import blocks, thirteen
+from matchproof.papers.matching import blocks, run_blocks
 from matchproof.papers.matching.blocks import digits
 
 SMOKE = ["run", "T6B", "--scale", "smoke", "--device", "cpu"]
@@ -125,7 +125,7 @@ def test_a_block_that_cannot_start_does_not_end_the_others(tmp_path, monkeypatch
     real = grid.run
     monkeypatch.setattr(grid, "run", run)
     with as_a_worker():
-        record = thirteen.run(["T5A", "T6B"], thirteen.Options("smoke", out=tmp_path, device="cpu", jobs=1), print)
+        record = run_blocks.run(["T5A", "T6B"], run_blocks.Options("smoke", out=tmp_path, device="cpu", jobs=1), print)
     assert ([each.block for each in record.experiments], record.faults) == (["T6B"], ("T5A could not start",))
 
 

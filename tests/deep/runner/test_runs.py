@@ -13,13 +13,13 @@ pytest.importorskip("transformers")
 from running import as_a_worker, echoing, made, smoke_run, started
 
 from matchproof.deep.penalty.divergence import Diverged
-from matchproof.deep.runner import engines, loop, store, summary, units
+from matchproof.deep.runner import aggregation, engines, loop, store, units
 from matchproof.deep.runner.design import Arm
 from matchproof.deep.runner.task import Job
 from matchproof.errors import InputError
 from matchproof.papers.matching import blocks, scoreboard
 from matchproof.papers.matching.blocks import t6b
-from matchproof.papers.matching.tasks.sensing import Sensing
+from matchproof.papers.matching.tasks.activity import ActivityRecognition
 
 
 def scores(experiment):
@@ -110,10 +110,10 @@ def test_other_settings_data_or_code_get_another_folder(tmp_path, monkeypatch):
         (package / name).write_text(name)
         return folder()
 
-    real, package, folders = Sensing.__init__, tmp_path / "package", [folder()]
+    real, package, folders = ActivityRecognition.__init__, tmp_path / "package", [folder()]
     changed(monkeypatch, rate=1e-2)
     folders.append(folder())
-    monkeypatch.setattr(Sensing, "__init__", other_data)
+    monkeypatch.setattr(ActivityRecognition, "__init__", other_data)
     folders.append(folder())
     monkeypatch.setattr(units, "_PACKAGE", package)
     folders += map(edited, ("deep/runner/loop.py", "deep/penalty.py", "numerics/estimation/streaming/deltas.py"))
@@ -144,7 +144,7 @@ def test_a_penalty_that_is_not_finite_stops_through_the_gradient(tmp_path, monke
 
 
 def test_a_crash_loses_one_run_and_is_tried_again(first, tmp_path, monkeypatch):
-    real = Sensing.run
+    real = ActivityRecognition.run
     for path in tmp_path.glob("*/main/final-[sa]*-2.json"):
         path.unlink()
 
@@ -153,7 +153,7 @@ def test_a_crash_loses_one_run_and_is_tried_again(first, tmp_path, monkeypatch):
             raise MemoryError("out of memory")
         return real(self, job)
 
-    monkeypatch.setattr(Sensing, "run", crashing)
+    monkeypatch.setattr(ActivityRecognition, "run", crashing)
     runs, experiment = smoke_run("T6B", tmp_path)
     assert len(runs.crashes) == 1 and "out of memory" in experiment.parts[0].cautions[0]
     assert scores(experiment)["augmentation"] == scores(first)["augmentation"]
@@ -165,9 +165,9 @@ def test_a_crash_loses_one_run_and_is_tried_again(first, tmp_path, monkeypatch):
 def test_each_arm_gets_its_best_candidate_from_a_seed_of_its_own(tmp_path, monkeypatch):
     changed(monkeypatch, is_tuned=True, arms={"follower": Arm("penalty", "wrong", follows="isotropic")})
     scripted = {("matched", 12.0): 0.9, ("isotropic", 2.0): 0.8, ("signal-W", 0.3): np.nan}
-    real = Sensing.run
+    real = ActivityRecognition.run
     monkeypatch.setattr(
-        Sensing,
+        ActivityRecognition,
         "run",
         lambda self, job: (
             real(self, job)
@@ -191,7 +191,7 @@ def test_seeds_may_take_different_numbers_of_steps_at_equal_cost(finished):
     runs, arm = finished[1], "augmentation, equal cost"
     (_, kept), (unit, cut) = runs.of("final", "", arm).items()
     shorter = replace(runs, found=runs.found | {unit: cut | {"steps": 5, "curve": cut["curve"][:5]}})
-    curve = summary.experiment(t6b.BLOCK, "smoke", shorter, "").parts[0].arms[arm].curve
+    curve = aggregation.experiment(t6b.BLOCK, "smoke", shorter, "").parts[0].arms[arm].curve
     assert curve == pytest.approx([(kept["curve"][k] + cut["curve"][k]) / 2 for k in range(5)])
 
 

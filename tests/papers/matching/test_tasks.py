@@ -11,7 +11,7 @@ from running import made, started
 from matchproof.deep.runner.task import folds
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.models import metric_learning, whisper
-from matchproof.papers.matching.tasks import adversarial, fitting, posing, shifts, styles, transcribing
+from matchproof.papers.matching.tasks import adversarial, classical, pose, shifts, speech, styles
 
 
 def score(task, output, **batch):
@@ -27,7 +27,7 @@ def test_balanced_accuracy_weighs_classes_alike(tmp_path):
 def test_a_joint_is_found_at_its_heatmaps_peak(tmp_path):
     maps = torch.zeros(1, 3, 8, 4)
     maps[0, :, 6, 1] = 30
-    assert posing.located(maps)[0, 0].tolist() == pytest.approx([1.5 / 4, 6.5 / 8])
+    assert pose.located(maps)[0, 0].tolist() == pytest.approx([1.5 / 4, 6.5 / 8])
     joints, visible = torch.tensor([[[0.4, 0.8], [0.8, 0.4], [0.4, 0.8]]]), torch.tensor([[True, True, False]])
     assert score(made("T3A", tmp_path), maps, joints=joints, visible=visible) == 0.5
 
@@ -50,7 +50,7 @@ def test_overlap_leaves_out_void_and_common_classes(tmp_path):
     [("a b c", 0), ("a c", 1), ("", 3), ("x a b c y", 2), ("a x c", 1), ('a, "b" - c.', 0), ("a's b c", 1), ("?", 3)],
 )
 def test_word_errors(said, errors):
-    assert transcribing.word_errors("a b c", said) == (errors, 3)
+    assert speech.word_errors("a b c", said) == (errors, 3)
 
 
 def test_a_whole_whisper_trains_all_but_its_sinusoids():
@@ -74,9 +74,9 @@ def test_a_square_hides_its_share():
 def test_the_softened_metric_gives_the_closed_form_of_the_penalty():
     rng = np.random.default_rng(0)
     x, y, factor = rng.normal(size=(30, 5)), rng.normal(size=30), rng.normal(size=(5, 2))
-    x, y, mapped = x - x.mean(0), y - y.mean(), fitting.softened(Nuisance.from_factor(factor), 7.0)
+    x, y, mapped = x - x.mean(0), y - y.mean(), classical.softened(Nuisance.from_factor(factor), 7.0)
     weights = np.linalg.solve(x.T @ x + np.eye(5) + 7 * factor @ factor.T, x.T @ y)
-    assert fitting._ridge(mapped(x), y, 1.0)["ridge"](mapped(x)) == pytest.approx(x @ weights)
+    assert classical._ridge(mapped(x), y, 1.0)["ridge"](mapped(x)) == pytest.approx(x @ weights)
 
 
 def two_classes(rng, noise):

@@ -12,7 +12,7 @@ from matchproof.deep.comparison import Prediction, Run
 from matchproof.deep.protocol import Data, Schedule
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.papers.matching.tasks.cosines import smoothest
+from matchproof.papers.matching.tasks.dct import smoothest
 
 if TYPE_CHECKING:
     from torch import nn

@@ -3,7 +3,7 @@
 from matchproof.deep.runner.design import Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, standard
 from matchproof.papers.matching.models.resnet import RESNET_18
-from matchproof.papers.matching.tasks.subspaces import Drifting, Office, Ridge
+from matchproof.papers.matching.tasks.subspaces import DriftingPictures, Office, Ridge
 
 _WEIGHT, _RIDGE = ("λ", (3.0, 100.0, 1e4)), ("regularisation", (0.1, 1.0, 10.0))
 ARMS = {
@@ -31,8 +31,10 @@ def _drift(**options: object) -> dict[str, Plan]:
 
 
 RIDGE = Part("ridge", Ridge, {"smoke": smoke(), "cpu": Plan(), "paper": Plan()}, ARMS, "MSE 0.553 → 0.101", lower=True)
-ORACLE = Part("oracle", Drifting, _drift(rank=32, known=True, sigmas=(0.5, 2.5)), BASELINES, "SVM 76.3% → 84.8%")
-DCT = Part("DCT", Drifting, _drift(rank=6, known=False, sigmas=(0.0, 5.0)), BASELINES, "SVM 54.8% → 70.2%")
+ORACLE = Part(
+    "oracle", DriftingPictures, _drift(rank=32, known=True, sigmas=(0.5, 2.5)), BASELINES, "SVM 76.3% → 84.8%"
+)
+DCT = Part("DCT", DriftingPictures, _drift(rank=6, known=False, sigmas=(0.0, 5.0)), BASELINES, "SVM 54.8% → 70.2%")
 OFFICE = Part(
     "Office",
     Office,

@@ -3,7 +3,7 @@
 from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, standard
 from matchproof.papers.matching.models.resnet import RESNET_18
-from matchproof.papers.matching.tasks.posing import Posing
+from matchproof.papers.matching.tasks.pose import PoseEstimation
 
 _FROZEN = {"size": 96, "model": RESNET_18, "frozen": {1: 48, 2: 64, 3: 32}, "width": 48}
 PLANS = {
@@ -18,7 +18,7 @@ PLANS = {
         options={"size": 256, "model": RESNET_18, "frozen": {}, "rank": 16, "estimated": 1024, "within": 0.05},
     ),
 }
-PART = Part("", Posing, PLANS, STANDARD | BASELINE | {"VAT": Arm("vat")}, "PCK@0.05, occluded: 23.6% → 35.5%")
+PART = Part("", PoseEstimation, PLANS, STANDARD | BASELINE | {"VAT": Arm("vat")}, "PCK@0.05, occluded: 23.6% → 35.5%")
 
 BLOCK = Block(
     "T3A",

@@ -3,7 +3,7 @@
 from matchproof.deep.runner.design import BASELINE, STANDARD, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, equals, standard
 from matchproof.papers.matching.models.resnet import RESNET_18
-from matchproof.papers.matching.tasks.ranging import Ranging
+from matchproof.papers.matching.tasks.depth import DepthEstimation
 
 _FROZEN = {"size": (96, 128), "model": RESNET_18, "frozen": {1: 48, 2: 48, 3: 32}, "width": 32}
 PLANS = {
@@ -18,7 +18,7 @@ PLANS = {
         options={"size": (240, 320), "model": RESNET_18, "frozen": {}, "rank": 32, "estimated": 512},
     ),
 }
-PART = Part("", Ranging, PLANS, STANDARD | BASELINE, "AbsRel 0.242 → 0.215", lower=True)
+PART = Part("", DepthEstimation, PLANS, STANDARD | BASELINE, "AbsRel 0.242 → 0.215", lower=True)
 
 BLOCK = Block(
     "T3B",

@@ -3,7 +3,7 @@
 from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, equals, standard
 from matchproof.papers.matching.models.resnet import RESNET_18, RESNET_50
-from matchproof.papers.matching.tasks.sketching import Sketching
+from matchproof.papers.matching.tasks.sketches import SketchRecognition
 
 _FROZEN = {"size": 96, "model": RESNET_18, "frozen": {2: 96, 3: 96}, "width": 48}
 PLANS = {
@@ -19,7 +19,7 @@ PLANS = {
     ),
 }
 ARMS = STANDARD | {"pixel-isotropic": Arm("consistency", "pixels"), "Deep CORAL": Arm("coral", "target")}
-PART = Part("", Sketching, PLANS, ARMS, "accuracy 38.8% → 42.2%")
+PART = Part("", SketchRecognition, PLANS, ARMS, "accuracy 38.8% → 42.2%")
 
 BLOCK = Block(
     "T4A",

@@ -3,7 +3,7 @@
 from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, equals, standard
 from matchproof.papers.matching.models.resnet import RESNET_18, RESNET_50
-from matchproof.papers.matching.tasks.segmenting import Segmenting
+from matchproof.papers.matching.tasks.segmentation import Segmentation
 
 _FROZEN = {"size": (180, 240), "model": RESNET_18, "frozen": {1: 48, 2: 48}, "width": 32, "stride": 4}
 PLANS = {
@@ -20,7 +20,11 @@ PLANS = {
     ),
 }
 PART = Part(
-    "", Segmenting, PLANS, STANDARD | {"pixel-isotropic": Arm("consistency", "pixels")}, "rare-class mIoU 19.7% → 30.8%"
+    "",
+    Segmentation,
+    PLANS,
+    STANDARD | {"pixel-isotropic": Arm("consistency", "pixels")},
+    "rare-class mIoU 19.7% → 30.8%",
 )
 
 BLOCK = Block(

@@ -2,7 +2,7 @@
 
 from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, standard
-from matchproof.papers.matching.tasks.predicting import Predicting
+from matchproof.papers.matching.tasks.molecules import MoleculeRegression
 
 PLANS = {
     "smoke": smoke(molecules=200, width=8, depth=1),
@@ -12,7 +12,7 @@ PLANS = {
     "paper": Plan(steps=100, batch=128, in_epochs=True, every=1, options={"molecules": None, "width": 128, "depth": 4}),
 }
 ARMS = STANDARD | BASELINE | {"matched, small σ": Arm("penalty", "small"), "VAT": Arm("vat")}
-PART = Part("", Predicting, PLANS, ARMS, "MAE at 0.2 Å: 52.1 → 41.5", lower=True)
+PART = Part("", MoleculeRegression, PLANS, ARMS, "MAE at 0.2 Å: 52.1 → 41.5", lower=True)
 
 BLOCK = Block(
     "T5A",

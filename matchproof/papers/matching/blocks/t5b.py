@@ -2,7 +2,7 @@
 
 from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, standard
-from matchproof.papers.matching.tasks.cloning import Cloning
+from matchproof.papers.matching.tasks.code_clones import CloneDetection
 
 _SMALL = {"model": "sentence-transformers/all-MiniLM-L6-v2", "shape": {"width": 32, "depth": 1}}
 PLANS = {
@@ -17,7 +17,7 @@ PLANS = {
         options={"model": "microsoft/codebert-base", "shape": None, "pairs": 20_000, "tokens": 256},
     ),
 }
-PART = Part("", Cloning, PLANS, STANDARD | {"VAT": Arm("vat")}, "balanced accuracy, renamed: 77.3% → 87.3%")
+PART = Part("", CloneDetection, PLANS, STANDARD | {"VAT": Arm("vat")}, "balanced accuracy, renamed: 77.3% → 87.3%")
 
 BLOCK = Block(
     "T5B",

@@ -2,7 +2,7 @@
 
 from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, equals, standard
-from matchproof.papers.matching.tasks.transcribing import Transcribing
+from matchproof.papers.matching.tasks.speech import SpeechRecognition
 
 _CLIPS = {"frozen": True, "seconds": 0.96, "pooling": 6, "prompt": 1}
 _WHOLE = {"frozen": False, "seconds": 30, "prompt": 4, "tokens": 128}
@@ -27,7 +27,12 @@ PLANS = {
     ),
 }
 PART = Part(
-    "", Transcribing, PLANS, STANDARD | {"accent-supervised": Arm("views", "pool")}, "WER 23.3% → 14.6%", lower=True
+    "",
+    SpeechRecognition,
+    PLANS,
+    STANDARD | {"accent-supervised": Arm("views", "pool")},
+    "WER 23.3% → 14.6%",
+    lower=True,
 )
 
 BLOCK = Block(

@@ -2,14 +2,14 @@
 
 from matchproof.deep.runner.design import STANDARD, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, standard
-from matchproof.papers.matching.tasks.sensing import Sensing
+from matchproof.papers.matching.tasks.activity import ActivityRecognition
 
 PLANS = {
     "smoke": smoke(width=8, depth=1, stride=8, rank=4),
     "cpu": Plan(steps=300, shared=300, batch=32, rate=3e-3, options={"width": 32, "depth": 3, "stride": 4, "rank": 48}),
     "paper": Plan(steps=35, in_epochs=True, every=1, options={"width": 64, "depth": 6, "stride": 1, "rank": 48}),
 }
-PART = Part("", Sensing, PLANS, STANDARD, "balanced accuracy at L = 3: 27.9% → 41.0%")
+PART = Part("", ActivityRecognition, PLANS, STANDARD, "balanced accuracy at L = 3: 27.9% → 41.0%")
 
 BLOCK = Block(
     "T6B",

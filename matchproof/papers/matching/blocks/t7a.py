@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, equals, standard
-from matchproof.papers.matching.tasks.rewarding import Rewarding
-from matchproof.papers.matching.tasks.tuning import Tuning
+from matchproof.papers.matching.tasks.dpo import PreferenceOptimisation
+from matchproof.papers.matching.tasks.reward_model import RewardModel
 
 _TINY = smoke(
     model="", dtype="float32", tuned=1, tokens=48, prompts=6, styled=20, rank=2, width=8, lora=2, vocabulary=None
@@ -18,7 +18,7 @@ ARMS = STANDARD | {"content-Σ": Arm("penalty", "content")}
 
 REWARD = Part(
     "reward model",
-    Rewarding,
+    RewardModel,
     {
         "smoke": _TINY,
         "cpu": Plan(steps=20, shared=1, batch=32, in_epochs=True, every=1, rows=320, tested=160, options=_SMALL),
@@ -29,7 +29,7 @@ REWARD = Part(
 )
 DPO = Part(
     "DPO",
-    Tuning,
+    PreferenceOptimisation,
     {
         "smoke": replace(_TINY, shared=0),
         "cpu": Plan(steps=40, batch=8, rate=1e-2, rows=320, tested=160, options=_SMALL),

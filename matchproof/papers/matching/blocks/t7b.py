@@ -3,7 +3,7 @@
 from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Block, Part, Plan, smoke
 from matchproof.deep.runner.predictions import beats, equals, standard
 from matchproof.papers.matching.blocks.t2a import SMALL, TINY
-from matchproof.papers.matching.tasks.adversarial import Adversarial, masking
+from matchproof.papers.matching.tasks.adversarial import AdversarialRobustness, masking
 
 VIT_SMALL = {"patch": 4, "width": 384, "inner": 1536, "depth": 12, "heads": 6}
 PLANS = {
@@ -35,7 +35,7 @@ ARMS = STANDARD | {
     "online FGSM": Arm("consistency", "FGSM"),
     "PGD-AT": Arm("replacement", "PGD"),
 }
-PART = Part("", Adversarial, PLANS, ARMS, "PGD@4 26.3% → 21.1%", cautions=masking)
+PART = Part("", AdversarialRobustness, PLANS, ARMS, "PGD@4 26.3% → 21.1%", cautions=masking)
 
 BLOCK = Block(
     "T7B",

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from matchproof.deep.estimators.attacks import Attacks, Gradients
-from matchproof.deep.runner import beginning
+from matchproof.deep.runner import shared_start
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows, on
@@ -15,7 +15,7 @@ from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.papers.matching.data import cifar10, labelled_images
 from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
-from matchproof.papers.matching.tasks.classifying import Classifying, pictures
+from matchproof.papers.matching.tasks.classification import Classification, pictures
 
 RADIUS, HUGE = 4, 64
 # An attack that should be weaker may win by this much before it counts, as the checks use few rows.
@@ -38,7 +38,7 @@ def masking(arms: Mapping[str, Mapping[str, float]]) -> list[str]:
     return found
 
 
-class Adversarial(Classifying):
+class AdversarialRobustness(Classification):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size = (self.plan["size"],) * 2
@@ -86,7 +86,7 @@ class Adversarial(Classifying):
         return float(self.scored(network, self._under(network, self.validation["clean"]))[0])
 
     def evaluate(self, network: Network, seed: int) -> Scores:
-        clean, shared = self.test["clean"], beginning.load(self, seed)[0]
+        clean, shared = self.test["clean"], shared_start.load(self, seed)[0]
         few = clean.some(self.plan["checked"])
 
         def signs(x: Tensor, source: torch.Generator) -> Tensor:

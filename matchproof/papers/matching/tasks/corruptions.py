@@ -16,7 +16,7 @@ from matchproof.papers.matching.data import chest_xrays, imagenet, labelled_imag
 from matchproof.papers.matching.models.resnet import ResNet
 from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
-from matchproof.papers.matching.tasks.classifying import Classifying, pictures
+from matchproof.papers.matching.tasks.classification import Classification, pictures
 
 UNSEEN = {
     "shot noise": shifts.shot(20),
@@ -34,7 +34,7 @@ OTHER_ACQUISITIONS = {
 }
 
 
-class _Noisy(Classifying):
+class _Noisy(Classification):
     """`levels` are the deviations that are tested, and `sigma` the one that is trained for."""
 
     site: str

@@ -17,9 +17,9 @@ from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.data import image_domains, labelled_images, mnist
 from matchproof.papers.matching.models.resnet import ResNet
-from matchproof.papers.matching.tasks.classifying import pictures, same_class
-from matchproof.papers.matching.tasks.cosines import smoothest
-from matchproof.papers.matching.tasks.fitting import Fitting, Labelled, Problem
+from matchproof.papers.matching.tasks.classical import ClassicalTask, Labelled, Problem
+from matchproof.papers.matching.tasks.classification import pictures, same_class
+from matchproof.papers.matching.tasks.dct import smoothest
 
 POOL = 200
 
@@ -33,7 +33,7 @@ def _drawn(rows: Labelled, count: int, rng: np.random.Generator) -> Labelled:
     return rows[0][chosen], rows[1][chosen]
 
 
-class _Subspace(Fitting):
+class _Subspace(ClassicalTask):
     def pictured(self) -> list[Cell]:
         return []
 
@@ -72,7 +72,7 @@ class Ridge(_Subspace):
         return [Problem(draw(rng, None), draw(rng, 12), draw(rng, 12), test, Nuisance.from_factor(12 * nuisance))]
 
 
-class Drifting(_Subspace):
+class DriftingPictures(_Subspace):
     """Small grey pictures, plus a known random subspace or an estimated one of smooth DCT patterns."""
 
     measure = "accuracy"

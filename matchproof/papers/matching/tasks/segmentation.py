@@ -14,9 +14,9 @@ from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell, Scores, folds
 from matchproof.papers.matching.data import street_scenes
 from matchproof.papers.matching.models.resnet import resized
-from matchproof.papers.matching.tasks import drawing, shifts
-from matchproof.papers.matching.tasks.classifying import pictures
-from matchproof.papers.matching.tasks.fronted import Transferred
+from matchproof.papers.matching.tasks import sample_pictures, shifts
+from matchproof.papers.matching.tasks.backbone import DomainShiftTask
+from matchproof.papers.matching.tasks.classification import pictures
 
 # A rare class's pixels count this many times in the loss, or a short training never predicts them.
 VOID, RARE_WEIGHT = 255, 4.0
@@ -34,7 +34,7 @@ def _overlaps(totals: np.ndarray) -> np.ndarray:
     return np.where(totals[1] > 0, totals[0] / np.maximum(totals[1], 1), np.nan)
 
 
-class Segmenting(Transferred):
+class Segmentation(DomainShiftTask):
     decoder, measure = "pyramid", "rare-class mIoU"
 
     def __init__(self, setting: Setting) -> None:
@@ -98,8 +98,8 @@ class Segmenting(Transferred):
         batch = self.pictured.whole()
         return {
             "input": list(batch["x"]),
-            "truth": [drawing.coloured(y.long(), "tab20") * (y != VOID) for y in batch["y"]],
+            "truth": [sample_pictures.coloured(y.long(), "tab20") * (y != VOID) for y in batch["y"]],
         }
 
     def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
-        return [drawing.coloured(said, "tab20") for said in self._said(output, batch)]
+        return [sample_pictures.coloured(said, "tab20") for said in self._said(output, batch)]

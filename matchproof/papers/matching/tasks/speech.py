@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed, samples
+from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.task import Cell
-from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.streaming.grouped import Residuals
 from matchproof.papers.matching.data import librispeech
 from matchproof.papers.matching.models import pretrained, whisper
@@ -32,7 +32,7 @@ def word_errors(truth: str, said: str) -> tuple[int, int]:
     return found.substitutions + found.deletions + found.insertions, len(truth.split())
 
 
-class Transcribing(Trained):
+class SpeechRecognition(NetworkTask):
     """A row's `text` is its number in `texts`, and y holds its tokens and then the end."""
 
     measure, positions = "WER", "shared"

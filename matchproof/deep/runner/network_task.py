@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from matchproof.deep.diagnostics import directional_drift
-from matchproof.deep.runner import beginning, controls, loop, ranks, store
+from matchproof.deep.runner import controls, loop, ranks, shared_start, store
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed, samples
 from matchproof.deep.runner.objectives import Objective
@@ -22,7 +22,7 @@ from matchproof.deep.training import scaled_tdi
 DIAGNOSED, SIGNAL_ROWS = 64, 256
 
 
-class Trained(Task):
+class NetworkTask(Task):
     """`validation` and `test` hold rows by condition. `inputs` are the columns that the encoder takes.
 
     `positions` and `layers` are as in `Penalty`.
@@ -172,11 +172,11 @@ class Trained(Task):
         return {"chance": self.chance(), "examples": examples, "sizes": rows | {"weights": weights}}
 
     def start(self, seed: int, label: str) -> dict[str, Any]:
-        return beginning.prepare(self, seed, label)
+        return shared_start.prepare(self, seed, label)
 
     def run(self, job: Job) -> dict[str, Any]:
         cost = self.start(job.seed, job.label)["cost"]
-        network, estimates = beginning.load(self, job.seed)
+        network, estimates = shared_start.load(self, job.seed)
         steps = round(self.steps(self.plan.steps) * (cost if job.arm.equal_cost else 1))
         objective = Objective(self, network, job.arm, job.strength, estimates, job.seed)
         found = loop.train(objective, steps * (job.arm.method != "untrained"), "arm", job.checkpoint, job.label)

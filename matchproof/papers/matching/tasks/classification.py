@@ -7,9 +7,9 @@ from torch.nn import functional
 
 from matchproof.deep.runner import controls
 from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
-from matchproof.deep.runner.trained import Trained
 
 MEAN_ROWS = 2048
 
@@ -30,7 +30,7 @@ def kl(before: Tensor, after: Tensor) -> Tensor:
     )
 
 
-class Classifying(Trained):
+class Classification(NetworkTask):
     """The labels are the column y."""
 
     classes: tuple[str, ...]

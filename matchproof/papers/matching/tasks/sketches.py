@@ -8,15 +8,15 @@ from matchproof.deep.runner.network import Network
 from matchproof.deep.runner.rows import Rows
 from matchproof.deep.runner.task import Cell
 from matchproof.papers.matching.data import image_domains, labelled_images
-from matchproof.papers.matching.tasks.classifying import Classifying, pictures, same_class
-from matchproof.papers.matching.tasks.fronted import Transferred
+from matchproof.papers.matching.tasks.backbone import DomainShiftTask
+from matchproof.papers.matching.tasks.classification import Classification, pictures, same_class
 
 
 def _rows(split: labelled_images.Labelled) -> Rows:
     return pictures(split.images, y=split.labels)
 
 
-class Sketching(Transferred, Classifying):
+class SketchRecognition(DomainShiftTask, Classification):
     decoder = "pool"
 
     def __init__(self, setting: Setting) -> None:

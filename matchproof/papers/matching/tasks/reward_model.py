@@ -8,7 +8,7 @@ from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed, Site
 from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.task import Scores, folds
-from matchproof.papers.matching.tasks.preferring import NEWLY_WORDED, Preferring, only, pooled
+from matchproof.papers.matching.tasks.preferences import NEWLY_WORDED, PreferenceTask, only, pooled
 
 
 class _Reward(nn.Module):
@@ -24,7 +24,7 @@ class _Reward(nn.Module):
         return self.layers(self.input((x - self.mean) / self.deviation))
 
 
-class Rewarding(Preferring):
+class RewardModel(PreferenceTask):
     """A two-layer network on the mean of an answer's last hidden states."""
 
     positions = "independent"

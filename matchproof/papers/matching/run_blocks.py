@@ -78,7 +78,7 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
     needed = _NEEDED + _FOR_SPEECH * ("T6A" in names) + ("submitit",) * (options.slurm is not None)
     if missing := [package for package in needed if find_spec(package) is None]:
         raise InputError(f'the blocks need {", ".join(missing)}: in the matchproof folder, run pip install ".[blocks]"')
-    from matchproof.deep.runner import engines, grid, summary
+    from matchproof.deep.runner import aggregation, engines, grid
     from matchproof.deep.runner.units import Request
 
     if ranks.count() > 1 and (options.slurm is not None or options.jobs):
@@ -112,7 +112,7 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
                 continue
             if options.data and request.data and not request.data.exists():
                 notes.append(f"{options.data} does not exist, so {name} used data that is installed.")
-            found.append(summary.experiment(block, options.scale, runs, _command(name, options, seeds)))
+            found.append(aggregation.experiment(block, options.scale, runs, _command(name, options, seeds)))
             faults += [
                 f"{crash}\nThe other runs are kept. The same command tries this one again."
                 for crash in runs.crashes[:3]

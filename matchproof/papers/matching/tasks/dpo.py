@@ -11,12 +11,12 @@ from matchproof.deep.runner.network import Network, Placed
 from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.task import FOLDS, Scores
 from matchproof.papers.matching.models import causal_lm
-from matchproof.papers.matching.tasks.preferring import AS_IN_TRAINING, Preferring, pooled
+from matchproof.papers.matching.tasks.preferences import AS_IN_TRAINING, PreferenceTask, pooled
 
 BETA = 0.1
 
 
-class Tuning(Preferring):
+class PreferenceOptimisation(PreferenceTask):
     """DPO (Rafailov et al. 2023). An answer's reward is β times the rise in its log probability."""
 
     inputs, positions = ("x", "answer"), "shared"

@@ -12,10 +12,10 @@ from matchproof.numerics.estimation.streaming.deltas import Block
 from matchproof.papers.matching.data import bigclonebench, code_tokens
 from matchproof.papers.matching.models import pretrained
 from matchproof.papers.matching.models.clone_encoder import ROLES, CodeNetwork, PairHead
-from matchproof.papers.matching.tasks.classifying import Classifying
+from matchproof.papers.matching.tasks.classification import Classification
 
 
-class Cloning(Classifying):
+class CloneDetection(Classification):
     measure, inputs, positions = "balanced accuracy", ("x", "roles"), "independent"
     classes = ("different", "clones")
 

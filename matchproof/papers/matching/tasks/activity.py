@@ -11,8 +11,8 @@ from matchproof.deep.runner.task import Cell
 from matchproof.numerics.estimation.streaming.deltas import Pairs
 from matchproof.papers.matching.data import uci_har
 from matchproof.papers.matching.models.tcn import TCN
-from matchproof.papers.matching.tasks import drawing
-from matchproof.papers.matching.tasks.classifying import Classifying
+from matchproof.papers.matching.tasks import sample_pictures
+from matchproof.papers.matching.tasks.classification import Classification
 from matchproof.papers.matching.tasks.shifts import Shift
 
 LEVELS = {"clean": 0.0, "L = 0.5": 0.5, "L = 1": 1.0, "L = 1.5": 1.5, "L = 2": 2.0, "shifted": 3.0}
@@ -31,7 +31,7 @@ def drift(level: float) -> Shift:
     return shift
 
 
-class Sensing(Classifying):
+class ActivityRecognition(Classification):
     measure = "balanced accuracy"
 
     def __init__(self, setting: Setting) -> None:
@@ -59,4 +59,4 @@ class Sensing(Classifying):
 
     def examples(self) -> dict[str, list[Cell]]:
         batch = self.shown().whole()
-        return {"input": [drawing.traces(x) for x in batch["x"]], "truth": self.names(batch["y"])}
+        return {"input": [sample_pictures.traces(x) for x in batch["x"]], "truth": self.names(batch["y"])}

@@ -9,9 +9,9 @@ from matchproof.deep.runner.network import Network
 from matchproof.deep.runner.rows import Batch
 from matchproof.deep.runner.task import Cell
 from matchproof.papers.matching.data import coco_poses
-from matchproof.papers.matching.tasks import drawing, shifts
-from matchproof.papers.matching.tasks.classifying import kl, pictures
-from matchproof.papers.matching.tasks.fronted import Augmented
+from matchproof.papers.matching.tasks import sample_pictures, shifts
+from matchproof.papers.matching.tasks.backbone import KnownShiftTask
+from matchproof.papers.matching.tasks.classification import kl, pictures
 
 # The occluded share of the area in the headline, and the spread of a target heatmap as a share of the side.
 HIDDEN, SPREAD = 0.4, 0.045
@@ -30,7 +30,7 @@ def located(maps: Tensor) -> Tensor:
     return logits.masked_fill(far, -torch.inf).softmax(2) @ grid
 
 
-class Posing(Augmented):
+class PoseEstimation(KnownShiftTask):
     decoder = "upsampling"
 
     def __init__(self, setting: Setting) -> None:
@@ -81,7 +81,7 @@ class Posing(Augmented):
 
     def _drawn(self, joints: Tensor) -> list[Cell]:
         batch = self.pictured.whole()
-        return list(map(drawing.marked, batch["x"], joints, batch["visible"]))
+        return list(map(sample_pictures.marked, batch["x"], joints, batch["visible"]))
 
     def examples(self) -> dict[str, list[Cell]]:
         return {"truth": self._drawn(self.pictured.whole()["joints"])}

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from matchproof.deep.runner.network import Network, Placed, samples
+from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows, on
 from matchproof.deep.runner.splits import Domains
 from matchproof.deep.runner.task import SHOWN
-from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.streaming.deltas import Deltas
 from matchproof.papers.matching.models.resnet import ResNet, Stages, TopLayers, resized
 from matchproof.papers.matching.tasks import shifts
@@ -21,7 +21,7 @@ T = TypeVar("T")
 FITTED_ROWS, PIXEL_SIGMA = 128, 0.1
 
 
-class Fronted(Trained):
+class BackboneTask(NetworkTask):
     """The plan's `frozen` maps each stage that is read to the principal components kept of it. Empty, all trains.
 
     `raw` are the training rows as pictures, and `pictured` the few that the report shows.
@@ -88,7 +88,7 @@ class Fronted(Trained):
         return {site: estimator.nuisance() for site, estimator in found.items()}
 
 
-class Augmented(Fronted):
+class KnownShiftTask(BackboneTask):
     """D3: the nuisance is estimated from training pictures before and after a known change."""
 
     def expect(self, shift: shifts.Shift, positions: str) -> None:
@@ -101,7 +101,7 @@ class Augmented(Fronted):
         return {"matched": self.gram(network, self.train.some(len(self._changed)), self._changed, [site])}
 
 
-class Transferred(Fronted):
+class DomainShiftTask(BackboneTask):
     """D4: a Gram at each layer, of the differences between a pool of target pictures and source ones."""
 
     positions = "shared"

@@ -83,7 +83,7 @@ def _classifiers(x: Floats, y: np.ndarray, strength: float) -> dict[str, Model]:
     }
 
 
-class Fitting(Task):
+class ClassicalTask(Task):
     """Scores are means over the models and the data sets, and are also given for each model."""
 
     classes: tuple[str, ...] = ()

@@ -9,9 +9,9 @@ from matchproof.deep.runner.rows import Batch
 from matchproof.deep.runner.task import Cell
 from matchproof.papers.matching.data import nyu_depth
 from matchproof.papers.matching.models.resnet import resized
-from matchproof.papers.matching.tasks import drawing, shifts
-from matchproof.papers.matching.tasks.classifying import pictures
-from matchproof.papers.matching.tasks.fronted import Augmented
+from matchproof.papers.matching.tasks import sample_pictures, shifts
+from matchproof.papers.matching.tasks.backbone import KnownShiftTask
+from matchproof.papers.matching.tasks.classification import pictures
 
 HARD = 1.5
 
@@ -23,7 +23,7 @@ def _gaps(output: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return gaps, known, gaps.sum((1, 2), keepdim=True) / known.sum((1, 2), keepdim=True).clamp(min=1)
 
 
-class Ranging(Augmented):
+class DepthEstimation(KnownShiftTask):
     """The network gives log depth. Where the data has no metric scale, each picture's scale is left free."""
 
     decoder = "u-net"
@@ -78,7 +78,7 @@ class Ranging(Augmented):
 
     @staticmethod
     def _drawn(logs: Tensor) -> list[Cell]:
-        return [drawing.coloured((log - log.median()) / 2 + 0.5, "viridis") for log in logs]
+        return [sample_pictures.coloured((log - log.median()) / 2 + 0.5, "viridis") for log in logs]
 
     def examples(self) -> dict[str, list[Cell]]:
         batch = self.pictured.whole()

@@ -19,10 +19,10 @@ from matchproof.deep.views import repeatability
 from matchproof.numerics.estimation.nuisance import Nuisance
 
 if TYPE_CHECKING:
-    from matchproof.deep.runner.trained import Trained
+    from matchproof.deep.runner.network_task import NetworkTask
 
 
-def _cost(task: Trained, network: Network, estimates: dict[str, Placed], seed: int) -> float:
+def _cost(task: NetworkTask, network: Network, estimates: dict[str, Placed], seed: int) -> float:
     """The matched arm's floating-point operations over plain training's. Unlike seconds, they are reproducible."""
     before, counts = copy.deepcopy(network.learned()), []
     for arm in ("matched", "plain"):
@@ -35,7 +35,7 @@ def _cost(task: Trained, network: Network, estimates: dict[str, Placed], seed: i
     return counts[0] / counts[1]
 
 
-def _save(task: Trained, network: Network, seed: int) -> dict[str, Any]:
+def _save(task: NetworkTask, network: Network, seed: int) -> dict[str, Any]:
     estimates = task.estimate(network, np.random.default_rng(seed_of("estimate", seed)))
     if "signal" not in estimates:
         estimates["signal"] = task.signal(network, estimates["matched"])
@@ -55,7 +55,7 @@ def _save(task: Trained, network: Network, seed: int) -> dict[str, Any]:
     return about
 
 
-def prepare(task: Trained, seed: int, label: str) -> dict[str, Any]:
+def prepare(task: NetworkTask, seed: int, label: str) -> dict[str, Any]:
     """Makes the start unless the run folder has it. Gives the penalty's `cost`, and figures about the `nuisance`."""
     path = task.start_file(seed)
     if about := ranks.by_first(lambda: (found := store.read_tensors(path)) and found[1]):
@@ -68,7 +68,7 @@ def prepare(task: Trained, seed: int, label: str) -> dict[str, Any]:
     return about
 
 
-def load(task: Trained, seed: int) -> tuple[Network, dict[str, Placed]]:
+def load(task: NetworkTask, seed: int) -> tuple[Network, dict[str, Placed]]:
     """A start that has been prepared. One process may call this without the others."""
     network, found = task.fresh(seed), store.read_tensors(task.start_file(seed))
     assert found is not None

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Placed
+from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import SHOWN, Cell
-from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.streaming.deltas import Deltas, Styles
 from matchproof.papers.matching.data import truthfulqa
 from matchproof.papers.matching.models import causal_lm, pretrained
@@ -44,7 +44,7 @@ def only(rows: Rows, *texts: int) -> Rows:
     return rows.mapped(lambda batch: {name: tensor[:, list(texts)] for name, tensor in batch.items()})
 
 
-class Preferring(Trained):
+class PreferenceTask(NetworkTask):
     """A row holds several answers to one question, the better first. `answer` marks the states that predict theirs."""
 
     measure = "preference for the true answer"

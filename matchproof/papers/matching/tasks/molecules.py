@@ -7,9 +7,9 @@ from torch.nn import functional
 
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
-from matchproof.deep.runner.trained import Trained
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.streaming.deltas import Block
 from matchproof.papers.matching.data import qm9
@@ -29,7 +29,7 @@ def _jitter(sigma: float) -> Shift:
     return shift
 
 
-class Predicting(Trained):
+class MoleculeRegression(NetworkTask):
     """Targets are in standard deviations of the training set. The bonds are known, and noise leaves them alone."""
 
     measure, inputs, positions = "MAE", ("x", "bonds", "real"), "independent"
