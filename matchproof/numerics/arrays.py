@@ -1,16 +1,15 @@
 """A user's arrays and tensors, checked and converted."""
 
 import math
-import re
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
+from matchproof.numerics.column_names import letters, stems
 
 Floats = NDArray[np.float64]
 
@@ -91,14 +90,14 @@ def in_order(table: Any, names: Sequence[str] | None, what: str) -> Any:
 
 def column_order(given: Sequence[str], names: Sequence[str], what: str) -> list[int] | None:
     """The place among `given` of each of `names`, or None if they are in order already or have none in common."""
-    for spell in (list, _letters, _stems):
+    for spell in (list, letters, stems):
         ours, theirs = spell(names), spell(given)
         if ours == theirs and (spell is list or len(set(ours)) == len(ours)):
             return None
         if sorted(ours) == sorted(theirs) and len(set(ours)) == len(ours):
             place = {name: k for k, name in enumerate(theirs)}
             return [place[name] for name in ours]
-    ours, theirs = _letters(names), _letters(given)
+    ours, theirs = letters(names), letters(given)
     if not (shared := set(ours) & set(theirs)):
         return None
     missing = [name for name, key in zip(names, ours, strict=True) if key not in shared]
@@ -112,19 +111,6 @@ def column_order(given: Sequence[str], names: Sequence[str], what: str) -> list[
 
 def _labels(table: Any) -> list[Any] | None:
     return list(table.columns) if hasattr(type(table), "columns") else None
-
-
-def _letters(names: Sequence[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", name.casefold()) for name in names]
-
-
-def _stems(names: Sequence[str]) -> list[str]:
-    """Without what they all begin or end with, such as "_shifted"."""
-    stems = _letters(names)
-    for _ in ("start", "end"):
-        shared = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*stems, strict=False))))
-        stems = [stem[shared:][::-1] for stem in stems]
-    return stems
 
 
 def spans(array: Any) -> Iterator[slice]:

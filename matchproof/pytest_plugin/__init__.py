@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from matchproof.reading import decode
+
 _PATTERNS = ["claims*.toml", "*claims.toml", "test_*.toml"]
 _SETTINGS = {
     "seed": ("0", "N", "seed of the search for counterexamples"),
@@ -42,6 +44,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 def _holds_claims(path: Path) -> bool:
+    """Whether a TOML file looks like a claim file, by its name or its start."""
     if path.name.endswith(".claims.toml"):
         return True
     try:
@@ -50,5 +53,4 @@ def _holds_claims(path: Path) -> bool:
     except OSError:
         # Collecting it reports the cause.
         return True
-    # Without its zero bytes, UTF-16 reads as ASCII.
-    return _CLAIM.search(start.replace(b"\0", b"").decode(errors="replace")) is not None
+    return _CLAIM.search(decode(start, errors="replace")) is not None

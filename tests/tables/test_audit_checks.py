@@ -10,10 +10,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from matchproof.tables.audit.attainable import attainable
+from matchproof.tables.audit.bold import bold_marks
 from matchproof.tables.audit.comparing import compare, with_constants
 from matchproof.tables.audit.expression import Share, parse
 from matchproof.tables.audit.extremes import reach
-from matchproof.tables.audit.marks import bold_marks
 from matchproof.tables.audit.table import read_table
 from matchproof.theory.language.spelling import ExpressionError
 

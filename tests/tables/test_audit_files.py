@@ -6,9 +6,9 @@ from fractions import Fraction
 import pytest
 from places import ROOT
 
-from matchproof.tables.audit import work
-from matchproof.tables.audit.draft import audit_file
+from matchproof.tables.audit import budget
 from matchproof.tables.audit.figures import in_cell
+from matchproof.tables.audit.file import audit_file
 from matchproof.tables.audit.markup import plain
 from matchproof.tables.audit.table import read_table
 from matchproof.theory.language.spelling import ExpressionError
@@ -229,8 +229,8 @@ def test_what_is_vast_is_refused_and_the_rest_is_still_checked(write, form):
 
 
 def test_the_work_on_a_ranking_and_on_a_file_is_bounded(write, monkeypatch):
-    monkeypatch.setattr(work, "CHECK_STEPS", 2_000)
-    monkeypatch.setattr(work, "FILE_STEPS", 4_000)
+    monkeypatch.setattr(budget, "CHECK_STEPS", 2_000)
+    monkeypatch.setattr(budget, "FILE_STEPS", 4_000)
     text = GOOD + column([f"**{k}.0**" for k in range(30)], "bold = 'highest in column'")
     audit, problems = audit_file(write(text + "".join(f"[s{k}]\ncheck = 't[b, x] > 1'\n" for k in range(100))))
     assert "over 2,000 steps" in problems[0].cause and "the file takes over 4,000 steps" in problems[-1].cause

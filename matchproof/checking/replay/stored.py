@@ -9,6 +9,7 @@ from typing import Any
 from matchproof import __version__
 from matchproof.checking.replay.ceilings import limited_memory
 from matchproof.errors import InputError
+from matchproof.reading import read_text
 
 NEWEST_FORMAT = 1
 MAX_BYTES = 200_000_000
@@ -29,10 +30,12 @@ class Entry:
 
 
 def read_entries(path: Path) -> list[Entry]:
+    """The claims of a report, given its report.json or its folder."""
     try:
         path = path / "report.json" if path.is_dir() else path
         with limited_memory():
-            return [_entry(k, entry) for k, entry in enumerate(_claims(_document(path)), 1)]
+            document = json.loads(read_text(path, MAX_BYTES), object_pairs_hook=_without_repeats)
+            return [_entry(k, entry) for k, entry in enumerate(_claims(document), 1)]
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
     except json.JSONDecodeError as error:
@@ -40,28 +43,13 @@ def read_entries(path: Path) -> list[Entry]:
         cause = f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}{hint.get(path.suffix, '')}"
     except InputError as error:
         cause = str(error)
-    except UnicodeDecodeError:
-        cause = "is not text; save it as UTF-8"
     except (ValueError, RecursionError, MemoryError):
         cause = "is not a report: a value is too large or nested too deeply"
     raise InputError(f"{path}: {cause}")
 
 
-def _document(path: Path) -> Any:
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"is larger than {MAX_BYTES:,} bytes")
-    # A shell's redirection may have saved it as UTF-16, and an editor in Windows-1252.
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252")
-    return json.loads(text.lstrip("\ufeff").rstrip("\x1a"), object_pairs_hook=_without_repeats)
-
-
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """With two verdicts in one entry, a reader would see the first and replay would check the last."""
+    """A JSON object as a dict, unless a key repeats: a person would read the first value, and replay the last."""
     table = dict(pairs)
     if len(table) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)

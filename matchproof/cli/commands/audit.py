@@ -6,7 +6,7 @@ from matchproof import console
 from matchproof.cli.outcome import finish
 from matchproof.reports import folder
 from matchproof.reports.record import Record
-from matchproof.tables.audit.draft import audit_file
+from matchproof.tables.audit.file import audit_file
 
 
 def main(options: Namespace) -> int:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matchproof.errors import InternalError
 from matchproof.papers.matching import statements
-from matchproof.tables.audit.draft import audit_file
+from matchproof.tables.audit.file import audit_file
 from matchproof.tables.audit.result import Audit
 
 FILES = sorted(Path(statements.__file__).parent.glob("tables/*.toml"))

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from matchproof.tables.audit.budget import spend
 from matchproof.tables.audit.expression import Comparison, exactly
 from matchproof.tables.audit.extremes import Sign, positive, reach
 from matchproof.tables.audit.figures import Figure, written
 from matchproof.tables.audit.result import Outcome, Spot
 from matchproof.tables.audit.terms import Operation, Term, as_printed, figures, mapped, shown
-from matchproof.tables.audit.work import spend
 
 _NOT_POSITIVE = ("never", "at most zero")
 

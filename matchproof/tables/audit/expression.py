@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from matchproof.tables.audit.blocks import Axis, Block, combined, pairs, reduced, single
+from matchproof.tables.audit.budget import spend
 from matchproof.tables.audit.figures import MINUS, POWER, Figure, number, same_units
+from matchproof.tables.audit.selection import Axis, Block, combined, pairs, reduced, single
 from matchproof.tables.audit.table import Table, position
 from matchproof.tables.audit.terms import Operation, Term, as_printed, figures, mapped
-from matchproof.tables.audit.work import spend
 from matchproof.theory.language.spelling import ExpressionError, nearest
 
 MAX_LENGTH = 2_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from matchproof.tables.audit.work import spend
+from matchproof.tables.audit.budget import spend
 from matchproof.theory.language.spelling import ExpressionError
 
 MAX_DIGITS = 2_000

@@ -4,8 +4,8 @@ import html
 import re
 import unicodedata
 
+from matchproof.tables.audit.budget import spend
 from matchproof.tables.audit.result import Cell
-from matchproof.tables.audit.work import spend
 
 _BOLD = re.compile(
     r"(?<![\w*)%])(\*\*|__)(?=\S).*?[^\s*]\*?\1|<(?:b|strong)\b[^<>]*>"

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from matchproof.tables.audit.budget import one_check, spend
 from matchproof.tables.audit.figures import Figure, decimal_mark, in_cell
 from matchproof.tables.audit.markup import plain
 from matchproof.tables.audit.pasted import Line, lines_of
 from matchproof.tables.audit.result import Cell, PrintedTable, Row, Spot
-from matchproof.tables.audit.work import one_check, spend
 from matchproof.theory.language.spelling import ExpressionError, nearest
 
 MAX_LENGTH, MAX_ROW_LENGTH = 200_000, 5_000

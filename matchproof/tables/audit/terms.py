@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 
+from matchproof.tables.audit.budget import spend
 from matchproof.tables.audit.figures import Figure
 from matchproof.tables.audit.interval import Interval
-from matchproof.tables.audit.work import spend
 
 _ONE, _HUNDRED = Interval.around(Fraction(1)), Interval.around(Fraction(100))
 OPERATIONS: dict[str, Callable[..., Interval]] = {

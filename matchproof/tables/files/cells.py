@@ -7,8 +7,8 @@ import unicodedata
 from dataclasses import dataclass
 
 from matchproof.errors import InputError
+from matchproof.reading import decode
 from matchproof.tables.files.numbers import Cell, is_number
-from matchproof.theory.language.saving import decode
 
 # Where two of these split the file equally well, the earlier one wins.
 _DELIMITERS = ("\t", ";", "|", ",", " ")
@@ -39,7 +39,7 @@ class Grid:
 
 def from_text(data: bytes, decimal: str | None) -> Grid:
     text = _FENCE.sub("", tidy(decode(data)))
-    if re.search(r"[\x00-\x08\x0e-\x19]", text[:10_000]) or (b"\0" in data and "\n" not in text):
+    if re.search(r"[\x00-\x08\x0e-\x19]", text[:10_000]) or "\0" in text:
         raise InputError("is not text; save the data as CSV, xlsx, NPY or NPZ")
     if kind := next((kind for kind, start in _MARKUP.items() if re.match(start, text)), None):
         raise InputError(f"is {kind}; save the data as CSV, xlsx, NPY or NPZ")

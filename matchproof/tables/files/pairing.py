@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 
 import numpy as np
 
 from matchproof.errors import InputError
+from matchproof.numerics.column_names import letters, stems
 from matchproof.tables.files.sheet import Sheet, Tag, folded
 
 _RENAME = "if that column names the samples, call it id; if not, leave it out with --ignore"
@@ -20,7 +20,7 @@ def listed(names: Sequence[str]) -> str:
 def _spelled_alike(ours: Sequence[str], theirs: Sequence[str]) -> tuple[list[str], list[str]]:
     """Two lists of names, in the first spelling that makes them the same and keeps apart what differs."""
     spellings = []
-    for spell in (list, _folded, _letters, _cores):
+    for spell in (list, _folded, letters, stems):
         a, b = spell(ours), spell(theirs)
         if len(set(a)) == len(set(ours)) and len(set(b)) == len(set(theirs)):
             if set(a) == set(b):
@@ -34,20 +34,6 @@ def _spelled_alike(ours: Sequence[str], theirs: Sequence[str]) -> tuple[list[str
 def _folded(names: Sequence[str]) -> list[str]:
     """A spreadsheet makes 7 of 007, and pandas 7.0."""
     return [re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", folded(name)) if len(name) < 40 else folded(name) for name in names]
-
-
-def _letters(names: Sequence[str]) -> list[str]:
-    """R writes air.temp for "air temp"."""
-    return [re.sub(r"\W", "", folded(name)) for name in names]
-
-
-def _cores(names: Sequence[str]) -> list[str]:
-    """Without what they all begin or end with, such as a folder or "_shifted"."""
-    cores = _letters(names)
-    for _ in ("start", "end"):
-        shared = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*cores, strict=False))))
-        cores = [name[shared:][::-1] for name in cores]
-    return cores
 
 
 def same_columns(one: Sheet, other: Sheet) -> tuple[Sheet, Sheet]:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from matchproof.errors import InputError
 from matchproof.theory.language.claim import KEYS, Table
-from matchproof.theory.language.saving import STRING_OR_COMMENT, check_pieces, read_text, with_backslashes
 from matchproof.theory.language.spelling import ExpressionError
+from matchproof.theory.language.toml_text import STRING_OR_COMMENT, check_token_count, escape_latex, read_tidied
 
 MAX_TABLES = 10_000
 MAX_KEY_PARTS = 16
@@ -81,7 +81,7 @@ class _Section:
 def load(path: Path, parse: Callable[[str, Table], T]) -> tuple[list[T], list[Problem]]:
     """Parses every table of a file, and lists what could not be parsed."""
     try:
-        text = with_backslashes(read_text(path))
+        text = escape_latex(read_tidied(path))
     except InputError as error:
         return [], [Problem(str(path), str(error))]
     tables, problems = read_tables(str(path), text)
@@ -144,7 +144,7 @@ def _groups(text: str) -> list[list[_Section]]:
         if len(groups) > MAX_TABLES + 1:
             raise InputError(_TOO_MANY)
     # What the whole file had inside one string may be keys and values now.
-    check_pieces(["".join(section.text for section in group) for group in groups])
+    check_token_count(["".join(section.text for section in group) for group in groups])
     return groups
 
 

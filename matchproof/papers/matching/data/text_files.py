@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from matchproof.errors import InputError
 from matchproof.papers.matching.data.files import Source
+from matchproof.reading import decode
 from matchproof.tables.files.sheet import folded
-from matchproof.theory.language.saving import decode
 
 
 @dataclass(frozen=True)

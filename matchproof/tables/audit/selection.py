@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from matchproof.tables.audit.budget import spend
 from matchproof.tables.audit.terms import Operation, Term
-from matchproof.tables.audit.work import spend
 from matchproof.theory.language.spelling import ExpressionError
 
 

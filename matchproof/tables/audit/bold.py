@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from matchproof.tables.audit.budget import one_check
 from matchproof.tables.audit.comparing import Finding, compare, described, spots_in
 from matchproof.tables.audit.expression import Comparison, Weight
 from matchproof.tables.audit.figures import Figure, same_units
 from matchproof.tables.audit.result import Check, Outcome
 from matchproof.tables.audit.table import Table, position
-from matchproof.tables.audit.work import one_check
 from matchproof.theory.language.spelling import ExpressionError
 
 _RULE = re.compile(r"(highest|lowest) (?:in|per) (?:each )?(column|row)")

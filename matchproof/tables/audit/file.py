@@ -9,15 +9,15 @@ from typing import Any
 
 from matchproof.errors import InputError
 from matchproof.tables.audit.attainable import attainable
+from matchproof.tables.audit.bold import bold_marks, weight
+from matchproof.tables.audit.budget import one_check, one_file
 from matchproof.tables.audit.comparing import Finding, compare
 from matchproof.tables.audit.expression import Comparison, Part, Share, parse
-from matchproof.tables.audit.marks import bold_marks, weight
 from matchproof.tables.audit.result import DOUBTS, OUTCOMES, Audit, Check
 from matchproof.tables.audit.table import Table, read_table
-from matchproof.tables.audit.work import one_check, one_file
 from matchproof.theory.language.files import Problem, located, read_tables
-from matchproof.theory.language.saving import STRING_OR_COMMENT, read_text
 from matchproof.theory.language.spelling import ExpressionError, nearest
+from matchproof.theory.language.toml_text import STRING_OR_COMMENT, read_tidied
 
 FORMAT_VERSION = 1
 LISTED = 3
@@ -145,7 +145,7 @@ def audit_file(path: Path) -> tuple[Audit | None, list[Problem]]:
 
 def _audited(path: Path) -> tuple[Audit | None, list[Problem]]:
     try:
-        text = STRING_OR_COMMENT.sub(_literal, read_text(path))
+        text = STRING_OR_COMMENT.sub(_literal, read_tidied(path))
         found, problems = read_tables(str(path), text)
         entries = [entry for name, value in found for entry in _entries(name, value)]
     except InputError as error:
