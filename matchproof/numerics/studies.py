@@ -1,4 +1,4 @@
-"""What a simulation reports. The studies themselves are the modules of this package and of `deep.studies`."""
+"""What a simulation reports: findings, a figure and a table."""
 
 from dataclasses import dataclass
 
@@ -38,7 +38,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Study:
-    """`table` is rows of plain text, the first being the heading. It may be empty."""
+    """One simulation's results. `table` is rows of plain text, the first being the heading. It may be empty."""
 
     id: str
     title: str

@@ -3,8 +3,9 @@
 Theory comes in as a function, evaluated from a claim's own tree. The simulation never sees it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point, exactly
-from matchproof.numerics.studies import Finding, Panel, Series, Study
-from matchproof.papers.matching.studies.findings import agreement
+from matchproof.numerics.studies import Study
+from matchproof.papers.matching.studies.builder import Plot, Prediction, StudyBuilder, line
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE, Deployment, Sample
 from matchproof.theory.language.tree import Expr
 
@@ -24,14 +25,14 @@ REPLICATES, TRAINING, TESTING = 30, 100_000, 10_000
 WEIGHTS = tuple(float(lam) for lam in 10 ** np.arange(-1.5, 3.1, 0.5))
 # Rates are fitted over the largest weights.
 TAIL = 3
-_DRIFT = (Panel("Lines: closed form. Points: Monte Carlo.", "penalty weight λ", "drift"),)
+_AXES = ("Lines: closed form. Points: Monte Carlo.", "penalty weight λ", "drift")
 
 # The drift, given the factors of S and A, v, and λ.
 Theory = Callable[[Floats, Floats, Floats, float], float]
 
 
 def theory_of(drift: Expr) -> Theory:
-    """Evaluates a closed form in S, A, v and lam exactly."""
+    """A function that evaluates this closed form in S, A, v and lam exactly."""
 
     def squared(factor: Floats) -> Matrix:
         return exact(factor.tolist()) @ exact(factor.tolist()).T
@@ -44,7 +45,9 @@ def theory_of(drift: Expr) -> Theory:
     return theory
 
 
-def _simulate(v: Floats, nuisance: Floats, arms: dict[str, Callable[[float], Floats]], seed: int) -> dict[str, Floats]:
+def _simulate(
+    v: Floats, nuisance: Floats, arms: Mapping[str, Callable[[float], Floats]], seed: int
+) -> dict[str, Floats]:
     """Drift by arm, replicate and weight. Arms share their data, so their differences are paired."""
     drifts = {name: np.empty((REPLICATES, len(WEIGHTS))) for name in arms}
     for k, rng in enumerate(np.random.default_rng(seed).spawn(REPLICATES)):
@@ -56,21 +59,23 @@ def _simulate(v: Floats, nuisance: Floats, arms: dict[str, Callable[[float], Flo
 
 
 def _curve(
-    name: str, drifts: Floats, predict: Callable[[float], float], alarm: float, *claims: str
-) -> tuple[Series, Finding]:
-    measured = tuple(statistics.interval(column, alarm) for column in drifts.T)
+    out: StudyBuilder, plot: Plot, name: str, drifts: Floats, predict: Prediction, *claims: str
+) -> list[statistics.Interval]:
+    """The drift's interval at each weight. It draws them, and adds the finding that each holds the closed form."""
+    measured = [out.mean(column) for column in drifts.T]
+    plot.add(name, WEIGHTS, measured, line(WEIGHTS, predict, 46))
     inside = sum(predict(lam) in found for lam, found in zip(WEIGHTS, measured, strict=True))
-    line = tuple((lam, predict(lam)) for lam in np.geomspace(WEIGHTS[0], WEIGHTS[-1], 46).tolist())
     text = f"Penalty “{name}”: the closed form lies in the interval at {inside} of {len(WEIGHTS)} values of λ"
-    return Series(name, WEIGHTS, measured, line), Finding(text, agreement(inside == len(WEIGHTS)), claims)
+    out.check(text, inside == len(WEIGHTS), *claims)
+    return measured
 
 
-def _rate(what: str, values: Floats, predict: Callable[[float], float], alarm: float, *claims: str) -> Finding:
+def _check_slope(out: StudyBuilder, what: str, values: Floats, predict: Prediction, *claims: str) -> None:
     window = WEIGHTS[-TAIL:]
-    slope = statistics.interval([statistics.log_log_slope(window, row[-TAIL:]) for row in values], alarm)
+    slope = out.mean([statistics.log_log_slope(window, row[-TAIL:]) for row in values])
     expected = statistics.log_log_slope(window, [predict(lam) for lam in window])
     text = f"Log-log slope of {what}, λ from {window[0]:g} to {window[-1]:g}; the closed form gives {expected:.5f}"
-    return Finding(text, agreement(expected in slope), claims, slope)
+    out.check(text, expected in slope, *claims, measured=slope)
 
 
 _SAMPLES = (
@@ -91,48 +96,36 @@ def coverage(theory: Theory, seed: int, alarm: float) -> Study:
     }
     claims = (
         ("model-minimiser", "model-minimiser-compared", "model-drift", "a1-sufficiency", "a1-rate"),
-        (
-            "model-minimiser-limit",
-            "model-limit",
-            "a1-every-regressor",
-            "g-necessity",
-            "g-repaired-step",
-            "b1-floor",
-        ),
+        ("model-minimiser-limit", "model-limit", "a1-every-regressor", "g-necessity", "g-repaired-step", "b1-floor"),
         ("a1-necessity", "a1-corrected", "b1-floor-positive"),
     )
-    drifts = _simulate(v, nuisance, {name: lambda _, a=a: a for name, a in penalties.items()}, seed)  # type: ignore[misc]
-    each = alarm / (len(penalties) * (len(WEIGHTS) + 1))
-    series, findings = [], []
+    drifts = _simulate(v, nuisance, {name: lambda _, a=a: a for name, a in penalties.items()}, seed)
+    out = StudyBuilder(alarm / (len(penalties) * (len(WEIGHTS) + 1)))
+    plot = out.plot(*_AXES)
     for (name, penalty), ids in zip(penalties.items(), claims, strict=True):
-
-        def predict(lam: float, penalty: Floats = penalty) -> float:
-            return theory(nuisance, penalty, v, lam)
-
-        curve, finding = _curve(name, drifts[name], predict, each, *ids)
-        series.append(curve)
-        findings.append(finding)
+        predict = partial(theory, nuisance, penalty, v)
+        measured = _curve(out, plot, name, drifts[name], predict, *ids)
         # A slope needs logarithms, so only a drift that stands clear of the sampling noise has one.
-        if all(found.low > 0 for found in curve.measured[-TAIL:]) and (drifts[name][:, -TAIL:] > 0).all():
-            findings.append(_rate(f"the drift under “{name}”", drifts[name], predict, each, *ids))
+        if all(found.low > 0 for found in measured[-TAIL:]) and (drifts[name][:, -TAIL:] > 0).all():
+            _check_slope(out, f"the drift under “{name}”", drifts[name], predict, *ids)
     method = f"d = 4, a nuisance of rank 2, and penalties that do not commute with it. {_SAMPLES}"
-    return Study("coverage", "Drift against λ", method, tuple(series), tuple(findings), panels=_DRIFT)
+    return out.study("coverage", "Drift against λ", method)
 
 
 def _spent(level: Fraction, roots: list[Fraction], t: Fraction) -> Fraction:
     return sum((max(Fraction(0), (level * a - 1) / t) for a in roots), Fraction(0))
 
 
-def _levels(rng: np.random.Generator, count: int = 200) -> Finding:
-    """The budget spent is piecewise linear in the level, so each count of active directions gives one candidate."""
+def _check_levels(out: StudyBuilder, rng: np.random.Generator, count: int = 200) -> None:
     found = 0
     for _ in range(count):
         roots = sorted(map(Fraction, [1, *rng.integers(0, 9, rng.integers(8)).tolist()]), reverse=True)
         budget, t = (Fraction(*rng.integers(1, 100, 2).tolist()) for _ in range(2))
+        # The budget spent is piecewise linear in the level, so each count of active directions gives one candidate.
         levels = ((k + t * budget) / sum(roots[:k]) for k in range(1, len(roots) + 1))
         found += any(_spent(level, roots, t) == budget for level in levels)
     text = f"Some water level spends the budget exactly in {found} of {count} random problems"
-    return Finding(text, agreement(found == count), ("a2-level-exists",))
+    out.check(text, found == count, "a2-level-exists")
 
 
 def allocation(theory: Theory, seed: int, alarm: float) -> Study:
@@ -145,36 +138,34 @@ def allocation(theory: Theory, seed: int, alarm: float) -> Study:
     }
     arms = {name: lambda lam, rule=rule: np.diag(np.sqrt(rule(lam))) for name, rule in rules.items()}
     nuisance = np.diag(np.sqrt(s))
-    drifts = _simulate(v, nuisance, arms, seed)  # type: ignore[arg-type]
-    each = alarm / (len(rules) * len(WEIGHTS) + 4)
+    drifts = _simulate(v, nuisance, arms, seed)
+    out = StudyBuilder(alarm / (len(rules) * len(WEIGHTS) + 4))
+    plot = out.plot(*_AXES)
 
-    def predict(name: str) -> Callable[[float], float]:
-        return lambda lam: theory(nuisance, arms[name](lam), v, lam)
+    def predict(name: str, lam: float) -> float:
+        return theory(nuisance, arms[name](lam), v, lam)
 
     def excess(lam: float) -> float:
-        return predict("proportional rule")(lam) - predict("water-filling")(lam)
+        return predict("proportional rule", lam) - predict("water-filling", lam)
 
-    def relative(name: str, k: int, *claims: str) -> Finding:
-        found = statistics.interval(drifts[name][:, k] / drifts["water-filling"][:, k] - 1, each)
-        expected = predict(name)(WEIGHTS[k]) / predict("water-filling")(WEIGHTS[k]) - 1
+    def check_ratio(name: str, k: int, *claims: str) -> None:
+        found = out.mean(drifts[name][:, k] / drifts["water-filling"][:, k] - 1)
+        expected = predict(name, WEIGHTS[k]) / predict("water-filling", WEIGHTS[k]) - 1
         text = f"Relative excess of the {name} over water-filling at λ = {WEIGHTS[k]:.4g}"
-        text += f"; the closed form gives {expected:.3g}"
-        return Finding(text, agreement(expected in found), claims, found)
+        out.check(f"{text}; the closed form gives {expected:.3g}", expected in found, *claims, measured=found)
 
-    pairs = [_curve(name, drifts[name], predict(name), each, "a2-water-filling", "a2-diagonal-drift") for name in rules]
+    for name in rules:
+        _curve(out, plot, name, drifts[name], partial(predict, name), "a2-water-filling", "a2-diagonal-drift")
+    check_ratio("cube-root rule", 2, "a2-cube-root", "a2-water-filling")
+    check_ratio("cube-root rule", -3, "a2-cube-root-limit", "a2-kkt-limit")
+    check_ratio("proportional rule", -1, "b2-vanishes", "proportional-corrected")
     gap = drifts["proportional rule"] - drifts["water-filling"]
-    findings = (
-        *(finding for _, finding in pairs),
-        relative("cube-root rule", 2, "a2-cube-root", "a2-water-filling"),
-        relative("cube-root rule", -3, "a2-cube-root-limit", "a2-kkt-limit"),
-        relative("proportional rule", -1, "b2-vanishes", "proportional-corrected"),
-        _rate("the proportional rule's excess drift", gap, excess, each, "b2-vanishes", "b2-quadratic-cost"),
-        _levels(np.random.default_rng(seed)),
-    )
+    _check_slope(out, "the proportional rule's excess drift", gap, excess, "b2-vanishes", "b2-quadratic-cost")
+    _check_levels(out, np.random.default_rng(seed))
     bars = {f"λ = {lam:g}": tuple(rules["water-filling"](lam).tolist()) for lam in (0.3, 1, 10)}
     bars |= {name: tuple(rules[name](1).tolist()) for name in list(rules)[1:]}
     method = f"s = {s.tolist()}, v = {v.tolist()}, and a trace budget of {budget:g}. {_SAMPLES}"
-    return Study("allocation", "Water-filling", method, tuple(series for series, _ in pairs), findings, bars, _DRIFT)
+    return out.study("allocation", "Water-filling", method, bars)
 
 
 def ridge(seed: int, alarm: float) -> Study:
@@ -187,35 +178,25 @@ def ridge(seed: int, alarm: float) -> Study:
         w, v = frame[:, :r], frame[:, r]
         sample = Sample.draw(v, count, rng)
         validation, test = (Deployment.draw(v, w, size, rng) for size in (2_000, TESTING))
-        arms = {
-            "plain": w[:, :0],
-            "matched": w,
-            "isotropic": np.eye(d) * np.sqrt(r / d),
-            "wrong-W": other[:, :r],
-        }
+        arms = {"plain": w[:, :0], "matched": w, "isotropic": np.eye(d) * np.sqrt(r / d), "wrong-W": other[:, :r]}
         for name, penalty in arms.items():
             best = min((sample.fit(penalty, lam) for lam in grid), key=lambda fit: validation.error(fit, tuned_at))
             errors.setdefault(name, []).append([test.error(best, strength) for strength in strengths])
-    each, series, findings = alarm / len(errors), [], []
+    out = StudyBuilder(alarm / len(errors))
+    plot = out.plot("", "nuisance strength σ at test time", "test mean squared error", log="")
     for name, rows in errors.items():
-        table = np.array(rows)
-        series.append(Series(name, strengths, tuple(statistics.interval(column, 0.05) for column in table.T)))
-        rise = statistics.interval(table[:, -1] / table[:, 0] - 1, each)
+        table, what = np.array(rows), "relative change in error from σ = 0 to 12"
+        plot.curve(name, strengths, table)
+        rise = out.mean(table[:, -1] / table[:, 0] - 1)
         if name == "matched":
-            text, outcome = (
-                f"The matched arm is flat, within {margin:.0%}",
-                statistics.is_within(rise, margin),
-            )
+            text = f"The matched arm is flat, within {margin:.0%}: {what}"
+            out.within(text, rise, "a1-sufficiency", above=-margin, below=margin)
         else:
-            text, outcome = f"The {name} arm rises", statistics.is_positive(rise)
-        findings.append(
-            Finding(f"{text}: relative change in error from σ = 0 to 12", outcome, ("a1-sufficiency",), rise)
-        )
+            out.within(f"The {name} arm rises: {what}", rise, "a1-sufficiency", above=0)
     method = (
         f"d = {d}, r = {r} and {seeds} seeds, as in the paper. It gives no more, so the rest is ours: penalties "
         f"of equal trace, {count} training samples, label noise of variance {NOISE_VARIANCE}, a unit regressor "
         f"orthogonal to the nuisance, and each arm's λ chosen from {len(grid)} values on validation data at "
         f"σ = {tuned_at:g}. The shape is comparable with the paper's; the levels are not. Bars are 95% intervals."
     )
-    panels = (Panel("", "nuisance strength σ at test time", "test mean squared error", log=""),)
-    return Study("ridge", "The paper's ridge result", method, tuple(series), tuple(findings), panels=panels)
+    return out.study("ridge", "The paper's ridge result", method)

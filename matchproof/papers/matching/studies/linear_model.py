@@ -23,7 +23,7 @@ class Sample:
         return Sample(reduced[:, :-1], reduced[:, -1])
 
     def fit(self, penalty: Floats, lam: float) -> Floats:
-        """Minimises ½·mean (w·x − y)² + λ‖penaltyᵀw‖², which is Eq. 4 for Σ′ = penalty·penaltyᵀ, by least squares."""
+        """The w that minimises ½·mean (w·x − y)² + λ‖penaltyᵀw‖², which is Eq. 4 for Σ′ = penalty·penaltyᵀ."""
         rows = np.vstack([np.sqrt(0.5) * self.triangle, np.sqrt(lam) * penalty.T])
         targets = np.concatenate([np.sqrt(0.5) * self.target, np.zeros(penalty.shape[1])])
         return np.linalg.lstsq(rows, targets)[0]

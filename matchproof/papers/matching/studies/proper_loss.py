@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from matchproof.numerics import statistics
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.studies import Panel, Study
-from matchproof.papers.matching.studies import findings as judging
+from matchproof.numerics.studies import Study
+from matchproof.papers.matching.studies.builder import StudyBuilder
 
 STEEPNESS, DRAWS = (1.0, 2.0, 4.0, 8.0), 10_000
 
 
 def _ratios(nuisance: Floats, rng: np.random.Generator) -> list[float]:
-    """Sensitivity over Δ. Under the Brier score, Δ is half the mean squared gap between two forecasts at one signal."""
+    """Sensitivity over Δ at each steepness. Δ is half the mean squared gap between two forecasts at one signal."""
     signal, found = rng.standard_normal(DRAWS), []
     for k in STEEPNESS:
         chance = 1 / (1 + np.exp(-signal - k * nuisance))
@@ -21,32 +20,22 @@ def _ratios(nuisance: Floats, rng: np.random.Generator) -> list[float]:
 
 
 def study(seed: int, alarm: float, full: bool) -> Study:
-    rng, replicates = np.random.default_rng(seed), 200 if full else 30
+    out, rng, replicates = StudyBuilder(alarm / 2), np.random.default_rng(seed), 200 if full else 30
     gaussian = np.array([_ratios(rng.standard_normal((2, DRAWS)), rng) for _ in range(replicates)])
     gapped = np.array([_ratios(rng.choice([-1.0, 1.0], (2, DRAWS)), rng) for _ in range(replicates)])
-    findings = (
-        judging.side(
-            "With a standard Gaussian nuisance the sensitivity is above Δ at every steepness. The least ratio",
-            judging.least(gaussian, alarm / 2),
-            "proper-floor-poincare",
-            above=1,
-        ),
-        judging.side(
-            f"With a nuisance of ±1 it is below a tenth of Δ at k = {STEEPNESS[-1]:g}. The ratio",
-            statistics.interval(gapped[:, -1], alarm / 2),
-            "proper-floor-positive",
-            below=0.1,
-        ),
-    )
-    series = (
-        judging.curve("Gaussian nuisance", STEEPNESS, gaussian),
-        judging.curve("nuisance of ±1", STEEPNESS, gapped),
-        judging.guide("the floor", STEEPNESS, lambda _: 1),
-    )
-    panels = (Panel("The floor needs a nuisance with no gap.", "steepness k", "sensitivity ÷ Δ"),)
+
+    text = "With a standard Gaussian nuisance the sensitivity is above Δ at every steepness. The least ratio"
+    out.within(text, out.least(gaussian), "proper-floor-poincare", above=1)
+    text = f"With a nuisance of ±1 it is below a tenth of Δ at k = {STEEPNESS[-1]:g}. The ratio"
+    out.within(text, out.mean(gapped[:, -1]), "proper-floor-positive", below=0.1)
+
+    plot = out.plot("The floor needs a nuisance with no gap.", "steepness k", "sensitivity ÷ Δ")
+    plot.curve("Gaussian nuisance", STEEPNESS, gaussian)
+    plot.curve("nuisance of ±1", STEEPNESS, gapped)
+    plot.guide("the floor", STEEPNESS, lambda _: 1)
     method = (
         "The label is 1 with the chance p = 1/(1 + exp(−s − kn)), where the signal s is standard Gaussian. The encoder "
         "is p, so L = 1, and the loss is the Brier score. Sensitivity is the mean of (∂p/∂n)². "
         f"{replicates} replicates of {DRAWS:,} draws a point."
     )
-    return Study("proper-loss", "The floor under a proper loss", method, series, findings, panels=panels)
+    return out.study("proper-loss", "The floor under a proper loss", method)

@@ -6,8 +6,8 @@ from scipy import stats
 
 from matchproof.numerics import statistics
 from matchproof.numerics.statistics import Interval
-from matchproof.papers.matching.studies import findings
-from matchproof.papers.matching.studies.estimates import gaussian_rows, spectra
+from matchproof.papers.matching.studies.builder import StudyBuilder
+from matchproof.papers.matching.studies.gaussian_samples import gaussian_rows, spectra
 from matchproof.papers.matching.studies.preflight import null_threshold
 from matchproof.papers.matching.studies.subspace import d1_errors, two_levels
 
@@ -45,15 +45,18 @@ def test_a_proportion_is_clopper_and_pearsons(successes):
 
 def test_slopes_miss_as_often_as_they_say():
     rng, x = np.random.default_rng(0), [1, 4, 16, 64]
-    misses = sum(-0.5 not in findings.slope(x, rng.chisquare(3, (20, 4)) / np.sqrt(x), 0.1) for _ in range(1000))
+    misses = sum(-0.5 not in StudyBuilder(0.1).slope(x, rng.chisquare(3, (20, 4)) / np.sqrt(x)) for _ in range(1000))
     assert 0.1 in statistics.proportion(misses, 1000, 0.001)
 
 
 def test_a_wide_interval_decides_nothing():
     wide, near, far = Interval(-0.4, -0.9, 0.1), Interval(-0.5, -0.6, -0.4), Interval(-1, -1.1, -0.9)
-    assert [findings.rate("", i, -0.5).outcome for i in (wide, near, far)] == ["inconclusive", "agrees", "disagrees"]
-    outcomes = [findings.side("", found, above=-0.7).outcome for found in (wide, near, far)]
-    assert outcomes == ["inconclusive", "confirmed", "contradicted"]
+    equal, within = StudyBuilder(0.1), StudyBuilder(0.1)
+    for found in (wide, near, far):
+        equal.equal("", found, -0.5)
+        within.within("", found, above=-0.7)
+    assert [finding.outcome for finding in equal.findings] == ["inconclusive", "agrees", "disagrees"]
+    assert [finding.outcome for finding in within.findings] == ["inconclusive", "confirmed", "contradicted"]
 
 
 @pytest.fixture
@@ -78,7 +81,7 @@ def test_a_uniform_nuisance_costs_one_filter_for_each_kind_of_window(torch, name
     from matchproof.papers.matching.studies.networks import zero_penalty
 
     torch.manual_seed(0)
-    network = zero_penalty.built(name)
+    network = zero_penalty.frozen_network(name)
     nuisance = zero_penalty.nuisance_of(network, 1, uniform=True)
     assert zero_penalty.construct(network, nuisance).free == network.stem.weight[0].numel() - kinds
     x = torch.randn_like(nuisance)

@@ -11,7 +11,7 @@ WIDTH = 64
 
 @dataclass(frozen=True)
 class Network:
-    """`shape` is one input's. `channels` is the axis of it that the first layer mixes; the others are places."""
+    """A first layer and the rest. Of one input's `shape`, the layer mixes the axis `channels`; others are places."""
 
     stem: nn.Linear | nn.Conv1d | nn.Conv2d
     rest: nn.Module

@@ -30,8 +30,9 @@ def _forward(layers: list[tuple[Tensor, Tensor]], x: Tensor) -> tuple[Tensor, Te
 
 
 def train(regressors: Floats, penalties: Floats, *, seeds: int, steps: int, seed: int) -> Trained:
-    """Setting k has y = regressors[k]·x + noise, and the loss ½E(φ − y)² + E ∇φᵀ penalties[k] ∇φ.
+    """The measures of one trained network for each seed and setting.
 
+    Setting k has y = regressors[k]·x + noise, and the loss ½E(φ − y)² + E ∇φᵀ penalties[k] ∇φ.
     Every step draws fresh data, so nothing can be memorised. No two networks share weights or data.
     """
     generator, (settings, d) = torch.Generator().manual_seed(seed), regressors.shape

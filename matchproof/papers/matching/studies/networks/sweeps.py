@@ -6,8 +6,8 @@ import numpy as np
 
 from matchproof.numerics import statistics
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.studies import Finding, Panel, Study
-from matchproof.papers.matching.studies import findings as judging
+from matchproof.numerics.studies import Study
+from matchproof.papers.matching.studies.builder import StudyBuilder, shown
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE
 from matchproof.papers.matching.studies.networks import ensemble
 
@@ -37,64 +37,44 @@ def _trained_how(seeds: int, steps: int) -> str:
 
 
 def blind_spot(seed: int, alarm: float, full: bool) -> Study:
-    """ERM across ρ, and then an isotropic penalty across λ, which can leave the floor only by leaving the minimum."""
-    (seeds, steps), each, rho = EFFORT[full], alarm / 4, np.array(CORRELATIONS)
+    """The study of ERM across ρ, and of an isotropic penalty, which leaves the floor only by leaving the minimum."""
+    out, (seeds, steps), rho = StudyBuilder(alarm / 4), EFFORT[full], np.array(CORRELATIONS)
     weights = [4.0**k for k in range(-2, 4 if full else 3)]
     regressors = np.array([*map(_regressor, CORRELATIONS), *[_regressor(1)] * len(weights)])
     penalties = np.array([lam * np.eye(4) for lam in [0.0] * len(rho) + weights])
     trained = ensemble.train(regressors, penalties, seeds=seeds, steps=steps, seed=seed)
     whole, excess = _energy(trained.gram, np.eye(4)), trained.excess
     plain, penalised, nuisance = whole[:, : len(rho)], whole[:, len(rho) :], _energy(trained.gram, TASK)[:, : len(rho)]
+
+    text = "ERM's E‖J‖² is above the printed floor ρ²/L² at every ρ. The least ratio"
+    out.within(text, out.least(plain / rho**2), "blind-spot", above=1)
+    text = "Sensitivity to the nuisance grows faster than ρ. Its slope against ρ, where an exact minimiser has 2"
+    out.within(text, out.slope(CORRELATIONS, nuisance), "blind-spot", above=1)
     # By Stein's lemma ‖E∇φ − v‖² ≤ the excess risk, so √E‖J‖² + √excess ≥ ‖v‖ = √(1 + ρ²) for any φ.
-    slack = judging.least(np.sqrt(plain) + np.sqrt(excess[:, : len(rho)]) - np.sqrt(1 + rho**2), each)
-    findings = (
-        judging.side(
-            "ERM's E‖J‖² is above the printed floor ρ²/L² at every ρ. The least ratio",
-            judging.least(plain / rho**2, each),
-            "blind-spot",
-            above=1,
-        ),
-        judging.side(
-            "Sensitivity to the nuisance grows faster than ρ. Its slope against ρ, where an exact minimiser has 2",
-            judging.slope(CORRELATIONS, nuisance, each),
-            "blind-spot",
-            above=1,
-        ),
-        # The floor is attained, so better training shrinks this margin to 0. Only a negative one can count against it.
-        Finding(
-            "The sharp floor √(1 + ρ²) is not above √E‖J‖² + √(excess risk) at any ρ. The least margin",
-            judging.agreement(slack.high >= 0),
-            ("blind-spot-sharp",),
-            slack,
-        ),
-        judging.side(
-            "The floor binds only at the minimum: under an isotropic penalty E‖J‖² falls faster than 1/λ. Its slope "
-            f"from λ = {weights[2]:g} up",
-            judging.slope(weights[2:], penalised[:, 2:], each),
-            "blind-spot",
-            below=-1,
-        ),
+    slack = out.least(np.sqrt(plain) + np.sqrt(excess[:, : len(rho)]) - np.sqrt(1 + rho**2))
+    # The floor is attained, so better training shrinks this margin to 0. Only a negative one can count against it.
+    text = "The sharp floor √(1 + ρ²) is not above √E‖J‖² + √(excess risk) at any ρ. The least margin"
+    out.check(text, slack.high >= 0, "blind-spot-sharp", measured=slack)
+    text = (
+        "The floor binds only at the minimum: under an isotropic penalty E‖J‖² falls faster than 1/λ. Its slope "
+        f"from λ = {weights[2]:g} up"
     )
-    series = (
-        judging.curve("E‖J‖²; the line is 1 + ρ²", CORRELATIONS, plain, 0, lambda r: 1 + r**2),
-        judging.curve("its nuisance part; the line is ρ²", CORRELATIONS, nuisance, 0, lambda r: r**2),
-        judging.curve("E‖J‖²", weights, penalised, 1, lambda lam: 2 / (1 + 2 * lam) ** 2),
-        judging.curve("excess risk", weights, excess[:, len(rho) :], 1, lambda lam: 2 * (lam / (0.5 + lam)) ** 2),
-        judging.guide("ERM's floor, ρ²", weights, lambda _: 1, 1),
-    )
-    panels = (
-        Panel("ERM sits on the sharp floor.", "correlation ρ", "Jacobian energy"),
-        Panel("A penalty goes below it, at a cost in risk.", "isotropic weight λ, at ρ = 1", "mean square"),
-    )
+    out.within(text, out.slope(weights[2:], penalised[:, 2:]), "blind-spot", below=-1)
+
+    plot = out.plot("ERM sits on the sharp floor.", "correlation ρ", "Jacobian energy")
+    plot.curve("E‖J‖²; the line is 1 + ρ²", CORRELATIONS, plain, lambda r: 1 + r**2)
+    plot.curve("its nuisance part; the line is ρ²", CORRELATIONS, nuisance, lambda r: r**2)
+    plot = out.plot("A penalty goes below it, at a cost in risk.", "isotropic weight λ, at ρ = 1", "mean square")
+    plot.curve("E‖J‖²", weights, penalised, lambda lam: 2 / (1 + 2 * lam) ** 2)
+    plot.curve("excess risk", weights, excess[:, len(rho) :], lambda lam: 2 * (lam / (0.5 + lam)) ** 2)
+    plot.guide("ERM's floor, ρ²", weights, lambda _: 1)
+
+    out.row("ρ", *(f"{r:g}" for r in rho))
+    out.row("ERM's E‖J‖²", *(f"{energy:.3f}" for energy in plain.mean(0)))
+    out.row("Sharp floor, 1 + ρ²", *(f"{1 + r**2:.3f}" for r in rho))
+    out.row("Printed floor, ρ²", *(f"{r**2:.3f}" for r in rho))
     method = f"{_trained_how(seeds, steps)} Solid lines are the exact minimiser's values."
-    table = (
-        ("ρ", *(f"{r:g}" for r in rho)),
-        ("ERM's E‖J‖²", *(f"{energy:.3f}" for energy in plain.mean(0))),
-        ("Sharp floor, 1 + ρ²", *(f"{1 + r**2:.3f}" for r in rho)),
-        ("Printed floor, ρ²", *(f"{r**2:.3f}" for r in rho)),
-    )
-    title = "The blind spot, in trained networks"
-    return Study("blind-spot", title, method, series, findings, panels=panels, table=table)
+    return out.study("blind-spot", "The blind spot, in trained networks", method)
 
 
 def _linear_drift(v: Floats, penalty: Floats, lam: float) -> float:
@@ -103,7 +83,7 @@ def _linear_drift(v: Floats, penalty: Floats, lam: float) -> float:
 
 
 def coverage(seed: int, alarm: float, full: bool) -> Study:
-    (seeds, steps), each = EFFORT[full], alarm / 4
+    out, (seeds, steps) = StudyBuilder(alarm / 4), EFFORT[full]
     weights = [2.0**k for k in range(7 if full else 5)]
     arms = {
         "covers": (_regressor(1), COVERS),
@@ -114,52 +94,37 @@ def coverage(seed: int, alarm: float, full: bool) -> Study:
     penalties = np.array([lam * penalty for _, penalty in arms.values() for lam in weights])
     trained = ensemble.train(regressors, penalties, seeds=seeds, steps=steps, seed=seed)
     drifts = _energy(trained.gram, TASK).reshape(seeds, len(arms), -1).swapaxes(0, 1)
-    slopes = [judging.slope(weights, drift, each) for drift in drifts]
+    slopes = [out.slope(weights, drift) for drift in drifts]
     # The proof's bound is ‖Σ_task‖C₀/(σ_min λ). C₀ is the loss of the best predictor that ignores the nuisance.
     constant = (1 + NOISE_VARIANCE) / 2 / np.linalg.eigvalsh(COVERS[2:, 2:])[0]
     floor = _regressor(1)[-1] ** 2 / 2
-    findings = (
-        judging.side(
-            "Under a covering penalty the drift falls faster than 1/λ. Its slope",
-            slopes[0],
-            "astar-rate",
-            "rate-deep-limit",
-            below=-1,
-        ),
-        judging.side(
-            "The drift stays under the proof's bound at every λ. The least share of the bound left unused",
-            judging.least(1 - drifts[0] * weights / constant, each),
-            "astar-rate",
-            above=0,
-        ),
-        judging.side(
-            f"Missing a direction that the label uses leaves a floor above the paper's ρ_q²/2L² = {floor:.2f}. The "
-            f"exact minimiser's is vᵀKSKv = {2 * floor:.2f}. The least drift",
-            judging.least(drifts[1], each),
-            "astar-floor",
-            "astar-floor-corrected",
-            above=floor,
-        ),
-        judging.side(
-            "Missing a direction that the label ignores keeps the drift under that same 1/λ bound. The least share "
-            "left unused",
-            judging.least(1 - drifts[2] * weights / constant, each),
-            "astar-floor-uncorrelated",
-            above=0,
-        ),
+
+    text = "Under a covering penalty the drift falls faster than 1/λ. Its slope"
+    out.within(text, slopes[0], "astar-rate", "rate-deep-limit", below=-1)
+    text = "The drift stays under the proof's bound at every λ. The least share of the bound left unused"
+    out.within(text, out.least(1 - drifts[0] * weights / constant), "astar-rate", above=0)
+    text = (
+        f"Missing a direction that the label uses leaves a floor above the paper's ρ_q²/2L² = {floor:.2f}. The "
+        f"exact minimiser's is vᵀKSKv = {2 * floor:.2f}. The least drift"
     )
-    series, table = [], [("Penalty", "Slope against λ", "The exact minimiser's", "The paper's")]
+    out.within(text, out.least(drifts[1]), "astar-floor", "astar-floor-corrected", above=floor)
+    text = (
+        "Missing a direction that the label ignores keeps the drift under that same 1/λ bound. The least share "
+        "left unused"
+    )
+    out.within(text, out.least(1 - drifts[2] * weights / constant), "astar-floor-uncorrelated", above=0)
+
+    plot = out.plot("The floor needs a direction that the label uses.", "penalty weight λ", "drift")
+    out.row("Penalty", "Slope against λ", "The exact minimiser's", "The paper's")
     papers = ("−1 or less", "0", "it gives none")
     for (name, arm), drift, found, printed in zip(arms.items(), drifts, slopes, papers, strict=True):
         exact = partial(_linear_drift, *arm)
-        series.append(judging.curve(name, weights, drift, 0, exact))
+        plot.curve(name, weights, drift, exact)
         expected = statistics.log_log_slope(weights, list(map(exact, weights)))
-        table.append((name, judging.shown(found), f"{expected:.2f}".replace("-", "−"), printed))
-    series.append(judging.guide("the proof's bound", weights, lambda lam: constant / lam))
-    panels = (Panel("The floor needs a direction that the label uses.", "penalty weight λ", "drift"),)
+        out.row(name, shown(found), f"{expected:.2f}".replace("-", "−"), printed)
+    plot.guide("the proof's bound", weights, lambda lam: constant / lam)
     method = (
         f"{_trained_how(seeds, steps)} Solid lines are the exact minimiser's drift, which tends to the slope −2. "
         "Finite training leaves a little noise along any direction that the penalty misses."
     )
-    title = "Covering, in trained networks"
-    return Study("deep-coverage", title, method, tuple(series), findings, panels=panels, table=tuple(table))
+    return out.study("deep-coverage", "Covering, in trained networks", method)

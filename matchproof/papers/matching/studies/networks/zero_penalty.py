@@ -13,17 +13,16 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from matchproof.numerics.statistics import Interval
-from matchproof.numerics.studies import Finding, Panel, Series, Study
-from matchproof.papers.matching.studies import findings as judging
+from matchproof.numerics.studies import Study
+from matchproof.papers.matching.studies.builder import Plot, StudyBuilder
 from matchproof.papers.matching.studies.networks.architectures import ARCHITECTURES, Network
 
 RANK, INPUTS, RANKS = 2, 4, tuple(range(8))
-_HEADING = ("Network", "Filter size", "Blind, uniform", "Blind, generic", "Rank, uniform", "Rank, generic", "d − r")
 
 
 @dataclass(frozen=True)
 class Construction:
-    """`free` is the dimension of the blind filters, and `seen` the rank of the first layer made from them.
+    """A first layer made from blind filters. `free` is their dimension, and `seen` the layer's rank.
 
     `tiles` is the number of places if their windows part the input between them, and otherwise 0.
     """
@@ -36,7 +35,7 @@ class Construction:
 
 
 def windows(network: Network, x: Tensor) -> Tensor:
-    """One row for each input and place. Unit filters read the windows off the layer itself, padding included."""
+    """The window of each input at each place. Unit filters read them off the layer itself, padding included."""
     size = network.stem.weight[0].numel()
     units = torch.eye(size, dtype=x.dtype).view(size, *network.stem.weight.shape[1:])
     read = torch.func.functional_call(network.stem, {"weight": units, "bias": x.new_zeros(size)}, x)
@@ -54,7 +53,7 @@ def blind_filters(network: Network, nuisance: Tensor) -> Tensor:
 
 
 def nuisance_of(network: Network, rank: int, *, uniform: bool, bound: int = 9) -> Tensor:
-    """A uniform nuisance is the same at every place, as a colour cast or a microphone's response is."""
+    """Random directions in whole numbers. A `uniform` one is the same at every place, as a colour cast is."""
     shape = [size if axis == network.channels or not uniform else 1 for axis, size in enumerate(network.shape)]
     return torch.randint(-bound, bound + 1, (rank, *shape)).expand(rank, *network.shape).double()
 
@@ -69,7 +68,7 @@ def sensitivity(network: Network, directions: Tensor) -> float:
 
 
 def construct(network: Network, nuisance: Tensor) -> Construction:
-    """Sets the first layer to random mixtures of the blind filters, and checks the whole network."""
+    """What the network shows, once this has set its first layer to random mixtures of the blind filters."""
     basis, weight = blind_filters(network, nuisance), network.stem.weight
     mixed = torch.randint(-9, 10, (len(weight), len(basis))).double() @ basis
     # Scaling by a power of two keeps every product exact.
@@ -82,65 +81,52 @@ def construct(network: Network, nuisance: Tensor) -> Construction:
     return Construction(len(basis), places * (places * weight[0].numel() == d), seen, along, elsewhere)
 
 
-def built(name: str) -> Network:
+def frozen_network(name: str) -> Network:
     network = ARCHITECTURES[name]()
     nn.ModuleList([network.stem, network.rest]).double().requires_grad_(False)
     return network
 
 
-def _all(text: str, passed: list[bool], claim: str) -> Finding:
-    return Finding(f"{text}: {sum(passed)} of {len(passed)}", judging.agreement(all(passed)), (claim,))
-
-
-def _by_rank(name: str) -> tuple[Series, list[bool]]:
-    """The share of blind filters under a generic nuisance, against one constraint for each direction and place."""
-    network = built(name)
+def _blind_by_rank(plot: Plot, name: str) -> list[bool]:
+    """At each rank, whether a generic nuisance costs one filter a direction and place. It draws the share left."""
+    network = frozen_network(name)
     places, size = windows(network, nuisance_of(network, 1, uniform=False)).shape
     # Large entries make an accidental dependence all but impossible.
     draws = [nuisance_of(network, rank, uniform=False, bound=2**30) for rank in RANKS[1:]]
     free = [size, *(size - flint.fmpz_mat(windows(network, n).long().tolist()).rank() for n in draws)]
-    shares = tuple(Interval(k / size, k / size, k / size) for k in free)
-    counted = [k == max(0, size - rank * places) for rank, k in zip(RANKS, free, strict=True)]
-    return Series(name, tuple(map(float, RANKS)), shares), counted
+    plot.add(name, RANKS, (Interval(k / size, k / size, k / size) for k in free), ())
+    return [k == max(0, size - rank * places) for rank, k in zip(RANKS, free, strict=True)]
 
 
 def study(seed: int, alarm: float, full: bool) -> Study:
-    """Nothing here is estimated, so it has no use for `alarm`."""
-    controls, made = [], dict[str, list[Construction]]()
-    table: list[tuple[str, ...]] = [_HEADING]
+    out, controls, made = StudyBuilder(alarm), [], list[Construction]()
+    out.row("Network", "Filter size", "Blind, uniform", "Blind, generic", "Rank, uniform", "Rank, generic", "d − r")
+    axes = ("rank r of a generic nuisance", "share of filters that are blind")
+    plot = out.plot("Shared filters run out quickly.", *axes, log="")
     with torch.random.fork_rng(devices=()):
         torch.manual_seed(seed)
         for name in ARCHITECTURES:
+            start = len(made)
             for uniform in (True, False) * (5 if full else 1):
-                network = built(name)
+                network = frozen_network(name)
                 nuisance = nuisance_of(network, RANK, uniform=uniform)
                 controls.append(sensitivity(network, nuisance) > 0)
-                made.setdefault(name, []).append(construct(network, nuisance))
-            even, generic = made[name][:2]
+                made.append(construct(network, nuisance))
+            even, generic = made[start : start + 2]
             sizes = (network.stem.weight[0].numel(), even.free, generic.free, even.seen, generic.seen)
-            table.append((name, *map(str, (*sizes, math.prod(network.shape) - RANK))))
-        sweeps = [_by_rank(name) for name in ARCHITECTURES]
-    every = [found for row in made.values() for found in row]
-    apart = [found for found in every if found.tiles]
-    findings = (
-        _all("Constructions with J·n exactly 0", [found.along_nuisance == 0 for found in every], "dml-zero-penalty"),
-        _all("Controls, with ordinary weights, where J·n is not 0", controls, "dml-zero-penalty"),
-        _all(
-            "Constructions that respond to other directions just when some blind filter exists",
-            [(found.elsewhere > 0) == (found.free > 0) for found in every],
-            "dml-zero-penalty",
-        ),
-        _all(
-            "Generic nuisances that leave max(0, filter size − r × places) blind filters",
-            [agrees for _, counted in sweeps for agrees in counted],
-            "dml-shared-weights",
-        ),
-        _all(
-            "Where windows do not overlap, first layers whose rank is places × blind filters",
-            [found.seen == found.tiles * found.free for found in apart],
-            "dml-step-3",
-        ),
-    )
+            out.row(name, *map(str, (*sizes, math.prod(network.shape) - RANK)))
+        counted = [agrees for name in ARCHITECTURES for agrees in _blind_by_rank(plot, name)]
+
+    def check(text: str, passed: list[bool], claim: str) -> None:
+        out.check(f"{text}: {sum(passed)} of {len(passed)}", all(passed), claim)
+
+    check("Constructions with J·n exactly 0", [found.along_nuisance == 0 for found in made], "dml-zero-penalty")
+    check("Controls, with ordinary weights, where J·n is not 0", controls, "dml-zero-penalty")
+    text = "Constructions that respond to other directions just when some blind filter exists"
+    check(text, [(found.elsewhere > 0) == (found.free > 0) for found in made], "dml-zero-penalty")
+    check("Generic nuisances that leave max(0, filter size − r × places) blind filters", counted, "dml-shared-weights")
+    text = "Where windows do not overlap, first layers whose rank is places × blind filters"
+    check(text, [found.seen == found.tiles * found.free for found in made if found.tiles], "dml-step-3")
     method = (
         f"The first layer is built from blind filters, which give 0 on every window of a rank-{RANK} nuisance. "
         "A uniform nuisance is the same at every place, and a generic one is random. Autograd takes J·n through the "
@@ -148,8 +134,4 @@ def study(seed: int, alarm: float, full: bool) -> Study:
         "encoder is constant. The table counts the blind filters, and gives the rank of the layer made from them. "
         "The proof's best head needs the rank d − r."
     )
-    panels = (
-        Panel("Shared filters run out quickly.", "rank r of a generic nuisance", "share of filters that are blind", ""),
-    )
-    series = tuple(series for series, _ in sweeps)
-    return Study("zero-penalty", "Weights with no penalty", method, series, findings, panels=panels, table=tuple(table))
+    return out.study("zero-penalty", "Weights with no penalty", method)

@@ -1,17 +1,8 @@
-"""The library's estimators on many small data sets, as dense matrices that can be set against the truth."""
-
-from collections.abc import Callable
-from typing import Any
+"""Many Gaussian data sets at once, each reduced to a few rows with the same second moment."""
 
 import numpy as np
 
 from matchproof.numerics.arrays import Floats
-
-
-def of_each(make: Callable[[], Any], *data: Floats) -> Floats:
-    """A new estimator's Σ̂ for each data set. The data sets lie along the first axis."""
-    found = [make().update(*parts).nuisance() for parts in zip(*data, strict=True)]
-    return np.array([n.factor @ n.factor.T + (0 if n.diagonal is None else np.diag(n.diagonal)) for n in found])
 
 
 def gaussian_rows(spectrum: Floats, count: int, repeats: int, rng: np.random.Generator) -> Floats:
