@@ -80,6 +80,8 @@ FAULTS = {
     "blind-spot": [UNTRAINED],
     "deep-coverage": [UNTRAINED],
 }
+QUICK = ("frames", "small-noise", "proper-loss", "sample-size")
+STUDIES = [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in PLANS]
 
 
 def run(name, seed=1):
@@ -92,7 +94,7 @@ def skip_without_torch(name):
         pytest.skip("needs the deep extra")
 
 
-@pytest.mark.parametrize("name", [name for name, plan in PLANS.items() if ".linear:" not in plan.function])
+@pytest.mark.parametrize("name", STUDIES)
 def test_the_findings_hold_and_are_drawn(name):
     skip_without_torch(name)
     study = run(name)
@@ -103,7 +105,7 @@ def test_the_findings_hold_and_are_drawn(name):
     assert figures.of_study(study).rstrip().endswith("</svg>")
 
 
-@pytest.mark.parametrize("name", PLANS)
+@pytest.mark.parametrize("name", STUDIES)
 def test_each_finding_can_fail(name, monkeypatch):
     skip_without_torch(name)
     runs = []
