@@ -11,17 +11,17 @@ PULSE = 5.0
 
 
 def printable(text: str) -> str:
-    """Spells out what could move the cursor, recolour a terminal, hide, or reverse the text around it."""
+    """The text with escapes for what could move the cursor, recolour a terminal, hide, or reverse other text."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def one_line(text: str) -> str:
-    """A line break in an id could pass for the line of another claim."""
+    """The printable text on one line, so that an id cannot pass for the line of another claim."""
     return printable(text).replace("\n", " ")
 
 
 def message(text: object) -> str:
-    """Only its first line starts at the margin, so that no text in it can pass for another message."""
+    """The printable text with all lines but the first indented, so that none can pass for another message."""
     return re.sub(r"\n(?=\S)", "\n  ", printable(str(text)))
 
 
@@ -31,7 +31,7 @@ def say(lines: Iterable[object]) -> None:
 
 
 def progress(text: str) -> None:
-    """One line that rewrites itself on a terminal; elsewhere, a line each time."""
+    """Shows progress: on a terminal in one line that rewrites itself, and elsewhere in a line each time."""
     if sys.stderr.isatty():
         # Padding, since Windows' older console prints the escape that clears a line.
         print(f"\r{one_line(text)[:78]:<78}\r", end="", file=sys.stderr, flush=True)
@@ -41,8 +41,10 @@ def progress(text: str) -> None:
 
 @contextmanager
 def counting(total: int, what: str) -> Iterator[Callable[[str], None]]:
-    """Gives a function to call as each thing ends. A terminal shows every call. A log gets a line now and then, even
-    while nothing ends, and less often as the run goes on."""
+    """Gives a function to call as each of `total` things ends, and shows the count.
+
+    A terminal shows every call. A log gets a line now and then, even while nothing ends, and ever less often.
+    """
     ended: list[str] = []
     over, is_terminal = threading.Event(), sys.stderr.isatty()
 

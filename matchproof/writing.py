@@ -18,7 +18,7 @@ ABANDONED, PATIENCE = 3600, 10
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _errors_naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -35,7 +35,7 @@ def make_folder(folder: Path) -> None:
         raise InputError(f"{folder}: cannot write there: {cause}") from None
 
 
-def _fill(partial: Path, content: Content) -> None:
+def _write_synced(partial: Path, content: Content) -> None:
     if callable(content):
         content(partial)
     else:
@@ -47,13 +47,14 @@ def _fill(partial: Path, content: Content) -> None:
 
 @contextmanager
 def _staged(files: Mapping[Path, Content]) -> Iterator[dict[Path, Path]]:
+    """Writes each file under a temporary name, gives those names, and removes what is left of them at the end."""
     partials = {path: path.parent / f".matchproof-{secrets.token_hex(8)}.partial" for path in files}
     try:
         for path, content in files.items():
-            with _naming(path):
+            with _errors_naming(path):
                 if path.is_dir():
                     raise OSError("a folder of that name is in the way")
-                _fill(partials[path], content)
+                _write_synced(partials[path], content)
         yield partials
     finally:
         for partial in partials.values():
@@ -63,7 +64,7 @@ def _staged(files: Mapping[Path, Content]) -> Iterator[dict[Path, Path]]:
 
 def _move(partials: Mapping[Path, Path]) -> None:
     for path, partial in partials.items():
-        with _naming(path):
+        with _errors_naming(path):
             partial.replace(path)
 
 
@@ -73,12 +74,12 @@ def replace(path: Path, content: Content) -> None:
 
 
 @contextmanager
-def _in_turn(folder: Path) -> Iterator[None]:
-    """A marker file, since it works on every file system and leaves nothing behind."""
+def _locked(folder: Path) -> Iterator[None]:
+    """Holds the lock of a folder. It is a marker file, which works on every file system and leaves nothing behind."""
     from filelock import SoftFileLock, Timeout
 
     lock = SoftFileLock(marker := folder / ".matchproof.lock")
-    with _naming(marker):
+    with _errors_naming(marker):
         try:
             lock.acquire(timeout=PATIENCE)
         except Timeout:
@@ -91,8 +92,8 @@ def _in_turn(folder: Path) -> Iterator[None]:
 
 
 def replace_together(folder: Path, files: Mapping[Path, Content]) -> None:
-    """None is replaced until all are on the disk, and two writers to one `folder` never leave a mixture."""
-    with _staged(files) as partials, _in_turn(folder):
+    """Replaces the files once all are on the disk. Two writers to one `folder` never leave a mixture."""
+    with _staged(files) as partials, _locked(folder):
         try:
             _move(partials)
         except KeyboardInterrupt:

@@ -22,7 +22,7 @@ class Settings:
 
     @classmethod
     def of(cls, config: pytest.Config) -> "Settings":
-        """The command line wins over the configuration file."""
+        """The settings from the command line, or else from the configuration file."""
 
         def setting(name: str) -> Any:
             return config.getoption(f"matchproof_{name}") or config.getini(f"matchproof_{name}")
@@ -75,7 +75,7 @@ class _Item(pytest.Item):
 
 
 class BadInput(_Item):
-    """A failing test and not an error of collection, which would stop the other claims from running."""
+    """A test that fails with a fault of the file. An error of collection would stop the other claims from running."""
 
     def __init__(self, *, problem: Problem, **node: Any) -> None:
         super().__init__(**node)

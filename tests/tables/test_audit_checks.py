@@ -13,7 +13,7 @@ from matchproof.tables.audit.attainable import attainable
 from matchproof.tables.audit.bold import bold_marks
 from matchproof.tables.audit.comparing import compare, with_constants
 from matchproof.tables.audit.expression import Share, parse
-from matchproof.tables.audit.extremes import reach
+from matchproof.tables.audit.extremes import value_range
 from matchproof.tables.audit.table import read_table
 from matchproof.theory.language.spelling import ExpressionError
 
@@ -95,7 +95,7 @@ def test_the_range_holds_every_value_where_signs_and_orders_change(formula, prin
     (part,) = parse(f"{check} = 0", {"t": read_table("t", "r|a|b|c\nx|" + "|".join(map(str, printed)))})
     value = true_value(formula, [x + move for x, move in zip(printed, moves, strict=True)])
     with suppress(ZeroDivisionError):
-        found = reach(with_constants(part.left))
+        found = value_range(with_constants(part.left))
         assert found.low <= value <= found.high
 
 

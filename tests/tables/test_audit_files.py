@@ -7,9 +7,9 @@ import pytest
 from places import ROOT
 
 from matchproof.tables.audit import budget
-from matchproof.tables.audit.figures import in_cell
+from matchproof.tables.audit.figures import figures_in
 from matchproof.tables.audit.file import audit_file
-from matchproof.tables.audit.markup import plain
+from matchproof.tables.audit.markup import plain_cell
 from matchproof.tables.audit.table import read_table
 from matchproof.theory.language.spelling import ExpressionError
 
@@ -93,14 +93,14 @@ def test_each_way_to_paste_gives_the_same_figures(form):
     ],
 )
 def test_one_cell(raw, value, last_place, bold):
-    cell = plain(raw)
-    figure, _ = in_cell(cell.text)
+    cell = plain_cell(raw)
+    figure, _ = figures_in(cell.text)
     assert (figure.value, 2 * figure.slack, cell.bold) == (Fraction(value), Fraction(last_place), bold)
 
 
 @pytest.mark.parametrize("raw", ["85.3/90.1", "3-5", "<0.001", r"85\std{2}", r"\pair{85}{2}", "1.2.3", "12,34", "10^5"])
 def test_what_is_not_one_figure_is_not_guessed(raw):
-    assert in_cell(plain(raw).text) == (None, None)
+    assert figures_in(plain_cell(raw).text) == (None, None)
 
 
 def test_headings_over_two_lines_and_labels_over_two_columns():

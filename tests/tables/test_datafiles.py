@@ -119,6 +119,7 @@ def test_a_saved_form_gives_the_same_numbers(write, form):
         (b"PK\x03\x04 and no more", "cut short"),
         (b"\x93NUMPY\x01\x00", "cut short"),
         (bytes(range(256)), "not text"),
+        (lines() * 200 + "\0" * 20, "not text"),
     ],
     ids=lambda value: str(value)[-30:],
 )

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from matchproof.tables.audit.comparing import Finding, described, spots_in, with_constants
 from matchproof.tables.audit.expression import Share
-from matchproof.tables.audit.extremes import reach
+from matchproof.tables.audit.extremes import value_range
 from matchproof.tables.audit.figures import written
 from matchproof.tables.audit.interval import Interval
 from matchproof.tables.audit.result import Outcome
@@ -37,7 +37,7 @@ def _decided(share: Share, span: Interval) -> tuple[Outcome, str]:
 def attainable(share: Share) -> Finding:
     term = with_constants(share.term)
     try:
-        outcome, text = _decided(share, reach(term))
+        outcome, text = _decided(share, value_range(term))
     except ZeroDivisionError:
         return Finding("attainable", "undecided", f"{shown(term)} divides by a figure that may be 0", spots_in(term))
     return Finding("attainable", outcome, f"{described(term)} {text}", spots_in(term))

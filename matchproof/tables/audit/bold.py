@@ -6,17 +6,17 @@ from itertools import groupby
 
 from matchproof.tables.audit.budget import one_check
 from matchproof.tables.audit.comparing import Finding, compare, described, spots_in
-from matchproof.tables.audit.expression import Comparison, Weight
-from matchproof.tables.audit.figures import Figure, same_units
+from matchproof.tables.audit.expression import Boldness, Comparison
+from matchproof.tables.audit.figures import Figure, require_same_units
 from matchproof.tables.audit.result import Check, Outcome
 from matchproof.tables.audit.table import Table, position
 from matchproof.theory.language.spelling import ExpressionError
 
 _RULE = re.compile(r"(highest|lowest) (?:in|per) (?:each )?(column|row)")
-_NEAR = "The bold figure is within the printed spreads of the best one."
+_WITHIN_SPREADS = "The bold figure is within the printed spreads of the best one."
 
 
-def weight(stated: Weight) -> Finding:
+def check_boldness(stated: Boldness) -> Finding:
     text = f"{described(stated.cell)} is {'bold' if stated.cell.bold else 'not bold'}"
     return Finding(
         "best", "consistent" if stated.cell.bold == stated.bold else "inconsistent", text, spots_in(stated.cell)
@@ -27,18 +27,20 @@ def _within_spreads(one: Figure, other: Figure) -> bool:
     return bool(one.spread and other.spread and abs(one.value - other.value) <= one.spread.value + other.spread.value)
 
 
-def _blocks(table: Table, line: list[Figure]) -> list[list[Figure]]:
-    """A column whose every block has its own bold cell is ranked block by block."""
+def _ranked_groups(table: Table, line: list[Figure]) -> list[list[Figure]]:
+    """The groups of a column's figures to rank: its blocks of rows if each has a bold cell, or else the whole."""
     blocks = [list(block) for _, block in groupby(line, lambda x: x.spot and table.groups[x.spot.row])]
     marked = all(len(block) > 1 and any(figure.bold for figure in block) for block in blocks)
     return blocks if marked else [line]
 
 
-def _ranked(table: Table, line: list[Figure], word: str, down: bool, name: str) -> Check:
-    def named(figure: Figure) -> str:
-        return f"{figure.text} ({figure.row if down else figure.column})"
+def _check_best(table: Table, line: list[Figure], word: str, by_column: bool, name: str) -> Check:
+    """The check that the bold figures of one line are its "highest" or its "lowest", as `word` says."""
 
-    same_units(line)
+    def named(figure: Figure) -> str:
+        return f"{figure.text} ({figure.row if by_column else figure.column})"
+
+    require_same_units(line)
     best = (max if word == "highest" else min)(line, key=lambda figure: figure.value)
     bold = [figure for figure in line if figure.bold]
     relation = ">" if word == "highest" else "<"
@@ -54,8 +56,8 @@ def _ranked(table: Table, line: list[Figure], word: str, down: bool, name: str) 
     else:
         text, cells = f"{'nothing is bold; ' * (not bold)}the {word} is {named(best)}", bold or [best]
     near = bool(beaten) and all(_within_spreads(figure, best) for figure in beaten)
-    stated = f"Bold marks the {word} figure in “{best.column if down else best.row}”"
-    doubt, caveat = ("reading", _NEAR) if near else ("", "")
+    stated = f"Bold marks the {word} figure in “{best.column if by_column else best.row}”"
+    doubt, caveat = ("reading", _WITHIN_SPREADS) if near else ("", "")
     return Check(name, "best", table.printed.place, stated, text, outcome, doubt, caveat, spots_in(*cells))
 
 
@@ -66,24 +68,24 @@ def _skipped(table: Table, names: Sequence[str]) -> tuple[set[int], set[int]]:
 
 
 def bold_marks(table: Table, rule: str, *, reverse: Sequence[str], skip: Sequence[str]) -> Iterator[Check]:
-    """An arrow in a label says which way is best there, whatever the rule and `reverse` say."""
+    """A check for each column or row that `rule` ranks. An arrow in a label overrules `rule` and `reverse`."""
     if not (parsed := _RULE.fullmatch(" ".join(rule.lower().split()))):
         raise ExpressionError('write "highest in column", "lowest in column", "highest in row" or "lowest in row"')
     if not any(cell.bold for row in table.printed.rows for cell in row.cells):
         raise ExpressionError("no cell is bold; mark one as **85.3**, \\textbf{85.3} or <b>85.3</b>")
-    down = parsed[2] == "column"
-    labels, others = (table.printed.columns, table.labels) if down else (table.labels, table.printed.columns)
+    by_column = parsed[2] == "column"
+    labels, others = (table.printed.columns, table.labels) if by_column else (table.labels, table.printed.columns)
     reversed_lines = {position(name, labels, parsed[2], "reverse") for name in reverse}
     skipped_rows, skipped_columns = _skipped(table, skip)
     for k, label in enumerate(labels):
         highest = "↑" in label or ("↓" not in label and (parsed[1] == "highest") != (k in reversed_lines))
-        places = [(m, k) if down else (k, m) for m in range(len(others))]
+        places = [(m, k) if by_column else (k, m) for m in range(len(others))]
         places = [(i, j) for i, j in places if i not in skipped_rows and j not in skipped_columns]
         if not any(at in table.figures for at in places):
             continue
         line = [figure for at in places if (figure := table.figure(*at))]
-        blocks = _blocks(table, line) if down else [line]
+        blocks = _ranked_groups(table, line) if by_column else [line]
         for m, block in enumerate(blocks):
             if len(block) > 1:
                 name = f"{table.printed.id}-bold-{k + 1}" + f"-{m + 1}" * (len(blocks) > 1)
-                yield _ranked(table, block, "highest" if highest else "lowest", down, name)
+                yield _check_best(table, block, "highest" if highest else "lowest", by_column, name)

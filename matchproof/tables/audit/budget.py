@@ -14,34 +14,34 @@ CHECK_STEPS, FILE_STEPS = 200_000, 2_000_000
 
 
 @dataclass
-class _Allowance:
+class _Budget:
     left: int
     refusal: str
 
 
-_OPEN: ContextVar[tuple[_Allowance, ...]] = ContextVar("allowances", default=())
-
-
-def one_check() -> AbstractContextManager[None]:
-    return _allowing(CHECK_STEPS, f"this takes over {CHECK_STEPS:,} steps of arithmetic; check fewer cells at a time")
-
-
-def one_file() -> AbstractContextManager[None]:
-    return _allowing(FILE_STEPS, f"not checked, because the file takes over {FILE_STEPS:,} steps; split it")
+_OPEN: ContextVar[tuple[_Budget, ...]] = ContextVar("budgets", default=())
 
 
 @contextmanager
-def _allowing(steps: int, refusal: str) -> Iterator[None]:
-    token = _OPEN.set((*_OPEN.get(), _Allowance(steps, refusal)))
+def _limited(steps: int, refusal: str) -> Iterator[None]:
+    token = _OPEN.set((*_OPEN.get(), _Budget(steps, refusal)))
     try:
         yield
     finally:
         _OPEN.reset(token)
 
 
+def one_check() -> AbstractContextManager[None]:
+    return _limited(CHECK_STEPS, f"this takes over {CHECK_STEPS:,} steps of arithmetic; check fewer cells at a time")
+
+
+def one_file() -> AbstractContextManager[None]:
+    return _limited(FILE_STEPS, f"not checked, because the file takes over {FILE_STEPS:,} steps; split it")
+
+
 def spend(steps: int = 1) -> None:
-    """A step is about one operation on two short figures."""
-    for allowance in reversed(_OPEN.get()):
-        allowance.left -= steps
-        if allowance.left < 0:
-            raise ExpressionError(allowance.refusal)
+    """Takes steps from every open budget, and raises if one runs out. A step is about one operation on two figures."""
+    for budget in reversed(_OPEN.get()):
+        budget.left -= steps
+        if budget.left < 0:
+            raise ExpressionError(budget.refusal)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from matchproof.tables.audit.budget import spend
 from matchproof.tables.audit.expression import Comparison, exactly
-from matchproof.tables.audit.extremes import Sign, positive, reach
+from matchproof.tables.audit.extremes import Sign, positivity, value_range
 from matchproof.tables.audit.figures import Figure, written
 from matchproof.tables.audit.result import Outcome, Spot
 from matchproof.tables.audit.terms import Operation, Term, as_printed, figures, mapped, shown
@@ -34,18 +34,19 @@ def _is_whole(figure: Figure) -> bool:
 
 
 def with_constants(term: Term) -> Term:
-    """A whole number within arithmetic is a constant, as in 100 × x."""
+    """The term with the whole numbers in its arithmetic made exact, as the 100 in 100 × x."""
     return term if isinstance(term, Figure) else mapped(term, lambda x: exactly(x) if _is_whole(x) else x)
 
 
 def described(term: Term, other: Term | None = None) -> str:
+    """The term with its place and its range, for a message. What it shares with `other` is left out."""
     if isinstance(term, Figure):
         near = isinstance(other, Figure) and other.place == term.place
         return f"{term.text} ({'' if near else term.place + ': '}{term.row}, {term.column})" if term.spot else term.text
     cells = [figure for figure in figures(term) if figure.spot]
     shared = [names.pop() for names in ({x.row for x in cells}, {x.column for x in cells}) if len(names) == 1]
     where = f"{', '.join(shared)}: " if shared and not (isinstance(other, Figure) and other.spot) else ""
-    centre, span = as_printed(term), reach(term)
+    centre, span = as_printed(term), value_range(term)
     # Enough places to show the range.
     scale, step = span.width / 2 or (Fraction(1) if centre.denominator == 1 else abs(centre) / 1000), Fraction(1)
     while step > scale:
@@ -56,11 +57,11 @@ def described(term: Term, other: Term | None = None) -> str:
 
 
 def _is_one_rounding(term: Term) -> bool:
-    """A figure, the largest or least of figures with the same places, or one of these with its point moved."""
+    """Whether the term is a figure, the max or min of figures with the same places, or one of these scaled by 100."""
     if isinstance(term, Figure):
         return term.slack > 0
     if term.name in ("min", "max"):
-        return all(map(_is_one_rounding, term.parts)) and len({reach(part).width for part in term.parts}) == 1
+        return all(map(_is_one_rounding, term.parts)) and len({value_range(part).width for part in term.parts}) == 1
     if term.name not in ("×", "/"):
         return False
     orders = (term.parts, term.parts[::-1]) if term.name == "×" else (term.parts,)
@@ -69,16 +70,16 @@ def _is_one_rounding(term: Term) -> bool:
 
 def _signs(left: Term, right: Term) -> tuple[Sign, Sign]:
     """Whether left can be above right, and whether it can be below."""
-    if _is_one_rounding(left) and _is_one_rounding(right) and reach(left).width == reach(right).width:
+    if _is_one_rounding(left) and _is_one_rounding(right) and value_range(left).width == value_range(right).width:
         # Rounding keeps order, whichever way it breaks ties, so figures with the same places compare by their digits.
         gap = as_printed(left) - as_printed(right)
         return "somewhere" if gap >= 0 else "never", "somewhere" if gap <= 0 else "never"
-    return positive(Operation("−", (left, right))), positive(Operation("−", (right, left)))
+    return positivity(Operation("−", (left, right))), positivity(Operation("−", (right, left)))
 
 
 def _is_loose(computed: Term, stated: Term) -> bool:
-    """A range wider than the stated figure itself would fit a quite different one as well."""
-    return isinstance(computed, Operation) and reach(computed).width > abs(as_printed(stated)) > 0
+    """Whether the computed range is wider than the stated figure itself, and so would fit quite another as well."""
+    return isinstance(computed, Operation) and value_range(computed).width > abs(as_printed(stated)) > 0
 
 
 def _equal(left: Term, right: Term) -> tuple[Outcome, str]:
@@ -106,7 +107,7 @@ def _ordered(left: Term, relation: str, right: Term) -> tuple[Outcome, str]:
 
 
 def _as_ordering(stated: Comparison) -> Comparison:
-    """x = max(x, y, z) says that x ≥ max(y, z), and x > max(x, y, z) can only mean x > max(y, z)."""
+    """The comparison without a term on both sides: x = max(x, y) becomes x ≥ y, and x > max(x, y) becomes x > y."""
     flipped = stated.relation.translate(str.maketrans("<>≤≥", "><≥≤"))
     for one, relation, many in ((stated.left, stated.relation, stated.right), (stated.right, flipped, stated.left)):
         if isinstance(many, Operation) and many.name in ("max", "min") and one in many.parts:

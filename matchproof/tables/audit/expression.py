@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from matchproof.tables.audit.budget import spend
-from matchproof.tables.audit.figures import MINUS, POWER, Figure, number, same_units
-from matchproof.tables.audit.selection import Axis, Block, combined, pairs, reduced, single
+from matchproof.tables.audit.figures import MINUS, POWER, Figure, require_same_units, value_and_slack
+from matchproof.tables.audit.selection import Axis, Selection, combined, pairs, reduced, single
 from matchproof.tables.audit.table import Table, position
 from matchproof.tables.audit.terms import Operation, Term, as_printed, figures, mapped
 from matchproof.theory.language.spelling import ExpressionError, nearest
@@ -23,7 +23,7 @@ _SUMS = {"+": "+"} | dict.fromkeys(MINUS, "−")
 _PRODUCTS = {"*": "×", "×": "×", "·": "×", "/": "/", "÷": "/"}
 _REDUCTIONS = ("mean", "sum", "min", "max")
 _SCALES = {"percent_of": 100, "fraction_of": 1}
-_WEIGHTS = {"is_bold": True, "not_bold": False}
+_BOLD = {"is_bold": True, "not_bold": False}
 _ARITY = {"abs": 1, "change": 2, "exact": 1, "spread": 1}
 _LABELS = r"""(?P<labels>(?:"[^"]*"|\[[^\]]*\]|[^\]"\[])*)"""
 _REST = (
@@ -41,7 +41,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Share:
-    """`term` is `scale` times a count out of `size`, averaged over `seeds` runs."""
+    """The statement that `term` is `scale` times a count out of `size`, averaged over `seeds` runs."""
 
     term: Term
     scale: int
@@ -50,22 +50,22 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Weight:
-    """The cell is said to be bold, or not to be."""
+class Boldness:
+    """The statement that a cell is bold, or that it is not."""
 
     cell: Figure
     bold: bool
 
 
-Part = Comparison | Share | Weight
+Part = Comparison | Share | Boldness
 
 
 def exactly(figure: Figure) -> Figure:
     return replace(figure, slack=Fraction(0))
 
 
-def _outside_quotes(text: str, mark: str) -> list[str]:
-    """Splits at a mark that stands outside quotes and brackets."""
+def _split_outside_quotes(text: str, mark: str) -> list[str]:
+    """The pieces between the matches of `mark` that stand outside quotes and brackets."""
     pieces, start = [], 0
     for found in re.finditer(rf""""[^"]*"|(?<!\w)'[^']*'|\([^()]*\)|\[[^\]]*\]|(?P<mark>{mark})""", text):
         if found["mark"]:
@@ -78,16 +78,16 @@ def _axis(text: str, labels: tuple[str, ...], what: str) -> tuple[Axis, list[int
     if text == "*":
         return Axis(labels, True), list(range(len(labels)))
     chosen = list[int]()
-    for piece in _outside_quotes(text, r"\|"):
-        names = (re.sub(r"""^(["'])(.*)\1$""", r"\2", name) for name in _outside_quotes(piece, r"\.{2,3}|…"))
+    for piece in _split_outside_quotes(text, r"\|"):
+        names = (re.sub(r"""^(["'])(.*)\1$""", r"\2", name) for name in _split_outside_quotes(piece, r"\.{2,3}|…"))
         ends = [position(name, labels, what) for name in names]
         chosen += range(ends[0], ends[-1] + 1) if ends[0] <= ends[-1] else range(ends[0], ends[-1] - 1, -1)
         spend(len(labels) // 10)
     return Axis(tuple(labels[k] for k in chosen)), chosen
 
 
-def _cells(table: Table, inside: str) -> Block:
-    if len(names := _outside_quotes(inside, ",")) != 2:
+def _cells(table: Table, inside: str) -> Selection:
+    if len(names := _split_outside_quotes(inside, ",")) != 2:
         raise ExpressionError(f"write {table.printed.id}[row, column], with quotes round a label that holds a comma")
     rows, down = _axis(names[0], table.labels, "row")
     columns, across = _axis(names[1], table.printed.columns, "column")
@@ -95,7 +95,7 @@ def _cells(table: Table, inside: str) -> Block:
     found = ((i, j, table.figure(row, column)) for i, row in enumerate(down) for j, column in enumerate(across))
     if not (terms := {(i, j): figure for i, j, figure in found if figure}):
         raise ExpressionError("there is no figure here")
-    return Block({**terms}, rows, columns)
+    return Selection({**terms}, rows, columns)
 
 
 class _Parser:
@@ -118,7 +118,7 @@ class _Parser:
         return self.tokens[self.next - 1]
 
     @contextmanager
-    def here(self) -> Iterator[None]:
+    def locating_errors(self) -> Iterator[None]:
         start = self.offset()
         try:
             yield
@@ -126,16 +126,16 @@ class _Parser:
             error.offset = start if error.offset is None else error.offset
             raise
 
-    def chain(self, signs: dict[str, str]) -> Block:
+    def chain(self, signs: dict[str, str]) -> Selection:
         """A sum of products, or a product of atoms."""
-        with self.here():
+        with self.locating_errors():
             found = self.chain(_PRODUCTS) if signs is _SUMS else self.atom()
             while self.peek() in signs:
                 found = combined(signs[self.take()[0]], found, self.chain(_PRODUCTS) if signs is _SUMS else self.atom())
             return found
 
-    def listed(self) -> list[Block]:
-        """What follows an opening bracket."""
+    def arguments(self) -> list[Selection]:
+        """The items after an opening bracket, up to the closing one."""
         items = [self.chain(_SUMS)]
         while self.peek() == ",":
             self.take()
@@ -145,8 +145,8 @@ class _Parser:
         self.take()
         return items
 
-    def atom(self) -> Block:
-        with self.here():
+    def atom(self) -> Selection:
+        with self.locating_errors():
             token = self.take()
             if token["table"]:
                 if (name := token["table"]) not in self.tables:
@@ -163,24 +163,24 @@ class _Parser:
                     raise ExpressionError(
                         "a number may have 40 digits on each side of its point, and 3 in its exponent"
                     )
-                return single(Figure(token[0], *number("", token["digits"], token["power"] or "")))
+                return single(Figure(token[0], *value_and_slack("", token["digits"], token["power"] or "")))
             if token[0] in _SUMS:
                 return self.atom().each(_negated if token[0] != "+" else lambda term: term)
             if token[0] == "(":
-                return items[0] if len(items := self.listed()) == 1 else _list(items)
+                return items[0] if len(items := self.arguments()) == 1 else _list(items)
             if token["word"] and self.peek() == "(":
                 self.take()
-                return self.call(token[0], self.listed())
+                return self.call(token[0], self.arguments())
             hint = "; name a cell as table[row, column]" * bool(token["word"])
             raise ExpressionError(f"'{token[0]}' is not expected here{hint or _NO_POWERS * (token[0] == '*')}")
 
-    def call(self, name: str, arguments: list[Block]) -> Block:
+    def call(self, name: str, arguments: list[Selection]) -> Selection:
         if name in _REDUCTIONS:
             return reduced(name, arguments)
-        if name in _SCALES or name in _WEIGHTS:
+        if name in _SCALES or name in _BOLD:
             raise ExpressionError(f"{name}(...) is a whole check, and cannot be part of one")
         if name not in _ARITY:
-            known = [*_REDUCTIONS, *_ARITY, *_SCALES, *_WEIGHTS]
+            known = [*_REDUCTIONS, *_ARITY, *_SCALES, *_BOLD]
             raise ExpressionError(f"there is no function '{name}'{nearest(name, known) or '; use ' + ', '.join(known)}")
         if len(arguments) != _ARITY[name]:
             raise ExpressionError(f"write {name}({'old, new' if name == 'change' else 'x'})")
@@ -190,17 +190,17 @@ class _Parser:
             return arguments[0].each(lambda term: mapped(term, exactly))
         return arguments[0].each(_spread if name == "spread" else lambda term: Operation(name, (term,)))
 
-    def weights(self) -> list[Part]:
+    def bold(self) -> list[Part]:
         name = self.take()[0]
         terms = list(self.atom().terms.values())
         cells = [term for term in terms if isinstance(term, Figure) and term.spot]
         if not terms or cells != terms:
             raise ExpressionError(f"write {name}(table[row, column])", 0)
-        return [Weight(cell, _WEIGHTS[name]) for cell in cells]
+        return [Boldness(cell, _BOLD[name]) for cell in cells]
 
     def shares(self) -> list[Part]:
         name = self.take()[0]
-        shares, *rest = self.listed() if self.take()[0] == "(" else [Block({})]
+        shares, *rest = self.arguments() if self.take()[0] == "(" else [Selection({})]
         counts = [term for block in rest for term in block.terms.values()]
         sizes = [_count(term) for term in counts]
         if len(rest) not in (1, 2) or len(counts) != len(rest) or not all(sizes):
@@ -212,7 +212,7 @@ class _Parser:
         if not self.peek():
             raise ExpressionError("a check compares two sides with =, ≈, <, <=, > or >=", self.offset())
         while self.peek() in _RELATIONS:
-            with self.here():
+            with self.locating_errors():
                 relation, right = _RELATIONS[self.take()[0]], self.chain(_SUMS)
                 if not (new := [Comparison(a, relation, b) for a, b in pairs(left, right)]):
                     raise ExpressionError("this compares nothing: the cells are empty, or the same on both sides")
@@ -221,6 +221,7 @@ class _Parser:
 
 
 def _count(term: Term) -> int:
+    """The value of the term if it is a positive whole number, or else 0."""
     try:
         value = as_printed(term)
     except ZeroDivisionError:
@@ -240,20 +241,20 @@ def _negated(term: Term) -> Term:
     return Operation("negative", (term,))
 
 
-def _list(items: list[Block]) -> Block:
+def _list(items: list[Selection]) -> Selection:
     if any(item.shape != (1, 1) or not item.terms for item in items):
         raise ExpressionError("a list in brackets holds single figures")
-    return Block({(k, 0): item.terms[0, 0] for k, item in enumerate(items)}, Axis(("",) * len(items)))
+    return Selection({(k, 0): item.terms[0, 0] for k, item in enumerate(items)}, Axis(("",) * len(items)))
 
 
 def parse(text: str, tables: Mapping[str, Table | None]) -> list[Part]:
-    """A table that is None could not be read."""
+    """The parts that one check states. In `tables`, None stands for a table that could not be read."""
     if len(text) > MAX_LENGTH or len((parser := _Parser(text, tables)).tokens) > MAX_TOKENS:
         limits = f"{MAX_LENGTH:,} characters or {MAX_TOKENS} numbers, cells and signs"
         raise ExpressionError(f"the check is too long, with over {limits}; split it into a list of checks")
     try:
         first = parser.peek()
-        found = parser.shares() if first in _SCALES else parser.weights() if first in _WEIGHTS else parser.comparisons()
+        found = parser.shares() if first in _SCALES else parser.bold() if first in _BOLD else parser.comparisons()
     except RecursionError:
         raise ExpressionError("the check is nested too deeply") from None
     if parser.peek():
@@ -262,5 +263,5 @@ def parse(text: str, tables: Mapping[str, Table | None]) -> list[Part]:
         raise ExpressionError(f"'{parser.peek()}' is not expected here{hint}", parser.offset())
     for part in found:
         if isinstance(part, Comparison):
-            same_units((*figures(part.left), *figures(part.right)))
+            require_same_units((*figures(part.left), *figures(part.right)))
     return found

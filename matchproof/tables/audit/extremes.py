@@ -55,13 +55,13 @@ def _repeated(term: Term) -> Box:
     return {figure: figure.interval for figure, count in Counter(figures(term)).items() if count > 1}
 
 
-def reach(term: Term) -> Interval:
-    """Holds every value of the term, and no more if the term is monotone in each repeated figure."""
+def value_range(term: Term) -> Interval:
+    """An interval that holds every value of the term, and no more if it is monotone in each repeated figure."""
     below, above = (enclosure(x, _uphill(x, _repeated(x))).high for x in (Operation("negative", (term,)), term))
     return Interval(-below, above)
 
 
-def positive(term: Term) -> Sign:
+def positivity(term: Term) -> Sign:
     """Whether some values that round to the figures make the term positive. "never" means it is always negative."""
     boxes, touches = deque([_repeated(term)]), False
     for _ in range(MAX_BOXES):

@@ -24,9 +24,10 @@ _GROUPED = r"[1-9][0-9]{0,2}(?:%s[0-9]{3})+"
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """`slack` is half a unit in the last place. Figures are equal by identity: a cell used twice is one unknown.
+    """A printed number, whose `slack` is half a unit in its last place.
 
-    A figure from a cell also has the cell's position, labels and weight, and as `spread` what follows it after ±.
+    One from a cell also has the cell's position, labels and weight, and as `spread` what follows it after ±. Figures
+    are equal by identity, so a cell used twice is one unknown.
     """
 
     text: str
@@ -45,7 +46,7 @@ class Figure:
         return Interval.around(self.value, self.slack)
 
 
-def number(sign: str, digits: str, power: str = "") -> tuple[Fraction, Fraction]:
+def value_and_slack(sign: str, digits: str, power: str = "") -> tuple[Fraction, Fraction]:
     """The value and the slack of plain digits, which may have a decimal point."""
     exponent = re.sub(r"^[eE]|^ ?[×x·] ?10\^?", "", power).translate(_SUPERSCRIPTS)
     last_place = Fraction(10) ** (int(exponent or 0) - len(digits.partition(".")[2]))
@@ -66,7 +67,8 @@ def decimal_mark(cells: list[str], doubtful: str) -> str:
     return "," if votes == {","} else "."
 
 
-def _plain(digits: str, mark: str) -> str | None:
+def _plain_digits(digits: str, mark: str) -> str | None:
+    """The digits with a decimal point and no grouping, or None if they do not fit the decimal `mark`."""
     group = "," if mark == "." else "."
     whole, _, part = re.sub("[ '’]", "", digits.rstrip(".")).partition(mark)
     if re.fullmatch(_GROUPED % re.escape(group), whole):
@@ -74,9 +76,10 @@ def _plain(digits: str, mark: str) -> str | None:
     return f"{whole}.{part}" if (whole + part).isdigit() else None
 
 
-def _leading(text: str, mark: str) -> tuple[Figure | None, str]:
+def _leading_figure(text: str, mark: str) -> tuple[Figure | None, str]:
+    """The figure that starts the text, and what follows its unit and footnote marks."""
     found = _NUMBER.match(text)
-    if not found or not (digits := _plain(found["digits"], mark)):
+    if not found or not (digits := _plain_digits(found["digits"], mark)):
         return None, text
     unit = _UNIT.match(text, found.end())
     end = unit.end() if unit else found.end()
@@ -84,17 +87,17 @@ def _leading(text: str, mark: str) -> tuple[Figure | None, str]:
     notes = (
         None if digits.endswith(".") and re.match(r"\^?[0-9⁰¹²³⁴⁵⁶⁷⁸⁹]", text[end:]) else _FOOTNOTES.match(text, end)
     )
-    value, slack = number(found["sign"] or "", digits, found["power"] or "")
+    value, slack = value_and_slack(found["sign"] or "", digits, found["power"] or "")
     return Figure(text[:end], value, slack, (unit and unit["unit"]) or ""), text[notes.end() if notes else end :]
 
 
-def in_cell(text: str, mark: str = ".") -> tuple[Figure | None, Figure | None]:
+def figures_in(text: str, mark: str = ".") -> tuple[Figure | None, Figure | None]:
     """A cell's figure, and the one that follows it after ± or in brackets. Neither, if anything else is there."""
-    first, rest = _leading(text, mark)
+    first, rest = _leading_figure(text, mark)
     if first is None or not rest:
         return first, None
     if opening := _SECOND.match(rest):
-        second, tail = _leading(rest[opening.end() :], mark)
+        second, tail = _leading_figure(rest[opening.end() :], mark)
         if second and re.fullmatch(r" ?\)?[ *†‡^]*(?:\(.*\))?", tail):
             return first, second
     # In 77.0 ↓1.2 the arrow was taken as a footnote mark, and the rest is a remark too.
@@ -103,13 +106,13 @@ def in_cell(text: str, mark: str = ".") -> tuple[Figure | None, Figure | None]:
 
 
 def written(value: Fraction, step: Fraction) -> str:
-    """To the nearest multiple of `step`, which is a power of ten."""
+    """The value as text, to the nearest multiple of `step`, which is a power of ten."""
     exponent = len(str(step.numerator)) - len(str(step.denominator))
     rounded = Decimal(f"{round(value / step)}e{exponent}")
     return format(rounded, "f" if abs(exponent) < 12 else "e").replace("-", "−")
 
 
-def same_units(found: Iterable[Figure]) -> None:
-    """900M is not above 7B. Units are never converted, so figures that meet must share one."""
+def require_same_units(found: Iterable[Figure]) -> None:
+    """Refuses figures in different units, such as 900M and 7B, since units are never converted."""
     if len(units := {figure.unit: figure.text for figure in found if figure.unit}) > 1:
         raise ExpressionError(f"{' and '.join(list(units.values())[:2])} are in different units; write them in one")

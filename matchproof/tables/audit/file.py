@@ -9,7 +9,7 @@ from typing import Any
 
 from matchproof.errors import InputError
 from matchproof.tables.audit.attainable import attainable
-from matchproof.tables.audit.bold import bold_marks, weight
+from matchproof.tables.audit.bold import bold_marks, check_boldness
 from matchproof.tables.audit.budget import one_check, one_file
 from matchproof.tables.audit.comparing import Finding, compare
 from matchproof.tables.audit.expression import Comparison, Part, Share, parse
@@ -20,11 +20,12 @@ from matchproof.theory.language.spelling import ExpressionError, nearest
 from matchproof.theory.language.toml_text import STRING_OR_COMMENT, read_tidied
 
 FORMAT_VERSION = 1
-LISTED = 3
+MAX_LISTED = 3
 
 _TABLE_KEYS = ("rows", "place", "title", "bold", "reverse", "skip", "decimal", "doubt", "caveat")
 _STATEMENT_KEYS = ("check", "place", "says", "doubt", "caveat")
 _LISTS = ("check", "reverse", "skip")
+_INCOMPLETE = "give a statement a 'check', or a table its 'rows'"
 # What TOML would reject, or would read as a control character and some letters.
 _LATEX = re.compile(
     r"""\\(?:[^"btnfruU\s]|text|times|top|tiny|bf|bm|bold|begin|bottom|num|rowcolor|u(?![0-9A-Fa-f]{4}))"""
@@ -33,14 +34,14 @@ _LATEX = re.compile(
 Entry = dict[str, Any]
 
 
-def _literal(string: re.Match[str]) -> str:
-    """LaTeX pasted between double quotes means its backslashes."""
+def _as_literal(string: re.Match[str]) -> str:
+    """A string in triple quotes, as a literal string if it holds LaTeX, so that it keeps its backslashes."""
     body = string[0][3:-3] if string[0][:3] == string[0][-3:] == '"""' else ""
     return f"'''{body}'''" if body and "'''" not in body and _LATEX.search(body.replace("\\\\", "")) else string[0]
 
 
 def _entries(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """TOML reads [table-4.1] as a table inside a table, and [[claim]] as a list."""
+    """The entries under one name, with their ids. TOML nests [table-4.1], and makes a list of [[claim]]."""
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         yield from ((f"{name}-{k}", item) for k, item in enumerate(value, 1))
     elif isinstance(value, dict) and (inner := {k: v for k, v in value.items() if isinstance(v, dict)}):
@@ -53,7 +54,7 @@ def _entries(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 @contextmanager
-def _under(key: str, text: str = "") -> Iterator[None]:
+def _errors_at(key: str, text: str = "") -> Iterator[None]:
     try:
         yield
     except ExpressionError as error:
@@ -62,6 +63,7 @@ def _under(key: str, text: str = "") -> Iterator[None]:
 
 
 def _validated(entry: Entry, known: tuple[str, ...]) -> Entry:
+    """The entry with each value as text or a list of texts. Keys that are not `known` are refused."""
     found: Entry = {}
     for key, value in entry.items():
         if key not in known:
@@ -80,17 +82,17 @@ def _validated(entry: Entry, known: tuple[str, ...]) -> Entry:
 
 def _table(name: str, entry: Entry) -> Table:
     entry = _validated(entry, _TABLE_KEYS)
-    with _under("rows"):
+    with _errors_at("rows"):
         return read_table(name, entry["rows"], **{key: entry.get(key, "") for key in ("place", "title", "decimal")})
 
 
-def _marks(table: Table, entry: Entry) -> list[Check]:
+def _bold_checks(table: Table, entry: Entry) -> list[Check]:
     entry = _validated(entry, _TABLE_KEYS)
     if "bold" not in entry:
         if idle := next((key for key in ("reverse", "skip", "doubt", "caveat") if key in entry), None):
             raise ExpressionError("has no effect without the key 'bold'", key=idle)
         return []
-    with _under("bold"):
+    with _errors_at("bold"):
         checks = list(bold_marks(table, entry["bold"], reverse=entry.get("reverse", []), skip=entry.get("skip", [])))
     about = {key: entry[key] for key in ("doubt", "caveat") if key in entry}
     return [replace(check, **about) if check.outcome == "inconsistent" else check for check in checks]
@@ -99,23 +101,23 @@ def _marks(table: Table, entry: Entry) -> list[Check]:
 def _decided(part: Part) -> Finding:
     if isinstance(part, Comparison):
         return compare(part)
-    return attainable(part) if isinstance(part, Share) else weight(part)
+    return attainable(part) if isinstance(part, Share) else check_boldness(part)
 
 
 def _statement(name: str, entry: Entry, tables: Mapping[str, Table | None]) -> Check:
     entry = _validated(entry, _STATEMENT_KEYS)
     lines = [line.strip() for text in entry.get("check", []) for line in text.split("\n") if line.strip()]
     if not lines:
-        raise ExpressionError("give a statement a 'check', or a table its 'rows'")
+        raise ExpressionError(_INCOMPLETE)
     findings = list[Finding]()
     for line in lines:
-        with _under("check", line), one_check():
+        with _errors_at("check", line), one_check():
             findings += map(_decided, parse(line, tables))
     # A statement is as good as its worst part.
     outcome = next(outcome for outcome in OUTCOMES if any(finding.outcome == outcome for finding in findings))
     deciding = [finding for finding in findings if finding.outcome == outcome]
     texts = list(dict.fromkeys(finding.text for finding in deciding))
-    recomputed = "; ".join(texts[:LISTED]) + f"; and {len(texts) - LISTED} more" * (len(texts) > LISTED)
+    recomputed = "; ".join(texts[:MAX_LISTED]) + f"; and {len(texts) - MAX_LISTED} more" * (len(texts) > MAX_LISTED)
     return Check(
         id=name,
         kind=next((finding.kind for finding in deciding if finding.kind != "quotation"), "quotation"),
@@ -129,7 +131,7 @@ def _statement(name: str, entry: Entry, tables: Mapping[str, Table | None]) -> C
     )
 
 
-def _heading(name: str, value: Any) -> None:
+def _check_heading(name: str, value: Any) -> None:
     if name not in ("format_version", "title"):
         hint = nearest(name, ("format_version", "title")) or "; put it under a [name]"
         raise ExpressionError(f"'{name}' is neither a table nor a statement{hint}")
@@ -138,14 +140,14 @@ def _heading(name: str, value: Any) -> None:
 
 
 def audit_file(path: Path) -> tuple[Audit | None, list[Problem]]:
-    """The audit is None if nothing could be checked."""
+    """The audit of a file, or None if nothing could be checked, and the faults in the file."""
     with one_file():
         return _audited(path)
 
 
 def _audited(path: Path) -> tuple[Audit | None, list[Problem]]:
     try:
-        text = STRING_OR_COMMENT.sub(_literal, read_tidied(path))
+        text = STRING_OR_COMMENT.sub(_as_literal, read_tidied(path))
         found, problems = read_tables(str(path), text)
         entries = [entry for name, value in found for entry in _entries(name, value)]
     except InputError as error:
@@ -171,17 +173,17 @@ def _audited(path: Path) -> tuple[Audit | None, list[Problem]]:
             with reported(name):
                 if "rows" not in entry:
                     _validated(entry, (*dict.fromkeys(_STATEMENT_KEYS + _TABLE_KEYS),))
-                    raise ExpressionError("give a statement a 'check', or a table its 'rows'")
+                    raise ExpressionError(_INCOMPLETE)
                 tables[name] = _table(name, entry)
     checks = list[Check]()
     for name, entry in entries:
         with reported(name):
             if not isinstance(entry, dict):
-                _heading(name, entry)
+                _check_heading(name, entry)
             elif "check" in entry or name not in tables:
                 checks.append(_statement(name, entry, tables))
             elif table := tables[name]:
-                checks += _marks(table, entry)
+                checks += _bold_checks(table, entry)
     if not checks and not problems:
         problems.append(Problem(str(path), "there is nothing to check; add a statement, or a table's 'bold' rule"))
     printed = tuple(table.printed for table in tables.values() if table)

@@ -31,7 +31,7 @@ _SYMBOLS = {
 
 
 def _command(found: re.Match[str]) -> str:
-    """An unknown command leaves a space, so that 85\\std{2} never becomes 852."""
+    """The sign for a LaTeX command. An unknown one gives a space, so that 85\\std{2} never becomes 852."""
     name = found[1]
     try:
         case = "CAPITAL" if name[0].isupper() else "SMALL"
@@ -40,7 +40,7 @@ def _command(found: re.Match[str]) -> str:
         return " "
 
 
-def plain(raw: str) -> Cell:
+def plain_cell(raw: str) -> Cell:
     raw = raw.strip().translate(_FULL_WIDTH)
     # A mark that is never closed starts a search to the end of the cell.
     spend(5 + len(raw) * sum(map(raw.count, "*_`[{")) // 50)

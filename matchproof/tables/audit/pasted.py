@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from matchproof.tables.audit.markup import plain
+from matchproof.tables.audit.markup import plain_cell
 from matchproof.tables.audit.result import Cell
 from matchproof.theory.language.spelling import ExpressionError
 
@@ -35,9 +35,9 @@ _DRAWN = re.compile(r"(?=.*[-=─━═]{2})[-=\s|:+\u2500-\u257f]*|\|(?:\s*:?-:
 
 @dataclass(frozen=True)
 class Line:
-    """`ruled` says that a rule is drawn above it. `spanned` holds the cells that continue the one to their left.
+    """One line of cells. `spanned` holds those that continue the one to their left.
 
-    `apart` says that a blank line is above it.
+    `ruled` says that a rule is drawn above it, and `apart` that a blank line is.
     """
 
     source: str
@@ -48,7 +48,7 @@ class Line:
     apart: bool = False
 
 
-def _latex(text: str) -> Iterator[Line]:
+def _latex_lines(text: str) -> Iterator[Line]:
     # A bare % after a number is a percent sign, whatever LaTeX would make of it.
     text = re.sub(r"(?m)(?:^|(?<=[^0-9\s\\}$]))[ \t]*+%.*|(?<=\\\\)[ \t]*%.*|(?<=\})[ \t]*%[^&\n]*(?<!\\)$", "", text)
     text = _NESTED.sub(lambda cell: cell[1].replace("\\\\", " "), text)
@@ -63,26 +63,29 @@ def _latex(text: str) -> Iterator[Line]:
         for raw in re.split(r"(?<!\\)&", source):
             more = int(span[1]) - 1 if (span := _SPAN.search(raw)) else 0
             spanned |= set(range(len(cells) + 1, len(cells) + 1 + more))
-            cells += [plain(_SPAN.sub("", raw)), *[Cell("")] * more]
+            cells += [plain_cell(_SPAN.sub("", raw)), *[Cell("")] * more]
         if any(cell.text for cell in cells):
             yield Line(source, tuple(cells), ruled, frozenset(spanned))
             ruled = False
 
 
-def _spaced(row: str) -> list[str]:
+def _split_at_gaps(row: str) -> list[str]:
     return re.split(r"\s{2,}|\t", row.strip())
 
 
 def _separator(rows: list[str]) -> str:
-    """The first mark that most rows have. Commas come last, because numbers hold them too. Q&A is a word."""
+    """The first mark that most rows have; or "" for columns lined up with spaces, and "  " for single spaces.
+
+    Commas come last, because numbers hold them too. The & of a word such as Q&A does not count.
+    """
     rows = [re.sub("(?<=[A-Za-z])&(?=[A-Za-z])", "", row) for row in rows]
     if sum(row.lstrip().startswith("|") and row.rstrip().endswith("|") for row in rows) > 1:
         return "|"
     for mark in ("|", "&", "\t", ";", ","):
         if 2 * sum(mark in row.strip() for row in rows) > len(rows):
-            lined_up = all(len(_spaced(row)) > 1 and not re.search(r",\s|\s,", row) for row in rows)
+            lined_up = all(len(_split_at_gaps(row)) > 1 and not re.search(r",\s|\s,", row) for row in rows)
             return "" if mark == "," and lined_up else mark
-    return "  " if all(len(_spaced(row)) == 1 for row in rows[1:]) else ""
+    return "  " if all(len(_split_at_gaps(row)) == 1 for row in rows[1:]) else ""
 
 
 def _split(row: str, separator: str, edged: bool) -> list[str]:
@@ -95,7 +98,7 @@ def _split(row: str, separator: str, edged: bool) -> list[str]:
         labelled = [k for k, word in enumerate(words) if re.match(r"[*_]*[^\W\d_]", word)]
         label = labelled[-1] + 1 if labelled and labelled[-1] < len(words) - 1 else 1
         return [" ".join(words[:label]), *words[label:]]
-    return next(csv.reader([row], delimiter=separator, skipinitialspace=True)) if separator else _spaced(row)
+    return next(csv.reader([row], delimiter=separator, skipinitialspace=True)) if separator else _split_at_gaps(row)
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -104,7 +107,7 @@ def _lines(text: str) -> Iterator[Line]:
     rows = [row for row in everything if row.strip()]
     separator = _separator([row for row in rows if not _DRAWN.fullmatch(row)])
     if separator == "&" or ("&" in text and re.search(r"\\\\\s*$|\\begin\{", text, re.MULTILINE)):
-        yield from _latex(text)
+        yield from _latex_lines(text)
         return
     edged = 2 * sum(row.lstrip().startswith("|") for row in rows) > sum("|" in row for row in rows)
     ruled = apart = False
@@ -113,7 +116,7 @@ def _lines(text: str) -> Iterator[Line]:
             ruled = True
             continue
         try:
-            cells = tuple(plain(raw) for raw in _split(row, separator, edged)) if row.strip() else ()
+            cells = tuple(plain_cell(raw) for raw in _split(row, separator, edged)) if row.strip() else ()
         except csv.Error as error:
             raise ExpressionError(f"this row cannot be read: {error}", 0, text=row) from None
         if is_filled := any(cell.text for cell in cells):

@@ -20,7 +20,7 @@ DOUBTS = {
 
 @dataclass(frozen=True)
 class Cell:
-    """`text` is the cell as printed, without its markup."""
+    """A cell as printed. `text` is without its markup."""
 
     text: str
     bold: bool = False
@@ -35,7 +35,7 @@ class Row:
 
 @dataclass(frozen=True)
 class PrintedTable:
-    """`corner` heads the row labels. Each row has one cell for each of `columns`."""
+    """A table as printed. `corner` heads the row labels, and each row has one cell for each of `columns`."""
 
     id: str
     place: str

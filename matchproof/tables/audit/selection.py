@@ -1,4 +1,4 @@
-"""Several cells at once, and how two such selections pair up."""
+"""A selection of cells, such as t[*, A .. C], and how two selections pair up."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,15 +11,15 @@ from matchproof.theory.language.spelling import ExpressionError
 
 @dataclass(frozen=True)
 class Axis:
-    """`starred` says that it was written as *, and so that its order was not chosen."""
+    """The labels of the selected rows or columns. `starred` says that * selected them, in no chosen order."""
 
     labels: tuple[str, ...] = ("",)
     starred: bool = False
 
 
 @dataclass(frozen=True)
-class Block:
-    """Empty cells are not among the `terms`."""
+class Selection:
+    """A grid of terms by position. Empty cells have none."""
 
     terms: dict[tuple[int, int], Term]
     rows: Axis = Axis()
@@ -29,19 +29,20 @@ class Block:
     def shape(self) -> tuple[int, int]:
         return len(self.rows.labels), len(self.columns.labels)
 
-    def transposed(self) -> "Block":
-        return Block({(j, i): term for (i, j), term in self.terms.items()}, self.columns, self.rows)
+    def transposed(self) -> "Selection":
+        return Selection({(j, i): term for (i, j), term in self.terms.items()}, self.columns, self.rows)
 
-    def each(self, change: Callable[[Term], Term]) -> "Block":
+    def each(self, change: Callable[[Term], Term]) -> "Selection":
         spend(len(self.terms))
-        return Block({at: change(term) for at, term in self.terms.items()}, self.rows, self.columns)
+        return Selection({at: change(term) for at, term in self.terms.items()}, self.rows, self.columns)
 
 
-def single(term: Term) -> Block:
-    return Block({(0, 0): term})
+def single(term: Term) -> Selection:
+    return Selection({(0, 0): term})
 
 
 def _aligned(left: Axis, right: Axis) -> tuple[Axis, list[tuple[int, int]]]:
+    """The axis of the result, and the pair of positions behind each entry. One label pairs with all the others."""
     m, n = len(left.labels), len(right.labels)
     if m == 1 or n == 1:
         return left if n == 1 else right, [(i, j) for i in range(m) for j in range(n)]
@@ -58,7 +59,8 @@ def _aligned(left: Axis, right: Axis) -> tuple[Axis, list[tuple[int, int]]]:
     return left, [(k, k) for k in range(m)]
 
 
-def _paired(left: Block, right: Block) -> tuple[Axis, Axis, dict[tuple[int, int], tuple[Term, Term]]]:
+def _paired(left: Selection, right: Selection) -> tuple[Axis, Axis, dict[tuple[int, int], tuple[Term, Term]]]:
+    """The axes of the result, and the pair of terms at each position. A row may pair with a column."""
     if min(left.shape) == min(right.shape) == 1 and (left.shape[0] == 1) != (right.shape[0] == 1):
         right = right.transposed() if max(left.shape) > 1 else right
     (rows, down), (columns, across) = _aligned(left.rows, right.rows), _aligned(left.columns, right.columns)
@@ -72,25 +74,26 @@ def _paired(left: Block, right: Block) -> tuple[Axis, Axis, dict[tuple[int, int]
     return rows, columns, found
 
 
-def pairs(left: Block, right: Block) -> Iterator[tuple[Term, Term]]:
-    """A cell is not compared with itself, so t[Ours, Acc] > t[*, Acc] says that Ours leads."""
+def pairs(left: Selection, right: Selection) -> Iterator[tuple[Term, Term]]:
+    """The pairs of terms to compare. A cell is not paired with itself, so t[Ours, Acc] > t[*, Acc] says Ours leads."""
     return (pair for pair in _paired(left, right)[2].values() if pair[0] != pair[1])
 
 
-def combined(name: str, left: Block, right: Block) -> Block:
+def combined(name: str, left: Selection, right: Selection) -> Selection:
+    """The operation `name` on each pair of terms."""
     rows, columns, found = _paired(left, right)
-    return Block({at: Operation(name, pair) for at, pair in found.items()}, rows, columns)
+    return Selection({at: Operation(name, pair) for at, pair in found.items()}, rows, columns)
 
 
-def reduced(name: str, blocks: list[Block]) -> Block:
-    """One figure; or, for t[*, A .. C], one for each row, and for t[A .. C, *], one for each column."""
-    block = blocks[0]
-    if len(blocks) == 1 and min(block.shape) > 1 and block.rows.starred != block.columns.starred:
-        if block.columns.starred:
-            return reduced(name, [block.transposed()]).transposed()
+def reduced(name: str, selections: list[Selection]) -> Selection:
+    """The mean, sum, min or max of all the terms; but of each row for t[*, A .. C], and column for t[A .. C, *]."""
+    selection = selections[0]
+    if len(selections) == 1 and min(selection.shape) > 1 and selection.rows.starred != selection.columns.starred:
+        if selection.columns.starred:
+            return reduced(name, [selection.transposed()]).transposed()
         lines: dict[int, list[Term]] = {}
-        for (i, _), term in block.terms.items():
+        for (i, _), term in selection.terms.items():
             lines.setdefault(i, []).append(term)
-        return Block({(i, 0): Operation(name, tuple(terms)) for i, terms in lines.items()}, block.rows)
-    terms = [term for block in blocks for term in block.terms.values()]
-    return single(Operation(name, tuple(terms))) if terms else Block({})
+        return Selection({(i, 0): Operation(name, tuple(terms)) for i, terms in lines.items()}, selection.rows)
+    terms = [term for selection in selections for term in selection.terms.values()]
+    return single(Operation(name, tuple(terms))) if terms else Selection({})

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from matchproof.tables.audit.budget import one_check, spend
-from matchproof.tables.audit.figures import Figure, decimal_mark, in_cell
-from matchproof.tables.audit.markup import plain
+from matchproof.tables.audit.figures import Figure, decimal_mark, figures_in
+from matchproof.tables.audit.markup import plain_cell
 from matchproof.tables.audit.pasted import Line, lines_of
 from matchproof.tables.audit.result import Cell, PrintedTable, Row, Spot
 from matchproof.theory.language.spelling import ExpressionError, nearest
@@ -22,7 +22,7 @@ _CORNER = re.compile(r"(?:method|model|name|approach|algorithm|system|data ?set|
 
 @dataclass(frozen=True)
 class Table:
-    """`groups` gives each row's block, as rules and section headings divide the table."""
+    """A printed table with its figures. `groups` numbers the blocks of rows between rules and section headings."""
 
     printed: PrintedTable
     figures: dict[tuple[int, int], Figure]
@@ -33,7 +33,7 @@ class Table:
         return tuple(row.label for row in self.printed.rows)
 
     def figure(self, row: int, column: int) -> Figure | None:
-        """None for a dash or a word. Digits that are not understood are never passed over."""
+        """A cell's figure, or None for a dash or a word. Digits that are not understood are an error."""
         text = self.printed.rows[row].cells[column].text
         if (row, column) not in self.figures and re.search(r"\d", text):
             where = f"{self.printed.id}[{self.labels[row]}, {self.printed.columns[column]}]"
@@ -42,17 +42,17 @@ class Table:
 
 
 @lru_cache(maxsize=2**15)
-def _spelled(label: str) -> str:
+def _normalised(label: str) -> str:
     label = re.sub(r"\(?[↑↓]\)?|[†‡]", "", unicodedata.normalize("NFKC", label))
     return " ".join(re.sub("[−–—‐]", "-", label).split())
 
 
 def position(name: str, labels: Sequence[str], what: str, key: str = "") -> int:
-    """The one label that `name` spells, or failing that, the one that holds it as whole words."""
+    """The index of the one label that `name` spells, or else of the one that holds it as whole words."""
     if (numbered := re.fullmatch("#([0-9]{1,6})", name)) and 1 <= int(numbered[1]) <= len(labels):
         return int(numbered[1]) - 1
     spend(len(labels) // 10)
-    wanted, spelled = _spelled(plain(name).text), [_spelled(label) for label in labels]
+    wanted, spelled = _normalised(plain_cell(name).text), [_normalised(label) for label in labels]
     within = re.compile(rf"(?<![\w.]){re.escape(wanted)}(?!\w|\.\d)", re.IGNORECASE)
     found = (
         [k for k, label in enumerate(spelled) if label == wanted]
@@ -68,35 +68,35 @@ def position(name: str, labels: Sequence[str], what: str, key: str = "") -> int:
     raise ExpressionError(f"there is no {what} '{name}'{nearest(name, labels) or f'; there are {known}'}", key=key)
 
 
-def _is_heading(line: Line) -> bool:
+def _is_section_heading(line: Line) -> bool:
     return not any(cell.text for cell in line.cells[1:])
 
 
 def _has_figure(cells: Sequence[Cell]) -> bool:
-    return any(in_cell(cell.text, mark)[0] for cell in cells for mark in ".,")
+    return any(figures_in(cell.text, mark)[0] for cell in cells for mark in ".,")
 
 
 def _without_remarks(lines: list[Line]) -> list[Line]:
-    """A comma or a semicolon cuts a title or a note into cells too."""
+    """The lines without a title above and notes below, which a comma or a semicolon may have cut into cells."""
     if 2 * sum(line.apart for line in lines) > len(lines):
         lines = [replace(line, apart=False) for line in lines]
     # The line of headings, after any title.
     start = 0
     for k, (line, below) in enumerate(pairwise(lines[:-1]), 1):
-        if _has_figure(below.cells[1:]) and not _is_heading(below):
+        if _has_figure(below.cells[1:]) and not _is_section_heading(below):
             break
         is_title = below.apart or _CAPTION.match(line.cells[0].text) or len(line.cells) < len(below.cells) - 1
-        if line.separator in (",", ";") and is_title and not _is_heading(below):
+        if line.separator in (",", ";") and is_title and not _is_section_heading(below):
             start = k
     lines = lines[start:]
     end = max((k for k, line in enumerate(lines) if line.apart), default=0)
-    figures = [in_cell(cell.text, mark)[0] for line in lines[end:] for cell in line.cells[1:] for mark in ".,"]
+    figures = [figures_in(cell.text, mark)[0] for line in lines[end:] for cell in line.cells[1:] for mark in ".,"]
     is_short = all(len(line.cells) < len(lines[end - 1].cells) for line in lines[end:])
     return lines[:end] if end and is_short and all(figure is None or figure.unit for figure in figures) else lines
 
 
 def _without_spacers(lines: list[Line]) -> list[Line]:
-    """Drops columns that are empty from top to bottom, as LaTeX's spacers and a spreadsheet's margin are."""
+    """The lines without columns that are empty throughout, such as LaTeX's spacers or a spreadsheet's margin."""
     used = {k for line in lines for k, cell in enumerate(line.cells) if cell.text}
     found = []
     for line in lines:
@@ -106,9 +106,9 @@ def _without_spacers(lines: list[Line]) -> list[Line]:
     return found
 
 
-def _is_result(line: Line) -> bool:
-    """Figures that head columns, such as levels of noise, are in order or repeat. They have no spread."""
-    cells = [in_cell(cell.text) for cell in line.cells[1:]]
+def _holds_results(line: Line) -> bool:
+    """Whether a line holds results. Figures that head columns are in order or repeat, and have no spread."""
+    cells = [figures_in(cell.text) for cell in line.cells[1:]]
     values = [figure.value for figure, _ in cells if figure and "." in figure.text]
     if not line.cells[0].text or not len(values) == len(set(values)) == len(cells):
         return False
@@ -116,14 +116,14 @@ def _is_result(line: Line) -> bool:
 
 
 def _header(lines: list[Line]) -> tuple[list[Line], list[Line]]:
-    """Titles above the header are dropped. A second line belongs to the header if the first has gaps or spans."""
-    start = next((k for k, line in enumerate(lines) if not _is_heading(line)), None)
+    """The header and the body, without titles. A further line is header if the one above has gaps or spans."""
+    start = next((k for k, line in enumerate(lines) if not _is_section_heading(line)), None)
     if start is None:
         raise ExpressionError("no columns were found; separate them with |, &, tabs, commas or two spaces")
-    if _is_result(lines[start]):
+    if _holds_results(lines[start]):
         raise ExpressionError("this line holds figures; put a line of headings above it", 0, text=lines[start].source)
     end = start + 1
-    while end < len(lines) - 1 and not _is_heading(line := lines[end]):
+    while end < len(lines) - 1 and not _is_section_heading(line := lines[end]):
         above = lines[end - 1]
         gaps = any(not cell.text and below.text for cell, below in zip(above.cells[1:], line.cells[1:], strict=False))
         unlabelled = not line.cells[0].text
@@ -133,7 +133,7 @@ def _header(lines: list[Line]) -> tuple[list[Line], list[Line]]:
     return lines[start:end], lines[end:]
 
 
-def _columns(header: list[Line], width: int) -> list[str]:
+def _column_names(header: list[Line], width: int) -> list[str]:
     names = [list[str]() for _ in range(width)]
     for line in header:
         cells, last = (Cell(""),) * (len(line.cells) == width - 1) + line.cells, ""
@@ -148,7 +148,7 @@ def _width(header: list[Line], body: list[Line]) -> int:
     def used(line: Line) -> int:
         return max(k + 1 for k, cell in enumerate(line.cells) if cell.text)
 
-    rows = [line for line in body if not _is_heading(line)]
+    rows = [line for line in body if not _is_section_heading(line)]
     if not rows:
         raise ExpressionError("a table needs a line of headings, and under it a row with a label and a figure")
     width = max(map(used, header))
@@ -168,7 +168,7 @@ def _width(header: list[Line], body: list[Line]) -> int:
 
 
 def _label_columns(rows: list[Line], width: int) -> int:
-    """The first column, and those next to it that hold words and no figure."""
+    """How many columns label the rows: the first, and those next to it that hold words and no figure."""
     for k in range(1, width - 1):
         cells = [line.cells[k] for line in rows]
         if _has_figure(cells) or not any(re.match(r"[^\W\d]", cell.text) for cell in cells):
@@ -180,7 +180,7 @@ def _rows(body: list[Line], lead: int, width: int) -> tuple[list[Row], list[int]
     rows, groups = list[Row](), list[int]()
     section, first, group = "", "", 0
     for line in body:
-        if _is_heading(line):
+        if _is_section_heading(line):
             section, group = line.cells[0].text, group + 1
             continue
         name = line.cells[0].text or (first if lead > 1 else "")
@@ -199,8 +199,8 @@ def read_table(name: str, text: str, *, place: str = "", title: str = "", decima
         lines = lines_of(text)
     header, body = _header(_without_spacers(_without_remarks(lines)))
     width = _width(header, body)
-    lead = _label_columns([line for line in body if not _is_heading(line)], width)
-    headings = _columns(header, width)
+    lead = _label_columns([line for line in body if not _is_section_heading(line)], width)
+    headings = _column_names(header, width)
     rows, groups = _rows(body, lead, width)
     corner, columns = " ".join(filter(None, headings[:lead])), tuple(headings[lead:])
     # Those who separate by semicolons may group thousands by points.
@@ -211,7 +211,7 @@ def read_table(name: str, text: str, *, place: str = "", title: str = "", decima
         for j, cell in enumerate(row.cells):
             figure, spread = (
                 part and replace(part, spot=Spot(name, i, j), place=place or name, row=row.label, column=columns[j])
-                for part in in_cell(cell.text, mark)
+                for part in figures_in(cell.text, mark)
             )
             if figure:
                 found[i, j] = replace(figure, bold=cell.bold, spread=spread)

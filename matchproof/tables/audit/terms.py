@@ -53,17 +53,19 @@ def mapped(term: Term, change: Callable[[Figure], Figure]) -> Term:
 
 
 def enclosure(term: Term, box: Mapping[Figure, Interval] | None = None) -> Interval:
-    """Holds every value of the term. It is the exact range if no figure of positive width occurs twice."""
+    """An interval that holds every value of the term. It is exact if no figure of positive width occurs twice."""
     if isinstance(term, Figure):
         return box[term] if box and term in box else term.interval
     return OPERATIONS[term.name](*(enclosure(part, box) for part in term.parts))
 
 
 def as_printed(term: Term) -> Fraction:
+    """The value of the term with each figure taken exactly as printed."""
     return enclosure(term, {figure: Interval.around(figure.value) for figure in figures(term)}).low
 
 
 def shown(term: Term, binding: int = 0) -> str:
+    """The term as text, in brackets if it binds less tightly than `binding`."""
     if isinstance(term, Figure):
         return f"({term.text})" if binding > 1 and term.text[0] in "−-+" else term.text
     if term.name == "negative":

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from matchproof.errors import InputError
+from matchproof.reading import decode
 from matchproof.tables.files import arrays, cells, columns, layout, pairing, workbook
 from matchproof.tables.files.sheet import Sheet
 
@@ -17,7 +18,6 @@ MAX_TEXT_BYTES = 2 * 10**9
 # An archive may unpack to this many times its size, or else to these many bytes. Sparse arrays pack very well.
 MAX_EXPANSION, SMALL_WORKBOOK, SMALL_ARRAYS = 100, 10**7, 10**9
 
-_SAVE = "save the data as CSV, xlsx, NPY or NPZ"
 _OTHER_FORMATS = {
     b"\x80": "a pickle, which could run code when read",
     b"\xd0\xcf\x11\xe0": "an .xls file, or a workbook with a password",
@@ -33,7 +33,7 @@ _OTHER_FORMATS = {
 def read(
     path: str | Path, *, label: str | None = None, ignore: Sequence[str] = (), decimal: str | None = None
 ) -> Sheet:
-    """One sample a row. `book.xlsx:name` picks a worksheet, and `data.npz:name` an array.
+    """The numbers of a data file, one sample a row. `book.xlsx:name` picks a worksheet, and `data.npz:name` an array.
 
     `label` and `ignore` give columns by name, or by number from 1 (from -1 for the last). In an NPZ file `label` may
     name an array. A file that lacks the label gets `labels=None`, so check it. `decimal` is "." or ",".
@@ -90,15 +90,18 @@ def _read(
     if holds_arrays:
         return arrays.read(file, name, part, label, ignore)
     if kind := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
-        raise InputError(f"is {kind}; {_SAVE}")
+        raise InputError(f"is {kind}; {cells.SAVE_AS}")
     if not is_zip and size > MAX_TEXT_BYTES:
         raise InputError(f"has more than {MAX_TEXT_BYTES:,} bytes of text; save the data as NPY")
-    grid = workbook.read(file, name, part) if is_zip else cells.from_text(file.read(size), decimal)
-    return columns.interpret(layout.find(grid, label, decimal), label, ignore, decimal)
+    grid = workbook.read(file, name, part) if is_zip else cells.from_text(decode(file.read(size)), decimal)
+    return columns.to_sheet(layout.find_table(grid, label, decimal), label, ignore, decimal)
 
 
 def _is_npz(file: IO[bytes], size: int) -> bool:
-    """Or else it is a workbook. zipfile never unpacks more than a member announces."""
+    """Whether a zip archive is an NPZ file, and not a workbook. Any other, or one that unpacks too far, is refused.
+
+    The sizes that it announces can be trusted, since zipfile never unpacks more.
+    """
     try:
         with zipfile.ZipFile(file) as archive:
             members, unpacked = archive.namelist(), sum(member.file_size for member in archive.infolist())
@@ -107,7 +110,7 @@ def _is_npz(file: IO[bytes], size: int) -> bool:
     is_npz = all(name.endswith(".npy") for name in members)
     if not is_npz and not any(name.startswith("xl/") for name in members):
         kind = "an OpenDocument file" if "content.xml" in members else "an archive, but not xlsx or NPZ"
-        raise InputError(f"is {kind}; {_SAVE}")
+        raise InputError(f"is {kind}; {cells.SAVE_AS}")
     if unpacked > max(MAX_EXPANSION * size, SMALL_ARRAYS if is_npz else SMALL_WORKBOOK):
         raise InputError(
             f"unpacks to {unpacked:,} bytes, over {MAX_EXPANSION} times its size; save the data as CSV or NPY"

@@ -1,4 +1,4 @@
-"""NumPy's NPY and NPZ files."""
+"""Reads NumPy's NPY and NPZ files."""
 
 import zipfile
 import zlib
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.tables.files.columns import whole
+from matchproof.tables.files.columns import integers_if_whole
 from matchproof.tables.files.sheet import Sheet, position
 
 
@@ -42,13 +42,14 @@ def read(file: IO[bytes], file_name: str, part: str | None, label: str | None, i
             raise InputError(
                 f"the label of row {np.argmin(np.isfinite(labels))} is missing; fill it in or drop the row"
             )
-        labels = whole(labels.astype(str).ravel() if labels.dtype.kind == "S" else labels.ravel())
+        labels = integers_if_whole(labels.astype(str).ravel() if labels.dtype.kind == "S" else labels.ravel())
     return Sheet(values, tuple(names[k] for k in kept) if names else None, labels, notes, ignored=tuple(ignored))
 
 
 def _load(
     file: IO[bytes], file_name: str, part: str | None, label: str | None
 ) -> tuple[NDArray[Any], NDArray[Any] | None, tuple[str, ...]]:
+    """The array of features, the array of labels if there is one, and notes on which was chosen."""
     try:
         stored = np.load(file, allow_pickle=False)
         if isinstance(stored, np.ndarray):

@@ -1,4 +1,8 @@
-"""From a text file or a workbook to rows of cells."""
+"""Splits delimited text into rows of cells, with the `csv` module.
+
+The delimiter is chosen here because it is tied to the decimal mark: "1,5;2,5" has two numbers. `csv.Sniffer` and
+CleverCSV do not know that the cells are numbers, and cut some such files at their commas.
+"""
 
 import csv
 import io
@@ -7,8 +11,9 @@ import unicodedata
 from dataclasses import dataclass
 
 from matchproof.errors import InputError
-from matchproof.reading import decode
 from matchproof.tables.files.numbers import Cell, is_number
+
+SAVE_AS = "save the data as CSV, xlsx, NPY or NPZ"
 
 # Where two of these split the file equally well, the earlier one wins.
 _DELIMITERS = ("\t", ";", "|", ",", " ")
@@ -37,15 +42,10 @@ class Grid:
     notes: tuple[str, ...] = ()
 
 
-def from_text(data: bytes, decimal: str | None) -> Grid:
-    text = _FENCE.sub("", tidy(decode(data)))
-    if re.search(r"[\x00-\x08\x0e-\x19]", text[:10_000]) or "\0" in text:
-        raise InputError("is not text; save the data as CSV, xlsx, NPY or NPZ")
-    if kind := next((kind for kind, start in _MARKUP.items() if re.match(start, text)), None):
-        raise InputError(f"is {kind}; save the data as CSV, xlsx, NPY or NPZ")
-    if text.count('"') % 2 and text[: (last := text.rindex('"'))][-1:] in "\n,;\t|":
-        line = text.count("\n", 0, last) + 1
-        raise InputError(f"line {line}: a quotation mark is left open; close it or remove it")
+def from_text(text: str, decimal: str | None) -> Grid:
+    """The cells of delimited text. The delimiter is the one under which most of the last lines reads as numbers."""
+    text = _FENCE.sub("", normalised(text))
+    _require_delimited(text)
     if declared := re.match(r'"?sep=(.)"?[,;]*\n', text):
         return Grid(_split("\n" + text[declared.end() :], declared[1]), declared[1])
     lines = [line for line in text[-500_000:].split("\n")[len(text) > 500_000 :] if line.strip()][-40:]
@@ -64,16 +64,29 @@ def from_text(data: bytes, decimal: str | None) -> Grid:
         inner = {row.line: str(row.cells[0]) for row in rows}
         unwrapped = "\n".join(inner.get(line, "") for line in range(1, rows[-1].line + 1))
         if len(unwrapped) < len(text.rstrip()):
-            return from_text(unwrapped.encode(), decimal)
+            return from_text(unwrapped, decimal)
     return Grid(rows, delimiter)
 
 
-def tidy(text: str) -> str:
+def normalised(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
 
 
+def _require_delimited(text: str) -> None:
+    if re.search(r"[\x00-\x08\x0e-\x19]", text[:10_000]) or "\0" in text:
+        raise InputError(f"is not text; {SAVE_AS}")
+    if kind := next((kind for kind, start in _MARKUP.items() if re.match(start, text)), None):
+        raise InputError(f"is {kind}; {SAVE_AS}")
+    if text.count('"') % 2 and text[: (last := text.rindex('"'))][-1:] in "\n,;\t|":
+        line = text.count("\n", 0, last) + 1
+        raise InputError(f"line {line}: a quotation mark is left open; close it or remove it")
+
+
 def _may_be_one_column(rows: list[Row]) -> bool:
-    """Lines such as 1,5 under a single name, or with digits that only a fraction would have, as in 1,05 or -0,5."""
+    """Whether lines such as 1,5 could be one column with decimal commas.
+
+    They could under a single name, or with digits that only a fraction would have, as in 1,05 or -0,5.
+    """
     if any(len(row.cells) > 2 for row in rows):
         return False
     lines = [",".join(map(str, row.cells)) for row in rows]
@@ -85,6 +98,7 @@ def _may_be_one_column(rows: list[Row]) -> bool:
 
 
 def _share_of_numbers(sample: str, delimiter: str) -> tuple[float, bool]:
+    """The share of the sample that this delimiter turns into numbers, and whether it splits most rows."""
     try:
         rows = _split(sample, delimiter)
     except InputError:

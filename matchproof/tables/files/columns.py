@@ -22,7 +22,7 @@ from matchproof.tables.files.numbers import (
     text,
     value,
 )
-from matchproof.tables.files.sheet import Sheet, Tag, folded, position
+from matchproof.tables.files.sheet import RowKey, Sheet, folded, position
 
 _BARE_INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|\.\.\.\d|index|idx|level 0|row|#|no\.?|nr\.?")
 _KEY = re.compile(r"(.* )?id|(sample|row|subject|patient)id")
@@ -33,10 +33,11 @@ _WRAPPED = re.compile(r"[\w.]*[(\[]+ *-?\d+\.\d.*[)\]]", re.DOTALL)
 _THREE_DECIMALS = re.compile(r"[+-]?([1-9]\d{0,2}[.,]\d{3}|\d+)")
 
 
-def interpret(table: Table, label: str | None, ignore: Sequence[str], decimal: str | None) -> Sheet:
+def to_sheet(table: Table, label: str | None, ignore: Sequence[str], decimal: str | None) -> Sheet:
+    """The features, the labels and the row keys of a table, with a note for each column that is left out."""
     everything = [list(cells) for cells in zip(*(row.cells for row in table.rows), strict=True)]
     names = table.header or [""] * len(everything)
-    if names[0] == "X" and "Y" not in names and _ascends(everything[0]):
+    if names[0] == "X" and "Y" not in names and _are_row_numbers(everything[0]):
         # What R calls its row numbers after it has read its own file and written it again.
         names = ["", *names[1:]]
     used = [k for k, cells in enumerate(everything) if names[k] or any(cell != "" for cell in cells)]
@@ -48,7 +49,7 @@ def interpret(table: Table, label: str | None, ignore: Sequence[str], decimal: s
     ignored = {name: k for name in ignore if (k := named(name)) is not None}
     target = None if label is None else named(label)
     features: list[int] = []
-    tags, notes = list[Tag](), list(table.notes)
+    row_keys, notes = list[RowKey](), list(table.notes)
     for k in used:
         cells, title = everything[k], f"'{names[k]}'" if names[k] else k + 1
         if k == target or k in ignored.values():
@@ -58,30 +59,31 @@ def interpret(table: Table, label: str | None, ignore: Sequence[str], decimal: s
             features.append(k)
             continue
         is_bare = _BARE_INDEX.fullmatch(folded(names[k])) and all(map(is_number, cells))
-        tags.append(Tag("" if is_bare else names[k] or f"column {k + 1}", tuple(map(text, cells)), is_id))
+        row_keys.append(RowKey("" if is_bare else names[k] or f"column {k + 1}", tuple(map(text, cells)), is_id))
         cause = "names or counts the rows" if is_id else "holds text" if any(cells) else "is empty"
         notes.append(f"left out column {title}: it {cause}")
     if not features:
         raise InputError("has no column of numbers")
     values, mark = _numbers(table, {k: everything[k] for k in features}, decimal, notes)
-    notes += _summaries(table, values)
+    notes += _summary_notes(table, values)
     labels = None if target is None else _labels(table, target, everything[target], mark)
     return Sheet(
         values,
         tuple(names[k] for k in features) if table.header else None,
         labels,
-        (*notes, *_slips(labels)),
-        tags=tuple(tags),
+        (*notes, *_label_notes(labels)),
+        row_keys=tuple(row_keys),
         ignored=tuple(ignored),
     )
 
 
-def _ascends(cells: list[Cell]) -> bool:
+def _are_row_numbers(cells: list[Cell]) -> bool:
     numbers = [int(word) for word in map(text, cells) if word.isdecimal() and len(word) < 10]
     return len(numbers) == len(cells) > 4 and numbers[0] > 0 and all(a < b for a, b in pairwise(numbers))
 
 
 def _names_rows(cells: list[Cell], name: str | None, *, first: bool) -> bool:
+    """Whether a column is an id or an index, by its name or its cells. `first` says that no feature precedes it."""
     spelled = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name or ""))).casefold()
     if _KEY.fullmatch(spelled) or (_KEY_IF_DISTINCT.fullmatch(spelled) and len(set(cells)) == len(cells)):
         return not any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", text(cell)) for cell in cells)
@@ -96,7 +98,7 @@ def _names_rows(cells: list[Cell], name: str | None, *, first: bool) -> bool:
 
 
 def _is_feature(cells: list[Cell]) -> bool:
-    """Or meant as one, so that what is wrong with it is reported."""
+    """Whether a column holds numbers, or is meant to, so that its faults are reported and it is not left out."""
     if any(map(is_number, cells)):
         return True
     filled = [cell for cell in cells if not is_missing(cell)]
@@ -107,20 +109,20 @@ def _is_feature(cells: list[Cell]) -> bool:
 def _numbers(
     table: Table, columns: dict[int, list[Cell]], decimal: str | None, notes: list[str]
 ) -> tuple[NDArray[np.float64], str]:
-    """One decimal mark must fit the whole file. Where both do and it matters, the user decides."""
+    """The numbers of these columns, and the decimal mark that fits them all. If both fit and differ, it is an error."""
     everything = list(columns.values())
     for mark in decimal or ".,":
-        if (plain := _plain(everything, mark)) is not None:
+        if (plain := _plain_floats(everything, mark)) is not None:
             # 1,234 may be a thousand and more. So may 1.234, where semicolons separate the columns.
             grouped = all(_THREE_DECIMALS.fullmatch(text(cell)) for cells in everything for cell in cells)
             if decimal or not grouped or (mark == "." and table.delimiter != ";"):
                 return plain, mark
     for k, cells in columns.items():
         if signs := list(dict.fromkeys(CURRENCY.findall("".join(map(str, cells))))):
-            place = table.place(next(row for row in table.rows if signs[-1] in str(row.cells[k])), k)
             if len(signs) > 1:
+                place = table.place(next(row for row in table.rows if signs[-1] in str(row.cells[k])), k)
                 raise InputError(f"{place}: {signs[-1]} is another currency than {signs[0]} above it; use one")
-            notes.append(f"read {place.partition(', ')[2]} without its {signs[0]}")
+            notes.append(f"read {table.column_name(k)} without its {signs[0]}")
     readings = {
         mark: np.array([[value(cell, mark) for cell in cells] for cells in everything], dtype=float).T
         for mark in decimal or ".,"
@@ -131,7 +133,7 @@ def _numbers(
         row, k = np.argwhere(np.isnan(values))[0]
         count = np.isnan(values).any(axis=1).sum()
         raise InputError(
-            f"{table.place(table.rows[row], list(columns)[k])}: {_fault(everything[k][row], mark)}"
+            f"{table.place(table.rows[row], list(columns)[k])}: {_why_unreadable(everything[k][row], mark)}"
             + f" ({count:,} of the {len(values):,} rows cannot be read)" * int(count > 1)
         )
     other = readings.get("," if mark == "." else ".", values)
@@ -144,8 +146,8 @@ def _numbers(
     return np.ascontiguousarray(values), mark
 
 
-def _plain(columns: list[list[Cell]], mark: str) -> NDArray[np.float64] | None:
-    """The fast path, for numbers as programs write them."""
+def _plain_floats(columns: list[list[Cell]], mark: str) -> NDArray[np.float64] | None:
+    """The numbers if `float` reads them all, or else None. It is the fast path, for files that programs wrote."""
     values = np.empty((len(columns[0]), len(columns)))
     for k, cells in enumerate(columns):
         joined = ";".join(map(str, cells))
@@ -159,7 +161,7 @@ def _plain(columns: list[list[Cell]], mark: str) -> NDArray[np.float64] | None:
     return values if np.isfinite(values).all() else None
 
 
-def _fault(cell: Cell, mark: str) -> str:
+def _why_unreadable(cell: Cell, mark: str) -> str:
     shown = f"'{text(cell)[:40]}'"
     if cell == NO_RESULT:
         return "the formula's result is missing; save the workbook from a spreadsheet, with its formulas worked out"
@@ -173,9 +175,12 @@ def _fault(cell: Cell, mark: str) -> str:
     return f"{shown} is not a number; {remedy}, or leave the column out with --ignore"
 
 
-def _summaries(table: Table, values: NDArray[np.float64]) -> list[str]:
-    """A last row with no name that sums up the others. The centre point of a design is a mean too, so that stays."""
-    above, last, place = values[:-1], values[-1], table.place(table.rows[-1], 0).split(",")[0]
+def _summary_notes(table: Table, values: NDArray[np.float64]) -> list[str]:
+    """A note if the last row is the mean of the others, and an error if it is their sum.
+
+    A mean stays in the data, since the centre point of a design is one too.
+    """
+    above, last, place = values[:-1], values[-1], table.row_name(table.rows[-1])
     if len(above) < 5:
         return []
     with np.errstate(over="ignore", invalid="ignore"):
@@ -187,7 +192,7 @@ def _summaries(table: Table, values: NDArray[np.float64]) -> list[str]:
 
 
 def _labels(table: Table, column: int, cells: list[Cell], mark: str) -> NDArray[Any]:
-    """Whole numbers, real numbers or text."""
+    """The labels, as whole numbers, real numbers or text."""
     numbers = [value(cell, mark) for cell in cells]
     if any(number is None for number in numbers):
         numbers = [value(cell, "," if mark == "." else ".") for cell in cells]
@@ -201,11 +206,11 @@ def _labels(table: Table, column: int, cells: list[Cell], mark: str) -> NDArray[
             raise InputError(f"{table.place(row, column)}: the label is missing; fill it in or drop the row")
     if any(number is None for number in numbers):
         return np.array([text(cell) for cell in cells])
-    return whole(np.array(numbers))
+    return integers_if_whole(np.array(numbers))
 
 
-def _slips(labels: NDArray[Any] | None) -> list[str]:
-    """Each spelling of a label is a class of its own."""
+def _label_notes(labels: NDArray[Any] | None) -> list[str]:
+    """A note on text labels that may hold a typing error, since each spelling is a class of its own."""
     if labels is None or labels.dtype.kind != "U":
         return []
     spellings: dict[str, str] = {}
@@ -219,7 +224,7 @@ def _slips(labels: NDArray[Any] | None) -> list[str]:
     return []
 
 
-def whole(labels: NDArray[Any]) -> NDArray[Any]:
-    """Labels such as 1.0 become integers."""
+def integers_if_whole(labels: NDArray[Any]) -> NDArray[Any]:
+    """The labels, as integers if all are floats such as 1.0."""
     exact = labels.dtype.kind == "f" and (labels == labels.round()).all() and np.abs(labels).max() < 2**53
     return labels.astype(np.int64) if exact else labels

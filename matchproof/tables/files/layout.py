@@ -22,50 +22,56 @@ _RULE = re.compile(r"[-=:+_ ]*")
 
 @dataclass(frozen=True)
 class Table:
-    """Every row has as many cells as the header, if there is one."""
+    """A header, if there is one, and rows of data that all have its width."""
 
     header: list[str] | None
     rows: list[Row]
     delimiter: str | None
     notes: tuple[str, ...]
 
+    def row_name(self, row: Row) -> str:
+        return f"{'line' if self.delimiter else 'row'} {row.line}"
+
+    def column_name(self, k: int) -> str:
+        return f"column '{self.header[k]}'" if self.header and self.header[k] else f"column {k + 1}"
+
     def place(self, row: Row, column: int) -> str:
-        name = f"'{self.header[column]}'" if self.header and self.header[column] else column + 1
-        return f"{'line' if self.delimiter else 'row'} {row.line}, column {name}"
+        return f"{self.row_name(row)}, {self.column_name(column)}"
 
 
-def find(grid: Grid, label: str | None, decimal: str | None) -> Table:
+def find_table(grid: Grid, label: str | None, decimal: str | None) -> Table:
+    """The header and the data of a grid, with a note of the rows that were skipped."""
     word = "line" if grid.delimiter else "row"
     rows = [row for row in grid.rows if not _is_rule(row)]
     if all(row.is_comment for row in rows[1:]):
         rows = [Row(row.line, row.cells) for row in rows]
     sample = [row for row in rows if not row.is_comment][-100:]
-    sample = [row for row in sample if any(map(_is_figure, row.cells))]
+    sample = [row for row in sample if any(map(_is_amount, row.cells))]
     if not sample:
         raise InputError("holds no numbers" if rows else "is empty")
-    counts = Counter(k for row in sample for k, cell in enumerate(row.cells) if _is_figure(cell))
+    counts = Counter(k for row in sample for k, cell in enumerate(row.cells) if _is_amount(cell))
     numeric = [k for k, count in counts.items() if 2 * count >= max(counts.values())]
 
-    def figures(row: Row) -> int:
-        return sum(_is_figure(row.cells[k]) for k in numeric if k < len(row.cells))
+    def amounts(row: Row) -> int:
+        return sum(_is_amount(row.cells[k]) for k in numeric if k < len(row.cells))
 
     def is_data(row: Row) -> bool:
         filled = [cell for cell in row.cells if cell != ""]
         # A row with gaps is data too, so that it is reported and not skipped.
-        broken = len(filled) > 1 and all(_is_figure(cell) or is_missing(cell) for cell in filled)
+        broken = len(filled) > 1 and all(_is_amount(cell) or is_missing(cell) for cell in filled)
         broken = broken and filled != ["-"] * len(filled)
-        return not row.is_comment and (2 * figures(row) > len(numeric) or broken)
+        return not row.is_comment and (2 * amounts(row) > len(numeric) or broken)
 
-    preamble = _preamble(rows, numeric, is_data)
+    preamble = _preamble_length(rows, numeric, is_data)
     start = next((k for k in range(preamble, len(rows)) if is_data(rows[k])), len(rows) - 1)
     # A broken first row must not pass for the header.
-    if start and (2 * sum(map(is_number, rows[start - 1].cells)) >= len(numeric) or _has_gaps(rows[start - 1])):
+    if start and (2 * sum(map(is_number, rows[start - 1].cells)) >= len(numeric) or _has_missing(rows[start - 1])):
         start -= rows[start - 1].line + 1 == rows[start].line and not rows[start - 1].is_comment
     start += _is_numeric_header(rows[start], rows[start + 1 : start + 50], numeric)
     above, body = rows[preamble:start], rows[start:]
-    heading = _header(above, len(numeric), label)
+    heading = _header_rows(above, len(numeric), label)
     if header := heading[-1] if heading else None:
-        early = [row for row in above if row.line > header.line and (figures(row) or _has_gaps(row))]
+        early = [row for row in above if row.line > header.line and (amounts(row) or _has_missing(row))]
         body = [row for row in early + body if row.cells != header.cells or is_data(row)]
     else:
         body = [row for row in above if all(is_number(cell) or cell == "" for cell in row.cells)] + body
@@ -77,7 +83,7 @@ def find(grid: Grid, label: str | None, decimal: str | None) -> Table:
     apart = next((row.line for row in body if row.line > last.line), 0) > last.line + 1
     while len(body) > 1 and _is_footer(body, numeric, apart and body[-1].line > last.line):
         body.pop()
-    if len(body) > 1 and _is_named(_TOTAL, body[0], body[1:]):
+    if len(body) > 1 and _is_summary(_TOTAL, body[0], body[1:]):
         del body[0]
     if grid.delimiter == "," and decimal != "." and not header:
         _refuse_cut_numbers(body, above[-1:])
@@ -88,25 +94,25 @@ def find(grid: Grid, label: str | None, decimal: str | None) -> Table:
         notes.append(f"skipped {word} {shown}{' and more' if len(skipped) > 5 else ''}: not data")
     if header and any(map(is_number, header.cells)):
         notes.append(f"took the numbers on {word} {header.line} for a header")
-    return _rectangle(_names(heading) if header else None, body, grid.delimiter, notes)
+    return _rectangular(_column_names(heading) if header else None, body, grid.delimiter, notes)
 
 
-def _preamble(rows: list[Row], numeric: list[int], is_data: Callable[[Row], bool]) -> int:
+def _preamble_length(rows: list[Row], numeric: list[int], is_data: Callable[[Row], bool]) -> int:
     """How many rows stand above the header, if a few of them look like data: settings, or the table's size."""
     seen, places = list[Row](), set(numeric)
     for k, row in enumerate(rows[:50]):
         if is_data(row):
             seen.append(row)
         elif seen and 4 * len(seen) < len(rows) - k and len(seen) < 10 and not row.is_comment:
-            names = {c for j, c in enumerate(row.cells) if j in places and not _is_figure(c) and not is_missing(c)}
+            names = {c for j, c in enumerate(row.cells) if j in places and not _is_amount(c) and not is_missing(c)}
             is_new = all(row.cells != other.cells for other in rows[:k])
-            apart = row.line > rows[k - 1].line + 1 or all(_extent(other.cells) < len(numeric) for other in seen)
+            apart = row.line > rows[k - 1].line + 1 or all(_used_width(other.cells) < len(numeric) for other in seen)
             if len(names) >= max(len(numeric), 2) and is_new and apart:
                 return k
     return 0
 
 
-def _cuts(rows: list[Row]) -> list[int]:
+def _fraction_columns(rows: list[Row]) -> list[int]:
     """The columns that could be the digits after a decimal comma, or after one that groups thousands."""
 
     def is_cut(row: Row, k: int) -> bool:
@@ -116,10 +122,10 @@ def _cuts(rows: list[Row]) -> list[int]:
 
 
 def _refuse_cut_numbers(rows: list[Row], above: list[Row]) -> None:
-    """Without a header that fits, only too few names or a telltale zero show that a comma stood within a number."""
-    cuts = _cuts(rows)
-    names = [row for row in above if row.line + 1 == rows[0].line and _extent(row.cells) > 1 and not row.is_comment]
-    too_few = any(0 < len(rows[0].cells) - _extent(row.cells) <= len(cuts) for row in names)
+    """Refuses a file in which too few names, or digits such as 1,05, show that a comma stood within a number."""
+    cuts = _fraction_columns(rows)
+    names = [row for row in above if row.line + 1 == rows[0].line and _used_width(row.cells) > 1 and not row.is_comment]
+    too_few = any(0 < len(rows[0].cells) - _used_width(row.cells) <= len(cuts) for row in names)
     for row, k in product(rows[:100], cuts):
         if re.fullmatch(r"-0,.*|.*,0\d.*", both := f"{row.cells[k - 1]},{row.cells[k]}") or too_few:
             raise InputError(
@@ -128,12 +134,12 @@ def _refuse_cut_numbers(rows: list[Row], above: list[Row]) -> None:
             )
 
 
-def _is_figure(cell: Cell) -> bool:
+def _is_amount(cell: Cell) -> bool:
     return is_number(cell) or has_unit(cell)
 
 
-def _has_gaps(row: Row) -> bool:
-    """Na is sodium, and may head a column."""
+def _has_missing(row: Row) -> bool:
+    """Whether the row holds a marker of a missing value. One "NA" is not enough: it may be a column's name."""
     return (
         any(cell in ("nan", "NaN", "null", "NULL") or is_failed(cell) for cell in row.cells)
         or row.cells.count("NA") > 1
@@ -141,14 +147,14 @@ def _has_gaps(row: Row) -> bool:
 
 
 def _is_rule(row: Row) -> bool:
-    """A drawn line, as under a Markdown header."""
+    """Whether the row is a drawn line, as under a Markdown header."""
     return "---" in str(row.cells[-1]) + str(row.cells[len(row.cells) // 2]) and all(
         _RULE.fullmatch(str(cell)) for cell in row.cells
     )
 
 
 def _is_numeric_header(row: Row, below: list[Row], numeric: list[int]) -> bool:
-    """pandas numbers unnamed columns from 0. Other headers have a name, then years or wavelengths."""
+    """Whether a row of numbers is a header: pandas' 0, 1, 2, or a name followed by years or wavelengths."""
     cells = [row.cells[k] for k in sorted(numeric) if k < len(row.cells)]
     numbers = [number for cell in cells if (number := value(cell, ".")) is not None]
     if not below or not numbers:
@@ -170,10 +176,10 @@ def _is_numeric_header(row: Row, below: list[Row], numeric: list[int]) -> bool:
     return len(numbers) > 3 + 4 * numbers[0] and after != [number + len(numbers) for number in numbers]
 
 
-def _header(above: list[Row], width: int, label: str | None) -> list[Row]:
-    """Of the full rows just above the data, the one with the label, or else the first whose names all differ.
+def _header_rows(above: list[Row], width: int, label: str | None) -> list[Row]:
+    """The header among the rows above the data: no row, one, or two if merged cells left gaps in the upper one.
 
-    Or the last two rows, if merged cells left gaps in the upper one, and the lower one needs it.
+    Of several full rows, it is the one that has the label, or else the one with the most distinct names.
     """
     if len(above) > 1 and above[-2].line + 1 == above[-1].line and not any(map(is_number, above[-2].cells)):
         both = list(zip_longest(above[-2].cells, above[-1].cells, fillvalue=""))
@@ -197,8 +203,8 @@ def _header(above: list[Row], width: int, label: str | None) -> list[Row]:
     return [max(full if width > 2 else full[::-1], key=merit)] if full else []
 
 
-def _names(heading: list[Row]) -> list[str]:
-    """A group's name is put before those that occur twice."""
+def _column_names(heading: list[Row]) -> list[str]:
+    """The name of each column. Under two rows of headings, a name that repeats gets that of its group before it."""
     lower = [text(cell) for cell in heading[-1].cells]
     if len(heading) == 1:
         return lower
@@ -209,17 +215,17 @@ def _names(heading: list[Row]) -> list[str]:
     return names
 
 
-def _is_named(name: re.Pattern[str], row: Row, others: list[Row]) -> bool:
-    """A class that happens to be called "mean" occurs in other rows too."""
+def _is_summary(name: re.Pattern[str], row: Row, others: list[Row]) -> bool:
+    """Whether the row starts with such a `name`, and no other does. A class called "mean" would repeat."""
     k, first = next((k, cell) for k, cell in enumerate(row.cells) if cell != "")
     return bool(name.fullmatch(text(first))) and not any(other.cells[k : k + 1] == [first] for other in others)
 
 
 def _is_footer(rows: list[Row], numeric: list[int], apart: bool) -> bool:
-    """Of the last row."""
+    """Whether the last row is a summary or a note. `apart` says that a blank line sets it off from the data."""
     filled = [cell for cell in rows[-1].cells if cell != ""]
     if _SUMMARY.fullmatch(text(filled[0])):
-        return _is_named(_SUMMARY, rows[-1], rows[:-1])
+        return _is_summary(_SUMMARY, rows[-1], rows[:-1])
     if len(numeric) < 2 or any(map(is_missing, filled)) or is_number(filled[0]):
         return False
     is_prose = any(" " in text(cell) and not has_unit(cell) for cell in filled) and not any(map(has_unit, filled))
@@ -227,28 +233,29 @@ def _is_footer(rows: list[Row], numeric: list[int], apart: bool) -> bool:
     return apart or (not any(map(is_number, filled)) and (is_prose or is_short))
 
 
-def _extent(cells: Sequence[Cell]) -> int:
+def _used_width(cells: Sequence[Cell]) -> int:
     return next((k + 1 for k in reversed(range(len(cells))) if cells[k] != ""), 0)
 
 
-def _rectangle(header: list[str] | None, rows: list[Row], delimiter: str | None, notes: list[str]) -> Table:
+def _rectangular(header: list[str] | None, rows: list[Row], delimiter: str | None, notes: list[str]) -> Table:
+    """The table with every row at one width. Remarks in the margin are dropped, and other ragged rows refused."""
     word, remarks = "line" if delimiter else "row", []
-    usual, room = Counter(_extent(row.cells) for row in rows).most_common(1)[0][0], len(header or ())
+    usual, room = Counter(_used_width(row.cells) for row in rows).most_common(1)[0][0], len(header or ())
     if header is not None:
-        header = header[: _extent(header)]
+        header = header[: _used_width(header)]
         if len(header) == usual - 1 and _are_row_names(rows, header[0], delimiter):
             header = ["", *header]
     width = usual if header is None else len(header)
     for row in rows:
         beside = [cell for cell in row.cells[width:] if cell != ""]
         # A spreadsheet gives a remark in the margin a column of its own. A stray comma does not.
-        if beside and usual <= width and (not delimiter or len(row.cells) <= room) and not any(map(_is_figure, beside)):
+        if beside and usual <= width and (not delimiter or len(row.cells) <= room) and not any(map(_is_amount, beside)):
             remarks.append(row.line)
         elif beside or (delimiter and len(row.cells) < width):
             cause = "; if numbers hold commas, as decimal commas do, separate the columns by semicolons"
             cause = cause if beside and delimiter == "," else "; correct it, or delete what is not data"
             others = "the header has" if header else "most rows have"
-            raise InputError(f"{word} {row.line} has {_extent(row.cells)} values, but {others} {width}{cause}")
+            raise InputError(f"{word} {row.line} has {_used_width(row.cells)} values, but {others} {width}{cause}")
         row.cells[:] = row.cells[:width] + [""] * (width - len(row.cells))
     if remarks:
         notes.append(f"skipped the text beside the table, from {word} {remarks[0]} on")
@@ -256,11 +263,11 @@ def _rectangle(header: list[str] | None, rows: list[Row], delimiter: str | None,
 
 
 def _are_row_names(rows: list[Row], heading: str, delimiter: str | None) -> bool:
-    """R leaves out their heading."""
+    """Whether the first column holds row names, for which R writes no heading."""
     names = [text(row.cells[0]) for row in rows]
     if len(set(names)) < len(names):
         return False
     if not any(map(is_number, names)) or names == [str(k + 1) for k in range(len(rows))]:
         return True
-    is_doubtful = not delimiter or folded(heading).endswith("id") or (delimiter == "," and _cuts(rows))
+    is_doubtful = not delimiter or folded(heading).endswith("id") or (delimiter == "," and _fraction_columns(rows))
     return all(map(str.isdigit, names)) and not is_doubtful

@@ -56,12 +56,12 @@ def is_missing(cell: Cell) -> bool:
 
 
 def is_failed(cell: Cell) -> bool:
-    """What a spreadsheet shows in place of a result, such as #DIV/0!."""
+    """Whether the cell is a spreadsheet's error, such as #DIV/0!."""
     return isinstance(cell, str) and bool(_FAILED.fullmatch(cell))
 
 
 def has_unit(cell: Cell) -> bool:
-    """Such as 12%, $3.50 or 4 kg."""
+    """Whether the cell is a number with a unit or a sign, such as 12%, 4 kg or ~3."""
     if not isinstance(cell, str) or len(cell) > 60 or _DATE.fullmatch(cell):
         return False
     return bool(_WITH_UNIT.fullmatch(cell.translate(_PLAIN))) and not is_number(cell)

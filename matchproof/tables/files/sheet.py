@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
-class Tag:
+class RowKey:
     """A column that is left out, but may tell which sample a row is. A bare index has no `name`."""
 
     name: str
@@ -19,24 +19,24 @@ class Tag:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """`values` has one sample a row, all finite. `notes` say what was skipped or assumed: show them to the user."""
+    """A file's numbers, one sample a row and all finite. `notes` tell the user what was skipped or assumed."""
 
     values: NDArray[np.float64]
     columns: tuple[str, ...] | None = None
     labels: NDArray[Any] | None = None
     notes: tuple[str, ...] = ()
     path: str = ""
-    tags: tuple[Tag, ...] = ()
+    row_keys: tuple[RowKey, ...] = ()
     ignored: tuple[str, ...] = ()
 
 
 def folded(name: str) -> str:
-    """Names match whatever their case and spacing."""
+    """The name in lower case, with single spaces for its spaces and underscores."""
     return " ".join(name.replace("_", " ").casefold().split())
 
 
 def position(wanted: str, names: Sequence[str] | None, width: int) -> int | None:
-    """The column with this name, or else with this number."""
+    """The index of the column with this name, or else with this number."""
     for spelling in (str, folded):
         if names and spelling(wanted) in (known := [spelling(name) for name in names]):
             return known.index(spelling(wanted))

@@ -1,4 +1,4 @@
-"""From an xlsx workbook to rows of cells."""
+"""Reads an xlsx workbook into rows of cells, with openpyxl, which tells a formula from its stored result."""
 
 import warnings
 from collections.abc import Iterator
@@ -6,13 +6,14 @@ from functools import partial
 from typing import IO, Any
 
 from matchproof.errors import InputError
-from matchproof.tables.files.cells import Grid, Row, tidy
+from matchproof.tables.files.cells import Grid, Row, normalised
 from matchproof.tables.files.numbers import NO_RESULT, Cell, is_number
 
 MAX_ROWS, MAX_CELLS = 2**20, 20_000_000
 
 
 def read(file: IO[bytes], file_name: str, part: str | None) -> Grid:
+    """The worksheet named `part`, or else the one visible worksheet that holds numbers."""
     import openpyxl
 
     load, sheets = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False), {}
@@ -21,10 +22,10 @@ def read(file: IO[bytes], file_name: str, part: str | None) -> Grid:
             book, results = load(), None
             for sheet in book.worksheets:
                 if sheet.title == part or (part is None and sheet.sheet_state == "visible"):
-                    rows = {n: list(map(_cell, values)) for n, values in _filled(sheet)}
+                    rows = {n: list(map(_cell, values)) for n, values in _filled_rows(sheet)}
                     if any(isinstance(cell, str) and cell[:1] == "=" for cells in rows.values() for cell in cells):
                         results = results or load(data_only=True)
-                        _put_results(rows, results[sheet.title])
+                        _replace_formulas(rows, results[sheet.title])
                     sheets[sheet.title] = [Row(n, cells) for n, cells in rows.items() if cells.count("") < len(cells)]
     except (MemoryError, InputError):
         raise
@@ -40,7 +41,7 @@ def read(file: IO[bytes], file_name: str, part: str | None) -> Grid:
     return Grid(sheets.get(name, []), notes=(f"read the worksheet '{name}'",) if len(sheets) > 1 else ())
 
 
-def _filled(sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
     # Some programs store a wrong size, which would cut the table short or pad it without end.
     sheet.reset_dimensions()
     spanned = 0
@@ -54,8 +55,11 @@ def _filled(sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
             yield n, values
 
 
-def _put_results(rows: dict[int, list[Cell]], sheet: Any) -> None:
-    """A library that writes formulas does not work them out. It stores nothing, or 0 for all of them."""
+def _replace_formulas(rows: dict[int, list[Cell]], sheet: Any) -> None:
+    """Replaces each formula in `rows` by the result that `sheet` stores, or by NO_RESULT.
+
+    A library that writes formulas does not work them out. It stores nothing, or 0 for all of them.
+    """
     sheet.reset_dimensions()
     results: dict[tuple[int, int], Cell] = {}
     for n, stored in enumerate(sheet.iter_rows(max_row=max(rows)), 1):
@@ -74,4 +78,4 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, int | float):
         return float(value)
     # An array formula is an object, with the range that it fills.
-    return "=" if hasattr(value, "ref") else tidy(str(value)).strip()
+    return "=" if hasattr(value, "ref") else normalised(str(value)).strip()

@@ -79,7 +79,7 @@ class _Section:
 
 
 def load(path: Path, parse: Callable[[str, Table], T]) -> tuple[list[T], list[Problem]]:
-    """Parses every table of a file, and lists what could not be parsed."""
+    """What `parse` makes of each table of a file, and the faults of those that could not be read or parsed."""
     try:
         text = escape_latex(read_tidied(path))
     except InputError as error:
@@ -100,14 +100,16 @@ def load(path: Path, parse: Callable[[str, Table], T]) -> tuple[list[T], list[Pr
 
 
 def located(error: ExpressionError, file: str, text: str, name: str) -> Problem:
+    """The problem for an error in the table `name`, with the line of its key in `text`."""
     column = None if error.offset is None else error.offset + 1
-    return Problem(file, error.cause, name, _line(text, name, error), error.key, column, error.text)
+    return Problem(file, error.cause, name, _line_of(text, name, error), error.key, column, error.text)
 
 
 def read_tables(file: str, text: str) -> tuple[list[tuple[str, Any]], list[Problem]]:
+    """The tables of a TOML text with their ids, and its faults. If the whole is invalid, each is parsed by itself."""
     try:
-        whole = _tables(file, [_Section(None, False, 1, text)])
-        found = [whole] if isinstance(whole, list) else [_tables(file, group) for group in _groups(text)]
+        whole = _parsed(file, [_Section(None, False, 1, text)])
+        found = [whole] if isinstance(whole, list) else [_parsed(file, group) for group in _grouped_sections(text)]
         tables: dict[str, Any] = {}
         problems = [each for each in found if isinstance(each, Problem)]
         for name, table, line in (entry for each in found if isinstance(each, list) for entry in each):
@@ -131,8 +133,8 @@ def _sections(text: str) -> Iterator[_Section]:
     yield _Section(owner, is_subtable, line, text[start:])
 
 
-def _groups(text: str) -> list[list[_Section]]:
-    """Sub-tables stay with their claim, so that no claim is ever checked with a part missing."""
+def _grouped_sections(text: str) -> list[list[_Section]]:
+    """The sections, grouped so that sub-tables stay with their claim and none is checked with a part missing."""
     groups: list[list[_Section]] = []
     latest: dict[str | None, list[_Section]] = {}
     for section in _sections(text):
@@ -148,7 +150,7 @@ def _groups(text: str) -> list[list[_Section]]:
     return groups
 
 
-def _tables(file: str, group: list[_Section]) -> list[tuple[str, Any, int | None]] | Problem:
+def _parsed(file: str, group: list[_Section]) -> list[tuple[str, Any, int | None]] | Problem:
     """Each table of these sections with its id and line, or the first fault."""
     import tomli
 
@@ -174,26 +176,26 @@ def _tables(file: str, group: list[_Section]) -> list[tuple[str, Any, int | None
 
 
 def _flatten(document: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """TOML reads [lemma-4.1] as a table inside a table, but its author meant one id."""
+    """The tables with their dotted ids. TOML nests [lemma-4.1], but its author meant one id."""
     for name, table in document.items():
         if not isinstance(table, dict):
             yield prefix + name, table
             continue
-        inner = {key: value for key, value in table.items() if key not in KEYS and _is_claim(value, depth + 1)}
+        inner = {key: value for key, value in table.items() if key not in KEYS and _leads_to_claim(value, depth + 1)}
         if len(inner) < len(table) or not table:
             yield prefix + name, {key: value for key, value in table.items() if key not in inner}
         yield from _flatten(inner, f"{_short(prefix + name, 2_000)}.", depth + 1)
 
 
-def _is_claim(table: Any, depth: int) -> bool:
-    """Or the way to one."""
+def _leads_to_claim(table: Any, depth: int) -> bool:
+    """Whether the value is a claim or a loss, or a table that holds one."""
     if not isinstance(table, dict) or depth >= MAX_KEY_PARTS:
         return False
-    return any(key in ("show", "loss", "let") or _is_claim(value, depth + 1) for key, value in table.items())
+    return any(key in ("show", "loss", "let") or _leads_to_claim(value, depth + 1) for key, value in table.items())
 
 
 @lru_cache(maxsize=1)
-def _places(text: str) -> dict[str | None, list[_Section]]:
+def _sections_by_id(text: str) -> dict[str | None, list[_Section]]:
     """The sections of each id. An id that has none gets the first that it begins, or the line that sets it."""
     places: dict[str | None, list[_Section]] = {}
     for section in _sections(text):
@@ -207,8 +209,8 @@ def _places(text: str) -> dict[str | None, list[_Section]]:
     return places
 
 
-def _line(text: str, name: str, error: ExpressionError) -> int | None:
-    sections = _places(text).get(name, [])
+def _line_of(text: str, name: str, error: ExpressionError) -> int | None:
+    sections = _sections_by_id(text).get(name, [])
     key = re.split(r"[.\[]", error.key, maxsplit=1)[0]
     for section in sections if key else ():
         keys = (found for found in _KEY.finditer(section.text) if (found[1] or found[2]) == key)

@@ -13,7 +13,7 @@ from places import ROOT
 
 from matchproof import InputError, Nuisance
 from matchproof.cli import _parser
-from matchproof.cli.commands import unpaired
+from matchproof.cli.commands import estimate
 from matchproof.estimators import Domains
 from matchproof.numerics.estimation.summaries.reservoir import Reservoir
 
@@ -222,7 +222,7 @@ def test_the_command_estimates_from_two_files(tmp_path, monkeypatch, capsys):
     np.savetxt("a.csv", np.column_stack([source, source[:, 0] ** 2]), delimiter=",", header="p,q,r,s,t", comments="")
     np.savetxt("b.csv", target[:, ::-1], delimiter=",", header="s,r,q,p", comments="")
     line = "estimate a.csv b.csv --unpaired --ignore t --json --out n.safetensors"
-    assert unpaired.main(_parser().parse_args(line.split())) == 0
+    assert estimate.main(_parser().parse_args(line.split())) == 0
     found, saved = json.loads(capsys.readouterr().out), Nuisance.load("n.safetensors")
     assert (found["source_rows"], found["target_rows"], found["preflight"]["passed"]) == (500, 400, True)
     assert distance(saved, truth) < 0.25 and saved.columns.names == tuple("pqrs")
