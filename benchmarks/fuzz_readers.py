@@ -187,7 +187,7 @@ class Reports(Files):
     def test(self, data: bytes) -> None:
         self.path.write_bytes(data)
         try:
-            entries = stored.read_entries(self.path)
+            entries, _ = stored.read_report(self.path)
         except InputError:
             return
         for entry in entries:

@@ -33,13 +33,13 @@ class Clause:
 
     @property
     def failures(self) -> tuple[Result, ...]:
-        """Its failing claims, if it fails on every reading."""
+        """Its failing claims if it fails on every reading, and otherwise none."""
         each = [reading.failures for reading in self.readings]
         return tuple(result for results in each for result in results) if all(each) else ()
 
     @property
     def is_disputed(self) -> bool:
-        """It fails on some reading, but not on all."""
+        """Whether it fails on some reading, but not on all."""
         return not self.failures and any(reading.failures for reading in self.readings)
 
 
@@ -48,7 +48,7 @@ def is_reading(result: Result) -> bool:
 
 
 def clauses(results: Iterable[Result]) -> tuple[Clause, ...]:
-    """Claims that name one `clause` are its readings, by their `read_as`. Any other claim is a clause by itself."""
+    """The clauses of these claims. Those that name one `clause` are its readings, and any other stands alone."""
     found: dict[tuple[str, str], dict[str, list[Result]]] = {}
     for result in results:
         table = result.claim.table

@@ -1,11 +1,13 @@
-"""Where each result of the ledger stands. It follows from the verdicts on its claims, and from nothing else."""
+"""Where each result of a paper stands. It follows from the verdicts on its claims, and from nothing else."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
+from itertools import compress
 
 from matchproof.checking.clauses import FAILS, Clause, clauses, is_reading
 from matchproof.checking.verdict import Result
-from matchproof.papers.matching.ledger import Entry
 from matchproof.theory.language.claim import texts
 
 ESTABLISHED = ("proved", "conditional")
@@ -13,34 +15,34 @@ CORE = "algebraic core proved"
 DEPENDS = "depends on the reading"
 
 STATEMENTS = {
-    "true": "Every clause is proved for all sizes, as we read it.",
-    "conditional": "Every clause is proved, some from cited textbook results.",
-    CORE: "Every formula that was entered is proved. The way from them to the statement is argued only in words.",
+    "true": "Every clause that was entered is proved for all sizes, as we read it.",
+    "conditional": "Every clause that was entered is proved, some from cited results.",
+    CORE: "Every formula that was entered is proved. The way from them to the statement is not checked.",
     "special case": "Every clause is proved, at least one only in a special case. None is refuted.",
     "supported": "No clause is refuted, but at least one has only tests behind it.",
     "undecided": "No clause is refuted, but at least one could not be judged.",
     DEPENDS: "A clause fails on one reading of its words and holds on another. It does not count as refuted.",
     "refuted in part": "At least one clause fails on every reading that was entered, and at least one does not.",
     "refuted": "Every clause that was entered fails, on every reading that was entered.",
-    "ill-posed": "Every clause that was entered is undefined somewhere, or has contradictory hypotheses.",
+    "ill-posed": "A clause, as entered, is undefined somewhere or has contradictory hypotheses. None is refuted.",
     "beyond the paper": "The paper states nothing here. The claims are ours.",
     "partly checked": "This run left out some of its claims, so it has no standing.",
     "not checked": "This run left out all of its claims.",
-    "not entered": "No claim has been written about it.",
+    "not entered": "No claim has been written for its statement.",
 }
 PROOFS = {
     "valid": "Every step that was entered is proved.",
-    "conditional": "Every step that was entered is proved, some from cited textbook results.",
+    "conditional": "Every step that was entered is proved, some from cited results.",
     CORE: "No step fails, but of at least one only the algebra is proved.",
     "special case": "No step fails, but at least one is proved only in a special case.",
     "steps hold": "No step that was entered fails, but the statement does, so they do not prove all of it.",
     "undecided": "No step fails, but at least one is not proved.",
     DEPENDS: "A step fails on one reading of its words and holds on another. None fails on every reading.",
     "slip": "A step has a wrong constant, exponent or word. With that corrected, the argument stands.",
-    "invalid": "It has a real gap: a step is false, and the argument needs it.",
+    "invalid": "It has a real gap: a step fails, and is not a slip that has been corrected.",
     "not examined": "Its steps were not entered, or this run left some out.",
 }
-FALLEN = ("refuted in part", "refuted", "ill-posed")
+FAILED = ("refuted in part", "refuted", "ill-posed")
 
 # Where a key alone would say too little.
 STATEMENT_WORDS = {"conditional": "true given cited results", "special case": "proved in a special case"}
@@ -54,23 +56,47 @@ PROOF_WORDS = {
 
 
 @dataclass(frozen=True)
-class Standing:
-    """`statement` is a key of STATEMENTS, and `proof` one of PROOFS.
+class Entry:
+    """One result as paper.toml lists it. `source` is what its claims carry, and `rests_on` holds other sources.
 
-    `label` is the source, made to say so where it is only the setting of parts that have their own entries.
+    `status` is the paper's own word for it. An open problem has `settled`, `model` and `still_open`.
+    """
+
+    source: str
+    name: str = ""
+    part: str = ""
+    rests_on: tuple[str, ...] = ()
+    label: str = ""
+    status: str = ""
+    advice: str = ""
+    settled: str = ""
+    model: str = ""
+    still_open: str = ""
+
+
+Ledger = Mapping[str, Entry]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one result stands: `statement` is a key of STATEMENTS, and `proof` one of PROOFS.
+
     `repairs` are the established claims that correct its failing ones, and `unrepaired` the failing ones with none.
     A claim counts as failing only if its clause fails on every reading.
     `rests_on_refuted` is a mark and no verdict: a result may be true although its argument uses a false one.
     """
 
     entry: Entry
-    label: str
     results: tuple[Result, ...]
     statement: str
     proof: str
     repairs: tuple[Result, ...] = ()
     unrepaired: tuple[Result, ...] = ()
     rests_on_refuted: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.entry.label or self.entry.source
 
     def with_role(self, role: str) -> tuple[Result, ...]:
         return _with_role(self.results, role)
@@ -115,11 +141,11 @@ class Standing:
         return " ".join(dict.fromkeys(result.claim.table["unchecked"] for result in proved))
 
     @property
-    def is_fallen(self) -> bool:
-        return self.statement in FALLEN
+    def has_failed(self) -> bool:
+        return self.statement in FAILED
 
     @property
-    def is_ours(self) -> bool:
+    def is_beyond_paper(self) -> bool:
         return self.statement == "beyond the paper"
 
     @property
@@ -128,13 +154,13 @@ class Standing:
 
     @property
     def advice(self) -> str:
-        """The ledger's advice, if every claim behind it is proved."""
+        """The entry's advice, if every claim behind it is proved."""
         is_proved = self.is_complete and {result.verdict for result in self.results} == {"proved"}
         return self.entry.advice if is_proved else ""
 
     @property
     def settled(self) -> str:
-        """What the ledger says is settled of an open problem, if every claim behind that was decided as foreseen."""
+        """What the entry says is settled of an open problem, if every claim behind that was decided as foreseen."""
         is_decided = all(result.verdict in (*ESTABLISHED, *FAILS) and result.as_expected for result in self.results)
         return self.entry.settled if self.results and self.is_complete and is_decided else ""
 
@@ -145,7 +171,7 @@ class Standing:
             return "repaired proof here" if self.failing_steps else ""
         if not self.repairs:
             return ""
-        what = "corrected" if self.is_fallen else "step corrected"
+        what = "corrected" if self.has_failed else "step corrected"
         return f"{what} {'in part ' * bool(self.unrepaired)}here"
 
     @property
@@ -154,6 +180,8 @@ class Standing:
         if self.statement == "special case":
             if (count := sum(map(is_special, printed))) < len(printed):
                 words = f"proved with {count} of {len(printed)} clauses in a special case"
+        elif self.statement == "ill-posed" and not all(clause.failures for clause in clauses(printed)):
+            words += " in part"
         elif self.statement == CORE and (count := sum(map(is_special, printed))):
             words += f"{' partly' * (count < len(printed))} in a special case"
         if self.statement in ("special case", CORE):
@@ -166,18 +194,18 @@ class Standing:
 
     @property
     def phrase(self) -> str:
-        """Such as "true, printed proof invalid, repaired proof here"."""
+        """Both standings in words, such as "true, printed proof invalid, repaired proof here"."""
         proof = f"printed proof {self.proof_words}" * (self.proof != "not examined")
         return ", ".join(filter(None, (self.statement_words, proof, self.repair)))
 
 
 def is_special(result: Result) -> bool:
-    """A failure at an instance refutes the general statement. A proof at an instance does not prove it."""
+    """Whether it covers only a special case. One that fails does not: it refutes the general statement."""
     return "instance" in result.claim.table and result.verdict not in FAILS
 
 
 def is_core(result: Result) -> bool:
-    """The claim holds, but is only the algebra of what its source says."""
+    """Whether it is established, but is only the algebra of what its source says."""
     return "unchecked" in result.claim.table and result.verdict in ESTABLISHED
 
 
@@ -186,7 +214,7 @@ def corrections(failed: Result, results: Iterable[Result]) -> list[Result]:
 
 
 def _with_role(results: Iterable[Result], role: str) -> tuple[Result, ...]:
-    return tuple(result for result in results if result.claim.table.get("role") == role)
+    return tuple(result for result in results if result.claim.table.get("role", "printed") == role)
 
 
 def _failures(results: Sequence[Result]) -> tuple[Result, ...]:
@@ -196,7 +224,10 @@ def _failures(results: Sequence[Result]) -> tuple[Result, ...]:
 def _statement(printed: Sequence[Result]) -> str:
     parts, verdicts = clauses(printed), {result.verdict for result in printed}
     if failed := [clause for clause in parts if clause.failures]:
-        return "refuted in part" if len(failed) < len(parts) else "refuted" if "refuted" in verdicts else "ill-posed"
+        # An undefined formula may only lack a hypothesis that went without saying, so it refutes nothing.
+        if all(result.verdict == "ill-posed" for clause in failed for result in clause.failures):
+            return "ill-posed"
+        return "refuted in part" if len(failed) < len(parts) else "refuted"
     if disputed := [clause for clause in parts if clause.is_disputed]:
         is_open = any(not any(reading.holds for reading in clause.readings) for clause in disputed)
         return "undecided" if is_open else DEPENDS
@@ -223,41 +254,49 @@ def _proof(standing: Standing) -> str:
         return DEPENDS
     if standing.slips:
         return "slip"
-    return "steps hold" if standing.is_fallen else "valid" if weakest == "true" else weakest
+    return "steps hold" if standing.has_failed else "valid" if weakest == "true" else weakest
 
 
-def _alone(entry: Entry, sources: Iterable[str], results: Sequence[Result], *, is_partial: bool) -> Standing:
-    label = entry.source + " (setting)" * any(source.startswith(f"{entry.source}(") for source in sources)
-    own = tuple(result for result in results if result.claim.table.get("source") == entry.source)
-    if is_partial or not own:
-        absent = "partly checked" if own else "not checked" if is_partial else "not entered"
-        return Standing(entry, label, own, absent, "not examined")
+def _alone(entry: Entry, own: tuple[Result, ...], mending: Mapping[str, list[Result]], *, is_partial: bool) -> Standing:
+    """The standing of a result, without its marks. `mending` holds the established corrections of each claim."""
+    if is_partial:
+        return Standing(entry, own, "partly checked" if own else "not checked", "not examined")
     printed, steps = _with_role(own, "printed"), _with_role(own, "printed-proof")
-    statement = _statement(printed) if printed else "undecided" if steps else "beyond the paper"
+    unstated = "undecided" if steps else "beyond the paper" if _with_role(own, "new") else "not entered"
     failed = (*_failures(printed), *_failures(steps))
-    found = [[other for other in corrections(result, results) if other.verdict in ESTABLISHED] for result in failed]
-    repairs = {other.claim.id: other for others in found for other in others}
-    unrepaired = tuple(result for result, others in zip(failed, found, strict=True) if not others)
-    standing = Standing(entry, label, own, statement, "not examined", tuple(repairs.values()), unrepaired)
+    repairs = {other.claim.id: other for result in failed for other in mending.get(result.claim.id, ())}
+    unrepaired = tuple(result for result in failed if result.claim.id not in mending)
+    statement = _statement(printed) if printed else unstated
+    standing = Standing(entry, own, statement, "not examined", tuple(repairs.values()), unrepaired)
     return replace(standing, proof=_proof(standing))
 
 
-def _beneath(source: str, ledger: Mapping[str, Entry]) -> set[str]:
-    found, stack = set[str](), list(ledger[source].rests_on)
-    while stack:
-        if (below := stack.pop()) not in found:
-            found.add(below)
-            stack += ledger[below].rests_on
-    return found - {source}
+def _failed_beneath(ledger: Ledger, failed: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """For each result, the failed ones that it uses, directly or through others."""
+    # Sets are held as bits, so that a long chain costs no more than its answer.
+    bits, beneath = {source: 1 << k for k, source in enumerate(failed)}, dict.fromkeys(ledger, 0)
+    for source in TopologicalSorter({source: entry.rests_on for source, entry in ledger.items()}).static_order():
+        for used in ledger[source].rests_on:
+            beneath[source] |= beneath[used] | bits.get(used, 0)
+    return {source: tuple(compress(failed, map(int, reversed(f"{found:b}")))) for source, found in beneath.items()}
 
 
-def assess(
-    ledger: Mapping[str, Entry], results: Sequence[Result], partial: Collection[str] = ()
-) -> tuple[Standing, ...]:
+def assess(ledger: Ledger, results: Sequence[Result], partial: Collection[str] = ()) -> tuple[Standing, ...]:
     """A standing for every entry, in order. `partial` names the sources that have claims outside `results`."""
-    alone = {source: _alone(entry, ledger, results, is_partial=source in partial) for source, entry in ledger.items()}
-    fallen = [source for source, standing in alone.items() if standing.is_fallen]
-    return tuple(
-        replace(standing, rests_on_refuted=tuple(other for other in fallen if other in _beneath(source, ledger)))
-        for source, standing in alone.items()
-    )
+    own, mending = defaultdict[str, list[Result]](list), defaultdict[str, list[Result]](list)
+    for result in results:
+        own[result.claim.table["source"]].append(result)
+        for corrected in texts(result.claim.table, "corrects") if result.verdict in ESTABLISHED else ():
+            mending[corrected].append(result)
+    alone = [_alone(entry, tuple(own[key]), mending, is_partial=key in partial) for key, entry in ledger.items()]
+    beneath = _failed_beneath(ledger, [standing.entry.source for standing in alone if standing.has_failed])
+    return tuple(replace(standing, rests_on_refuted=beneath[standing.entry.source]) for standing in alone)
+
+
+def grouped(standings: Iterable[Standing], *, by_proof: bool = False) -> Iterator[tuple[str, str, list[str]]]:
+    """Each standing of a statement (or a printed proof) that occurs, its words, and the sources that have it."""
+    found = defaultdict[str, list[str]](list)
+    for standing in standings:
+        found[standing.proof if by_proof else standing.statement].append(standing.entry.source)
+    order, words = (PROOFS, PROOF_WORDS) if by_proof else (STATEMENTS, STATEMENT_WORDS)
+    return ((key, words.get(key, key), found[key]) for key in order if key in found and key != "not examined")

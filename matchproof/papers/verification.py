@@ -1,95 +1,114 @@
-"""The whole examination of the paper: derive, check, simulate, train."""
+"""Verifies a paper folder: audits its tables, checks its claims, and gives each result its standing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from matchproof.checking import standing, workers
-from matchproof.checking.batch import check
+from matchproof.checking import batch, standing
 from matchproof.checking.verdict import Result
-from matchproof.errors import InputError, InternalError
+from matchproof.errors import InputError
 from matchproof.numerics.statistics import SIMULATION_ALARM
-from matchproof.papers.matching import audit, experiment, simulation, statements
-from matchproof.papers.matching.blocks import SEEDS
-from matchproof.papers.matching.ledger import LEDGER
+from matchproof.papers import folder
+from matchproof.papers.manifest import MANIFEST, Paper
 from matchproof.reports.record import Record
 from matchproof.theory.derivation import Derived
 from matchproof.theory.language.claim import Claim, parse_claim
 from matchproof.theory.language.spelling import nearest
 
-DERIVATION_LIMIT = 120.0
 TABLES = "tables"
+LISTED_FAMILIES = 80
 
 
-def _selected(claims: list[Claim], wanted: Sequence[str]) -> list[Claim]:
-    """A name picks a claim, a family of claims such as a1, or a source such as "Theorem 4.2"."""
+@dataclass(frozen=True)
+class Options:
+    """The options of `matchproof verify`."""
+
+    ids: Sequence[str]
+    out: Path
+    seed: int
+    timeout: float
+    full: bool
+    no_experiment: bool
+    device: str
+
+
+def _names_source(name: str, source: str) -> bool:
+    """Whether the name is this result, or the one that it is a part of, as "Lemma 2" is for "Lemma 2(i)"."""
+    return name.lower() in (source.lower(), source.lower().partition("(")[0].strip())
+
+
+def _selected(paper: Paper, claims: list[Claim], wanted: Sequence[str]) -> list[Claim]:
+    """The claims that these names pick: by id, by family (the id up to a hyphen) or by result."""
 
     def picks(name: str, claim: Claim) -> bool:
-        source = claim.table["source"].lower()
-        return name in (claim.id, source, source.partition("(")[0].strip()) or claim.id.startswith(f"{name}-")
+        return f"{claim.id.lower()}-".startswith(f"{name.lower()}-") or _names_source(name, claim.table["source"])
 
     for name in wanted:
-        if not any(picks(name.lower(), claim) for claim in claims):
-            ids = [claim.id for claim in claims]
-            families = ", ".join(dict.fromkeys(claim_id.partition("-")[0] for claim_id in ids))
-            raise InputError(f"the paper has no claim '{name}'{nearest(name, ids) or '.'} The families are {families}.")
-    return [claim for claim in claims if not wanted or any(picks(name.lower(), claim) for name in wanted)]
+        if any(picks(name, claim) for claim in claims):
+            continue
+        if any(_names_source(name, source) for source in paper.ledger):
+            raise InputError(f"no claim has been written about '{name}' yet")
+        ids = [claim.id for claim in claims]
+        families = list(dict.fromkeys(claim_id.partition("-")[0] for claim_id in ids))
+        listed = f" The families are {', '.join(families)}." * (0 < len(families) <= LISTED_FAMILIES)
+        raise InputError(f"the paper has no claim '{name}'{nearest(name, [*ids, *paper.ledger]) or '.'}{listed}")
+    return [claim for claim in claims if not wanted or any(picks(name, claim) for name in wanted)]
 
 
 class Verification:
-    """`record` is what has finished so far, so that a run that is cut short loses none of it."""
+    """One run of `verify`. A paper that comes with code of its own overrides `derive` and `examine`."""
 
-    def __init__(self, seed: int, progress: Callable[[str], None]) -> None:
-        self.seed, self.progress = seed, progress
-        self._rest, self._results, self._derived = Record("verify", seed), dict[int, Result](), dict[str, Derived]()
+    def __init__(self, paper: Paper, options: Options, progress: Callable[[str], None]) -> None:
+        self.paper, self.options, self.progress = paper, options, progress
+        self.derived: dict[str, Derived] = {}
+        self._results: dict[int, Result] = {}
+        self._rest = Record("verify", options.seed, notes=tuple(folder.passed_over(paper)), wording=paper.wording)
 
     def record(self) -> Record:
+        """What has finished so far, so that a run that is cut short loses none of it."""
         results = (self._results[k] for k in sorted(self._results))
-        return replace(self._rest, results=tuple(replace(r, derivation=self._derived.get(r.claim.id)) for r in results))
+        return replace(self._rest, results=tuple(replace(r, derivation=self.derived.get(r.claim.id)) for r in results))
 
-    def _note(self, *notes: str) -> None:
-        self._rest = replace(self._rest, notes=(*self._rest.notes, *notes))
+    def add(self, **found: Any) -> None:
+        self._rest = replace(self._rest, **found)
 
-    def _claims(self) -> list[Claim]:
-        self.progress("deriving the closed forms with SymPy")
-        (done,) = workers.run([workers.Job(statements.derived, (), DERIVATION_LIMIT, lives=2)])
-        if done.fault or done.stopped:
-            raise InternalError(done.fault or done.stopped)
-        self._derived = {item.id: item for item in done.values}
-        claims = [*statements.stated(), *(parse_claim(item.id, item.table) for item in done.values)]
-        return sorted(claims, key=lambda claim: list(LEDGER).index(claim.table["source"]))
+    def note(self, *notes: str) -> None:
+        self.add(notes=(*self._rest.notes, *notes))
 
-    def _train(self, device: str) -> None:
-        if reason := experiment.unavailable():
-            self._note(f"Only the mathematics was checked, because {reason}.")
-            return
-        self.progress("training on digits")
-        block = experiment.run_block("digits", seed=self.seed, seeds=SEEDS, device=device, progress=self.progress)
-        self._rest = replace(self._rest, blocks=(block,))
+    def derive(self) -> list[Derived]:
+        return folder.derive_claims(self.paper)
 
-    def run(self, ids: Sequence[str], *, timeout: float, train: bool, full: bool, device: str) -> Record:
+    def claims(self) -> list[Claim]:
+        """Every claim, written or derived, in the order of the results."""
+        self.derived = {item.id: item for item in self.derive()}
+        claims = [claim for claim in folder.read_claims(self.paper, self.derived) if claim.id not in self.derived]
+        claims += [parse_claim(name, item.table) for name, item in self.derived.items()]
+        order = {source: k for k, source in enumerate(self.paper.ledger)}
+        return sorted(claims, key=lambda claim: order[claim.table["source"]])
+
+    def examine(self, claims: list[Claim], partial: set[str], alarm: float = SIMULATION_ALARM) -> None:
+        """Checks the claims and assesses the results. `partial` holds the results that have other claims too."""
+        settings: dict[str, Any] = {"seed": self.options.seed, "timeout": self.options.timeout, "alarm": alarm}
+        settings |= {"thorough": self.options.full, "progress": self.progress}
+        checks = batch.check(claims, **settings, advice=False, finished=self._results)
+        self.add(faults=checks.faults, ledger=standing.assess(self.paper.ledger, self.record().results, partial))
+
+    def run(self) -> Record:
+        ids = self.options.ids
         named = [name for name in ids if name.lower() != TABLES]
         if not ids or len(named) < len(ids):
-            self._rest = replace(self._rest, audits=(audit.of_paper(),))
+            self.add(audits=folder.audit_tables(self.paper))
+            if ids and not self._rest.audits:
+                raise InputError(f"{self.paper.folder}: there are no tables/*.toml to audit")
         if ids and not named:
-            self._note("Only the tables were checked.")
+            self.note("Only the tables were checked.")
             return self.record()
-        claims = _selected(every := self._claims(), named)
-        partial = {claim.table["source"] for claim in every if not any(claim is chosen for chosen in claims)}
-
-        # Training goes first: a device that cannot be used should be reported at once.
-        if train and not ids:
-            self._train(device)
-        else:
-            why = "claims were named" if train else "--no-experiment was given"
-            self._note(f"The digits experiment was left out, because {why}.")
-
-        shared: dict[str, Any] = {"seed": self.seed, "alarm": SIMULATION_ALARM / 2, "progress": self.progress}
-        checks = check(claims, timeout=timeout, advice=False, thorough=full, finished=self._results, **shared)
-        ledger = standing.assess(LEDGER, self.record().results, partial)
-        self._rest = replace(self._rest, faults=checks.faults, ledger=ledger)
-        names, left_out = simulation.planned({claim.id for claim in claims}, train=train)
-        self._note(*left_out)
-        for studies in simulation.run(names, self._derived["model-drift"].table, full=full, **shared):
-            self._rest = replace(self._rest, studies=studies)
+        claims = _selected(self.paper, every := self.claims(), named)
+        if not (self.paper.ledger or self._rest.audits):
+            raise InputError(f'{self.paper.folder / MANIFEST}: there is nothing to check; add [results."Theorem 1"]')
+        if not every and self.paper.ledger:
+            self.note("No claim has been written yet. Claims go in claims/*.toml.")
+        chosen = {claim.id for claim in claims}
+        self.examine(claims, {claim.table["source"] for claim in every if claim.id not in chosen})
         return self.record()

@@ -4,21 +4,17 @@ import json
 import math
 import os
 import platform
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import asdict
 from importlib import metadata
 from typing import Any
 
 from matchproof import __version__
-from matchproof.checking.clauses import Clause
-from matchproof.checking.standing import PROOFS, STATEMENTS, Standing
+from matchproof.checking import standing_json
 from matchproof.checking.verdict import Result, Suggestion, Unneeded
 from matchproof.deep.comparison import BlockResult
 from matchproof.deep.runner.results import Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
 from matchproof.reports.record import Record
-from matchproof.theory.language.claim import VERDICTS
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "sympy", "python-flint", "hypothesis", "z3-solver", "clarabel", "torch", "scikit-learn")
@@ -83,50 +79,6 @@ def _claim(record: Record, result: Result) -> dict[str, Any]:
     return entry | {"seconds": round(result.seconds, 2)} | ({"certificate": proof.certificate} if proof else {})
 
 
-def _clause(clause: Clause, role: str) -> dict[str, Any]:
-    readings = [
-        {"read_as": reading.words, "verdicts": {result.claim.id: result.verdict for result in reading.results}}
-        for reading in clause.readings
-    ]
-    return {"clause": clause.name, "role": role, "readings": readings}
-
-
-def _standing(standing: Standing) -> dict[str, Any]:
-    entry, step = standing.entry, standing.first_failing_step
-    about = {"table_6": entry.table_6, "advice": standing.advice, "settled": standing.settled}
-    about |= {"model": entry.model, "still_open": entry.still_open, "unchecked": standing.unchecked}
-    disputed = [_clause(clause, role) for role in ("printed", "printed-proof") for clause in standing.disputed(role)]
-    return {
-        "source": entry.source,
-        "name": entry.name,
-        "part": entry.part,
-        "standing": standing.phrase,
-        "statement": standing.statement,
-        "proof": standing.proof,
-        "failing_clauses": [result.claim.id for result in standing.failing_clauses],
-        "first_failing_step": step and step.claim.id,
-        "gaps": [result.claim.id for result in standing.gaps],
-        "slips": [result.claim.id for result in standing.slips],
-        "disputed": disputed,
-        "repairs": [result.claim.id for result in standing.repairs],
-        "unrepaired": [result.claim.id for result in standing.unrepaired],
-        "rests_on": entry.rests_on,
-        "rests_on_refuted": standing.rests_on_refuted,
-        "claims": [result.claim.id for result in standing.results],
-    } | {key: text for key, text in about.items() if text}
-
-
-def _summary(record: Record) -> dict[str, Any]:
-    def counted(words: Iterable[str], every: Iterable[str]) -> dict[str, int]:
-        return dict.fromkeys(every, 0) | Counter(words)
-
-    summary = {"verdicts": counted((result.verdict for result in record.results), VERDICTS)}
-    if record.ledger:
-        summary["statements"] = counted((standing.statement for standing in record.ledger), STATEMENTS)
-        summary["proofs"] = counted((standing.proof for standing in record.ledger), PROOFS)
-    return summary
-
-
 def _block(result: BlockResult) -> dict[str, Any]:
     entry = asdict(result)
     comparisons = entry.pop("comparisons")
@@ -138,7 +90,7 @@ def _predictions(experiment: Experiment) -> list[dict[str, Any]]:
 
 
 def _experiment(experiment: Experiment) -> dict[str, Any]:
-    """The pictures stay in the run folder."""
+    """A block's result, without its pictures, which stay in the run folder."""
     entry = asdict(experiment)
     entry |= {
         "reproduce": entry.pop("command"),
@@ -151,7 +103,7 @@ def _experiment(experiment: Experiment) -> dict[str, Any]:
 
 
 def _finite(item: Any) -> Any:
-    """JSON has no NaN."""
+    """The item with None for each NaN and infinity, which JSON lacks."""
     if isinstance(item, dict):
         return {key: _finite(part) for key, part in item.items()}
     if isinstance(item, list | tuple):
@@ -168,10 +120,15 @@ def _line(item: Any) -> str:
 
 
 def dumps(record: Record) -> str:
-    """One claim to a line, so that two reports can be compared with diff."""
+    """The text of report.json, with one claim to a line, so that two reports can be compared with diff."""
+
+    def renamed(entry: dict[str, Any]) -> dict[str, Any]:
+        return {new: item for key, item in entry.items() if (new := record.wording.json_keys.get(key, key))}
+
     document = {
         "format_version": FORMAT_VERSION,
         "command": record.command,
+        **renamed({"title": record.wording.title} if record.wording.title else {}),
         "versions": versions(),
         "seed": record.seed,
         "hardware": hardware(record),
@@ -179,22 +136,22 @@ def dumps(record: Record) -> str:
         "notes": list(record.notes),
         "errors": [asdict(problem) for problem in record.problems],
         "internal_errors": list(record.faults),
-        "summary": _summary(record),
-        "ledger": [_standing(standing) for standing in record.ledger],
+        "summary": standing_json.summary(record.results, record.ledger),
+        "ledger": [renamed(standing_json.of_standing(standing)) for standing in record.ledger],
         "claims": [_claim(record, result) for result in record.results],
         "studies": [asdict(study) for study in record.studies],
         "audits": [asdict(audit) for audit in record.audits],
         "blocks": [_block(block) for block in record.blocks],
     }
-    if record.scoreboard:
-        document["scoreboard"] = [_experiment(each) | {"recorded": record.is_recorded} for each in record.scoreboard]
+    if board := record.scoreboard:
+        document["scoreboard"] = [_experiment(each) | {"recorded": board.is_recorded} for each in board.results]
     if len(record.experiments) == 1:
         document |= _experiment(record.experiments[0])
     elif record.experiments:
         every = [(each.block, entry) for each in record.experiments for entry in _predictions(each)]
         document["predictions"] = [entry | {"id": f"{block}-{entry['id']}"} for block, entry in every]
     elif record.command in ("run", "recipe"):
-        document |= document.pop("blocks")[0]  # type: ignore[index]
+        document |= document.pop("blocks")[0]
 
     def written(item: Any) -> str:
         if isinstance(item, list) and item:

@@ -8,6 +8,8 @@ from itertools import combinations, count, pairwise, product
 
 LEAST_COLUMNS = 5
 STARTS = 8
+# Of the search for fewer crossings: moves in one sweep, times the cost of judging one.
+MAX_WORK = 100_000
 # A node, or the place where an arrow from a node crosses a column.
 Item = str | tuple[str, int]
 Cell = tuple[int, int]
@@ -15,7 +17,7 @@ Cell = tuple[int, int]
 
 @dataclass(frozen=True)
 class Layout:
-    """A cell is (column, row). Each path runs through one cell of each column, and those between hold no node."""
+    """Each node's cell, as (column, row), and each arrow's path: one cell of each column, and no node between."""
 
     cells: dict[str, Cell]
     paths: dict[tuple[str, str], list[Cell]]
@@ -43,7 +45,7 @@ def _columns(parents: Mapping[str, Sequence[str]]) -> dict[str, int]:
 
 
 def _rows(layers: list[list[Item]], links: list[tuple[Item, Item]], start: int) -> tuple[int, dict[Item, int]]:
-    """Moves one item at a time to another row while that leaves fewer crossings, or flatter arrows."""
+    """The least cost found, and each item's row. One moves at a time, for fewer crossings or flatter arrows."""
     height = max(map(len, layers))
     slots: list[list[Item | None]] = [[*layer, *[None] * (height - len(layer))] for layer in layers]
     shuffle = random.Random(start).shuffle
@@ -72,8 +74,21 @@ def _rows(layers: list[list[Item]], links: list[tuple[Item, Item]], start: int) 
     return best, rows()
 
 
+def _arranged(layers: list[list[Item]], links: list[tuple[Item, Item]]) -> dict[Item, int]:
+    """Each item's row: by search if that is quick, and otherwise in the order of its parents' rows."""
+    height = max(map(len, layers))
+    if len(layers) * height**2 * (len(links) ** 2 // len(layers) + len(links)) <= MAX_WORK:
+        return min((_rows(layers, links, start) for start in range(STARTS)), key=lambda found: found[0])[1]
+    rows: dict[Item, int] = {}
+    above = {end: start for start, end in links}
+    for layer in layers:
+        ordered = sorted(layer, key=lambda item: rows[above[item]] if item in above else height)
+        rows |= {item: row for row, item in enumerate(ordered)}
+    return rows
+
+
 def place(parents: Mapping[str, Sequence[str]]) -> Layout:
-    """Each connected part gets a rectangle of its own: the first that is free, reading from the top."""
+    """The layout, in which each connected part gets the first rectangle that is free, reading from the top."""
     columns = _columns(parents)
     width = max([LEAST_COLUMNS, *(column + 1 for column in columns.values())])
     cells, routes, taken = dict[Item, Cell](), dict[tuple[str, str], list[Item]](), set[Cell]()
@@ -87,7 +102,7 @@ def place(parents: Mapping[str, Sequence[str]]) -> Layout:
         column = {item: columns[item] if isinstance(item, str) else item[1] for item in items}
         layers = [[item for item in items if column[item] == k] for k in range(max(column.values()) + 1)]
         links = list(dict.fromkeys(link for route in own.values() for link in pairwise(route)))
-        _, rows = min((_rows(layers, links, start) for start in range(STARTS)), key=lambda found: found[0])
+        rows = _arranged(layers, links)
         shape = list(product(range(len(layers)), range(max(rows.values()) + 1)))
         corners = ((left, top) for top in count() for left in range(width - len(layers) + 1))
         left, top = next((x, y) for x, y in corners if taken.isdisjoint((x + i, y + j) for i, j in shape))

@@ -59,7 +59,7 @@ class Badge:
 
     @property
     def text(self) -> str:
-        return _plain(f"{TONES[self.tone].sign} {self.words or self.status}")
+        return plain(f"{TONES[self.tone].sign} {self.words or self.status}")
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Fields:
 
 @dataclass(frozen=True)
 class Table:
-    """`widths` are the columns' shares of a page. Without them, each column is as wide as it needs."""
+    """Rows of cells. `widths` are the columns' shares of a page; without them, each is as wide as it needs."""
 
     head: Sequence[Line]
     rows: Sequence[Sequence[Line]]
@@ -122,7 +122,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """`name` becomes that of a file, so it holds nothing of a user's. A `live` figure holds links into the document."""
+    """A picture, which links into the document if it is `live`. `name` becomes a file's, so is never a user's."""
 
     name: str
     svg: str
@@ -149,12 +149,12 @@ class Fold:
 
 @dataclass(frozen=True)
 class Section:
-    """`anchor` holds only ASCII letters, digits and hyphens. `facets` are what the page's filters select by."""
+    """Blocks under a heading. `anchor` holds only ASCII letters, digits and hyphens. Filters select by `facets`."""
 
     anchor: str
     heading: Line
     blocks: Sequence[Block]
-    kind: Literal["", "advice", "claims", "group", "result", "claim", "card"] = ""
+    kind: Literal["", "advice", "overview", "claims", "group", "result", "claim", "card"] = ""
     facets: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -177,9 +177,9 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def inlines(line: Line) -> Iterator[Inline]:
-    """The line made flat. Each string has plain spaces, and its unseen characters spelt out."""
+    """The parts of a line in order, each string made plain."""
     if isinstance(line, str):
-        yield _plain(line)
+        yield plain(line)
     elif isinstance(line, Inline):
         yield line
     else:
@@ -187,7 +187,8 @@ def inlines(line: Line) -> Iterator[Inline]:
             yield from inlines(part)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
+    """The text with plain spaces, and its unseen characters spelt out."""
     return printable(re.sub(r"\s+", " ", text))
 
 

@@ -1,11 +1,14 @@
 """Short phrases that the terminal and the documents share."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 
 from matchproof.checking.verdict import Result
 from matchproof.deep.comparison import METRICS, Comparison
 from matchproof.numerics.statistics import Interval
 from matchproof.tables.audit.result import Audit
+from matchproof.theory.language.claim import VERDICTS
 
 LISTED_SIZES = 12
 
@@ -14,12 +17,22 @@ def title(result: Result) -> str:
     return result.claim.table.get("title") or result.claim.id
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def tally(results: Iterable[Result]) -> dict[str, str]:
+    """For each verdict that occurs, its count in words, such as "3 proved"."""
+    counts = Counter(result.verdict for result in results)
+    return {verdict: f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict]}
+
+
 def audit_name(audit: Audit) -> str:
     return audit.name.strip() or "the draft"
 
 
 def interval(found: Interval) -> str:
-    """To as many places as show the interval's width."""
+    """The mean and its bounds, to as many places as show the width."""
     width = found.high - found.low
     if not math.isfinite(width):
         return "undefined"
@@ -43,6 +56,5 @@ def decided(result: Result) -> str:
     if len(cases[0]) > 1:
         names, *values = (f"({text})" for text in (names, *values))
     more = f" and {len(values) - LISTED_SIZES} more" * (len(values) > LISTED_SIZES)
-    return "z3 finds that no counterexample exists" + f" at {names} = {', '.join(values[:LISTED_SIZES])}{more}" * bool(
-        names
-    )
+    where = f" at {names} = {', '.join(values[:LISTED_SIZES])}{more}" if names else ""
+    return f"z3 finds that no counterexample exists{where}"

@@ -5,31 +5,23 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from matchproof.checking.clauses import FAILS, is_reading
-from matchproof.checking.standing import (
-    ESTABLISHED,
-    PROOF_WORDS,
-    PROOFS,
-    STATEMENT_WORDS,
-    STATEMENTS,
-    Standing,
-    corrections,
-    is_special,
-)
+from matchproof.checking.standing import ESTABLISHED, Standing, corrections, grouped, is_special
 from matchproof.checking.verdict import Result
 from matchproof.console import message, one_line
+from matchproof.deep.comparison import BlockResult
 from matchproof.deep.runner.results import Experiment
 from matchproof.numerics.exact import compact
 from matchproof.reports import scores
-from matchproof.reports.phrases import audit_name, decided, interval, measure, title
+from matchproof.reports.phrases import audit_name, decided, interval, measure, tally, title
 from matchproof.reports.record import Record
 from matchproof.tables.audit.result import DOUBTS, OUTCOMES, Audit
 from matchproof.theory.language.claim import VERDICTS, quotes
 
-# With more of the paper's claims than this, only the unexpected ones get a line.
+# With more of a paper's claims than this, only the unexpected ones get a line.
 LISTED_CLAIMS = 30
 
 
@@ -88,7 +80,8 @@ def _failures(standing: Standing) -> Iterator[str]:
             kind = " on this reading" if is_reading(result) else ", a slip" * (result in standing.slips)
             yield f"    {result.verdict}{kind}: {title(result)}"
             yield from (f"      {place}: “{words}”" for place, words in quotes(table).items())
-            yield from (f"      {line}" for line in _details(result))
+            # An unexpected failure shows its evidence in the list of claims.
+            yield from (f"      {line}" for line in _details(result) if result.as_expected)
             for other in corrections(result, established.values()):
                 yield f"      instead ({other.verdict}{' in a special case' * is_special(other)}): {title(other)}"
     if standing.unchecked:
@@ -106,67 +99,61 @@ def _readings(standing: Standing) -> Iterator[str]:
 
 
 def _counts(standings: Sequence[Standing]) -> Iterator[str]:
-    statements = Counter(standing.statement for standing in standings if not standing.is_ours)
-    proofs = Counter(standing.proof for standing in standings if standing.proof != "not examined")
-    for name, counts, order, words in (
-        ("Statements", statements, STATEMENTS, STATEMENT_WORDS),
-        ("Printed proofs", proofs, PROOFS, PROOF_WORDS),
-    ):
-        if counts:
-            listed = ", ".join(f"{counts[key]} {words.get(key, key)}" for key in order if counts[key])
+    printed = [standing for standing in standings if not standing.is_beyond_paper]
+    for name, groups in (("Statements", grouped(printed)), ("Printed proofs", grouped(printed, by_proof=True))):
+        if listed := ", ".join(f"{len(sources)} {words}" for _, words, sources in groups):
             yield from textwrap.wrap(f"{name}: {listed}.", 100)
 
 
 def _ledger(record: Record) -> Iterator[str]:
-    """The paper's results, one to a line. Ours are only counted. A run of named claims also says what fails."""
-    is_whole = all(standing.is_complete for standing in record.ledger)
-    checked = [standing for standing in record.ledger if standing.results]
-    marked = [standing.label for standing in checked if standing.rests_on_refuted and not standing.is_ours]
-    width = max(len(standing.label) for standing in checked)
-    for part, standings in groupby(checked, key=lambda standing: standing.entry.part):
-        yield part
+    """The paper's results, one to a line. A run of named claims also says what fails."""
+    shown = record.shown
+    marked = {one.entry.source for one in shown if one.rests_on_refuted and not one.is_beyond_paper}
+    width = min(max((len(standing.label) for standing in shown), default=0), 40)
+    for part, standings in groupby(shown, key=lambda standing: standing.entry.part):
+        # At the margin, a heading that starts with a verdict could pass for the line of a claim.
+        yield from [f"“{part}”" if part.lstrip().startswith(VERDICTS) else part] if part else ()
         for standing in standings:
-            words = tally(standing.results) if standing.is_ours else standing.phrase
-            yield f"  {standing.label:<{width}}  {words}{' ‡' * (standing.label in marked)}"
+            words = _tally(standing.results) if standing.is_beyond_paper else standing.phrase
+            yield f"  {standing.label:<{width}}  {words}{' ‡' * (standing.entry.source in marked)}"
             yield from _readings(standing)
-            yield from () if is_whole else _failures(standing)
+            yield from () if record.is_whole else _failures(standing)
     if marked:
-        yield "‡ Its argument rests on a result that is refuted, wholly or in part. That is no verdict on it."
-    yield from _counts(checked) if is_whole else ()
-    if is_whole and any(standing.is_fallen for standing in checked):
-        yield "For each false clause and its correction, see “What fails, and what is true” in the report."
-    for standing in checked:
+        yield "‡ Its argument rests on a result that fails, wholly or in part. That is no verdict on it."
+    yield from _counts(shown) if record.is_whole else ()
+    if record.is_whole and any(standing.has_failed for standing in shown):
+        yield "For each failing clause and any correction, see “What fails, and what is true” in the report."
+    for standing in shown:
         if standing.advice:
             yield from ("", *textwrap.wrap(f"Proved: {standing.advice}", 100))
 
 
-def tally(results: Sequence[Result]) -> str:
-    counts = Counter(result.verdict for result in results)
-    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+def _tally(results: Sequence[Result]) -> str:
+    return ", ".join(tally(results).values())
 
 
 def _claims(record: Record) -> Iterator[str]:
+    """A line for each claim. Of a paper's, only those that are not as expected show their evidence."""
     is_long = record.ledger and len(record.results) > LISTED_CLAIMS
     listed = [result for result in record.results if not (is_long and result.as_expected)]
     width = min(max((len(result.claim.id) for result in listed), default=0), 40)
     several = len({result.file for result in listed}) > 1
-    if record.ledger:
-        yield from (*_ledger(record), "")
     for k, result in enumerate(listed):
-        table = result.claim.table
+        table, is_paper = result.claim.table, record.command == "verify"
         if several and (k == 0 or listed[k - 1].file != result.file):
             yield f"{result.file}:"
-        remark = f"{table['source']}, {table['role']}" if record.command == "verify" else result.reason
+        remark = f"{table['source']}, {table['role']}" if is_paper else result.reason
         surprise = f"  << expected {table['expect']}" if "expect" in table and not result.as_expected else ""
         yield f"{result.verdict:<11}  {result.claim.id:<{width}}  {remark}{surprise}"
-        if record.command != "verify" or surprise:
-            yield from (f"{'':<15}{line}" for line in _details(result))
+        if not (is_paper and result.as_expected):
+            why = [result.reason] if is_paper and result.verdict in ("ill-posed", "unknown") else []
+            yield from (f"{'':<15}{line}" for line in (*why, *_details(result)))
     yield from [""] * bool(listed)
-    yield f"{f'{len(record.results)} claims: ' if is_long else ''}{tally(record.results)}."
+    yield f"{f'{len(record.results)} claims: ' if is_long else ''}{_tally(record.results)}."
 
 
 def _audit(audit: Audit, *, brief: bool) -> Iterator[str]:
-    """Checks that pass are only counted. Beside the claims, so is all but what is beyond doubt."""
+    """The counts, then each check that does not pass. If `brief`, only the mismatches that are beyond doubt."""
     counts = ", ".join(f"{len(audit.having(outcome))} {outcome}" for outcome in OUTCOMES)
     yield f"Figures of {audit_name(audit)}: {counts}."
     for check in (*audit.having("inconsistent"), *audit.having("undecided")):
@@ -202,24 +189,34 @@ def _experiment(experiment: Experiment) -> Iterator[str]:
         yield from textwrap.wrap(text, 100, initial_indent="  - ", subsequent_indent="    ")
 
 
-def summary(record: Record) -> str:
-    lines = list(_claims(record)) if record.results else []
+def _simulations(record: Record) -> Iterator[str]:
     if findings := [finding for study in record.studies for finding in study.findings]:
         counts = Counter(finding.outcome for finding in findings)
-        lines.append("Simulation: " + ", ".join(f"{outcome} {count}" for outcome, count in counts.items()) + ".")
-        lines += [f"  {f.outcome}: {f.text}" for f in findings if f.outcome not in ("agrees", "confirmed")]
-    for block in record.blocks:
-        lines += [f"{name:<14}{text}" for name, text in block.preflight]
-        lines += ["", f"Training on {block.block} ({block.device}), paired differences:"][not lines :]
-        width = max(len(c.prediction.id) for c in block.comparisons)
-        for c in block.comparisons:
-            lines.append(f"{c.outcome:<12}  {c.prediction.id:<{width}}  {measure(c)} {interval(c.difference)}")
-        lines += [
-            line for a in block.answers for line in ("", f"{a.question} {a.word.capitalize()}.", *_wrapped(a.reason))
-        ]
-        lines += [line for caution in block.cautions for line in ("", "Caution.", *_wrapped(caution))]
-    for experiment in record.experiments:
-        lines += ["", *_experiment(experiment)][not lines :]
-    for audit in record.audits:
-        lines += ["", *_audit(audit, brief=bool(record.results))][not lines :]
-    return "\n".join([*map(one_line, lines), *map(message, record.notes)])
+        yield "Simulation: " + ", ".join(f"{outcome} {count}" for outcome, count in counts.items()) + "."
+        yield from (f"  {f.outcome}: {f.text}" for f in findings if f.outcome not in ("agrees", "confirmed"))
+
+
+def _block(block: BlockResult) -> Iterator[str]:
+    yield from (f"{name:<14}{text}" for name, text in block.preflight)
+    yield from [""] * bool(block.preflight)
+    yield f"Training on {block.block} ({block.device}), paired differences:"
+    width = max(len(c.prediction.id) for c in block.comparisons)
+    for c in block.comparisons:
+        yield f"{c.outcome:<12}  {c.prediction.id:<{width}}  {measure(c)} {interval(c.difference)}"
+    for answer in block.answers:
+        yield from ("", f"{answer.question} {answer.word.capitalize()}.", *_wrapped(answer.reason))
+    for caution in block.cautions:
+        yield from ("", "Caution.", *_wrapped(caution))
+
+
+def summary(record: Record) -> str:
+    """All that a command prints: a paragraph for each thing that it found, then its notes."""
+    paragraphs = [
+        _ledger(record),
+        chain(_claims(record) if record.results else (), _simulations(record)),
+        *map(_block, record.blocks),
+        *map(_experiment, record.experiments),
+        *(_audit(audit, brief=bool(record.results)) for audit in record.audits),
+    ]
+    body = "\n\n".join(filter(None, ("\n".join(map(one_line, lines)) for lines in paragraphs)))
+    return "\n".join(filter(None, (body, *map(message, record.notes))))

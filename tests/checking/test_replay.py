@@ -14,7 +14,7 @@ from places import STORED
 from matchproof.checking.replay import _replay
 from matchproof.checking.replay.evidence import confirm
 from matchproof.checking.replay.points import read_number
-from matchproof.checking.replay.stored import NotConfirmed, read_entries
+from matchproof.checking.replay.stored import NotConfirmed, read_report
 from matchproof.errors import InputError
 from matchproof.theory.kernel import certificate
 from matchproof.theory.language.claim import parse_claim
@@ -59,7 +59,7 @@ def test_released_reports_replay_with_no_search_loaded(cli, tmp_path, monkeypatc
 
 
 def test_a_released_report_on_the_paper_replays():
-    (entry,) = read_entries(STORED / "report-1-verify.json")
+    (entry,), _ = read_report(STORED / "report-1-verify.json")
     assert confirm(json.loads(entry.text))[0] == "confirmed"
 
 
@@ -169,13 +169,13 @@ def test_what_is_not_a_real_number_is_refused(text):
 )
 def test_what_is_not_a_report_is_named(write, data, cause):
     with pytest.raises(InputError, match=f"report.json: .*{cause}"):
-        read_entries(write(data, "report.json"))
+        read_report(write(data, "report.json"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_report_saved_by_a_windows_shell_reads_the_same(write, encoding):
     saved = write(TEXT.replace("\n", "\r\n").encode(encoding), "saved.json")
-    assert read_entries(saved) == read_entries(STORED / "report-1-check.json")
+    assert read_report(saved) == read_report(STORED / "report-1-check.json")
 
 
 def test_a_report_whose_keys_were_sorted_or_cut_short_says_so():

@@ -7,7 +7,6 @@ import pytest
 from records import judged, ledger, verified
 
 from matchproof.checking.standing import assess
-from matchproof.papers.matching.ledger import LEDGER
 from matchproof.reports import document, terminal
 from matchproof.theory.language.spelling import ExpressionError
 
@@ -106,7 +105,7 @@ def test_what_depends_on_the_reading_marks_nothing_and_needs_no_repair():
     below, above = assess(
         ledger(A="", B="A"), [*read("refuted, proved", source="A"), judged("b", "proved", source="B")]
     )
-    assert (below.phrase, below.is_fallen, below.unrepaired) == ("depends on the reading", False, ())
+    assert (below.phrase, below.has_failed, below.unrepaired) == ("depends on the reading", False, ())
     assert above.rests_on_refuted == ()
 
 
@@ -194,9 +193,21 @@ def test_a_refuted_result_marks_all_that_rests_on_it_and_changes_no_verdict():
     assert [one.statement for one in found] == ["refuted", *["true"] * 4]
 
 
-def test_the_setting_of_a_theorem_does_not_pass_for_the_theorem():
-    found = assess(ledger(**{"T 1": "", "T 1(i)": "", "T 11": ""}), [])
-    assert [one.label for one in found] == ["T 1 (setting)", "T 1(i)", "T 11"]
+def test_what_is_undefined_is_never_called_refuted():
+    found = standing(*clauses("proved ill-posed"))
+    assert (found.statement, found.phrase) == ("ill-posed", "ill-posed in part")
+    assert standing(*read("refuted, proved"), *clauses("ill-posed")).statement == "ill-posed"
+    assert standing(*clauses("proved ill-posed refuted")).statement == "refuted in part"
+
+
+def test_a_correction_alone_does_not_mean_that_the_paper_is_silent():
+    assert standing(*clauses("proved", "corrected")).statement == "not entered"
+
+
+def test_a_long_chain_carries_its_marks():
+    chain = ledger(**{f"R{k}": [f"R{k + 1}"] for k in range(3000)}, R3000="")
+    found = assess(chain, [judged(f"false-{k}", "refuted", source=f"R{k}") for k in (1500, 3000)])
+    assert [found[k].rests_on_refuted for k in (0, 1500, 3000)] == [("R1500", "R3000"), ("R3000",), ()]
 
 
 def test_some_of_its_claims_give_a_result_no_standing():
@@ -212,13 +223,6 @@ def test_advice_and_what_is_settled_need_their_verdicts():
     assert standing(*clauses("proved refuted", "new"), **about).settled == "This."
     assert standing(*clauses("proved supported", "new"), **about).settled == ""
     assert standing(judged("x", "refuted", "new", expect="proved"), **about).settled == ""
-
-
-def test_the_ledger_rests_on_itself_without_a_circle():
-    order = dict.fromkeys(LEDGER, 0)
-    for _ in LEDGER:
-        order = {source: max((order[b] + 1 for b in entry.rests_on), default=0) for source, entry in LEDGER.items()}
-    assert max(order.values()) < len(LEDGER)
 
 
 def test_a_long_run_prints_results_and_surprises_and_stores_everything():
@@ -238,6 +242,7 @@ def test_a_long_run_prints_results_and_surprises_and_stores_everything():
     ]
 
 
+@pytest.mark.slow
 def test_theorem_g_is_true_and_its_printed_proof_is_not(command, tmp_path):
     done = command("verify", "Theorem 4.2", "a1-sufficiency", "--no-experiment", "--json")
     found = {one["source"]: one for one in done.document["ledger"]}

@@ -21,7 +21,7 @@ from matchproof.cli import main
 from matchproof.cli.commands import check
 from matchproof.cli.status import status_of
 from matchproof.errors import InputError, InternalError
-from matchproof.papers import verification
+from matchproof.papers.matching import simulation
 from matchproof.reports import folder
 from matchproof.reports.formats import typesetter
 from matchproof.reports.record import Record
@@ -111,7 +111,7 @@ def test_a_study_that_fails_does_not_lose_the_papers_verdicts(tmp_path, monkeypa
     def failing(*_, **__):
         raise InternalError("the study failed")
 
-    monkeypatch.setattr(verification.simulation, "run", failing)
+    monkeypatch.setattr(simulation, "run", failing)
     assert main(["verify", "g-printed-step", "--out", str(tmp_path)]) == 3
     assert verdicts(tmp_path / "unfinished.json") == {"g-printed-step": "refuted"}
     assert "g-printed-step" in capsys.readouterr().out

@@ -10,7 +10,7 @@ from building import claim
 
 from matchproof.checking.replay import _replay
 from matchproof.checking.replay.ceilings import limited_time
-from matchproof.checking.replay.stored import read_entries
+from matchproof.checking.replay.stored import read_report
 from matchproof.errors import InputError
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
@@ -36,7 +36,7 @@ def test_an_oversized_or_tampered_report_is_refused(write, name):
         pytest.skip("there the time limit of the whole claim stops it")
     text, message = REPORTS[name]
     try:
-        (entry,) = read_entries(write(text(), "report.json"))
+        (entry,), _ = read_report(write(text(), "report.json"))
     except InputError as error:
         assert re.search(f"report.json{message}", str(error))
     else:

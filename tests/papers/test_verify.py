@@ -15,8 +15,9 @@ from matchproof.theory.language.claim import VERDICTS
 needs_torch = pytest.mark.skipif(find_spec("torch") is None, reason="needs the deep extra")
 
 
+@pytest.mark.slow
 def test_the_whole_report(cli, tmp_path):
-    done = cli("verify", cwd=tmp_path, prelude="from matchproof import verification; verification.SEEDS = 4")
+    done = cli("verify", cwd=tmp_path, prelude="from matchproof.papers.matching import verification as v; v.SEEDS = 4")
     assert done.returncode == 0, done.stdout
     report = json.loads((tmp_path / "report" / "report.json").read_text(encoding="utf-8"))
     assert report.keys() >= {"format_version", "versions", "seed", "hardware", "claims"}
@@ -52,10 +53,11 @@ def test_the_whole_report(cli, tmp_path):
     assert len(report["blocks"]) == (find_spec("torch") is not None)
 
 
+@pytest.mark.slow
 def test_without_torch_the_mathematics_is_done_and_the_rest_is_explained(cli, tmp_path):
     few = (
-        "from matchproof import verification as v; v.simulation.PLANS = {}; "
-        "every = v.Verification._claims; v.Verification._claims = lambda self: every(self)[:2]"
+        "from matchproof.papers.matching import verification as v; v.simulation.PLANS = {}; "
+        "every = v.Verification.claims; v.Verification.claims = lambda self: every(self)[:2]"
     )
     done = cli("verify", "--json", cwd=tmp_path, prelude=f"import sys; sys.modules['torch'] = None; {few}")
     assert done.returncode == 0
@@ -64,6 +66,7 @@ def test_without_torch_the_mathematics_is_done_and_the_rest_is_explained(cli, tm
     assert 'pip install ".[deep]"' in done.document["notes"][0]
 
 
+@pytest.mark.slow
 def test_claims_can_be_named(command):
     done = command("verify", "c-mean", "Theorem 4.2", "--json")
     assert [entry["id"] for entry in done.document["claims"]] == [

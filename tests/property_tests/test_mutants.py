@@ -28,7 +28,7 @@ SLOW = ("a2-water-filling", "b2-quadratic-cost")
 
 MAIN = """c-mean c-deviation c-energy a1-sufficiency a1-necessity-diagonal a1-corrected a1-every-regressor a1-rate
 a2-diagonal-drift a2-water-filling a2-cube-root-limit proportional-corrected b1-floor b2-quadratic-cost g-necessity
-g-repaired-step"""
+g-repaired-step a2-slope-derived a2-kkt a2-kkt-limit b2-hessian-derived"""
 STATED = {found.id: found.table["expect"] for found in statements.stated()}
 THEOREMS = [*MAIN.split(), *(name for name in paper_claims() if name not in STATED)]
 # No point can show that nothing exists, so this one has a test of its own.

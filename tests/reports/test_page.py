@@ -90,7 +90,7 @@ def test_the_graph_and_the_links_reach_what_a_filter_hides(visit):
     page.click(".graph a[href='#result-a']")
     expect(page.locator("#result-a > h4")).to_be_in_viewport()
     page.fill("[name=words]", "zebra")
-    page.click("#table-6 >> text=Step 2: wrong")
+    page.click("#status >> text=Step 2: wrong")
     expect(page.locator("#claim-step-2 math").last).to_be_in_viewport()
 
 
@@ -109,7 +109,7 @@ def test_without_scripts_only_the_filters_are_missing(visit):
     assert page.get_by_text("A zebra.").is_visible()
     assert not page.locator("#filters").is_visible()
     assert not page.locator("#claim-false").is_visible()
-    page.click("#table-6 >> text=Step 2: wrong")
+    page.click("#status >> text=Step 2: wrong")
     assert page.locator("#claim-step-2").is_visible()
 
 

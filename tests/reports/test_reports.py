@@ -138,8 +138,8 @@ def test_a_special_case_never_reads_as_the_general_one():
     assert "○ 1 proved in a special case C" in section(small_paper(), "summary")
 
 
-def test_table_6_has_the_papers_word_and_the_first_failing_step():
-    row = section(small_paper(), "table-6")
+def test_the_table_of_statuses_has_the_papers_word_and_the_first_failing_step():
+    row = section(small_paper(), "status")
     assert re.search("B ‡.*Proved.*✓ true.*✗ invalid.*Step 2: wrong.*repaired proof here", row)
 
 
@@ -201,7 +201,7 @@ def test_cells_carry_the_numbers_of_their_mismatches():
 def test_a_run_of_named_claims_shows_only_their_results():
     record = verified(ledger(A="", B="A"), [judged("one", "proved", source="B")], partial={"A", "B"})
     anchors = {getattr(block, "anchor", "") for block in model.walk(content.compose(record).blocks)}
-    assert anchors & {"result-a", "result-b", "graph", "table-6"} == {"result-b"}
+    assert anchors & {"result-a", "result-b", "graph", "status"} == {"result-b"}
     assert "partly checked" in section(record, "result-b")
 
 

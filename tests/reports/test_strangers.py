@@ -82,7 +82,8 @@ def record(checked, tmp_path_factory):
     runs, arms = (Run("plain", 0, dict.fromkeys(scores, 1.0)),), {"plain": dict.fromkeys(scores, one)}
     recipe = BlockResult(TEXT + "b" * 300, TEXT, "cpu", runs, arms, (compared,), (Answer("a", "Why?", "yes", TEXT),))
     board = stored_block(tmp_path_factory.mktemp("runs"))
-    return replace(checked._record, audits=(audited(TEXT),), blocks=(recipe,), scoreboard=board, experiments=board[1:])
+    found = {"scoreboard": scoreboard.board(board), "experiments": board[1:]}
+    return replace(checked._record, audits=(audited(TEXT),), blocks=(recipe,), **found)
 
 
 @pytest.fixture(scope="module")

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from matchproof.checking.standing import assess
+from matchproof.checking.standing import Entry, assess
 from matchproof.checking.verdict import Evidence, Result, Witness
 from matchproof.numerics.statistics import Interval
 from matchproof.numerics.studies import Finding, Panel, Series, Study
-from matchproof.papers.matching.ledger import Entry
 from matchproof.reports.record import Record
 from matchproof.tables.audit.result import Audit, Cell, Check, PrintedTable, Row, Spot
 from matchproof.theory.language.claim import parse_claim
@@ -61,7 +60,7 @@ def disputed_paper():
 def small_paper():
     """A is refuted, B rests on it and has a bad step, and C is proved in a special case. Ours are W and O."""
     entries = ledger(A="", B="A", C="B", D="", W="", O="W")
-    entries["B"] = replace(entries["B"], table_6="Proved")
+    entries["B"] = replace(entries["B"], status="Proved")
     entries["W"] = replace(entries["W"], advice="Take the weight 2λΣ′ = Σ_task.")
     entries["O"] = replace(entries["O"], settled="The linear case.", model="Linear.", still_open="The deep case.")
     point = {"d": 12, "A": [["-1234/5678"] * 12] * 12}

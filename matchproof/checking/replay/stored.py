@@ -29,13 +29,13 @@ class Entry:
     text: str
 
 
-def read_entries(path: Path) -> list[Entry]:
-    """The claims of a report, given its report.json or its folder."""
+def read_report(path: Path) -> tuple[list[Entry], str]:
+    """The claims of a report, given its report.json or its folder, and the JSON of its standings if it has any."""
     try:
         path = path / "report.json" if path.is_dir() else path
         with limited_memory():
             document = json.loads(read_text(path, MAX_BYTES), object_pairs_hook=_without_repeats)
-            return [_entry(k, entry) for k, entry in enumerate(_claims(document), 1)]
+            return [_entry(k, entry) for k, entry in enumerate(_claims(document), 1)], _standings(document)
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
     except json.JSONDecodeError as error:
@@ -71,6 +71,12 @@ def _claims(document: Any) -> list[Any]:
     if len(document["claims"]) > MAX_CLAIMS:
         raise InputError(f"holds more than {MAX_CLAIMS:,} claims")
     return document["claims"]
+
+
+def _standings(document: dict[str, Any]) -> str:
+    ledger, summary = document.get("ledger"), document.get("summary")
+    has_any = ledger or (isinstance(summary, dict) and "statements" in summary)
+    return json.dumps({"ledger": ledger, "summary": summary}) if has_any else ""
 
 
 def _entry(position: int, entry: Any) -> Entry:

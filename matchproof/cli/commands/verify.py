@@ -1,27 +1,35 @@
 """`matchproof verify`."""
 
 from argparse import Namespace
-from dataclasses import replace
+from dataclasses import fields
+from pathlib import Path
 
 from matchproof import console
 from matchproof.cli.outcome import finish, keeping
-from matchproof.papers.matching import scoreboard
-from matchproof.papers.verification import Verification
+from matchproof.errors import InputError
+from matchproof.papers.folder import PARTS
+from matchproof.papers.manifest import read_paper
+from matchproof.papers.verification import Options, Verification
 from matchproof.reports import folder
 
 
+def _check_apart(out: Path, paper: Path) -> None:
+    """Refuses to write a report among the paper's own files."""
+    place = out.resolve()
+    if place == paper.resolve() or any(place.is_relative_to((paper / part).resolve()) for part in PARTS):
+        raise InputError(f"{out}: the paper's own files are there; choose another --out, such as {paper / 'report'}")
+
+
 def main(options: Namespace) -> int:
+    chosen = Options(**{field.name: getattr(options, field.name) for field in fields(Options)})
+    if options.paper is None:
+        from matchproof.papers.matching.verification import MatchingVerification
+
+        verification: Verification = MatchingVerification(chosen, console.progress)
+    else:
+        verification = Verification(read_paper(options.paper), chosen, console.progress)
+    _check_apart(options.out, verification.paper.folder)
     folder.prepare(options.out)
-    verification = Verification(options.seed, console.progress)
     with keeping(verification.record, options):
-        record = verification.run(
-            options.ids,
-            timeout=options.timeout,
-            train=not options.no_experiment,
-            full=options.full,
-            device=options.device,
-        )
-    if not options.ids:
-        own = scoreboard.gathered(options.out / "runs")
-        record = replace(record, scoreboard=own or scoreboard.gathered(scoreboard.RECORDED), is_recorded=not own)
+        record = verification.run()
     return finish(record, options)

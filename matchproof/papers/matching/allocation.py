@@ -9,20 +9,9 @@ from matchproof.theory.derivation import Derived, Line
 from matchproof.theory.derivation.bridge import line, text
 from matchproof.theory.language.spelling import renamed
 
-_ONE_DIRECTION = {"s": "positive", "v": "real", "mu": "positive", "lam": "positive"}
-_ASSUMES = {
-    "source_assumes": "S and A are diagonal in one basis, and every nuisance direction has a positive penalty.",
-    "we_assume": "Half the squared error, and a fixed identity decoder.",
-}
-
-
-def _factor(derivative: Any) -> str:
-    """The number and the power of λ in front, for a title."""
-    front = sp.numer(derivative).subs({symbol: 1 for symbol in derivative.free_symbols if symbol.name != "lam"})
-    return text(front).replace("*lam", "λ").replace("**2", "²").replace("-", "−")
-
 
 def derive() -> Iterator[Derived]:
+    """The formulas of the claims in claims/worked_by_sympy.toml, each with its working."""
     s, a, lam, mu, nu, c, r, total = sp.symbols("s a lam mu nu c r Z", positive=True)
     v, w = sp.symbols("v w", real=True)
     loss = (w - v) ** 2 / 2 + lam * mu * w**2
@@ -47,52 +36,29 @@ def derive() -> Iterator[Derived]:
         line("The KKT point", point),
     )
 
-    def claim(name: str, corrects: str, title: str, *lines: Line, **table: Any) -> Derived:
-        source = "Theorem 4.1(ii)" if name.startswith("a2") else "Theorem 4.11(ii)"
-        about = {"title": title, "source": source, "role": "corrected", "corrects": corrects}
+    def claim(name: str, *lines: Line, **formulas: Any) -> Derived:
         symbols = dict.fromkeys(map(str, (s, a, lam, mu, nu, c, r, total, v, w)), "real")
-        return Derived(name, about | _ASSUMES | table, (*start, *lines), symbols)
+        return Derived(name, formulas, (*start, *lines), symbols)
 
-    yield claim(
-        "a2-slope-derived",
-        "a2-slope",
-        f"The slope has the factor {_factor(slope)}",
-        line("The slope", slope),
-        reading="The derivative of one direction's drift in its penalty μ.",
-        let=_ONE_DIRECTION,
-        show=f"diff({text(drift)}, mu) == {text(slope)}",
-    )
+    yield claim("a2-slope-derived", line("The slope", slope), show=f"diff({text(drift)}, mu) == {text(slope)}")
     yield claim(
         "a2-kkt",
-        "a2-cube-root",
-        "At the KKT point every direction has the same slope",
         *kkt,
-        reading="The slope on the right depends on no one direction. This is the case where all are active.",
-        let=_ONE_DIRECTION | dict.fromkeys(("a", "Z", "r", "c"), "positive"),
         assume=["s*v**2 == a**3", f"mu == {text(point)}"],
         show=f"diff({text(drift)}, mu) == {text(-multiplier)}",
     )
     point_i, far_i = (renamed(text(formula), {"a": "a[i]"}) for formula in (point, far))
     yield claim(
         "a2-kkt-limit",
-        "a2-cube-root",
-        "The KKT point spends the budget and tends to the cube-root rule",
         *kkt,
         line("Its limit as λ grows", far),
-        reading="At a small λ this point can have negative entries. Water-filling then takes its place.",
-        let={"a": "vector(r)", "c": "positive", "lam": "positive"},
         define={"Z": "sum(a[j], j, r)", "mu_i": point_i},
-        assume=["forall(i, r, a[i] > 0)"],
         show=f"sum(mu_i, i, r) == c and forall(i, r, limit(mu_i, lam, oo) == {far_i})",
     )
     order = sp.limit(lam**2 * curvature, lam, sp.oo)
     yield claim(
         "b2-hessian-derived",
-        "b2-hessian",
-        f"The curvature has the factor {_factor(curvature)}, and is of order λ⁻²",
         line("The second derivative", curvature),
-        reading="The order is that at a fixed μ, which is what a fixed trace gives.",
-        let=_ONE_DIRECTION,
         define={"H": text(curvature)},
         show=f"diff(diff({text(drift)}, mu), mu) == H and limit(lam**2*H, lam, oo) == {text(order)}",
     )

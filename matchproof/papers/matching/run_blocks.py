@@ -125,7 +125,7 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
             notes.append(
                 "The data was invented. For real data, pass --data; without --scale smoke, a block says what to get."
             )
-        board = scoreboard.gathered(root, *found)
+        board = scoreboard.board(scoreboard.gathered(root, *found))
     return Record(
         "run", options.seed, notes=tuple(notes), faults=tuple(faults), experiments=tuple(found), scoreboard=board
     )

@@ -7,8 +7,13 @@ from matchproof.deep.runner import results, store
 from matchproof.deep.runner.results import Experiment
 from matchproof.errors import InputError
 from matchproof.papers.matching.blocks import SCALES, THIRTEEN
+from matchproof.reports.record import Scoreboard
 
 RECORDED = Path(__file__).parent / "blocks" / "recorded"
+_CAVEAT = (
+    "The controls are isotropic, wrong-W and signal-W. The paper's figures come from other data and models, so "
+    "compare their direction and not their size."
+)
 
 
 def keep(experiment: Experiment, folder: Path) -> None:
@@ -31,3 +36,7 @@ def gathered(folder: Path, *fresh: Experiment) -> tuple[Experiment, ...]:
             if block not in found and (stored := _read(folder / f"{block}-{scale}.json")):
                 found[block] = stored
     return tuple(found[block] for block in THIRTEEN if block in found)
+
+
+def board(results: tuple[Experiment, ...], *, is_recorded: bool = False) -> Scoreboard:
+    return Scoreboard("the thirteen blocks", THIRTEEN, _CAVEAT, results, is_recorded)

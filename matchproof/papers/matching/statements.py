@@ -1,18 +1,17 @@
-"""The results of "The Matching Principle", as claims. Adding one means adding a table to a file in `claims`."""
+"""This paper's folder, and the claims whose formulas SymPy finds afresh on each run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
-from matchproof.errors import InternalError
+from matchproof.papers.folder import read_claims
+from matchproof.papers.manifest import read_paper
 from matchproof.theory.derivation import Derived
-from matchproof.theory.language.claim import Claim, Table, parse_claim
+from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import load
 
-T = TypeVar("T")
+PAPER = read_paper(Path(__file__).parent)
 
-_FOLDER = Path(__file__).parent
 _MODEL = {
     "source_assumes": "Gaussian inputs, a linear label with noise, and the penalty of Eq. 4.",
     "we_assume": "Half the squared error, a fixed identity decoder, and a label that belongs to the clean input.",
@@ -41,24 +40,20 @@ _ABOUT = {
 }
 
 
-def _read(path: Path, parse: Callable[[str, Table], T]) -> list[T]:
-    parsed, problems = load(path, parse)
-    if problems:
-        raise InternalError(str(problems[0]))
-    return parsed
-
-
 def stated() -> list[Claim]:
     """The claims that are written out, as printed and as corrected."""
-    return [claim for path in sorted(_FOLDER.glob("claims/*.toml")) for claim in _read(path, parse_claim)]
+    return read_claims(PAPER)
 
 
 def derived() -> Iterator[Derived]:
-    """The claims whose closed forms SymPy finds afresh on each run."""
+    """The claims about the linear model, from its loss, and then those about the allocation."""
     from matchproof.papers.matching import allocation
     from matchproof.theory.derivation.loss import derive, parse_loss
 
-    (model,) = _read(_FOLDER / "model.toml", parse_loss)
-    for found in (*derive(model), *allocation.derive()):
+    (model,), _ = load(PAPER.folder / "losses" / "model.toml", parse_loss)
+    for found in derive(model):
         table = {"role": "new", **_MODEL, **found.table, **_ABOUT.get(found.id, {}), "expect": "proved"}
         yield replace(found, table=table)
+    written = dict(load(PAPER.folder / "claims" / "worked_by_sympy.toml", lambda *named: named)[0])
+    for found in allocation.derive():
+        yield replace(found, table={**written[found.id], **found.table})

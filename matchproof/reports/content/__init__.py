@@ -1,22 +1,16 @@
 """What the report says, as a `Document`. No format is known here."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
 from matchproof.checking.standing import ESTABLISHED, is_special
 from matchproof.reports.content import audits, claims, experiments, legend, measurements, overview, results
 from matchproof.reports.content.links import Links, verdict_badge
-from matchproof.reports.model import Badge, Block, Document, Paragraph, Section, Styled, Table, joined
+from matchproof.reports.model import Badge, Block, Document, Line, Paragraph, Section, Styled, Table, joined, plain
+from matchproof.reports.phrases import plural, tally
 from matchproof.reports.record import Record
-from matchproof.theory.language.claim import VERDICTS
 
-_TITLES = {
-    "verify": "“The Matching Principle”, checked",
-    "run": "Training results",
-    "recipe": "Matched training, tested",
-    "audit": "Tables, checked",
-}
+_TITLES = {"run": "Training results", "recipe": "Matched training, tested", "audit": "Tables, checked"}
 
 
 def _alerts(record: Record, links: Links) -> Iterator[Block]:
@@ -41,6 +35,18 @@ def _own_claims(record: Record, links: Links) -> Iterator[Block]:
     yield Section("claims", "Claims", files, "claims")
 
 
+def _subtitle(record: Record) -> Line:
+    if not record.results:
+        return ()
+    badges = [Badge(verdict, words) for verdict, words in tally(record.results).items()]
+    special = sum(is_special(result) and result.verdict in ESTABLISHED for result in record.results)
+    remark = Styled("note", f" Of the proofs, {special} cover{'s' * (special == 1)} only a special case.")
+    disputed = sum(len(standing.disputed_failures) for standing in record.ledger)
+    caveat = Styled("note", f" Of the failures, {disputed} {'is' if disputed == 1 else 'are'} of one reading only.")
+    total = f"{plural(len(record.results), 'claim')}: "
+    return total, joined(badges, " "), remark if special else (), caveat if disputed else ()
+
+
 def compose(record: Record) -> Document:
     links = Links(record)
     blocks = list(_alerts(record, links))
@@ -48,14 +54,9 @@ def compose(record: Record) -> Document:
         blocks += [*overview.sections(record, links), *results.sections(record, links)]
     elif record.results:
         blocks += _own_claims(record, links)
-    blocks += [*measurements.sections(record, links), *experiments.sections(record)]
+    blocks += measurements.sections(record, links)
+    blocks += [experiments.section(record.scoreboard)] if record.scoreboard else []
     blocks += [*audits.sections(record), legend.section(record)]
-    counts = Counter(result.verdict for result in record.results)
-    tally = [Badge(verdict, f"{counts[verdict]} {verdict}") for verdict in VERDICTS if counts[verdict]]
-    total = f"{len(record.results)} claim{'s' * (len(record.results) != 1)}: "
-    special = sum(is_special(result) and result.verdict in ESTABLISHED for result in record.results)
-    remark = Styled("note", f" Of the proofs, {special} cover{'s' * (special == 1)} only a special case.")
-    disputed = sum(len(standing.disputed_failures) for standing in record.ledger)
-    caveat = Styled("note", f" Of the failures, {disputed} {'is' if disputed == 1 else 'are'} of one reading only.")
-    subtitle = (total, joined(tally, " "), remark if special else (), caveat if disputed else ()) if tally else ()
-    return Document(_TITLES.get(record.command, "Claims, checked"), subtitle, blocks)
+    paper = plain(record.wording.title)
+    title = f"“{paper}”, checked" if paper else _TITLES.get(record.command, "Claims, checked")
+    return Document(title, _subtitle(record), blocks)

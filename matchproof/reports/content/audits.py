@@ -97,10 +97,7 @@ def _audit(audit: Audit, prefix: str) -> Iterator[Block]:
 
 
 def sections(record: Record) -> Iterator[Section]:
-    blocks: list[Block] = [Paragraph(_HOW, "note")]
-    if record.command == "verify":
-        copy = "Our copy of the paper is a machine conversion of its PDF. Compare each mismatch with the original."
-        blocks.append(Paragraph(copy, "note"))
+    blocks: list[Block] = [Paragraph(record.wording.around(_HOW, "tables"), "note")]
     for k, audit in enumerate(record.audits, 1):
         found = list(_audit(audit, f"audit-{k}"))
         blocks += [Section(f"audit-{k}", audit_name(audit), found)] if record.audits[1:] else found

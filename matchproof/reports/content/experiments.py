@@ -1,11 +1,10 @@
-"""The scoreboard of the thirteen blocks, and each block in full."""
+"""The scoreboard of a paper's blocks, and each block in full."""
 
 import math
 from collections.abc import Iterator
 
 from matchproof.deep.runner.results import Experiment, PartResult
 from matchproof.numerics.statistics import TRAINING_ALARM
-from matchproof.papers.matching.blocks import THIRTEEN
 from matchproof.reports import scores
 from matchproof.reports.content.links import counted, slug
 from matchproof.reports.model import (
@@ -23,13 +22,12 @@ from matchproof.reports.model import (
     Table,
 )
 from matchproof.reports.phrases import interval
-from matchproof.reports.record import Record
+from matchproof.reports.record import Scoreboard
 
 _HOW = (
     "Each row goes from plain training to the matched arm. The gain is matched's advantage, whichever way the score "
     f"runs. Within a block, all intervals hold together with probability {1 - TRAINING_ALARM:.0%} (Bonferroni); they "
-    "allow for the seeds and for the draw of the test rows. The controls are isotropic, wrong-W and signal-W. The "
-    "paper's figures come from other data and models, so compare their direction and not their size."
+    "allow for the seeds and for the draw of the test rows."
 )
 
 
@@ -37,26 +35,25 @@ def _anchor(block: str) -> str:
     return f"block-{slug(block)}"
 
 
-def _scoreboard(record: Record) -> Section:
-    found, rows = {experiment.block: experiment for experiment in record.scoreboard}, list[list[Line]]()
-    for block in (block for block in THIRTEEN if block in found):
+def _scores(board: Scoreboard) -> list[Block]:
+    found, rows = {experiment.block: experiment for experiment in board.results}, list[list[Line]]()
+    for block in (block for block in board.titles if block in found):
         for part in found[block].parts:
             name = Link(_anchor(block), f"{block} {part.name}".strip()), Styled("note", f" {found[block].scale}")
             gain = Styled("number", interval(part.gain))
             rows.append([name, part.paper, scores.change(part), gain, *(Badge(answer.word) for answer in part.answers)])
     head = ("Block, scale", "The paper", "Ours", "Gain", "Beats plain?", "Beats the controls?", "Beats augmentation?")
-    outcomes = [f.outcome for each in found.values() for f in each.findings if f.prediction.source != "ours"]
-    blocks: list[Block] = [Paragraph(("The paper's predictions: ", counted(outcomes)))]
-    if record.is_recorded:
+    blocks: list[Block] = [Paragraph(("The paper's predictions: ", counted(board.outcomes)))]
+    if board.is_recorded:
         text = "These results were recorded for this release, and not made by this command. Each block gives its own."
         blocks.insert(0, Paragraph(text, "note"))
-    blocks += [Table(head, rows, (6, 9, 9, 13, 10, 10, 10)), Paragraph(_HOW, "note")]
-    if absent := [block for block in THIRTEEN if block not in found]:
+    blocks += [Table(head, rows, (6, 9, 9, 13, 10, 10, 10)), Paragraph(f"{_HOW} {board.caveat}", "note")]
+    if absent := [block for block in board.titles if block not in found]:
         blocks.append(Paragraph(f"Not run in this folder: {', '.join(absent)}."))
     if all(each.scale != "paper" for each in found.values()):
         on_gpu = any(not each.device.startswith("cpu") for each in found.values())
         blocks.append(Paragraph(f"Not run: the paper's scale{'' if on_gpu else ', and any GPU'}."))
-    return Section("scoreboard", "The thirteen blocks", blocks)
+    return blocks
 
 
 def _arms(part: PartResult) -> Iterator[Block]:
@@ -98,7 +95,7 @@ def _samples(part: PartResult, stem: str) -> Iterator[Block]:
 
 
 def _part(part: PartResult, stem: str, *, drawn: bool) -> Iterator[Block]:
-    """`stem` starts the names of its figures."""
+    """One part of a block: its answers, data and figures. `stem` starts the figures' names."""
     rows = [(a.question, [Paragraph((Badge(a.word), " ", a.reason))]) for a in part.answers]
     yield Fields(rows, "wide")
     yield from (Paragraph(caution, "alert") for caution in part.cautions)
@@ -118,7 +115,7 @@ def _part(part: PartResult, stem: str, *, drawn: bool) -> Iterator[Block]:
         yield Fold("Every arm's figures, tuning and cost.", list(_arms(part)))
 
 
-def _block(experiment: Experiment, *, drawn: bool) -> Section:
+def _block(experiment: Experiment, title: str, *, drawn: bool) -> Section:
     anchor, parts = _anchor(experiment.block), {part.name: part for part in experiment.parts}
     made = f" on {experiment.hardware} ({experiment.device}): {experiment.minutes:.1f} minutes of one core or device."
     blocks: list[Block] = [
@@ -145,11 +142,10 @@ def _block(experiment: Experiment, *, drawn: bool) -> Section:
     )
     departures = Listing([[Paragraph(text)] for text in experiment.departures])
     blocks.append(Fold(f"The {len(experiment.departures)} departures from the paper's protocol.", [departures]))
-    return Section(anchor, f"{experiment.block}: {THIRTEEN[experiment.block]}", blocks, "card")
+    return Section(anchor, f"{experiment.block}: {title}", blocks, "card")
 
 
-def sections(record: Record) -> Iterator[Section]:
-    if record.scoreboard:
-        board = _scoreboard(record)
-        cards = [_block(each, drawn=not record.is_recorded) for each in record.scoreboard if each.block in THIRTEEN]
-        yield Section(board.anchor, board.heading, [*board.blocks, *cards])
+def section(board: Scoreboard) -> Section:
+    known = (each for each in board.results if each.block in board.titles)
+    cards = [_block(each, board.titles[each.block], drawn=not board.is_recorded) for each in known]
+    return Section("scoreboard", board.name.capitalize(), [*_scores(board), *cards])

@@ -9,10 +9,12 @@ from markupsafe import escape
 from matchproof.checking.standing import CORE, DEPENDS, Standing
 from matchproof.reports import layout
 from matchproof.reports.content.links import Links
-from matchproof.reports.model import TONES, Badge
+from matchproof.reports.model import TONES, Badge, plain
 
 WIDTH, HEIGHT, COLUMN, ROW, MARGIN = 196, 66, 236, 78, 5
-NAME_LENGTH = 32
+LABEL_LENGTH, NAME_LENGTH = 28, 32
+# A larger graph could not be read.
+MAX_NODES, MAX_ARROWS = 150, 400
 _FONTS = "Helvetica, Arial, Liberation Sans, Libertinus Serif, sans-serif"
 # A box has room for about thirty letters.
 _SHORT = {CORE: "core proved", DEPENDS: "depends on reading"}
@@ -42,33 +44,49 @@ def _node(standing: Standing, cell: layout.Cell, anchor: str) -> str:
     entry, badge, is_marked = standing.entry, Badge(standing.statement), bool(standing.rests_on_refuted)
     tone, (x, y) = TONES[badge.tone], _corner(cell)
     status = _SHORT.get(standing.statement, standing.statement) + _PROOFS.get(standing.proof, "")
-    lines = textwrap.wrap(entry.name, NAME_LENGTH, max_lines=2, placeholder="…")
+    lines = textwrap.wrap(plain(entry.name), NAME_LENGTH, max_lines=2, placeholder="…")
     name = "".join(
         f'<text x="8" y="{30 + 13 * k}" font-size="11.5">{escape(line)}</text>' for k, line in enumerate(lines)
     )
-    about = f"{standing.label}, {entry.name}: {standing.phrase}."
-    about += f" Rests on {', '.join(standing.rests_on_refuted)}, refuted wholly or in part." * is_marked
+    label = plain(standing.label)
+    label = label if len(label) <= LABEL_LENGTH else f"{label[: LABEL_LENGTH - 1]}…"
+    about = f"{', '.join(filter(None, (standing.label, entry.name)))}: {standing.phrase}."
+    about = plain(about + f" Rests on {', '.join(standing.rests_on_refuted)}, failing wholly or in part." * is_marked)
     border = f'stroke="{_RED}" stroke-width="2" stroke-dasharray="5 3"' if is_marked else f'stroke="#{tone.ink}"'
     return (
         f'<a href="#{anchor}" class="{badge.tone}{" marked" * is_marked}" aria-label="{escape(about)}">'
         f'<title>{escape(about)}</title><g transform="translate({x} {y})" fill="#{tone.ink}">'
         f'<rect width="{WIDTH}" height="{HEIGHT}" rx="5" fill="#{tone.fill}" {border}/>'
-        f'<text x="8" y="16" font-size="13" font-weight="bold">{escape(standing.label)}{" ‡" * is_marked}</text>'
+        f'<text x="8" y="16" font-size="13" font-weight="bold">{escape(label)}{" ‡" * is_marked}</text>'
         # Typst sets a whole text in the font that has its sign, which may be too wide.
         f'{name}<text x="8" y="59" font-size="11.5">{tone.sign}</text>'
         f'<text x="22" y="59" font-size="11.5" font-weight="bold">{status}</text></g></a>'
     )
 
 
+def uses(standings: Sequence[Standing]) -> dict[str, list[str]]:
+    """For each of these results, those among them that it rests on."""
+    sources = {standing.entry.source for standing in standings}
+    return {one.entry.source: [used for used in one.entry.rests_on if used in sources] for one in standings}
+
+
+def drawable(standings: Sequence[Standing]) -> Sequence[Standing]:
+    """The results to draw: all if they are few, or else those with an arrow, or else none."""
+    arrows = [(used, source) for source, below in uses(standings).items() for used in below]
+    ends = {source for arrow in arrows for source in arrow}
+    if len(arrows) > MAX_ARROWS or len(ends) > MAX_NODES:
+        return []
+    return standings if len(standings) <= MAX_NODES else [one for one in standings if one.entry.source in ends]
+
+
 def svg(standings: Sequence[Standing], links: Links) -> str:
-    by_source = {standing.entry.source: standing for standing in standings}
-    placed = layout.place({key: [s for s in one.entry.rests_on if s in by_source] for key, one in by_source.items()})
-    tainted = {source for source, one in by_source.items() if one.is_fallen or one.rests_on_refuted}
+    by_source, placed = {standing.entry.source: standing for standing in standings}, layout.place(uses(standings))
+    tainted = {source for source, one in by_source.items() if one.has_failed or one.rests_on_refuted}
     arrows = [_arrow(cells, is_tainted=start in tainted) for (start, _), cells in placed.paths.items()]
     nodes = [_node(one, placed.cells[source], links.of_result(one)) for source, one in by_source.items()]
     left, top = (max(along) for along in zip(*map(_corner, placed.cells.values()), strict=True))
     width, height = left + WIDTH + MARGIN, top + HEIGHT + MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'font-family="{_FONTS}">{"".join(arrows)}{"".join(nodes)}</svg>'
+        f'style="--width: {width}px" font-family="{_FONTS}">{"".join(arrows)}{"".join(nodes)}</svg>'
     )

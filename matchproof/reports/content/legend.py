@@ -18,10 +18,8 @@ _VERDICTS = {
     "unknown": "Nothing could be established.",
 }
 _READINGS = (
-    "A verdict is about the formula shown. That the formula says what the paper says is a model-written reading, which "
-    "no kernel checks. Where a result is about networks or probability, the formula may be only its algebraic core, "
-    "and its standing says so. Each claim gives its reading, so that it can be disputed. In quotations the formulas "
-    "are set as plain text, and … marks a cut."
+    "A verdict is about the formula shown. That the formula says what the paper says is a reading, which no kernel "
+    "checks."
 )
 
 
@@ -32,7 +30,7 @@ def _key(anchor: str, heading: str, meanings: Mapping[str, str], words: Mapping[
 
 def _blocks(record: Record) -> Iterator[Block]:
     if record.ledger:
-        yield Paragraph(_READINGS)
+        yield Paragraph(record.wording.around(_READINGS, "about"))
     if record.studies or any(result.evidence.samples for result in record.results):
         rate = f"if every closed form is right, about {100 * SIMULATION_ALARM:g}% of runs show any disagreement."
         yield Paragraph(f"Monte Carlo never gives a proof or a refutation. Its intervals are set so that, {rate}")

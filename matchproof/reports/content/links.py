@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from matchproof.checking.clauses import FAILS, is_reading
 from matchproof.checking.standing import Standing, is_special
 from matchproof.checking.verdict import Result
-from matchproof.reports.model import Badge, Line, Link, joined
+from matchproof.reports.model import Badge, Line, Link, Styled, joined
 from matchproof.reports.phrases import title
 from matchproof.reports.record import Record
+
+# A longer list of results is cut short. report.json has all of it.
+MAX_LISTED = 100
 
 
 def slug(text: str) -> str:
@@ -28,23 +31,18 @@ def counted(outcomes: Iterable[str]) -> Line:
 
 
 class Links:
-    """`shown` are the standings that the report prints: all of them, unless the run was of named claims."""
+    """The anchors of a report's claims and results."""
 
     def __init__(self, record: Record) -> None:
-        is_whole = all(standing.is_complete for standing in record.ledger)
-        self.shown = {one.entry.source: one for one in record.ledger if is_whole or one.results}
-        self._taken: set[str] = set()
+        self.shown = {standing.entry.source: standing for standing in record.shown}
+        self._uses = Counter[str]()
         # Two files may hold the same id.
         self._claims = {(r.file, r.claim.id): self._fresh(f"claim-{slug(r.claim.id)}") for r in record.results}
         self._results = {source: self._fresh(f"result-{slug(source)}") for source in self.shown}
 
     def _fresh(self, wanted: str) -> str:
-        anchor, copies = wanted, 1
-        while anchor in self._taken:
-            copies += 1
-            anchor = f"{wanted}--{copies}"
-        self._taken.add(anchor)
-        return anchor
+        self._uses[wanted] += 1
+        return wanted if self._uses[wanted] == 1 else f"{wanted}--{self._uses[wanted]}"
 
     def to_claim(self, result: Result) -> Link:
         return Link(self._claims[result.file, result.claim.id], title(result))
@@ -58,5 +56,11 @@ class Links:
     def to_result(self, source: str) -> Line:
         return Link(self._results[source], self.shown[source].label) if source in self._results else source
 
-    def to_results(self, sources: Iterable[str]) -> Line:
-        return joined([self.to_result(source) for source in sources])
+    def to_results(self, sources: Sequence[str]) -> Line:
+        more = f" and {len(sources) - MAX_LISTED:,} more" if sources[MAX_LISTED:] else ""
+        return joined([self.to_result(source) for source in sources[:MAX_LISTED]]), more
+
+    def named(self, standing: Standing, mark: str = "") -> Line:
+        """A link to the result, followed by its name."""
+        name = (" ", Styled("note", standing.entry.name)) if standing.entry.name else ()
+        return self.to_result(standing.entry.source), mark, name

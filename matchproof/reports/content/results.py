@@ -1,4 +1,4 @@
-"""The ledger in full: each result with its standing and its claims, then the open problems."""
+"""The open problems, then each result in full, with its standing and its claims."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,12 +10,6 @@ from matchproof.reports.content.links import Links, counted, slug
 from matchproof.reports.model import Badge, Block, Fields, Line, Link, Paragraph, Section, Styled, Table
 from matchproof.reports.record import Record
 
-NOTATION = (
-    "Unless a claim says otherwise, S is the nuisance covariance (the paper's Σ_task), A the penalty matrix (Σ′), "
-    "v the true regressor and w the fitted one. K projects on the kernel of A, A⁺ is the pseudo-inverse, and [r] is "
-    "the set of r positions of a vector."
-)
-
 
 def proof_line(standing: Standing, links: Links) -> Line:
     if standing.proof == "not examined":
@@ -26,13 +20,15 @@ def proof_line(standing: Standing, links: Links) -> Line:
 
 
 def _settled(standing: Standing) -> Line:
-    return standing.settled or Styled("note", "This run does not confirm what the ledger lists as settled.")
+    unconfirmed = "This run does not confirm what is listed as settled." if standing.entry.settled else "Nothing."
+    return standing.settled or Styled("note", unconfirmed)
 
 
-def _standing(standing: Standing, links: Links) -> Rows:
+def _standing(standing: Standing, status_place: str, links: Links) -> Rows:
     entry = standing.entry
-    if not standing.is_ours:
-        listed = f" The paper's Table 6 has “{entry.table_6}”." * bool(entry.table_6)
+    if not standing.is_beyond_paper:
+        place = f"The paper's {status_place}" if status_place else "The paper"
+        listed = f" {place} has “{entry.status}”." * bool(entry.status)
         badge = Badge(standing.statement, standing.statement_words)
         yield "Statement", [Paragraph((badge, Styled("note", listed) if listed else ()))]
     if standing.unchecked:
@@ -51,44 +47,44 @@ def _standing(standing: Standing, links: Links) -> Rows:
         yield "Still open", [Paragraph(entry.still_open)]
     if entry.rests_on:
         blocks = [Paragraph(links.to_results(entry.rests_on))]
-        if standing.rests_on_refuted and not standing.is_ours:
-            mark = "‡ Refuted wholly or in part, and used directly or through others: "
+        if standing.rests_on_refuted and not standing.is_beyond_paper:
+            mark = "‡ Failing wholly or in part, and used directly or through others: "
             blocks.append(Paragraph((mark, links.to_results(standing.rests_on_refuted), "."), "note"))
         yield "Rests on", blocks
 
 
 def _result(standing: Standing, record: Record, links: Links) -> Section:
-    ordered = sorted(standing.results, key=lambda result: list(ROLES).index(result.claim.table.get("role", "new")))
-    rows = list(_standing(standing, links))
-    blocks: list[Block] = [Paragraph(f"{standing.phrase.capitalize()}.", "lead")] * (
-        standing.phrase != standing.statement_words
-    )
+    ordered = sorted(standing.results, key=lambda result: list(ROLES).index(result.claim.table.get("role", "printed")))
+    rows = list(_standing(standing, record.wording.status_place, links))
+    says_more = standing.phrase != standing.statement_words
+    blocks: list[Block] = [Paragraph(f"{standing.phrase.capitalize()}.", "lead")] if says_more else []
     blocks += [Fields(rows)] if rows else []
     blocks += [table] if (table := readings.table([standing], links, named=False)) else []
     blocks += [card(result, record, links) for result in ordered]
-    heading = f"{standing.label} · {standing.entry.name}"
+    heading = " · ".join(filter(None, (standing.label, standing.entry.name)))
     return Section(links.of_result(standing), heading, blocks, "result", {"standing": standing.statement})
 
 
-def _open_problems(standings: list[Standing], links: Links) -> Section:
+def _open_problems(standings: list[Standing], links: Links) -> Table:
     def row(standing: Standing) -> tuple[Line, ...]:
         entry, verdicts = standing.entry, (result.verdict for result in standing.results)
         problem = (Link(links.of_result(standing), entry.source), " ", entry.name)
         return problem, (_settled(standing), " ", counted(verdicts)), entry.model, entry.still_open
 
-    table = Table(
-        ("Problem", "What is settled", "In which model", "What stays open"), [*map(row, standings)], (3, 6, 3, 4)
-    )
-    return Section(
-        "open-problems", "Open problems", [Paragraph("The paper lists these in its Table 8.", "note"), table]
-    )
+    head = ("Problem", "What is settled", "In which model", "What stays open")
+    return Table(head, [*map(row, standings)], (3, 6, 3, 4))
+
+
+def _remark(record: Record, part: str) -> list[Block]:
+    return [Paragraph(text, "note")] if (text := record.wording.remarks.get(part)) else []
 
 
 def sections(record: Record, links: Links) -> Iterator[Section]:
     if problems := [standing for standing in links.shown.values() if standing.entry.still_open]:
-        yield _open_problems(problems, links)
-    parts: list[Block] = [Paragraph(NOTATION, "note")]
+        blocks = [*_remark(record, "open_problems"), _open_problems(problems, links)]
+        yield Section("open-problems", "Open problems", blocks)
+    parts = _remark(record, "notation")
     for k, (part, standings) in enumerate(groupby(links.shown.values(), key=lambda standing: standing.entry.part), 1):
         results = [_result(standing, record, links) for standing in standings]
-        parts.append(Section(f"part-{k}-{slug(part)}", part, results, "group"))
+        parts += [Section(f"part-{k}-{slug(part)}", part, results, "group")] if part else results
     yield Section("claims", "Results and claims", parts, "claims")

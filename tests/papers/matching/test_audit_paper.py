@@ -8,11 +8,12 @@ from functools import cache
 import pytest
 from places import ROOT
 
-from matchproof.papers.matching import audit
-from matchproof.papers.matching.audit import FILES
+from matchproof.papers import folder
+from matchproof.papers.matching import statements
 
 PAPER = ROOT.parent / "shared" / "paper.txt"
-AUDIT = audit.of_paper()
+FILES = folder.files(statements.PAPER, "tables")
+(AUDIT,) = folder.audit_tables(statements.PAPER)
 ENTRIES = {name: entry for path in FILES for name, entry in tomllib.loads(path.read_text(encoding="utf-8")).items()}
 NUMBER = r"(?<![\w.])\d+(?:\.\d+)?(?!\.?\d)"
 
@@ -99,11 +100,11 @@ def test_the_tables_are_the_papers(table):
 
 @needs_paper
 def test_each_quoted_figure_stands_where_it_is_said_to():
-    statements = {name: entry for name, entry in ENTRIES.items() if isinstance(entry, dict) and "check" in entry}
-    del statements["twelve-pass"]  # The paper writes its numbers as words.
+    quoted = {name: entry for name, entry in ENTRIES.items() if isinstance(entry, dict) and "check" in entry}
+    del quoted["twelve-pass"]  # The paper writes its numbers as words.
     absent = [
         (name, place, number)
-        for name, entry in statements.items()
+        for name, entry in quoted.items()
         for place in entry["place"].split(", ")
         for number in typed_in(entry)
         if number not in numbers_in(text_at(place))

@@ -14,7 +14,7 @@ from running import echoing, made, smoke_run, started
 from matchproof.deep.runner import controls, design
 from matchproof.deep.runner.task import Job
 from matchproof.errors import InputError
-from matchproof.papers.matching import blocks
+from matchproof.papers.matching import blocks, scoreboard
 from matchproof.papers.matching.models import pretrained, resnet
 from matchproof.reports import content
 from matchproof.reports.formats import markdown
@@ -52,7 +52,9 @@ def test_a_block_runs_and_measures_what_it_predicts(name, tmp_path):
         # An arm that did nothing would leave plain training's curve and diagnostics.
         others = [arm for title, arm in part.arms.items() if title != "plain" and arm.curve]
         assert all((arm.curve, arm.runs) != (part.arms["plain"].curve, part.arms["plain"].runs) for arm in others)
-    text = markdown.render(content.compose(Record("run", 0, scoreboard=(experiment,), is_recorded=True)))
+    text = markdown.render(
+        content.compose(Record("run", 0, scoreboard=scoreboard.board((experiment,), is_recorded=True)))
+    )
     assert "smoke run" in text and "uninformative" in text
 
 

@@ -11,10 +11,10 @@ from places import ROOT, SHARED
 from matchproof.checking.standing import assess
 from matchproof.checking.verdict import Evidence, Result
 from matchproof.papers.matching import statements as paper
-from matchproof.papers.matching.ledger import LEDGER
 from matchproof.theory.language.claim import texts
 
 PAPER = SHARED / "paper.txt"
+LEDGER = paper.PAPER.ledger
 
 NUMBERED = [
     *(f"Definition {number}" for number in ("2.1", "6.1")),
@@ -71,6 +71,15 @@ def test_no_entry_rests_on_itself():
     assert set(order) == LEDGER.keys()
 
 
+def test_the_setting_of_a_theorem_does_not_pass_for_the_theorem():
+    settings = [source for source in LEDGER if any(other.startswith(f"{source}(") for other in LEDGER)]
+    assert {entry.label for entry in LEDGER.values()} - {""} == {f"{source} (setting)" for source in settings} != set()
+
+
+def test_the_claims_that_are_written_out_are_those_that_sympy_derives():
+    assert [found.id for found in paper.stated() if found.table != paper_claims()[found.id].table] == []
+
+
 def test_each_claim_says_how_it_reads_the_paper_and_whose_assumptions_it_makes():
     needed = {"printed": ("title", "reading", "source_assumes", "we_assume")}
     missing = [
@@ -98,7 +107,7 @@ def test_a_clause_has_several_readings_or_none():
 
 def expected_standings():
     results = [Result(found, found.table["expect"], "", Evidence(), 0.0) for found in paper_claims().values()]
-    return [standing for standing in assess(LEDGER, results) if not standing.is_ours]
+    return [standing for standing in assess(LEDGER, results) if not standing.is_beyond_paper]
 
 
 def test_the_standings_of_the_statements():

@@ -52,7 +52,7 @@ def test_the_manual_holds_the_recorded_figures():
 
 
 def test_a_report_says_that_the_results_are_recorded_and_what_was_not_run():
-    record = Record("verify", 0, scoreboard=RECORDED, is_recorded=True)
+    record = Record("verify", 0, scoreboard=scoreboard.board(RECORDED, is_recorded=True))
     text = markdown.render(content.compose(record))
     assert "recorded for this release" in text and re.search(r"Not run.*scale.*GPU", text)
     assert all(entry["recorded"] for entry in json.loads(document.dumps(record))["scoreboard"])
@@ -80,5 +80,5 @@ def test_a_result_of_the_first_format_still_opens_and_its_text_stays_text(tmp_pa
     (stored,) = scoreboard.gathered(tmp_path)
     samples = stored.parts[0].samples | {"truth": [{"text": "<script>alert(1)</script>"}] * 5}
     shown = replace(stored, parts=[replace(stored.parts[0], samples=samples)])
-    html = page.render(content.compose(Record("run", 0, scoreboard=(shown,))))
+    html = page.render(content.compose(Record("run", 0, scoreboard=scoreboard.board((shown,)))))
     assert len(stored.findings) == 15 and "&lt;script&gt;alert" in html and "<script>alert" not in html
