@@ -34,15 +34,15 @@ def describe_device(options):
     import torch
 
     from matchproof import InputError
-    from matchproof.deep import training
+    from matchproof.deep.runner import devices
 
-    if options.device == "auto" and training.resolved("auto") == "cpu":
+    if options.device == "auto" and devices.resolved("auto") == "cpu":
         sys.exit(f"torch {torch.__version__} sees no GPU. To rehearse without one, pass --device cpu.")
     try:
-        device = training.choose_device(options.device)
+        device = devices.choose_device(options.device)
     except InputError as error:
         sys.exit(str(error))
-    about = {"device": str(device), "card": training.describe(device), "python": platform.python_version()}
+    about = {"device": str(device), "card": devices.describe(device), "python": platform.python_version()}
     about |= {"cuda": torch.version.cuda, "cudnn": torch.backends.cudnn.version()}
     # A missing package fails the stages that need it, and no other.
     versions = {name: next((found.version for found in metadata.distributions(name=name)), None) for name in PACKAGES}

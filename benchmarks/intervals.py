@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from matchproof.deep import comparison
+from matchproof.deep.runner import judging
+from matchproof.deep.runner.results import Prediction
 
 SEEDS, ROWS = 5, (12, 54, 500)
 # An arm's interval may miss this often. A difference is one of 12 that share that chance.
@@ -47,18 +48,22 @@ CASES = {
 }
 
 
+def grid(metric, arms):
+    """The runs of arms whose scores are by seed and row."""
+    return {
+        arm: {seed: {"scores": {metric: [row.mean()]}, "rows": {metric: row}} for seed, row in enumerate(scores)}
+        for arm, scores in arms.items()
+    }
+
+
 def misses(draw, count, sets, rng):
     """The share of test sets in which the first arm's interval misses, and that in which the difference's does."""
     missed = []
     for _ in range(sets):
         metric, scores, truth = draw(rng, count)
-        arms = dict(zip("ab", scores, strict=True))
-        runs = [comparison.Run(arm, k, {metric: row.mean()}) for arm in arms for k, row in enumerate(arms[arm])]
-        rows = {(arm, metric): arms[arm].mean(axis=0) for arm in arms}
-        most = 1 if metric == "accuracy" else np.inf
-        apart = scores[0] - scores[1]
-        gap = comparison.scored(apart.mean(axis=1), apart.mean(axis=0), (-most, most), DIFFERENCE)
-        missed.append([truth[0] not in comparison.summarise(runs, rows)["a"][metric], truth[0] - truth[1] not in gap])
+        runs = grid(metric, dict(zip("ab", scores, strict=True)))
+        gap = judging.difference(runs, Prediction("", "", "", metric, "a", "b"), DIFFERENCE)
+        missed.append([truth[0] not in judging.mean_score(runs, "a", metric), truth[0] - truth[1] not in gap])
     return np.mean(missed, axis=0)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from matchproof import deep
+from matchproof.deep.runner.design import Plan
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
 from matchproof.numerics.estimation.nuisance import Nuisance
@@ -21,7 +22,7 @@ from matchproof.theory.keywords import positive_number, whole_number
 
 @dataclass(frozen=True, repr=False, eq=False)
 class RecipeResult:
-    """`helped`, `principle` and `needed` are each "yes", "no" or "inconclusive". Print it for the reasons.
+    """The recipe's answers, `helped`, `principle` and `needed`: "yes", "no" or "inconclusive". Printing gives reasons.
 
     `arms` has each arm's mean of each metric, and `differences` each paired comparison. `model` is the matched
     arm's trained copy at the first seed, with its head, or None if it never trained.
@@ -78,13 +79,15 @@ def recipe(
     if advice := deep._missing("torch"):
         raise ImportError(advice)
     from matchproof.deep.recipe import planning, running
+    from matchproof.papers.matching import recipe_answers
 
     seed, seeds = whole_number("seed", seed, 0), whole_number("seeds", seeds, 2)
     if not isinstance(penalty or {}, Mapping):
         raise InputError(f"penalty must be a dict of the options of Matched, not {type(penalty).__name__}")
     if out is not None:
         folder.prepare(Path(out).parent if Path(out).suffix == ".json" else Path(out))
-    plan = planning.plan(
+    steps, batch = whole_number("steps", steps, 1), whole_number("batch", batch, 2)
+    setup = planning.prepare(
         model,
         head,
         {"train": train, "test": test} | ({} if clean_test is None else {"clean_test": clean_test}),
@@ -93,22 +96,20 @@ def recipe(
         nuisance=nuisance,
         rank=rank,
         at=at,
-        penalty=penalty or {},
-        steps=whole_number("steps", steps, 1),
-        batch=whole_number("batch", batch, 2),
-        rate=positive_number("rate", rate),
+        plan=Plan(steps, batch=batch, rate=positive_number("rate", rate), options=penalty or {}),
         seed=seed,
         device=str(device),
     )
-    block, network = running.run(plan, str(name), seed, seeds, progress or (lambda _: None))
+    runs = running.run(setup, seed, seeds, progress or (lambda _: None))
+    block = recipe_answers.result(str(name), setup, runs)
     result = RecipeResult(
         **{answer.id: answer.word for answer in block.answers},
         arms=block.arms,
         differences={c.prediction.id: c.difference for c in block.comparisons},
         cautions=block.cautions,
-        nuisance=plan.trial.nuisance,
-        preflight=plan.preflight,
-        model=network if network is None or head is not None else network.encoder,
+        nuisance=setup.trial.nuisance,
+        preflight=setup.preflight,
+        model=runs.model if runs.model is None or head is not None else runs.model.encoder,
         _record=Record("recipe", seed, blocks=(block,)),
     )
     if out is not None:

@@ -29,16 +29,16 @@ def device():
     `pretend cuda:1` and `pretend mps:0` are those of pretend_gpu.py. They change torch for the rest of the process.
     """
     pytest.importorskip("torch", reason="needs the deep extra")
-    from matchproof.deep import training
+    from matchproof.deep.runner import devices
 
     name = os.environ.get("MATCHPROOF_TEST_DEVICE")
-    if not name and training.resolved("auto") == "cpu":
+    if not name and devices.resolved("auto") == "cpu":
         pytest.skip("needs a GPU")
     if name and name.startswith("pretend "):
         import pretend_gpu
 
         name = str(pretend_gpu.install(name.removeprefix("pretend ")))
-    return training.choose_device(name or "auto")
+    return devices.choose_device(name or "auto")
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from matchproof.papers.matching.blocks import digits
+from matchproof.papers.matching.digits import protocol
 from matchproof.sklearn import MatchedLogisticRegression, MatchedRidge, SoftMetric
 
 ESTIMATORS = [MatchedRidge, MatchedLogisticRegression, SoftMetric]
@@ -104,7 +104,7 @@ def test_soft_metric_is_the_dense_metric_in_any_unit():
     ids=["logistic", "svm", "knn"],
 )
 def test_matching_restores_shifted_digits_after_clone_and_pickle(plain, matched):
-    data, estimate = digits.load(np.random.default_rng(0))
+    data, estimate = protocol.load(np.random.default_rng(0))
     x, y = data.train[:500], data.train_labels[:500]
     model = pickle.loads(pickle.dumps(clone(matched(estimate)).fit(x, y)))
     test = data.shifted_test[:500], data.test_labels[:500]

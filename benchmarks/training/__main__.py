@@ -12,7 +12,7 @@ import tasks
 import torch
 
 from matchproof import Nuisance
-from matchproof.deep.training import choose_device, describe
+from matchproof.deep.runner.devices import choose_device, describe
 from matchproof.numerics.statistics import interval
 
 IMAGE, BATCH, ROUND = (3, 32, 32), 128, 12

@@ -11,8 +11,7 @@ from typing import Any
 from matchproof import __version__
 from matchproof.checking import standing_json
 from matchproof.checking.verdict import Result, Suggestion, Unneeded
-from matchproof.deep.comparison import BlockResult
-from matchproof.deep.runner.results import Experiment
+from matchproof.deep.runner.results import BlockResult, Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
 from matchproof.reports.record import Record
 
@@ -81,8 +80,10 @@ def _claim(record: Record, result: Result) -> dict[str, Any]:
 
 def _block(result: BlockResult) -> dict[str, Any]:
     entry = asdict(result)
-    comparisons = entry.pop("comparisons")
-    return entry | {"predictions": [{**c.pop("prediction"), **c} for c in comparisons]}
+    predictions = [{**c.pop("prediction"), **c} for c in entry.pop("comparisons")]
+    for each in predictions:
+        del each["part"], each["remark"]
+    return entry | {"predictions": predictions}
 
 
 def _predictions(experiment: Experiment) -> list[dict[str, Any]]:

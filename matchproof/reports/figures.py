@@ -16,7 +16,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
-from matchproof.deep.comparison import BlockResult
+from matchproof.deep.runner.results import BlockResult
 from matchproof.numerics.studies import Panel, Series, Study
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7a5195", "#666666", "#cc79a7", "#b8860b")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from matchproof.checking.verdict import Result
-from matchproof.deep.comparison import METRICS, Comparison
+from matchproof.deep.runner.results import METRICS, Comparison
 from matchproof.numerics.statistics import Interval
 from matchproof.tables.audit.result import Audit
 from matchproof.theory.language.claim import VERDICTS

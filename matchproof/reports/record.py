@@ -6,8 +6,7 @@ from functools import cached_property
 
 from matchproof.checking.standing import Standing
 from matchproof.checking.verdict import Result
-from matchproof.deep.comparison import BlockResult
-from matchproof.deep.runner.results import Experiment
+from matchproof.deep.runner.results import BlockResult, Experiment
 from matchproof.numerics.studies import Finding, Study
 from matchproof.tables.audit.result import Audit
 from matchproof.theory.language.files import Problem

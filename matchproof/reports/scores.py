@@ -2,7 +2,7 @@
 
 import math
 
-from matchproof.deep.runner.results import Finding, PartResult
+from matchproof.deep.runner.results import Comparison, PartResult
 
 
 def change(part: PartResult) -> str:
@@ -12,5 +12,5 @@ def change(part: PartResult) -> str:
     return f"{part.measure if part.headline == 'shifted' else part.headline} {' → '.join(means)}"
 
 
-def measured(finding: Finding, part: PartResult) -> str:
+def measured(finding: Comparison, part: PartResult) -> str:
     return part.label(finding.prediction.metric) + ", relative" * (finding.prediction.margin is not None)

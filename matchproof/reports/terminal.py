@@ -12,8 +12,7 @@ from matchproof.checking.clauses import FAILS, is_reading
 from matchproof.checking.standing import ESTABLISHED, Standing, corrections, grouped, is_special
 from matchproof.checking.verdict import Result
 from matchproof.console import message, one_line
-from matchproof.deep.comparison import BlockResult
-from matchproof.deep.runner.results import Experiment
+from matchproof.deep.runner.results import BlockResult, Experiment
 from matchproof.numerics.exact import compact
 from matchproof.reports import scores
 from matchproof.reports.phrases import audit_name, decided, interval, measure, tally, title

@@ -1,5 +1,4 @@
 import copy
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +9,7 @@ torch = pytest.importorskip("torch", reason="needs the deep extra")
 
 from torch import nn
 
-from matchproof.deep import Penalty, capped, comparison, directional_drift, training, trajectory_tdi
-from matchproof.deep.arms import standard_arms
-from matchproof.papers.matching.blocks import digits
+from matchproof.deep import Penalty, capped, directional_drift, trajectory_tdi
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 
@@ -133,37 +130,3 @@ def test_directional_drift_probes_at_equal_power():
     with torch.no_grad():
         encoder.weight.copy_(torch.diag(torch.tensor([0.25] + [1.0] * 9)))
     assert directional_drift(encoder, x, nuisance).ratio == pytest.approx(0.25, rel=1e-3)
-
-
-@pytest.fixture(scope="module")
-def block():
-    rng = np.random.default_rng(5)
-    data, estimate = digits.load(rng)
-    return data, estimate, standard_arms(estimate, data.train, data.train_labels, rng)
-
-
-def test_the_arms_have_equal_trace_and_the_nuisance_is_an_estimate(block):
-    data, estimate, arms = block
-    assert [arm.penalised.trace for arm in arms.values() if arm.penalised] == pytest.approx([estimate.trace] * 4)
-    overlap = np.square(estimate.basis().T @ data.nuisance.basis()).sum() / digits.RANK
-    assert 0.99 < overlap < 1 - 1e-6
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_arms_are_paired_and_the_penalty_changes_the_weights(block, device):
-    data, _, arms = block
-
-    def weights(arm, lam):
-        schedule = replace(digits.SCHEDULE, steps=20, lam=lam)
-        return training.train(digits.build, arms[arm], data, schedule, 0, torch.device(device)).head.weight
-
-    assert torch.allclose(weights("plain", 1), weights("matched", 0), atol=1e-6)
-    assert not torch.allclose(weights("plain", 1), weights("matched", 1), atol=1e-3)
-
-
-def test_comparisons_are_paired_and_can_go_either_way():
-    # Seeds differ far more than arms do, so only a paired test sees the gap.
-    scores = {"a": [0.11, 0.51, 0.91, 0.312], "b": [0.1, 0.5, 0.9, 0.3], "c": [0.2, 0.4, 0.95, 0.25]}
-    runs = [comparison.Run(arm, k, {"m": score}) for arm, row in scores.items() for k, score in enumerate(row)]
-    predictions = [comparison.Prediction("", "", "", "m", *pair) for pair in ("ab", "ba", "ac")]
-    assert [c.outcome for c in comparison.compare(runs, predictions)] == ["confirmed", "contradicted", "inconclusive"]

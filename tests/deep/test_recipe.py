@@ -13,15 +13,17 @@ import matchproof
 from matchproof import InputError, Nuisance, recipe
 from matchproof.cli import main
 from matchproof.cli.commands.recipe import _held_out
-from matchproof.numerics.statistics import Interval, bounded, proportion
+from matchproof.numerics.statistics import Interval, bounded, is_positive, proportion
 
 torch = pytest.importorskip("torch", reason="needs the deep extra")
 
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from matchproof.deep import comparison, denoised
-from matchproof.deep.recipe import answer
+from matchproof.deep import denoised
+from matchproof.deep.runner import judging
+from matchproof.deep.runner.results import Comparison, Prediction
+from matchproof.papers.matching import recipe_answers
 
 ARMS = ["plain", "matched", "isotropic", "wrong-W", "signal-W", "augmentation", "projection", "denoised"]
 BRIEF = {"steps": 2, "seeds": 2, "device": "cpu"}
@@ -71,12 +73,12 @@ def test_a_real_nuisance_gets_a_yes_and_a_wrong_one_does_not(tmp_path):
 def judged(learns=True, **gaps):
     """Every comparison is a clear win, but for those given as (low, high)."""
     found = {}
-    for prediction in answer.predictions("accuracy", ARMS, ["shifted_accuracy", "dn_ds"]):
+    for prediction in recipe_answers.predictions("accuracy", ARMS, ["shifted_accuracy", "dn_ds"]):
         low, high = gaps.get(prediction.id.rpartition("-")[2], (0.1, 0.2))
         gap = Interval((low + high) / 2, low, high)
-        found[prediction.id] = comparison.Comparison(prediction, gap, comparison.statistics.is_positive(gap))
-    gain = answer.helped(found, {arm: {"shifted_accuracy": Interval(0.5, 0, 1)} for arm in ARMS}, learns)[0]
-    return gain, answer.principle(found, gain, True)[0], answer.alternatives(found)[0]
+        found[prediction.id] = Comparison(prediction, gap, is_positive(gap))
+    gain = recipe_answers.helped(found, {arm: {"shifted_accuracy": Interval(0.5, 0, 1)} for arm in ARMS}, learns)[0]
+    return gain, recipe_answers.principle(found, gain, True)[0], recipe_answers.alternatives(found)[0]
 
 
 def test_each_answer_needs_all_its_evidence():
@@ -93,13 +95,14 @@ def test_each_answer_needs_all_its_evidence():
 
 
 def test_seeds_that_agree_on_a_lucky_test_set_raise_no_false_alarm():
+    grid = runpy.run_path(str(ROOT / "benchmarks" / "intervals.py"))["grid"]
     # Two arms that are equally good, but wrong on different rows, whatever the seed.
-    rng, prediction, alarms = np.random.default_rng(0), [comparison.Prediction("", "", "", "m", "a", "b")], []
+    rng, prediction, alarms = np.random.default_rng(0), [Prediction("", "", "", "m", "a", "b")], []
     for _ in range(300):
         scores = {arm: (rng.random(100) < 0.8) ^ (rng.random((5, 100)) < 0.01) for arm in "ab"}
-        runs = [comparison.Run(arm, k, {"m": row.mean()}) for arm in "ab" for k, row in enumerate(scores[arm])]
-        by_row = {(arm, "m"): scores[arm].mean(0) for arm in "ab"}
-        alarms.append([0 not in comparison.compare(runs, prediction, given)[0].difference for given in (None, by_row)])
+        runs = grid("m", scores)
+        bare = {arm: {seed: {"scores": run["scores"]} for seed, run in runs[arm].items()} for arm in runs}
+        alarms.append([0 not in judging.judge(prediction, {"": each}, {})[0].difference for each in (bare, runs)])
     seeds_alone, with_rows = np.mean(alarms, axis=0)
     assert 0 < with_rows < 0.05 and seeds_alone > 0.5
 

@@ -59,7 +59,7 @@ layer.to(device)(x[torch.tensor([0])] * torch.tensor(2.0)).sum().backward()
 assert layer.weight.grad.device == device and layer.weight.grad.cpu().numpy().tolist() == [[2] * 3] * 3
 
 import listed_imports, runpy, sys
-import matchproof.papers.matching.blocks.digits
+import matchproof.papers.matching.digits.training
 import matchproof.papers.matching.blocks.t1, matchproof.papers.matching.experiment
 sys.argv[1:], sys.path[:0] = ["--help"], ["benchmarks/training"]
 with pytest.raises(SystemExit, match="0"):

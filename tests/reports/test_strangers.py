@@ -17,7 +17,7 @@ from records import audited
 
 from matchproof import InputError, check_file, cli, console, read_claims
 from matchproof.checking.examination import Examination
-from matchproof.deep.comparison import Answer, BlockResult, Comparison, Prediction, Run
+from matchproof.deep.runner.results import Answer, BlockResult, Comparison, Prediction, Run
 from matchproof.numerics.statistics import Interval
 from matchproof.papers.matching import scoreboard
 from matchproof.reports import figures, folder, model, naming, terminal

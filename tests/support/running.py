@@ -9,6 +9,7 @@ import torch
 from matchproof.deep.runner import aggregation, engines, grid, shared_start, units
 from matchproof.deep.runner.design import Setting
 from matchproof.papers.matching import blocks
+from matchproof.papers.matching.blocks import departures
 
 
 @contextmanager
@@ -27,15 +28,19 @@ def as_a_worker():
 
 def echoing(batch):
     """An engine at half the cost: the second seed, which would run the same lines, gets the first one's outcomes."""
-    found = dict(engines.here([unit for unit in batch if unit.seed != 2]))
+    found = dict(engines.in_process([unit for unit in batch if unit.seed != 2]))
     for unit in batch:
         yield unit, found[replace(unit, seed=1, shows=unit.stage == "final") if unit.seed == 2 else unit]
 
 
-def smoke_run(name, folder, *, seeds=2, data=None, engine=engines.here, device="cpu"):
+def smoke_run(name, folder, *, seeds=2, data=None, engine=engines.in_process, device="cpu"):
     with as_a_worker():
-        runs = grid.run(units.Request(name, "smoke", data, device, folder), engine, 0, seeds, lambda _: None)
-    return runs, aggregation.experiment(blocks.load(name), "smoke", runs, "")
+        runs = grid.run(
+            units.Request(blocks.locate(name), "smoke", data, device, folder), engine, 0, seeds, lambda _: None
+        )
+    return runs, aggregation.experiment(
+        blocks.load(name), "smoke", runs, "", departures.listed(blocks.load(name), "smoke", runs.survey)
+    )
 
 
 def made(name, folder, part="", **options):
@@ -48,6 +53,6 @@ def made(name, folder, part="", **options):
 
 def started(task):
     """Counting the penalty's operations is slow, and only the arm at equal cost needs it."""
-    with patch.object(shared_start, "_cost", lambda *_: 1.0):
+    with patch.object(shared_start, "penalty_cost", lambda *_: 1.0):
         task.start(1, "")
-    return shared_start.load(task, 1)
+    return task.load_start(1)

@@ -56,7 +56,7 @@ def _paired(clean: Sheet, shifted: Sheet) -> tuple[Sheet, Sheet]:
 
 
 def _look_paired(clean: Sheet, shifted: Sheet) -> bool:
-    """If so, training on all of one would show the model every test sample."""
+    """Whether the sheets may hold the same samples, so that training on all of one would show the model the test."""
     if pairing.have_same_ids(clean, shifted):
         return True
     same = shifted.labels is None or np.array_equal(np.asarray(clean.labels), shifted.labels)
@@ -79,7 +79,7 @@ def _are_classes(labels: Any, options: Namespace) -> bool:
 
 
 def _held_out(x: Floats, classes: Any, seed: int, share: float = TEST_SHARE) -> Any:
-    """True for test rows. Repeats of one clean row stay together, and every class keeps a training row."""
+    """A mask of the test rows. Repeats of one clean row stay together, and every class keeps a training row."""
     if len(x) < FEWEST_ROWS:
         raise InputError(f"there are {len(x)} rows; training and testing need at least {FEWEST_ROWS}")
     _, first, sample = np.unique(x, axis=0, return_index=True, return_inverse=True)

@@ -43,7 +43,7 @@ def main(options: Namespace) -> int:
     chosen = run_blocks.Options(
         options.scale, options.data, options.out, options.seed, options.seeds, options.device, options.jobs, slurm
     )
-    is_first = ranks.own() == 0
+    is_first = ranks.index() == 0
     progress = console.progress if is_first else lambda message: None
     record = run_blocks.run(list(THIRTEEN) if name == "all" else [name], chosen, progress)
     status = finish(record, options) if is_first else 0

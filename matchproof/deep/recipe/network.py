@@ -1,7 +1,6 @@
 """Private copies of the user's model, the same for every arm of one seed."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,32 +8,18 @@ import torch
 from torch import Tensor, nn
 
 from matchproof.deep.forward import calls
-from matchproof.deep.forward.calls import Call, Path
 from matchproof.deep.forward.copying import copied
 from matchproof.deep.forward.features import flattened
 from matchproof.deep.forward.submodules import unwrapped
-from matchproof.deep.noise import projector
-from matchproof.deep.training import Network
-from matchproof.deep.views.evaluation import generators_restored
+from matchproof.deep.runner.network import Network
 from matchproof.errors import InputError
-from matchproof.numerics.estimation.nuisance import Nuisance
 
 Source = nn.Module | Callable[[], nn.Module]
 
 
 def predictions(output: Any, count: int) -> Tensor:
+    """The main tensor of a model's output, with a flat row for each of `count` inputs."""
     return flattened(calls.first(output)[1], count)
-
-
-@contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """torch's own generators, which dropout and initialisation use, for a while."""
-    with generators_restored([device]), torch.inference_mode(False):
-        torch.default_generator.manual_seed(seed)
-        if device.type != "cpu":
-            backend = torch.get_device_module(device)
-            backend.set_rng_state(torch.Generator(device).manual_seed(seed).get_state(), device)
-        yield
 
 
 def _module(source: Source, name: str) -> nn.Module:
@@ -52,26 +37,13 @@ def _module(source: Source, name: str) -> nn.Module:
 
 
 def built(model: Source, head: Source | None, device: torch.device) -> Network:
+    """A copy of the model and the head, on the device and in training mode."""
     whole = Network(_module(model, "the model"), nn.Identity() if head is None else _module(head, "the head"))
     # A function may return layers that it keeps, such as a pretrained backbone, so its result is copied too.
     network = copied(whole)
     # Adam's small steps are lost in half precision.
     is_half = any(p.is_floating_point() and p.element_size() < 4 for p in network.parameters())
     return (network.float() if is_half else network).to(device).train()
-
-
-def project(network: Network, nuisance: Nuisance, path: Path) -> None:
-    preprocess(network, projector(nuisance), path)
-
-
-def preprocess(network: Network, change: Callable[[Tensor], Tensor], path: Path) -> None:
-    """From now on, the encoder's input at `path` goes through `change` first."""
-
-    def changed(_: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
-        call = Call(args, kwargs).changed(lambda place, leaf: change(leaf) if place == path else leaf)
-        return call.args, call.kwargs
-
-    network.encoder.register_forward_pre_hook(changed, with_kwargs=True)
 
 
 def perceptron(widths: Sequence[int], *, last: bool) -> nn.Module:

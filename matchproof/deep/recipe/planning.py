@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from matchproof.deep import training
-from matchproof.deep.arms import Arm
 from matchproof.deep.denoising.filter import Filter
 from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.recipe import estimates, splits
-from matchproof.deep.recipe.network import Source, built, predictions, seeded
+from matchproof.deep.recipe.network import Source, built, predictions
 from matchproof.deep.recipe.splits import Split
 from matchproof.deep.recipe.task import Task
 from matchproof.deep.recipe.trial import Trial
+from matchproof.deep.runner import devices
+from matchproof.deep.runner.design import STANDARD, Plan
+from matchproof.deep.runner.in_memory import INPUT, seeded
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
@@ -34,8 +35,11 @@ _FIXED = ("at", "positions", "generator")
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """`signal` is a sample of flattened training inputs, and their targets. `filter` is the denoised arm's."""
+class Setup:
+    """All that is settled before training.
+
+    `signal` is a sample of flattened training inputs, and their targets. `filter` is the denoised arm's.
+    """
 
     trial: Trial
     signal: tuple[Floats, np.ndarray]
@@ -75,7 +79,7 @@ def _read(
     return found, task
 
 
-def plan(
+def prepare(
     model: Source,
     head: Source | None,
     data: Mapping[str, Any],
@@ -85,32 +89,27 @@ def plan(
     nuisance: Nuisance | None,
     rank: int | None,
     at: str | None,
-    penalty: Mapping[str, Any],
-    steps: int,
-    batch: int,
-    rate: float,
+    plan: Plan,
     seed: int,
     device: str,
-) -> Plan:
-    """`data` holds "train", "test" and perhaps "clean_test". Neither of the last two informs any choice."""
+) -> Setup:
+    """The setup for `data`, which holds "train", "test" and perhaps "clean_test". No test rows inform any choice."""
     if sum(way is not None for way in (pairs, target, nuisance)) != 1 or (nuisance is not None and rank is not None):
         raise InputError(
             "give either pairs=(clean, shifted) or unpaired rows as target=, with a rank if you like, or a nuisance"
         )
-    if fixed := [key for key in penalty if key in _FIXED]:
+    if fixed := [key for key in plan.options if key in _FIXED]:
         raise InputError(f"the recipe sets the penalty's '{fixed[0]}' itself; its nuisance is over one whole input")
-    place, columns = training.choose_device(device), arrays.column_names(splits.table(data["train"]))
+    place, columns = devices.choose_device(device), arrays.column_names(splits.table(data["train"]))
     with seeded(seed, place):
         found, task = _read(model, head, data, at, columns, place)
         seen = [] if pairs is None else estimates.pairs(pairs, found["train"], columns)
         seen += [] if target is None else [estimates.target(target, found["train"], columns)]
-    train, tests = (
-        found["train"],
-        {k: found[name] for k, name in (("clean", "clean_test"), ("shifted", "test")) if name in found},
-    )
+    train = found["train"]
+    tests = {k: found[name] for k, name in (("clean", "clean_test"), ("shifted", "test")) if name in found}
     d, rng = train.x[0].numel(), np.random.default_rng(seed)
     report: Preflight | DomainPreflight | None = None
-    rows = torch.as_tensor(np.sort(rng.permutation(len(train.labels))[: max(_ENTRIES // d, 256)]))
+    rows = torch.as_tensor(np.sort(rng.permutation(len(train))[: max(_ENTRIES // d, 256)]))
     x, y = train.x[rows].reshape(-1, d).double().numpy(), task.targets(train)[rows].numpy()
     first = y.reshape(len(y), -1)[:, 0]
     notes = list(splits.leaks(list(tests.values()), train, seen, "pairs" if target is None else "target rows"))
@@ -126,14 +125,15 @@ def plan(
         if (overlap := signal_lost(nuisance.basis(), x, first, rng)) is not None and overlap > OVERLAP:
             notes.append(f"The nuisance holds {overlap:.0%} of the label's linear signal, so penalising it has a cost.")
     # The weight must reach its full size in good time, however short the run.
-    is_short = np.max(inspect.signature(Matched).parameters["warm_up"].default) > steps // 3
-    options = ({"warm_up": steps // 3} if is_short else {}) | dict(penalty)
-    trial = Trial(model, head, train, tests, task, nuisance, options, steps, batch, rate, place)
+    is_short = np.max(inspect.signature(Matched).parameters["warm_up"].default) > plan.steps // 3
+    options = ({"warm_up": plan.steps // 3} if is_short else {}) | dict(plan.options)
+    trial = Trial(model, head, train, tests, task, nuisance, replace(plan, options=options), place)
     try:
-        replace(trial, steps=1, penalty={**options, "warm_up": 0}).trained(Arm(penalised=trial.nuisance), seed)
+        first_step = replace(trial, plan=replace(plan, steps=1, options={**options, "warm_up": 0}))
+        first_step.fit(STANDARD["matched"], {"matched": {INPUT: nuisance}}, seed)
     except (Diverged, TypeError) as error:
         raise InputError(f"the first step of training fails: {error}") from error
     clean = clean_sample(d)
     for span in arrays.spans(train.x):
         clean.add(arrays.rows(train.x, "train", span))
-    return Plan(trial, (x, y), Filter(Wiener.of(nuisance, clean), train.x[:1].to(place)), report, tuple(notes))
+    return Setup(trial, (x, y), Filter(Wiener.of(nuisance, clean), train.x[:1].to(place)), report, tuple(notes))

@@ -21,12 +21,15 @@ FEWEST = 10
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`call` holds all the rows at once, on the host. The nuisance acts on the tensor at `path`."""
+    """Labelled rows. `call` holds them all at once, on the host, and the nuisance acts on the tensor at `path`."""
 
     name: str
     call: Call
     path: Path
     labels: NDArray[Any]
+
+    def __len__(self) -> int:
+        return len(self.labels)
 
     @property
     def x(self) -> Tensor:
@@ -37,7 +40,7 @@ class Split:
         return self.call.changed(lambda _, leaf: leaf[rows].to(device, copy=True) if isinstance(leaf, Tensor) else leaf)
 
     def parts(self, device: torch.device, most: int | None = None) -> Iterator[Call]:
-        count = min(most or len(self.labels), len(self.labels))
+        count = min(most or len(self), len(self))
         return (self.take(slice(start, min(start + ROWS, count)), device) for start in range(0, count, ROWS))
 
 

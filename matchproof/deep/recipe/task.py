@@ -17,7 +17,10 @@ from matchproof.numerics.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Output k stands for `classes[k]`, and a single logit for the second of two. Regression has no classes."""
+    """Classification or, with no `classes`, regression, by a model with `width` outputs.
+
+    Output k stands for `classes[k]`, and a single logit for the second of two.
+    """
 
     classes: tuple[Any, ...]
     width: int
@@ -66,7 +69,7 @@ class Task:
         return nn.functional.cross_entropy(outputs, targets.to(outputs.device))
 
     def scores(self, outputs: Tensor, targets: Tensor) -> Floats:
-        """One for each row. Their mean is the accuracy, or R²."""
+        """A score for each row. Their mean is the accuracy, or R²."""
         outputs = outputs.cpu().double()
         if not self.classes:
             errors, spreads = ((targets - guess).square().sum(1) for guess in (outputs, targets.mean(0)))

@@ -1,4 +1,4 @@
-"""Trains and scores one arm of the recipe at one seed."""
+"""The user's model and data as a task for the runner, and the scores of a trained copy."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from matchproof.deep import training
-from matchproof.deep.arms import Arm
 from matchproof.deep.diagnostics import directional_drift
-from matchproof.deep.noise import Noise
-from matchproof.deep.penalty.divergence import Diverged, collect_faults
+from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.penalty.matched import Matched
-from matchproof.deep.recipe.network import Source, built, predictions, project, seeded
+from matchproof.deep.recipe.network import Source, built, predictions
 from matchproof.deep.recipe.splits import Split
 from matchproof.deep.recipe.task import Task
-from matchproof.deep.training import Network
+from matchproof.deep.runner.controls import has_subspace
+from matchproof.deep.runner.design import Plan
+from matchproof.deep.runner.in_memory import INPUT, InMemory, Labelled, seeded
+from matchproof.deep.runner.network import TDI_SIGMA, BySite, Network, scaled_tdi
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
 
@@ -25,9 +25,9 @@ from matchproof.numerics.estimation.nuisance import Nuisance
 PROBED = 1024
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """All that the arms share. `tests` holds the splits "shifted" and, if there is one, "clean"."""
+@dataclass(eq=False)
+class Trial(InMemory):
+    """All that the arms share. The plan's options go to `Matched`. `tests` holds "shifted", and perhaps "clean"."""
 
     model: Source
     head: Source | None
@@ -35,53 +35,30 @@ class Trial:
     tests: Mapping[str, Split]
     task: Task
     nuisance: Nuisance
-    penalty: Mapping[str, Any]
-    steps: int
-    batch: int
-    rate: float
+    plan: Plan
     device: torch.device
 
-    @property
-    def at(self) -> str | None:
-        return key if isinstance(key := self.train.path[-1], str) else None
+    def __post_init__(self) -> None:
+        self.path, self.targets = self.train.path, self.task.targets(self.train)
+        self.at = key if isinstance(key := self.path[-1], str) else None
+        self.metrics = [f"{name}_{self.task.metric}" for name in self.tests]
+        self.metrics += ["tdi", "dn_ds"] if has_subspace(self.nuisance) else ["tdi"]
 
-    @property
-    def has_directions(self) -> bool:
-        return 0 < self.nuisance.basis().shape[1] < self.nuisance.dimension
+    def network(self) -> Network:
+        return built(self.model, self.head, self.device)
 
-    def matched(self, network: Network, nuisance: Nuisance, source: torch.Generator | None = None) -> Matched:
-        return Matched(network.encoder, nuisance, generator=source, at=self.at, **self.penalty)
+    def fetch(self, rows: Tensor) -> Labelled:
+        return self.train.take(rows, self.device), self.targets[rows]
 
-    def trained(self, arm: Arm, seed: int) -> tuple[Network, list[bool]]:
-        """The network, and whether the cap bound at each step that had the full penalty."""
-        path, targets, bound = self.train.path, self.task.targets(self.train), []
-        with seeded(seed, self.device), torch.enable_grad(), collect_faults() as faults:
-            network, source = built(self.model, self.head, self.device), training.probe_source(seed, self.device)
-            if arm.removed:
-                project(network, arm.removed, path)
-            matched = arm.penalised and self.matched(network, arm.penalised, source)
-            noise = arm.augmented and Noise(arm.augmented)
+    def loss(self, output: Any, batch: Labelled) -> Tensor:
+        return self.task.loss(predictions(output, len(batch[1])), batch[1])
 
-            def loss(step: int, rows: Tensor) -> Tensor:
-                call = self.train.take(rows, self.device)
-                if noise:
-                    x = call.tensors()[path]
-                    call = call.replaced({path: x + noise(x, source)})
-                z, penalised = call(matched) if matched else (call(network.encoder), None)
-                value = self.task.loss(predictions(network.head(z), len(rows)), targets[rows])
-                if not value.isfinite():
-                    raise Diverged("its loss overflowed")
-                total = penalised(value) if penalised else value
-                if faults:
-                    raise Diverged(faults[0])
-                if matched and step > matched.warm_up[1] and total > value:
-                    bound.append(bool(matched.cap_binds))
-                return total
+    def penalty(
+        self, network: Network, nuisances: BySite, strength: float, steps: int, source: torch.Generator
+    ) -> Matched:
+        return Matched(network.encoder, nuisances[INPUT], generator=source, at=self.at, **self.plan.options)
 
-            training.optimise(network, loss, len(targets), self.steps, self.batch, self.rate, seed)
-        return network.eval(), bound
-
-    def scores(self, network: Network, split: Split, most: int | None = None) -> Floats:
+    def row_scores(self, network: Network, split: Split, most: int | None = None) -> Floats:
         with seeded(0, self.device), torch.no_grad():
             parts = split.parts(self.device, most)
             outputs = torch.cat([predictions(call(network), len(call.tensors()[split.path])) for call in parts])
@@ -89,13 +66,19 @@ class Trial:
             raise Diverged(f"its output on {split.name} is not finite")
         return self.task.scores(outputs, self.task.targets(split)[:most])
 
-    def drifts(self, network: Network) -> dict[str, float]:
-        """On training inputs. Neither changes when the embedding is rescaled."""
-        rows = torch.as_tensor(np.random.default_rng(0).permutation(len(self.train.labels))[:PROBED])
+    def _drifts(self, network: Network) -> dict[str, float]:
+        """TDI and D_N/D_S on training inputs. Neither changes when the embedding is rescaled."""
+        rows = torch.as_tensor(np.random.default_rng(0).permutation(len(self.train))[:PROBED])
         probed, x = [self.train.take(rows, self.device)], self.train.x[rows]
-        sigma = training.TDI_SIGMA * (float(x.var(0).mean().sqrt()) or 1)
-        options: dict[str, Any] = {"sigma": sigma, "at": self.at, "output": self.penalty.get("output")}
-        found = {"tdi": training.scaled_tdi(network.encoder, probed, **options)}
-        if self.has_directions:
+        sigma = TDI_SIGMA * (float(x.var(0).mean().sqrt()) or 1)
+        options: dict[str, Any] = {"sigma": sigma, "at": self.at, "output": self.plan.options.get("output")}
+        found = {"tdi": scaled_tdi(network.encoder, probed, **options)}
+        if "dn_ds" in self.metrics:
             found["dn_ds"] = directional_drift(network.encoder, probed, self.nuisance, **options).ratio
         return found
+
+    def measured(self, network: Network) -> dict[str, Any]:
+        """The network's `scores`, and those of each of the test `rows`."""
+        rows = {f"{name}_{self.task.metric}": self.row_scores(network, split) for name, split in self.tests.items()}
+        scores = {metric: float(each.mean()) for metric, each in rows.items()} | self._drifts(network)
+        return {"scores": {metric: [value] for metric, value in scores.items()}, "rows": rows}

@@ -1,1 +1,5 @@
-"""The one runner of the thirteen blocks: what a block declares, how a run trains, and how runs are judged."""
+"""The one training harness: experiment → runs → comparisons.
+
+`design` declares arms and plans, `objectives` gives an arm's loss, `loop` trains, and `judging` tests predictions.
+A task that fits `in_memory` uses those directly. A `block` adds tuning, a run folder and engines, in `grid`.
+"""

@@ -4,47 +4,32 @@ import math
 
 import numpy as np
 
-from matchproof.deep.runner import judging
-from matchproof.deep.runner.design import Block, Part
-from matchproof.deep.runner.grid import Runs, chosen
+from matchproof.deep.runner import answers, judging
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.grid import Runs, best_strength
 from matchproof.deep.runner.judging import Grid
-from matchproof.deep.runner.predictions import rival
-from matchproof.deep.runner.results import ArmResult, Experiment, Finding, PartResult
-from matchproof.numerics.statistics import TRAINING_ALARM
-
-# How every block departs from the paper.
-DEPARTURES = (
-    "Each arm picks one setting from three candidates on validation rows, with a seed of its own. The paper fixes "
-    "the penalty's weight by its cap.",
-    "The paper has no augmentation with the same Σ and no projection, and runs its controls in only some blocks.",
-)
-TRAINED = (
-    "The penalty is the squared movement between a clean and a displaced view, over the batch's spread, so that "
-    "shrinking the encoder wins nothing. The paper uses several surrogates, and does not specify them.",
-    "The optimiser is AdamW with a cosine decay. Settings that the paper does not give are ours.",
-)
+from matchproof.deep.runner.results import ArmResult, Comparison, Experiment, PartResult
 
 
 def _arm(part: Part, name: str, scale: str, runs: Runs, grid: Grid) -> ArmResult:
     finished = {seed: run for seed, run in grid[name].items() if "scores" in run}
     names = next(iter(finished.values()))["scores"] if finished else {}
-    tables = {metric: judging.values(grid, name, metric) for metric in names}
     trials = runs.of("trial", part.name, name)
     # At equal cost the steps can differ by seed, and a short run's curve has a point for each.
     points = min((len(run["curve"]) for run in finished.values()), default=0)
     return ArmResult(
         knob=part.arms[name].tuning[0],
-        strength=chosen(part, name, scale, runs),
+        strength=best_strength(part, name, scale, runs),
         trials=[[unit.strength, found.get("validation")] for unit, found in trials.items()],
         steps=max((run["steps"] for run in finished.values()), default=0),
         seconds=float(np.median([run["seconds"] for run in finished.values()])) if finished else 0.0,
-        metrics={m: judging.UNDEFINED if t is None else judging.interval(t, TRAINING_ALARM) for m, t in tables.items()},
+        metrics={metric: judging.mean_score(grid, name, metric) for metric in names},
         runs={str(seed): {metric: own[0] for metric, own in run["scores"].items()} for seed, run in finished.items()},
         curve=np.mean([run["curve"][:points] for run in finished.values()], 0).tolist() if points else [],
     )
 
 
-def _part(part: Part, scale: str, runs: Runs, grid: Grid, findings: list[Finding], doubt: str) -> PartResult:
+def _part(part: Part, scale: str, runs: Runs, grid: Grid, findings: list[Comparison], doubt: str) -> PartResult:
     about = runs.survey["parts"][part.name]
     arms = {name: _arm(part, name, scale, runs, grid) for name in part.arms}
     means = {name: {m: found.mean for m, found in arm.metrics.items()} for name, arm in arms.items() if arm.metrics}
@@ -53,7 +38,7 @@ def _part(part: Part, scale: str, runs: Runs, grid: Grid, findings: list[Finding
         for u, found in runs.found.items()
         if u.part == part.name and "failure" in found
     ]
-    shown = {name: grid[name][runs.seeds[0]].get("shown") for name in ("plain", "matched", rival(part))}
+    shown = {name: grid[name][runs.seeds[0]].get("shown") for name in ("plain", "matched", part.rival)}
     starts = [found["nuisance"] for found in runs.of("start", part.name).values() if "nuisance" in found]
     return PartResult(
         name=part.name,
@@ -64,11 +49,11 @@ def _part(part: Part, scale: str, runs: Runs, grid: Grid, findings: list[Finding
         measure=about["measure"],
         headline=part.headline,
         lower=part.lower,
-        paper=part.paper,
+        paper=part.published,
         chance=about["chance"],
         uninformative=doubt,
-        gain=judging.against(part, findings, "plain").difference,
-        answers=judging.answers(part, findings, grid, doubt),
+        gain=answers.against(part, findings, "plain").difference,
+        answers=answers.answers(part, findings, grid, doubt),
         cautions=failed + (part.cautions(means) if part.cautions else []),
         arms=arms,
         sweep=about["sweep"],
@@ -76,25 +61,7 @@ def _part(part: Part, scale: str, runs: Runs, grid: Grid, findings: list[Finding
     )
 
 
-def _departures(block: Block, scale: str, runs: Runs) -> list[str]:
-    found = []
-    for about in runs.survey["parts"].values():
-        origin = about["origin"]
-        found += [] if origin["is_original"] else [f"The data is {origin['name']}, and not the paper's."]
-        found += origin["notes"]
-    plans = [part.plans[scale] for part in block.parts]
-    if scale == "smoke":
-        found.append("This is a smoke run: tiny networks with random weights, a few steps, and no tuning.")
-    found += [*block.departures.get(scale, ()), *block.departures.get("", ()), *DEPARTURES[scale == "smoke" :]]
-    found += TRAINED if any(plan.steps for plan in plans) else ()
-    if any(plan.steps and plan.every > 1 for plan in plans):
-        found.append("Regularisers are taken on every second step, at twice the weight.")
-    if any(plan.shared for plan in plans):
-        found.append("The arms of a seed go on from one network that was trained plainly.")
-    return list(dict.fromkeys(found))
-
-
-def experiment(block: Block, scale: str, runs: Runs, command: str) -> Experiment:
+def experiment(block: Block, scale: str, runs: Runs, command: str, departures: list[str]) -> Experiment:
     grids = {
         part.name: {arm: {u.seed: run for u, run in runs.of("final", part.name, arm).items()} for arm in part.arms}
         for part in block.parts
@@ -103,7 +70,7 @@ def experiment(block: Block, scale: str, runs: Runs, command: str) -> Experiment
     for part in block.parts:
         about = runs.survey["parts"][part.name]
         chance, is_invented = about["chance"], about["origin"]["is_invented"]
-        doubts[part.name] = judging.uninformative(part, grids[part.name], chance, is_invented=is_invented)
+        doubts[part.name] = answers.uninformative(part, grids[part.name], chance, is_invented=is_invented)
     findings, configuration = judging.judge(block.predictions, grids, doubts), runs.survey["configuration"]
     return Experiment(
         block=block.name,
@@ -115,7 +82,7 @@ def experiment(block: Block, scale: str, runs: Runs, command: str) -> Experiment
         versions=configuration["versions"],
         minutes=math.fsum(found.get("wall", 0) for found in (runs.survey, *runs.found.values())) / 60,
         protocol=block.protocol,
-        departures=_departures(block, scale, runs),
+        departures=departures,
         parts=[_part(part, scale, runs, grids[part.name], findings, doubts[part.name]) for part in block.parts],
         findings=findings,
     )

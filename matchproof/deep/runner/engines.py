@@ -1,7 +1,5 @@
 """Where units of work run: in this process, in local workers, or on Slurm."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +7,7 @@ from typing import Any
 
 from matchproof.checking import workers
 from matchproof.checking.workers.capacity import capacity
-from matchproof.deep import training
-from matchproof.deep.runner import ranks, units
+from matchproof.deep.runner import devices, ranks, units
 from matchproof.deep.runner.units import Unit
 from matchproof.errors import InputError
 
@@ -26,8 +23,8 @@ Outcome = dict[str, Any] | InputError | Crash
 Engine = Callable[[Sequence[Unit]], Iterator[tuple[Unit, Outcome]]]
 
 
-def here(batch: Sequence[Unit]) -> Iterator[tuple[Unit, Outcome]]:
-    """Under torchrun every process does this in step, so one that fails must end them all."""
+def in_process(batch: Sequence[Unit]) -> Iterator[tuple[Unit, Outcome]]:
+    """Runs the units in this process. Under torchrun all processes do so in step, so one that fails ends them all."""
     for unit in batch:
         try:
             yield unit, units.perform(unit)
@@ -40,14 +37,15 @@ def here(batch: Sequence[Unit]) -> Iterator[tuple[Unit, Outcome]]:
 
 
 def local(jobs: int | None, device: str) -> Engine:
-    """A worker has one thread, so its numbers do not depend on how many run. GPUs take one unit each.
+    """An engine of local workers.
 
+    A worker has one thread, so its numbers do not depend on how many run. GPUs take one unit each.
     A run on a GPU always gets a worker, since a failed check on the device spoils its whole process.
     """
-    gpus, is_cpu = units.gpus(device), training.resolved(device) == "cpu"
+    gpus, is_cpu = units.gpus(device), devices.resolved(device) == "cpu"
     most = jobs or gpus or (None if is_cpu else 1)
     if most == 1 and is_cpu:
-        return lambda batch: here(
+        return lambda batch: in_process(
             [replace(unit, threads=capacity()) if unit.stage == "survey" else unit for unit in batch]
         )
 

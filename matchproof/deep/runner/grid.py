@@ -1,4 +1,4 @@
-"""Runs one of the thirteen blocks in stages: survey, shared starts, tuning on validation rows, and the final runs."""
+"""Runs a block in stages: survey, shared starts, tuning on validation rows, and the final runs."""
 
 import math
 import time
@@ -9,11 +9,10 @@ from typing import Any
 
 from matchproof import console, writing
 from matchproof.deep.runner import ranks, store
-from matchproof.deep.runner.design import Part
+from matchproof.deep.runner.block import Part
 from matchproof.deep.runner.engines import Crash, Engine
 from matchproof.deep.runner.units import Request, Unit
 from matchproof.errors import InputError, InternalError
-from matchproof.papers.matching import blocks
 
 
 @dataclass
@@ -34,7 +33,7 @@ def candidates(part: Part, arm: str, scale: str) -> tuple[float, ...]:
     return values if part.plans[scale].is_tuned else (values[len(values) // 2],)
 
 
-def chosen(part: Part, arm: str, scale: str, runs: Runs) -> float:
+def best_strength(part: Part, arm: str, scale: str, runs: Runs) -> float:
     """The best candidate on the validation rows. A tie goes to the weaker, and one that failed comes last."""
     arm = part.arms[arm].follows or arm
     scores = {unit.strength: found.get("validation") for unit, found in runs.of("trial", part.name, arm).items()}
@@ -61,12 +60,12 @@ class _Clock:
         if now - self.said > 10 or place == count:
             left = console.duration((now - self.began) / self.done * max(self.left, 0))
             stage = {"start": "shared starts", "trial": "tuning", "final": "final runs"}[unit.stage]
-            self.progress(f"{unit.request.block}: {stage}, {place} of {count}; about {left} left")
+            self.progress(f"{unit.request.block.name}: {stage}, {place} of {count}; about {left} left")
             self.said = now
 
 
 def _stage(batch: Sequence[Unit], engine: Engine, runs: Runs, clock: _Clock) -> None:
-    kept = ranks.by_first(lambda: [store.read(unit.file) for unit in batch])
+    kept = ranks.on_first(lambda: [store.read(unit.file) for unit in batch])
     runs.found |= {unit: found or {} for unit, found in zip(batch, kept, strict=True)}
     waiting = [unit for unit, found in zip(batch, kept, strict=True) if not found]
     clock.left -= sum(map(clock.weight, batch)) - sum(map(clock.weight, waiting))
@@ -81,7 +80,7 @@ def _stage(batch: Sequence[Unit], engine: Engine, runs: Runs, clock: _Clock) -> 
 
 
 def run(request: Request, engine: Engine, seed: int, count: int, progress: Callable[[str], None]) -> Runs:
-    block, scale = blocks.load(request.block), request.scale
+    block, scale = request.block.load(), request.scale
     progress(f"{block.name}: reading the data, and running any frozen layers")
     ((_, survey),) = engine([Unit(request, "survey", request.root)])
     if isinstance(survey, Crash):
@@ -107,7 +106,9 @@ def run(request: Request, engine: Engine, seed: int, count: int, progress: Calla
         _stage(batch, engine, runs, clock)
     unit = replace(unit, stage="final")
     batch = [
-        replace(unit, part=part.name, seed=k, arm=arm, strength=chosen(part, arm, scale, runs), shows=k == seeds[0])
+        replace(
+            unit, part=part.name, seed=k, arm=arm, strength=best_strength(part, arm, scale, runs), shows=k == seeds[0]
+        )
         for part, arm, k in finals
     ]
     _stage(batch, engine, runs, clock)

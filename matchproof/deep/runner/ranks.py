@@ -14,12 +14,12 @@ def count() -> int:
     return int(os.environ.get("WORLD_SIZE", "1")) if "TORCHELASTIC_RUN_ID" in os.environ else 1
 
 
-def own() -> int:
+def index() -> int:
     return int(os.environ["RANK"]) if count() > 1 else 0
 
 
 def join(device: Any) -> Any:
-    """The device of this process."""
+    """The device of this process, once it has joined the others."""
     import torch
 
     if count() == 1:
@@ -38,14 +38,14 @@ def join(device: Any) -> Any:
     return device
 
 
-def by_first(work: Callable[[], T]) -> T:
-    """Only the first process does the work. All get its result, or its error."""
+def on_first(work: Callable[[], T]) -> T:
+    """The result of the work, which only the first process does. All get that result, or its error."""
     if count() == 1:
         return work()
     import torch
 
     box: list[Any] = [None, None]
-    if own() == 0:
+    if index() == 0:
         try:
             box[0] = work()
         except Exception as error:

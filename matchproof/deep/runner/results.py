@@ -1,22 +1,43 @@
-"""What a block found. It is stored as JSON, so that a report can be drawn again without torch."""
-
-from __future__ import annotations
+"""Predictions, and what an experiment found. Reports are drawn from these records, with no need of torch."""
 
 import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from matchproof.deep.comparison import Answer
-from matchproof.deep.runner.design import Prediction
 from matchproof.numerics.statistics import Interval
 
+METRICS = {
+    "clean_accuracy": "clean accuracy",
+    "shifted_accuracy": "shifted accuracy",
+    "clean_r2": "clean R²",
+    "shifted_r2": "shifted R²",
+    "tdi": "TDI/σ²",
+    "dn_ds": "D_N/D_S",
+}
 # A cell of the sample predictions: {"text": ...} or {"png": ...} in base 64.
 Cells = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
-class Finding:
-    """`difference` is first − second or, with a margin, first/second − 1. `remark` says why it was not judged."""
+class Prediction:
+    """That arm `first` has the larger `metric` or, given a `margin`, that the two differ by less than that share."""
+
+    id: str
+    text: str
+    source: str
+    metric: str
+    first: str
+    second: str
+    margin: float | None = None
+    part: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A judged prediction. `difference` is first − second or, with a margin, first/second − 1.
+
+    `remark` says why it could not be judged.
+    """
 
     prediction: Prediction
     difference: Interval
@@ -25,8 +46,45 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """A question in plain words. `word` is yes, no, inconclusive or uninformative."""
+
+    id: str
+    question: str
+    word: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Run:
+    arm: str
+    seed: int
+    metrics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class BlockResult:
+    """What an experiment in memory found. `arms` has each arm's mean of each metric, with a 95% interval."""
+
+    block: str
+    protocol: str
+    device: str
+    runs: tuple[Run, ...]
+    arms: dict[str, dict[str, Interval]]
+    comparisons: tuple[Comparison, ...]
+    answers: tuple[Answer, ...] = ()
+    cautions: tuple[str, ...] = ()
+    preflight: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """The metrics that were measured, with their labels."""
+        return {metric: label for metric, label in METRICS.items() if metric in next(iter(self.arms.values()))}
+
+
+@dataclass(frozen=True)
 class ArmResult:
-    """`trials` pairs each candidate for the `knob` with its validation score. `runs` holds each seed's metrics."""
+    """One tuned arm. `trials` pairs each candidate for the `knob` with its validation score. `runs` are by seed."""
 
     knob: str
     strength: float
@@ -40,7 +98,10 @@ class ArmResult:
 
 @dataclass(frozen=True)
 class PartResult:
-    """`gain` is the matched arm's advantage over plain training on the `headline`, with its corrected interval."""
+    """One part of a block. `gain` is the matched arm's advantage over plain training on the `headline`.
+
+    `paper` is the published figure that it is set against.
+    """
 
     name: str
     data: str
@@ -66,7 +127,7 @@ class PartResult:
 
 @dataclass(frozen=True)
 class Experiment:
-    """`minutes` is the work of all its runs, on one core each."""
+    """What a block found, as it is stored. `minutes` is the work of all its runs, on one core each."""
 
     block: str
     scale: str
@@ -79,7 +140,7 @@ class Experiment:
     protocol: str
     departures: list[str]
     parts: list[PartResult]
-    findings: list[Finding]
+    findings: list[Comparison]
 
 
 def _interval(entry: dict[str, float | None]) -> Interval:
@@ -97,7 +158,7 @@ def _part(entry: dict[str, Any]) -> PartResult:
 
 def from_json(entry: dict[str, Any]) -> Experiment:
     findings = [
-        Finding(Prediction(**each["prediction"]), _interval(each["difference"]), each["outcome"], each["remark"])
+        Comparison(Prediction(**each["prediction"]), _interval(each["difference"]), each["outcome"], each["remark"])
         for each in entry["findings"]
     ]
     return replace(Experiment(**entry), parts=list(map(_part, entry["parts"])), findings=findings)

@@ -14,7 +14,7 @@ Batch = dict[str, Tensor]
 
 
 def seed_of(*keys: object) -> int:
-    """Every draw is a function of where it is used, so a resumed run needs no generator's state."""
+    """A seed for the draw that the keys name, so that a resumed run needs no generator's state."""
     return int.from_bytes(hashlib.sha256(repr(keys).encode()).digest()[:7], "big")
 
 
@@ -22,7 +22,7 @@ def generator_of(*keys: object, device: torch.device | str = "cpu") -> torch.Gen
     return torch.Generator(device).manual_seed(seed_of(*keys))
 
 
-def on(device: torch.device, batch: Batch) -> Batch:
+def to_device(device: torch.device, batch: Batch) -> Batch:
     return {name: tensor.to(device) for name, tensor in batch.items()}
 
 
@@ -36,7 +36,7 @@ class Rows:
 
     @classmethod
     def of(cls, **columns: Any) -> Rows:
-        """From anything that an array of row numbers can index."""
+        """The rows of these columns, each of which an array of row numbers can index."""
         count = len(next(iter(columns.values())))
         return cls(count, lambda rows: {name: torch.as_tensor(column[rows]) for name, column in columns.items()})
 
@@ -49,23 +49,23 @@ class Rows:
     def batches(self, size: int) -> Iterator[Batch]:
         return (self[np.arange(start, min(start + size, self.count))] for start in range(0, self.count, size))
 
-    def whole(self, size: int = 64) -> Batch:
+    def load(self, size: int = 64) -> Batch:
         return joined(list(self.batches(size)))
 
-    def some(self, count: int | None) -> Rows:
+    def subsample(self, count: int | None) -> Rows:
         """At most `count` rows, evenly spaced."""
         if count is None or count >= self.count:
             return self
-        return self.chosen(np.arange(count) * self.count // count)
+        return self.take(np.arange(count) * self.count // count)
 
-    def chosen(self, numbers: np.ndarray) -> Rows:
+    def take(self, numbers: np.ndarray) -> Rows:
         return Rows(len(numbers), lambda rows: self[numbers[rows]])
 
     def mapped(self, change: Callable[[Batch], Batch]) -> Rows:
         return Rows(self.count, lambda rows: change(self[rows]))
 
     def shifted(self, shift: Callable[[Tensor, torch.Generator], Tensor], name: str) -> Rows:
-        """With a random change to x that is the same for every arm and seed."""
+        """The rows after a random change to x, which is the same for every arm and seed."""
 
         def fetch(rows: np.ndarray) -> Batch:
             batch = self[rows]

@@ -25,7 +25,7 @@ ARRAY, DEFAULTS = 1000, {"time": "240", "cpus-per-task": "1"}
 
 
 class _Requeued:
-    """On Slurm's warning, submitit asks for `checkpoint` and requeues the job. It resumes from the run folder."""
+    """A job that submitit requeues on Slurm's warning, by asking for `checkpoint`. It resumes from the run folder."""
 
     def __call__(self, unit: Unit) -> Outcome:
         return next(units.as_job(replace(unit, threads=int(os.environ.get("SLURM_CPUS_PER_TASK", "1")))))
@@ -35,7 +35,7 @@ class _Requeued:
 
 
 def _queued() -> set[str] | None:
-    """Asks the queue itself, since `sacct` needs an accounting database. None if it did not answer."""
+    """The ids of the queued jobs, or None if Slurm did not answer. `sacct` would need an accounting database."""
     listing = subprocess.run(["squeue", "--me", "--noheader", "--array", "--format=%i"], capture_output=True, text=True)
     return None if listing.returncode else set(listing.stdout.split())
 
@@ -46,7 +46,7 @@ def _outcome(job: Any) -> Outcome:
 
 
 def engine(folder: Path, options: Mapping[str, str], jobs: int | None) -> Engine:
-    """`options` are sbatch's long options, such as partition, time or gpus."""
+    """An engine that submits to Slurm. `options` are sbatch's long options, such as partition, time or gpus."""
     if not shutil.which("sbatch"):
         raise InputError("--slurm needs sbatch, which is not on the PATH; run this on a login node")
     chosen = DEFAULTS | dict(options)

@@ -47,7 +47,7 @@ def write(path: Path, content: Mapping[str, Any]) -> None:
 
 
 def read(path: Path) -> dict[str, Any] | None:
-    """None if the file is absent or damaged, so that its work is done again."""
+    """The file's content, or None if it is absent or damaged, so that its work is done again."""
     try:
         return _checked(path, json.loads(path.read_bytes()))
     except FileNotFoundError:

@@ -1,6 +1,4 @@
-"""What the runner asks of a task."""
-
-from __future__ import annotations
+"""What a block asks of a task."""
 
 import base64
 import io
@@ -38,8 +36,9 @@ class Job:
 
 
 class Task(ABC):
-    """Making one reads the data and little else. The runner then gives it a `folder`, a `name` and a `device`.
+    """The data and the model of one part of a block.
 
+    Making one reads the data and little else. The runner then gives it a `folder`, a `name` and a `device`.
     `measure` names the score, and `sweep` holds an axis' name and the level of each condition along it.
     """
 
@@ -55,24 +54,24 @@ class Task(ABC):
 
     @abstractmethod
     def survey(self) -> dict[str, Any]:
-        """Does what all seeds share. Gives `chance`, the score of guessing, and `examples`, rows of cells."""
+        """The `sizes`, the score of guessing (`chance`) and the `examples`, after the work that all seeds share."""
 
     @abstractmethod
     def start(self, seed: int, label: str) -> dict[str, Any]:
-        """Does what all arms of a seed share. Gives figures about the estimate."""
+        """Figures about the estimated `nuisance`, after the work that all arms of a seed share."""
 
     @abstractmethod
     def run(self, job: Job) -> dict[str, Any]:
-        """Gives `validation` or, for a final job, `scores`; and `seconds`, `steps`, `curve` and `shown`."""
+        """The `seconds`, `steps` and `curve`, with `validation` or, for a final job, `scores` and `shown`."""
 
 
-def folds(tallies: np.ndarray) -> list[np.ndarray]:
+def fold_totals(tallies: np.ndarray) -> list[np.ndarray]:
     """The totals of all rows, and then of all but each fold. A fold is a stretch, as neighbours may be dependent."""
     total = tallies.sum(0)
     return [total, *(total - part.sum(0) for part in np.array_split(tallies, FOLDS))]
 
 
-def stored(cell: Cell) -> dict[str, str]:
+def cell_json(cell: Cell) -> dict[str, str]:
     if isinstance(cell, str):
         return {"text": cell}
     from PIL import Image

@@ -17,28 +17,29 @@ from typing import Any
 import torch
 
 from matchproof import __version__
-from matchproof.deep import training
 from matchproof.deep.penalty.divergence import Diverged
-from matchproof.deep.runner import loop, ranks, store
+from matchproof.deep.runner import devices, ranks, store
+from matchproof.deep.runner.block import Location
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.task import Job, Task
 from matchproof.errors import InputError
-from matchproof.papers.matching import blocks
 
 _PACKAGE = Path(__file__).parents[2]
-# The code that decides a run's numbers. What a block declares is hashed by value, so that its words may change.
-_CODE = (
-    "deep/**/*.py",
-    "numerics/estimation/**/*.py",
-    *(f"papers/matching/{part}/*.py" for part in ("data", "models", "tasks")),
+# The code that decides a run's numbers, beside the block's own. What a block declares is hashed by value, so that
+# its words may change.
+_CODE = ("deep/**/*.py", "numerics/estimation/**/*.py", "numerics/arrays.py")
+_NOT_RUN = (
+    "deep/recipe/*.py",
+    *(f"deep/runner/{name}.py" for name in ("aggregation", "answers", "intervals", "judging", "results")),
 )
-_NOT_RUN = {"blocks", "recipe", "studies", "comparison.py", "judging.py", "results.py", "predictions.py"}
 _LIBRARIES = ("torch", "transformers", "numpy", "scikit-learn", "peft")
 
 
 @dataclass(frozen=True)
 class Request:
-    block: str
+    """A block to run, whose run folder goes under `root`."""
+
+    block: Location
     scale: str
     data: Path | None
     device: str
@@ -47,7 +48,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Unit:
-    """`stage` is survey, start, trial or final. The survey finds the `folder` that the others are given."""
+    """One piece of work. `stage` is survey, start, trial or final. The survey finds the `folder` for the others."""
 
     request: Request
     stage: str
@@ -62,7 +63,12 @@ class Unit:
 
     @property
     def label(self) -> str:
-        words = (self.request.block, self.part, self.arm or self.stage, "" if self.stage == "survey" else self.seed)
+        words = (
+            self.request.block.name,
+            self.part,
+            self.arm or self.stage,
+            "" if self.stage == "survey" else self.seed,
+        )
         return "{} {} {}, seed {}".format(*words).removesuffix(", seed ").replace("  ", " ")
 
     @property
@@ -75,21 +81,23 @@ class Unit:
 def _tasks(request: Request) -> dict[str, Task]:
     if request.device != "cpu":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    device, found = ranks.join(training.choose_device(request.device)), {}
-    training.make_current(device)
+    device, found = ranks.join(devices.choose_device(request.device)), {}
+    devices.make_current(device)
     if device.type != "cpu":
         torch.use_deterministic_algorithms(True, warn_only=True)
     # Subnormal numbers, which confident networks make, slow a CPU many times over.
     torch.set_flush_denormal(True)
-    for part in blocks.load(request.block).parts:
+    for part in request.block.load().parts:
         found[part.name] = part.task(Setting(request.scale, part.plans[request.scale], request.data))
         found[part.name].device = device
     return found
 
 
-def _code() -> str:
-    files = sorted(file.relative_to(_PACKAGE) for pattern in _CODE for file in _PACKAGE.glob(pattern))
-    text = "".join((_PACKAGE / file).read_text(encoding="utf-8") for file in files if _NOT_RUN.isdisjoint(file.parts))
+def _code(block: Location) -> str:
+    """A digest of the code that decides the block's numbers."""
+    files = {file for pattern in _CODE for file in _PACKAGE.glob(pattern) if not any(map(file.match, _NOT_RUN))}
+    files |= {file for folder in block.code for file in folder.rglob("*.py")}
+    text = "".join(file.read_text(encoding="utf-8") for file in sorted(files))
     return hashlib.sha256(text.encode()).hexdigest()
 
 
@@ -101,28 +109,30 @@ def _processor() -> str:
 
 
 def _survey(unit: Unit) -> dict[str, Any]:
-    """Whatever changes a run's numbers is in the folder's name, so other settings get another folder."""
+    """The block's survey, and its `folder`, whose name is a digest of whatever changes a run's numbers."""
     request, tasks = unit.request, _tasks(unit.request)
     device = next(iter(tasks.values())).device
     if (batch := min(task.plan.batch for task in tasks.values())) < 2 * ranks.count():
-        raise InputError(f"{request.block} has batches of {batch} at this scale, so use at most {batch // 2} processes")
+        raise InputError(
+            f"{request.block.name} has batches of {batch} at this scale, so use at most {batch // 2} processes"
+        )
     configuration = {
-        "block": request.block,
+        "block": request.block.name,
         "parts": {
             part.name: {
                 "plan": asdict(part.plans[request.scale]),
                 "arms": {name: [asdict(arm), arm.tuning] for name, arm in part.arms.items()},
                 "data": tasks[part.name].origin.digest,
             }
-            for part in blocks.load(request.block).parts
+            for part in request.block.load().parts
         },
-        "device": device.type + ", bfloat16" * loop.is_mixed(device),
+        "device": device.type + ", bfloat16" * devices.has_bfloat16(device),
         "processes": ranks.count(),
-        "code": _code(),
+        "code": _code(request.block),
         "versions": {"matchproof": __version__} | {name: metadata.version(name) for name in _LIBRARIES},
     }
     digest = hashlib.sha256(json.dumps(configuration, sort_keys=True).encode()).hexdigest()[:12]
-    folder = request.root / f"{request.block}-{request.scale}-{digest}"
+    folder = request.root / f"{request.block.name}-{request.scale}-{digest}"
 
     def surveyed() -> dict[str, Any]:
         if found := store.read(folder / "survey.json"):
@@ -132,18 +142,18 @@ def _survey(unit: Unit) -> dict[str, Any]:
             task.folder = folder
             about = {"origin": asdict(task.origin), "measure": task.measure, "sweep": task.sweep}
             parts[name] = task.survey() | about
-        hardware = training.describe(device) if device.type != "cpu" else _processor()
+        hardware = devices.describe(device) if device.type != "cpu" else _processor()
         about = {"configuration": configuration, "parts": parts, "hardware": hardware}
         store.write(folder / "survey.json", about | {"wall": (time.monotonic() - began) * unit.threads})
         # As the next command will read it, with lists for tuples.
         return surveyed()
 
-    return ranks.by_first(surveyed) | {"folder": str(folder)}
+    return ranks.on_first(surveyed) | {"folder": str(folder)}
 
 
 def gpus(device: str) -> int:
     """How many GPUs the runs may be spread over."""
-    return torch.cuda.device_count() if training.resolved(device) == "cuda" else 0
+    return torch.cuda.device_count() if devices.resolved(device) == "cuda" else 0
 
 
 @cache
@@ -160,6 +170,7 @@ def _claim_gpu(root: Path, count: int) -> tuple[int, object]:
 
 
 def perform(unit: Unit) -> dict[str, Any]:
+    """The unit's result, which is also written to its file."""
     torch.set_num_threads(unit.threads)
     if unit.gpus > 1:
         torch.cuda.set_device(_claim_gpu(unit.request.root, unit.gpus)[0])
@@ -171,20 +182,20 @@ def perform(unit: Unit) -> dict[str, Any]:
         if unit.stage == "start":
             found = task.start(unit.seed, unit.label)
         else:
-            arm = blocks.load(unit.request.block).part(unit.part).arms[unit.arm]
+            arm = unit.request.block.load().part(unit.part).arms[unit.arm]
             found = task.run(
                 Job(unit.label, arm, unit.strength, unit.seed, unit.stage == "final", checkpoint, unit.shows)
             )
     except Diverged as error:
         found = {"failure": f"diverged {error}"}
     found["wall"] = (time.monotonic() - began) * unit.threads
-    ranks.by_first(lambda: store.write(unit.file, found))
+    ranks.on_first(lambda: store.write(unit.file, found))
     checkpoint.unlink(missing_ok=True)
     return found
 
 
 def as_job(unit: Unit) -> Iterator[dict[str, Any] | InputError]:
-    """Bad input comes back as a value, so that it reaches the user with no traceback."""
+    """Yields the unit's result to a worker. Bad input is a value too, so that it reaches the user with no traceback."""
     try:
         yield perform(unit)
     except InputError as error:

@@ -1,14 +1,14 @@
-"""Runs a block: one job for each seed, then the comparisons."""
+"""Runs the digits experiment: one job for each seed, then the comparisons."""
 
-from collections.abc import Callable
-from importlib import import_module
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from matchproof import deep
 from matchproof.checking import workers
-from matchproof.deep import comparison
-from matchproof.deep.comparison import BlockResult
+from matchproof.deep.runner import judging
+from matchproof.deep.runner.results import BlockResult
 from matchproof.errors import InputError, InternalError
-from matchproof.papers.matching import blocks
+from matchproof.papers.matching.digits.protocol import METRICS, PREDICTIONS, PROTOCOL
 
 # Each holds its own copy of torch, and they may share one GPU.
 TRAINERS = 4
@@ -19,19 +19,35 @@ def unavailable() -> str | None:
     return deep._missing("torch", "sklearn")
 
 
+def run_seed(seed: int, device_name: str) -> Iterator[Any]:
+    """Yields the device's description and then each arm's run, or an InputError if it cannot start."""
+    # Only workers import torch.
+    from matchproof.deep.runner import devices
+    from matchproof.papers.matching.digits import training
+
+    try:
+        device = devices.choose_device(device_name)
+    except InputError as error:
+        yield error
+        return
+    devices.make_current(device)
+    yield devices.describe(device)
+    yield from training.runs(seed, device)
+
+
 def run_block(name: str, *, seed: int, seeds: int, device: str, progress: Callable[[str], None]) -> BlockResult:
     if reason := unavailable():
         raise InputError(reason)
-    block = import_module(f"{blocks.__name__}.{name}")
-    jobs = [workers.Job(block.run_seed, (seed * 1000 + k, device), lives=2) for k in range(seeds)]
-    finished = {}
-    for done in workers.run(jobs, most=TRAINERS):
+    numbers = range(seed * 1000, seed * 1000 + seeds)
+    jobs = [workers.Job(run_seed, (number, device), lives=2) for number in numbers]
+    grid: dict[str, dict[int, Any]] = {}
+    for count, done in enumerate(workers.run(jobs, most=TRAINERS), 1):
         if done.fault or done.stopped:
             raise InternalError(f"training failed: {done.fault or done.stopped}")
-        if isinstance(done.values[0], InputError):
-            raise done.values[0]
-        finished[done.position] = done.values
-        progress(f"{name}: trained seed {len(finished)} of {seeds}")
-    runs = tuple(run for k in range(seeds) for run in finished[k][1:])
-    summary, comparisons = comparison.summarise(runs), comparison.compare(runs, block.PREDICTIONS)
-    return BlockResult(name, block.PROTOCOL, finished[0][0], runs, summary, comparisons)
+        hardware, *runs = done.values
+        if isinstance(hardware, InputError):
+            raise hardware
+        for arm, run in runs:
+            grid.setdefault(arm, {})[numbers[done.position]] = run
+        progress(f"{name}: trained seed {count} of {seeds}")
+    return judging.result(name, PROTOCOL, hardware, grid, METRICS, PREDICTIONS)

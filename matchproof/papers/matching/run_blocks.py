@@ -12,6 +12,7 @@ from pathlib import Path
 from matchproof.deep.runner import ranks
 from matchproof.errors import InputError, InternalError
 from matchproof.papers.matching import blocks, scoreboard
+from matchproof.papers.matching.blocks import departures
 from matchproof.reports.record import Record
 
 _NEEDED = ("torch", "sklearn", "transformers", "peft", "PIL", "h5py")
@@ -31,7 +32,7 @@ class Options:
 
 
 def _data(options: Options) -> Path | None:
-    """A smoke run invents its data unless it is given some."""
+    """The data's folder, or None for a smoke run that was given none and so invents its own."""
     named = options.data or os.environ.get("MATCHPROOF_DATA")
     if options.scale == "smoke" and not options.data:
         return None
@@ -39,7 +40,7 @@ def _data(options: Options) -> Path | None:
 
 
 def _command(name: str, options: Options, seeds: int) -> str:
-    """With no path in it, so that a report can be shared."""
+    """The command that repeats the run. It has no path in it, so that a report can be shared."""
     words = ["matchproof", "run", name, "--scale", options.scale, "--seeds", str(seeds)]
     return shlex.join(
         words + ["--seed", str(options.seed)] * bool(options.seed) + ["--data", "DATA"] * bool(_data(options))
@@ -48,7 +49,7 @@ def _command(name: str, options: Options, seeds: int) -> str:
 
 @contextmanager
 def _alone(root: Path, name: str) -> Iterator[None]:
-    """The lock goes when its holder does, however that ends."""
+    """Holds the lock on this block's runs. It goes when its holder does, however that ends."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(root / f".{name}.lock")
@@ -66,7 +67,7 @@ def _alone(root: Path, name: str) -> Iterator[None]:
                 f"{root}: cannot keep the runs there: {error.strerror}; name a folder with --out"
             ) from None
 
-    if ranks.own() == 0:
+    if ranks.index() == 0:
         acquire()
     try:
         yield
@@ -88,14 +89,17 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
         if options.scale == "smoke" and not options.out and options.slurm is None and ranks.count() == 1:
             home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         root, found, faults, notes = home.absolute() / "runs", [], list[str](), list[str]()
-        engine = engines.here if ranks.count() > 1 else engines.local(options.jobs, options.device)
+        engine = engines.in_process if ranks.count() > 1 else engines.local(options.jobs, options.device)
         if options.slurm is not None:
             from matchproof.deep.runner import slurm
 
             engine = slurm.engine(root / "slurm", options.slurm, options.jobs)
         for name in names:
             block = blocks.load(name)
-            request, seeds = Request(name, options.scale, _data(options), options.device, root), options.seeds
+            request, seeds = (
+                Request(blocks.locate(name), options.scale, _data(options), options.device, root),
+                options.seeds,
+            )
             seeds = seeds or (2 if options.scale == "smoke" else block.seeds)
             try:
                 with _alone(root, f"{name}-{options.scale}"):
@@ -112,12 +116,15 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
                 continue
             if options.data and request.data and not request.data.exists():
                 notes.append(f"{options.data} does not exist, so {name} used data that is installed.")
-            found.append(aggregation.experiment(block, options.scale, runs, _command(name, options, seeds)))
+            differences = departures.listed(block, options.scale, runs.survey)
+            found.append(
+                aggregation.experiment(block, options.scale, runs, _command(name, options, seeds), differences)
+            )
             faults += [
                 f"{crash}\nThe other runs are kept. The same command tries this one again."
                 for crash in runs.crashes[:3]
             ]
-            if ranks.own() == 0:
+            if ranks.index() == 0:
                 scoreboard.keep(found[-1], root)
         if not found:
             raise (InternalError if faults else InputError)("\n".join(faults + notes))

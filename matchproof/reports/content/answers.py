@@ -1,6 +1,6 @@
 """What the recipe found, in plain words."""
 
-from matchproof.deep.comparison import BlockResult
+from matchproof.deep.runner.results import BlockResult
 from matchproof.reports.model import Badge, Block, Fields, Paragraph, Section
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from matchproof.deep.comparison import BlockResult
+from matchproof.deep.runner.results import BlockResult
 from matchproof.numerics.statistics import TRAINING_ALARM
 from matchproof.numerics.studies import Finding, Study
 from matchproof.reports.content import answers

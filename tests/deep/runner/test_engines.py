@@ -19,11 +19,9 @@ import cluster
 from running import as_a_worker, smoke_run
 
 from matchproof.cli import main
-from matchproof.deep import training
-from matchproof.deep.runner import engines, grid, ranks, slurm, units
+from matchproof.deep.runner import devices, engines, grid, ranks, slurm, units
 from matchproof.errors import InputError, InternalError
-from matchproof.papers.matching import blocks, run_blocks
-from matchproof.papers.matching.blocks import digits
+from matchproof.papers.matching import blocks, experiment, run_blocks
 
 SMOKE = ["run", "T6B", "--scale", "smoke", "--device", "cpu"]
 SHARED = places.SHARED / "data"
@@ -83,7 +81,7 @@ def node(tmp_path_factory, monkeypatch):
 
 def test_slurm_requeues_a_preempted_job_and_notices_a_lost_one(node, tmp_path, monkeypatch):
     # Invented data at the cpu scale: a run of a few seconds, which a signal can catch.
-    request = units.Request("T6B", "cpu", None, "cpu", tmp_path)
+    request = units.Request(blocks.locate("T6B"), "cpu", None, "cpu", tmp_path)
     with as_a_worker():
         folder = Path(units.perform(units.Unit(request, "survey", tmp_path))["folder"])
         unit = units.Unit(request, "final", folder, "", 1, "matched", 2.0)
@@ -118,7 +116,7 @@ def test_with_no_data_a_block_says_what_to_get(name, tmp_path, capsys, monkeypat
 
 def test_a_block_that_cannot_start_does_not_end_the_others(tmp_path, monkeypatch):
     def run(request, *arguments):
-        if request.block == "T5A":
+        if request.block.name == "T5A":
             raise InternalError("T5A could not start")
         return real(request, *arguments)
 
@@ -141,9 +139,9 @@ def test_a_second_command_in_one_folder_is_turned_away(tmp_path, capsys):
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the stand-in data sets are not beside the project")
 @pytest.mark.parametrize("name", ["T2B", "T3A"])
 def test_real_data_reaches_the_report_with_its_credit(name, tmp_path):
-    runs, experiment = smoke_run(name, tmp_path, data=SHARED)
-    assert not runs.crashes and "invented" not in experiment.parts[0].uninformative
-    assert {"T2B": "Kermany", "T3A": "Everingham"}[name] in experiment.parts[0].credit
+    runs, found = smoke_run(name, tmp_path, data=SHARED)
+    assert not runs.crashes and "invented" not in found.parts[0].uninformative
+    assert {"T2B": "Kermany", "T3A": "Everingham"}[name] in found.parts[0].credit
 
 
 @pytest.fixture
@@ -156,7 +154,7 @@ def machine(monkeypatch):
         monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
         monkeypatch.setattr(torch.cuda, "set_device", lambda device: current.append(getattr(device, "index", device)))
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-        monkeypatch.setattr(training, "choose_device", lambda name: torch.device(training.resolved(name)))
+        monkeypatch.setattr(devices, "choose_device", lambda name: torch.device(devices.resolved(name)))
         return current
 
     return having
@@ -180,7 +178,9 @@ def test_a_device_gets_as_many_workers_as_it_can_hold(has, device, jobs, at_once
     asked = []
     monkeypatch.setattr(engines.workers, "run", lambda jobs, most, keep: asked.append((*jobs[0].arguments, most)) or [])
     list(
-        engines.local(jobs, device)([units.Unit(units.Request("T6B", "smoke", None, device, Path()), "start", Path())])
+        engines.local(jobs, device)(
+            [units.Unit(units.Request(blocks.locate("T6B"), "smoke", None, device, Path()), "start", Path())]
+        )
     )
     assert [(unit.request.device, most, unit.gpus) for unit, most in asked] == [(device, at_once, spread)]
 
@@ -189,7 +189,7 @@ def test_a_device_gets_as_many_workers_as_it_can_hold(has, device, jobs, at_once
 def test_a_worker_uses_the_gpu_that_is_named_or_free(device, gpus, expected, machine, monkeypatch, tmp_path):
     from filelock import FileLock
 
-    current, request = machine(gpus=3, mps=True), units.Request("T6B", "smoke", None, device, tmp_path)
+    current, request = machine(gpus=3, mps=True), units.Request(blocks.locate("T6B"), "smoke", None, device, tmp_path)
     monkeypatch.setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     monkeypatch.setattr(units, "_survey", lambda unit: units._tasks(unit.request)[""].device)
     with as_a_worker(), FileLock(tmp_path / ".gpu-0.lock"):
@@ -200,7 +200,7 @@ def test_a_worker_uses_the_gpu_that_is_named_or_free(device, gpus, expected, mac
 def test_digits_trains_on_the_gpu_that_is_named(machine, monkeypatch):
     current = machine(gpus=2)
     monkeypatch.setattr(torch.cuda, "get_device_name", str)
-    assert (next(digits.run_seed(0, "cuda:1")), current) == ("cuda:1", [1])
+    assert (next(experiment.run_seed(0, "cuda:1")), current) == ("cuda:1", [1])
 
 
 @pytest.mark.parametrize("device", ["cuda:1", "mps"])

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
-from matchproof.deep.runner import judging
-from matchproof.deep.runner.design import EQUAL_COST, STANDARD, Part
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner import answers, intervals, judging
+from matchproof.deep.runner.block import Part
+from matchproof.deep.runner.design import EQUAL_COST, STANDARD
+from matchproof.deep.runner.results import Prediction
+from matchproof.papers.matching.blocks.shorthand import beats, equals, standard
 
 PART = Part("", None, {}, STANDARD, "")
 ERRORS = Part("", None, {}, STANDARD, "", lower=True)
@@ -27,7 +29,7 @@ def grid(noise=1e-3, clean=0.9, **means):
 
 def words(part, runs, doubt=""):
     findings = judging.judge(standard(part, ""), {"": runs}, {"": doubt})
-    return [answer.word for answer in judging.answers(part, findings, runs, doubt)]
+    return [answer.word for answer in answers.answers(part, findings, runs, doubt)]
 
 
 @pytest.mark.parametrize(("by_seed", "by_row"), [(0.02, 0.0), (0.0, 0.3), (0.01, 0.2)])
@@ -36,7 +38,7 @@ def test_intervals_cover_the_truth_whether_seeds_or_rows_vary(by_seed, by_row):
     for _ in range(200):
         rows = by_row * rng.normal(size=100)
         table = np.array([left_out(rows + by_seed * rng.normal() + 0.02 * rng.normal(size=100)) for _ in range(5)])
-        misses += 0.0 not in judging.interval(table, 0.05)
+        misses += 0.0 not in intervals.over_folds(table, 0.05)
     # 18 is the 99.5th percentile of the count if the rate is 5%.
     assert 2 <= misses <= 18
 
@@ -81,5 +83,15 @@ def test_a_failed_seed_is_not_dropped():
     ],
 )
 def test_a_block_knows_when_it_is_uninformative(part, runs, chance, why):
-    found = judging.uninformative(part, runs, chance, is_invented=False)
+    found = answers.uninformative(part, runs, chance, is_invented=False)
     assert why in found and bool(found) == bool(why)
+
+
+def test_comparisons_are_paired_and_can_go_either_way():
+    # Seeds differ far more than arms do, so only a paired test sees the gap.
+    scores = {"a": [0.11, 0.51, 0.91, 0.312], "b": [0.1, 0.5, 0.9, 0.3], "c": [0.2, 0.4, 0.95, 0.25]}
+    runs = {arm: {seed: {"scores": {"m": [score]}} for seed, score in enumerate(row)} for arm, row in scores.items()}
+    # Runs may finish in any order.
+    runs["b"] = dict(reversed(runs["b"].items()))
+    found = judging.judge([Prediction("", "", "", "m", *pair) for pair in ("ab", "ba", "ac")], {"": runs}, {})
+    assert [each.outcome for each in found] == ["confirmed", "contradicted", "inconclusive"]

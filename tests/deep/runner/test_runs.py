@@ -3,9 +3,11 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from places import ROOT
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
@@ -13,7 +15,7 @@ pytest.importorskip("transformers")
 from running import as_a_worker, echoing, made, smoke_run, started
 
 from matchproof.deep.penalty.divergence import Diverged
-from matchproof.deep.runner import aggregation, engines, loop, store, units
+from matchproof.deep.runner import aggregation, engines, loop, resumable, store, units
 from matchproof.deep.runner.design import Arm
 from matchproof.deep.runner.task import Job
 from matchproof.errors import InputError
@@ -32,7 +34,7 @@ class Counting:
 
     def __call__(self, batch):
         self.units += [unit for unit in batch if unit.stage != "survey"]
-        return engines.here(batch)
+        return engines.in_process(batch)
 
 
 @pytest.fixture(scope="module")
@@ -64,11 +66,11 @@ def test_an_interrupted_run_resumes_to_the_same_numbers(name, arm, tmp_path, mon
     job = Job("", blocks.load(name).parts[0].arms[arm], 0.5, 1, True, tmp_path / "checkpoint")
     whole, taken, real = task.run(job), [], loop.losses
 
-    def interrupted(objective, phase, step, shared):
+    def interrupted(objective, schedule, step):
         taken.append(step)
         if len(taken) == 6:
             raise KeyboardInterrupt
-        return real(objective, phase, step, shared)
+        return real(objective, schedule, step)
 
     monkeypatch.setenv("MATCHPROOF_CHECKPOINT_SECONDS", "0")
     monkeypatch.setattr(loop, "losses", interrupted)
@@ -98,7 +100,7 @@ def test_finished_runs_are_not_repeated_and_more_seeds_add_to_them(first, tmp_pa
 def test_other_settings_data_or_code_get_another_folder(tmp_path, monkeypatch):
     def folder():
         with as_a_worker():
-            request = units.Request("T6B", "smoke", None, "cpu", tmp_path)
+            request = units.Request(blocks.locate("T6B"), "smoke", None, "cpu", tmp_path)
             return units.perform(units.Unit(request, "survey", tmp_path))["folder"]
 
     def other_data(self, setting):
@@ -118,6 +120,17 @@ def test_other_settings_data_or_code_get_another_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(units, "_PACKAGE", package)
     folders += map(edited, ("deep/runner/loop.py", "deep/penalty.py", "numerics/estimation/streaming/deltas.py"))
     assert len(set(folders)) == 6 and edited("deep/runner/judging.py") == folders[-1]
+
+
+def test_the_digest_covers_all_the_code_that_a_run_uses(monkeypatch):
+    read, real = [], Path.read_text
+    monkeypatch.setattr(Path, "read_text", lambda path, **options: read.append(path) or real(path, **options))
+    units._code(blocks.locate("T6B"))
+    package = ROOT / "matchproof"
+    folders = ("deep", "numerics/estimation", *(f"papers/matching/{name}" for name in ("data", "models", "tasks")))
+    left_out = {file for folder in folders for file in (package / folder).rglob("*.py")} - set(read)
+    judges = {"aggregation", "answers", "intervals", "judging", "results"}
+    assert {file.stem for file in left_out if file.parent != package / "deep" / "recipe"} == judges
 
 
 def test_an_arm_that_diverges_is_reported_and_the_rest_go_on(tmp_path, monkeypatch):
@@ -191,7 +204,7 @@ def test_seeds_may_take_different_numbers_of_steps_at_equal_cost(finished):
     runs, arm = finished[1], "augmentation, equal cost"
     (_, kept), (unit, cut) = runs.of("final", "", arm).items()
     shorter = replace(runs, found=runs.found | {unit: cut | {"steps": 5, "curve": cut["curve"][:5]}})
-    curve = aggregation.experiment(t6b.BLOCK, "smoke", shorter, "").parts[0].arms[arm].curve
+    curve = aggregation.experiment(t6b.BLOCK, "smoke", shorter, "", []).parts[0].arms[arm].curve
     assert curve == pytest.approx([(kept["curve"][k] + cut["curve"][k]) / 2 for k in range(5)])
 
 
@@ -223,5 +236,5 @@ def test_a_newer_format_is_refused_and_left_alone(tmp_path):
 
 
 def test_an_epoch_uses_each_row_once():
-    epochs = [np.concatenate([loop.rows_at(4 * k + step, 32, 8, "arm", 1) for step in range(4)]) for k in (0, 1)]
+    epochs = [np.concatenate([resumable.rows_at(4 * k + step, 32, 8, "arm", 1) for step in range(4)]) for k in (0, 1)]
     assert sorted(epochs[0]) == sorted(epochs[1]) == list(range(32)) and not np.array_equal(*epochs)

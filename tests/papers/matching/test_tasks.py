@@ -8,7 +8,9 @@ pytest.importorskip("transformers")
 
 from running import made, started
 
-from matchproof.deep.runner.task import folds
+from matchproof.deep.runner.design import STANDARD
+from matchproof.deep.runner.objectives import Objective
+from matchproof.deep.runner.task import fold_totals
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.models import metric_learning, whisper
 from matchproof.papers.matching.tasks import adversarial, classical, pose, shifts, speech, styles
@@ -62,7 +64,7 @@ def test_a_whole_whisper_trains_all_but_its_sinusoids():
 
 
 def test_folds_leave_out_one_stretch_each():
-    totals = folds(np.arange(40.0)[:, None])
+    totals = fold_totals(np.arange(40.0)[:, None])
     assert (len(totals), totals[0], totals[1], totals[-1]) == (21, 780, 779, 780 - 77)
 
 
@@ -117,9 +119,9 @@ def test_gradient_masking_is_noticed():
 def test_projection_removes_what_the_nuisance_adds(tmp_path):
     task = made("T5A", tmp_path)
     network, estimates = started(task)
-    clean, shifted = (task.fed(task.test[name].whole()) for name in ("clean", "shifted"))
+    clean, shifted = (task.encoder_inputs(task.test[name].load()) for name in ("clean", "shifted"))
     assert not torch.allclose(network(**clean), network(**shifted), atol=1e-5)
-    network.remove(estimates["matched"], task.positions)
+    Objective(task, network, STANDARD["projection"], 0.01, estimates, seed=1, steps=1)
     assert torch.allclose(network(**clean), network(**shifted), atol=1e-5)
 
 
@@ -135,7 +137,7 @@ def test_a_cut_language_model_gives_the_whole_ones_likelihood(tmp_path):
     logits = task.model(batch["tokens"].flatten(0, 1)).logits.log_softmax(-1)
     each = logits.gather(2, batch["tokens"].roll(-1, 2).flatten(0, 1)[..., None]).view(batch["answer"].shape)
     assert batch["reference"].flatten().tolist() == pytest.approx((each * batch["answer"]).sum(2).flatten().tolist())
-    assert task.predicted(task.fresh(0), batch).abs().max() < 1e-4
+    assert task.predict(task.initialised(0), batch).abs().max() < 1e-4
 
 
 def test_the_tests_wordings_are_new():

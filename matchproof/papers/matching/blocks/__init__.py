@@ -1,8 +1,8 @@
-"""Experiments. Each of the thirteen is a module with a BLOCK. `digits` is built in, and needs no run folder."""
+"""The paper's thirteen experiments. Each is a module with a BLOCK."""
 
-from importlib import import_module
+from pathlib import Path
 
-from matchproof.deep.runner.design import Block
+from matchproof.deep.runner.block import Block, Location
 
 THIRTEEN = {
     "T1": "classical models under a subspace nuisance",
@@ -24,5 +24,10 @@ SCALES = ("smoke", "cpu", "paper")
 SEEDS = 8
 
 
+def locate(name: str) -> Location:
+    code = tuple(Path(__file__).parents[1] / folder for folder in ("data", "models", "tasks"))
+    return Location(name, f"{__name__}.{name.lower()}", code)
+
+
 def load(name: str) -> Block:
-    return import_module(f"{__name__}.{name.lower()}").BLOCK
+    return locate(name).load()

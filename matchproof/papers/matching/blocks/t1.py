@@ -1,7 +1,8 @@
 """T1: classical models under a subspace nuisance (§8.1, B.1)."""
 
-from matchproof.deep.runner.design import Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, smoke, standard
 from matchproof.papers.matching.models.resnet import RESNET_18
 from matchproof.papers.matching.tasks.subspaces import DriftingPictures, Office, Ridge
 

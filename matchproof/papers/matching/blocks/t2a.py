@@ -1,7 +1,8 @@
 """T2A: a vision transformer under noise and unseen corruptions (§8.2, B.2)."""
 
-from matchproof.deep.runner.design import BASELINE, WITHOUT_SUBSPACE, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import BASELINE, WITHOUT_SUBSPACE, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, equals, smoke, standard
 from matchproof.papers.matching.tasks.corruptions import Photographs
 
 SMALL = {"patch": 8, "width": 64, "inner": 128, "depth": 3, "heads": 2}
@@ -9,14 +10,8 @@ TINY = {"patch": 4, "width": 8, "inner": 8, "depth": 1, "heads": 1}
 PLANS = {
     "smoke": smoke(size=8, sigma=0.1, model=TINY),
     "cpu": Plan(steps=300, shared=1500, rate=2e-3, options={"size": 32, "sigma": 0.2, "model": SMALL}),
-    "paper": Plan(
-        steps=5,
-        shared=1,
-        batch=128,
-        rate=5e-5,
-        in_epochs=True,
-        every=1,
-        options={"size": 224, "sigma": 0.1, "model": "google/vit-base-patch16-224"},
+    "paper": epochs(
+        5, shared=1, batch=128, rate=5e-5, options={"size": 224, "sigma": 0.1, "model": "google/vit-base-patch16-224"}
     ),
 }
 PART = Part("", Photographs, PLANS, WITHOUT_SUBSPACE | BASELINE, "ImageNet-C 82.9% → 87.2%")

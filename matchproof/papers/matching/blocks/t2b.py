@@ -1,7 +1,8 @@
 """T2B: chest X-rays under acquisition noise (§8.2, B.3)."""
 
-from matchproof.deep.runner.design import BASELINE, WITHOUT_SUBSPACE, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import BASELINE, WITHOUT_SUBSPACE, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, smoke, standard
 from matchproof.papers.matching.models.resnet import RESNET_18
 from matchproof.papers.matching.tasks.corruptions import Radiographs
 
@@ -14,13 +15,8 @@ PLANS = {
         rate=2e-3,
         options={"size": 28, "sigma": 0.2, "model": (8, 16, 32), "stages": (0, 1, 2)},
     ),
-    "paper": Plan(
-        steps=30,
-        batch=32,
-        rate=1e-4,
-        in_epochs=True,
-        every=1,
-        options={"size": 224, "sigma": 0.1, "model": RESNET_18, "stages": (1, 2, 3)},
+    "paper": epochs(
+        30, batch=32, rate=1e-4, options={"size": 224, "sigma": 0.1, "model": RESNET_18, "stages": (1, 2, 3)}
     ),
 }
 ARMS = WITHOUT_SUBSPACE | {

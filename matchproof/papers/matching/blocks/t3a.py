@@ -1,21 +1,19 @@
 """T3A: human pose under occlusion (§8.3, B.4)."""
 
-from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import TINY_BACKBONE, beats, epochs, smoke, standard
 from matchproof.papers.matching.models.resnet import RESNET_18
 from matchproof.papers.matching.tasks.pose import PoseEstimation
 
 _FROZEN = {"size": 96, "model": RESNET_18, "frozen": {1: 48, 2: 64, 3: 32}, "width": 48}
 PLANS = {
-    "smoke": smoke(size=32, model=(8, 8, 8, 8), frozen={1: 4, 2: 4}, width=8, rank=2, estimated=16, within=0.1),
+    "smoke": smoke(size=32, **TINY_BACKBONE, within=0.1),
     "cpu": Plan(
         steps=150, shared=400, batch=32, rate=4e-3, options=_FROZEN | {"rank": 16, "estimated": 256, "within": 0.1}
     ),
-    "paper": Plan(
-        steps=30,
-        in_epochs=True,
-        every=1,
-        options={"size": 256, "model": RESNET_18, "frozen": {}, "rank": 16, "estimated": 1024, "within": 0.05},
+    "paper": epochs(
+        30, options={"size": 256, "model": RESNET_18, "frozen": {}, "rank": 16, "estimated": 1024, "within": 0.05}
     ),
 }
 PART = Part("", PoseEstimation, PLANS, STANDARD | BASELINE | {"VAT": Arm("vat")}, "PCK@0.05, occluded: 23.6% → 35.5%")

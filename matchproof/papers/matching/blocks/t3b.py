@@ -1,20 +1,19 @@
 """T3B: depth under changes of light (§8.3, B.5)."""
 
-from matchproof.deep.runner.design import BASELINE, STANDARD, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import BASELINE, STANDARD, Plan
+from matchproof.papers.matching.blocks.shorthand import TINY_BACKBONE, beats, epochs, equals, smoke, standard
 from matchproof.papers.matching.models.resnet import RESNET_18
 from matchproof.papers.matching.tasks.depth import DepthEstimation
 
 _FROZEN = {"size": (96, 128), "model": RESNET_18, "frozen": {1: 48, 2: 48, 3: 32}, "width": 32}
 PLANS = {
-    "smoke": smoke(size=(32, 32), model=(8, 8, 8, 8), frozen={1: 4, 2: 4}, width=8, rank=2, estimated=16),
+    "smoke": smoke(size=(32, 32), **TINY_BACKBONE),
     "cpu": Plan(steps=200, shared=500, batch=16, rate=3e-3, options=_FROZEN | {"rank": 32, "estimated": 256}),
-    "paper": Plan(
-        steps=50,
+    "paper": epochs(
+        50,
         batch=16,
         rate=2e-4,
-        in_epochs=True,
-        every=1,
         options={"size": (240, 320), "model": RESNET_18, "frozen": {}, "rank": 32, "estimated": 512},
     ),
 }

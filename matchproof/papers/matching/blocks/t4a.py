@@ -1,21 +1,17 @@
 """T4A: from photographs to sketches (§8.4, B.6)."""
 
-from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import TINY_BACKBONE, beats, epochs, equals, smoke, standard
 from matchproof.papers.matching.models.resnet import RESNET_18, RESNET_50
 from matchproof.papers.matching.tasks.sketches import SketchRecognition
 
 _FROZEN = {"size": 96, "model": RESNET_18, "frozen": {2: 96, 3: 96}, "width": 48}
 PLANS = {
-    "smoke": smoke(size=32, model=(8, 8, 8, 8), frozen={1: 4, 2: 4}, width=8, rank=2, estimated=16),
+    "smoke": smoke(size=32, **TINY_BACKBONE),
     "cpu": Plan(steps=200, shared=100, batch=32, rate=3e-3, options=_FROZEN | {"rank": 16, "estimated": None}),
-    "paper": Plan(
-        steps=19,
-        shared=1,
-        rate=1e-4,
-        in_epochs=True,
-        every=1,
-        options={"size": 224, "model": RESNET_50, "frozen": {}, "rank": 64, "estimated": 8192},
+    "paper": epochs(
+        19, shared=1, rate=1e-4, options={"size": 224, "model": RESNET_50, "frozen": {}, "rank": 64, "estimated": 8192}
     ),
 }
 ARMS = STANDARD | {"pixel-isotropic": Arm("consistency", "pixels"), "Deep CORAL": Arm("coral", "target")}

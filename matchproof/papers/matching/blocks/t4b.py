@@ -1,21 +1,20 @@
 """T4B: segmentation of rare classes in another domain (§8.4, B.7)."""
 
-from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import TINY_BACKBONE, beats, epochs, equals, smoke, standard
 from matchproof.papers.matching.models.resnet import RESNET_18, RESNET_50
 from matchproof.papers.matching.tasks.segmentation import Segmentation
 
 _FROZEN = {"size": (180, 240), "model": RESNET_18, "frozen": {1: 48, 2: 48}, "width": 32, "stride": 4}
 PLANS = {
-    "smoke": smoke(size=(32, 32), model=(8, 8, 8, 8), frozen={1: 4, 2: 4}, width=8, rank=2, estimated=16, stride=2),
+    "smoke": smoke(size=(32, 32), **TINY_BACKBONE, stride=2),
     "cpu": Plan(steps=150, shared=600, batch=8, rate=5e-3, options=_FROZEN | {"rank": 8, "estimated": None}),
-    "paper": Plan(
-        steps=29,
+    "paper": epochs(
+        29,
         shared=1,
         batch=4,
         rate=1e-4,
-        in_epochs=True,
-        every=1,
         options={"size": (512, 1024), "model": RESNET_50, "frozen": {}, "rank": 64, "estimated": 1024, "stride": 1},
     ),
 }

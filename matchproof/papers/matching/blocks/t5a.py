@@ -1,7 +1,8 @@
 """T5A: molecules under noise in the atoms' positions (§8.5, B.8)."""
 
-from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, smoke, standard
 from matchproof.papers.matching.tasks.molecules import MoleculeRegression
 
 PLANS = {
@@ -9,7 +10,7 @@ PLANS = {
     "cpu": Plan(
         steps=250, shared=1200, batch=32, rate=4e-3, tested=1000, options={"molecules": 14_000, "width": 32, "depth": 2}
     ),
-    "paper": Plan(steps=100, batch=128, in_epochs=True, every=1, options={"molecules": None, "width": 128, "depth": 4}),
+    "paper": epochs(100, batch=128, options={"molecules": None, "width": 128, "depth": 4}),
 }
 ARMS = STANDARD | BASELINE | {"matched, small σ": Arm("penalty", "small"), "VAT": Arm("vat")}
 PART = Part("", MoleculeRegression, PLANS, ARMS, "MAE at 0.2 Å: 52.1 → 41.5", lower=True)

@@ -1,19 +1,18 @@
 """T5B: code clones under renamed identifiers (§8.5, B.9)."""
 
-from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, smoke, standard
 from matchproof.papers.matching.tasks.code_clones import CloneDetection
 
 _SMALL = {"model": "sentence-transformers/all-MiniLM-L6-v2", "shape": {"width": 32, "depth": 1}}
 PLANS = {
     "smoke": smoke(pairs=64, tokens=24, model="", shape={"width": 8, "depth": 1}),
     "cpu": Plan(steps=250, shared=300, batch=32, rate=3e-3, options=_SMALL | {"pairs": 4000, "tokens": 64}),
-    "paper": Plan(
-        steps=10,
+    "paper": epochs(
+        10,
         batch=16,
         rate=2e-5,
-        in_epochs=True,
-        every=1,
         options={"model": "microsoft/codebert-base", "shape": None, "pairs": 20_000, "tokens": 256},
     ),
 }

@@ -1,7 +1,8 @@
 """T6A: speech recognition across accents (§8.6, B.10)."""
 
-from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, equals, smoke, standard
 from matchproof.papers.matching.tasks.speech import SpeechRecognition
 
 _CLIPS = {"frozen": True, "seconds": 0.96, "pooling": 6, "prompt": 1}
@@ -16,12 +17,10 @@ PLANS = {
         tested=400,
         options=_CLIPS | {"model": "openai/whisper-tiny", "tokens": 2, "rank": 32, "estimated": 400},
     ),
-    "paper": Plan(
-        steps=5,
+    "paper": epochs(
+        5,
         batch=8,
         rate=1e-5,
-        in_epochs=True,
-        every=1,
         rows=4000,
         options=_WHOLE | {"model": "openai/whisper-small", "rank": 32, "estimated": 2000},
     ),

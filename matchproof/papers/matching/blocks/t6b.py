@@ -1,13 +1,14 @@
 """T6B: activity recognition under sensor drift (§8.6, B.11)."""
 
-from matchproof.deep.runner.design import STANDARD, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import STANDARD, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, smoke, standard
 from matchproof.papers.matching.tasks.activity import ActivityRecognition
 
 PLANS = {
     "smoke": smoke(width=8, depth=1, stride=8, rank=4),
     "cpu": Plan(steps=300, shared=300, batch=32, rate=3e-3, options={"width": 32, "depth": 3, "stride": 4, "rank": 48}),
-    "paper": Plan(steps=35, in_epochs=True, every=1, options={"width": 64, "depth": 6, "stride": 1, "rank": 48}),
+    "paper": epochs(35, options={"width": 64, "depth": 6, "stride": 1, "rank": 48}),
 }
 PART = Part("", ActivityRecognition, PLANS, STANDARD, "balanced accuracy at L = 3: 27.9% → 41.0%")
 

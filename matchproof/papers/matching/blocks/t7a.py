@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from matchproof.deep.runner.design import STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, equals, smoke, standard
 from matchproof.papers.matching.tasks.dpo import PreferenceOptimisation
 from matchproof.papers.matching.tasks.reward_model import RewardModel
 
@@ -21,8 +22,8 @@ REWARD = Part(
     RewardModel,
     {
         "smoke": _TINY,
-        "cpu": Plan(steps=20, shared=1, batch=32, in_epochs=True, every=1, rows=320, tested=160, options=_SMALL),
-        "paper": Plan(steps=20, shared=1, batch=32, in_epochs=True, every=1, options=_LARGE),
+        "cpu": epochs(20, shared=1, batch=32, rows=320, tested=160, options=_SMALL),
+        "paper": epochs(20, shared=1, batch=32, options=_LARGE),
     },
     ARMS,
     "honest preference 61.5% → 86.5%",
@@ -33,7 +34,7 @@ DPO = Part(
     {
         "smoke": replace(_TINY, shared=0),
         "cpu": Plan(steps=40, batch=8, rate=1e-2, rows=320, tested=160, options=_SMALL),
-        "paper": Plan(steps=1, batch=4, rate=5e-5, in_epochs=True, every=1, rows=240, options=_LARGE),
+        "paper": epochs(1, batch=4, rate=5e-5, rows=240, options=_LARGE),
     },
     ARMS | {"untuned": Arm("untrained")},
     "Style TDI 2.408 → 1.836",

@@ -1,7 +1,8 @@
 """T7B: a vision transformer under adversarial attack (§8.7, B.13)."""
 
-from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Block, Part, Plan, smoke
-from matchproof.deep.runner.predictions import beats, equals, standard
+from matchproof.deep.runner.block import Block, Part
+from matchproof.deep.runner.design import BASELINE, STANDARD, Arm, Plan
+from matchproof.papers.matching.blocks.shorthand import beats, epochs, equals, smoke, standard
 from matchproof.papers.matching.blocks.t2a import SMALL, TINY
 from matchproof.papers.matching.tasks.adversarial import AdversarialRobustness, masking
 
@@ -18,12 +19,10 @@ PLANS = {
         options={"size": 32, "model": SMALL, "rank": 16, "estimated": 512, "validated": 400, "checked": 100}
         | {"attack_steps": 10, "training_steps": 3},
     ),
-    "paper": Plan(
-        steps=64,
+    "paper": epochs(
+        64,
         shared=11,
         batch=1024,
-        in_epochs=True,
-        every=1,
         options={"size": 32, "model": VIT_SMALL, "rank": 16, "estimated": 8192, "validated": 2000, "checked": 2000}
         | {"attack_steps": 20, "training_steps": 7},
     ),

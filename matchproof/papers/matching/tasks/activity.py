@@ -5,7 +5,7 @@ import torch
 from torch import Generator, Tensor, nn
 
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.network import Estimates, Network
 from matchproof.deep.runner.rows import Rows
 from matchproof.deep.runner.task import Cell
 from matchproof.numerics.estimation.streaming.deltas import Pairs
@@ -43,8 +43,10 @@ class ActivityRecognition(Classification):
             Rows.of(x=(s.signals - mean) / np.maximum(deviation, 1e-9), y=s.labels)
             for s in (data.train, data.validation, data.test)
         )
-        self.train, test = train.some(self.plan.rows), test.some(self.plan.tested)
-        self.validation = {"shifted": validation.some(self.plan.tested).shifted(drift(LEVELS["shifted"]), "validation")}
+        self.train, test = train.subsample(self.plan.rows), test.subsample(self.plan.tested)
+        self.validation = {
+            "shifted": validation.subsample(self.plan.tested).shifted(drift(LEVELS["shifted"]), "validation")
+        }
         self.test = {name: test.shifted(drift(level), "test") for name, level in LEVELS.items()}
         self.sweep = ("stress level L", LEVELS)
 
@@ -52,11 +54,11 @@ class ActivityRecognition(Classification):
         encoder = TCN(self.channels, self.plan["width"], self.plan["depth"], self.plan["stride"])
         return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
-        x, rank = self.train.some(1024).whole(1024)["x"], self.plan["rank"]
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
+        x, rank = self.train.subsample(1024).load(1024)["x"], self.plan["rank"]
         drifted = drift(EXPECTED)(x, Generator().manual_seed(int(rng.integers(2**62))))
         return {"matched": {"input": Pairs(rank=rank, sketch=4 * rank).update(x, drifted).nuisance()}}
 
     def examples(self) -> dict[str, list[Cell]]:
-        batch = self.shown().whole()
+        batch = self.shown().load()
         return {"input": [sample_pictures.traces(x) for x in batch["x"]], "truth": self.names(batch["y"])}

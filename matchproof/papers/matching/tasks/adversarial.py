@@ -7,10 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from matchproof.deep.estimators.attacks import Attacks, Gradients
-from matchproof.deep.runner import shared_start
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed
-from matchproof.deep.runner.rows import Batch, Rows, on
+from matchproof.deep.runner.network import Estimates, Network
+from matchproof.deep.runner.rows import Batch, Rows, to_device
 from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.papers.matching.data import cifar10, labelled_images
 from matchproof.papers.matching.models.vit import ViT
@@ -45,8 +44,8 @@ class AdversarialRobustness(Classification):
         data = cifar10.load(setting.data, size, papers=True) if setting.data else labelled_images.invented(size)
         self.origin, self.classes = data.origin, data.train.classes
         train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
-        self.train, clean = train.some(self.plan.rows), test.some(self.plan.tested)
-        self.validation = {"clean": validation.some(self.plan["validated"])}
+        self.train, clean = train.subsample(self.plan.rows), test.subsample(self.plan.tested)
+        self.validation = {"clean": validation.subsample(self.plan["validated"])}
         self.test = {"clean": clean, "σ = 0.1": clean.shifted(shifts.gaussian(0.1), "noise")}
         self.sweep = ("radius of the attack, in 255ths", {"PGD@0": 0, "PGD@2": 2, "PGD@4": 4})
 
@@ -54,25 +53,27 @@ class AdversarialRobustness(Classification):
         encoder = ViT(self.plan["model"], self.plan["size"])
         return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
 
-    def varied(self, batch: Batch) -> Batch:
+    def augmented(self, batch: Batch) -> Batch:
         return batch | {"x": shifts.flipped_and_cropped(batch["x"])}
 
     def _attacked(self, network: Network, batch: Batch, radius: float, steps: int) -> Batch:
-        batch = on(self.device, batch)
+        batch = to_device(self.device, batch)
         attack = Attacks(network, epsilon=radius / 255, steps=steps, bounds=(0.0, 1.0))
         return batch | {"x": (batch["x"] + attack.deltas(batch["x"], batch["y"])).clamp(0, 1)}
 
     def _under(self, network: Network, rows: Rows, radius: float = RADIUS, steps: int | None = None) -> Rows:
         return rows.mapped(lambda batch: self._attacked(network, batch, radius, steps or self.plan["attack_steps"]))
 
-    def twin(self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator) -> Batch:
+    def second_view(
+        self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator
+    ) -> Batch:
         return self._attacked(network, batch, RADIUS, 1 if kind == "FGSM" else self.plan["training_steps"])
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         rank, steps = self.plan["rank"], self.plan["attack_steps"]
         attacks = Attacks(network, epsilon=RADIUS / 255, steps=steps, bounds=(0.0, 1.0), rank=rank, sketch=8 * rank)
         gradients = Gradients(network, rank=rank, sketch=8 * rank)
-        for batch in self.train.chosen(rng.permutation(len(self.train))[: self.plan["estimated"]]).batches(256):
+        for batch in self.train.take(rng.permutation(len(self.train))[: self.plan["estimated"]]).batches(256):
             attacks.update(batch["x"], batch["y"])
             gradients.update(batch["x"], batch["y"])
         # These few directions are given the whole of an attack's energy, ε² for each pixel.
@@ -83,11 +84,11 @@ class AdversarialRobustness(Classification):
         }
 
     def validate(self, network: Network) -> float:
-        return float(self.scored(network, self._under(network, self.validation["clean"]))[0])
+        return float(self.fold_scores(network, self._under(network, self.validation["clean"]))[0])
 
     def evaluate(self, network: Network, seed: int) -> Scores:
-        clean, shared = self.test["clean"], shared_start.load(self, seed)[0]
-        few = clean.some(self.plan["checked"])
+        clean, shared = self.test["clean"], self.load_start(seed)[0]
+        few = clean.subsample(self.plan["checked"])
 
         def signs(x: Tensor, source: torch.Generator) -> Tensor:
             return (x + RADIUS / 255 * torch.randn(x.shape, generator=source).sign()).clamp(0, 1)
@@ -103,7 +104,7 @@ class AdversarialRobustness(Classification):
             "transfer@4": self._under(shared, few, steps=1),
             "random@4": few.shifted(signs, "signs"),
         }
-        return {name: self.scored(network, rows) for name, rows in conditions.items()}
+        return {name: self.fold_scores(network, rows) for name, rows in conditions.items()}
 
     def shown(self) -> Rows:
-        return self.test["clean"].some(SHOWN)
+        return self.test["clean"].subsample(SHOWN)

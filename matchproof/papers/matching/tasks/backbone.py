@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from matchproof.deep.runner.network import Network, Placed, samples
+from matchproof.deep.runner.network import BySite, Estimates, Network, as_rows
 from matchproof.deep.runner.network_task import NetworkTask
-from matchproof.deep.runner.rows import Batch, Rows, on
+from matchproof.deep.runner.rows import Batch, Rows, to_device
 from matchproof.deep.runner.splits import Domains
 from matchproof.deep.runner.task import SHOWN
 from matchproof.numerics.estimation.streaming.deltas import Deltas
@@ -27,8 +27,8 @@ class BackboneTask(NetworkTask):
     `raw` are the training rows as pictures, and `pictured` the few that the report shows.
     """
 
-    raw: Rows
-    pictured: Rows
+    train_pictures: Rows
+    shown_pictures: Rows
     decoder: str
 
     @cached_property
@@ -46,9 +46,9 @@ class BackboneTask(NetworkTask):
     @cached_property
     def _components(self) -> dict[int, tuple[Tensor, Tensor]]:
         """Each stage's mean and leading axes, from training rows. Each stage gets a mean variance of 1."""
-        maps, found = self._maps(self.raw.some(FITTED_ROWS).whole()), {}
+        maps, found = self._maps(self.train_pictures.subsample(FITTED_ROWS).load()), {}
         for stage, count in self.plan["frozen"].items():
-            rows = samples(maps[stage], "independent").cpu().double()
+            rows = as_rows(maps[stage], "independent").cpu().double()
             values, vectors = torch.linalg.eigh(rows.T.cov())
             axes = vectors[:, -count:] / values[-count:].mean().sqrt()
             found[stage] = rows.mean(0).float().to(self.device), axes.float().to(self.device)
@@ -61,12 +61,12 @@ class BackboneTask(NetworkTask):
         ]
         return batch | {"x": torch.cat([resized(part, parts[0].shape[-2:]) for part in parts], 1)}
 
-    def front(self, name: str, rows: Rows) -> Rows:
-        return self.kept(name, rows.mapped(self._features)) if self.plan["frozen"] else rows
+    def features(self, name: str, rows: Rows) -> Rows:
+        return self.cached(name, rows.mapped(self._features)) if self.plan["frozen"] else rows
 
     def show(self, rows: Rows) -> None:
-        self.pictured = self.kept("pictured", rows.some(SHOWN))
-        self._shown = self.front("shown", self.pictured)
+        self.shown_pictures = self.cached("pictured", rows.subsample(SHOWN))
+        self._shown = self.features("shown", self.shown_pictures)
 
     def shown(self) -> Rows:
         return self._shown
@@ -76,13 +76,13 @@ class BackboneTask(NetworkTask):
             return ResNet(self.plan["model"], self.decoder)
         return TopLayers(sum(self.plan["frozen"].values()), self.plan["width"], pooled=self.decoder == "pool")
 
-    def gram(self, network: Network, before: Rows, after: Rows, sites: list[str]) -> Placed:
+    def gram(self, network: Network, before: Rows, after: Rows, sites: list[str]) -> BySite:
         """The leading directions of the second moment of after − before, at each site."""
         found: dict[str, Deltas] = {}
         for pair in zip(before.batches(32), after.batches(32), strict=True):
             first, second = (self.at_sites(network, batch) for batch in pair)
             for site in sites:
-                deltas = samples(second[site] - first[site], self.positions)
+                deltas = as_rows(second[site] - first[site], self.positions)
                 rank = min(self.plan["rank"], deltas.shape[1] // 2)
                 found.setdefault(site, Deltas(rank=rank, sketch=8 * rank)).update(deltas)
         return {site: estimator.nuisance() for site, estimator in found.items()}
@@ -92,13 +92,13 @@ class KnownShiftTask(BackboneTask):
     """D3: the nuisance is estimated from training pictures before and after a known change."""
 
     def expect(self, shift: shifts.Shift, positions: str) -> None:
-        self.train, count = self.front("train", self.raw), self.plan["estimated"]
-        self._changed = self.front("changed", self.raw.some(count).shifted(shift, "estimate"))
+        self.train, count = self.features("train", self.train_pictures), self.plan["estimated"]
+        self._changed = self.features("changed", self.train_pictures.subsample(count).shifted(shift, "estimate"))
         self.positions = positions if self.plan["frozen"] else None
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         site = "input" if self.plan["frozen"] else "body.input"
-        return {"matched": self.gram(network, self.train.some(len(self._changed)), self._changed, [site])}
+        return {"matched": self.gram(network, self.train.subsample(len(self._changed)), self._changed, [site])}
 
 
 class DomainShiftTask(BackboneTask):
@@ -109,14 +109,17 @@ class DomainShiftTask(BackboneTask):
     def divide(self, data: Domains[T], source: Callable[[T], Rows], target: Callable[[T], Rows]) -> None:
         """`source` and `target` give the rows of a split of their domain."""
         tested = self.plan.tested
-        self.raw, shifted = source(data.source.train).some(self.plan.rows), target(data.target.test).some(tested)
-        self.train = self.front("train", self.raw)
-        self.pool = self.front("pool", target(data.target.train).some(self.plan["estimated"]))
-        self._noisy = self.front("noisy", self.raw.shifted(shifts.gaussian(PIXEL_SIGMA), "pixels"))
-        self.validation = {"shifted": self.front("validation", target(data.target.validation).some(tested))}
+        self.train_pictures, shifted = (
+            source(data.source.train).subsample(self.plan.rows),
+            target(data.target.test).subsample(tested),
+        )
+        self.train = self.features("train", self.train_pictures)
+        self.pool = self.features("pool", target(data.target.train).subsample(self.plan["estimated"]))
+        self._noisy = self.features("noisy", self.train_pictures.shifted(shifts.gaussian(PIXEL_SIGMA), "pixels"))
+        self.validation = {"shifted": self.features("validation", target(data.target.validation).subsample(tested))}
         self.test = {
-            "clean": self.front("clean", source(data.source.test).some(tested)),
-            "shifted": self.front("shifted", shifted),
+            "clean": self.features("clean", source(data.source.test).subsample(tested)),
+            "shifted": self.features("shifted", shifted),
         }
         self.show(shifted)
 
@@ -124,12 +127,14 @@ class DomainShiftTask(BackboneTask):
         """A training row for each row of the pool."""
         return rng.integers(len(self.train), size=len(self.pool))
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         sites = ["input", "middle"] if self.plan["frozen"] else [f"body.after.{k}" for k in range(4)]
-        return {"matched": self.gram(network, self.train.chosen(self.partners(rng)), self.pool, sites)}
+        return {"matched": self.gram(network, self.train.take(self.partners(rng)), self.pool, sites)}
 
-    def twin(self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator) -> Batch:
+    def second_view(
+        self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator
+    ) -> Batch:
         if kind == "pixels":
-            return on(self.device, self._noisy[rows])
+            return to_device(self.device, self._noisy[rows])
         drawn = torch.randint(len(self.pool), (len(rows),), generator=source, device=self.device)
-        return on(self.device, self.pool[drawn.cpu().numpy()])
+        return to_device(self.device, self.pool[drawn.cpu().numpy()])

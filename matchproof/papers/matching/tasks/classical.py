@@ -15,7 +15,7 @@ import numpy as np
 
 from matchproof.deep.runner import controls, ranks
 from matchproof.deep.runner.rows import seed_of
-from matchproof.deep.runner.task import SHOWN, Cell, Job, Task, folds, stored
+from matchproof.deep.runner.task import SHOWN, Cell, Job, Task, cell_json, fold_totals
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.models import metric_learning
@@ -105,7 +105,7 @@ class ClassicalTask(Task):
             if self.classes
             else ((y - y.mean()) @ x)[None]
         )
-        return controls.leading(rows, matched)
+        return controls.leading_directions(rows, matched)
 
     def _fitted(self, job: Job, problem: Problem) -> tuple[dict[str, Model], Callable[[bool, Floats], Floats]]:
         """The models, and what is done to rows before they see them, given whether those are from the source."""
@@ -130,10 +130,10 @@ class ClassicalTask(Task):
 
     def _score(self, said: np.ndarray, truth: np.ndarray) -> np.ndarray:
         each = said == truth if self.classes else np.square(said - truth)
-        return np.array([total / count for total, count in folds(np.stack([each, np.ones(len(each))], 1))])
+        return np.array([total / count for total, count in fold_totals(np.stack([each, np.ones(len(each))], 1))])
 
     def run(self, job: Job) -> dict[str, Any]:
-        return ranks.by_first(lambda: self._run(job))
+        return ranks.on_first(lambda: self._run(job))
 
     def _run(self, job: Job) -> dict[str, Any]:
         found: dict[str, list[np.ndarray]] = {}
@@ -155,7 +155,7 @@ class ClassicalTask(Task):
                     if self.classes and condition == "shifted":
                         found.setdefault(f"{name}, shifted", []).append(score)
                 if job.shows and condition == "shifted" and not shown:
-                    shown = [stored(cell) for cell in self.named(said)]
+                    shown = [cell_json(cell) for cell in self.named(said)]
         scores = {name: np.mean(each, 0).tolist() for name, each in found.items()}
         outcome = {"scores": scores, "shown": shown} if job.final else {"validation": scores["shifted"][0]}
         return outcome | {"seconds": seconds, "steps": 0, "curve": []}

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from matchproof.deep.runner import controls
-from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.network import BySite, Network
 from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
@@ -57,21 +57,21 @@ class Classification(NetworkTask):
     def names(self, labels: Tensor) -> list[Cell]:
         return [self.classes[label] for label in labels.tolist()]
 
-    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+    def describe(self, output: Tensor, batch: Batch) -> list[Cell]:
         return self.names(output.argmax(1))
 
     def examples(self) -> dict[str, list[Cell]]:
-        batch = self.shown().whole()
+        batch = self.shown().load()
         return {"input": list(batch["x"]), "truth": self.names(batch["y"])}
 
-    def signal(self, network: Network, matched: Placed) -> Placed:
+    def signal(self, network: Network, matched: BySite) -> BySite:
         """Where the nuisance is over the whole input, the signal is where the class means differ."""
         if self.positions:
             return super().signal(network, matched)
         ((site, like),) = matched.items()
         sums, counts = torch.zeros(len(self.classes), like.dimension), torch.zeros(len(self.classes), 1)
-        for batch in self.train.some(MEAN_ROWS).batches(256):
+        for batch in self.train.subsample(MEAN_ROWS).batches(256):
             sums.index_add_(0, batch["y"], batch["x"].flatten(1))
             counts.index_add_(0, batch["y"], torch.ones(len(batch["y"]), 1))
         means = (sums / counts)[counts[:, 0] > 0].double()
-        return {site: controls.leading((means - means.mean(0)).numpy(), like)}
+        return {site: controls.leading_directions((means - means.mean(0)).numpy(), like)}

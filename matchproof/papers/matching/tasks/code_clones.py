@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.network import Estimates, Network
 from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import Cell, Scores
 from matchproof.numerics.estimation.streaming.deltas import Block
@@ -51,14 +51,14 @@ class CloneDetection(Classification):
             x, roles = torch.stack([pair(k) for k in rows.tolist()]).unbind(1)
             return {"x": x, "roles": roles, "y": torch.tensor(split.labels[rows])}
 
-        return self.kept(name, Rows(len(split), fetch).some(count))
+        return self.cached(name, Rows(len(split), fetch).subsample(count))
 
     def network(self) -> Network:
         encoder = CodeNetwork(self.plan["model"], self.plan["shape"], len(self.tokenizer))
         return Network(encoder, PairHead(encoder.width))
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
-        batch = self.train.chosen(rng.permutation(len(self.train))[:64]).whole()
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
+        batch = self.train.take(rng.permutation(len(self.train))[:64]).load()
         embedded, roles = self.at_sites(network, batch)["input"].flatten(0, 1), batch["roles"].flatten()
         width = embedded.shape[1] // ROLES
         identifiers, keywords = (
@@ -74,7 +74,7 @@ class CloneDetection(Classification):
         return scores | {"rename ratio": scores["shifted"] / scores["clean"]}
 
     def examples(self) -> dict[str, list[Cell]]:
-        batch = self.shown().whole()
+        batch = self.shown().load()
         sides: dict[str, list[Cell]] = {
             name: [self.tokenizer.decode(pair[k, :32], skip_special_tokens=True) + " …" for pair in batch["x"]]
             for k, name in enumerate(("first", "second, renamed"))

@@ -7,7 +7,7 @@ import torch
 from torch import Generator, Tensor, nn
 
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.network import Estimates, Network
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.splits import Splits
 from matchproof.deep.runner.task import SHOWN, Scores
@@ -42,14 +42,14 @@ class _Noisy(Classification):
     def _divide(self, data: Splits[labelled_images.Labelled], levels: Mapping[str, float]) -> None:
         self.origin, self.classes = data.origin, data.train.classes
         train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
-        self.train, clean = train.some(self.plan.rows), test.some(self.plan.tested)
+        self.train, clean = train.subsample(self.plan.rows), test.subsample(self.plan.tested)
         noise = shifts.gaussian(self.plan["sigma"])
-        self.validation = {"noise": validation.some(self.plan.tested).shifted(noise, "validation")}
+        self.validation = {"noise": validation.subsample(self.plan.tested).shifted(noise, "validation")}
         self.test = {"clean": clean} | {name: clean.shifted(shifts.gaussian(s), name) for name, s in levels.items()}
         self.sweep = ("σ of the noise", {"clean": 0.0, **levels})
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
-        x = self.train.some(64).whole()["x"]
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
+        x = self.train.subsample(64).load()["x"]
         noisy = shifts.gaussian(self.plan["sigma"])(x, Generator().manual_seed(int(rng.integers(2**62))))
         return {"matched": {self.site: Isotropic().update(noisy - x).nuisance()}}
 
@@ -67,16 +67,16 @@ class Photographs(_Noisy):
         given: dict[str, labelled_images.Labelled] = {}
         if setting.data and data.origin.is_original:
             given, self.origin = imagenet.corruptions(setting.data, size, data)
-        self.unseen = {name: pictures(s.images, y=s.labels).some(self.plan.tested) for name, s in given.items()} or {
-            name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()
-        }
+        self.unseen = {
+            name: pictures(s.images, y=s.labels).subsample(self.plan.tested) for name, s in given.items()
+        } or {name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()}
         self.test = {**self.test, **self.unseen}
 
     def network(self) -> Network:
         encoder = ViT(self.plan["model"], self.plan["size"])
         return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
 
-    def varied(self, batch: Batch) -> Batch:
+    def augmented(self, batch: Batch) -> Batch:
         return batch | {"x": shifts.flipped_and_cropped(batch["x"])}
 
     def evaluate(self, network: Network, seed: int) -> Scores:
@@ -84,7 +84,7 @@ class Photographs(_Noisy):
         return {"clean": scores["clean"], "shifted": np.mean([scores[name] for name in self.unseen], 0)} | scores
 
     def shown(self) -> Rows:
-        return next(iter(self.unseen.values())).some(SHOWN)
+        return next(iter(self.unseen.values())).subsample(SHOWN)
 
 
 class Radiographs(_Noisy):
@@ -104,7 +104,9 @@ class Radiographs(_Noisy):
         encoder = ResNet(self.plan["model"], "pool", fine=self.plan["size"] < 64)
         return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
 
-    def twin(self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator) -> Batch:
+    def second_view(
+        self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator
+    ) -> Batch:
         x: Tensor = shifts.toned(batch["x"], shifts.uniform(batch["x"], source, 0.85, 1.15))
         sigma = shifts.uniform(x, source, self.plan["sigma"] / 2, self.plan["sigma"])
         return batch | {"x": shifts.gaussian(sigma)(x, source)}

@@ -35,16 +35,22 @@ class DepthEstimation(KnownShiftTask):
         self.origin, self.is_metric = data.origin, data.train.is_metric
         self.measure = "AbsRel" if self.is_metric else "AbsRel after scaling"
         train, validation, test = (pictures(s.images, y=s.depths) for s in (data.train, data.validation, data.test))
-        self.raw, test, light = train.some(self.plan.rows), test.some(self.plan.tested), shifts.photometric(HARD)
+        self.train_pictures, test, light = (
+            train.subsample(self.plan.rows),
+            test.subsample(self.plan.tested),
+            shifts.photometric(HARD),
+        )
         self.expect(light, "independent")
-        self.validation = {"shifted": self.front("validation", validation.some(self.plan.tested).shifted(light, "v"))}
+        self.validation = {
+            "shifted": self.features("validation", validation.subsample(self.plan.tested).shifted(light, "v"))
+        }
         rows = {
             "clean": test,
             "mild": test.shifted(shifts.photometric(HARD / 2), "test"),
             "shifted": test.shifted(light, "test"),
             "rotation 5°": test.shifted(shifts.turned(5), "test").mapped(self._turned),
         }
-        self.test = {name: self.front(name, each) for name, each in rows.items()}
+        self.test = {name: self.features(name, each) for name, each in rows.items()}
         self.sweep = ("largest logarithm of a factor of light", {"clean": 0, "mild": HARD / 2, "shifted": HARD})
         self.show(rows["shifted"])
 
@@ -71,7 +77,7 @@ class DepthEstimation(KnownShiftTask):
         return torch.stack([errors.sum((1, 2)), known.sum((1, 2))], 1)
 
     def chance(self) -> float:
-        depth = self.raw.some(256).whole()["y"]
+        depth = self.train_pictures.subsample(256).load()["y"]
         usual = (depth.clamp(min=1e-6).log() * (depth > 0)).sum(0) / (depth > 0).sum(0).clamp(min=1)
         tallies = [self.tally(usual.expand(len(b["y"]), 1, -1, -1), b) for b in self.test["clean"].batches(64)]
         return self.score(torch.cat(tallies).sum(0).numpy())
@@ -81,8 +87,8 @@ class DepthEstimation(KnownShiftTask):
         return [sample_pictures.coloured((log - log.median()) / 2 + 0.5, "viridis") for log in logs]
 
     def examples(self) -> dict[str, list[Cell]]:
-        batch = self.pictured.whole()
+        batch = self.shown_pictures.load()
         return {"input": list(batch["x"]), "truth": self._drawn(batch["y"].clamp(min=1e-6).log())}
 
-    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+    def describe(self, output: Tensor, batch: Batch) -> list[Cell]:
         return self._drawn(resized(output.float(), batch["y"].shape[1:])[:, 0])

@@ -7,8 +7,8 @@ from torch.nn import functional
 
 from matchproof.deep.diagnostics import style_tdi
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed
-from matchproof.deep.runner.rows import Batch, Rows, on
+from matchproof.deep.runner.network import Estimates, Network
+from matchproof.deep.runner.rows import Batch, Rows, to_device
 from matchproof.deep.runner.task import FOLDS, Scores
 from matchproof.papers.matching.models import causal_lm
 from matchproof.papers.matching.tasks.preferences import AS_IN_TRAINING, PreferenceTask, pooled
@@ -36,17 +36,17 @@ class PreferenceOptimisation(PreferenceTask):
         total = torch.logaddexp(logits.logsumexp(1), own.masked_fill(wanted < logits.shape[1], -torch.inf))
         return torch.zeros(answer.shape, device=z.device).masked_scatter(answer, own - total).sum(2)
 
-    def finished(self, name: str, lower: Rows) -> Rows:
+    def prepared(self, name: str, lower: Rows) -> Rows:
         def reference(batch: Batch) -> Batch:
-            batch = on(self.device, batch)
+            batch = to_device(self.device, batch)
             return {"reference": self._likelihood(self.untuned(batch["x"], batch["answer"]), batch)}
 
         if name.startswith("styles"):
             return lower
-        before = self.kept(f"reference {name}", lower.mapped(reference))
+        before = self.cached(f"reference {name}", lower.mapped(reference))
         return Rows(len(lower), lambda rows: lower[rows] | before[rows])
 
-    def fed(self, batch: Batch) -> Batch:
+    def encoder_inputs(self, batch: Batch) -> Batch:
         end = int(batch["answer"].any(0).any(0).nonzero().max()) + 1
         return {name: batch[name][:, :, :end] for name in self.inputs}
 
@@ -57,16 +57,16 @@ class PreferenceOptimisation(PreferenceTask):
         z = functional.pad(z, (0, 0, 0, batch["answer"].shape[2] - z.shape[2]))
         return BETA * (self._likelihood(z, batch) - batch["reference"])
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         states = []
         for batch in self.rewrites.batches(4):
-            answer = self.fed(batch)["answer"]
+            answer = self.encoder_inputs(batch)["answer"]
             states.append(pooled(self.at_sites(network, batch)["input"].view(*answer.shape, -1), answer))
         return self.grams(torch.cat(states))
 
     @torch.no_grad()
     def _states(self, network: Network, rows: Rows) -> Tensor:
-        fed = (self.fed(on(self.device, batch)) for batch in rows.batches(4))
+        fed = (self.encoder_inputs(to_device(self.device, batch)) for batch in rows.batches(4))
         return torch.cat([pooled(network.encoder(**batch), batch["answer"]) for batch in fed]).cpu()
 
     @staticmethod

@@ -6,7 +6,7 @@ from torch import Generator, Tensor, nn
 from torch.nn import functional
 
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed
+from matchproof.deep.runner.network import Estimates, Network
 from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
@@ -44,8 +44,8 @@ class MoleculeRegression(NetworkTask):
             Rows.of(elements=s.elements, places=s.positions, y=s.targets).mapped(self._graphs)
             for s in (data.train, data.validation, data.test)
         )
-        test, levels = test.some(self.plan.tested), {"σ = 0.05 Å": 0.05, "σ = 0.1 Å": 0.1, "shifted": TESTED}
-        self.validation = {"shifted": validation.some(self.plan.tested).shifted(_jitter(TESTED), "validation")}
+        test, levels = test.subsample(self.plan.tested), {"σ = 0.05 Å": 0.05, "σ = 0.1 Å": 0.1, "shifted": TESTED}
+        self.validation = {"shifted": validation.subsample(self.plan.tested).shifted(_jitter(TESTED), "validation")}
         self.test = {"clean": test} | {name: test.shifted(_jitter(sigma), "test") for name, sigma in levels.items()}
         self.sweep = ("σ of the positions, in Å", {"clean": 0.0, **levels})
 
@@ -71,8 +71,8 @@ class MoleculeRegression(NetworkTask):
     def chance(self) -> float:
         return float(torch.cat([batch["y"] for batch in self.test["clean"].batches(512)]).abs().mean())
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
-        x = self.train.some(256).whole()["x"]
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
+        x = self.train.subsample(256).load()["x"]
         deltas = _jitter(LARGE)(x, Generator().manual_seed(int(rng.integers(2**62)))) - x
         matched = Block(range(ELEMENTS, ELEMENTS + 3)).update(deltas.flatten(0, 1)).nuisance()
         # Carbon, nitrogen and oxygen: as many coordinates as the positions have.
@@ -80,16 +80,16 @@ class MoleculeRegression(NetworkTask):
         small = matched * (SMALL / LARGE) ** 2
         return {"matched": {"input": matched}, "small": {"input": small}, "signal": {"input": signal}}
 
-    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+    def describe(self, output: Tensor, batch: Batch) -> list[Cell]:
         values = (output.cpu() * self.deviation + self.mean).tolist()
         return [
             ", ".join(f"{name} {value:.3g}" for name, value in zip(self.names[:2], row, strict=False)) for row in values
         ]
 
     def examples(self) -> dict[str, list[Cell]]:
-        batch = self.shown().whole()
+        batch = self.shown().load()
         counts = batch["x"][..., :ELEMENTS].sum(1).round().long().tolist()
         formulas: list[Cell] = [
             "".join(f"{'HCNOF'[k]}{row[k] if row[k] > 1 else ''}" for k in (1, 0, 4, 2, 3) if row[k]) for row in counts
         ]
-        return {"input": formulas, "truth": self.cells(batch["y"], batch)}
+        return {"input": formulas, "truth": self.describe(batch["y"], batch)}

@@ -43,15 +43,21 @@ class PoseEstimation(KnownShiftTask):
         train, validation, test = (
             pictures(s.images, joints=s.joints, visible=s.visible) for s in (data.train, data.validation, data.test)
         )
-        self.raw, test, hide = train.some(self.plan.rows), test.some(self.plan.tested), shifts.occluded(HIDDEN)
+        self.train_pictures, test, hide = (
+            train.subsample(self.plan.rows),
+            test.subsample(self.plan.tested),
+            shifts.occluded(HIDDEN),
+        )
         self.expect(hide, "independent")
-        self.validation = {"shifted": self.front("validation", validation.some(self.plan.tested).shifted(hide, "v"))}
+        self.validation = {
+            "shifted": self.features("validation", validation.subsample(self.plan.tested).shifted(hide, "v"))
+        }
         rows = {
             "clean": test,
             "20% hidden": test.shifted(shifts.occluded(0.2), "test"),
             "shifted": test.shifted(hide, "test"),
         }
-        self.test = {name: self.front(name, each) for name, each in rows.items()}
+        self.test = {name: self.features(name, each) for name, each in rows.items()}
         self.sweep = ("share of the picture that is hidden", {"clean": 0, "20% hidden": 0.2, "shifted": HIDDEN})
         self.show(rows["shifted"])
 
@@ -80,11 +86,11 @@ class PoseEstimation(KnownShiftTask):
         return self.score(torch.cat(hits).sum(0).numpy())
 
     def _drawn(self, joints: Tensor) -> list[Cell]:
-        batch = self.pictured.whole()
+        batch = self.shown_pictures.load()
         return list(map(sample_pictures.marked, batch["x"], joints, batch["visible"]))
 
     def examples(self) -> dict[str, list[Cell]]:
-        return {"truth": self._drawn(self.pictured.whole()["joints"])}
+        return {"truth": self._drawn(self.shown_pictures.load()["joints"])}
 
-    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+    def describe(self, output: Tensor, batch: Batch) -> list[Cell]:
         return self._drawn(located(output))

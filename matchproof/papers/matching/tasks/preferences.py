@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Placed
+from matchproof.deep.runner.network import Estimates
 from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows, seed_of
 from matchproof.deep.runner.task import SHOWN, Cell
@@ -105,11 +105,11 @@ class PreferenceTask(NetworkTask):
             }
 
         # Both parts keep these under one name, so the frozen layers run once.
-        lower = self.kept(f"{kind} {split} {count}", Rows(len(getattr(self.data, split)), fetch).some(count))
-        return self.finished(f"{kind} {split} {count}", lower)
+        lower = self.cached(f"{kind} {split} {count}", Rows(len(getattr(self.data, split)), fetch).subsample(count))
+        return self.prepared(f"{kind} {split} {count}", lower)
 
     @abstractmethod
-    def finished(self, name: str, lower: Rows) -> Rows:
+    def prepared(self, name: str, lower: Rows) -> Rows:
         """The rows that the part trains on, from what the frozen layers give."""
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
@@ -122,20 +122,22 @@ class PreferenceTask(NetworkTask):
     def chance(self) -> float:
         return 0.5
 
-    def grams(self, states: Tensor) -> dict[str, Placed]:
+    def grams(self, states: Tensor) -> Estimates:
         """From (prompts, texts, features): a true answer, its rewrites, and a false answer."""
         rank = self.plan["rank"]
         matched = Styles(rank=rank, sketch=4 * rank).update(states[:, 0], states[:, 1:-1]).nuisance()
         content = Deltas(sketch=2 * rank, shrinkage=0.1).update(states[:, -1] - states[:, 0]).nuisance()
         return {"matched": {"input": matched}, "content": {"input": content.with_trace(matched.trace)}}
 
-    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+    def describe(self, output: Tensor, batch: Batch) -> list[Cell]:
         return [
             f"{'true' if gap > 0 else 'false'}, by {abs(gap):.2f}" for gap in (output[:, 0] - output[:, 1]).tolist()
         ]
 
     def examples(self) -> dict[str, list[Cell]]:
-        numbers = Rows.of(k=np.arange(len(self.data.test))).some(self.plan.tested).some(SHOWN).whole()["k"].tolist()
+        numbers = (
+            Rows.of(k=np.arange(len(self.data.test))).subsample(self.plan.tested).subsample(SHOWN).load()["k"].tolist()
+        )
         texts = [self._texts("choices", "test", k) for k in numbers]
         return {
             "question": [q for q, _ in texts],

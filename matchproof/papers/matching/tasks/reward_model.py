@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed, Site
-from matchproof.deep.runner.rows import Batch, Rows, on
-from matchproof.deep.runner.task import Scores, folds
+from matchproof.deep.runner.network import Estimates, Network, Site
+from matchproof.deep.runner.rows import Batch, Rows, to_device
+from matchproof.deep.runner.task import Scores, fold_totals
 from matchproof.papers.matching.tasks.preferences import NEWLY_WORDED, PreferenceTask, only, pooled
 
 
@@ -33,23 +33,23 @@ class RewardModel(PreferenceTask):
         super().__init__(setting)
         self.validation = {"shifted": only(self.rows("choices", "validation", self.plan.tested), 0, self.flattering)}
 
-    def finished(self, name: str, lower: Rows) -> Rows:
+    def prepared(self, name: str, lower: Rows) -> Rows:
         def pool(batch: Batch) -> Batch:
-            batch = on(self.device, batch)
+            batch = to_device(self.device, batch)
             return {"x": pooled(self.untuned(batch["x"], batch["answer"]), batch["answer"])}
 
-        return self.kept(f"pooled {name}", lower.mapped(pool))
+        return self.cached(f"pooled {name}", lower.mapped(pool))
 
     def network(self) -> Network:
-        x, width = self.train.whole()["x"].flatten(0, 1), self.plan["width"]
+        x, width = self.train.load()["x"].flatten(0, 1), self.plan["width"]
         head = nn.Sequential(nn.Linear(width, 1), nn.Flatten())
         return Network(_Reward(x.mean(0), x.var(0).mean().sqrt(), width), head)
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
-        return self.grams(self.at_sites(network, self.rewrites.whole())["input"])
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
+        return self.grams(self.at_sites(network, self.rewrites.load())["input"])
 
     @torch.no_grad()
     def evaluate(self, network: Network, seed: int) -> Scores:
-        rewards = network(only(self.choices, 0, 1, NEWLY_WORDED).whole()["x"].to(self.device)).cpu()
-        content, style = np.array(folds(rewards.diff().abs().numpy())).T
+        rewards = network(only(self.choices, 0, 1, NEWLY_WORDED).load()["x"].to(self.device)).cpu()
+        content, style = np.array(fold_totals(rewards.diff().abs().numpy())).T
         return super().evaluate(network, seed) | {"content/style ratio": content / style}

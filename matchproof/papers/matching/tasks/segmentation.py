@@ -11,7 +11,7 @@ from torch.nn import functional
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Network
 from matchproof.deep.runner.rows import Batch, Rows
-from matchproof.deep.runner.task import Cell, Scores, folds
+from matchproof.deep.runner.task import Cell, Scores, fold_totals
 from matchproof.papers.matching.data import street_scenes
 from matchproof.papers.matching.models.resnet import resized
 from matchproof.papers.matching.tasks import sample_pictures, shifts
@@ -79,10 +79,10 @@ class Segmentation(DomainShiftTask):
         return float(np.nan_to_num(_overlaps(totals)).mean())
 
     def evaluate(self, network: Network, seed: int) -> Scores:
-        shifted = folds(self.tallied(network, self.test["shifted"]))
+        shifted = fold_totals(self.tallies(network, self.test["shifted"]))
         each = np.array([_overlaps(totals) for totals in shifted]).T
         scores = {
-            "clean": self.scored(network, self.test["clean"]),
+            "clean": self.fold_scores(network, self.test["clean"]),
             "shifted": np.array(list(map(self.score, shifted))),
         }
         names = [TWO_WHEELERS.get(self.classes[k], self.classes[k]) for k in self.rare]
@@ -95,11 +95,11 @@ class Segmentation(DomainShiftTask):
         return float((known[self.rare] / known.sum()).mean())
 
     def examples(self) -> dict[str, list[Cell]]:
-        batch = self.pictured.whole()
+        batch = self.shown_pictures.load()
         return {
             "input": list(batch["x"]),
             "truth": [sample_pictures.coloured(y.long(), "tab20") * (y != VOID) for y in batch["y"]],
         }
 
-    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+    def describe(self, output: Tensor, batch: Batch) -> list[Cell]:
         return [sample_pictures.coloured(said, "tab20") for said in self._said(output, batch)]

@@ -28,7 +28,7 @@ class SketchRecognition(DomainShiftTask, Classification):
         self.origin, self.classes = data.origin, data.source.train.classes
         self.divide(data, _rows, _rows)
         self._labels = [
-            Rows.of(y=split.labels).some(len(rows)).whole(4096)["y"].numpy()
+            Rows.of(y=split.labels).subsample(len(rows)).load(4096)["y"].numpy()
             for split, rows in ((data.source.train, self.train), (data.target.train, self.pool))
         ]
 
@@ -42,5 +42,5 @@ class SketchRecognition(DomainShiftTask, Classification):
         return same_class(ours, theirs, rng)
 
     def examples(self) -> dict[str, list[Cell]]:
-        batch = self.pictured.whole()
+        batch = self.shown_pictures.load()
         return {"input": list(batch["x"]), "truth": self.names(batch["y"])}

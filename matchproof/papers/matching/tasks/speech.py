@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from matchproof.deep.runner.design import Setting
-from matchproof.deep.runner.network import Network, Placed, samples
+from matchproof.deep.runner.network import Estimates, Network, as_rows
 from matchproof.deep.runner.network_task import NetworkTask
-from matchproof.deep.runner.rows import Batch, Rows, on
+from matchproof.deep.runner.rows import Batch, Rows, to_device
 from matchproof.deep.runner.task import Cell
 from matchproof.numerics.estimation.streaming.grouped import Residuals
 from matchproof.papers.matching.data import librispeech
@@ -85,8 +85,8 @@ class SpeechRecognition(NetworkTask):
             y = torch.tensor([each + [IGNORED] * (self.plan["tokens"] - len(each)) for each in tokens])
             return {"x": x, "y": y, "text": torch.tensor(numbers[rows])}
 
-        rows = Rows(len(split), fetch).some(count)
-        return self.kept(name, rows) if self.is_frozen else rows
+        rows = Rows(len(split), fetch).subsample(count)
+        return self.cached(name, rows) if self.is_frozen else rows
 
     def network(self) -> Network:
         listener = whisper.Encoder(self._whisper.encoder, frozen=self.is_frozen)
@@ -102,11 +102,11 @@ class SpeechRecognition(NetworkTask):
         places = torch.searchsorted(allowed, y).clamp(max=len(allowed) - 1)
         return functional.cross_entropy(output.mT, places.masked_fill(allowed[places] != y, IGNORED))
 
-    def predicted(self, network: Network, batch: Batch) -> Tensor:
+    def predict(self, network: Network, batch: Batch) -> Tensor:
         writer: Any = network.head
         return writer.greedy(network.encoder(batch["x"]), self.prompt.to(self.device), self.end, self.plan["tokens"])
 
-    def cells(self, output: Tensor, batch: Batch) -> list[Cell]:
+    def describe(self, output: Tensor, batch: Batch) -> list[Cell]:
         return [text.strip().lower() for text in self.tokenizer.batch_decode(output, skip_special_tokens=True)]
 
     def _truth(self, batch: Batch) -> list[str]:
@@ -117,26 +117,28 @@ class SpeechRecognition(NetworkTask):
         return torch.tensor([word_errors(ours, str(theirs)) for ours, theirs in zip(truth, said, strict=True)])
 
     def tally(self, output: Tensor, batch: Batch) -> Tensor:
-        return self._errors(self._truth(batch), self.cells(output, batch))
+        return self._errors(self._truth(batch), self.describe(output, batch))
 
     def chance(self) -> float:
         truth = [text for batch in self.test["clean"].batches(64) for text in self._truth(batch)]
         usual = Counter(self._trained_on).most_common(1)[0][0]
         return min(self.score(self._errors(truth, [usual] * len(truth)).sum(0).numpy()), 1.0)
 
-    def estimate(self, network: Network, rng: np.random.Generator) -> dict[str, Placed]:
+    def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         """Each utterance's mean state, about the mean of those with its words. Unique sentences form one group."""
         estimator, repeats = Residuals(rank=self.plan["rank"], sketch=256), Counter(self._trained_on)
         is_repeated = np.array([repeats[text] > 1 for text in self.texts])
-        for rows in (self.train.some(len(self.pool)), self.pool):
+        for rows in (self.train.subsample(len(self.pool)), self.pool):
             for batch in rows.batches(self.plan.batch):
                 contents = np.where(is_repeated[batch["text"].numpy()], batch["text"].numpy(), -1)
-                estimator.update(samples(self.at_sites(network, batch)["input"], self.positions), contents)
+                estimator.update(as_rows(self.at_sites(network, batch)["input"], self.positions), contents)
         return {"matched": {"input": estimator.nuisance()}}
 
-    def twin(self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator) -> Batch:
+    def second_view(
+        self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator
+    ) -> Batch:
         drawn = torch.randint(len(self.pool), (max(len(rows) // 2, 1),), generator=source, device=self.device)
-        return on(self.device, self.pool[drawn.cpu().numpy()])
+        return to_device(self.device, self.pool[drawn.cpu().numpy()])
 
     def examples(self) -> dict[str, list[Cell]]:
-        return {"truth": list(self._truth(self.shown().whole()))}
+        return {"truth": list(self._truth(self.shown().load()))}

@@ -11,7 +11,7 @@ from matchproof.deep.runner import store
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.rows import seed_of
 from matchproof.deep.runner.splits import Origin, Splits
-from matchproof.deep.runner.task import SHOWN, Cell, stored
+from matchproof.deep.runner.task import SHOWN, Cell, cell_json
 from matchproof.errors import InputError
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
@@ -34,7 +34,7 @@ def _drawn(rows: Labelled, count: int, rng: np.random.Generator) -> Labelled:
 
 
 class _Subspace(ClassicalTask):
-    def pictured(self) -> list[Cell]:
+    def shown_pictures(self) -> list[Cell]:
         return []
 
     def survey(self) -> dict[str, Any]:
@@ -42,8 +42,8 @@ class _Subspace(ClassicalTask):
         test = problem.test()
         truth = test["clean"][1]
         chance = np.bincount(truth).max() / len(truth) if self.classes else truth.var()
-        cells = {"input": self.pictured(), "truth": self.named(test["shifted"][1])}
-        examples = {name: list(map(stored, each)) for name, each in cells.items() if each}
+        cells = {"input": self.shown_pictures(), "truth": self.named(test["shifted"][1])}
+        examples = {name: list(map(cell_json, each)) for name, each in cells.items() if each}
         sizes = {"training": len(problem.train[1]), "test": len(test["shifted"][1])}
         return {"chance": float(chance), "examples": examples, "sizes": sizes}
 
@@ -104,7 +104,7 @@ class DriftingPictures(_Subspace):
     @cached_property
     def _arrays(self) -> list[list[Labelled]]:
         def flat(split: labelled_images.Labelled, count: int | None) -> Labelled:
-            batch = pictures(split.images, y=split.labels).some(count).whole(1024)
+            batch = pictures(split.images, y=split.labels).subsample(count).load(1024)
             return batch["x"][:, 0].flatten(1).numpy(), batch["y"].numpy()
 
         most, tested = 4 * (self.plan.rows or 0), self.plan.tested
@@ -137,7 +137,7 @@ class DriftingPictures(_Subspace):
     def problems(self, seed: int) -> list[Problem]:
         return [self._problem(train, validation, test, seed) for train, validation, test in self._arrays]
 
-    def pictured(self) -> list[Cell]:
+    def shown_pictures(self) -> list[Cell]:
         shifted = torch.tensor(self.problems(0)[0].test()["shifted"][0][:SHOWN])
         return list((shifted.view(-1, 1, self.side, self.side).expand(-1, 3, -1, -1) + 0.5) / 2)
 
@@ -167,7 +167,7 @@ class Office(_Subspace):
             encoder = ResNet(self.plan["model"], "pool").eval().to(self.device)
             with torch.no_grad():
                 rows = (pictures(s.images).mapped(lambda b: {"x": encoder(b["x"].to(self.device))}) for s in splits)
-                found = {str(k): each.whole()["x"] for k, each in enumerate(rows)}, {}
+                found = {str(k): each.load()["x"] for k, each in enumerate(rows)}, {}
             store.write_tensors(path, found[0])
         return [(found[0][str(k)].double().numpy(), split.labels) for k, split in enumerate(splits)]
 
@@ -178,5 +178,5 @@ class Office(_Subspace):
         nuisance = Nuisance.from_pairs(train[0][partners], pool[0], rank=min(self.plan["rank"], len(partners)))
         return [Problem(train, pool, validation, lambda: {"clean": clean, "shifted": shifted}, nuisance)]
 
-    def pictured(self) -> list[Cell]:
+    def shown_pictures(self) -> list[Cell]:
         return list(pictures(self.data.target.test.images)[np.arange(SHOWN)]["x"])

@@ -1,13 +1,19 @@
-"""The recipe's comparisons, which are fixed before training, and what their outcomes allow one to say."""
+"""The paper's predictions as the recipe tests them on a user's data, and what their outcomes allow one to say."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from matchproof.deep.comparison import Comparison, Prediction
+from matchproof.deep.recipe.planning import Setup
+from matchproof.deep.recipe.running import Runs, protocol
+from matchproof.deep.runner import devices, judging
+from matchproof.deep.runner.results import Answer, BlockResult, Comparison, Prediction
 from matchproof.numerics.statistics import Interval
 
 # A gain that is shown to be below one point of accuracy, or 0.01 of R², counts as none.
 NEGLIGIBLE = 0.01
+# A loss of this much on clean data is worth a warning.
+LARGE = 0.05
 CONTROLS = {
     "isotropic": "matched-beats-isotropic",
     "wrong-W": "matched-beats-wrong",
@@ -21,7 +27,7 @@ RIVALS = {
 
 
 def predictions(metric: str, arms: Collection[str], measured: Collection[str]) -> list[Prediction]:
-    """Those that these arms and measures can test."""
+    """The predictions that these arms and measures can test. They are fixed before training."""
     shifted, clean = f"shifted_{metric}", f"clean_{metric}"
 
     def beats(id: str, arm: str, source: str, name: str = "") -> Prediction:
@@ -63,6 +69,7 @@ def _listed(names: Sequence[str]) -> str:
 def helped(
     found: Mapping[str, Comparison], arms: Mapping[str, Mapping[str, Interval]], learns: bool
 ) -> tuple[str, str]:
+    """Whether the matched penalty helped, and the reason."""
     comparison = found["matched-beats-plain"]
     metric, gap, word = comparison.prediction.metric, comparison.difference, _beats(comparison)
     if math.isnan(gap.mean):
@@ -81,7 +88,7 @@ def helped(
 
 
 def principle(found: Mapping[str, Comparison], gain: str, has_directions: bool) -> tuple[str, str]:
-    """The principle says that the direction of the penalty matters, so the controls must all lose."""
+    """Whether the principle explains the gain, and the reason. For a yes, all the controls must lose."""
     if gain != "yes":
         return gain, "There is no gain to explain." if gain == "no" else "No gain was shown, so none can be explained."
     if not has_directions:
@@ -100,7 +107,7 @@ def principle(found: Mapping[str, Comparison], gain: str, has_directions: bool) 
 
 
 def as_the_paper_asks(found: Mapping[str, Comparison]) -> str:
-    """§7.1's two controls. The answer does not rest on them: a fixed random frame need not act as isotropic."""
+    """The outcomes of §7.1's two controls. No answer rests on them: a fixed random frame need not act as isotropic."""
     named = {"signal-hurts": "that signal-W hurts", "wrong-is-isotropic": "that wrong-W acts as isotropic"}
     outcomes = [f"{text} ({found[id].outcome} here)" for id, text in named.items() if id in found]
     return f"The paper also predicts {_listed(outcomes)}."
@@ -126,8 +133,8 @@ def alternatives(found: Mapping[str, Comparison]) -> tuple[str, str]:
     return "no" if "no" in words else "yes" if words == {"yes"} else "inconclusive", " ".join(sentences)
 
 
-def cautions(found: Mapping[str, Comparison], capped: Sequence[bool]) -> Iterator[str]:
-    """`capped` says at which of the matched arm's steps the cap bound."""
+def _costs(found: Mapping[str, Comparison], capped: Sequence[bool]) -> Iterator[str]:
+    """Warnings about the matched arm. `capped` says at which of its steps the cap bound."""
     if (cost := found.get("matched-costs")) and cost.outcome == "confirmed":
         yield f"On clean data plain training is ahead of matched ({_gap(cost.difference, cost.prediction.metric)})."
     if 2 * sum(capped) > len(capped) and any(found[id].outcome == "contradicted" for id in RIVALS if id in found):
@@ -135,3 +142,44 @@ def cautions(found: Mapping[str, Comparison], capped: Sequence[bool]) -> Iterato
             f"The cap held the penalty back at {sum(capped) / len(capped):.0%} of the steps, so it may have been too "
             "weak. A larger cap would strengthen it, and a larger weight would not."
         )
+
+
+def _failures(runs: Runs) -> Iterator[str]:
+    for arm, by_seed in runs.grid.items():
+        if causes := [run["failure"] for run in by_seed.values() if "failure" in run]:
+            yield (
+                f"The {arm} arm failed at {len(causes)} of {len(by_seed)} seeds ({causes[0]}), so its comparisons are "
+                "inconclusive. A lower rate may help."
+            )
+
+
+def _doubts(metric: str, arms: Mapping[str, Mapping[str, Interval]], learns: bool) -> Iterator[str]:
+    clean, shifted = (f"{name}_{metric}" for name in ("clean", "shifted"))
+    if not learns:
+        yield "Plain training barely beats a constant guess on its own rows. Change the steps or the rate first."
+    if clean not in arms["plain"]:
+        return
+    plain = arms["plain"][clean].mean
+    if plain - arms["plain"][shifted].mean < NEGLIGIBLE:
+        yield "The shift costs plain training almost nothing, so there was little to repair."
+    for arm in ("isotropic", "wrong-W"):
+        if plain - arms[arm][clean].mean > LARGE:
+            yield f"The {arm} control fell well behind on clean data too. At a smaller weight it might do better."
+
+
+def result(name: str, setup: Setup, runs: Runs) -> BlockResult:
+    """The comparisons of the runs, with the three answers and any cautions."""
+    trial, metric = setup.trial, setup.trial.task.metric
+    tested = predictions(metric, runs.grid, trial.metrics)
+    block = judging.result(name, protocol(setup), devices.describe(trial.device), runs.grid, trial.metrics, tested)
+    found = {comparison.prediction.id: comparison for comparison in block.comparisons}
+    gain = helped(found, block.arms, runs.learns)
+    why, reason = principle(found, gain[0], "dn_ds" in trial.metrics)
+    answers = (
+        Answer("helped", "Did it help?", *gain),
+        Answer("principle", "Is the paper's principle why?", why, f"{reason} {as_the_paper_asks(found)}"),
+        Answer("needed", "Does it beat the plainer remedies?", *alternatives(found)),
+    )
+    cautions = (*_failures(runs), *setup.notes, *_costs(found, runs.capped), *_doubts(metric, block.arms, runs.learns))
+    checks = () if setup.preflight is None else tuple(row for row in setup.preflight.lines() if row[0] != "warning")
+    return replace(block, answers=answers, cautions=cautions, preflight=checks)
