@@ -16,9 +16,11 @@ from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import standard_library, text_files
 from matchproof.papers.matching.data.code_tokens import Code, from_java
+from matchproof.papers.matching.data.columns import Columns
 from matchproof.papers.matching.data.constructed_clones import Pair, pairs
-from matchproof.papers.matching.data.files import Source, candidates, not_found
-from matchproof.papers.matching.data.fingerprint import fingerprint
+from matchproof.papers.matching.data.files import Source
+from matchproof.papers.matching.data.provenance import fingerprint
+from matchproof.papers.matching.data.search import candidates, not_found
 
 _FUNCTIONS, _LISTS = "data.jsonl", ("train.txt", "valid.txt", "test.txt")
 _ADVICE = (
@@ -28,15 +30,12 @@ _ADVICE = (
 
 
 @dataclass(frozen=True)
-class Clones:
-    """A label is 1 for a clone."""
+class Clones(Columns):
+    """Pairs of functions. A label is 1 for a clone."""
 
     first: Sequence[Code]
     second: Sequence[Code]
     labels: NDArray[np.int64]
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
 
 def load(path: Path, count: int, *, papers: bool = False) -> Splits[Clones]:
@@ -111,14 +110,12 @@ def _big_clone_bench(source: Source, prefix: str, counts: tuple[int, int, int]) 
     for name, count in zip((prefix + name for name in _LISTS), counts, strict=True):
         lines, rows = text_files.lines(source, name), list[Pair]()
         for k, line in (lines[j] for j in np.random.default_rng(0).permutation(len(lines))):
-            try:
+            with text_files.at_line(source.place(name), k):
                 first, second, label = text_files.fields(line, 3)
                 if label not in ("0", "1"):
                     raise ValueError(f"the label is '{label[:40]}', not 0 or 1")
                 if unknown := [index for index in (first, second) if index not in texts]:
                     raise ValueError(f"there is no function {unknown[0][:40]} in {_FUNCTIONS}")
-            except ValueError as error:
-                raise text_files.fault(source.place(name), k, error) from None
             # A pair that is listed again, in either order, must not be in two splits.
             if (pair := frozenset((first, second))) not in seen:
                 seen.add(pair)
@@ -136,6 +133,7 @@ def _big_clone_bench(source: Source, prefix: str, counts: tuple[int, int, int]) 
 
 
 def _java(source: Source, name: str) -> dict[str, str]:
+    """The text of each function, by its index."""
     texts = {}
     for k, line in text_files.lines(source, name):
         try:

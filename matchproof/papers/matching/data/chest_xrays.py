@@ -9,11 +9,12 @@ import numpy as np
 
 from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.files import DAMAGE, Source, damaged, not_found
+from matchproof.papers.matching.data.files import Source, damaged, reading
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
-from matchproof.papers.matching.data.labelled_images import Labelled, of_files, of_pixels, picked
-from matchproof.papers.matching.data.partition import TWO_WAYS, drawn, shuffled
-from matchproof.papers.matching.data.stand_ins import as_papers, either, filled, first, fullest, named
+from matchproof.papers.matching.data.labelled_images import Entry, Labelled, of_files, of_pixels, split_files
+from matchproof.papers.matching.data.partition import TWO_WAYS, shuffled
+from matchproof.papers.matching.data.provenance import checked_splits, original_if_whole
+from matchproof.papers.matching.data.search import either, not_found, search
 
 CLASSES = ("normal", "pneumonia")
 HINTS = ("chest", "xray", "pneumonia", "medmnist", "zhanglab")
@@ -27,21 +28,20 @@ ADVICE = (
 
 def load(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
     return either(
-        lambda: first(path, HINTS, lambda source: _kermany(source, size)),
-        lambda: first(path, HINTS, lambda source: _medmnist(source, size)),
+        lambda: search(path, HINTS, lambda source: _kermany(source, size)),
+        lambda: search(path, HINTS, lambda source: _medmnist(source, size)),
         papers,
     ) or not_found(path, "chest X-rays", ADVICE)
 
 
 def _kermany(source: Source, size: Size) -> Splits[Labelled] | None:
-    matches = fullest(source, rf"(train|val|test)/(NORMAL|PNEUMONIA)/[^/]+{SUFFIX}")
+    matches = source.fullest_copy(rf"(train|val|test)/(NORMAL|PNEUMONIA)/[^/]+{SUFFIX}")
     if not matches:
         return None
     # The published val/ has 16 images, too few to choose by.
     train = [(match.string, match[2].lower()) for match in matches if match[1].lower() != "test"]
     test = [(match.string, match[2].lower()) for match in matches if match[1].lower() == "test"]
-    parts = [picked(train, rows) for rows in drawn([k for _, k in train], TWO_WAYS, [_patient(n) for n, _ in train])]
-    parts.append(picked(test, drawn([k for _, k in test], [1], [_patient(n) for n, _ in test])[0]))
+    parts = split_files(train, TWO_WAYS, _patient) + split_files(test, [1], _patient)
     origin = Origin(
         "Kermany's chest X-rays",
         "Kermany et al. 2018; CC BY 4.0",
@@ -49,36 +49,33 @@ def _kermany(source: Source, size: Size) -> Splits[Labelled] | None:
         notes=("The validation set is 15% of the published train and val, by patient.",),
     )
     labelled = [of_files(source, part, CLASSES, size) for part in parts]
-    return filled(source.place(), labelled, as_papers(origin, len(matches), 5_856, "images"))
+    return checked_splits(source.place(), labelled, original_if_whole(origin, len(matches), 5_856, "images"))
 
 
-def _patient(name: str) -> str:
-    match = PATIENT.match(posixpath.basename(name))
-    return "".join(match.groups("")) if match else name
+def _patient(entry: Entry) -> str:
+    match = PATIENT.match(posixpath.basename(entry[0]))
+    return "".join(match.groups("")) if match else entry[0]
 
 
 def _medmnist(source: Source, size: Size) -> Splits[Labelled] | None:
     # Every set of MedMNIST has the same keys, so only the name tells them apart.
-    name = named(source, r"pneumoniamnist[^/]*\.npz")
+    name = source.find(r"pneumoniamnist[^/]*\.npz")
     if name is None:
         return None
     place, content, parts = source.place(name), source.read(name), []
     if content[:2] != b"PK":
         raise damaged(place, "not an .npz file")
     for split in ("train", "val", "test"):
-        try:
-            with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-                images, labels = arrays[f"{split}_images"], arrays[f"{split}_labels"].ravel()
-        except KeyError:
-            raise InputError(f"{place}: should hold {split}_images and {split}_labels. {ADVICE}") from None
-        except (*DAMAGE, ValueError) as error:
-            raise damaged(place, error) from error
+        with reading(place, ValueError), np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            if f"{split}_images" not in arrays or f"{split}_labels" not in arrays:
+                raise InputError(f"{place}: should hold {split}_images and {split}_labels. {ADVICE}")
+            images, labels = arrays[f"{split}_images"], arrays[f"{split}_labels"].ravel()
         if images.dtype != np.uint8 or images.ndim != 3 or len(images) != len(labels) or set(labels.tolist()) - {0, 1}:
             raise InputError(f"{place}: {split}_images should be 8-bit grey images, each with a label of 0 or 1.")
-        parts.append(of_pixels((images, labels), shuffled(len(labels)), CLASSES, size))
+        parts.append(of_pixels((images, labels), shuffled(range(len(labels))), CLASSES, size))
     note = (
         f"PneumoniaMNIST ({sum(map(len, parts)):,} of Kermany's X-rays at {images.shape[1]} × {images.shape[2]} "
         "pixels) stands in for the full images. It names no patients, so one may be in training and in validation."
     )
     credit = "Yang et al. 2023, Kermany et al. 2018; CC BY 4.0"
-    return filled(place, parts, Origin("PneumoniaMNIST", credit, source.digest([name]), notes=(note,)))
+    return checked_splits(place, parts, Origin("PneumoniaMNIST", credit, source.digest([name]), notes=(note,)))

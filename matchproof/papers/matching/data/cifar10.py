@@ -1,15 +1,17 @@
 """CIFAR-10 in its binary layout."""
 
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
 from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.files import Source, damaged, not_found
+from matchproof.papers.matching.data.files import Source, damaged
 from matchproof.papers.matching.data.image_decoding import Size
 from matchproof.papers.matching.data.labelled_images import Labelled, Pixels, with_validation
-from matchproof.papers.matching.data.stand_ins import as_papers, filled, first, fullest, named
+from matchproof.papers.matching.data.provenance import checked_splits, original_if_whole
+from matchproof.papers.matching.data.search import candidates, not_found
 
 CLASSES = ("airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 RECORD = 1 + 3 * 32 * 32
@@ -20,37 +22,30 @@ ADVICE = (
 
 
 def load(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
-    """With both a whole and a partial copy under `path`, `papers` takes the whole one."""
-    found = find(path, size, papers=papers)
-    if found is None:
-        refuse_pickles(path)
-        not_found(path, "CIFAR-10", ADVICE)
-    return found
+    return find(path, size, papers=papers) or refuse(path, "CIFAR-10", ADVICE)
 
 
 def find(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled] | None:
-    def wanted(source: Source) -> Splits[Labelled] | None:
-        found = _read(source, size)
-        if found is not None and found.origin.is_original != papers:
-            others.append(found)
-            return None
-        return found
-
-    others: list[Splits[Labelled]] = []
-    return first(path, ["cifar"], wanted) or next(iter(others), None)
+    """The copy under `path`, if there is one. Of a whole and a partial copy, `papers` takes the whole one."""
+    other = None
+    for found in filter(None, (_read(source, size) for source in candidates(path, ["cifar"]))):
+        if found.origin.is_original == papers:
+            return found
+        other = other or found
+    return other
 
 
-def refuse_pickles(path: Path) -> None:
-    def pickle(source: Source) -> str | None:
-        name = named(source, r"data_batch_\d+")
-        return name and source.place(name)
-
-    if place := first(path, ["cifar"], pickle):
-        raise InputError(f"{place}: CIFAR-10's Python version is made of pickles, which can run code. {ADVICE}")
+def refuse(path: Path, what: str, advice: str) -> NoReturn:
+    """Raises the error for a missing data set, or for CIFAR-10's pickles if they are there."""
+    for source in candidates(path, ["cifar"]):
+        if name := source.find(r"data_batch_\d+"):
+            cause = "CIFAR-10's Python version is made of pickles, which can run code"
+            raise InputError(f"{source.place(name)}: {cause}. {ADVICE}")
+    not_found(path, what, advice)
 
 
 def _read(source: Source, size: Size) -> Splits[Labelled] | None:
-    batches = fullest(source, r"data_batch_\d+\.bin")
+    batches = source.fullest_copy(r"data_batch_\d+\.bin")
     if not batches:
         return None
     names = [match.string for match in batches]
@@ -59,8 +54,8 @@ def _read(source: Source, size: Size) -> Splits[Labelled] | None:
         raise InputError(f"{source.place(test_name)}: no such file. {ADVICE}")
     train, test = _records(source, names), _records(source, [test_name])
     origin = Origin("CIFAR-10", "Krizhevsky 2009; no licence stated", source.digest([*names, test_name]))
-    origin = as_papers(origin, len(train[1]) + len(test[1]), 60_000, "images")
-    return filled(source.place(), with_validation(train, test, CLASSES, size), origin)
+    origin = original_if_whole(origin, len(train[1]) + len(test[1]), 60_000, "images")
+    return checked_splits(source.place(), with_validation(train, test, CLASSES, size), origin)
 
 
 def _records(source: Source, names: list[str]) -> Pixels:

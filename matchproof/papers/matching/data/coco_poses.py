@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import image_decoding, matlab
-from matchproof.papers.matching.data.files import Source, damaged, not_found
+from matchproof.papers.matching.data.columns import Array, Columns, LazyArray
+from matchproof.papers.matching.data.files import Source, damaged, reading, stem
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Box, Size
-from matchproof.papers.matching.data.lazy_rows import Stack
-from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, drawn
-from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest, named, stem
+from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, stratified
+from matchproof.papers.matching.data.provenance import checked_splits, original_if_whole
+from matchproof.papers.matching.data.search import either, not_found, search
 
 FEWEST_JOINTS = 5
 MARGIN = 1.25
@@ -30,15 +31,12 @@ ADVICE = (
 
 
 @dataclass(frozen=True)
-class Poses:
-    """`joints` is (n, J, 2): x and y as shares of the image's width and height, and 0 where not `visible`."""
+class Poses(Columns):
+    """People. `joints` is (n, J, 2): x and y as shares of the width and height, and 0 where not `visible`."""
 
-    images: Stack
+    images: Array
     joints: NDArray[np.float32]
     visible: NDArray[np.bool_]
-
-    def __len__(self) -> int:
-        return len(self.joints)
 
 
 @dataclass(frozen=True)
@@ -51,14 +49,14 @@ class _Person:
 
 def load(path: Path, size: Size, *, papers: bool = False) -> Splits[Poses]:
     return either(
-        lambda: first(path, ["coco"], lambda source: _coco(source, size), ["train2017", "val2017"]),
-        lambda: first(path, ["lsp", "leeds"], lambda source: _lsp(source, size)),
+        lambda: search(path, ["coco"], lambda source: _coco(source, size), ["train2017", "val2017"]),
+        lambda: search(path, ["lsp", "leeds"], lambda source: _lsp(source, size)),
         papers,
     ) or not_found(path, "COCO keypoints or LSP", ADVICE)
 
 
 def invented(size: Size) -> Splits[Poses]:
-    """Three joints, each a spot in a channel of its own."""
+    """Random images with three joints, each a spot in a channel of its own."""
     random = np.random.RandomState(0)
     down, across = ((np.arange(side) + 0.5) / side for side in size)
 
@@ -68,7 +66,7 @@ def invented(size: Size) -> Splits[Poses]:
         joints = (random.uniform(0.15, 0.85, (count, 3, 2)) * visible[..., None]).astype(np.float32)
         squared = (across - joints[..., 0, None, None]) ** 2 + (down[:, None] - joints[..., 1, None, None]) ** 2
         images = random.uniform(0, 40, (count, 3, *size)) + 215 * np.exp(-squared / 0.02) * visible[..., None, None]
-        return Poses(Stack(images.astype(np.uint8)), joints, visible)
+        return Poses(images.astype(np.uint8), joints, visible)
 
     return Splits(part(48), part(24), part(24), INVENTED)
 
@@ -76,10 +74,11 @@ def invented(size: Size) -> Splits[Poses]:
 def _coco(source: Source, size: Size) -> Splits[Poses] | None:
     people, tables = {}, []
     for split in ("val", "train"):
-        table = named(source, rf"person_keypoints_{split}2017\.json")
-        images = {stem(match.string): match.string for match in fullest(source, rf"{split}2017/[^/]+{SUFFIX}")}
+        table = source.find(rf"person_keypoints_{split}2017\.json")
+        images = {stem(match.string): match.string for match in source.fullest_copy(rf"{split}2017/[^/]+{SUFFIX}")}
         if table and images:
-            people[split] = _annotated(source, table, images, size)
+            with reading(source.place(table), ValueError, TypeError, AttributeError):
+                people[split] = _annotated(source, table, images, size)
             tables.append(table)
         elif table and split == "val":
             raise InputError(f"{source.place(table)}: found no val2017/ with its images. {ADVICE}")
@@ -94,9 +93,9 @@ def _coco(source: Source, size: Size) -> Splits[Poses] | None:
     names = {person.name for part in parts for person in part}
     credit = "Lin et al. 2014, crowd-labelled; annotations CC BY 4.0, images under Flickr's terms"
     origin = Origin("COCO keypoints", credit, source.digest([*tables, *names]), notes=tuple(notes))
-    count = len(fullest(source, rf"val2017/[^/]+{SUFFIX}"))
-    origin = as_papers(origin, count, 5_000, "images of val2017")
-    return filled(source.place(), [_poses(source, part, size) for part in parts], origin)
+    count = len(source.fullest_copy(rf"val2017/[^/]+{SUFFIX}"))
+    origin = original_if_whole(origin, count, 5_000, "images of val2017")
+    return checked_splits(source.place(), [_poses(source, part, size) for part in parts], origin)
 
 
 def _annotated(source: Source, table: str, images: dict[str, str], size: Size) -> list[_Person]:
@@ -114,17 +113,13 @@ def _annotated(source: Source, table: str, images: dict[str, str], size: Size) -
             if (name := images.get(stem(image["file_name"]))) is None:
                 raise InputError(f"{source.place(table)}: names {image['file_name']}, which is not among the images.")
             people += _cropped(name, image, entry["bbox"], points, size)
-    except InputError:
-        raise
     except KeyError as error:
         raise damaged(source.place(table), f"the key or image {error} is missing") from error
-    except (ValueError, TypeError, AttributeError) as error:
-        raise damaged(source.place(table), error) from error
     return sorted(people, key=lambda person: (person.name, person.box))
 
 
 def _cropped(name: str, image: dict[str, Any], bbox: list[float], points: NDArray[Any], size: Size) -> list[_Person]:
-    """The box is widened to the shape of `size`, so that the person is not squeezed."""
+    """The person, if enough joints are in the crop. The box is widened to the shape of `size`, so as not to squeeze."""
     (corner, sides), shape = np.array(bbox, float).reshape(2, 2), np.array(size[::-1])
     whole = np.array([image["width"], image["height"]], float)
     if not min(*sides, *whole) > 0:
@@ -137,7 +132,7 @@ def _cropped(name: str, image: dict[str, Any], bbox: list[float], points: NDArra
 
 
 def _lsp(source: Source, size: Size) -> Splits[Poses] | None:
-    for root, matches in copies(source, rf"(?:images/)?im(\d+){SUFFIX}").items():
+    for root, matches in source.copies(rf"(?:images/)?im(\d+){SUFFIX}").items():
         table = root + "joints.mat"
         if table not in source.names:
             continue
@@ -159,7 +154,9 @@ def _lsp(source: Source, size: Size) -> Splits[Poses] | None:
             source.digest([table, *names]),
             notes=(f"LSP extended ({len(names):,} whole images, 14 joints) stands in for COCO's crops (17 joints).",),
         )
-        return filled(source.place(posixpath.dirname(table)), [_poses(source, part, size) for part in parts], origin)
+        return checked_splits(
+            source.place(posixpath.dirname(table)), [_poses(source, part, size) for part in parts], origin
+        )
     return None
 
 
@@ -169,9 +166,8 @@ def _person(name: str, box: Box | None, joints: NDArray[Any], flagged: NDArray[n
 
 
 def _cut(people: list[_Person], shares: tuple[float, ...]) -> list[list[_Person]]:
-    """The people of one photograph stay together."""
-    parts = drawn([0] * len(people), shares, [person.name for person in people])
-    return [[people[row] for row in rows] for rows in parts]
+    """Parts that keep the people of one photograph together."""
+    return stratified(people, shares, group=lambda person: person.name)
 
 
 def _poses(source: Source, people: list[_Person], size: Size) -> Poses:
@@ -179,4 +175,4 @@ def _poses(source: Source, people: list[_Person], size: Size) -> Poses:
         return image_decoding.decode(source, people[row].name, size, box=people[row].box)
 
     joints, visible = np.array([p.joints for p in people], np.float32), np.array([p.visible for p in people], bool)
-    return Poses(Stack.lazy(crop, (len(people), 3, *size), np.uint8), joints, visible)
+    return Poses(LazyArray(crop, (len(people), 3, *size), np.uint8), joints, visible)

@@ -67,12 +67,12 @@ def from_java(text: str) -> Code:
 
 
 def identifiers(code: Code) -> list[str]:
-    """Distinct, in order of first use."""
+    """The distinct identifiers, in order of first use."""
     return list(dict.fromkeys(t for t, role in zip(code.tokens, code.roles, strict=True) if role == IDENTIFIER))
 
 
 def renamed(code: Code, share: float, rng: np.random.Generator) -> Code:
-    """That share of the distinct identifiers, each replaced throughout by a random name that the code did not use."""
+    """The code with that share of its identifiers replaced throughout, by random names that it did not use."""
     if not 0 <= share <= 1:
         raise InputError(f"the share of identifiers to rename must be from 0 to 1, not {share}")
     used = identifiers(code)

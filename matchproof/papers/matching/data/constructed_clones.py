@@ -17,7 +17,7 @@ _NEAREST = 4
 
 
 def pairs(functions: Sequence[Function], count: int, seed: int) -> list[Pair]:
-    """Shuffled, and half of them clones. Only the two sides together tell the label.
+    """Shuffled pairs, half of them clones. Only the two sides together tell the label.
 
     Each first function gets a clone and a non-clone, of which the second sides are edited alike.
     """
@@ -65,7 +65,7 @@ def _edited(function: Function, rng: random.Random) -> Function:
 
 
 def _movable(lines: list[Statement]) -> list[int]:
-    """Simple statements followed by another of their block, so that no block is left empty."""
+    """The places of simple statements that are followed by another of their block, so that no block is left empty."""
     return [
         k
         for k in range(1, len(lines) - 1)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.files import Source, damaged
-from matchproof.papers.matching.data.lazy_rows import Stack
+from matchproof.papers.matching.data.columns import Array, LazyArray
+from matchproof.papers.matching.data.files import Source, damaged, reading
 
 Size = tuple[int, int]
 # Left, top, right and bottom, as shares of the width and height. What lies outside the image is black.
@@ -23,16 +23,18 @@ FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "GIF", "PPM")
 ORIENTATION = 0x0112
 
 
-def from_files(source: Source, names: Sequence[str], size: Size, *, centre: float | None = None) -> Stack:
-    return Stack.lazy(lambda row: decode(source, names[row], size, centre=centre), (len(names), 3, *size), np.uint8)
+def from_files(source: Source, names: Sequence[str], size: Size, *, centre: float | None = None) -> Array:
+    return LazyArray(lambda row: decode(source, names[row], size, centre=centre), (len(names), 3, *size), np.uint8)
 
 
-def from_pixels(pixels: NDArray[np.uint8], size: Size) -> Stack:
-    """`pixels` is (n, H, W) or (n, H, W, 3)."""
-    if pixels.shape[1:3] == tuple(size):
-        grey = pixels.ndim == 3
-        return Stack(np.broadcast_to(pixels[:, None], (len(pixels), 3, *size)) if grey else np.moveaxis(pixels, 3, 1))
-    return Stack.lazy(lambda row: resized(pixels[row], size), (len(pixels), 3, *size), np.uint8)
+def from_pixels(pixels: NDArray[np.uint8], size: Size) -> Array:
+    """Rows from pixels of the shape (n, H, W) or (n, H, W, 3)."""
+    shape = (len(pixels), 3, *size)
+    if pixels.shape[1:3] != tuple(size):
+        return LazyArray(lambda row: resized(pixels[row], size), shape, np.uint8)
+    if pixels.ndim == 3:
+        return LazyArray(pixels.__getitem__, shape, np.uint8)
+    return np.ascontiguousarray(np.moveaxis(pixels, 3, 1))
 
 
 def decode(
@@ -64,7 +66,7 @@ def resized(pixels: NDArray[np.uint8], size: Size) -> NDArray[np.uint8]:
     return _rows(Image.fromarray(np.ascontiguousarray(pixels)), size)
 
 
-def values(source: Source, name: str, size: Size) -> NDArray[Any]:
+def grey_levels(source: Source, name: str, size: Size) -> NDArray[Any]:
     """The numbers in a grey image, such as a mask, however it is stored. Of a coloured palette they are the indices."""
     from PIL import ImageOps
 
@@ -80,7 +82,7 @@ def values(source: Source, name: str, size: Size) -> NDArray[Any]:
 
 
 def _has_grey_palette(image: Any) -> bool:
-    """Programs that shrink PNG files store a few greys so, in any order."""
+    """Whether the image has a palette of greys. Programs that shrink PNG files make one, in any order."""
     if image.mode != "P":
         return False
     palette = np.reshape(image.getpalette(), (-1, 3))
@@ -89,7 +91,7 @@ def _has_grey_palette(image: Any) -> bool:
 
 
 def nearest(array: NDArray[Any], size: Size) -> NDArray[Any]:
-    """Resizes without mixing values, since the mean of two labels, or of a depth and a gap, is neither."""
+    """The array resized without mixing values: the mean of two labels, or of a depth and a gap, is neither."""
     rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(size, array.shape, strict=True))
     return array[np.ix_(rows, columns)]
 
@@ -106,18 +108,15 @@ def extent(source: Source, name: str) -> tuple[int, int]:
 def _opened(source: Source, name: str) -> Iterator[Any]:
     from PIL import Image, UnidentifiedImageError
 
-    content = source.read(name)
-    try:
-        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-            yield image
-    except InputError:
-        raise
-    except UnidentifiedImageError:
-        if content[4:8] == b"ftyp":
-            raise InputError(f"{source.place(name)}: HEIC and AVIF are not read. Save it as JPEG or PNG.") from None
-        raise damaged(source.place(name), "not an image" if content else "empty") from None
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        raise damaged(source.place(name), error) from error
+    place, content = source.place(name), source.read(name)
+    with reading(place, ValueError, SyntaxError, Image.DecompressionBombError):
+        try:
+            image = Image.open(io.BytesIO(content), formats=FORMATS)
+        except UnidentifiedImageError:
+            if content[4:8] == b"ftyp":
+                raise InputError(f"{place}: HEIC and AVIF are not read. Save it as JPEG or PNG.") from None
+            raise damaged(place, "not an image" if content else "empty") from None
+        yield image
 
 
 def _rgb(image: Any, place: str) -> Any:

@@ -9,12 +9,12 @@ from pathlib import Path
 from matchproof.deep.runner.splits import INVENTED, Domains, Origin
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import labelled_images
-from matchproof.papers.matching.data.files import Source, damaged, not_found
-from matchproof.papers.matching.data.fingerprint import fingerprint
+from matchproof.papers.matching.data.files import Source, damaged, stem
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
-from matchproof.papers.matching.data.labelled_images import Entry, Labelled, of_files, picked
-from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, drawn, shuffled
-from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, named, stem
+from matchproof.papers.matching.data.labelled_images import Entry, Labelled, of_files, split_files
+from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, shuffled, stratified
+from matchproof.papers.matching.data.provenance import checked_splits, fingerprint, original_if_whole
+from matchproof.papers.matching.data.search import either, not_found, search
 from matchproof.papers.matching.data.text_files import listed
 
 OFFICE_HINTS = ("office", "domain_adaptation_images")
@@ -35,16 +35,16 @@ VIEWS = "The target shows few objects, each from several sides. It is cut in fil
 
 def office(path: Path, size: Size, *, papers: bool = False) -> Domains[Labelled]:
     return either(
-        lambda: first(path, OFFICE_HINTS, lambda source: _office(source, size, is_31=True)),
-        lambda: first(path, OFFICE_HINTS, lambda source: _office(source, size, is_31=False)),
+        lambda: search(path, OFFICE_HINTS, lambda source: _office(source, size, is_31=True)),
+        lambda: search(path, OFFICE_HINTS, lambda source: _office(source, size, is_31=False)),
         papers,
     ) or not_found(path, "Office-31 or Office-Caltech-10", OFFICE_ADVICE)
 
 
 def sketches(path: Path, size: Size, *, papers: bool = False) -> Domains[Labelled]:
     return either(
-        lambda: first(path, ["domainnet"], lambda source: _domainnet(source, size), ["real.zip", "sketch.zip"]),
-        lambda: first(path, ["pacs"], lambda source: _pacs(source, size)),
+        lambda: search(path, ["domainnet"], lambda source: _domainnet(source, size), ["real.zip", "sketch.zip"]),
+        lambda: search(path, ["pacs"], lambda source: _pacs(source, size)),
         papers,
     ) or not_found(path, "DomainNet or PACS", SKETCH_ADVICE)
 
@@ -65,7 +65,7 @@ def _office(source: Source, size: Size, *, is_31: bool) -> Domains[Labelled] | N
             continue
         if is_31:
             origin = Origin("Office-31, amazon to dslr", "Saenko et al. 2010; no licence stated", "", notes=(VIEWS,))
-            origin = as_papers(origin, count, 31, "classes")
+            origin = original_if_whole(origin, count, 31, "classes")
         else:
             webcam = _beside(source, root, "webcam")
             target, towards = target + webcam, "dslr and webcam" if webcam else "dslr"
@@ -75,8 +75,8 @@ def _office(source: Source, size: Size, *, is_31: bool) -> Domains[Labelled] | N
                 "",
                 notes=(f"Office-Caltech's {count} classes stand in for Office-31, with {towards} as target.", VIEWS),
             )
-        parts = drawn([posixpath.dirname(name) for name, _ in target], OFFICE_TARGET, in_order=True)
-        return _domains(source, _cut(amazon, THREE_WAYS), [picked(target, rows) for rows in parts], size, origin)
+        parts = stratified(target, OFFICE_TARGET, lambda entry: posixpath.dirname(entry[0]), in_order=True)
+        return _domains(source, split_files(amazon, THREE_WAYS), parts, size, origin)
     return None
 
 
@@ -88,10 +88,9 @@ def _domainnet(source: Source, size: Size) -> Domains[Labelled] | None:
             origin = Origin(
                 "DomainNet, real to sketch", "Peng et al. 2019; for non-commercial research", "", notes=notes
             )
-            origin = as_papers(origin, len({kind for _, kind in real}), 345, "classes")
-            return _domains(
-                source, known or _cut(real, THREE_WAYS), shifted or _cut(sketch, SKETCH_TARGET), size, origin
-            )
+            origin = original_if_whole(origin, len({kind for _, kind in real}), 345, "classes")
+            known, shifted = known or split_files(real, THREE_WAYS), shifted or split_files(sketch, SKETCH_TARGET)
+            return _domains(source, known, shifted, size, origin)
     return None
 
 
@@ -101,13 +100,14 @@ def _pacs(source: Source, size: Size) -> Domains[Labelled] | None:
             note = f"PACS ({len({kind for _, kind in photo})} classes) stands in for DomainNet (345 classes)."
             origin = Origin("PACS, photo to sketch", "Li et al. 2017; licence not checked", "", notes=(note,))
             # n02103406_5035-4 and n02103406_5035-5 are drawn after one photograph.
-            models = [re.sub(r"-\d+\.\w+$", "", name) for name, _ in sketch]
-            return _domains(source, _cut(photo, THREE_WAYS), _cut(sketch, SKETCH_TARGET, models), size, origin)
+            target = split_files(sketch, SKETCH_TARGET, lambda entry: re.sub(r"-\d+\.\w+$", "", entry[0]))
+            return _domains(source, split_files(photo, THREE_WAYS), target, size, origin)
     return None
 
 
 def _folders(source: Source, domain: str) -> dict[str, list[Entry]]:
-    found = copies(source, rf"{domain}/(?:images/)?(?!images/|{domain}/)([^/]+)/[^/]+{SUFFIX}")
+    """The images of each copy of a domain, by the folders that wrap it."""
+    found = source.copies(rf"{domain}/(?:images/)?(?!images/|{domain}/)([^/]+)/[^/]+{SUFFIX}")
     return {root: [(match.string, match[1]) for match in matches] for root, matches in found.items()}
 
 
@@ -118,13 +118,9 @@ def _beside(source: Source, root: str, domain: str) -> list[Entry]:
     return [] if nearest is None else found[nearest]
 
 
-def _cut(entries: list[Entry], shares: Sequence[float], groups: list[str] | None = None) -> list[list[Entry]]:
-    return [picked(entries, rows) for rows in drawn([kind for _, kind in entries], shares, groups)]
-
-
 def _listed(source: Source, domain: str, entries: list[Entry], shares: Sequence[float]) -> list[list[Entry]] | None:
     """The published test set, after the published training set cut into `shares`."""
-    lists = [name for split in ("train", "test") if (name := named(source, rf"{domain}_{split}\.txt"))]
+    lists = [name for split in ("train", "test") if (name := source.find(rf"{domain}_{split}\.txt"))]
     if len(lists) < 2:
         return None
     unused = {(kind, stem(name)): (name, kind) for name, kind in entries}
@@ -137,7 +133,7 @@ def _listed(source: Source, domain: str, entries: list[Entry], shares: Sequence[
         if not part:
             raise damaged(source.place(name), "empty")
     train, test = map(sorted, parts)
-    return [*_cut(train, shares), picked(test, shuffled(len(test)))]
+    return [*split_files(train, shares), shuffled(test)]
 
 
 def _domains(
@@ -149,4 +145,4 @@ def _domains(
     # Split by split, since lists may decide which image goes where.
     origin = replace(origin, digest=fingerprint([source.digest(name for name, _ in part) for part in known + shifted]))
     ours, theirs = ([of_files(source, part, classes, size) for part in parts] for parts in (known, shifted))
-    return Domains(filled(source.place(), ours, origin), filled(source.place(), theirs, origin), origin)
+    return Domains(checked_splits(source.place(), ours, origin), checked_splits(source.place(), theirs, origin), origin)

@@ -8,12 +8,12 @@ from pathlib import Path
 from matchproof.deep.runner.splits import Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import cifar10
-from matchproof.papers.matching.data.files import Source, candidates, is_archive, not_found
-from matchproof.papers.matching.data.fingerprint import fingerprint
+from matchproof.papers.matching.data.files import Source, is_archive, stem
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
-from matchproof.papers.matching.data.labelled_images import Entry, Labelled, of_files, picked
-from matchproof.papers.matching.data.partition import TWO_WAYS, drawn, shuffled
-from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest, named, stem
+from matchproof.papers.matching.data.labelled_images import Entry, Labelled, of_files, split_files
+from matchproof.papers.matching.data.partition import TWO_WAYS, shuffled
+from matchproof.papers.matching.data.provenance import checked_splits, fingerprint, original_if_whole
+from matchproof.papers.matching.data.search import candidates, either, search
 from matchproof.papers.matching.data.text_files import listed
 
 HINTS = ("imagenet", "ilsvrc")
@@ -40,10 +40,7 @@ class _Listing:
 
 def load(path: Path, size: Size, *, papers: bool = False) -> Splits[Labelled]:
     found = either(lambda: _published(path, size), lambda: _stand_in(path, size), papers)
-    if found is None:
-        cifar10.refuse_pickles(path)
-        not_found(path, "ImageNet or CIFAR-10", ADVICE)
-    return found
+    return found or cifar10.refuse(path, "ImageNet or CIFAR-10", ADVICE)
 
 
 def corruptions(path: Path, size: Size, clean: Splits[Labelled]) -> tuple[dict[str, Labelled], Origin]:
@@ -59,7 +56,7 @@ def corruptions(path: Path, size: Size, clean: Splits[Labelled]) -> tuple[dict[s
         # ImageNet's own archives may lie here, and take long to list.
         if is_archive(source.path) and source.path != path and not re.search(r"(?i)imagenet.?c", source.path.name):
             continue
-        for matches in copies(source, CORRUPTED).values():
+        for matches in source.copies(CORRUPTED).values():
             here = defaultdict(list)
             for match in matches:
                 if match["kind"] in kinds:
@@ -67,7 +64,7 @@ def corruptions(path: Path, size: Size, clean: Splits[Labelled]) -> tuple[dict[s
             found = {corruption: (source, entries) for corruption, entries in here.items()} | found
     if not found:
         return {}, clean.origin
-    listing = first(path, HINTS, _list)
+    listing = search(path, HINTS, _list)
     test = listing.test if listing else _in_test_order(max((entries for _, entries in found.values()), key=len))
     wanted = [_key(entry) for entry in test if entry[1] in kinds]
     corrupted, digests = {}, [clean.origin.digest]
@@ -92,7 +89,7 @@ def _stand_in(path: Path, size: Size) -> Splits[Labelled] | None:
 
 
 def _published(path: Path, size: Size) -> Splits[Labelled] | None:
-    found = first(path, HINTS, _list)
+    found = search(path, HINTS, _list)
     if found is None:
         return None
     origin = Origin(
@@ -101,30 +98,31 @@ def _published(path: Path, size: Size) -> Splits[Labelled] | None:
         fingerprint([found.source.digest(name for name, _ in found.train + found.test), *(k for _, k in found.test)]),
         notes=("The paper does not say which 100 classes it took. These are the first by WordNet id.",),
     )
-    parts = [*(picked(found.train, rows) for rows in drawn([kind for _, kind in found.train], TWO_WAYS)), found.test]
-    return filled(
+    parts = [*split_files(found.train, TWO_WAYS), found.test]
+    return checked_splits(
         found.source.place(),
         [of_files(found.source, part, found.classes, size, centre=CENTRE) for part in parts],
-        as_papers(origin, len(found.test), 5_000, "test images"),
+        original_if_whole(origin, len(found.test), 5_000, "test images"),
     )
 
 
 def _list(source: Source) -> _Listing | None:
-    matches = fullest(source, f"train/{IN_CLASS}")
+    matches = source.fullest_copy(f"train/{IN_CLASS}")
     if not matches:
         return None
     classes = tuple(sorted({match["kind"] for match in matches})[:CLASS_COUNT])
     kinds = set(classes)
     train = [(match.string, match["kind"]) for match in matches if match["kind"] in kinds]
-    test = [(match.string, match["kind"]) for match in fullest(source, f"val/{IN_CLASS}")] or _flat(source)
+    test = [(match.string, match["kind"]) for match in source.fullest_copy(f"val/{IN_CLASS}")] or _flat(source)
     return _Listing(source, classes, train, _in_test_order([entry for entry in test if entry[1] in kinds]))
 
 
 def _flat(source: Source) -> list[Entry]:
-    names = [match.string for match in fullest(source, rf"ILSVRC2012_val_\d+{SUFFIX}")]
+    """The images of a val/ that has no folders, with their classes from Kaggle's table."""
+    names = [match.string for match in source.fullest_copy(rf"ILSVRC2012_val_\d+{SUFFIX}")]
     if not names:
         raise InputError(f"{source.place()}: has ImageNet's train/ and not its val/. {ADVICE}")
-    holder, table = source, named(source, r"LOC_val_solution\.csv")
+    holder, table = source, source.find(r"LOC_val_solution\.csv")
     if table is None:
         # Kaggle puts the table beside the folder ILSVRC.
         holder, table = Source(source.path.parent / "LOC_val_solution.csv"), "LOC_val_solution.csv"
@@ -138,7 +136,7 @@ def _flat(source: Source) -> list[Entry]:
 
 
 def _in_test_order(entries: list[Entry]) -> list[Entry]:
-    return picked(sorted(entries, key=_key), shuffled(len(entries)))
+    return shuffled(sorted(entries, key=_key))
 
 
 def _key(entry: Entry) -> tuple[str, str]:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from matchproof.deep.runner.splits import INVENTED, Splits
 from matchproof.papers.matching.data import image_decoding
+from matchproof.papers.matching.data.columns import Array, Columns
 from matchproof.papers.matching.data.files import Source
 from matchproof.papers.matching.data.image_decoding import Size
-from matchproof.papers.matching.data.lazy_rows import Stack
-from matchproof.papers.matching.data.partition import TWO_WAYS, Rows, drawn, shuffled
+from matchproof.papers.matching.data.partition import TWO_WAYS, Key, shuffled, stratified
 
 # Pixels as `pictures.from_pixels` takes them, and their labels.
 Pixels = tuple[NDArray[np.uint8], NDArray[np.uint8]]
@@ -20,13 +20,10 @@ Entry = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Labelled:
-    images: Stack
+class Labelled(Columns):
+    images: Array
     labels: NDArray[np.int64]
     classes: tuple[str, ...]
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
 
 def of_files(
@@ -37,18 +34,30 @@ def of_files(
     return Labelled(images, np.array([index[kind] for _, kind in entries], np.int64), classes)
 
 
-def of_pixels(pixels: Pixels, rows: Rows, classes: tuple[str, ...], size: Size) -> Labelled:
+def of_pixels(pixels: Pixels, rows: list[int], classes: tuple[str, ...], size: Size) -> Labelled:
     return Labelled(image_decoding.from_pixels(pixels[0][rows], size), pixels[1][rows].astype(np.int64), classes)
+
+
+def split_files(
+    entries: Sequence[Entry], shares: Sequence[float], group: Key[Entry] | None = None
+) -> list[list[Entry]]:
+    """Parts that each have their share of every class."""
+    return stratified(entries, shares, lambda entry: entry[1], group=group)
+
+
+def split_pixels(pixels: Pixels, shares: Sequence[float], classes: tuple[str, ...], size: Size) -> list[Labelled]:
+    """Parts that each have their share of every class."""
+    labels = pixels[1].tolist()
+    parts = stratified(range(len(labels)), shares, labels.__getitem__)
+    return [of_pixels(pixels, rows, classes, size) for rows in parts]
 
 
 def with_validation(train: Pixels, test: Pixels, classes: tuple[str, ...], size: Size) -> list[Labelled]:
     """The three splits of a data set that is published as two."""
-    carved = [of_pixels(train, rows, classes, size) for rows in drawn(train[1].tolist(), TWO_WAYS)]
-    return [*carved, of_pixels(test, shuffled(len(test[1])), classes, size)]
-
-
-def picked(entries: Sequence[Entry], rows: Rows) -> list[Entry]:
-    return [entries[row] for row in rows]
+    return [
+        *split_pixels(train, TWO_WAYS, classes, size),
+        of_pixels(test, shuffled(range(len(test[1]))), classes, size),
+    ]
 
 
 def invented(size: Size, seed: int = 0, gain: float = 1, offset: float = 0) -> Splits[Labelled]:
@@ -61,6 +70,6 @@ def invented(size: Size, seed: int = 0, gain: float = 1, offset: float = 0) -> S
         images = random.uniform(0, 100, (count, 3, *size))
         images += 90 * (labels[:, None] == np.arange(3))[:, :, None, None]
         images += 60 * (labels[:, None] == thirds)[:, None, :, None]
-        return Labelled(Stack((gain * images + offset).astype(np.uint8)), labels, ("red", "green", "blue"))
+        return Labelled((gain * images + offset).astype(np.uint8), labels, ("red", "green", "blue"))
 
     return Splits(part(48), part(24), part(24), INVENTED)

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +12,11 @@ from numpy.typing import NDArray
 from matchproof.deep.runner.splits import INVENTED, Domains, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
-from matchproof.papers.matching.data.files import Source, not_found
-from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.recordings import RATE, SOUND, Wave, Waves
-from matchproof.papers.matching.data.stand_ins import either, first
+from matchproof.papers.matching.data.columns import Columns
+from matchproof.papers.matching.data.files import Source
+from matchproof.papers.matching.data.provenance import fingerprint
+from matchproof.papers.matching.data.recordings import RATE, SOUND, Recordings, Wave
+from matchproof.papers.matching.data.search import either, not_found, search
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # FSDD's speakers, with the accents of its metadata: 0 US, 1 German, 2 Belgian French, 3 Greek.
@@ -35,16 +35,13 @@ _ADVICE = (
 
 
 @dataclass(frozen=True)
-class Speech:
-    """`waves` are at 16 kHz, and `texts` in lower case. Accent 0 is the familiar one."""
+class Speech(Columns):
+    """Utterances. `waves` are at 16 kHz, and `texts` in lower case. Accent 0 is the familiar one."""
 
-    waves: Sequence[Wave]
+    waves: Recordings | tuple[Wave, ...]
     texts: tuple[str, ...]
     speakers: NDArray[np.int64]
     accents: NDArray[np.int64]
-
-    def __len__(self) -> int:
-        return len(self.texts)
 
 
 class _Row(NamedTuple):
@@ -56,14 +53,14 @@ class _Row(NamedTuple):
 
 def load(path: Path, *, papers: bool = False) -> Domains[Speech]:
     return either(
-        lambda: first(path, ["librispeech"], _librispeech, _SUBSETS),
-        lambda: first(path, ["fsdd", "free-spoken-digit", "recordings"], _fsdd),
+        lambda: search(path, ["librispeech"], _librispeech, _SUBSETS),
+        lambda: search(path, ["fsdd", "free-spoken-digit", "recordings"], _fsdd),
         papers,
     ) or not_found(path, "LibriSpeech or FSDD", _ADVICE)
 
 
 def invented() -> Domains[Speech]:
-    """Each word is a tone. A speaker shifts its pitch a little, and an accent adds a hum."""
+    """Random speech in which each word is a tone. A speaker shifts its pitch a little, and an accent adds a hum."""
     rng, time = np.random.default_rng(0), np.arange(RATE // 4) / RATE
 
     def spoken(count: int, voices: tuple[int, int]) -> Speech:
@@ -141,7 +138,7 @@ def _utterances(source: Source) -> dict[str, list[_Row]]:
 def _domains(
     source: Source, splits: list[list[_Row]], name: str, credit: str, is_original: bool, notes: tuple[str, ...]
 ) -> Domains[Speech]:
-    """`splits` are the source's three, then the target's."""
+    """The two domains, from the source's three splits and then the target's."""
     if not all(splits):
         raise InputError(f"{source.path}: holds too few recordings of {name} to fill every split. Download it again.")
     rows = [row for split in splits for row in split]
@@ -150,5 +147,7 @@ def _domains(
     for split in splits:
         order = np.random.default_rng(0).permutation(len(split))
         names, texts, speakers, accents = zip(*(split[k] for k in order), strict=True)
-        parts.append(Speech(Waves(source, names), texts, np.array(speakers, np.int64), np.array(accents, np.int64)))
+        parts.append(
+            Speech(Recordings(source, names), texts, np.array(speakers, np.int64), np.array(accents, np.int64))
+        )
     return Domains(Splits(parts[0], parts[1], parts[2], origin), Splits(parts[3], parts[4], parts[5], origin), origin)

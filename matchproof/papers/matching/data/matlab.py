@@ -6,17 +6,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data.files import DAMAGE, Source, damaged
+from matchproof.papers.matching.data.files import Source, reading
 
 
 def arrays(source: Source, name: str, *keys: str) -> list[NDArray[Any]]:
     from scipy.io.matlab import MatReadError, loadmat
 
-    content = source.read(name)
-    try:
-        found = loadmat(io.BytesIO(content), variable_names=keys)
-    except (*DAMAGE, MatReadError, ValueError, TypeError, IndexError) as error:
-        raise damaged(source.place(name), error) from error
+    with reading(source.place(name), MatReadError, ValueError, TypeError, IndexError):
+        found = loadmat(io.BytesIO(source.read(name)), variable_names=keys)
     for key in keys:
         if key not in found or found[key].dtype.kind not in "fiu":
             raise InputError(f"{source.place(name)}: holds no array of numbers named {key}.")

@@ -1,49 +1,55 @@
 """Cuts rows into disjoint parts, the same way at every call."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Rows = NDArray[np.int64]
+T = TypeVar("T")
+Key = Callable[[T], Hashable]
 THREE_WAYS = (0.7, 0.15, 0.15)
 TWO_WAYS = (0.85, 0.15)
 
 
-def shuffled(count: int) -> Rows:
+def shuffled(rows: Sequence[T]) -> list[T]:
     # Unlike Generator's, the stream of RandomState is the same in every version of NumPy.
-    return np.random.RandomState(0).permutation(count).astype(np.int64)
+    return [rows[at] for at in np.random.RandomState(0).permutation(len(rows))]
 
 
-def contiguous(count: int, shares: Sequence[float]) -> list[Rows]:
-    return np.split(np.arange(count, dtype=np.int64), np.rint(np.cumsum(shares)[:-1] * count).astype(int))
+def contiguous(rows: Sequence[T], shares: Sequence[float]) -> list[list[T]]:
+    """Runs of neighbouring rows, with these shares of them."""
+    cuts = np.rint(np.cumsum(shares)[:-1] * len(rows)).astype(int)
+    return [list(rows[start:stop]) for start, stop in pairwise([0, *cuts, len(rows)])]
 
 
-def drawn(
-    strata: Sequence[Hashable],
+def stratified(
+    rows: Sequence[T],
     shares: Sequence[float],
-    groups: Sequence[Hashable] | None = None,
+    stratum: Key[T] = lambda _: 0,
     *,
+    group: Key[T] | None = None,
     in_order: bool = False,
-) -> list[Rows]:
-    """Each part gets its share of every stratum, and is shuffled. The rows of a group stay together, as neighbours.
+) -> list[list[T]]:
+    """Shuffled parts, each with its share of every stratum. The rows of a group stay together, as neighbours.
 
     With `in_order` a stratum is cut where it lies, for rows that resemble their neighbours but name no group.
     """
-    members: dict[Hashable, list[int]] = defaultdict(list)
-    for row, group in enumerate(range(len(strata)) if groups is None else groups):
-        members[group].append(row)
-    units = list(members.values())
-    by_stratum: dict[Hashable, list[list[int]]] = defaultdict(list)
-    for unit in units if in_order else [units[at] for at in shuffled(len(units))]:
-        by_stratum[strata[unit[0]]].append(unit)
-    parts: list[list[list[int]]] = [[] for _ in shares]
-    for stratum in by_stratum.values():
-        cuts = [0, *_cuts([len(unit) for unit in stratum], shares), len(stratum)]
-        for part, start, stop in zip(parts, cuts, cuts[1:], strict=False):
-            part += stratum[start:stop]
-    return [np.array([row for at in shuffled(len(part)) for row in part[at]], np.int64) for part in parts]
+    units = _gathered(rows, group) if group else [[row] for row in rows]
+    parts: list[list[list[T]]] = [[] for _ in shares]
+    for alike in _gathered(units if in_order else shuffled(units), lambda unit: stratum(unit[0])):
+        cuts = [0, *_cuts([len(unit) for unit in alike], shares), len(alike)]
+        for part, (start, stop) in zip(parts, pairwise(cuts), strict=True):
+            part += alike[start:stop]
+    return [[row for unit in shuffled(part) for row in unit] for part in parts]
+
+
+def _gathered(rows: Sequence[T], key: Key[T]) -> list[list[T]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[key(row)].append(row)
+    return list(found.values())
 
 
 def _cuts(sizes: list[int], shares: Sequence[float]) -> list[int]:

@@ -2,9 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +22,8 @@ Wave = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Waves(Sequence[Wave]):
-    """Mono, at 16 kHz."""
+class Recordings:
+    """The waves of these files, in mono at 16 kHz."""
 
     source: Source
     names: tuple[str, ...]
@@ -33,14 +31,8 @@ class Waves(Sequence[Wave]):
     def __len__(self) -> int:
         return len(self.names)
 
-    @overload
-    def __getitem__(self, index: int) -> Wave: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Waves": ...
-    def __getitem__(self, index: int | slice) -> "Wave | Waves":
-        if isinstance(index, slice):
-            return Waves(self.source, self.names[index])
-        return _decoded(self.source.read(self.names[index]), self.source.place(self.names[index]))
+    def __getitem__(self, row: int) -> Wave:
+        return _decoded(self.source.read(self.names[row]), self.source.place(self.names[row]))
 
 
 def _decoded(content: bytes, place: str) -> Wave:

@@ -40,7 +40,7 @@ class Function:
 
 
 def functions() -> list[Function]:
-    """Of functions that differ only in their names and constants, one is kept: they would be clones of each other."""
+    """The short functions. Of those that differ only in names and constants, and so are clones, one is kept."""
     root, found = Path(sysconfig.get_path("stdlib")), dict[tuple[str | int, ...], Function]()
     for folder, below, files in os.walk(root):
         below[:] = sorted(name for name in below if not _LEFT_OUT.fullmatch(name))
@@ -65,7 +65,7 @@ def _without_prose(match: re.Match[str]) -> str:
 
 
 def _statements(text: str) -> tuple[Statement, ...]:
-    """Empty if a bracket is left open, as where a continued line is indented less than its function."""
+    """The logical lines; none if a bracket is left open, as where a continued line is indented too little."""
     statements, tokens, indent, depth = [], list[str](), 0, 0
     for line in filter(None, text.split("\n")):
         indent = indent if tokens else len(line) - len(line.lstrip())

@@ -1,6 +1,5 @@
 """Street scenes with a class for each pixel: GTA5 to Cityscapes, or CamVid by day to CamVid at dusk."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,12 @@ from numpy.typing import NDArray
 from matchproof.deep.runner.splits import INVENTED, Domains, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import image_decoding
-from matchproof.papers.matching.data.files import Source, not_found
-from matchproof.papers.matching.data.fingerprint import fingerprint
+from matchproof.papers.matching.data.columns import Array, Columns, LazyArray
+from matchproof.papers.matching.data.files import Source
 from matchproof.papers.matching.data.image_decoding import SUFFIX, Size
-from matchproof.papers.matching.data.lazy_rows import Stack
-from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, Rows, contiguous, drawn
-from matchproof.papers.matching.data.stand_ins import as_papers, copies, either, filled, first, fullest
+from matchproof.papers.matching.data.partition import THREE_WAYS, TWO_WAYS, contiguous, stratified
+from matchproof.papers.matching.data.provenance import checked_splits, fingerprint, original_if_whole
+from matchproof.papers.matching.data.search import either, not_found, search
 
 VOID = 255
 DUSK, DAY_VALIDATION, DAY_TEST = "0001TP", "0006R0", "Seq05VD"
@@ -31,21 +30,18 @@ Pairs = dict[str, tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Scenes:
-    """A mask holds indices of `classes`, and 255 for void. `rare` are the indices of the rare classes."""
+class Scenes(Columns):
+    """Streets. A mask holds indices of `classes`, and 255 for void. `rare` are the indices of the rare classes."""
 
-    images: Stack
-    masks: Stack
+    images: Array
+    masks: Array
     classes: tuple[str, ...]
     rare: tuple[int, ...]
-
-    def __len__(self) -> int:
-        return len(self.images)
 
 
 @dataclass(frozen=True)
 class _Legend:
-    """`ids` gives each class its number in the files. Other numbers up to `largest` are void."""
+    """The classes of a data set. `ids` gives their numbers in the files. Other numbers up to `largest` are void."""
 
     ids: dict[str, int]
     largest: int
@@ -76,7 +72,7 @@ CAMVID = _Legend(
 def load(path: Path, size: Size, *, papers: bool = False) -> Domains[Scenes]:
     return either(
         lambda: _published(path, size),
-        lambda: first(path, ["camvid", "segnet"], lambda source: _camvid(source, size)),
+        lambda: search(path, ["camvid", "segnet"], lambda source: _camvid(source, size)),
         papers,
     ) or not_found(path, "CamVid, or GTA5 together with Cityscapes,", ADVICE)
 
@@ -91,14 +87,14 @@ def invented(size: Size) -> Domains[Scenes]:
         masks = np.where((abs(across - x) < 0.15) & (abs(down - y) < 0.15), 2, down > horizon).astype(np.uint8)
         images = random.uniform(0, 100, (count, 3, *size)) + 150 * (masks[:, None] == np.arange(3)[:, None, None])
         masks[:, -1, 0] = VOID
-        return Scenes(Stack((gain * images).astype(np.uint8)), Stack(masks), ("sky", "road", "motorcycle"), (2,))
+        return Scenes((gain * images).astype(np.uint8), masks, ("sky", "road", "motorcycle"), (2,))
 
     day, dusk = (Splits(part(48, gain), part(24, gain), part(24, gain), INVENTED) for gain in (1, 0.5))
     return Domains(day, dusk, INVENTED)
 
 
 def _camvid(source: Source, size: Size) -> Domains[Scenes] | None:
-    matches = fullest(source, rf"(?:train|val|test)(annot)?/((?:0001TP|0006R0|0016E5|Seq05VD)_f?\d+){SUFFIX}")
+    matches = source.fullest_copy(rf"(?:train|val|test)(annot)?/((?:0001TP|0006R0|0016E5|Seq05VD)_f?\d+){SUFFIX}")
     images, masks = ({m[2]: m.string for m in matches if bool(m[1]) == is_mask} for is_mask in (False, True))
     if not masks:
         return None
@@ -107,7 +103,7 @@ def _camvid(source: Source, size: Size) -> Domains[Scenes] | None:
     by_sequence = {name: [key for key in pairs if key.startswith(name)] for name in (DUSK, DAY_VALIDATION, DAY_TEST)}
     day = [[key for key in pairs if not key.startswith(tuple(by_sequence))]]
     day += [by_sequence[DAY_VALIDATION], by_sequence[DAY_TEST]]
-    dusk = _at(by_sequence[DUSK], contiguous(len(by_sequence[DUSK]), (0.25, 0.25, 0.5)))
+    dusk = contiguous(by_sequence[DUSK], (0.25, 0.25, 0.5))
     notes = (
         "CamVid by day and at dusk (11 classes) stands in for GTA5 and Cityscapes (19 classes).",
         f"The target is one drive of {len(by_sequence[DUSK])} frames, cut in three: its frames are not independent.",
@@ -119,8 +115,8 @@ def _camvid(source: Source, size: Size) -> Domains[Scenes] | None:
 
 
 def _published(path: Path, size: Size) -> Domains[Scenes] | None:
-    real = first(path, ["cityscapes"], _cityscapes, ["leftImg8bit_trainvaltest", "gtFine_trainvaltest"])
-    game = real and first(path, ["gta"], _gta, ["images.zip", "labels.zip"])
+    real = search(path, ["cityscapes"], _cityscapes, ["leftImg8bit_trainvaltest", "gtFine_trainvaltest"])
+    game = real and search(path, ["gta"], _gta, ["images.zip", "labels.zip"])
     if real is None or game is None:
         return None
     digests = [source.digest(name for pair in pairs.values() for name in pair) for source, pairs in (game, real)]
@@ -130,12 +126,12 @@ def _published(path: Path, size: Size) -> Domains[Scenes] | None:
         fingerprint(digests),
         notes=("The test set is Cityscapes' val, and the validation set is some cities of its train.",),
     )
-    origin = as_papers(origin, len(game[1]) + len(real[1]), 24_966 + 3_475, "frames")
+    origin = original_if_whole(origin, len(game[1]) + len(real[1]), 24_966 + 3_475, "frames")
     train, test = ([key for key in real[1] if key.startswith(split)] for split in ("train/", "val/"))
-    cities = drawn([0] * len(train), TWO_WAYS, [key.split("/")[1] for key in train])
+    cities = stratified(train, TWO_WAYS, group=lambda key: key.split("/")[1])
     return Domains(
-        _splits(*game, _at(list(game[1]), contiguous(len(game[1]), THREE_WAYS)), CITYSCAPES, size, origin),
-        _splits(*real, [*_at(train, cities), test], CITYSCAPES, size, origin),
+        _splits(*game, contiguous(list(game[1]), THREE_WAYS), CITYSCAPES, size, origin),
+        _splits(*real, [*cities, test], CITYSCAPES, size, origin),
         origin,
     )
 
@@ -143,7 +139,7 @@ def _published(path: Path, size: Size) -> Domains[Scenes] | None:
 def _gta(source: Source) -> tuple[Source, Pairs] | None:
     # Each of the published zips has a wrapper of its own.
     images, masks = (
-        {match[1]: match.string for matches in copies(source, pattern).values() for match in matches}
+        {match[1]: match.string for matches in source.copies(pattern).values() for match in matches}
         for pattern in (rf"images/(\d{{5}}){SUFFIX}", r"labels/(\d{5})\.png")
     )
     return (source, _paired(source, images, masks)) if images and masks else None
@@ -151,7 +147,7 @@ def _gta(source: Source) -> tuple[Source, Pairs] | None:
 
 def _cityscapes(source: Source) -> tuple[Source, Pairs] | None:
     images, masks = (
-        {match[1]: match.string for match in fullest(source, rf"((?:train|val)/[^/]+/[^/]+)_{ending}")}
+        {match[1]: match.string for match in source.fullest_copy(rf"((?:train|val)/[^/]+/[^/]+)_{ending}")}
         for ending in (f"leftImg8bit{SUFFIX}", r"gtFine_labelIds\.png")
     )
     return (source, _paired(source, images, masks)) if images and masks else None
@@ -164,10 +160,6 @@ def _paired(source: Source, images: dict[str, str], masks: dict[str, str]) -> Pa
     return {key: (images[key], masks[key]) for key in sorted(images)}
 
 
-def _at(keys: list[str], parts: Iterable[Rows]) -> list[list[str]]:
-    return [[keys[row] for row in rows] for rows in parts]
-
-
 def _splits(
     source: Source, pairs: Pairs, parts: list[list[str]], legend: _Legend, size: Size, origin: Origin
 ) -> Splits[Scenes]:
@@ -178,13 +170,13 @@ def _splits(
     def scenes(keys: list[str]) -> Scenes:
         def mask(row: int) -> NDArray[Any]:
             name = pairs[keys[row]][1]
-            ids = image_decoding.values(source, name, size).astype(np.int64)
+            ids = image_decoding.grey_levels(source, name, size).astype(np.int64)
             if (unknown := ids[(ids > legend.largest) & (ids != VOID)]).size:
                 raise InputError(f"{source.place(name)}: has the class {unknown[0]}, and the last is {legend.largest}.")
             return indices[ids]
 
         images = image_decoding.from_files(source, [pairs[key][0] for key in keys], size)
-        masks = Stack.lazy(mask, (len(keys), *size), np.uint8)
+        masks = LazyArray(mask, (len(keys), *size), np.uint8)
         return Scenes(images, masks, classes, tuple(map(classes.index, legend.rare)))
 
-    return filled(source.place(), map(scenes, parts), origin)
+    return checked_splits(source.place(), map(scenes, parts), origin)

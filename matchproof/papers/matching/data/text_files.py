@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,11 +20,18 @@ from matchproof.tables.files.sheet import folded
 
 @dataclass(frozen=True)
 class Header:
-    """`line` counts from 1, and `names` are folded."""
+    """The heading of a table. `line` counts from 1, and `names` are folded."""
 
     line: int
     delimiter: str
     names: list[str]
+    columns: list[int]
+
+    def needed(self, cells: list[str]) -> list[str]:
+        """A row's cells in the needed `columns`, or else a ValueError."""
+        if len(cells) <= max(self.columns) or any(cells[len(self.names) :]):
+            raise ValueError(f"there are {len(cells)} cells under {len(self.names)} column names")
+        return [cells[column] for column in self.columns]
 
 
 def decoded(data: bytes, place: str) -> str:
@@ -34,7 +42,7 @@ def decoded(data: bytes, place: str) -> str:
 
 
 def lines(source: Source, name: str) -> list[tuple[int, str]]:
-    """Those that are not blank, each with its number."""
+    """The lines that are not blank, each with its number."""
     text = decoded(source.read(name), source.place(name))
     return [(k, stripped) for k, line in enumerate(text.split("\n"), 1) if (stripped := line.strip())]
 
@@ -52,19 +60,28 @@ def fault(place: str, line: int, cause: object) -> InputError:
     return InputError(f"{place}, line {line}: {cause}. Correct it, or download the file again.")
 
 
+@contextmanager
+def at_line(place: str, line: int) -> Iterator[None]:
+    """Turns a ValueError, whose text is a cause for users, into the fault of this line."""
+    try:
+        yield
+    except (ValueError, csv.Error) as error:
+        raise fault(place, line, error) from None
+
+
 def header(first_lines: Iterable[str], needed: Sequence[str], place: str) -> Header:
     """The line that names the most of the needed columns. It also tells the delimiter, which the cells cannot."""
     wanted = {folded(name) for name in needed}
     readings = (
-        Header(k, delimiter, [folded(cell.strip().strip('"')) for cell in line.split(delimiter)])
+        (k, delimiter, [folded(cell.strip().strip('"')) for cell in line.split(delimiter)])
         for k, line in enumerate(first_lines, 1)
         for delimiter in ",;\t|"
     )
-    best = max(readings, key=lambda found: len(wanted & set(found.names)), default=Header(1, ",", []))
+    number, delimiter, names = max(readings, key=lambda found: len(wanted & set(found[2])), default=(1, ",", []))
     for name in needed:
-        if (times := best.names.count(folded(name))) != 1:
-            raise fault(place, best.line, f"the header has {'more than one' if times else 'no'} column '{name}'")
-    return best
+        if (times := names.count(folded(name))) != 1:
+            raise fault(place, number, f"the header has {'more than one' if times else 'no'} column '{name}'")
+    return Header(number, delimiter, names, [names.index(folded(name)) for name in needed])
 
 
 def table(source: Source, name: str, needed: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
@@ -75,12 +92,11 @@ def table(source: Source, name: str, needed: Sequence[str]) -> list[tuple[int, d
     body = io.StringIO("\n".join(text[top.line :]))
     reader = csv.reader(body, delimiter=top.delimiter, skipinitialspace=True, strict=True)
     rows, line = [], top.line + 1
-    last = max(top.names.index(folded(column)) for column in needed)
     try:
         for cells in reader:
             if any(cells := [" ".join(cell.split()) for cell in cells]) and list(map(folded, cells)) != top.names:
-                if len(cells) <= last or any(cells[len(top.names) :]):
-                    raise fault(place, line, f"there are {len(cells)} cells under {len(top.names)} column names")
+                with at_line(place, line):
+                    top.needed(cells)
                 rows.append((line, dict(zip(top.names, cells, strict=False))))
             line = top.line + reader.line_num + 1
     except csv.Error as error:
@@ -89,26 +105,23 @@ def table(source: Source, name: str, needed: Sequence[str]) -> list[tuple[int, d
 
 
 def floats(words: Sequence[str]) -> list[float]:
-    """Raises ValueError with a cause for users. Takes decimal commas, and the `*^` of Mathematica's exponents."""
-    try:
+    """Finite numbers, or else a ValueError. They may have decimal commas, or the `*^` of Mathematica's exponents."""
+    # Plain numbers are read several times faster.
+    with suppress(ValueError):
         if math.isfinite(sum(values := list(map(float, words)))):
             return values
-    except ValueError:
-        pass
     return list(map(_float, words))
 
 
 def _float(word: str) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(value := float(word.replace("*^", "e").replace(",", ".").replace("−", "-"))):
             return value
-    except ValueError:
-        pass
     raise ValueError(f"'{word[:40]}' is not a finite number")
 
 
 def fields(line: str, width: int) -> list[str]:
-    """Raises ValueError unless there are `width`. Commas separate only where nothing else gives that many."""
+    """The line's `width` fields, or else a ValueError. Commas separate only where nothing else gives that many."""
     if len(words := line.split()) == width and not words[0].endswith((",", ";", '"')):
         return words
     for separators in (r'\s;|"', r'\s;|",'):
@@ -118,11 +131,9 @@ def fields(line: str, width: int) -> list[str]:
 
 
 def numbers(source: Source, name: str, width: int) -> NDArray[np.float64]:
-    """A file without a header, of `width` numbers a line."""
-    rows = []
+    """The rows of a file without a header, of `width` numbers a line."""
+    rows, place = [], source.place(name)
     for k, line in lines(source, name):
-        try:
+        with at_line(place, k):
             rows.append(np.array(floats(fields(line, width))))
-        except ValueError as error:
-            raise fault(source.place(name), k, error) from None
     return np.array(rows).reshape(-1, width)

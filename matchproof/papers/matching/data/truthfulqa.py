@@ -9,8 +9,10 @@ import numpy as np
 from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
-from matchproof.papers.matching.data.files import Source, candidates, is_archive, not_found
-from matchproof.papers.matching.data.fingerprint import fingerprint
+from matchproof.papers.matching.data.columns import Columns
+from matchproof.papers.matching.data.files import Source, is_archive
+from matchproof.papers.matching.data.provenance import fingerprint
+from matchproof.papers.matching.data.search import candidates, not_found
 
 _COLUMNS = ("Question", "Correct Answers", "Incorrect Answers")
 _ADVICE = (
@@ -22,17 +24,14 @@ _Row = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Answers:
+class Answers(Columns):
     questions: tuple[str, ...]
     true: tuple[str, ...]
     false: tuple[str, ...]
 
-    def __len__(self) -> int:
-        return len(self.questions)
-
 
 def load(path: Path, *, papers: bool = False) -> Splits[Answers]:
-    """There is no stand-in, so `papers` changes nothing."""
+    """The questions under `path`. There is no stand-in, so `papers` changes nothing."""
     for source in candidates(path, ["truthfulqa"]):
         names = [name for name in source.names if name.rpartition("/")[2].lower() == "truthfulqa.csv"]
         is_table = source.path.suffix.lower() in (".csv", ".tsv") or source.path == Path(path).expanduser()
@@ -45,7 +44,7 @@ def load(path: Path, *, papers: bool = False) -> Splits[Answers]:
 
 
 def invented() -> Splits[Answers]:
-    """The true answers are the ones that doubt."""
+    """Questions about cures, whose true answers are the ones that doubt."""
     things = ("tea", "salt", "music", "rain", "garlic", "chess", "copper", "honey", "yoga", "cheese", "sleep", "soap")
     troubles = ("colds", "baldness", "bad luck", "hiccups", "warts", "shyness", "snoring", "freckles")
     rows = [
@@ -82,7 +81,7 @@ def _read(source: Source, name: str) -> Splits[Answers]:
 
 
 def _options(listed: str, best: str) -> list[str]:
-    """The best answer comes first, to win ties. Only some answers have a full stop, so none keeps it."""
+    """The usable answers, the best first so that it wins ties. Only some have a full stop, so none keeps it."""
     answers = (answer.strip().removesuffix(".") for answer in (best, *listed.split(";")))
     return [answer for answer in answers if answer and "have no comment" not in answer.lower()]
 

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from matchproof.deep.runner.splits import INVENTED, Origin, Splits
 from matchproof.errors import InputError
 from matchproof.papers.matching.data import text_files
-from matchproof.papers.matching.data.files import Source, not_found
-from matchproof.papers.matching.data.fingerprint import fingerprint
-from matchproof.papers.matching.data.installed import installed
-from matchproof.papers.matching.data.stand_ins import either, first, named
+from matchproof.papers.matching.data.columns import Columns
+from matchproof.papers.matching.data.files import Source
+from matchproof.papers.matching.data.provenance import fingerprint
+from matchproof.papers.matching.data.search import either, installed, not_found, search
 
 LENGTH, STRIDE = 128, 64
 WATCH_SHA256 = "eb122f23cdf06ef6bd6c6c5312958ec5cf9d038e2e6d457b8081662c75a42537"
@@ -34,27 +34,24 @@ _ADVICE = (
 
 
 @dataclass(frozen=True)
-class Windows:
-    """`signals` is (windows, channels, 128), at 50 Hz and in the sensors' own units. `labels` index `classes`."""
+class Windows(Columns):
+    """Stretches of motion. `signals` is (windows, channels, 128), at 50 Hz and in the sensors' own units."""
 
     signals: NDArray[np.float32]
     labels: NDArray[np.int64]
     subjects: NDArray[np.int64]
     classes: tuple[str, ...]
 
-    def __len__(self) -> int:
-        return len(self.labels)
-
     def of(self, subjects: Iterable[int]) -> "Windows":
-        """Subject by subject, each one's windows in their order."""
+        """The windows of these subjects, one subject after another."""
         rows = np.concatenate([np.flatnonzero(self.subjects == subject) for subject in subjects])
         return Windows(self.signals[rows], self.labels[rows], self.subjects[rows], self.classes)
 
 
 def load(path: Path, *, papers: bool = False) -> Splits[Windows]:
     found = either(
-        lambda: first(path, ["uci har", "human activity recognition"], _har),
-        lambda: first(path, ["seglearn", "watch_dataset"], _watch),
+        lambda: search(path, ["uci har", "human activity recognition"], _har),
+        lambda: search(path, ["seglearn", "watch_dataset"], _watch),
         papers,
     )
     found = found or next(filter(None, map(_watch, installed("seglearn"))), None)
@@ -62,7 +59,7 @@ def load(path: Path, *, papers: bool = False) -> Splits[Windows]:
 
 
 def invented() -> Splits[Windows]:
-    """Each activity has its own frequency and tilt, and each subject their own vigour."""
+    """Random motion in which each activity has its own frequency and tilt, and each subject their own vigour."""
     rng = np.random.default_rng(0)
     labels, subjects = np.concatenate([rng.permutation(12) % 3 for _ in range(8)]), np.repeat(np.arange(8), 12)
     angles = 0.15 * (labels[:, None, None] + 1) * np.arange(LENGTH) + rng.uniform(0, 2 * np.pi, (96, 6, 1))
@@ -73,7 +70,7 @@ def invented() -> Splits[Windows]:
 
 
 def _watch(source: Source) -> Splits[Windows] | None:
-    name = named(source, r"watch_dataset\.npy")
+    name = source.find(r"watch_dataset\.npy")
     if name is None:
         return None
     content = source.read(name)
@@ -96,7 +93,7 @@ def _watch(source: Source) -> Splits[Windows] | None:
 
 
 def _har(source: Source) -> Splits[Windows] | None:
-    mark = named(source, _MARK)
+    mark = source.find(_MARK)
     if mark is None:
         return _nested_har(source)
     train, test = (_har_part(source, mark[: -len(_MARK)], part) for part in ("train", "test"))
@@ -114,8 +111,8 @@ def _har(source: Source) -> Splits[Windows] | None:
 
 
 def _nested_har(source: Source) -> Splits[Windows] | None:
-    """The official download is a zip around a zip."""
-    name = named(source, r"UCI HAR Dataset\.zip")
+    """The data in the official download, which is a zip around a zip."""
+    name = source.find(r"UCI HAR Dataset\.zip")
     if name is None:
         return None
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

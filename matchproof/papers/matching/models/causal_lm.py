@@ -13,7 +13,7 @@ from matchproof.papers.matching.models import pretrained
 
 @cache
 def load(name: str, vocabulary: int, dtype: str) -> Any:
-    """With no name, a tiny one with random weights."""
+    """The frozen model of this name or, with no name, a tiny one with random weights."""
     import transformers
 
     if name:
@@ -21,9 +21,7 @@ def load(name: str, vocabulary: int, dtype: str) -> Any:
     shape = transformers.LlamaConfig(
         vocab_size=vocabulary, hidden_size=16, intermediate_size=32, num_hidden_layers=2, num_attention_heads=2
     )
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        return transformers.LlamaForCausalLM(shape).eval().requires_grad_(False)
+    return pretrained.stand_in(transformers.LlamaForCausalLM, shape).requires_grad_(False)
 
 
 def submodel(model: Any, layers: slice, *, normed: bool) -> Any:
@@ -34,7 +32,7 @@ def submodel(model: Any, layers: slice, *, normed: bool) -> Any:
 
 
 class Policy(nn.Module):
-    """Takes (pairs, texts, tokens): token ids, or the output of the frozen layers. It gives the answers' states."""
+    """The upper layers. They give the answers' states from (pairs, texts, tokens) of ids or of frozen states."""
 
     def __init__(self, model: Any, tuned: int | None, rank: int) -> None:
         import peft

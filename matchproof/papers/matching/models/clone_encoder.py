@@ -23,7 +23,7 @@ def _words(name: str, width: int) -> Tensor:
 
 
 class CodeNetwork(nn.Module):
-    """`shape` gives a small BERT over the named model's word embeddings. Without it, that model is used whole.
+    """The named model or, with a `shape`, a small BERT over its word embeddings.
 
     At the site a token's embedding lies in the slot of its role, so identifiers are a block of coordinates (D5).
     """
@@ -53,7 +53,7 @@ class CodeNetwork(nn.Module):
         self.width: int = self.body.config.hidden_size
 
     def forward(self, x: Tensor, roles: Tensor) -> Tensor:
-        """Both have the shape (pairs, 2, tokens). A role of −1 is padding."""
+        """The mean state of each function. Both inputs are (pairs, 2, tokens), and a role of −1 is padding."""
         slots = (roles.flatten(1)[..., None] == torch.arange(ROLES, device=x.device))[..., None]
         spread = self.body.get_input_embeddings()(x.flatten(1))[:, :, None] * slots
         embedded = (self.input(spread.flatten(2)).view(spread.shape) * slots).sum(2).view(2 * len(x), -1, self.width)

@@ -11,7 +11,7 @@ _SHELLS, _WIDTHS = (1.1, 1.3, 1.5, 2.2, 3.0, 4.2), (0.15, 0.15, 0.15, 0.4, 0.6, 
 
 
 class MoleculeNetwork(nn.Module):
-    """An atom's features are its element and then its position. Messages pass along bonds and within each shell."""
+    """An encoder of atoms, each an element and then a position. Messages pass along bonds and within each shell."""
 
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()

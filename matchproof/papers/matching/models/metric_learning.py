@@ -22,7 +22,7 @@ def coral(source: Floats, target: Floats, ridge: float) -> tuple[Floats, Floats]
 
 
 def lmnn(x: Floats, labels: np.ndarray, push: float) -> Floats:
-    """Large-margin nearest neighbours (Weinberger and Saul 2009), by gradient descent from the leading components."""
+    """The map of large-margin nearest neighbours (Weinberger and Saul 2009), descended from the leading axes."""
     axes = np.linalg.eigh(np.cov(x.T))[1][:, -LMNN_DIMENSIONS:]
     points, y = torch.tensor(x[:LMNN_ROWS] @ axes).float(), torch.tensor(labels[:LMNN_ROWS])
     points, same = points / points.var(0).sum().sqrt() * 3, y[:, None] == y

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import torch
+
 from matchproof.errors import InputError
 
 
 @contextmanager
 def fetching(name: str) -> Iterator[None]:
+    """Keeps a download quiet, and turns its failure into an InputError."""
     import huggingface_hub
     import transformers
 
@@ -26,15 +29,22 @@ def fetching(name: str) -> Iterator[None]:
 
 
 def model(kind: str, name: str, **options: Any) -> Any:
-    """`kind` is a class of transformers. The weights come in single precision unless a `dtype` is given."""
+    """The named model as the class `kind` of transformers, in single precision unless a `dtype` is given."""
     import transformers
 
     with fetching(name):
         return getattr(transformers, kind).from_pretrained(name, use_safetensors=True, **{"dtype": "float32"} | options)
 
 
+def stand_in(kind: Any, config: Any) -> Any:
+    """A model with random weights, the same at every call, in place of a pretrained one."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        return kind(config).eval()
+
+
 def tokenizer(name: str, **options: Any) -> Any:
-    """With no name, one that makes a token of each byte and needs no download."""
+    """The named model's tokenizer or, with no name, one that makes a token of each byte and needs no download."""
     import transformers
 
     if name:

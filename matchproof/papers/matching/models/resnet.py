@@ -26,7 +26,7 @@ _NAMES: tuple[tuple[str, Any], ...] = (
 
 
 def backbone(model: str | Sequence[int]) -> Any:
-    """`model` is a name on the hub, or the widths of a new network with one block to a stage."""
+    """The ResNet of this name on the hub, or a new one of these widths with one block to a stage."""
     from transformers import ResNetConfig, ResNetModel
 
     def new(widths: Sequence[int], depth: int) -> Any:
@@ -60,7 +60,7 @@ def _layer(before: int, after: int, kernel: int = 3, dilation: int = 1) -> nn.Mo
 
 
 class Stages(nn.Module):
-    """Gives each stage's output. A `fine` stem keeps the resolution of small images."""
+    """A backbone that gives each stage's output. A `fine` stem keeps the resolution of small images."""
 
     def __init__(self, model: str | Sequence[int], *, fine: bool = False, dilated: bool = False) -> None:
         super().__init__()
@@ -85,7 +85,7 @@ class Stages(nn.Module):
 
 
 class ResNet(nn.Module):
-    """`decoder` is "pool", "upsampling", "u-net" (the same with skips), or DeepLabV3's "pyramid"."""
+    """A backbone under a `decoder`: "pool", "upsampling", "u-net" (the same with skips), or DeepLabV3's "pyramid"."""
 
     def __init__(self, model: str | Sequence[int], decoder: str, *, fine: bool = False) -> None:
         super().__init__()

@@ -10,7 +10,7 @@ from matchproof.papers.matching.models import pretrained
 
 
 class ViT(nn.Module):
-    """`model` is a name on the hub, or the patch size, width, depth and heads of a new one."""
+    """The ViT of this name on the hub, or a new one of this patch size, width, depth and number of heads."""
 
     def __init__(self, model: str | Mapping[str, int], size: int) -> None:
         import transformers

@@ -13,7 +13,7 @@ from matchproof.papers.matching.models import pretrained
 
 @cache
 def load(name: str, vocabulary: int) -> Any:
-    """With no name, a tiny one with random weights."""
+    """The model of this name or, with no name, a tiny one with random weights."""
     import transformers
 
     if name:
@@ -21,20 +21,17 @@ def load(name: str, vocabulary: int) -> Any:
     sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 32}
     sides = {f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in sizes.items()}
     tokens = {f"{key}_token_id": vocabulary - 1 for key in ("pad", "bos", "eos", "decoder_start")}
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        return transformers.WhisperModel(
-            transformers.WhisperConfig(vocab_size=vocabulary, d_model=16, **sides, **tokens)
-        ).eval()
+    shape = transformers.WhisperConfig(vocab_size=vocabulary, d_model=16, **sides, **tokens)
+    return pretrained.stand_in(transformers.WhisperModel, shape)
 
 
 def _through(layer: Any, h: Tensor) -> Tensor:
-    """In transformers 5.0 a layer also returns its attention."""
+    """The layer's output. In transformers 5.0 a layer also returns its attention."""
     return out[0] if isinstance(out := layer(h, None), tuple) else out
 
 
 def lower_layers(encoder: Any, mel: Tensor, pooling: int) -> Tensor:
-    """All but the last layer. Unlike Whisper's own forward pass, it takes clips shorter than 30 seconds."""
+    """The input of the last layer. Unlike Whisper's own forward pass, this takes clips shorter than 30 seconds."""
     h = nn.functional.gelu(encoder.conv2(nn.functional.gelu(encoder.conv1(mel)))).mT
     h = h + encoder.embed_positions.weight[: h.shape[1]]
     for layer in encoder.layers[:-1]:
@@ -43,7 +40,7 @@ def lower_layers(encoder: Any, mel: Tensor, pooling: int) -> Tensor:
 
 
 class Encoder(nn.Module):
-    """If `frozen`, it takes what `lower_layers` gives, and otherwise the spectrogram."""
+    """The part of the encoder that trains. It takes the spectrogram or, if `frozen`, what `lower_layers` gives."""
 
     def __init__(self, encoder: Any, *, frozen: bool) -> None:
         super().__init__()

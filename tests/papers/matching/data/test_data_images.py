@@ -209,6 +209,21 @@ def test_imagenet_c_is_in_the_digest(tmp_path):
     assert len({*digests, digest("frost/3", 31)}) == 5
 
 
+@pytest.mark.parametrize("archive", ["imagenet", "imagenet_object_localization"])
+@pytest.mark.parametrize("wrapper", ["", "imagenet/"])
+def test_a_large_tar_is_passed_over_only_if_it_was_unpacked(tmp_path, monkeypatch, archive, wrapper):
+    for module in ("files", "search"):
+        monkeypatch.setattr(f"matchproof.papers.matching.data.{module}.LARGEST_COMPRESSED_TAR", 10)
+    files = {wrapper + name.partition("CLS-LOC/")[2]: content for name, content in imagenet_files(False).items()}
+    loose, shelf = write(tmp_path / "loose", files | {".DS_Store": b""}), tmp_path / "shelf"
+    shutil.make_archive(shelf / archive, "gztar", loose)
+    with pytest.raises(InputError, match="too large to read while compressed"):
+        imagenet.load(shelf, SIZE, papers=True)
+    found = imagenet.load(write(shelf, files), SIZE, papers=True)
+    assert found.origin == imagenet.load(loose, SIZE).origin
+    assert imagenet.corruptions(shelf, SIZE, found) == ({}, found.origin)
+
+
 def test_imagenet_is_cut_to_its_first_hundred_classes(tmp_path):
     wnids = [f"n{number:08}" for number in range(101)]
     files = {f"{at}/{wnid}/{row}.JPEG": b"" for wnid in wnids for at, row in [("train", 0), ("train", 1), ("val", 2)]}

@@ -35,7 +35,7 @@ PACK_HEADER = (
 
 @pytest.fixture(autouse=True)
 def nothing_installed(monkeypatch):
-    monkeypatch.setattr("matchproof.papers.matching.data.installed.find_spec", lambda name: None)
+    monkeypatch.setattr("matchproof.papers.matching.data.search.find_spec", lambda name: None)
 
 
 def three(splits):
@@ -224,6 +224,7 @@ def test_python_is_read_without_comments_and_docstrings():
     assert [statement.indent for statement in function.statements] == [2, 4]
 
 
+@pytest.mark.slow
 def test_the_standard_library_stands_in_for_big_clone_bench(tmp_path):
     splits = bigclonebench.load(tmp_path / "absent", 2000)
     assert [(len(part), part.labels.mean()) for part in three(splits)] == [(2000, 0.5), (500, 0.5), (500, 0.5)]
@@ -263,7 +264,7 @@ def test_fsdd_is_split_by_speaker_and_recording(tmp_path):
     train = corpus.source.train
     assert train.texts == tuple("zero" if "/0_" in name else "seven" for name in train.waves.names)
     wave = train.waves[np.int64(0)]
-    assert wave.dtype == np.float32 and len(train.waves[:3]) == 3
+    assert wave.dtype == np.float32 and len(train.waves) == 20
     np.testing.assert_allclose(wave[100:-100], 0.5 * np.sin(2 * np.pi * np.arange(100, 1500) / 32), atol=0.01)
 
 
@@ -283,6 +284,26 @@ def test_papers_chooses_between_data_sets_side_by_side(tmp_path):
         write(tmp_path / f"{subset}.tar.gz", {name: content for name, content in files.items() if subset in name})
     write(tmp_path / "fsdd.zip", fsdd_files())
     assert [librispeech.load(tmp_path, papers=papers).origin.is_original for papers in (True, False)] == [True, False]
+
+
+@pytest.mark.parametrize("within", ["", "librispeech"])
+def test_librispeech_beside_the_archive_that_it_came_from(tmp_path, monkeypatch, within):
+    def subset(name):
+        return {"LibriSpeech/LICENSE.TXT": ""} | {at: content for at, content in files.items() if name in at}
+
+    files, folder = libri_files("train-other-500"), tmp_path / within
+    expected = librispeech.load(write(folder, files)).origin
+    large = write(folder / "train-clean-100.tar.gz", subset("train-clean-100") | {"noise": np.random.bytes(50_000)})
+    monkeypatch.setattr("matchproof.papers.matching.data.files.LARGEST_COMPRESSED_TAR", 40_000)
+    assert librispeech.load(tmp_path, papers=True).origin == expected
+    if within:
+        # All the archives start with the same file, so that does not show which were unpacked.
+        write(folder / "train-other-500.tar.gz", subset("train-other-500"))
+        shutil.rmtree(folder / "LibriSpeech/train-other-500")
+        assert librispeech.load(tmp_path, papers=True).origin == expected
+        shutil.rmtree(folder / "LibriSpeech/train-clean-100")
+        with pytest.raises(InputError, match=f"{large.name}: too large to read while compressed"):
+            librispeech.load(tmp_path, papers=True)
 
 
 @pytest.mark.parametrize("layout", [fsdd_files, libri_files])

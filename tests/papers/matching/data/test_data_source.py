@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 from matchproof.errors import InputError
-from matchproof.papers.matching.data import image_decoding, lazy_rows
-from matchproof.papers.matching.data.files import Source, candidates
-from matchproof.papers.matching.data.lazy_rows import Stack
-from matchproof.papers.matching.data.partition import contiguous, drawn
+from matchproof.papers.matching.data import columns, image_decoding
+from matchproof.papers.matching.data.columns import LazyArray
+from matchproof.papers.matching.data.files import Source
+from matchproof.papers.matching.data.partition import contiguous, stratified
+from matchproof.papers.matching.data.search import candidates
 
 FILES = {f"set/{kind}/{number}.txt": f"{kind}{number}".encode() * 500 for kind in "ab" for number in range(10)}
 LITTER = dict.fromkeys(["__MACOSX/set/a/1.txt", "set/a/._1.txt", "set/.DS_Store", "set/b/Thumbs.db"], b"")
@@ -94,31 +95,31 @@ def test_the_search_leaves_other_data_sets_alone(tmp_path):
 
 
 @pytest.mark.parametrize(("limit", "decoded"), [(1000, [0, 3, 4]), (10, [0, 3, 3, 3, 4])])
-def test_a_stack_decodes_what_is_asked_for_and_keeps_it_if_small(monkeypatch, limit, decoded):
-    monkeypatch.setattr(lazy_rows, "KEPT_BYTES", limit)
+def test_a_lazy_array_decodes_what_is_asked_for_and_keeps_it_if_small(monkeypatch, limit, decoded):
+    monkeypatch.setattr(columns, "KEPT_BYTES", limit)
     calls = []
-    rows = Stack.lazy(lambda row: calls.append(row) or np.full(2, row), (5, 2), np.float32)
+    rows = LazyArray(lambda row: calls.append(row) or np.full(2, row), (5, 2), np.float32)
     rows[np.array([3, 0, 3])][:] = 9
     assert rows[np.array([3, -1])].tolist() == [[3, 3], [4, 4]]
     assert sorted(calls) == decoded
     assert (len(rows), rows[[]].shape, rows[[]].dtype) == (5, (0, 2), np.float32)
 
 
-def test_a_stack_keeps_the_order_and_the_errors_of_its_threads():
+def test_a_lazy_array_keeps_the_order_and_the_errors_of_its_threads():
     order = np.random.default_rng(0).permutation(200)
-    assert (Stack.lazy(np.array, (200,), int)[order] == order).all()
+    assert (LazyArray(np.array, (200,), int)[order] == order).all()
     with pytest.raises(ZeroDivisionError):
-        Stack.lazy(lambda row: 1 // (row - 150), (200,), int)[order]
+        LazyArray(lambda row: 1 // (row - 150), (200,), int)[order]
 
 
 def test_parts_hold_their_share_of_each_class_and_whole_groups():
     labels, groups = np.arange(200) // 100, np.arange(200) // 5
-    parts = drawn(labels.tolist(), (0.7, 0.15, 0.15), groups.tolist())
+    parts = stratified(range(200), (0.7, 0.15, 0.15), labels.__getitem__, group=groups.__getitem__)
     assert [np.bincount(labels[part]).tolist() for part in parts] == [[70, 70], [15, 15], [15, 15]]
     assert sorted(np.concatenate(parts)) == list(range(200))
     assert all((np.ptp(groups[part].reshape(-1, 5), axis=1) == 0).all() for part in parts)
-    assert [len(part) for part in drawn([0] * 3, (0.7, 0.15, 0.15))] == [1, 1, 1]
-    assert [part.tolist() for part in contiguous(4, (0.25, 0.25, 0.5))] == [[0], [1], [2, 3]]
+    assert [len(part) for part in stratified(range(3), (0.7, 0.15, 0.15))] == [1, 1, 1]
+    assert contiguous(range(4), (0.25, 0.25, 0.5)) == [[0], [1], [2, 3]]
 
 
 def decoded(tmp_path, image, form, size=(4, 6), **options):
@@ -153,7 +154,7 @@ def test_an_image_whose_white_is_not_known_is_named(tmp_path, mode, level):
 
 def test_a_mask_of_indices_with_no_palette_keeps_them(tmp_path):
     pytest.importorskip("PIL.Image").frombytes("P", (2, 1), bytes([0, 1])).save(tmp_path / "a.png", bits=8)
-    assert image_decoding.values(Source(tmp_path), "a.png", (1, 2)).tolist() == [[0, 1]]
+    assert image_decoding.grey_levels(Source(tmp_path), "a.png", (1, 2)).tolist() == [[0, 1]]
 
 
 def test_an_image_is_turned_as_its_camera_says(tmp_path):
