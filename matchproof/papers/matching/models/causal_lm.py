@@ -4,7 +4,6 @@ import copy
 from functools import cache
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from matchproof.deep.runner.network import Site
