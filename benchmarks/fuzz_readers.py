@@ -30,7 +30,7 @@ from matchproof.theory.kernel import certificate, functions, rules
 from matchproof.theory.kernel.meaning import goal
 from matchproof.theory.kernel.terms import Atom
 from matchproof.theory.language import claim, files, shapes, spelling
-from matchproof.theory.search.algebra.monomials import everything_in
+from matchproof.theory.search.algebra.monomials import all_atoms
 
 ROOT = Path(__file__).parent.parent
 sys.path.append(str(ROOT / "tests" / "support"))
@@ -204,7 +204,7 @@ class Reports(Files):
             return
         self.known.add(key)
         # A forall is read over a few values only, and so proves nothing as a hypothesis.
-        if any(atom.op == "forall" and atom.detail.detail[1] != "index" for p in parts for atom in everything_in(p)):
+        if any(atom.op == "forall" and atom.detail.detail[1] != "index" for p in parts for atom in all_atoms(p)):
             return
         # A random point has only the sizes d and r. A KeyError is another one, outside the variables.
         free = frozenset().union(*(part.free for part in parts))

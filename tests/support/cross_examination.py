@@ -39,7 +39,7 @@ def doubtful_claims(seed, sources):
 
 def is_proved_blindly(of, fuel):
     """The search drops goals that floats refute, which would hide a fault in the kernel. Here it may not look."""
-    with patch.object(Prover, "is_false", lambda self, goal: False):
+    with patch.object(Prover, "fails_on_samples", lambda self, goal: False):
         try:
             certificate = prove(of, fuel=fuel)
         except NoProof:

@@ -1,168 +1,83 @@
-"""What is known at one place in a proof."""
+"""All that a tactic or a law may ask of the prover."""
 
-from __future__ import annotations
-
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from copy import copy
 from typing import Self
 
-from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, variable
-from matchproof.theory.language.tree import SCALAR
-from matchproof.theory.search import inference
-from matchproof.theory.search.algebra.monomials import everything_in
-from matchproof.theory.search.inference import Fuel
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library.lemmas import lemma, premises_of
+from matchproof.theory.search.algebra.rewriting import Rewriter
+from matchproof.theory.search.knowledge import Knowledge
 
 
-class Context:
-    def __init__(self, variables: list[Atom], fuel: Fuel) -> None:
-        self.variables, self.fuel = variables, fuel
-        # What is taken to hold, and the theorems that say so.
-        self.hypotheses: list[Atom] = []
-        self.premises: list[Theorem] = []
-        # The equations and inequalities that the hypotheses state outright.
-        self.assumed: list[Theorem] = []
-        self.known: dict[Atom, Theorem] = {}
-        self._strongest: dict[Poly, Theorem] = {}
-        self.equations: list[Theorem] = []
-        self.inequalities: list[Theorem] = []
-        self.denials: list[Theorem] = []
-        self.disjunctions: list[Theorem] = []
-        self.universals: list[Theorem] = []
-        # The equations that only define an inverse.
-        self.inversions: set[Theorem] = set()
-        # Vectors and matrices as the author wrote them, and the factors and summands of those under det and rank.
-        self.written: list[Poly] = []
-        self.splits: list[tuple[str, Poly, Poly]] = []
-        # For a scalar atom inv(p): the theorem p·inv(p) = 1.
-        self.inverses: dict[Atom, Theorem] = {}
-        # Atoms of facts whose own laws have not been looked up yet, and those whose laws have.
-        self.unread: list[Atom] = []
-        self.noticed: set[Atom] = set()
-        # tr(QᵀGQ) or QᵀGQ, by G, Q and whether it is traced.
-        self.forms: dict[tuple[Theorem, Poly, bool], Theorem] = {}
-        # Attempts that need not be repeated until something new is assumed.
-        self.tried: set[object] = set()
+class Context(Knowledge, ABC):
+    """What is known, with ways to prove a sub-goal from it. `assuming`, `learn` and `fuel` come from `Knowledge`."""
 
-    def first_time(self, *key: object) -> bool:
-        """Whether this has not been tried since the last assumption. It has been now."""
-        is_new = key not in self.tried
-        self.tried.add(key)
-        return is_new
+    # Whether the thorough tactics may run, and the goals that they are working on, outermost first.
+    thorough = False
+    open_goals: tuple[Atom, ...] = ()
 
-    def branch(self) -> Self:
-        child = copy(self)
-        for name, value in vars(self).items():
-            if isinstance(value, list | dict | set):
-                setattr(child, name, copy(value))
-        return child
+    @abstractmethod
+    def prove(self, goal: Atom, effort: int) -> Theorem | None:
+        """A theorem that concludes just this goal, by the tactics that the effort allows: see `tactic.Cost`."""
 
-    def assuming(self, *hypotheses: Atom) -> Self:
-        child = self.branch()
-        child.tried = set()
-        child.hypotheses += hypotheses
-        for hypothesis in hypotheses:
-            child.premises.append(rules.assume(hypothesis))
-            child.learn(child.premises[-1])
-        child.assumed += [*child.equations[len(self.equations) :], *child.inequalities[len(self.inequalities) :]]
-        return child
+    @abstractmethod
+    def fails_on_samples(self, goal: Atom) -> bool:
+        """Whether the goal is plainly false at random points that meet the hypotheses."""
 
-    def introducing(self, like: Atom) -> tuple[Atom, Self]:
-        """A new variable, and a context in which every known `forall` applies to it."""
-        x = f.fresh(like, frozenset(self.variables), "i" if like.detail[1] == "index" else "x'")
-        child = self.branch()
-        child.variables.append(x)
-        for universal in self.universals:
-            child._apply(universal, x)
-        return x, child
+    @abstractmethod
+    def learn_laws(self, atoms: Iterable[Atom], effort: int) -> None:
+        """Learns the laws of those atoms that lack them. The effort goes into their side conditions."""
 
-    def record(self, theorem: Theorem) -> None:
-        """Keeps a theorem at hand, and draws nothing from it."""
-        self.known[theorem.conclusion] = theorem
-        if theorem.conclusion.op == "pd" or (theorem.conclusion.op == "psd" and theorem.poly not in self._strongest):
-            self._strongest[theorem.poly] = theorem
+    @abstractmethod
+    def learn_pending(self) -> None:
+        """Learns the routine consequences of all that was learnt since the last call."""
 
-    def learn(self, theorem: Theorem) -> None:
-        p = theorem.conclusion
-        if p in self.known:
-            return
-        self.record(theorem)
-        self.fuel.burn(2)
-        match p.op:
-            case "and":
-                for part in inference.parts(theorem):
-                    self.learn(part)
-            case "or":
-                self.disjunctions.append(theorem)
-            case "not":
-                self._learn_denial(theorem, p.args[0])
-            case "forall":
-                self.universals.append(theorem)
-                for x in self.variables:
-                    self._apply(theorem, x)
-            case "zero" if theorem.poly.terms:
-                self.equations.append(theorem)
-            case "psd" | "pd":
-                self._learn_inequality(theorem)
-        if p.op in ("zero", "psd", "pd"):
-            self.unread += theorem.poly.atoms
+    @abstractmethod
+    def rewriter(self) -> Rewriter:
+        """The known equations, as rules for rewriting."""
 
-    def _learn_denial(self, theorem: Theorem, denied: Atom) -> None:
-        if denied.op in ("and", "or"):
-            connective = f.either if denied.op == "and" else f.both
-            self.learn(tautology(connective(*map(f.negation, denied.args)), [theorem]))
-        elif opposite := opposite_order(denied):
-            self.learn(inference.by_trichotomy(opposite, denied.args[0], theorem))
-        else:
-            self.denials.append(theorem)
-            if denied.op == "zero" and (atom := denied.args[0].lone_atom) and atom.op == "det":
-                self.unread += f.inverse(atom.args[0]).atoms
+    @abstractmethod
+    def complete(self, goal: Poly) -> None:
+        """Looks further for rules that the equations imply, until the goal rewrites to zero."""
 
-    def _learn_inequality(self, theorem: Theorem) -> None:
-        poly = theorem.poly
-        if poly.content != 1:
-            self.learn(inference.scaled(1 / poly.content, theorem))
-            return
-        self.inequalities.append(theorem)
-        if poly.shape == SCALAR and theorem.conclusion.op == "psd" and (other := self.known.get(f.psd(-poly))):
-            self.learn(inference.by_trichotomy(f.zero(poly), poly, theorem, other))
-        is_reciprocal = poly.shape == SCALAR and poly.lone_atom and poly.lone_atom.op == "inv"
-        if is_reciprocal and inference.is_strict(theorem):
-            self.learn(fact("pd-inverse", [poly], [theorem]))
-        if poly != poly.T:
-            self.learn(fact("psd-is-symmetric", [poly], [inference.weakened(theorem)]))
+    @property
+    def is_outermost(self) -> bool:
+        """Whether the thorough tactic at work was not called by another."""
+        return len(self.open_goals) == 1
 
-    def _apply(self, universal: Theorem, x: Atom) -> None:
-        bound = universal.conclusion.detail
-        if bound.shape == x.shape and (bound.detail[1] == x.detail[1] or bound.detail[1] == "any"):
-            self.learn(rules.instantiate(universal, x.poly))
+    def normal(self, poly: Poly) -> Poly:
+        """The polynomial reduced by the known equations."""
+        return self.rewriter().normal(poly)
 
-    def in_sight(self, goal: Poly, *ops: str) -> list[Atom]:
-        """The atoms of these kinds in the goal and in what is known about its variables."""
-        polys = (goal, *(theorem.poly for theorem in related(goal, (*self.equations, *self.inequalities))))
-        return list(dict.fromkeys(atom for poly in polys for atom in everything_in(poly) if atom.op in ops))
+    def prove_cheaply(self, goal: Atom, effort: int) -> Theorem | None:
+        """A proof by no thorough tactic."""
+        before, self.thorough = self.thorough, False
+        try:
+            return self.prove(goal, effort)
+        finally:
+            self.thorough = before
 
-    def inequality(self, poly: Poly) -> Theorem | None:
-        """The strongest known inequality on exactly this polynomial."""
-        return self._strongest.get(poly)
+    def retry_cheaply(self, goal: Atom) -> Theorem | None:
+        """A proof by no thorough tactic and on half of the fuel, for use once something new is known."""
+        return self.fuel.try_with_half(self.prove_cheaply, goal, 2)
 
+    def by_lemma(self, name: str, *values: Poly, effort: int = 2) -> Theorem | None:
+        """The instance of a lemma or a fact, if its premises can be proved."""
+        proofs = []
+        for premise in premises_of(name, values):
+            if (found := self.prove(premise, effort)) is None:
+                return None
+            proofs.append(found)
+        return lemma(name, values, proofs)
 
-def related(goal: Poly, theorems: Iterable[Theorem]) -> list[Theorem]:
-    """Those that a chain of shared variables joins to the goal. Everything bears on a goal with no variable."""
-    waiting, reach = list(theorems), goal.free
-    while reach and (more := reach.union(*(t.poly.free for t in waiting if t.poly.free & reach))) != reach:
-        reach = more
-    return [theorem for theorem in waiting if theorem.poly.free <= reach or not reach]
-
-
-def opposite_order(p: Atom) -> Atom | None:
-    """For a scalar inequality, the inequality that says it is false."""
-    if p.op in ("psd", "pd") and p.args[0].shape == SCALAR:
-        return (f.pd if p.op == "psd" else f.psd)(-p.args[0])
-    return None
-
-
-def index_over(n: int | str) -> Atom:
-    return variable("", (n, 1), "index")
+    def with_hypotheses_only(self) -> Self:
+        """A context with the same hypotheses, and nothing drawn from them yet."""
+        other = type(self)(list(self.variables), self.fuel)
+        other.stated_terms, other.thorough, other.open_goals = list(self.stated_terms), self.thorough, self.open_goals
+        other.hypotheses += self.hypotheses
+        for theorem in self.premises:
+            other.learn(theorem)
+        other.premises, other.assumed = list(self.premises), [*other.equations, *other.inequalities]
+        return other

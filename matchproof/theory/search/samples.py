@@ -3,8 +3,6 @@
 A mistake here can lose a proof, and nothing more. Whatever rounding makes doubtful is NaN, and settles nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import takewhile

@@ -1,1 +1,1 @@
-"""Equations: rewriting, and the ways to prove that something is or is not zero."""
+"""Polynomials and their reduction by equations. Nothing here knows a context."""

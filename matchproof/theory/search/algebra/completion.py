@@ -11,9 +11,9 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, product, scalar, total
 from matchproof.theory.language.tree import SCALAR
+from matchproof.theory.library.inference import multiple
 from matchproof.theory.search.algebra.monomials import around, excess, leading
 from matchproof.theory.search.algebra.rewriting import Rewriter, Rule, matches, value
-from matchproof.theory.search.inference import multiple
 
 # The longest overlap, the most rules, and the most overlaps looked at in one go.
 QUICK, THOROUGH = (6, 70, 150), (9, 140, 1200)
@@ -33,12 +33,12 @@ class Completion:
         return other
 
     def add(self, equation: Theorem) -> None:
-        heapq.heappush(self._queue, (0, next(_tick), lambda: [multiple(equation, scalar(1))], ()))
+        heapq.heappush(self._queue, (0, next(_tick), lambda: [multiple(equation)], ()))
 
     def run(
         self, prepare: Callable[[Theorem], Theorem], bounds: tuple[int, int, int], goal: Poly | None = None
     ) -> None:
-        """`prepare` makes a leading coefficient a number. It stops early once the goal reduces to zero."""
+        """Makes rules, up to the bounds or until the goal is zero. `prepare` makes a leading coefficient a number."""
         longest, most, left = bounds
         rewriter = self.rewriter
         while self._queue:
@@ -82,7 +82,7 @@ def _reduces(new: Rule, old: Rule) -> bool:
 
 
 def _overlaps(a: Rule, b: Rule) -> Iterator[tuple[int, Pair]]:
-    """Where two leading monomials overlap, the two reductions must agree."""
+    """Each overlap of two leading monomials: its length, and the difference of its two reductions."""
     (a_scalars, u), (b_scalars, v) = a.lead, b.lead
     p, q = a.equation.poly, b.equation.poly
     for_a, for_b = excess(b_scalars, a_scalars), excess(a_scalars, b_scalars)

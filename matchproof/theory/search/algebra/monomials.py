@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, Word, flipped
+from matchproof.theory.language.tree import Size
 
 _HEAVY = 40
 
@@ -15,7 +16,7 @@ def is_rank_one(word: Word) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _weight(letter: Atom) -> int:
-    """The inverse of a rank-one update outweighs its Sherman-Morrison expansion, and so is rewritten to it."""
+    """A letter's weight. The inverse of a rank-one update outweighs its expansion, and so is rewritten to it."""
     if letter.op != "inv":
         return 1
     updates = sum(is_rank_one(word) for _, word in letter.args[0].terms)
@@ -24,7 +25,7 @@ def _weight(letter: Atom) -> int:
 
 @lru_cache(maxsize=100_000)
 def _rank(atom: Atom) -> tuple[Any, ...]:
-    """Rewriting removes what ranks highest: what has a known value, then roots, long words and long arguments."""
+    """A scalar's sort key. Rewriting removes the highest: what has a known value, then roots, then what is long."""
     if atom.op == "trace":
         return 1, sum(map(_weight, atom.args)), tuple(letter.key for letter in atom.args)
     level = {"limit": 3, "mean": 3, "sum": 3, "max": 3, "rank": 3, "root": 2, "det": 2}.get(atom.op, 0)
@@ -44,6 +45,7 @@ def leading(poly: Poly) -> Monomial:
 
 
 def quotient(scalars: Word, divisor: Word) -> Word | None:
+    """The scalars less the divisor, or None if it does not divide them."""
     rest = list(scalars)
     for atom in divisor:
         if atom not in rest:
@@ -65,6 +67,21 @@ def rotations(cycle: Word) -> list[Word]:
     return [cycle[k:] + cycle[:k] for k in range(len(cycle))]
 
 
+def rotations_at(cycle: Word, n: Size) -> list[Word]:
+    """The rotations that are n×n."""
+    return [word for word in rotations(cycle) if word[0].dims[0] == n]
+
+
+def row_before(atom: Atom, z: Atom) -> Word | None:
+    """The word r, if the scalar atom is r @ z."""
+    return next((w[:-1] for w in (atom.args, flipped(atom.args)) if w[-1] is z), None) if atom.op == "trace" else None
+
+
+def without_last_letter(poly: Poly, z: Atom) -> Poly:
+    """M, for a polynomial M @ z."""
+    return Poly((poly.shape[0], z.dims[0]), {(s, word[:-1]): c for (s, word), c in poly.terms.items()})
+
+
 def around(cycle: Word, pattern: Word) -> Iterator[Word]:
     """What is left of a cyclic word, read either way, after each occurrence of the pattern."""
     for word in (cycle, flipped(cycle)) if len(pattern) <= len(cycle) else ():
@@ -74,17 +91,17 @@ def around(cycle: Word, pattern: Word) -> Iterator[Word]:
 
 
 def words(poly: Poly) -> list[Word]:
-    """Its words, those inside traces too."""
+    """The words of a polynomial, those inside traces too."""
     found = (w for scalars, word in poly.terms for w in (word, *(s.args for s in scalars if s.op == "trace")))
     return [word for word in dict.fromkeys(found) if word]
 
 
 def letters(poly: Poly) -> list[Atom]:
-    """Its letters and their transposes."""
+    """The letters of a polynomial, and their transposes."""
     return sorted({a for word in words(poly) for letter in word for a in (letter, letter.T)})
 
 
-def everything_in(term: Atom | Poly) -> list[Atom]:
+def all_atoms(term: Atom | Poly) -> list[Atom]:
     """Every atom at any depth, outside binders."""
     found: dict[Atom, None] = {}
     stack = [term]

@@ -11,13 +11,15 @@ from functools import cached_property
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, chain, eye, product
 from matchproof.theory.language.tree import Shape
+from matchproof.theory.library.inference import multiple, plus_zeros, scaled_multiples
 from matchproof.theory.search.algebra.monomials import around, leading, order, quotient
-from matchproof.theory.search.inference import Fuel, multiple, shifted, stretched
+from matchproof.theory.search.fuel import Fuel
 
 Terms = dict[Monomial, Fraction]
 
 
 def value(m: Multiple) -> Poly:
+    """The polynomial that a multiple of an equation stands for."""
     left, equation, right, outer = m
     inner = left @ equation.poly @ right
     return inner if outer is None else inner.trace() * outer
@@ -66,11 +68,11 @@ def matches(monomial: Monomial, shape: Shape, among: Iterable[Rule]) -> Iterator
 
 
 class Rewriter:
-    """`inverses` maps each scalar inv(p) to the theorem p·inv(p) = 1. x·inv(x) always cancels."""
+    """Rules to reduce by. `inverses` maps each scalar inv(p) to p·inv(p) = 1, so that x·inv(x) always cancels."""
 
-    def __init__(self, inverses: dict[Atom, Theorem], fuel: Fuel) -> None:
+    def __init__(self, inverses: dict[Atom, Theorem], fuel: Fuel, *equations: Theorem) -> None:
         self.inverses, self.fuel = inverses, fuel
-        self.rules: tuple[Rule, ...] = ()
+        self.rules = tuple(map(Rule, equations))
         # A step stays good when rules are added. That there is none, and so a normal form, does not.
         self._steps: dict[tuple[Monomial, Shape], tuple[Multiple, Poly]] = {}
         self._normal: dict[tuple[Monomial, Shape], Terms] = {}
@@ -120,7 +122,7 @@ class Rewriter:
             chosen, expansion = reducible[monomial]
             self.fuel.burn(1 + len(reducible) // 50)
             c = terms[monomial] / expansion.terms[monomial]
-            multiples += stretched([chosen], c)
+            multiples += scaled_multiples([chosen], c)
             for other, k in expansion.terms.items():
                 terms[other] = terms.get(other, Fraction(0)) - c * k
                 if not terms[other]:
@@ -131,7 +133,8 @@ class Rewriter:
         return Poly(poly.shape, terms), multiples
 
     def reduced(self, theorem: Theorem) -> Theorem:
-        return shifted(theorem, stretched(self.reduce(theorem.poly)[1], -1))
+        """The theorem's relation for its remainder."""
+        return plus_zeros(theorem, scaled_multiples(self.reduce(theorem.poly)[1], -1))
 
     def _step(self, monomial: Monomial, shape: Shape) -> tuple[Multiple, Poly] | None:
         key = monomial, shape

@@ -1,1 +1,1 @@
-"""What is known of each function and binder of the language."""
+"""The laws and the tactics of each function and binder of the language."""

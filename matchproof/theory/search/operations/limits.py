@@ -3,10 +3,7 @@
 Substituting each inverse's expansion often enough leaves the limit, plus a bounded term over x.
 """
 
-from __future__ import annotations
-
-from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import Any
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -14,31 +11,30 @@ from matchproof.theory.kernel.calculus import regular
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, scalar, total, variable
 from matchproof.theory.language.tree import SCALAR
-from matchproof.theory.search import inference
-from matchproof.theory.search.algebra import equality
-from matchproof.theory.search.algebra.monomials import everything_in
+from matchproof.theory.library import inference
+from matchproof.theory.library.lemmas import lemma, premises_of
+from matchproof.theory.search import equality
+from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.algebra.rewriting import Rewriter
+from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import resolvents
 from matchproof.theory.search.operations.exponentials import exp, log
-
-if TYPE_CHECKING:
-    from matchproof.theory.search.prover import Prover
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 
 MAX_GROWTH = 4
 _CONTINUOUS = ("exp", "log", "root", "det", "max", "inv")
 
 
-def for_large(at: Prover, binder: Atom) -> tuple[Atom, Atom | Poly, Prover]:
-    """Opens a binder in a context where its variable, and each rising P + xQ that is inverted, is large."""
-    x, inner = at.introducing(binder.detail)
-    body = f.substitute(binder.args[0], {binder.detail: x.poly})
+def _for_large(context: Context, binder: Atom) -> tuple[Atom, Any, Context]:
+    """A binder opened in a context where its variable, and each rising P + xQ that is inverted, is large."""
+    x, body, inner = context.opening(binder)
     thresholds, indefinite = [f.pd(x.poly)], []
-    for part in everything_in(body):
+    for part in all_atoms(body):
         parts = resolvents.powers(part.args[0], x) if part.op in ("inv", "zero", "det") else None
         slope = resolvents.multiple_of_identity(parts[1]) if parts and parts.keys() == {0, 1} else None
-        if parts and slope and not at.prove(f.pd(parts[0]), 0) and at.prove(f.pd(slope), 1):
+        if parts and slope and not context.prove(f.pd(parts[0]), 0) and context.prove(f.pd(slope), 1):
             p = parts[0]
-            if p.shape != SCALAR and p == p.T and not at.prove(f.psd(p), 1):
+            if p.shape != SCALAR and p == p.T and not context.prove(f.psd(p), 1):
                 indefinite.append((p, slope))
             else:
                 offset = p if p.shape == SCALAR else scalar(0)
@@ -46,17 +42,14 @@ def for_large(at: Prover, binder: Atom) -> tuple[Atom, Atom | Poly, Prover]:
     floors = [f.pd(x.poly - ((p @ p).trace() + scalar(2)) * f.inverse(slope)) for p, slope in indefinite]
     large = inner.assuming(*thresholds, *floors)
     for p, slope in indefinite:
-        # P + c = (P + ½)² + (tr P² − P²) + (c − tr P² − ¼)
-        one = inference.identity(p.shape[0])
-        cap = rules.fact("below-trace", [one.poly, p @ p], [inference.weakened(one), inference.gram(p)])
-        if room := large.quickly(f.pd(slope * x.poly - (p @ p).trace() - scalar(Fraction(5, 4))), 2):
-            large.learn(
-                inference.added([inference.gram(p + one.poly * Fraction(1, 2)), cap, inference.times(room, one)])
-            )
+        shift = slope * x.poly - scalar(1)
+        if room := large.prove_cheaply(premises_of("large-shift-is-definite", [p, shift])[0], 2):
+            large.learn(lemma("large-shift-is-definite", [p, shift], [room]))
     return x, body, large
 
 
 def _varying(poly: Poly, x: Atom) -> list[Atom]:
+    """The scalars and letters that depend on x, but for x and 1/x."""
     letters = (letter for atom in poly.atoms for letter in (atom.args if atom.op == "trace" else (atom,)))
     return [
         letter
@@ -66,7 +59,7 @@ def _varying(poly: Poly, x: Atom) -> list[Atom]:
 
 
 def _replaced(poly: Poly, atom: Atom, equation: Theorem) -> Theorem:
-    """From atom − value = 0: poly, less poly with the value in the atom's place, is zero."""
+    """That poly stays the same when the atom gives way to its value, from atom − value = 0."""
     hole = f.fresh(variable("", atom.dims), poly.free | equation.conclusion.free)
 
     def punched(part: Atom) -> Poly:
@@ -77,19 +70,19 @@ def _replaced(poly: Poly, atom: Atom, equation: Theorem) -> Theorem:
     return rules.equals_for_equals(equation, atom.poly, hole, f.rebuilt(poly, punched))
 
 
-def _by_expansion(at: Prover, binder: Atom) -> Theorem | None:
-    x, term, large = for_large(at, binder)
-    assert isinstance(term, Poly)
+def _by_expansion(context: Context, binder: Atom) -> Theorem | None:
+    """The limit of a polynomial in x, 1/x and inverses."""
+    x, term, large = _for_large(context, binder)
     (reciprocal,) = f.inverse(x.poly).atoms
     if any(atom.op != "inv" for atom in _varying(term, x)):
         return None
-    large.notice([*term.atoms, reciprocal], 2)
-    cancelling, current, multiples = Rewriter(large.inverses, at.fuel), term, list[Multiple]()
+    large.learn_laws([*term.atoms, reciprocal], 2)
+    cancelling, current, multiples = Rewriter(large.inverses, context.fuel), term, list[Multiple]()
 
     def replace(atom: Atom, equation: Theorem) -> Poly:
         step = _replaced(current, atom, equation)
-        at.fuel.burn(len(step.poly.terms))
-        multiples.append(inference.multiple(step, scalar(1)))
+        context.fuel.burn(len(step.poly.terms))
+        multiples.append(inference.multiple(step))
         return current - step.poly
 
     for atom in _varying(term, x):
@@ -106,30 +99,31 @@ def _by_expansion(at: Prover, binder: Atom) -> Theorem | None:
     current, cancelled = cancelling.reduce(current)
     growing = Poly(term.shape, {m: c for m, c in current.terms.items() if x in m[0]})
     steady = Poly(term.shape, {m: c for m, c in current.terms.items() if x not in m[0] and reciprocal not in m[0]})
-    vanishes = large.prove(f.zero(growing), 2 if at.thorough else 1)
+    vanishes = large.prove(f.zero(growing), 2 if context.thorough else 1)
     if vanishes is None or x in steady.free:
         return None
     # x·(term − steady) differs from x·rest by equations, and x·rest has no x left once x/x cancels.
     rest = cancelling.reduce((current - growing - steady) * x.poly)[1]
-    multiples = [*multiples, *cancelled, inference.multiple(vanishes, scalar(1))]
-    equation = rules.combine([*inference.stretched(multiples, x.poly), *rest])
+    multiples = [*multiples, *cancelled, inference.multiple(vanishes)]
+    equation = rules.combine([*inference.scaled_multiples(multiples, x.poly), *rest])
     return rules.tends(x, term, steady, equation, [(r.atom.poly, r.bound) for r in found])
 
 
-def _by_continuity(at: Prover, binder: Atom) -> Theorem | None:
-    """Puts a hole in place of each function's argument, and of what multiplies the functions."""
-    x = at.introducing(binder.detail)[0]
-    term, holes = f.substitute(binder.args[0], {binder.detail: x.poly}), dict[Poly, Atom]()
+def _by_continuity(context: Context, binder: Atom) -> Theorem | None:
+    """The limit of continuous functions of parts that have limits. A template has a hole for each part."""
+    x, term, _ = context.opening(binder)
+    holes: dict[Poly, Atom] = {}
 
     def hole(part: Poly) -> Poly:
         if x in part.free and part not in holes:
-            holes[part] = f.fresh(variable("", part.shape), frozenset([*at.variables, *term.free, *holes.values()]))
+            holes[part] = f.fresh(
+                variable("", part.shape), frozenset([*context.variables, *term.free, *holes.values()])
+            )
         return holes[part].poly if part in holes else part
 
     def is_function(atom: Atom) -> bool:
-        return (
-            atom.op in _CONTINUOUS and x in atom.free and (atom.op != "inv" or not resolvents.powers(atom.args[0], x))
-        )
+        is_resolvent = atom.op == "inv" and resolvents.powers(atom.args[0], x)
+        return atom.op in _CONTINUOUS and x in atom.free and not is_resolvent
 
     groups: dict[tuple[Atom, ...], list[Poly]] = {}
     for (scalars, word), c in term.terms.items():
@@ -143,42 +137,55 @@ def _by_continuity(at: Prover, binder: Atom) -> Theorem | None:
         template += piece
     parts = []
     for part, name in holes.items():
-        if part == term or (theorem := _evaluate(at, f.limit(x, part).atoms[0])) is None:
+        if part == term or (theorem := _evaluate(context, f.limit(x, part).atoms[0])) is None:
             return None
         parts.append((name, part, f.limit(x, part) - theorem.conclusion.args[1].args[0], theorem))
     needed = regular(template, frozenset(holes.values()), smooth=False)
-    domain = at.prove(f.substitute(needed, {name: value for name, _, value, _ in parts}), 2)
+    domain = context.prove(f.substitute(needed, {name: value for name, _, value, _ in parts}), 2)
     return domain and rules.continuity(x, template, parts, domain)
 
 
-def _decaying(at: Prover, binder: Atom) -> Theorem | None:
-    """exp(p − ax) tends to 0 for a > 0, since x times it is exp(log x + p − ax), which is at most exp(p)/a."""
-    x, term, large = for_large(at, binder)
-    atom = term.lone_atom if isinstance(term, Poly) else None
+def _decaying(context: Context, binder: Atom) -> Theorem | None:
+    """That exp(p − ax) tends to 0 for a > 0: x times it is exp(log x + p − ax), which is at most exp(p)/a."""
+    x, term, large = _for_large(context, binder)
+    atom = term.lone_atom
     parts = resolvents.powers(atom.args[0], x) if atom and atom.op == "exp" else None
-    rate = at.prove(f.pd(-parts[1]), 1) if parts and parts.keys() - {0} == {1} else None
+    rate = context.prove(f.pd(-parts[1]), 1) if parts and parts.keys() - {0} == {1} else None
     if not (atom and parts and rate):
         return None
     rise, start, grown = rate.poly * x.poly, exp(parts.get(0, scalar(0))), exp(log(x.poly) + atom.args[0])
-    large.notice([*grown.atoms, *start.atoms, *exp(rise).atoms, atom, *f.inverse(rate.poly).atoms], 1)
+    large.learn_laws([*grown.atoms, *start.atoms, *exp(rise).atoms, atom, *f.inverse(rate.poly).atoms], 1)
     large.learn(rules.fact("exp-sum", [log(x.poly), atom.args[0]], []))
     large.learn(rules.fact("exp-sum", [rise, atom.args[0]], []))
     ceiling = start * f.inverse(rate.poly)
     below = inference.times(large.known[f.pd(atom.poly)], inference.parts(rules.fact("exponential", [rise], []))[1])
     below = inference.times(inference.reciprocal(rate), inference.added([below, large.known[f.pd(atom.poly)]]))
-    gap, both = equality.moved(large, below, ceiling - grown), large.prove(f.psd(ceiling + grown), 1)
+    gap, both = equality.rewritten_to(large, below, ceiling - grown), large.prove(f.psd(ceiling + grown), 1)
     equation = equality.by_rewriting(large, x.poly * atom.poly - grown)
     if not (gap and both and equation):
         return None
     return rules.tends(x, atom.poly, scalar(0), equation, [(grown, inference.weakened(inference.times(gap, both)))])
 
 
-def _evaluate(at: Prover, binder: Atom) -> Theorem | None:
+def _evaluate(context: Context, binder: Atom) -> Theorem | None:
     """That the limit exists, and its value."""
-    return _by_expansion(at, binder) or _decaying(at, binder) or _by_continuity(at, binder)
+    return _by_expansion(context, binder) or _decaying(context, binder) or _by_continuity(context, binder)
 
 
-def learn_value(at: Prover, atom: Atom) -> bool:
-    if found := _evaluate(at, atom):
-        at.learn(found)
+def law(context: Context, atom: Atom, effort: int) -> bool:
+    if found := _evaluate(context, atom):
+        context.learn(found)
     return found is not None
+
+
+@tactic(Form.CONVERGES, Cost.FREE, "limit(1/x, x, oo) == 0")
+def convergence(context: Context, goal: Goal) -> Theorem | None:
+    context.learn_laws(f.limit(goal.proposition.detail, goal.proposition.args[0]).atoms, 1)
+    return context.known.get(goal.proposition)
+
+
+@tactic(Form.EVENTUALLY, Cost.FREE, "limit(x/(x - 1), x, oo) == 1")
+def large_value(context: Context, goal: Goal) -> Theorem | None:
+    x, body, large = _for_large(context, goal.proposition)
+    found = large.prove(body, goal.effort)
+    return found and rules.beyond(found, x)

@@ -1,11 +1,9 @@
 """Inequalities with norms and roots: isolate a root, and raise both sides to its power."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 from flint import fmpz
 
@@ -14,63 +12,53 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, scalar
 from matchproof.theory.language.tree import SCALAR
-from matchproof.theory.search import inference
-from matchproof.theory.search.algebra import equality
-from matchproof.theory.search.algebra.monomials import by_power, everything_in
-from matchproof.theory.search.positivity import schwarz, signs
-
-if TYPE_CHECKING:
-    from matchproof.theory.search.prover import Prover
-
-
-def _from_powers(x: Theorem, y: Poly, k: int, powers: Theorem) -> Theorem:
-    """From X ≥ 0 and Xᵏ ≥ Yᵏ, X ≥ Y; and the same with >."""
-    wrong = (f.psd if inference.is_strict(powers) else f.pd)(y - x.poly)
-    gap = rise = rules.assume(wrong)
-    lower = x
-    for _ in range(k - 1):
-        # Yʲ⁺¹ − Xʲ⁺¹ = Y(Yʲ − Xʲ) + Xʲ(Y − X)
-        rise = inference.added([inference.times(inference.added([gap, x]), rise), inference.times(lower, gap)])
-        lower = inference.times(lower, x)
-    return inference.refuting(wrong, inference.contradiction(inference.added([rise, powers])))
+from matchproof.theory.library import inference
+from matchproof.theory.library.inference import from_powers
+from matchproof.theory.search import denominators, equality, signs
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.positivity import schwarz
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 
 
-def learn_sign(at: Prover, root: Atom, effort: int) -> None:
-    """The root of a positive number is positive."""
-    weak = at.inequality(root.poly)
-    if weak and not inference.is_strict(weak) and (positive := at.quickly(f.pd(root.args[0]), effort)):
-        power = inference.parts(rules.root(inference.weakened(positive), root.detail))[1]
-        raised = inference.shifted(positive, [inference.multiple(power, root.poly**0)])
-        at.learn(_from_powers(weak, root.poly * 0, root.detail, raised))
-
-
-def learn_value(at: Prover, root: Atom) -> None:
-    """The root of a number, where that is rational."""
-    c, k = root.args[0].constant, root.detail
+def law(context: Context, root: Atom, effort: int) -> bool:
+    """Learns a root's sign and its power, and its value where that is rational."""
+    (x,), k = root.args, root.detail
+    if (domain := context.prove(f.psd(x), effort)) is None:
+        return False
+    context.learn(defining := rules.root(domain, k))
+    c = x.constant
     value = None if c is None else scalar(Fraction(*(int(fmpz(n).root(k)) for n in (c.numerator, c.denominator))))
-    if value is None or value**k != root.args[0]:
-        return
-    own = rules.number(root.args[0])
-    weak, power = inference.parts(rules.root(inference.weakened(own) if c else inference.as_inequality(own), k))
-    level = inference.weakened(rules.number(value)) if c else inference.as_inequality(own)
-    opposite = rules.combine([inference.multiple(power, scalar(-1))])
-    above = _from_powers(weak, value, k, inference.as_inequality(power))
-    below = _from_powers(level, root.poly, k, inference.as_inequality(opposite))
-    at.learn(inference.by_trichotomy(f.zero(above.poly), above.poly, above, below))
+    if value and value**k == x:
+        weak, power = inference.parts(defining)
+        level = inference.weakened(rules.number(value)) if c else domain
+        above = from_powers(weak, value, k, inference.as_inequality(power))
+        below = from_powers(level, root.poly, k, inference.as_inequality(inference.scaled_equation(power, -1)))
+        context.learn(inference.by_trichotomy(f.zero(above.poly), above.poly, above, below))
+    return True
 
 
-def _roots(at: Prover, poly: Poly) -> list[Atom]:
-    return [atom for atom in reversed(poly.atoms) if atom.op == "root" and at.inequality(atom.poly)]
+def learn_sign(context: Context, root: Atom) -> None:
+    """Learns that a root is positive if its argument is."""
+    weak = context.inequality(root.poly)
+    if weak and not inference.is_strict(weak) and (positive := context.prove_cheaply(f.pd(root.args[0]), 1)):
+        power = inference.parts(rules.root(inference.weakened(positive), root.detail))[1]
+        raised = inference.plus_zeros(positive, [inference.multiple(power)])
+        context.learn(from_powers(weak, scalar(0), root.detail, raised))
 
 
-def _sides(at: Prover, goal: Poly) -> Iterator[tuple[int, Poly, Poly]]:
+def _roots(context: Context, poly: Poly) -> list[Atom]:
+    return [atom for atom in reversed(poly.atoms) if atom.op == "root" and context.inequality(atom.poly)]
+
+
+def _sides(context: Context, goal: Poly) -> Iterator[tuple[int, Poly, Poly]]:
     """(k, X, Y) with goal = X − Y, and a root of order k as a factor of one side and absent from the other."""
     found = []
-    for root in _roots(at, goal):
+    for root in _roots(context, goal):
         parts = by_power(goal, root)
         if len(parts.keys() - {0}) == 1:
             own = goal - parts.get(0, goal * 0)
-            side = next((side for side in (1, -1) if at.quickly(f.psd(parts[max(parts)] * side), 1)), 0)
+            side = next((side for side in (1, -1) if context.prove_cheaply(f.psd(parts[max(parts)] * side), 1)), 0)
             company = sum(c * side > 0 for c in parts.get(0, goal * 0).terms.values())
             x = own if side > 0 else goal - own
             found += [(company, root.detail, x, x - goal)] if side else []
@@ -78,40 +66,56 @@ def _sides(at: Prover, goal: Poly) -> Iterator[tuple[int, Poly, Poly]]:
         yield k, x, y
 
 
-def by_powers(at: Prover, goal: Poly, *, strict: bool) -> Theorem | None:
-    for k, x, y in _sides(at, goal):
-        is_progress = at.depth == 1 or len(_roots(at, at.rewriter().normal(x**k - y**k))) < len(_roots(at, goal))
-        if not is_progress or (larger := at.prove(f.psd(x), 2)) is None:
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.THOROUGH,
+    "implies(x >= 0 and y >= 0, sqrt(x + y) <= sqrt(x) + sqrt(y))",
+    when=lambda _, goal: any(atom.op == "root" for atom in all_atoms(goal.poly)),
+)
+def raise_to_a_power(context: Context, goal: Goal) -> Theorem | None:
+    method = partial(_by_powers, context, strict=goal.strict)
+
+    def prove() -> Theorem | None:
+        return denominators.by_numerator(context, goal.poly, context.rewriter(), method, strict=goal.strict)
+
+    return prove() if context.is_outermost else context.fuel.try_with_half(prove)
+
+
+def _by_powers(context: Context, goal: Poly, *, strict: bool) -> Theorem | None:
+    for k, x, y in _sides(context, goal):
+        gap = x**k - y**k
+        is_progress = context.is_outermost or len(_roots(context, context.normal(gap))) < len(_roots(context, goal))
+        if not is_progress or (larger := context.prove(f.psd(x), 2)) is None:
             continue
-        wanted = (f.pd if strict else f.psd)(x**k - y**k)
-        if signs.evident(at, y, strict=False) and (powers := at.prove(wanted, 2)):
-            return _from_powers(larger, y, k, powers)
+        wanted = (f.pd if strict else f.psd)(gap)
+        if signs.evident(context, y, strict=False) and (powers := context.prove(wanted, 2)):
+            return from_powers(larger, y, k, powers)
         # The powers need be in order only where Y is the larger.
-        wrong = (f.psd if strict else f.pd)(-goal)
-        inner = at.assuming()
+        wrong = rules.assume((f.psd if strict else f.pd)(-goal))
+        inner = context.assuming()
         inner.hypotheses.append(f.psd(y) if strict else f.pd(y))
-        inner.learn(inference.added([rules.assume(wrong), larger]))
-        if not signs.evident(at, y, strict=False) and (powers := inner.prove(wanted, 2)):
-            found = _from_powers(larger, y, k, powers)
-            return inference.refuting(wrong, inference.contradiction(inference.added([found, rules.assume(wrong)])))
+        inner.learn(inference.added([wrong, larger]))
+        if not signs.evident(context, y, strict=False) and (powers := inner.prove(wanted, 2)):
+            return inference.refuting_by_sum(wrong.conclusion, from_powers(larger, y, k, powers), wrong)
     return None
 
 
-def learn(at: Prover, goal: Poly) -> None:
-    """The squares of known inequalities with roots, and Cauchy-Schwarz for each two norms in sight."""
-    seen = [atom for atom in everything_in(goal) if atom.op == "root" and at.inequality(atom.poly)]
-    for theorem in [t for t in at.inequalities if t.poly.shape == SCALAR and t not in at.squared]:
+def learn_squares(context: Context, goal: Poly) -> None:
+    """Learns the squares of known inequalities with roots, and Cauchy-Schwarz for each two norms among those."""
+    seen = [atom for atom in all_atoms(goal) if atom.op == "root" and context.inequality(atom.poly)]
+    for theorem in [t for t in context.inequalities if t.poly.shape == SCALAR and ("squared", t) not in context.done]:
         smaller = Poly(SCALAR, {m: -c for m, c in theorem.poly.terms.items() if c < 0})
-        if smaller.terms and (own := _roots(at, theorem.poly)) and (low := signs.evident(at, smaller, strict=False)):
+        own = _roots(context, theorem.poly)
+        if smaller.terms and own and (low := signs.evident(context, smaller, strict=False)):
             seen += own
-            square = inference.times(theorem, inference.added([theorem, low, low]))
-            at.learn(square)
-            at.squared |= {theorem, at.inequalities[-1]}
-    norms = {root: q for q in at.written if (root := f.build("root", [(q.T @ q).trace()], 2).atoms[0]) in seen}
-    for (r, x), (s, y) in combinations(norms.items(), 2):
-        if x.shape == y.shape and at.first_time(r, s):
-            both, inner = signs.of_monomial(at, ((r, s), ()), 1), (x.T @ y).trace()
+            context.learn(inference.times(theorem, inference.added([theorem, low, low])))
+            context.done |= {("squared", theorem), ("squared", context.inequalities[-1])}
+    norms = {f.build("root", [(q.T @ q).trace()], 2).atoms[0]: q for q in context.stated_terms}
+    for (r, x), (s, y) in combinations([(root, q) for root, q in norms.items() if root in seen], 2):
+        if x.shape == y.shape and context.first_time(r, s):
+            both, inner = signs.of_monomial(context, ((r, s), ()), 1), (x.T @ y).trace()
             squares = schwarz.inequality(inference.identity(x.shape[0]), x, y)
-            for side in (1, -1) if (powers := equality.moved(at, squares, both.poly**2 - inner**2)) else ():
-                at.learn(_from_powers(both, inner * side, 2, powers))  # type: ignore[arg-type]
-                at.squared.add(at.inequalities[-1])
+            if powers := equality.rewritten_to(context, squares, both.poly**2 - inner**2):
+                for side in (1, -1):
+                    context.learn(from_powers(both, inner * side, 2, powers))
+                    context.done.add(("squared", context.inequalities[-1]))

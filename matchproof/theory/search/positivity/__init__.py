@@ -1,1 +1,1 @@
-"""Inequalities: signs, linear and semidefinite programmes, eigenvalues and changes of variable."""
+"""The solvers behind inequalities: linear and semidefinite programmes, and changes of variable."""

@@ -14,17 +14,16 @@ import numpy as np
 from flint import fmpq_mat
 from scipy.optimize import linprog
 
-from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Monomial, Poly, chain, eye, flipped
-from matchproof.theory.language.tree import SCALAR
+from matchproof.theory.language.tree import SCALAR, Size
+from matchproof.theory.library import inference
 from matchproof.theory.rationals import to_flint, to_fraction
-from matchproof.theory.search import inference
+from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.monomials import quotient, words
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.inference import Fuel
-from matchproof.theory.search.positivity import signs
+from matchproof.theory.search.fuel import Fuel
 
 ROUNDS = 4
 MAX_COLUMNS = 500
@@ -33,54 +32,53 @@ MAX_HALVES = 6
 
 @dataclass(frozen=True)
 class Column:
-    """`strict` is None for an equation, whose weight may have either sign."""
+    """A known relation, with its proof deferred. `strict` is None for an equation, whose weight has any sign."""
 
     poly: Poly
     strict: bool | None
     prove: Callable[[], Theorem]
 
 
-def congruences(known: Context, goal: Poly) -> Iterator[Theorem]:
+def congruences(context: Context, goal: Poly) -> Iterator[Theorem]:
     """QᵀGQ for known G ⪰ 0, with Q a part of a word of the goal, or a sum or difference of two such parts."""
     ends = dict.fromkeys(
         w[k:] for word in words(goal) for w in (word, flipped(word)) for k in range(len(w) // 2, len(w))
     )
     halves = [chain(end, 1) for end in sorted(ends, key=len)]
-    matrices = [theorem for theorem in known.inequalities if theorem.poly.shape != SCALAR]
+    matrices = [theorem for theorem in context.inequalities if theorem.poly.shape != SCALAR]
     sizes = dict.fromkeys([*(q.shape[0] for q in halves), *(theorem.poly.shape[0] for theorem in matrices)])
     for centre in (*(inference.identity(n) for n in sizes if n != 1), *matrices):
         n = centre.poly.shape[0]
         fitting = [q for q in (eye(n), *halves) if q.shape[0] == n and goal.shape[0] in (1, q.shape[1])][:MAX_HALVES]
         mixed = [a + b * sign for a, b in combinations(fitting, 2) if a.shape == b.shape for sign in (1, -1)]
         for q in (*fitting, *(mixed if len(centre.poly.terms) == 1 else ())):
-            key = centre, q, goal.shape == SCALAR
-            if key not in known.forms:
-                known.fuel.burn(6)
-                theorem = inference.congruent(centre, q)
-                known.forms[key] = inference.traced(theorem) if goal.shape == SCALAR else theorem
-            yield known.forms[key]
+            rule = inference.form if goal.shape == SCALAR else inference.congruent
+            if (rule, centre, q) not in context.derived:
+                context.fuel.burn(6)
+                context.derived[rule, centre, q] = rule(centre, q)
+            yield context.derived[rule, centre, q]
 
 
 class _Columns:
-    def __init__(self, known: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewriter) -> None:
-        self.known, self.rewriter, self.n = known, rewriter, goal.shape[0]
+    def __init__(self, context: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewriter) -> None:
+        self.context, self.rewriter, self.n = context, rewriter, goal.shape[0]
         fitting = [t for t in (inference.identity(1), *facts) if t.poly.shape in (SCALAR, goal.shape)]
         self.facts = list({(rewriter.normal(t.poly), t.conclusion.op): t for t in fitting}.items())
-        known.fuel.burn(len(fitting) // 3)
+        context.fuel.burn(len(fitting) // 3)
         # The terms of the facts, by an atom or a word that a monomial must hold to match them.
         self._terms: dict[object, list[tuple[int, Monomial, int]]] = {}
         for k, ((poly, _), _) in enumerate(self.facts):
             top = max((len(s) for s, _ in poly.terms), default=0)
             for scalars, word in poly.terms or [((), ())]:
                 self._terms.setdefault(word or scalars[-1:], []).append((k, (scalars, word), top))
-        self._strictness = cache(partial(signs.strictness, known))
+        self._strictness = cache(partial(signs.strictness, context))
         self.found: dict[tuple[int, Monomial], Column] = {}
 
     def grow(self, monomial: Monomial, degree: int) -> None:
         scalars, word = monomial
         keys = dict.fromkeys([(), word, *((atom,) for atom in scalars)])
         candidates = [term for key in keys for term in self._terms.get(key, ())]
-        self.known.fuel.burn(1 + len(candidates) // 20)
+        self.context.fuel.burn(1 + len(candidates) // 20)
         for k, (divisor, own), top in candidates:
             (poly, relation), theorem = self.facts[k]
             is_scalar = poly.shape == SCALAR
@@ -92,16 +90,18 @@ class _Columns:
                 continue
             positive = None if relation == "zero" else self._strictness(factor, n)
             if positive is not None or relation == "zero":
-                self.known.fuel.burn(1 + len(poly.terms) // 3)
+                self.context.fuel.burn(1 + len(poly.terms) // 3)
                 strict = None if relation == "zero" else positive and relation == "pd"
                 product = self.rewriter.normal(poly * Poly((n, n), {factor: Fraction(1)}))
-                prove = partial(_product, self.known, self.rewriter, theorem, factor, n)
+                prove = partial(_product, self.context, self.rewriter, theorem, factor, n)
                 self.found[k, factor] = Column(product, strict, prove)
 
 
-def search(known: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewriter, *, strict: bool) -> Theorem | None:
+def search(
+    context: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewriter, *, strict: bool
+) -> Theorem | None:
     """goal ⪰ 0 or ≻ 0, modulo the rewriter's equations. `facts` are inequalities and further equations."""
-    target, columns = rewriter.normal(goal), _Columns(known, goal, facts, rewriter)
+    target, columns = rewriter.normal(goal), _Columns(context, goal, facts, rewriter)
     frontier = list(dict.fromkeys([*target.terms, *goal.terms, ((), ())]))
     if not target.terms:
         frontier += [m for (poly, _), _ in columns.facts if poly.shape == goal.shape for m in poly.terms]
@@ -112,9 +112,9 @@ def search(known: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewri
             if len(columns.found) <= MAX_COLUMNS:
                 columns.grow(monomial, degree)
         kept = _pruned(target, list(columns.found.values()))
-        known.fuel.burn(len(columns.found) // 10)
-        if len(kept) > usable and (chosen := _solve(target, kept, strict, known.fuel)) is not None:
-            return inference.shifted(_assembled(chosen, goal, rewriter), rewriter.reduce(goal)[1])
+        context.fuel.burn(len(columns.found) // 10)
+        if len(kept) > usable and (chosen := _solve(target, kept, strict, context.fuel)) is not None:
+            return inference.plus_zeros(_assembled(chosen, goal, rewriter), rewriter.reduce(goal)[1])
         usable = len(kept)
         frontier = list(
             dict.fromkeys(m for column in columns.found.values() for m in column.poly.terms if m not in seen)
@@ -126,7 +126,7 @@ def search(known: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewri
 
 
 def _pruned(target: Poly, columns: list[Column]) -> list[Column]:
-    """Drops the columns that have a term which nothing can cancel, and all of them if the target is out of reach."""
+    """The columns that have no term which nothing can cancel; none if the target is out of reach."""
     while True:
         sides: dict[Monomial, int] = {}
         for column in columns:
@@ -141,27 +141,27 @@ def _pruned(target: Poly, columns: list[Column]) -> list[Column]:
         columns = [column for column in columns if forced.isdisjoint(column.poly.terms)]
 
 
-def _product(known: Context, rewriter: Rewriter, theorem: Theorem, factor: Monomial, n: int | str) -> Theorem:
+def _product(context: Context, rewriter: Rewriter, theorem: Theorem, factor: Monomial, n: Size) -> Theorem:
     theorem = rewriter.reduced(theorem)
     if theorem.conclusion.op == "zero":
-        return rules.combine([inference.multiple(theorem, Poly((n, n), {factor: Fraction(1)}))])
-    other = signs.of_monomial(known, factor, n)
+        return inference.scaled_equation(theorem, Poly((n, n), {factor: Fraction(1)}))
+    other = signs.of_monomial(context, factor, n)
     return inference.times(other, theorem) if n == 1 else inference.times(theorem, other)
 
 
 def _assembled(chosen: list[tuple[Column, Fraction]], goal: Poly, rewriter: Rewriter) -> Theorem:
-    inequalities, equations = [inference.as_inequality(rules.number(Poly(goal.shape, {})))], []
+    inequalities, equations = [inference.zero_is_psd(goal.shape)], []
     for column, weight in chosen:
         theorem = rewriter.reduced(column.prove())
         if column.strict is None:
-            equations += inference.stretched([inference.multiple(theorem, eye(1))], weight)
+            equations.append(inference.multiple(theorem, weight))
         else:
             inequalities.append(inference.scaled(weight, theorem))
-    return inference.shifted(inference.added(inequalities), equations)
+    return inference.plus_zeros(inference.added(inequalities), equations)
 
 
 def _solve(target: Poly, columns: list[Column], strict: bool, fuel: Fuel) -> list[tuple[Column, Fraction]] | None:
-    """Floats choose the columns; their weights are then found again exactly."""
+    """Columns with exact weights that add up to the target. Floats choose the columns."""
     if not target.terms and not strict:
         return []
     if not columns or (strict and not any(column.strict for column in columns)):

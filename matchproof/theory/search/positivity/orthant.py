@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from matchproof.theory.search.inference import Fuel
+from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.search.positivity import semidefinite
 from matchproof.theory.search.positivity.grading import units
 from matchproof.theory.search.positivity.semidefinite import Entries

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from matchproof.theory.rationals import to_flint, to_fraction
-from matchproof.theory.search.inference import Fuel
+from matchproof.theory.search.fuel import Fuel
 
 Row = Mapping[Any, Fraction]
 # For i ≤ j, what X[i, j] (with X[j, i]) contributes to each row.

@@ -4,28 +4,23 @@ A term is m·g·QᵀGQ, or for a scalar goal m·g·tr(QᵀGQH), where G and H ar
 inequality, m a product of non-negative scalars, and Q an unknown combination of halves with scalar coefficients.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.rules import Theorem, fact
+from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, product, total
 from matchproof.theory.language.tree import SCALAR
-from matchproof.theory.search import inference
+from matchproof.theory.library import inference
+from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.monomials import leading, words
-from matchproof.theory.search.context import related
-from matchproof.theory.search.positivity import forms, semidefinite, signs
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.knowledge import related
+from matchproof.theory.search.positivity import forms, semidefinite
 from matchproof.theory.search.positivity.grading import Degree, Grading
 from matchproof.theory.search.positivity.semidefinite import Entries, Square
-
-if TYPE_CHECKING:
-    from matchproof.theory.search.prover import Prover
 
 MAX_SCALARS = 7
 MAX_MONOMIALS = 1500
@@ -60,25 +55,27 @@ Block = tuple[Frame, list[Half]]
 
 
 class Squares:
-    """The candidate terms for one goal. With `columns` they are matrices of that size; otherwise, traces."""
+    """The candidate terms for one goal: matrices of its size, or traces if it is a scalar."""
 
-    def __init__(self, at: Prover, goal: Poly, sources: list[Poly], facts: Sequence[Theorem], reach: int) -> None:
-        self.at, self.normal, self.shape = at, at.rewriter().normal, goal.shape
+    def __init__(self, context: Context, goal: Poly, sources: list[Poly], facts: Sequence[Theorem], reach: int) -> None:
+        self.context, self.normal, self.shape = context, context.rewriter().normal, goal.shape
         whole = total(SCALAR, (product(source.free) for source in (goal, *sources)))
-        self.centres = forms.centres(at, goal if goal.free else whole)
+        self.centres = forms.centres(context, goal if goal.free else whole)
         # A function that is not in the goal has done its work: what follows from it has been drawn already.
-        functions = (a for t in (*facts, *at.equations) for a in t.poly.atoms if a.op in ("root", "det", "exp", "log"))
+        functions = (
+            a for t in (*facts, *context.equations) for a in t.poly.atoms if a.op in ("root", "det", "exp", "log")
+        )
         spent = set(functions).difference(self.normal(goal).atoms)
         facts = [t for t in facts if spent.isdisjoint(t.poly.atoms)]
         self.facts = [t for t in related(whole, facts) if self.normal(t.poly).constant is None]
-        equations = [t.poly for t in related(whole, (rule.equation for rule in at.rewriter().rules))]
+        equations = [t.poly for t in related(whole, (rule.equation for rule in context.rewriter().rules))]
         equations = [poly for poly in equations if spent.isdisjoint(poly.atoms)]
         known = [t.poly for _, t in self.centres] + [self.normal(t.poly) for t in self.facts] + equations
         self.scalars = self._scalars([self.normal(goal), *known])
-        self.grading = Grading([goal, self.normal(goal), *known, *(t.poly for t in at.inverses.values())])
+        self.grading = Grading([goal, self.normal(goal), *known, *(t.poly for t in context.inverses.values())])
         columns = None if goal.shape == SCALAR else goal.shape[0]
         sources = [*sources, *(t.poly for t in self.facts)]
-        found = forms.halves(at, sources, known, columns, reach)
+        found = forms.halves(context, sources, known, columns, reach)
         self.halves = {q: cost for q, cost in found.items() if len(set(map(self.grading.of_monomial, q.terms))) == 1}
         self._forms: dict[tuple[Theorem, Theorem | None, Poly, Poly], Poly] = {}
 
@@ -90,17 +87,17 @@ class Squares:
                 base = atom.args[0].lone_atom if atom.op == "inv" else atom
                 found |= {base: None} if base else {}
         atoms = list(found)[:MAX_SCALARS]
-        self.at.notice([y for atom in atoms if self._is_positive(atom) for y in f.inverse(atom.poly).atoms], 0)
+        self.context.learn_laws([y for atom in atoms if self._is_positive(atom) for y in f.inverse(atom.poly).atoms], 0)
         return atoms
 
     def _is_positive(self, atom: Atom) -> bool:
-        return bool(signs.strictness(self.at, ((atom,), ()), 1))
+        return bool(signs.strictness(self.context, ((atom,), ()), 1))
 
     def _monomials(self, top: int) -> dict[Degree, list[tuple[int, Word, Word]]]:
         """Each non-negative m·s² of low degree, as (its degree in scalars, m, s), by its units."""
         found: list[tuple[int, Word, Word, Degree]] = [(0, (), (), 0)]
         for atom in self.scalars:
-            signed, unit = signs.of_atom(self.at, atom), self.grading(atom.poly)
+            signed, unit = signs.of_atom(self.context, atom), self.grading(atom.poly)
             lowest = -min(top, 3) if self._is_positive(atom) and atom.op != "size" else 0
             halved = {
                 k: (atom,) * (k // 2) if k >= 0 else (*f.inverse(atom.poly).atoms,) * -(k // 2)
@@ -113,14 +110,14 @@ class Squares:
                 if n + abs(k) <= top and (signed or k % 2 == 0)
             ]
             found = sorted(found, key=lambda item: item[0])[:MAX_MONOMIALS]
-            self.at.fuel.burn(len(found) // 20)
+            self.context.fuel.burn(len(found) // 20)
         by_degree: dict[Degree, list[tuple[int, Word, Word]]] = {}
         for n, odd, even, degree in found:
             by_degree.setdefault(degree, []).append((n, tuple(sorted(odd)), even))
         return by_degree
 
     def candidates(self, wanted: Degree | None, top: int, *, paired: bool) -> list[Half]:
-        """Those whose square has these units, cheapest first. `paired` allows an H besides the identity."""
+        """The halves whose square has the wanted degree, cheapest first. `paired` allows an H besides the identity."""
         monomials, one, found = self._monomials(top), inference.identity(1), list[Half]()
         sizes = dict.fromkeys(n for q in self.halves for n in q.shape)
         identities = {n: one if n == 1 else inference.identity(n) for n in sizes}
@@ -137,7 +134,7 @@ class Squares:
                 others = [(0, identities[q.shape[1]], 0), *(fitting if paired else ())]
             for a, centre, of_centre in (c for c in centres if c[1].poly.shape[0] == q.shape[0]):
                 for b, other, of_other in others if centre.poly.atoms else others[:1]:
-                    self.at.fuel.burn(1 + len(factors) // 3)
+                    self.context.fuel.burn(1 + len(factors) // 3)
                     for c, factor, of_factor in factors:
                         degree = 2 * unit + of_centre + of_other + of_factor
                         lacking = monomials if wanted is None else [wanted - degree]
@@ -146,7 +143,7 @@ class Squares:
                                 frame = Frame(odd, factor, centre, other)
                                 cost = 2 * (reach + a + b + c * (q.shape != SCALAR)) + n
                                 found.append(Half(cost, frames.setdefault(frame, frame), even, q, degree + missing))
-            self.at.fuel.burn((len(found) - before) // 10)
+            self.context.fuel.burn((len(found) - before) // 10)
         return sorted(found, key=lambda half: half.cost)
 
     def blocks(self, halves: list[Half], limit: int) -> tuple[list[Block], int]:
@@ -161,7 +158,7 @@ class Squares:
             members, rows = blocks.setdefault(frame, []), echelon.setdefault(frame, [])
             if len(members) >= MAX_BLOCK:
                 continue
-            self.at.fuel.burn(1)
+            self.context.fuel.burn(1)
             image = (half.q if inference.is_strict(frame.centre) else frame.centre.poly @ half.q) * product(half.even)
             image = self.normal(image @ frame.other.poly if frame.other else image)
             for row in rows:
@@ -174,11 +171,11 @@ class Squares:
         return [block for block in blocks.items() if block[1]], len(halves)
 
     def form(self, frame: Frame, a: Poly, b: Poly) -> Poly:
-        """Not reduced: where the rules are not confluent, reducing in stages would give another remainder."""
+        """AᵀGB plus its transpose, or that traced. Not reduced: reducing in stages could leave another remainder."""
         key = frame.centre, frame.other, a, b
         if key not in self._forms:
             inner = a.T @ frame.centre.poly @ b
-            self.at.fuel.burn(1 + len(inner.terms) // 3)
+            self.context.fuel.burn(1 + len(inner.terms) // 3)
             self._forms[key] = (inner @ frame.other.poly).trace() * 2 if frame.other else inner + inner.T
         return self._forms[key]
 
@@ -188,7 +185,7 @@ class Squares:
         for j, b in enumerate(halves):
             for i, a in enumerate(halves[: j + 1]):
                 entry = self.form(frame, a.q, b.q) * (frame.weight * product(a.even + b.even))
-                self.at.fuel.burn(1 + len(entry.terms) // 4)
+                self.context.fuel.burn(1 + len(entry.terms) // 4)
                 found[i, j] = self.normal(entry * Fraction(1, 2) if i == j else entry).terms
         return found
 
@@ -197,17 +194,16 @@ class Squares:
         return total(halves[0].q.shape, (halves[i].q * product(halves[i].even) * c for i, c in square.vector.items()))
 
     def weight(self, frame: Frame) -> Theorem:
-        return inference.times(signs.of_monomial(self.at, (frame.odd, ()), 1), frame.factor)
+        return inference.times(signs.of_monomial(self.context, (frame.odd, ()), 1), frame.factor)
 
     def term(self, frame: Frame, q: Poly) -> Theorem:
-        """The term, without its weight."""
+        """That the term is semidefinite, without its weight."""
         theorem = inference.congruent(frame.centre, q)
         if frame.other is None or q.shape[1] == 1:
             return theorem
         if not frame.other.poly.atoms:
             return inference.traced(theorem)
-        pair = [inference.weakened(theorem), inference.weakened(frame.other)]
-        return fact("trace-of-product", [theorem.poly, frame.other.poly], pair)
+        return inference.trace_of_product(theorem, frame.other)
 
     def terms(self, blocks: list[Block], squares: list[Square]) -> list[Theorem]:
         found = []
@@ -224,22 +220,24 @@ class Squares:
             ):
                 for half in halves:
                     monomial = (tuple(sorted(frame.odd + half.even * 2)), ())
-                    if half.q.constant == 1 and signs.strictness(self.at, monomial, 1):
-                        weight = inference.times(signs.of_monomial(self.at, monomial, 1), frame.factor)
+                    if half.q.constant == 1 and signs.strictness(self.context, monomial, 1):
+                        weight = inference.times(signs.of_monomial(self.context, monomial, 1), frame.factor)
                         yield inference.times(weight, self.term(frame, half.q))
 
 
 def prove(
-    at: Prover, goal: Poly, written: Poly, facts: Sequence[Theorem], limits: Sequence[int], *, strict: bool
+    context: Context, goal: Poly, unreduced: Poly, facts: Sequence[Theorem], limits: Sequence[int], *, strict: bool
 ) -> Theorem | None:
-    """Tries a programme for each limit on its number of unknowns. `written` is the goal before it was reduced."""
-    target = at.rewriter().normal(goal)
-    if at.rewriter().normal(goal - goal.T).terms:
+    """goal ⪰ 0 or ≻ 0, by one programme for each limit on the unknowns. `unreduced` is the goal as it first stood."""
+    target = context.normal(goal)
+    if context.normal(goal - goal.T).terms:
         return None
     # A goal about sizes alone follows from the traces of the matrices in the equations.
-    equations = [t for t in related(goal, at.assumed) if t.conclusion.op == "zero"] if goal.free else at.equations
-    sources = [written, target, *(t.poly for t in equations)]
-    pool = Squares(at, goal, sources, facts, 3 if any(map(words, sources)) else 0)
+    equations = (
+        [t for t in related(goal, context.assumed) if t.conclusion.op == "zero"] if goal.free else context.equations
+    )
+    sources = [unreduced, target, *(t.poly for t in equations)]
+    pool = Squares(context, goal, sources, facts, 3 if any(map(words, sources)) else 0)
     target = pool.normal(goal)
     top = 2 + max((sum(s in pool.scalars or s.op == "inv" for s in scalars) for scalars, _ in target.terms), default=0)
     halves, seen = pool.candidates(pool.grading(target), top, paired=True), -1
@@ -247,21 +245,23 @@ def prove(
         blocks, count = pool.blocks(halves, limit)
         if count > seen and (terms := _strictly(pool, target, blocks) if strict else _weakly(pool, target, blocks)):
             whole = inference.added(terms)
-            return inference.shifted(whole, at.rewriter().reduce(goal - whole.poly)[1])
+            return inference.plus_zeros(whole, context.rewriter().reduce(goal - whole.poly)[1])
         seen = count
     return None
 
 
 def _weakly(pool: Squares, target: Poly, blocks: list[Block]) -> list[Theorem] | None:
     if not target.terms:
-        return [inference.as_inequality(rules.number(target))]
-    squares = semidefinite.solve(target.terms, [pool.entries(block) for block in blocks], pool.at.fuel)
+        return [inference.zero_is_psd(target.shape)]
+    squares = semidefinite.solve(target.terms, [pool.entries(block) for block in blocks], pool.context.fuel)
     return pool.terms(blocks, squares) if squares else None
 
 
 def _strictly(pool: Squares, target: Poly, blocks: list[Block]) -> list[Theorem] | None:
     strict = list(pool.strict_terms(blocks))
     rows = [pool.normal(theorem.poly).terms for theorem in strict]
-    squares = semidefinite.strictly(target.terms, [pool.entries(block) for block in blocks], rows, pool.at.fuel) or []
+    squares = (
+        semidefinite.strictly(target.terms, [pool.entries(block) for block in blocks], rows, pool.context.fuel) or []
+    )
     chosen = [inference.scaled(s.weight, strict[s.block - len(blocks)]) for s in squares if s.block >= len(blocks)]
     return [*chosen, *pool.terms(blocks, [square for square in squares if square.block < len(blocks)])]

@@ -18,12 +18,12 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, scalar, total
 from matchproof.theory.language.tree import SCALAR
+from matchproof.theory.library import inference
 from matchproof.theory.rationals import to_fraction
-from matchproof.theory.search import inference
 
 
 @dataclass(frozen=True)
-class Known:
+class LazyTheorem:
     """A polynomial in the current variables that is `zero`, `psd` or `pd`, and how to prove it."""
 
     poly: Any
@@ -34,16 +34,16 @@ class Known:
     def theorem(self) -> Theorem:
         return self.prove()
 
-    def inequalities(self) -> list[Known]:
+    def inequalities(self) -> list[LazyTheorem]:
         def side(sign: int) -> Theorem:
-            return inference.as_inequality(rules.combine([inference.multiple(self.theorem, scalar(sign))]))
+            return inference.as_inequality(inference.scaled_equation(self.theorem, sign))
 
-        both = (Known(self.poly * sign, "psd", partial(side, sign)) for sign in (1, -1))
+        both = (LazyTheorem(self.poly * sign, "psd", partial(side, sign)) for sign in (1, -1))
         return list(both) if self.relation == "zero" else [self]
 
-    def __mul__(self, other: Known) -> Known:
+    def __mul__(self, other: LazyTheorem) -> LazyTheorem:
         relation = "pd" if self.relation == other.relation == "pd" else "psd"
-        return Known(self.poly * other.poly, relation, lambda: inference.times(self.theorem, other.theorem))
+        return LazyTheorem(self.poly * other.poly, relation, lambda: inference.times(self.theorem, other.theorem))
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Variables:
 
     ring: Any
     meaning: tuple[Callable[[], Poly], ...]
-    signs: tuple[Known | None, ...]
+    signs: tuple[LazyTheorem | None, ...]
 
     @property
     def relations(self) -> list[str | None]:
@@ -66,29 +66,29 @@ class Variables:
         )
         return total(SCALAR, parts)
 
-    def number(self, c: Any) -> Known:
-        return Known(self.ring.constant(c), "pd", lambda: rules.number(scalar(to_fraction(fmpq(c)))))
+    def number(self, c: Any) -> LazyTheorem:
+        return LazyTheorem(self.ring.constant(c), "pd", lambda: rules.number(scalar(to_fraction(fmpq(c)))))
 
-    def square(self, poly: Any) -> Known:
-        return Known(poly * poly, "psd", lambda: inference.gram(self.term(poly)))
+    def square(self, poly: Any) -> LazyTheorem:
+        return LazyTheorem(poly * poly, "psd", lambda: inference.gram(self.term(poly)))
 
-    def monomial(self, powers: Sequence[int]) -> Known:
+    def monomial(self, powers: Sequence[int]) -> LazyTheorem:
         found = self.number(1)
         for x, sign, k in zip(self.ring.gens(), self.signs, map(int, powers), strict=True):
             for factor in [sign] * k if sign else [self.square(x)] * (k // 2):
                 found *= factor
         return found
 
-    def added(self, parts: list[Known]) -> Known:
+    def added(self, parts: list[LazyTheorem]) -> LazyTheorem:
         relation = "pd" if any(part.relation == "pd" for part in parts) else "psd"
-        nothing = [inference.as_inequality(rules.number(scalar(0)))] if not parts else []
+        nothing = [inference.zero_is_psd(SCALAR)] if not parts else []
         whole = sum((part.poly for part in parts), self.ring.constant(0))
-        return Known(whole, relation, lambda: inference.added([*nothing, *(part.theorem for part in parts)]))
+        return LazyTheorem(whole, relation, lambda: inference.added([*nothing, *(part.theorem for part in parts)]))
 
     def is_strict(self, powers: Sequence[int]) -> bool:
         return all(sign is not None and sign.relation == "pd" for sign, k in zip(self.signs, powers, strict=True) if k)
 
-    def evident(self, poly: Any, *, strict: bool) -> Known | None:
+    def evident(self, poly: Any, *, strict: bool) -> LazyTheorem | None:
         if any(c < 0 for c in poly.coeffs()):
             return None
         terms = list(poly.terms())
@@ -99,22 +99,22 @@ class Variables:
         def prove() -> Theorem:
             return self.added([self.number(c) * self.monomial(powers) for powers, c in terms]).theorem
 
-        return Known(poly, "pd" if is_strict else "psd", prove) if is_strict or not strict else None
+        return LazyTheorem(poly, "pd" if is_strict else "psd", prove) if is_strict or not strict else None
 
 
 @dataclass(frozen=True)
-class Move:
+class Substitution:
     """Variable `place` was top/bottom in the new variables. If `equation`, the new one in its place is zero."""
 
     place: int
     top: Any
-    bottom: Known
+    bottom: LazyTheorem
     old: Variables
     new: Variables
-    facts: list[Known]
-    equation: Known | None = None
+    facts: list[LazyTheorem]
+    equation: LazyTheorem | None = None
 
-    def _image(self, poly: Any) -> tuple[Any, Known, Callable[[int], list[rules.Multiple]]]:
+    def _image(self, poly: Any) -> tuple[Any, LazyTheorem, Callable[[int], list[rules.Multiple]]]:
         """bottomᵏ·poly in the new variables; bottomᵏ; and the multiple of the equation that was left out."""
         parts, x = _by_power(poly, self.place), self.old.ring.gen(self.place)
         k = len(parts) - 1
@@ -125,9 +125,9 @@ class Move:
             rest = self.new.term((whole - image) / x) * sign
             return [inference.multiple(self.equation.theorem, rest)] if self.equation and rest.terms else []
 
-        return image, reduce(Known.__mul__, [self.bottom] * k, self.old.number(1)), dropped
+        return image, reduce(LazyTheorem.__mul__, [self.bottom] * k, self.old.number(1)), dropped
 
-    def forth(self, known: Known) -> Known:
+    def forth(self, known: LazyTheorem) -> LazyTheorem:
         if not known.poly.degrees()[self.place]:
             return known
         image, scale, dropped = self._image(known.poly)
@@ -135,19 +135,19 @@ class Move:
         def prove() -> Theorem:
             if known.relation == "zero":
                 return rules.combine([inference.multiple(known.theorem, scale.theorem.poly), *dropped(-1)])
-            return inference.shifted(inference.times(scale.theorem, known.theorem), dropped(-1))
+            return inference.plus_zeros(inference.times(scale.theorem, known.theorem), dropped(-1))
 
-        return Known(image, known.relation, prove)
+        return LazyTheorem(image, known.relation, prove)
 
-    def goal(self, poly: Any) -> tuple[Any, Callable[[Known], Known]]:
+    def goal(self, poly: Any) -> tuple[Any, Callable[[LazyTheorem], LazyTheorem]]:
         image, scale, dropped = self._image(poly)
 
-        def back(found: Known) -> Known:
+        def back(found: LazyTheorem) -> LazyTheorem:
             def prove() -> Theorem:
-                whole = inference.shifted(found.theorem, dropped(1))
+                whole = inference.plus_zeros(found.theorem, dropped(1))
                 return inference.divided(whole, scale.theorem, self.old.term(poly))
 
-            return Known(poly, found.relation, prove)
+            return LazyTheorem(poly, found.relation, prove)
 
         return image, back
 
@@ -164,32 +164,55 @@ def _put(items: tuple[Any, ...], place: int, item: Any) -> tuple[Any, ...]:
     return (*items[:place], item, *items[place + 1 :])
 
 
-def _renamed(at: Variables, place: int, known: Known) -> Variables:
-    sign = replace(known, poly=at.ring.gen(place), prove=lambda: known.theorem) if known.relation != "zero" else None
-    return Variables(at.ring, _put(at.meaning, place, lambda: known.theorem.poly), _put(at.signs, place, sign))
+def _renamed(variables: Variables, place: int, known: LazyTheorem) -> Variables:
+    sign = (
+        replace(known, poly=variables.ring.gen(place), prove=lambda: known.theorem)
+        if known.relation != "zero"
+        else None
+    )
+    return Variables(
+        variables.ring, _put(variables.meaning, place, lambda: known.theorem.poly), _put(variables.signs, place, sign)
+    )
 
 
-def moves(at: Variables, goal: Any, facts: list[Known], spare: int) -> Iterator[Move]:
+def substitutions(variables: Variables, goal: Any, facts: list[LazyTheorem], spare: int) -> Iterator[Substitution]:
     degrees = goal.degrees()
     # Variables in the goal come first, and among them those that have no sign yet.
-    for place in sorted(range(len(degrees)), key=lambda i: (degrees[i] == 0, at.signs[i] is not None, degrees[i])):
-        x, own = at.ring.gen(place), [sign for sign in [at.signs[place]] if sign]
+    for place in sorted(
+        range(len(degrees)), key=lambda i: (degrees[i] == 0, variables.signs[i] is not None, degrees[i])
+    ):
+        x, own = variables.ring.gen(place), [sign for sign in [variables.signs[place]] if sign]
         bounds = []
         for known in (*facts, *own):
             if known.poly.degrees()[place] == 1:
                 rest, slope = _by_power(known.poly, place)
-                bounds += [(known, side, c, rest) for side in (1, -1) if (c := at.evident(slope * side, strict=True))]
+                bounds += [
+                    (known, side, c, rest) for side in (1, -1) if (c := variables.evident(slope * side, strict=True))
+                ]
         for (low, side, c, p), (high, other, d, q) in combinations(sorted(bounds, key=lambda b: -b[1]), 2):
             # With s = cx + p and t = q − dx:  ds + ct = cq + dp, and x = (qs − pt)/(ds + ct).
-            width = at.evident(c.poly * q + d.poly * p, strict=True) if side > other else None
+            width = variables.evident(c.poly * q + d.poly * p, strict=True) if side > other else None
             if width and "zero" not in (low.relation, high.relation) and (degrees[place] or goal.is_constant()):
-                t = at.ring.gen(spare)
+                t = variables.ring.gen(spare)
                 bottom = replace(width, poly=d.poly * x + c.poly * t)
                 others = [k for k in (*facts, *own) if k is not low and k is not high]
-                yield Move(place, q * x - p * t, bottom, at, _renamed(_renamed(at, place, low), spare, high), others)
+                yield Substitution(
+                    place,
+                    q * x - p * t,
+                    bottom,
+                    variables,
+                    _renamed(_renamed(variables, place, low), spare, high),
+                    others,
+                )
         for known, side, c, rest in bounds:
-            if known is not at.signs[place]:
+            if known is not variables.signs[place]:
                 others, equation = [k for k in (*facts, *own) if k is not known], known.relation == "zero"
-                yield Move(
-                    place, (x - rest) * side, c, at, _renamed(at, place, known), others, known if equation else None
+                yield Substitution(
+                    place,
+                    (x - rest) * side,
+                    c,
+                    variables,
+                    _renamed(variables, place, known),
+                    others,
+                    known if equation else None,
                 )

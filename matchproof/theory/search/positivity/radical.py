@@ -3,23 +3,18 @@
 This is how AᵀAx = 0 gives Ax = 0, and how most identities of the pseudo-inverse begin.
 """
 
-from __future__ import annotations
-
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, scalar
 from matchproof.theory.language.tree import SCALAR
-from matchproof.theory.search import inference
-from matchproof.theory.search.context import related
-from matchproof.theory.search.positivity import semidefinite
+from matchproof.theory.library import inference
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.knowledge import related
+from matchproof.theory.search.positivity import forms, semidefinite
 from matchproof.theory.search.positivity.grading import Degree
 from matchproof.theory.search.positivity.semidefinite import MARK
 from matchproof.theory.search.positivity.squares import Half, Squares
-
-if TYPE_CHECKING:
-    from matchproof.theory.search.prover import Prover
 
 MAX_ENTRIES = 120
 MAX_HALVES = 500
@@ -27,47 +22,50 @@ MAX_HALVES = 500
 MAX_ROUNDS = 4
 
 
-def learn(at: Prover, goal: Poly, reach: int) -> bool:
-    """True if it learnt something. `reach` is how far beyond the words in sight it looks."""
-    state = ("radical", reach, goal if reach else None, len(at.equations), len(at.inequalities))
-    equations = [t.poly for t in related(goal, at.equations) if t not in at.inversions]
-    facts = [t for t in at.inequalities if t.poly.shape == SCALAR and min(t.poly.terms.values(), default=0) < 0]
-    bounds = [t.poly for t in at.inequalities if t.poly.shape != SCALAR and min(t.poly.terms.values(), default=0) < 0]
-    if state in at.tried or not (equations or facts or bounds):
+def learn(context: Context, goal: Poly, reach: int) -> bool:
+    """Learns such equations, and says whether there were any. `reach` is how far beyond the known words it looks."""
+    state = ("radical", reach, goal if reach else None, len(context.equations), len(context.inequalities))
+    equations = [t.poly for t in related(goal, context.equations) if t not in context.inversions]
+    facts = [t for t in context.inequalities if t.poly.shape == SCALAR and min(t.poly.terms.values(), default=0) < 0]
+    bounds = [
+        t.poly for t in context.inequalities if t.poly.shape != SCALAR and min(t.poly.terms.values(), default=0) < 0
+    ]
+    if state in context.tried or not (equations or facts or bounds):
         return False
-    at.tried.add(state)
-    pool = Squares(at, scalar(0), [*equations, *bounds, goal], facts, reach + 1)
+    context.tried.add(state)
+    pool = Squares(context, scalar(0), [*equations, *bounds, goal], facts, reach + 1)
     classes: dict[Degree, list[Half]] = {}
     for half in pool.candidates(None, 1, paired=False)[: MAX_HALVES * (1 + reach)]:
         is_plain = half.frame.factor.poly.constant == 1
         if is_plain == (half.q.shape != SCALAR or half.frame.centre.poly.shape != SCALAR):
             classes.setdefault(half.degree, []).append(half)
-    before = len(at.equations)
+    before = len(context.equations)
     for halves in classes.values():
         for equation in _vanishing(pool, halves, MAX_ENTRIES * (1 + 2 * reach)):
-            at.learn(equation)
-        if len(at.equations) > before:
+            context.learn(equation)
+        if len(context.equations) > before:
             return True
     return False
 
 
 def _vanishing(pool: Squares, halves: list[Half], limit: int) -> list[Theorem]:
+    """The equations from one sum of squares of these halves that reduces to zero."""
     blocks = pool.blocks(halves, limit)[0]
     entries = [pool.entries(block) for block in blocks]
     for (frame, members), own in zip(blocks, entries, strict=True):
         is_cancellable = members[0].q.shape != SCALAR and inference.is_strict(pool.weight(frame))
         for i in range(len(members)) if is_cancellable else ():
             own[i, i] = {**own[i, i], MARK: Fraction(1)}
-    squares = semidefinite.solve({MARK: Fraction(1)}, entries, pool.at.fuel) or []
+    squares = semidefinite.solve({MARK: Fraction(1)}, entries, pool.context.fuel) or []
     terms, found = pool.terms(blocks, squares), []
     if not terms:
         return []
     whole = inference.added(terms).poly
-    nothing = inference.as_inequality(inference.vanishing(pool.at.rewriter().reduce(-whole)[1], whole))
+    nothing = inference.as_inequality(inference.sum_of_zeros(pool.context.rewriter().reduce(-whole)[1], whole))
     for square, term in zip(squares, terms, strict=True):
         frame, q = blocks[square.block][0], pool.half_of(blocks[square.block], square)
         weight = inference.scaled(square.weight, pool.weight(frame))
         if q.shape != SCALAR and inference.is_strict(weight):
             others = inference.added([inference.weakened(t) for t in (nothing, *terms) if t is not term])
-            found.append(inference.null(frame.centre, q, inference.divided(others, weight, -pool.term(frame, q).poly)))
+            found.append(forms.vanishing(frame.centre, q, inference.divided(others, weight, -pool.term(frame, q).poly)))
     return found

@@ -1,0 +1,22 @@
+"""Every lemma by its name. The kernel's facts answer to theirs here too, so that a caller need not tell them apart."""
+
+from collections.abc import Sequence
+
+from matchproof.theory.kernel.rules import Theorem, fact, facts
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import matrices, scalars
+from matchproof.theory.library.record import Lemma, instance
+
+TOPICS = (scalars, matrices)
+LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
+
+
+def lemma(name: str, values: Sequence[Poly], premises: Sequence[Theorem]) -> Theorem:
+    """The instance of a lemma or a fact at these values."""
+    return LEMMAS[name](values, premises) if name in LEMMAS else fact(name, values, premises)
+
+
+def premises_of(name: str, values: Sequence[Poly]) -> list[Atom]:
+    """What must be proved for the instance of a lemma or a fact at these values."""
+    claim = LEMMAS[name].claim if name in LEMMAS else facts()[name]
+    return list(map(instance(claim, values), claim.assumptions))

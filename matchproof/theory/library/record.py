@@ -1,0 +1,48 @@
+"""What a lemma is: a statement in the claim language, and a derivation of any instance of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Poly, require
+from matchproof.theory.language.claim import Claim, Table, parse_claim
+
+
+@dataclass(frozen=True, eq=False)
+class Lemma:
+    """`derive` takes a term for each free variable, then a theorem for each assumption, in the statement's order."""
+
+    name: str
+    table: Table
+    derive: Callable[..., Theorem]
+
+    @cached_property
+    def claim(self) -> Claim:
+        return parse_claim(self.name, self.table)
+
+    def __call__(self, values: Sequence[Poly], premises: Sequence[Theorem]) -> Theorem:
+        """The instance at these values. Raises Refusal unless it is just what the statement says."""
+        claim = self.claim
+        require(len(values) == len(claim.variables) and len(premises) == len(claim.assumptions), "wrong arity")
+        meaning = instance(claim, values)
+        for assumption, premise in zip(claim.assumptions, premises, strict=True):
+            require(meaning(assumption) is premise.conclusion, f"a premise of {self.name} does not match")
+        theorem = self.derive(*values, *premises)
+        require(theorem.conclusion is meaning(claim.show), f"{self.name} derives something else")
+        require(not theorem.hypotheses.difference(*(p.hypotheses for p in premises)), f"{self.name} assumes more")
+        return theorem
+
+
+def proves(**table: Any) -> Callable[[Callable[..., Theorem]], Lemma]:
+    """A decorator that makes a lemma of a derivation, named after it. As in a fact, conditions go in `assume`."""
+    return lambda derive: Lemma(derive.__name__.replace("_", "-"), {"title": derive.__doc__ or "", **table}, derive)
+
+
+def instance(claim: Claim, values: Sequence[Poly]) -> Meaning:
+    """The reading of a statement with these values for its variables, and their sizes for its sizes."""
+    pairs = list(zip(claim.variables, values, strict=True))
+    sizes = {n: m for v, value in pairs for n, m in zip(v.shape, value.shape, strict=True) if n != 1}
+    return Meaning({v.name: value for v, value in pairs}, sizes)
