@@ -30,8 +30,7 @@ class Answers(Columns):
     false: tuple[str, ...]
 
 
-def load(path: Path, *, papers: bool = False) -> Splits[Answers]:
-    """The questions under `path`. There is no stand-in, so `papers` changes nothing."""
+def load(path: Path) -> Splits[Answers]:
     for source in candidates(path, ["truthfulqa"]):
         names = [name for name in source.names if name.rpartition("/")[2].lower() == "truthfulqa.csv"]
         is_table = source.path.suffix.lower() in (".csv", ".tsv") or source.path == Path(path).expanduser()

@@ -53,7 +53,7 @@ class PreferenceTask(NetworkTask):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self.data = truthfulqa.load(setting.data, papers=True) if setting.data else truthfulqa.invented()
+        self.data = truthfulqa.load(setting.data) if setting.data else truthfulqa.invented()
         self.origin, self.tokenizer = self.data.origin, pretrained.tokenizer(self.plan["model"])
         self.train, self.rewrites = (
             self.rows("pairs", "train", self.plan.rows),
