@@ -1,5 +1,6 @@
 """The dependency graph as SVG. It carries its colours for paper; the page's style sheet overrides them by class."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,6 +16,8 @@ WIDTH, HEIGHT, COLUMN, ROW, MARGIN = 196, 66, 236, 78, 5
 LABEL_LENGTH, NAME_LENGTH = 28, 32
 # A larger graph could not be read.
 MAX_NODES, MAX_ARROWS = 150, 400
+# TeX cannot measure a much larger picture.
+MAX_PIXELS = 10_000
 _FONTS = "Helvetica, Arial, Liberation Sans, Libertinus Serif, sans-serif"
 # A box has room for about thirty letters.
 _SHORT = {CORE: "core proved", DEPENDS: "depends on reading"}
@@ -86,7 +89,9 @@ def svg(standings: Sequence[Standing], links: Links) -> str:
     nodes = [_node(one, placed.cells[source], links.of_result(one)) for source, one in by_source.items()]
     left, top = (max(along) for along in zip(*map(_corner, placed.cells.values()), strict=True))
     width, height = left + WIDTH + MARGIN, top + HEIGHT + MARGIN
+    shrink = math.ceil(max(width, height) / MAX_PIXELS)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'style="--width: {width}px" font-family="{_FONTS}">{"".join(arrows)}{"".join(nodes)}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width // shrink}" height="{height // shrink}" '
+        f'viewBox="0 0 {width} {height}" style="--width: {width}px" '
+        f'font-family="{_FONTS}">{"".join(arrows)}{"".join(nodes)}</svg>'
     )
