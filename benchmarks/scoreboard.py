@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from matchproof.papers.matching import scoreboard
-from matchproof.reports import scores
-from matchproof.reports.phrases import interval
+from matchproof.reports.phrases import change, interval, measure
 
 PAGE = Path(__file__).parent.parent / "docs" / "experiments.md"
 
@@ -24,7 +23,7 @@ def tables(experiments):
         (
             f"{each.block} {part.name}".strip(),
             part.paper,
-            scores.change(part),
+            change(part),
             interval(part.gain),
             *(a.word for a in part.answers),
         )
@@ -34,7 +33,7 @@ def tables(experiments):
     head = ("block", "the paper", "ours, plain → matched", "gain", "beats plain?", "the controls?", "augmentation?")
     runs, contradicted = [], []
     for each in experiments:
-        papers, parts = [f for f in each.findings if f.prediction.source != "ours"], {p.name: p for p in each.parts}
+        papers = [f for f in each.findings if f.prediction.source != "ours"]
         counts, data = Counter(f.outcome for f in papers), "; ".join(dict.fromkeys(part.data for part in each.parts))
         tally = (str(counts[outcome]) for outcome in ("confirmed", "contradicted", "inconclusive"))
         runs.append((each.block, data, str(len(each.seeds)), f"{each.minutes:.0f}", *tally))
@@ -43,7 +42,7 @@ def tables(experiments):
                 each.block,
                 f.prediction.text,
                 f.prediction.source,
-                scores.measured(f, parts[f.prediction.part]),
+                measure(f, each.parts),
                 interval(f.difference),
             )
             for f in papers
@@ -58,15 +57,15 @@ def tables(experiments):
 
 def page():
     text = PAGE.read_text(encoding="utf-8")
-    for name, content in tables(scoreboard.gathered(scoreboard.RECORDED)).items():
+    for name, content in tables(scoreboard.latest(scoreboard.RECORDED)).items():
         before, start, rest = text.partition(f"<!-- {name} -->")
         text = f"{before}{start}\n\n{content}\n\n{rest[rest.index('<!-- end -->') :]}"
     return text
 
 
 if __name__ == "__main__":
-    for experiment in scoreboard.gathered(Path(sys.argv[1]) / "runs") if sys.argv[1:] else ():
+    for experiment in scoreboard.latest(Path(sys.argv[1]) / "runs") if sys.argv[1:] else ():
         # The samples are pieces of the data sets, which are not ours to pass on.
         parts = [replace(part, samples={}) for part in experiment.parts]
-        scoreboard.keep(replace(experiment, parts=parts), scoreboard.RECORDED)
+        scoreboard.save(replace(experiment, parts=parts), scoreboard.RECORDED)
     PAGE.write_text(page(), encoding="utf-8")

@@ -16,7 +16,6 @@ from matchproof.numerics.estimation.preflight.paired import Preflight
 from matchproof.numerics.statistics import Interval
 from matchproof.reports import folder, terminal
 from matchproof.reports.record import Record
-from matchproof.reports.result import _save
 from matchproof.theory.keywords import positive_number, whole_number
 
 
@@ -41,7 +40,7 @@ class RecipeResult:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Writes the report in a folder, or report.json alone to a .json file. Returns that file."""
-        return _save(self._record, path)
+        return folder.save(self._record, Path(path))
 
     def __repr__(self) -> str:
         return terminal.summary(self._record)

@@ -22,7 +22,7 @@ BATCH, SHORT_LIMIT = 8, 5.0
 
 @dataclass(frozen=True)
 class Checks:
-    """`faults` are errors in matchproof itself; a claim whose examination they hit is `unknown`."""
+    """The results, and the `faults` in matchproof itself. A claim whose examination one hit is `unknown`."""
 
     results: tuple[Result, ...]
     faults: tuple[str, ...]
@@ -38,7 +38,7 @@ class _Plan:
 
 
 def _examine(claim_id: str, table: Table, plan: _Plan) -> Iterator[object]:
-    """A job: updates to the evidence and then, once the verdict is final, the advice each time that it grows."""
+    """Yields updates to the evidence and then, once the verdict is final, the advice each time that it grows."""
     from matchproof.checking.advice import advise
     from matchproof.checking.examination import Examination
 
@@ -81,7 +81,7 @@ def check(
     progress: Callable[[str], None] = lambda _: None,
     finished: dict[int, Result] | None = None,
 ) -> Checks:
-    """With `thorough`, a claim that is proved or refuted is still tested at length. Workers stay for the next call.
+    """The result for each claim. With `thorough`, one that is proved or refuted is still tested at length.
 
     `finished` gets each result by position as it comes, for a caller that may be interrupted.
     """

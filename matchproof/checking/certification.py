@@ -8,6 +8,6 @@ from matchproof.theory.language.claim import Claim
 
 
 def replayed(claim: Claim, certificate: Certificate) -> Proof:
-    """What counts is the replay of the very JSON that the report will hold."""
+    """The proof, once the kernel has replayed the very JSON that the report will hold."""
     certificate = json.loads(json.dumps(certificate))
     return Proof(certificate, replay(claim, certificate))

@@ -24,7 +24,7 @@ def _derive(file: str, loss: "Loss") -> Iterator[Derived | Problem]:
 
 
 def derive_all(path: Path, timeout: float) -> tuple[list[Derived], list[Problem]]:
-    """What was derived before a loss ran into trouble is kept."""
+    """The claims derived from a file's losses, and its problems. A loss keeps what it yielded before a problem."""
     from matchproof.theory.derivation.loss import parse_loss
 
     losses, problems = load(path, parse_loss)

@@ -49,7 +49,7 @@ class Search:
 
     @property
     def reach(self) -> str:
-        """Such as ", at sizes d = 1 to 8, and up to d = 4,096 on simple points; 0 points undecided"."""
+        """How far it got, such as ", at sizes d = 1 to 8, and up to d = 4,096 on simple points; 0 points undecided"."""
         simple = _listed({name: [size] for name, size in self.large_sizes.items()})
         held = [_listed(self.sizes)] * bool(self.sizes) + [f"up to {simple} on simple points"] * bool(simple)
         left = f"; {self.undecided:,} point{'s' * (self.undecided != 1)} undecided"
@@ -59,7 +59,7 @@ class Search:
 
 
 def _listed(sizes: dict[str, list[int]]) -> str:
-    """Such as "m, n = 1 to 6 or 8 and d = 2"."""
+    """The sizes in words, such as "m, n = 1 to 6 or 8 and d = 2"."""
     names: dict[str, list[str]] = {}
     for name, values in sizes.items():
         runs = [[f"{n:,}" for _, n in run] for _, run in groupby(enumerate(values), key=lambda pair: pair[1] - pair[0])]
@@ -118,7 +118,7 @@ class Unneeded:
 
 @dataclass(frozen=True)
 class Advice:
-    """It follows the verdict and has no part in it. `stopped` says why the search for it ended early, if it did."""
+    """Nearby claims and unneeded assumptions, which change no verdict. `stopped` says why a search ended early."""
 
     suggestions: tuple[Suggestion, ...] = ()
     unneeded: Unneeded | None = None
@@ -222,6 +222,6 @@ class Result:
 
     @property
     def as_expected(self) -> bool:
-        """With no `expect`, the claim is expected to hold."""
+        """Whether the verdict is the claim's `expect` or, if it has none, one that holds."""
         expect = self.claim.table.get("expect", "holds")
         return self.verdict in HOLDS if expect == "holds" else self.verdict == expect

@@ -78,7 +78,7 @@ def _run(add: AddArgument) -> None:
 
 
 def _rows(add: AddArgument) -> None:
-    """The arguments of a command that estimates a nuisance from two files of rows."""
+    """Adds the arguments of a command that estimates a nuisance from two files of rows."""
     add("clean", metavar="CLEAN", help="CSV, TSV, xlsx, NPY or NPZ; FILE:NAME picks a sheet or array")
     add("--rank", type=_whole(1), metavar="R", help="default: as many directions as stand above noise")
     add("--ignore", action="append", default=[], metavar="COLUMN", help="leave out; may be repeated")

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from matchproof import console
-from matchproof.reports import document, folder, terminal
+from matchproof.reports import folder, report_json, terminal
 from matchproof.reports.record import Record
 
 
 def _print(record: Record, options: Namespace) -> None:
-    if text := document.dumps(record).rstrip() if options.json else terminal.summary(record):
+    if text := report_json.dumps(record).rstrip() if options.json else terminal.summary(record):
         print(text, flush=True)
 
 
 @contextmanager
-def keeping(so_far: Callable[[], Record], options: Namespace) -> Iterator[None]:
-    """If the work inside is cut short, what it had finished is still printed and saved."""
+def saving_unfinished(so_far: Callable[[], Record], options: Namespace) -> Iterator[None]:
+    """Prints and saves what the work inside had finished, if it is cut short."""
     try:
         yield
     except BaseException:

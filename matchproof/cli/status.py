@@ -18,7 +18,7 @@ class _Terminated(KeyboardInterrupt):
 
 @contextmanager
 def _terminating_like_ctrl_c() -> Iterator[None]:
-    """`timeout`, Docker and Slurm end a command with SIGTERM, which would otherwise skip all cleaning up."""
+    """Treats SIGTERM as Ctrl-C. `timeout`, Docker and Slurm send it, and it would skip all cleaning up."""
 
     def stop(*_: object) -> None:
         raise _Terminated

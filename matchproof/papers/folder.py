@@ -3,6 +3,7 @@
 One fault refuses them all, since a result could pass for true while a claim that refutes it lay unread.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -114,9 +115,9 @@ def derive_claims(paper: Paper) -> list[Derived]:
         for name in ("minimiser", key, f"{key}-compared")
     }
     derived = [item for items, _ in found for item in items]
-    written = {name: path for path in files(paper, "claims") for name in load(path, lambda name, _: name)[0]}
-    cause = "a claim that is derived from a loss has this id too; rename one"
-    refuse(Problem(str(written[item.id]), cause, item.id) for item in derived if item.id in written)
+    written = [name for path in files(paper, "claims") for name in load(path, lambda name, _: name)[0]]
+    uses, cause = Counter([*written, *(item.id for item in derived)]), "another claim has this derived claim's id"
+    refuse(Problem(str(paper.folder / "losses"), cause, item.id) for item in derived if uses[item.id] > 1)
     return [replace(item, table={**item.table, "role": "printed" if item.id in printed else "new"}) for item in derived]
 
 

@@ -1,62 +1,82 @@
-"""The figures of one part of a block."""
+"""The figures of training: the arms' scores, their curves, and sample predictions."""
 
 import base64
 import io
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
-from matchproof.deep.runner.results import PartResult
+from matchproof.deep.runner.results import BlockResult, PartResult
+from matchproof.numerics.statistics import Interval
 from matchproof.reports.figures import drawn
 
 DIAGNOSTICS = ("TDI", "D_N/D_S")
 _COLOURS = ("#333333", "#0072b2", "#009e73", "#d55e00", "#e69f00", "#cc79a7", "#7a5195", "#56b4e9", "#999999")
 _MARKERS = "soD^v<>PX*hdp"
 
+# For each arm, its interval and each seed's score.
+Scores = Mapping[str, tuple[Interval, list[float]]]
 
-def of_arms(part: PartResult) -> str:
-    """Each arm's mean, interval and single seeds, on the headline, the clean score and the diagnostics."""
-    wanted = dict.fromkeys((part.headline, "shifted", "clean", *DIAGNOSTICS))
-    metrics = [m for m in wanted if any(m in arm.metrics for arm in part.arms.values())] or [part.headline]
-    arms = {name: arm for name, arm in part.arms.items() if not arm.metrics or set(metrics) & set(arm.metrics)}
+
+def _arms(arms: Sequence[str], panels: Mapping[str, Scores]) -> str:
+    """A panel for each label, with a row for each arm: its mean, its interval, and a tick for each seed."""
 
     def draw(figure: Figure) -> None:
-        for axes, metric in zip(figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0], metrics, strict=True):
-            every = []
-            for k, (name, arm) in enumerate(arms.items()):
-                if (found := arm.metrics.get(metric)) is None:
-                    continue
-                seeds = [x for run in arm.runs.values() if math.isfinite(x := run[metric])]
-                # Projection's D_N is zero but for rounding, which must not stretch a logarithmic axis.
-                every += seeds if name != "projection" else []
+        for axes, label in zip(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels, strict=True):
+            for name, (found, seeds) in panels[label].items():
+                k, colour = arms.index(name), _COLOURS[1] if name == "matched" else "#666666"
                 axes.plot(seeds, [k + 0.28] * len(seeds), "|", color="#999999", markersize=5)
-                colour = _COLOURS[1] if name == "matched" else "#666666"
-                axes.errorbar(found.mean, k, xerr=found.high - found.mean, fmt="o", ms=4, color=colour, capsize=2)
+                bar = [[found.mean - found.low], [found.high - found.mean]]
+                axes.errorbar(found.mean, k, xerr=bar, fmt="o", ms=4, color=colour, capsize=2)
+            # Projection's D_N is zero but for rounding, which must not stretch a logarithmic axis.
+            every = [x for name, (_, seeds) in panels[label].items() if name != "projection" for x in seeds]
+            every = [x for x in every if math.isfinite(x)]
             if every and min(every) > 0 and max(every) > 30 * min(every):
                 axes.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(min(every))), linscale=0.8)
                 axes.set_xlim(left=-min(every) / 5)
             else:
                 axes.locator_params(axis="x", nbins=4)
-            axes.set_xlabel(textwrap.fill(part.label(metric), 20))
+            axes.set_xlabel(textwrap.fill(label, 20))
             axes.grid(axis="y", color="#eeeeee")
-            axes.set_yticks(range(len(arms)), list(arms))
+            axes.set_yticks(range(len(arms)), arms)
             axes.set_ylim(len(arms) - 0.4, -0.6)
 
     return drawn(9.6, 0.9 + 0.27 * len(arms), draw)
 
 
+def of_block(block: BlockResult) -> str:
+    """The arms of an experiment in memory, on each of its metrics."""
+
+    def scores(metric: str) -> Scores:
+        seeds = {arm: [run.metrics[metric] for run in block.runs if run.arm == arm] for arm in block.arms}
+        return {arm: (found[metric], seeds[arm]) for arm, found in block.arms.items()}
+
+    return _arms(list(block.arms), {label: scores(metric) for metric, label in block.metrics.items()})
+
+
+def of_part(part: PartResult) -> str:
+    """The arms of a part of a block, on the headline, the clean score and the diagnostics."""
+    wanted = dict.fromkeys((part.headline, "shifted", "clean", *DIAGNOSTICS))
+    metrics = [m for m in wanted if any(m in arm.metrics for arm in part.arms.values())] or [part.headline]
+    arms = {name: arm for name, arm in part.arms.items() if not arm.metrics or set(metrics) & set(arm.metrics)}
+
+    def scores(metric: str) -> Scores:
+        measured = ((name, arm) for name, arm in arms.items() if metric in arm.metrics)
+        return {name: (arm.metrics[metric], [run[metric] for run in arm.runs.values()]) for name, arm in measured}
+
+    return _arms(list(arms), {part.label(metric): scores(metric) for metric in metrics})
+
+
 def _styles(part: PartResult) -> Iterator[tuple[str, dict[str, object]]]:
     for k, name in enumerate(part.arms):
         style = {"color": _COLOURS[k % len(_COLOURS)], "marker": _MARKERS[k % len(_MARKERS)], "markersize": 4}
-        yield (
-            name,
-            style | {"linewidth": 2 if name == "matched" else 1, "linestyle": "-" if k < len(_COLOURS) else "--"},
-        )
+        line = {"linewidth": 2 if name == "matched" else 1, "linestyle": "-" if k < len(_COLOURS) else "--"}
+        yield name, style | line
 
 
 def of_curves(part: PartResult) -> str | None:

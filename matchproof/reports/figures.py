@@ -16,7 +16,6 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
-from matchproof.deep.runner.results import BlockResult
 from matchproof.numerics.studies import Panel, Series, Study
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7a5195", "#666666", "#cc79a7", "#b8860b")
@@ -55,7 +54,7 @@ def drawn(width: float, height: float, draw: Callable[[Figure], None]) -> str:
 
 
 def _number(value: float, _: object = None) -> str:
-    """Plain text, which is drawn several times faster than matplotlib's mathematics."""
+    """A tick's label as plain text, which is drawn several times faster than matplotlib's mathematics."""
     if value < 0:
         return f"−{_number(-value)}"
     if value == 0 or 0.001 <= value < 1e5:
@@ -86,7 +85,7 @@ def _series(axes: Axes, series: Series, k: int, shift: float, *, is_log: bool) -
 
 
 def _panel(axes: Axes, panel: Panel, all_series: list[Series], names: list[str]) -> None:
-    """`names` are the study's series. Those that recur keep their colour and marker from panel to panel."""
+    """Draws one panel. `names` are the study's series, which keep their colour and marker from panel to panel."""
     measured = [series for series in all_series if series.x]
     # Where there is no theory to lie on, points are moved apart so that their bars can be told apart.
     span = np.ptp([x for series in measured for x in series.x] or [0])
@@ -139,30 +138,3 @@ def of_study(study: Study) -> str:
             _panel(axes, panel, [series for series in study.series if series.panel == k], names)
 
     return drawn(9.6 if columns == 2 else 6.6, 3.8 * rows, draw)
-
-
-def of_block(block: BlockResult) -> str:
-    def draw(figure: Figure) -> None:
-        arms = list(block.arms)
-        for axes, (metric, label) in zip(
-            figure.subplots(1, len(block.metrics), sharey=True), block.metrics.items(), strict=True
-        ):
-            for k, arm in enumerate(arms):
-                found, colour = block.arms[arm][metric], _COLOURS[0 if arm == "matched" else 4]
-                seeds = [run.metrics[metric] for run in block.runs if run.arm == arm]
-                axes.plot(seeds, [k + 0.25] * len(seeds), "|", color="#999999", markersize=5)
-                axes.errorbar(
-                    found.mean,
-                    k,
-                    xerr=[[found.mean - found.low], [found.high - found.mean]],
-                    marker="o",
-                    markersize=4,
-                    color=colour,
-                    capsize=2,
-                )
-            axes.set_xlabel(label)
-            axes.grid(axis="y", color="#eeeeee")
-            axes.set_yticks(range(len(arms)), arms)
-            axes.set_ylim(len(arms) - 0.4, -0.6)
-
-    return drawn(9.6, 3.1, draw)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matchproof import console, writing
 from matchproof.errors import InputError, InternalError
-from matchproof.reports import document
+from matchproof.reports import report_json
 from matchproof.reports.record import Record
 
 FIGURES, UNFINISHED = "report-figures", "unfinished.json"
@@ -23,20 +23,20 @@ _MARKS = {
 
 
 def prepare(folder: Path) -> None:
-    """Fails before the work is done rather than after."""
+    """Makes the folder and clears what a killed writer left, so that a bad one fails before the work is done."""
     writing.make_folder(folder)
     writing.sweep(folder)
 
 
 def _is_foreign(path: Path) -> bool:
-    """A draft's own folder may well hold a report.tex or an index.html."""
+    """Whether someone else wrote this file. A draft's own folder may well hold a report.tex or an index.html."""
     with suppress(OSError):
         return path.is_file() and _MARKS[path.name] not in path.read_bytes()
     return False
 
 
 def _copied_aside(path: Path) -> dict[Path, writing.Content]:
-    """For the files whose names other programs rely on."""
+    """A copy under a free name if the file is foreign. It cannot stay put, since other programs rely on its name."""
     if not _is_foreign(path):
         return {}
     aside = next(free for k in count(1) if not (free := path.with_stem(f"{path.stem}-kept-{k}")).exists())
@@ -45,14 +45,14 @@ def _copied_aside(path: Path) -> dict[Path, writing.Content]:
 
 
 def _rendered(record: Record, folder: Path) -> tuple[dict[Path, writing.Content], InternalError | None]:
-    """A fault in making the PDFs does not cost the other files."""
+    """Each file of the report, and any fault in making the PDFs, which does not cost the other files."""
     from matchproof.reports import content, model
     from matchproof.reports.formats import latex, markdown, page, pdf
 
     composed, fault = content.compose(record), None
     figures = [figure for figure in model.walk(composed.blocks) if isinstance(figure, model.Figure)]
     files: dict[Path, writing.Content] = {
-        folder / "report.json": document.dumps(record),
+        folder / "report.json": report_json.dumps(record),
         folder / "index.html": page.render(composed),
         folder / "report.md": markdown.render(composed),
         folder / "report.tex": latex.render(composed),
@@ -72,11 +72,12 @@ def keep_unfinished(record: Record, folder: Path) -> None:
     """Saves the evidence of a command that could not end, if there is room, beside the last whole report."""
     path = folder / UNFINISHED
     with suppress(InputError):
-        writing.replace_together(folder, _copied_aside(path) | {path: document.dumps(record)})
+        writing.replace_together(folder, _copied_aside(path) | {path: report_json.dumps(record)})
         console.say([f"What had finished is in {path}."])
 
 
 def write(record: Record, folder: Path) -> Path:
+    """Writes every file of the report, and returns the page."""
     try:
         files, fault = _rendered(record, folder)
         for path in (folder / "report.md", folder / "report.tex", folder / "report.pdf"):
@@ -95,3 +96,13 @@ def write(record: Record, folder: Path) -> Path:
     if fault:
         raise fault
     return folder / "index.html"
+
+
+def save(record: Record, path: Path) -> Path:
+    """Writes the report in a folder, or report.json alone to a .json file. Returns that file."""
+    if path.suffix == ".json":
+        prepare(path.parent)
+        writing.replace(path, report_json.dumps(record))
+        return path
+    prepare(path)
+    return write(record, path).with_name("report.json")

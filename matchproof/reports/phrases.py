@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from matchproof.checking.verdict import Result
-from matchproof.deep.runner.results import METRICS, Comparison
+from matchproof.deep.runner.results import METRICS, Comparison, PartResult
 from matchproof.numerics.statistics import Interval
 from matchproof.tables.audit.result import Audit
 from matchproof.theory.language.claim import VERDICTS
@@ -43,8 +43,18 @@ def interval(found: Interval) -> str:
     return f"{mean} [{low}, {high}]"
 
 
-def measure(comparison: Comparison) -> str:
-    return METRICS[comparison.prediction.metric] + ", relative" * (comparison.prediction.margin is not None)
+def measure(comparison: Comparison, parts: Sequence[PartResult] = ()) -> str:
+    """What was compared, in the words of the prediction's part if its block has `parts`."""
+    each = comparison.prediction
+    label = {part.name: part for part in parts}[each.part].label(each.metric) if parts else METRICS[each.metric]
+    return label + ", relative" * (each.margin is not None)
+
+
+def change(part: PartResult) -> str:
+    """The headline score, from plain training to the matched arm."""
+    found = [part.arms[arm].metrics.get(part.headline) for arm in ("plain", "matched")]
+    means = [f"{each.mean:#.3g}" if each and math.isfinite(each.mean) else "failed" for each in found]
+    return f"{part.measure if part.headline == 'shifted' else part.headline} {' → '.join(means)}"
 
 
 def decided(result: Result) -> str:

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from matchproof import writing
 from matchproof.errors import InputError
 from matchproof.numerics.exact import compact
-from matchproof.reports import document, folder, terminal
+from matchproof.reports import folder, terminal
 from matchproof.reports.record import Record
 
 # A matrix with more entries than this is not built until its rows are asked for.
@@ -49,21 +48,18 @@ def _exact(shown: Any) -> Any:
     return read_number(shown) if isinstance(shown, str) else shown
 
 
-def _save(record: Record, path: str | os.PathLike[str]) -> Path:
-    path = Path(path)
-    if path.suffix == ".json":
-        folder.prepare(path.parent)
-        writing.replace(path, document.dumps(record))
-        return path
-    folder.prepare(path)
-    return folder.write(record, path).with_name("report.json")
+class _Reportable:
+    _record: Record
 
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes the report in a folder, or report.json alone to a .json file. Returns that file."""
+        return folder.save(self._record, Path(path))
 
-def _as_html(record: Record) -> str:
-    from matchproof.reports.content.claims import brief
-    from matchproof.reports.formats import page
+    def _repr_html_(self) -> str:
+        from matchproof.reports.content.claims import brief
+        from matchproof.reports.formats import page
 
-    return page.for_notebook([brief(result) for result in record.results])
+        return page.for_notebook([brief(result) for result in self._record.results])
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(_Reportable):
     """The verdict on one claim. It is true only if the claim is `proved`, so false does not mean refuted.
 
     `counterexample` gives sizes and indices as integers, and the other variables as Fractions (SymPy constants
@@ -118,10 +114,6 @@ class Result:
             for name, value in self.counterexample.items()
         }
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Writes the report in a folder, or report.json alone to a .json file. Returns that file."""
-        return _save(self._record, path)
-
     def __bool__(self) -> bool:
         return self.verdict == "proved"
 
@@ -131,11 +123,8 @@ class Result:
     def __repr__(self) -> str:
         return terminal.of_claim(self._record.results[0])
 
-    def _repr_html_(self) -> str:
-        return _as_html(self._record)
 
-
-class Results(Mapping[str, Result]):
+class Results(_Reportable, Mapping[str, Result]):
     """The results for a file, by id and in its order. It is true only if every claim is `proved`."""
 
     def __init__(self, record: Record) -> None:
@@ -146,10 +135,6 @@ class Results(Mapping[str, Result]):
     def as_expected(self) -> bool:
         """Whether `matchproof check` would exit with status 0."""
         return not self._record.faults and all(result.as_expected for result in self.values())
-
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Writes the report in a folder, or report.json alone to a .json file. Returns that file."""
-        return _save(self._record, path)
 
     def __getitem__(self, claim_id: str) -> Result:
         return self._results[claim_id]
@@ -165,6 +150,3 @@ class Results(Mapping[str, Result]):
 
     def __repr__(self) -> str:
         return terminal.summary(self._record)
-
-    def _repr_html_(self) -> str:
-        return _as_html(self._record)

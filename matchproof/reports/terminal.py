@@ -12,10 +12,9 @@ from matchproof.checking.clauses import FAILS, is_reading
 from matchproof.checking.standing import ESTABLISHED, Standing, corrections, grouped, is_special
 from matchproof.checking.verdict import Result
 from matchproof.console import message, one_line
-from matchproof.deep.runner.results import BlockResult, Experiment
+from matchproof.deep.runner.results import BlockResult, Comparison, Experiment, PartResult
 from matchproof.numerics.exact import compact
-from matchproof.reports import scores
-from matchproof.reports.phrases import audit_name, decided, interval, measure, tally, title
+from matchproof.reports.phrases import audit_name, change, decided, interval, measure, tally, title
 from matchproof.reports.record import Record
 from matchproof.tables.audit.result import DOUBTS, OUTCOMES, Audit
 from matchproof.theory.language.claim import VERDICTS, quotes
@@ -168,16 +167,19 @@ def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(text, 100, initial_indent="  ", subsequent_indent="  ")
 
 
+def _predictions(comparisons: Sequence[Comparison], parts: Sequence[PartResult] = ()) -> Iterator[str]:
+    width = max(len(c.prediction.id) for c in comparisons)
+    for c in comparisons:
+        yield f"{c.outcome:<12}  {c.prediction.id:<{width}}  {measure(c, parts)} {interval(c.difference)}"
+
+
 def _experiment(experiment: Experiment) -> Iterator[str]:
-    parts, seeds = {part.name: part for part in experiment.parts}, len(experiment.seeds)
+    seeds = len(experiment.seeds)
     yield f"{experiment.block} at {experiment.scale} scale, {seeds} seeds ({experiment.device}), paired differences:"
-    width = max(len(f.prediction.id) for f in experiment.findings)
-    for f in experiment.findings:
-        measured = scores.measured(f, parts[f.prediction.part])
-        yield f"{f.outcome:<12}  {f.prediction.id:<{width}}  {measured} {interval(f.difference)}"
+    yield from _predictions(experiment.findings, experiment.parts)
     for part in experiment.parts:
         name = f"{experiment.block} {part.name}".strip()
-        yield from ("", f"{name}, on {part.data}: {scores.change(part)}. The paper: {part.paper}.")
+        yield from ("", f"{name}, on {part.data}: {change(part)}. The paper: {part.paper}.")
         if part.uninformative:
             yield f"  Uninformative: {part.uninformative}."
         for a in () if part.uninformative else part.answers:
@@ -199,9 +201,7 @@ def _block(block: BlockResult) -> Iterator[str]:
     yield from (f"{name:<14}{text}" for name, text in block.preflight)
     yield from [""] * bool(block.preflight)
     yield f"Training on {block.block} ({block.device}), paired differences:"
-    width = max(len(c.prediction.id) for c in block.comparisons)
-    for c in block.comparisons:
-        yield f"{c.outcome:<12}  {c.prediction.id:<{width}}  {measure(c)} {interval(c.difference)}"
+    yield from _predictions(block.comparisons)
     for answer in block.answers:
         yield from ("", f"{answer.question} {answer.word.capitalize()}.", *_wrapped(answer.reason))
     for caution in block.cautions:

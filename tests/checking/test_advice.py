@@ -15,7 +15,7 @@ from matchproof.checking.advice import constants, formulas, triviality
 from matchproof.checking.examination import Examination
 from matchproof.checking.verdict import Advice
 from matchproof.numerics.exact.point import Status, judge
-from matchproof.reports import pasting
+from matchproof.reports import claim_toml
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.language.claim import parse_claim
 
@@ -38,7 +38,7 @@ def advised(show, let, until=lambda _: False, **more):
         if any(map(until, found.suggestions)):
             break
     for offer in filter(None, (*found.suggestions, found.unneeded)):
-        offered = parse_claim("offer", tomllib.loads(pasting.as_toml(offer.table, "offer"))["offer"])
+        offered = parse_claim("offer", tomllib.loads(claim_toml.as_toml(offer.table, "offer"))["offer"])
         checked = replay(offered, offer.proof.certificate)
         assert (checked.absurd, checked.given, len(checked.steps)) == (False, (), len(offered.steps))
         assert judge(offered, point(offered, **offer.admissible_point)).status is Status.HOLDS

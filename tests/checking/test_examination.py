@@ -9,7 +9,7 @@ from matchproof.checking import batch, examination, workers
 from matchproof.checking.examination import Examination
 from matchproof.checking.verdict import Proof
 from matchproof.numerics.search.hunt import Hunt
-from matchproof.reports import content, document, terminal
+from matchproof.reports import content, report_json, terminal
 from matchproof.reports.formats import page
 from matchproof.reports.record import Record
 from matchproof.theory.kernel.certificate import Checked
@@ -65,7 +65,7 @@ def test_z3_is_evidence_in_every_report_and_never_a_proof(attempts):
     record = Record("check", 0, (result,))
     assert result.verdict == "supported"
     assert attempts == sorted(set(attempts))
-    assert {"m": 1, "n": 1} in json.loads(document.dumps(record))["claims"][0]["evidence"]["decided_sizes"]
+    assert {"m": 1, "n": 1} in json.loads(report_json.dumps(record))["claims"][0]["evidence"]["decided_sizes"]
     for report in (terminal.summary(record), page.render(content.compose(record))):
         assert "no counterexample exists at (m, n) = (1, 1)" in report
 

@@ -6,11 +6,11 @@ import pytest
 from records import disputed_paper, judged, ledger, small_paper, verified
 
 from matchproof.checking.replay import _rederive
-from matchproof.reports import document
+from matchproof.reports import report_json
 
 
 def stored(record):
-    return json.loads(document.dumps(record))
+    return json.loads(report_json.dumps(record))
 
 
 def faults(report, unconfirmed=()):

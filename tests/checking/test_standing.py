@@ -7,7 +7,7 @@ import pytest
 from records import judged, ledger, verified
 
 from matchproof.checking.standing import assess
-from matchproof.reports import document, terminal
+from matchproof.reports import report_json, terminal
 from matchproof.theory.language.spelling import ExpressionError
 
 
@@ -229,7 +229,7 @@ def test_a_long_run_prints_results_and_surprises_and_stores_everything():
     results = [judged(f"quiet-{k}", "proved", source="B") for k in range(40)]
     results += [judged("false", "refuted", source="A"), judged("odd", "supported", "new", "B", expect="proved")]
     record = verified(ledger(A="", B="A"), results)
-    text, stored = terminal.summary(record), json.loads(document.dumps(record))
+    text, stored = terminal.summary(record), json.loads(report_json.dumps(record))
     assert text.splitlines()[:3] == ["Part", "  A  refuted", "  B  true ‡"]
     assert "quiet" not in text
     assert "odd  B, new  << expected proved" in text

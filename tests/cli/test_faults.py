@@ -23,7 +23,7 @@ from matchproof.cli.status import status_of
 from matchproof.errors import InputError, InternalError
 from matchproof.papers.matching import simulation
 from matchproof.reports import folder
-from matchproof.reports.formats import typesetter
+from matchproof.reports.formats import typst_worker
 from matchproof.reports.record import Record
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="sends signals, and reads /proc")
@@ -208,7 +208,7 @@ def test_what_a_killed_writer_left_does_not_stand_in_the_way(earlier, monkeypatc
 
 
 def test_a_typesetter_that_dies_leaves_the_other_forms_and_no_outdated_pdf(earlier, monkeypatch):
-    monkeypatch.setattr(typesetter, "_compile", jobs.die)
+    monkeypatch.setattr(typst_worker, "_compile", jobs.die)
     with pytest.raises(InternalError, match="could not make a PDF: the process died"):
         folder.write(noted("Later."), earlier)
     assert {name for name, data in contents(earlier).items() if b"Later." in data} == FILES - {"report.pdf"}

@@ -11,7 +11,7 @@ from matchproof.reports.formats import page as html
 playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright, from the dev extra")
 expect = playwright.expect
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(BROWSER is None, reason="needs Chromium or Chrome on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(BROWSER is None, reason="needs Chromium or Chrome on PATH")]
 
 # The least contrast between a text's colour and the nearest background behind it, as WCAG defines it.
 CONTRAST = """elements => {

@@ -14,7 +14,7 @@ from records import audited, disputed_paper, judged, ledger, small_paper, verifi
 
 from matchproof.numerics.statistics import Interval
 from matchproof.numerics.studies import Finding
-from matchproof.reports import content, document, folder, layout, model, terminal
+from matchproof.reports import content, folder, layout, model, report_json, terminal
 from matchproof.reports.formats import page, tex_text
 from matchproof.reports.record import Record
 
@@ -175,7 +175,7 @@ def test_a_false_clause_and_a_disputed_one_are_each_shown_for_what_they_are():
 
 def test_the_terminal_and_the_json_have_both_readings():
     record = disputed_paper()
-    text, stored = terminal.summary(record), json.loads(document.dumps(record))
+    text, stored = terminal.summary(record), json.loads(report_json.dumps(record))
     assert "      refuted: At every weight\n      proved: For large weights\n" in text
     assert "Statements: 1 algebraic core proved, 1 depends on the reading, 1 refuted in part." in text
     _, b, c = stored["ledger"]
@@ -227,5 +227,5 @@ def test_json_has_no_nan():
     record = small_paper()
     (study,) = record.studies
     undefined = replace(study, findings=(Finding("It is 1", "inconclusive", (), Interval(1.0, math.nan, math.inf)),))
-    stored = json.loads(document.dumps(replace(record, studies=(undefined,))))
+    stored = json.loads(report_json.dumps(replace(record, studies=(undefined,))))
     assert stored["studies"][0]["findings"][0]["measured"] == {"mean": 1.0, "low": None, "high": None}

@@ -72,7 +72,7 @@ def stored_block(place):
     entry |= {"departures": [TEXT], "findings": [finding]}
     (place / "T6B-cpu.json").write_text(json.dumps(entry))
     (place / "T1-cpu.json").write_text(json.dumps(entry | {"block": "../T1"}))
-    return scoreboard.gathered(place)
+    return scoreboard.latest(place)
 
 
 @pytest.fixture(scope="module")
@@ -160,6 +160,7 @@ def test_a_long_text_fits_the_lines_that_tex_reads():
     assert source.replace("%\n{}", "") == r"\textbackslash{}" * 100_000
 
 
+@pytest.mark.slow
 @needs("pdflatex")
 @needs("pdftotext")
 def test_a_very_wide_table_still_compiles(tmp_path):

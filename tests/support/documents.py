@@ -46,5 +46,5 @@ FORMATS = [
     "html",
     "md",
     pytest.param("pdf", marks=needs("pdftotext")),
-    pytest.param("tex", marks=[needs("pdftotext"), needs("pdflatex")]),
+    pytest.param("tex", marks=[needs("pdftotext"), needs("pdflatex"), pytest.mark.slow]),
 ]

@@ -12,7 +12,7 @@ _USAGE = Path("/proc/self/statm")
 
 @contextmanager
 def limited_memory() -> Iterator[None]:
-    """Inside, the process can grow by no more than this. Only Linux counts mapped memory towards the limit."""
+    """Lets the process grow by at most MAX_MEMORY inside. Only Linux counts mapped memory towards the limit."""
     if sys.platform != "linux" or not _USAGE.exists():
         yield
         return
@@ -39,7 +39,7 @@ def limited_time(seconds: float, error: Exception) -> Iterator[None]:
         raise error
 
     def dropped(_: object) -> None:
-        """An error that is raised inside a finaliser goes no further, so it is raised again."""
+        """Has the error raised again: one that is raised inside a finaliser goes no further."""
         signal.setitimer(signal.ITIMER_PROF, 0.01)
 
     handler, hook = signal.signal(signal.SIGPROF, stop), sys.unraisablehook

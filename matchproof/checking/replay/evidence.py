@@ -25,8 +25,8 @@ from matchproof.theory.language.tree import SCALAR, Expr, type_conditions
 
 Json = dict[str, Any]
 
-# The share of the time limit that a certificate may compute for, and what each of its bytes adds to that. Those of the
-# paper need a tenth of it. A few bytes can ask for a vast expansion, which a real proof would have to write out.
+# The share of the time limit that a certificate may compute for, and what each of its bytes adds to that. Real ones
+# need a tenth of it. A few bytes can ask for a vast expansion, which a real proof would have to write out.
 SHARE, SHARE_PER_BYTE = 0.075, 1e-6
 
 _SIDES = {"left side": 0, "right side": 1, "the matrix": 0}
@@ -131,7 +131,7 @@ def _why(claim: Claim, found: Outcome) -> str:
 
 
 def _values(claim: Claim, point: Point, values: Json) -> None:
-    """The sides and abbreviations shown beside a counterexample. Only rational ones can be compared."""
+    """Checks the sides and abbreviations shown beside a counterexample. Only rational ones can be compared."""
 
     def equal(node: Expr, shown: Matrix, at: Evaluator) -> bool:
         return at.is_zero(at.value(node) - mapped(at.field.number, shown))
@@ -156,7 +156,7 @@ def _is_rational(shown: Any) -> bool:
 
 
 def _repeated(claim: Claim, entry: Json) -> None:
-    """What the entry says a second time must say the same."""
+    """Checks that what the entry says a second time is the same."""
     implied = {key: claim.table.get(key) for key in ("source", "role", "expect")}
     # Reports of format 1 differ on whether `unknown` is as expected when nothing was.
     if entry["verdict"] != "unknown" or "expect" in claim.table:
@@ -196,7 +196,7 @@ def _citations(claim: Claim, entry: Json, checked: Checked | None) -> int:
 
 
 def _offer(offer: Json, timeout: float | None) -> None:
-    """A claim that the report offers as proved."""
+    """Checks a claim that the report offers as proved."""
     claim = _statement(offer)
     checked = _proof(claim, offer, offer.get("admissible_point"), timeout)
     _need(not checked.absurd and not claim.cited(checked.given), "the certificate is not an outright proof")

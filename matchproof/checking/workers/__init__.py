@@ -15,10 +15,10 @@ from matchproof.checking.workers.process import Inbox, Worker
 
 @dataclass(frozen=True)
 class Job:
-    """`function` must be importable by name. `timeout` is in seconds of processor time, which count from when its
-    module and the `imports` are loaded.
+    """A generator function, importable by name, and its arguments.
 
-    While it has more than one of its `lives`, it starts afresh if its process dies.
+    `timeout` is in seconds of processor time, counted from when its module and the `imports` are loaded. While it has
+    more than one of its `lives`, it starts afresh if its process dies.
     """
 
     function: Callable[..., Iterator[Any]]
@@ -112,7 +112,7 @@ def run(jobs: Sequence[Job], *, most: int | None = None, keep: bool = False) -> 
 
 
 def _next_event(busy: dict[Worker, _Running], inbox: Inbox) -> tuple[Worker, str, Any, float]:
-    """Events carry the time at which they happened, so a job that ended in time is never called late."""
+    """The next event, with the time at which it happened, so that a job that ended in time is never called late."""
     while True:
         now = time.monotonic()
         for worker, running in busy.items():

@@ -12,7 +12,7 @@ BYTES_PER_WORKER = 2**29
 
 
 def capacity(groups: Path = Path("/sys/fs/cgroup")) -> int:
-    """A container sees all of its host's cores and memory; `groups` holds what it may really use."""
+    """The number of workers to run. A container sees all of its host; `groups` holds what it may really use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limits: list[float] = [max(min(cores, ALL_CORES), cores // 2), MAX_WORKERS]
     for files in (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")):

@@ -82,7 +82,7 @@ def _send(pipe: IO[bytes] | None, message: Any) -> None:
 
 
 def _received(pipe: IO[bytes] | None) -> Iterator[Any]:
-    """Both ends of the pipe are ours; nothing from a user's file is ever unpickled."""
+    """Each message until the pipe closes. Both its ends are ours; nothing from a user's file is ever unpickled."""
     assert pipe is not None
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
@@ -90,7 +90,7 @@ def _received(pipe: IO[bytes] | None) -> Iterator[Any]:
 
 
 def serve() -> None:
-    """The worker's side. It exits when the parent goes away."""
+    """Runs jobs in the worker until the parent goes away."""
     sys.set_int_max_str_digits(0)
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -28,7 +28,7 @@ def take() -> Worker | None:
 
 
 def put(worker: Worker) -> bool:
-    """Whether the worker was kept."""
+    """Offers an idle worker to the reserve, and returns whether it was kept."""
     if is_kept := worker.jobs < LIFETIME and len(_idle) < capacity():
         _idle.append(worker)
     return is_kept
@@ -42,7 +42,7 @@ def close() -> None:
 
 
 def _disown() -> None:
-    """A forked child leaves its parent's workers alone, and lets go of the pipes whose closing ends them."""
+    """Has a forked child leave its parent's workers alone, and let go of the pipes whose closing ends them."""
     while _idle:
         # Collecting it would wait for a lock that the parent's listener held at the fork.
         _inherited.append(worker := _idle.pop())

@@ -6,7 +6,7 @@ from dataclasses import replace
 from matchproof import console
 from matchproof.checking import batch
 from matchproof.checking.verdict import Result
-from matchproof.cli.outcome import finish, keeping
+from matchproof.cli.outcome import finish, saving_unfinished
 from matchproof.reports import folder
 from matchproof.reports.record import Record
 from matchproof.theory.citations import checked_claim
@@ -28,7 +28,7 @@ def main(options: Namespace) -> int:
         results = tuple(replace(finished[k], file=files[k]) for k in sorted(finished))
         return Record("check", options.seed, results, problems=tuple(problems))
 
-    with keeping(so_far, options), console.counting(len(claims), "claims") as progress:
+    with saving_unfinished(so_far, options), console.counting(len(claims), "claims") as progress:
         settings = {"seed": options.seed, "timeout": options.timeout, "advice": not options.no_advice}
         faults = batch.check(claims, **settings, progress=progress, finished=finished).faults
     return finish(replace(so_far(), faults=faults), options)

@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from matchproof import console
-from matchproof.cli.outcome import finish, keeping
+from matchproof.cli.outcome import finish, saving_unfinished
 from matchproof.errors import InputError
 from matchproof.papers.folder import PARTS
 from matchproof.papers.manifest import read_paper
@@ -30,6 +30,6 @@ def main(options: Namespace) -> int:
         verification = Verification(read_paper(options.paper), chosen, console.progress)
     _check_apart(options.out, verification.paper.folder)
     folder.prepare(options.out)
-    with keeping(verification.record, options):
+    with saving_unfinished(verification.record, options):
         record = verification.run()
     return finish(record, options)

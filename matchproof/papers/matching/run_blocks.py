@@ -125,14 +125,14 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
                 for crash in runs.crashes[:3]
             ]
             if ranks.index() == 0:
-                scoreboard.keep(found[-1], root)
+                scoreboard.save(found[-1], root)
         if not found:
             raise (InternalError if faults else InputError)("\n".join(faults + notes))
         if _data(options) is None:
             notes.append(
                 "The data was invented. For real data, pass --data; without --scale smoke, a block says what to get."
             )
-        board = scoreboard.board(scoreboard.gathered(root, *found))
+        board = scoreboard.board(scoreboard.latest(root, *found))
     return Record(
         "run", options.seed, notes=tuple(notes), faults=tuple(faults), experiments=tuple(found), scoreboard=board
     )

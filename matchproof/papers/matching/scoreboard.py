@@ -16,7 +16,7 @@ _CAVEAT = (
 )
 
 
-def keep(experiment: Experiment, folder: Path) -> None:
+def save(experiment: Experiment, folder: Path) -> None:
     store.write(folder / f"{experiment.block}-{experiment.scale}.json", asdict(experiment))
 
 
@@ -28,7 +28,7 @@ def _read(path: Path) -> Experiment | None:
         raise InputError(f"{path} is not a block's result ({error!r}); move it away, and run the block again") from None
 
 
-def gathered(folder: Path, *fresh: Experiment) -> tuple[Experiment, ...]:
+def latest(folder: Path, *fresh: Experiment) -> tuple[Experiment, ...]:
     """For each block, the `fresh` result if there is one, and otherwise that of the largest scale."""
     found = {experiment.block: experiment for experiment in fresh}
     for block in THIRTEEN:

@@ -13,10 +13,10 @@ from matchproof.theory.language.claim import Table, parse_claim
 
 @dataclass(frozen=True)
 class Plan:
-    """`function` is "module:name" inside `studies`, so that only a worker imports it.
+    """A study, and every claim that its findings name.
 
-    It takes the seed, the false-alarm rate and whether to run the long sweep. `claims` holds every claim that
-    its findings name.
+    `function` is "module:name" inside `studies`, so that only a worker imports it. It takes the seed, the false-alarm
+    rate and whether to run the long sweep.
     """
 
     function: str
@@ -75,7 +75,7 @@ def planned(ids: Collection[str], *, train: bool) -> tuple[list[str], list[str]]
 
 
 def simulate(name: str, drift_table: Table, seed: int, alarm: float, full: bool) -> Iterator[Study]:
-    """A job. The theory in the linear model is the right side of the drift claim that SymPy derived."""
+    """Yields one study. The theory in the linear model is the right side of the drift claim that SymPy derived."""
     from matchproof.papers.matching.studies import linear
 
     module, _, function = PLANS[name].function.partition(":")

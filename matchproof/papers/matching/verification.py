@@ -54,5 +54,5 @@ class MatchingVerification(Verification):
         ):
             self.add(studies=studies)
         if not options.ids:
-            own = scoreboard.gathered(options.out / "runs")
-            self.add(scoreboard=scoreboard.board(own or scoreboard.gathered(scoreboard.RECORDED), is_recorded=not own))
+            own = scoreboard.latest(options.out / "runs")
+            self.add(scoreboard=scoreboard.board(own or scoreboard.latest(scoreboard.RECORDED), is_recorded=not own))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from matchproof.checking.standing import ESTABLISHED, is_special
-from matchproof.reports.content import audits, claims, experiments, legend, measurements, overview, results
+from matchproof.reports.content import audits, claims, experiments, legend, measurements, overview, results, training
 from matchproof.reports.content.links import Links, verdict_badge
 from matchproof.reports.model import Badge, Block, Document, Line, Paragraph, Section, Styled, Table, joined, plain
 from matchproof.reports.phrases import plural, tally
@@ -54,7 +54,7 @@ def compose(record: Record) -> Document:
         blocks += [*overview.sections(record, links), *results.sections(record, links)]
     elif record.results:
         blocks += _own_claims(record, links)
-    blocks += measurements.sections(record, links)
+    blocks += [*measurements.sections(record, links), *training.sections(record.blocks)]
     blocks += [experiments.section(record.scoreboard)] if record.scoreboard else []
     blocks += [*audits.sections(record), legend.section(record)]
     paper = plain(record.wording.title)

@@ -6,27 +6,12 @@ from itertools import groupby
 
 from matchproof.checking.standing import ESTABLISHED, corrections, is_special
 from matchproof.checking.verdict import Result, Suggestion, Unneeded
-from matchproof.reports import pasting, phrases, typeset
-from matchproof.reports.content.links import Links, slug, verdict_badge
+from matchproof.reports import claim_toml, model, phrases, typeset
+from matchproof.reports.content.links import Links, number, slug, verdict_badge
 from matchproof.reports.content.measurements import finding_line
 from matchproof.reports.content.readings import quoted
 from matchproof.reports.content.statement import condition, point, statement
-from matchproof.reports.model import (
-    Badge,
-    Block,
-    Fields,
-    Fold,
-    Formulas,
-    Line,
-    Link,
-    Listing,
-    Math,
-    Paragraph,
-    Section,
-    Styled,
-    Verbatim,
-    joined,
-)
+from matchproof.reports.model import Badge, Block, Fields, Fold, Line, Link, Listing, Paragraph, Section, Styled, joined
 from matchproof.reports.record import Record
 from matchproof.theory.language.claim import declarations, texts
 from matchproof.theory.language.parser import Scope
@@ -75,7 +60,7 @@ def _advice(result: Result) -> Rows:
         summary = f"The whole claim, to paste. The kernel replayed {offer.proof.checked.inferences} inferences."
         # With a plain id, the block holds nothing but mathematics. Templates such as Jekyll's read inside code too.
         name = re.sub(r"[^\w.]+", "-", f"{result.claim.id}-{suffix}")
-        return Fold(summary, [Verbatim(pasting.as_toml(offer.table, name))])
+        return Fold(summary, [model.Verbatim(claim_toml.as_toml(offer.table, name))])
 
     nearby: list[Block] = []
     for k, found in enumerate(result.suggestions, 1):
@@ -110,7 +95,7 @@ def _derivation(result: Result) -> Rows:
         lines: list[list[Block]] = []
         for line in derived.lines:
             latex = typeset.latex(Scope(names, read("line", line.text)).expression())
-            lines.append([Paragraph(line.caption, "note"), Formulas([Math(latex)])])
+            lines.append([Paragraph(line.caption, "note"), model.Formulas([model.Math(latex)])])
         yield "Derivation (SymPy)", [Listing(lines, numbered=True)]
 
 
@@ -147,15 +132,12 @@ def _tests(result: Result) -> Rows:
         text = f"{run.cases} Hypothesis cases; {run.admissible} met the assumptions" + f" ({hard})" * bool(hard)
         yield "Property test", [Paragraph(f"{text}; {run.held} held and {run.failed} failed.")]
     if samples := evidence.samples:
-        gaps = [Styled("number", phrases.interval(sample.difference)) for sample in samples]
+        gaps = [number(sample.difference) for sample in samples]
         text = f"{sum(sample.agrees for sample in samples)} of {len(samples)} intervals agree with the statement."
         blocks: list[Block] = [Paragraph((text, " Left side less right: ", joined(gaps, "; "), "."))]
         for sample, gap in zip(samples, gaps, strict=True):
-            blocks += (
-                []
-                if sample.agrees
-                else [Paragraph((Badge("disagrees"), " ", gap, " at")), point(result.claim, sample.point)]
-            )
+            if not sample.agrees:
+                blocks += [Paragraph((Badge("disagrees"), " ", gap, " at")), point(result.claim, sample.point)]
         yield "Monte Carlo", blocks
 
 

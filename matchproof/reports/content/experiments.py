@@ -5,23 +5,11 @@ from collections.abc import Iterator
 
 from matchproof.deep.runner.results import Experiment, PartResult
 from matchproof.numerics.statistics import TRAINING_ALARM
-from matchproof.reports import scores
-from matchproof.reports.content.links import counted, slug
-from matchproof.reports.model import (
-    Badge,
-    Block,
-    Fields,
-    Figure,
-    Fold,
-    Line,
-    Link,
-    Listing,
-    Paragraph,
-    Section,
-    Styled,
-    Table,
-)
-from matchproof.reports.phrases import interval
+from matchproof.reports import model
+from matchproof.reports.content import training
+from matchproof.reports.content.links import counted, number, slug
+from matchproof.reports.model import Badge, Block, Fields, Figure, Fold, Line, Link, Paragraph, Section, Styled, Table
+from matchproof.reports.phrases import change
 from matchproof.reports.record import Scoreboard
 
 _HOW = (
@@ -40,8 +28,7 @@ def _scores(board: Scoreboard) -> list[Block]:
     for block in (block for block in board.titles if block in found):
         for part in found[block].parts:
             name = Link(_anchor(block), f"{block} {part.name}".strip()), Styled("note", f" {found[block].scale}")
-            gain = Styled("number", interval(part.gain))
-            rows.append([name, part.paper, scores.change(part), gain, *(Badge(answer.word) for answer in part.answers)])
+            rows.append([name, part.paper, change(part), number(part.gain), *(Badge(a.word) for a in part.answers)])
     head = ("Block, scale", "The paper", "Ours", "Gain", "Beats plain?", "Beats the controls?", "Beats augmentation?")
     blocks: list[Block] = [Paragraph(("The paper's predictions: ", counted(board.outcomes)))]
     if board.is_recorded:
@@ -57,14 +44,14 @@ def _scores(board: Scoreboard) -> list[Block]:
 
 
 def _arms(part: PartResult) -> Iterator[Block]:
-    def number(value: float | None) -> str:
+    def rounded(value: float | None) -> str:
         return "failed" if value is None or math.isnan(value) else f"{value:.3g}"
 
     metrics = list(dict.fromkeys(metric for arm in part.arms.values() for metric in arm.metrics))
     for start in range(0, len(metrics), 3):
         some = metrics[start : start + 3]
         rows: list[list[Line]] = [
-            [name, *(Styled("number", interval(arm.metrics[m])) if m in arm.metrics else "" for m in some)]
+            [name, *(number(arm.metrics[m]) if m in arm.metrics else "" for m in some)]
             for name, arm in part.arms.items()
         ]
         yield Table(("Arm", *map(part.label, some)), rows)
@@ -72,7 +59,7 @@ def _arms(part: PartResult) -> Iterator[Block]:
         (
             name,
             f"{arm.knob} {arm.strength:g}" * bool(arm.knob),
-            "; ".join(f"{strength:g}: {number(score)}" for strength, score in arm.trials),
+            "; ".join(f"{strength:g}: {rounded(score)}" for strength, score in arm.trials),
             f"{arm.steps:,}" * bool(arm.steps),
             f"{arm.seconds:.1f}",
         )
@@ -106,7 +93,7 @@ def _part(part: PartResult, stem: str, *, drawn: bool) -> Iterator[Block]:
     if drawn:
         from matchproof.reports import block_figures
 
-        yield Figure(f"{stem}-arms", block_figures.of_arms(part), "Each arm's scores. The tables give the figures.")
+        yield Figure(f"{stem}-arms", block_figures.of_part(part), "Each arm's scores. The tables give the figures.")
         how = "Means with uncorrected 95% intervals; ticks are seeds. Lower TDI (over σ²) or D_N/D_S is less drift."
         yield Paragraph(how, "note")
         if curves := block_figures.of_curves(part):
@@ -116,7 +103,7 @@ def _part(part: PartResult, stem: str, *, drawn: bool) -> Iterator[Block]:
 
 
 def _block(experiment: Experiment, title: str, *, drawn: bool) -> Section:
-    anchor, parts = _anchor(experiment.block), {part.name: part for part in experiment.parts}
+    anchor = _anchor(experiment.block)
     made = f" on {experiment.hardware} ({experiment.device}): {experiment.minutes:.1f} minutes of one core or device."
     blocks: list[Block] = [
         Paragraph(experiment.protocol),
@@ -126,21 +113,10 @@ def _block(experiment: Experiment, title: str, *, drawn: bool) -> Section:
         own = f"{anchor}-{slug(part.name)}"
         inner = list(_part(part, f"{anchor}-{k}" if experiment.parts[1:] else anchor, drawn=drawn))
         blocks += [Section(own, part.name[0].upper() + part.name[1:], inner)] if part.name else inner
-    rows = [
-        (
-            Badge(f.outcome),
-            (f.prediction.text, Styled("note", f" ({f.remark})") if f.remark else ()),
-            f.prediction.source,
-            scores.measured(f, parts[f.prediction.part]),
-            Styled("number", interval(f.difference)),
-        )
-        for f in experiment.findings
-    ]
-    table = Table(("Outcome", "Prediction", "From", "Measure", "Advantage"), rows, (5, 8, 3, 5, 7))
-    blocks += (
-        [table] if drawn else [Fold(("Its predictions: ", counted(f.outcome for f in experiment.findings)), [table])]
-    )
-    departures = Listing([[Paragraph(text)] for text in experiment.departures])
+    table = training.predictions(experiment.findings, "Advantage", experiment.parts)
+    outcomes = counted(finding.outcome for finding in experiment.findings)
+    blocks.append(table if drawn else Fold(("Its predictions: ", outcomes), [table]))
+    departures = model.Listing([[Paragraph(text)] for text in experiment.departures])
     blocks.append(Fold(f"The {len(experiment.departures)} departures from the paper's protocol.", [departures]))
     return Section(anchor, f"{experiment.block}: {title}", blocks, "card")
 

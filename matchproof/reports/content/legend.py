@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from matchproof.checking.standing import PROOF_WORDS, PROOFS, STATEMENT_WORDS, STATEMENTS
 from matchproof.numerics.statistics import SIMULATION_ALARM
-from matchproof.reports import document
+from matchproof.reports import report_json
 from matchproof.reports.model import Badge, Block, Fields, Fold, Paragraph, Section, Styled
 from matchproof.reports.record import Record
 from matchproof.tables.audit.result import OUTCOMES
@@ -34,8 +34,8 @@ def _blocks(record: Record) -> Iterator[Block]:
     if record.studies or any(result.evidence.samples for result in record.results):
         rate = f"if every closed form is right, about {100 * SIMULATION_ALARM:g}% of runs show any disagreement."
         yield Paragraph(f"Monte Carlo never gives a proof or a refutation. Its intervals are set so that, {rate}")
-    machine = document.hardware(record)
-    versions = ", ".join(f"{name} {version}" for name, version in document.versions().items())
+    machine = report_json.hardware(record)
+    versions = ", ".join(f"{name} {version}" for name, version in report_json.versions().items())
     made = f"Seed {record.seed}. {machine['system']} {machine['machine']}, {machine['cores']} cores. {versions}."
     yield Paragraph(made, "note")
     if record.results:

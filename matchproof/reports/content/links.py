@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from matchproof.checking.clauses import FAILS, is_reading
 from matchproof.checking.standing import Standing, is_special
 from matchproof.checking.verdict import Result
+from matchproof.numerics.statistics import Interval
 from matchproof.reports.model import Badge, Line, Link, Styled, joined
-from matchproof.reports.phrases import title
+from matchproof.reports.phrases import interval, title
 from matchproof.reports.record import Record
 
 # A longer list of results is cut short. report.json has all of it.
@@ -24,6 +25,10 @@ def verdict_badge(result: Result) -> Badge:
         return Badge("special case", f"{result.verdict} in a special case")
     is_narrow = is_reading(result) and result.verdict in FAILS
     return Badge(result.verdict, f"{result.verdict} on this reading" * is_narrow)
+
+
+def number(found: Interval) -> Line:
+    return Styled("number", interval(found))
 
 
 def counted(outcomes: Iterable[str]) -> Line:

@@ -51,7 +51,7 @@ def _line(line: Line) -> str:
 
 
 def _paragraph(line: Line) -> str:
-    """What would open a list or underline a heading is escaped."""
+    """The line, with what would open a list or underline a heading escaped."""
     return re.sub(r"^(\d+(?=[.)])|(?=[-+=]))", r"\1\\", _line(line).strip())
 
 

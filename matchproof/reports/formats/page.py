@@ -9,21 +9,9 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup, escape
 
+from matchproof.reports import model
 from matchproof.reports.formats.mathml import mathml
-from matchproof.reports.model import (
-    TAGS,
-    TONES,
-    Badge,
-    Block,
-    Document,
-    Line,
-    Link,
-    Math,
-    Section,
-    Styled,
-    inlines,
-    walk,
-)
+from matchproof.reports.model import TAGS, TONES, Block, Document, Line, Section
 
 # A longer report gets filters, and its claims start folded.
 FEW_CLAIMS = 12
@@ -31,17 +19,17 @@ FEW_CLAIMS = 12
 
 def _line(line: Line) -> Markup:
     parts = []
-    for part in inlines(line):
+    for part in model.inlines(line):
         match part:
-            case Badge():
+            case model.Badge():
                 parts.append(Markup('<span class="badge {}">{}</span>').format(part.tone, part.text))
-            case Math(latex):
+            case model.Math(latex):
                 parts.append(mathml(latex))
-            case Link(anchor, text):
+            case model.Link(anchor, text):
                 parts.append(Markup('<a href="#{}">{}</a>').format(anchor, _line(text)))
-            case Styled(style, inner) if style in TAGS:
+            case model.Styled(style, inner) if style in TAGS:
                 parts.append(Markup("<{0}>{1}</{0}>").format(TAGS[style], _line(inner)))
-            case Styled(style, inner):
+            case model.Styled(style, inner):
                 parts.append(Markup('<span class="{}">{}</span>').format(style, _line(inner)))
             case _:
                 parts.append(escape(part))
@@ -79,7 +67,7 @@ def for_notebook(cards: Sequence[Sequence[Block]]) -> str:
 
 
 def render(document: Document) -> str:
-    sections = [block for block in walk(document.blocks) if isinstance(block, Section)]
+    sections = [block for block in model.walk(document.blocks) if isinstance(block, Section)]
     is_long = sum(section.kind == "claim" for section in sections) > FEW_CLAIMS
     script = (files("matchproof.reports") / "templates" / "filters.js").read_text(encoding="utf-8")
     return _template("index.html").render(

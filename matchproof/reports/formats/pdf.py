@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from matchproof.reports import model
 from matchproof.reports.formats.mathml import typst_math, typst_string
-from matchproof.reports.formats.typesetter import compiled
+from matchproof.reports.formats.typst_worker import compiled
 from matchproof.reports.model import TONES, Block, Document, Figure, Line, Section
 
 # Characters of LaTeX from which a matrix may not fit the line, and of Typst from which a box may not fit a page.
@@ -81,6 +81,6 @@ def render(document: Document) -> bytes:
 
 
 def of_figure(figure: Figure) -> bytes:
-    """LaTeX cannot include SVG."""
+    """The figure as a PDF, since LaTeX cannot include SVG."""
     page = "#set document(date: none)\n#set page(width: auto, height: auto, margin: 0pt)\n"
     return compiled(f'{page}#image(bytes({typst_string(figure.svg)}), format: "svg")')

@@ -76,12 +76,12 @@ def _piece(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """TeX gives up on a very long line, so the source of a long text is broken where that prints nothing."""
+    """The text as LaTeX. TeX gives up on a very long line, so its source is broken where that prints nothing."""
     return "%\n{}".join(map(_piece, re.findall(f".{{1,1000}}{_MARK}*", text, re.DOTALL)))
 
 
 def in_math(latex: str) -> str:
-    """Our formulas hold other characters than ASCII only in names."""
+    """One of our formulas in ASCII. It holds other characters only in names."""
 
     def name(found: re.Match[str]) -> str:
         return rf"\ensuremath{{{_MATH[found[0]]}}}" if found[0] in _MATH else rf"\text{{{escaped(found[0])}}}"

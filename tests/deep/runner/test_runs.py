@@ -231,7 +231,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
 def test_a_newer_format_is_refused_and_left_alone(tmp_path):
     (path := tmp_path / "T1-cpu.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="needs a newer matchproof"):
-        scoreboard.gathered(tmp_path)
+        scoreboard.latest(tmp_path)
     assert path.exists()
 
 

@@ -12,11 +12,11 @@ from places import ROOT, STORED
 from matchproof.errors import InputError
 from matchproof.numerics import statistics
 from matchproof.papers.matching import blocks, scoreboard
-from matchproof.reports import content, document
+from matchproof.reports import content, report_json
 from matchproof.reports.formats import markdown, page
 from matchproof.reports.record import Record
 
-RECORDED = scoreboard.gathered(scoreboard.RECORDED)
+RECORDED = scoreboard.latest(scoreboard.RECORDED)
 
 
 def test_all_thirteen_are_recorded_on_real_data_with_no_piece_of_it():
@@ -55,14 +55,14 @@ def test_a_report_says_that_the_results_are_recorded_and_what_was_not_run():
     record = Record("verify", 0, scoreboard=scoreboard.board(RECORDED, is_recorded=True))
     text = markdown.render(content.compose(record))
     assert "recorded for this release" in text and re.search(r"Not run.*scale.*GPU", text)
-    assert all(entry["recorded"] for entry in json.loads(document.dumps(record))["scoreboard"])
+    assert all(entry["recorded"] for entry in json.loads(report_json.dumps(record))["scoreboard"])
 
 
 def test_a_folders_largest_scale_is_shown_unless_a_block_was_just_run(tmp_path):
     cpu, smoke = RECORDED[0], replace(RECORDED[0], scale="smoke")
     for each in (cpu, smoke):
-        scoreboard.keep(each, tmp_path)
-    assert [each.scale for each in (*scoreboard.gathered(tmp_path), *scoreboard.gathered(tmp_path, smoke))] == [
+        scoreboard.save(each, tmp_path)
+    assert [each.scale for each in (*scoreboard.latest(tmp_path), *scoreboard.latest(tmp_path, smoke))] == [
         "cpu",
         "smoke",
     ]
@@ -71,13 +71,13 @@ def test_a_folders_largest_scale_is_shown_unless_a_block_was_just_run(tmp_path):
 def test_a_file_that_is_no_result_is_named(tmp_path):
     (tmp_path / "T1-cpu.json").write_text('{"format_version": 1, "block": "T1"}')
     with pytest.raises(InputError, match=r"T1-cpu\.json is not a block's result"):
-        scoreboard.gathered(tmp_path)
+        scoreboard.latest(tmp_path)
 
 
 def test_a_result_of_the_first_format_still_opens_and_its_text_stays_text(tmp_path):
     """Never regenerate the stored file."""
     shutil.copy(STORED / "block-1.json", tmp_path / "T6B-smoke.json")
-    (stored,) = scoreboard.gathered(tmp_path)
+    (stored,) = scoreboard.latest(tmp_path)
     samples = stored.parts[0].samples | {"truth": [{"text": "<script>alert(1)</script>"}] * 5}
     shown = replace(stored, parts=[replace(stored.parts[0], samples=samples)])
     html = page.render(content.compose(Record("run", 0, scoreboard=scoreboard.board((shown,)))))

@@ -4,6 +4,8 @@ import json
 import math
 import os
 import platform
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from importlib import metadata
 from typing import Any
@@ -11,7 +13,7 @@ from typing import Any
 from matchproof import __version__
 from matchproof.checking import standing_json
 from matchproof.checking.verdict import Result, Suggestion, Unneeded
-from matchproof.deep.runner.results import BlockResult, Experiment
+from matchproof.deep.runner.results import BlockResult, Comparison, Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
 from matchproof.reports.record import Record
 
@@ -22,10 +24,8 @@ _LIBRARIES = ("numpy", "scipy", "sympy", "python-flint", "hypothesis", "z3-solve
 def versions() -> dict[str, str]:
     found = {"matchproof": __version__, "python": platform.python_version()}
     for library in _LIBRARIES:
-        try:
+        with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
-        except metadata.PackageNotFoundError:
-            continue
     return found
 
 
@@ -78,29 +78,25 @@ def _claim(record: Record, result: Result) -> dict[str, Any]:
     return entry | {"seconds": round(result.seconds, 2)} | ({"certificate": proof.certificate} if proof else {})
 
 
+def _predictions(comparisons: Sequence[Comparison]) -> list[dict[str, Any]]:
+    return [{**entry.pop("prediction"), **entry} for entry in map(asdict, comparisons)]
+
+
+def _without(entry: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: item for key, item in entry.items() if key not in keys}
+
+
 def _block(result: BlockResult) -> dict[str, Any]:
-    entry = asdict(result)
-    predictions = [{**c.pop("prediction"), **c} for c in entry.pop("comparisons")]
-    for each in predictions:
-        del each["part"], each["remark"]
-    return entry | {"predictions": predictions}
-
-
-def _predictions(experiment: Experiment) -> list[dict[str, Any]]:
-    return [{**entry.pop("prediction"), **entry} for entry in map(asdict, experiment.findings)]
+    predictions = [_without(entry, "part", "remark") for entry in _predictions(result.comparisons)]
+    return _without(asdict(result), "comparisons") | {"predictions": predictions}
 
 
 def _experiment(experiment: Experiment) -> dict[str, Any]:
     """A block's result, without its pictures, which stay in the run folder."""
-    entry = asdict(experiment)
-    entry |= {
-        "reproduce": entry.pop("command"),
-        "trained_on": entry.pop("hardware"),
-        "trained_with": entry.pop("versions"),
-    }
-    entry["parts"] = [{key: item for key, item in part.items() if key != "samples"} for part in entry["parts"]]
-    del entry["findings"]
-    return entry | {"predictions": _predictions(experiment)}
+    entry = _without(asdict(experiment), "command", "hardware", "versions", "findings")
+    entry["parts"] = [_without(part, "samples") for part in entry["parts"]]
+    made = {"reproduce": experiment.command, "trained_on": experiment.hardware, "trained_with": experiment.versions}
+    return entry | made | {"predictions": _predictions(experiment.findings)}
 
 
 def _finite(item: Any) -> Any:
@@ -149,7 +145,7 @@ def dumps(record: Record) -> str:
     if len(record.experiments) == 1:
         document |= _experiment(record.experiments[0])
     elif record.experiments:
-        every = [(each.block, entry) for each in record.experiments for entry in _predictions(each)]
+        every = [(each.block, entry) for each in record.experiments for entry in _predictions(each.findings)]
         document["predictions"] = [entry | {"id": f"{block}-{entry['id']}"} for block, entry in every]
     elif record.command in ("run", "recipe"):
         document |= document.pop("blocks")[0]
