@@ -1,4 +1,4 @@
-"""The paper's estimators of a nuisance, D1 to D7, and `Domains`. Those that need torch are in `matchproof.deep`.
+"""The estimators of a nuisance, D1 to D7, and `Domains`. Those that need torch are in `matchproof.deep`.
 
 Each takes batches with `update`, joins another worker's with `merge`, and gives its estimate with `nuisance`.
 """

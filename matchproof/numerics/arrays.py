@@ -33,8 +33,8 @@ def require_dense(array: Any, name: str) -> None:
         )
 
 
-def floats(array: Any, name: str, *, first_row: int = 0) -> Floats:
-    """A finite copy in double precision."""
+def real_copy(array: Any, name: str) -> Floats:
+    """A copy in double precision, which may hold NaNs."""
     require_dense(array, name)
     if is_torch_array(array):
         array = array.detach().cpu()
@@ -42,9 +42,14 @@ def floats(array: Any, name: str, *, first_row: int = 0) -> Floats:
     try:
         if np.iscomplexobj(array):
             raise TypeError("it is complex")
-        values = np.array(array, dtype=np.float64)
+        return np.array(array, dtype=np.float64)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def floats(array: Any, name: str, *, first_row: int = 0) -> Floats:
+    """A finite copy in double precision. An error counts the rows from `first_row`."""
+    values = real_copy(array, name)
     if not np.isfinite(values).all():
         row, *rest = np.argwhere(~np.isfinite(np.atleast_1d(values)))[0].tolist()
         raise InputError(f"{name} has a NaN or an infinite value at {(row + first_row, *rest)}; fill it in or drop it")
@@ -52,13 +57,13 @@ def floats(array: Any, name: str, *, first_row: int = 0) -> Floats:
 
 
 def batch(array: Any, name: str) -> Any:
-    """Samples along the first axis, not yet copied."""
+    """The array, checked to have samples along its first axis. An array or a tensor is not copied."""
     if array is None:
         raise InputError(f"{name} must be a dense array, not None")
     require_dense(array, name)
     array = np.ma.filled(array.astype(float), np.nan) if np.ma.isMaskedArray(array) else array
     array = array if is_torch_array(array) or type(array) in (np.ndarray, np.memmap) else floats(array, name)
-    if array.ndim < 2 or not math.prod(array.shape[1:]):
+    if array.ndim < 2 or not row_size(array):
         raise InputError(
             f"{name} must have one sample a row, as (samples, features), not shape {tuple(array.shape)}; "
             "use x[None] for one sample, or x[:, None] for one feature"
@@ -113,18 +118,39 @@ def _labels(table: Any) -> list[Any] | None:
     return list(table.columns) if hasattr(type(table), "columns") else None
 
 
+def row_size(array: Any) -> int:
+    """The number of entries in one sample of a batch."""
+    return math.prod(array.shape[1:])
+
+
 def spans(array: Any) -> Iterator[slice]:
-    step = max(CHUNK // math.prod(array.shape[1:]), 1)
+    """Slices that cut a batch into runs of about CHUNK entries."""
+    step = max(CHUNK // row_size(array), 1)
     return (slice(start, start + step) for start in range(0, len(array), step))
 
 
 def rows(array: Any, name: str, span: slice = slice(0, None)) -> Floats:
     """These samples of a batch, each flattened."""
-    return floats(array[span], name, first_row=span.start).reshape(-1, math.prod(array.shape[1:]))
+    return floats(array[span], name, first_row=span.start).reshape(-1, row_size(array))
+
+
+def chunks(array: Any, name: str) -> Iterator[Floats]:
+    """All the samples of a batch, flattened, one span at a time."""
+    return (rows(array, name, span) for span in spans(array))
+
+
+def stride(count: int, most: int) -> int:
+    """The least step at which a slice takes at most `most` of `count` items."""
+    return math.ceil(count / most)
+
+
+def or_one(scales: Floats) -> Floats:
+    """The scales with 1 in place of 0, so that dividing by them leaves a constant column alone."""
+    return np.where(scales > 0, scales, 1.0)
 
 
 def squares(values: Floats, name: str) -> Floats:
-    """Each column's sum of squares."""
+    """Each column's sum of squares. It raises InputError well before later sums of them could overflow."""
     with np.errstate(over="ignore"):
         sums = np.einsum("ij,ij->j", values, values)
     if not sums.max(initial=0) < 1e280:

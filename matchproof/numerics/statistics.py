@@ -30,7 +30,7 @@ def around(mean: float, error: float, count: int, alarm: float) -> Interval:
 
 
 def interval(values: ArrayLike, alarm: float) -> Interval:
-    """For the mean of independent, roughly normal values. It misses with probability `alarm`."""
+    """Student's interval for the mean of independent, roughly normal values. It misses with probability `alarm`."""
     sample = np.asarray(values, dtype=float)
     if sample.size < 2:
         raise ValueError("an interval needs at least two values")
@@ -38,7 +38,7 @@ def interval(values: ArrayLike, alarm: float) -> Interval:
 
 
 def bounded(values: ArrayLike, low: float, high: float, alarm: float) -> Interval:
-    """For the mean of independent values between these limits, however few or alike they are.
+    """An interval for the mean of independent values between these limits, however few or alike they are.
 
     Each end allows for one more value, at the limit on its side, and is a quantile of the mean under random weights
     (Gaffke, 2005). For zeros and ones that is Clopper and Pearson's interval. Here the quantile is that of the gamma
@@ -71,11 +71,12 @@ def log_log_slope(x: Sequence[float], y: ArrayLike) -> float:
 
 
 def is_positive(difference: Interval) -> str:
+    """ "confirmed" if the whole interval is above 0, "contradicted" if it is below, and else "inconclusive"."""
     return "confirmed" if difference.low > 0 else "contradicted" if difference.high < 0 else "inconclusive"
 
 
 def is_within(difference: Interval, margin: float) -> str:
-    """An equivalence test: the whole interval must lie inside the margin, or wholly outside it."""
+    """ "confirmed" if the whole interval is within ±margin, "contradicted" if none is, and else "inconclusive"."""
     if -margin < difference.low and difference.high < margin:
         return "confirmed"
     return "contradicted" if difference.low > margin or difference.high < -margin else "inconclusive"

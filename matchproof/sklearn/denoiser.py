@@ -7,9 +7,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from matchproof.numerics import arrays
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.wiener.filter import Wiener, clean_sample
+from matchproof.numerics.estimation.wiener.filter import Wiener
 from matchproof.sklearn.fitting import nuisance_of
 
 _PRECISIONS = [np.float64, np.float32]
@@ -27,10 +26,7 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
     def fit(self, X: Any, y: Any = None, X_shifted: Any = None) -> Self:
         x = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         self.nuisance_ = nuisance_of(self, x, X_shifted, np.ones(len(x)))
-        clean = clean_sample(x.shape[1])
-        for span in arrays.spans(x):
-            clean.add(x[span])
-        self._wiener = Wiener.of(self.nuisance_, clean)
+        self._wiener = Wiener.of_rows(self.nuisance_, x)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from numbers import Integral, Real
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,12 @@ from sklearn.utils import check_array
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.nuisance import Nuisance, second_moment
 from matchproof.numerics.estimation.pairing.checks import require_pairs
-from matchproof.numerics.estimation.summaries.columns import Columns
-from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
 
 def number(name: str, value: Any, *, positive: bool = False) -> float:
+    """The setting as a float. Unlike `arrays.real_number` it refuses text, as scikit-learn does."""
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf or (positive and value == 0):
         raise InputError(f"{name} must be a finite number {'above 0' if positive else 'from 0'}, not {value!r}")
     return float(value)
@@ -69,12 +69,10 @@ def _from_pairs(estimator: Any, x: Floats, names: tuple[str, ...] | None, shifte
     after, rank = check_array(shifted, dtype=np.float64, input_name="X_shifted"), estimator.rank
     if after.shape != x.shape:
         raise InputError(f"X_shifted must pair with X row by row, but has shape {after.shape} against {x.shape}")
-    if rank is not None and not (isinstance(rank, Integral) and 1 <= int(rank) <= min(x.shape)):
+    if rank is not None and not (isinstance(rank, int | np.integer) and 1 <= int(rank) <= min(x.shape)):
         raise InputError(f"rank must be None or an integer from 1 to {min(x.shape)} for these pairs, not {rank!r}")
     require_pairs(x, after, names=("X", "X_shifted"))
-    deltas = (after - x) * np.sqrt(weights / weights.sum())[:, None]
-    _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
-    kept = spread[:rank] > spread[0] * 1e-12
-    factor = (directions[:rank].T * spread[:rank])[:, kept]
-    statistics = RunningStatistics.of(x, "X").statistics(np.square(deltas).sum(axis=0))
-    return Nuisance(factor, None, Columns.of(names, statistics, deltas, factor))
+    found = second_moment((after - x) * np.sqrt(weights / weights.mean())[:, None], estimator.rank, x, names)
+    # Directions beyond the deltas' own rank hold only rounding.
+    spread = np.linalg.norm(found.factor, axis=0)
+    return replace(found, factor=found.factor[:, spread > 1e-12 * spread[0]])

@@ -52,7 +52,7 @@ class MatchedRidge(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ig
 
 
 def _solve(rows: Floats, targets: Floats, diagonal: Floats) -> Floats:
-    """Minimises ‖rows·w − targets‖² + Σ diagonalᵢ·wᵢ², where the last rows' targets are 0. One w in each row."""
+    """The w, one in each row, that minimise ‖rows·w − targets‖² + Σ diagonalᵢ·wᵢ². Missing targets are 0."""
 
     def padded(count: int) -> Floats:
         return np.pad(targets, ((0, count - len(targets)), (0, 0)))

@@ -15,10 +15,10 @@ from matchproof.sklearn.whitening import Whitening
 
 
 class SoftMetric(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """After this map, the squared distance between two rows that differed by δ is δᵀ(I + 2λΣ/s)⁻¹δ.
+    """Maps rows that differ by δ to rows whose squared distance is δᵀ(I + 2λΣ/s)⁻¹δ.
 
-    s is the mean variance of the clean features, so the data's unit does not matter. For white inputs, the default
-    λ = 1/2 makes perturbed inputs white again. `nuisance`, `rank` and `X_shifted` are those of MatchedRidge.
+    s is the mean variance of the clean features, so the data's unit does not matter. For white inputs, the default λ =
+    1/2 makes perturbed inputs white again. `nuisance`, `rank` and `X_shifted` are those of MatchedRidge.
     """
 
     def __init__(self, nuisance: Nuisance | float | None = None, *, lam: float = 0.5, rank: int | None = None) -> None:
@@ -31,7 +31,7 @@ class SoftMetric(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             raise InputError("every row of X is the same, so there is no variance to measure the nuisance against")
         self.variance_ = float(x.var(axis=0).mean())
         self.nuisance_ = nuisance_of(self, x, X_shifted, np.ones(len(x)))
-        self._whitening = Whitening.of(self.nuisance_, 1, 2 * lam / self.variance_)
+        self._whitening = Whitening.of(self.nuisance_, 2 * lam / self.variance_)
         return self
 
     def transform(self, X: Any) -> Floats:

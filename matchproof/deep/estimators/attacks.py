@@ -38,7 +38,7 @@ class Gradients(Estimator):
 
     def update(self, x: Any, labels: Any) -> Self:
         deltas = self.deltas(x, labels)
-        return self._take(lambda: chunks_of(deltas, "the deltas"))
+        return self._add_batch(lambda: chunks_of(deltas, "the deltas"))
 
     def deltas(self, x: Any, labels: Any) -> Tensor:
         """This batch's deltas, which `preflight` can test. They are not added to the estimate."""

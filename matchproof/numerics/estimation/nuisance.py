@@ -14,7 +14,7 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats, floats
 from matchproof.numerics.estimation import nuisance_file, reallocation
-from matchproof.numerics.estimation.pairing import checks
+from matchproof.numerics.estimation.pairing.checks import require_pairs, require_same_shape
 from matchproof.numerics.estimation.summaries.columns import Columns, missed_by
 from matchproof.numerics.estimation.summaries.running import RunningStatistics
 from matchproof.numerics.estimation.units import detection, scalers
@@ -66,7 +66,7 @@ class Nuisance:
         names = arrays.column_names(clean)
         before = floats(arrays.in_order(clean, names, "clean"), "clean")
         after = floats(arrays.in_order(shifted, names, "shifted"), "shifted")
-        checks.require_same_shape(before, after, ("clean", "shifted"))
+        require_same_shape(before, after, ("clean", "shifted"))
         if before.ndim < 2 or not before.size:
             raise InputError(
                 f"clean and shifted must be paired rows of one shape, not {before.shape} and {after.shape}"
@@ -74,19 +74,16 @@ class Nuisance:
         deltas = (after - before).reshape(len(before), -1)
         if not isinstance(rank, int | np.integer) or not 1 <= rank <= min(deltas.shape):
             raise InputError(f"the rank must be an integer from 1 to {min(deltas.shape)} for these pairs, not {rank}")
-        checks.require_pairs(before, after)
-        _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
-        statistics = RunningStatistics.of(before, "clean").statistics(arrays.squares(deltas, "shifted") / len(deltas))
-        directions *= spread[:, None] / math.sqrt(len(deltas))
-        factor = directions[:rank].T.copy()
-        return cls(factor, None, Columns.of(names, statistics, directions, factor))
+        require_pairs(before, after)
+        return second_moment(deltas, rank, before, names)
 
     @classmethod
     def from_matrix(cls, matrix: Any, *, rank: int | None = None) -> Nuisance:
-        """From a dense covariance, whole or cut to its `rank` leading directions. Rounding error is forgiven."""
+        """The nuisance of a dense covariance, whole or cut to `rank` directions. Rounding error is forgiven."""
         m = floats(matrix, "the matrix")
         if m.ndim != 2 or m.shape[0] != m.shape[1] or not m.size:
             raise InputError(f"a covariance must be square, not of shape {m.shape}; for a factor W use from_factor")
+        # How far rounding in the matrix's own precision may have moved an entry.
         slack = (1e-2 if str(getattr(matrix, "dtype", "")).endswith("float16") else 1e-5) * np.abs(m).max()
         if (skew := np.abs(m - m.T)).max() > slack:
             i, j = np.unravel_index(skew.argmax(), m.shape)
@@ -132,30 +129,31 @@ class Nuisance:
         and not mended raises InputError.
         """
         found = self.in_column_order(arrays.column_names(inputs), "the inputs")
-        if found.columns is None or found.columns.statistics is None or found.columns.settled:
+        if found.columns is None or found.columns.statistics is None or found.columns.units_stated:
             return found
         scaler = detection.scaler_of(found.columns.statistics, inputs)
-        return found if scaler is None else found._under(scaler.centres, scaler.scales)
+        return found if scaler is None else found._scaled_by(scaler.centres, scaler.scales)
 
     def standardised(self) -> Nuisance:
         """The nuisance of inputs whose columns are divided by their stored standard deviations."""
         if self.columns is None or self.columns.statistics is None:
             raise InputError("this nuisance does not know its columns' scales; give them to .rescaled(scales)")
         scaler = scalers.standard(self.columns.statistics)
-        return self._under(scaler.centres, scaler.scales).as_is()
+        return self._scaled_by(scaler.centres, scaler.scales).as_is()
 
     def rescaled(self, scales: Any) -> Nuisance:
         """The nuisance of x / scales, for one positive number or one for each column."""
         values = floats(scales, "the scales").ravel()
         if len(values) not in (1, self.dimension) or (values <= 0).any():
             raise InputError(f"the scales must be one positive number, or {self.dimension} of them")
-        return self._under(np.zeros(self.dimension), np.broadcast_to(values, self.dimension)).as_is()
+        return self._scaled_by(np.zeros(self.dimension), np.broadcast_to(values, self.dimension)).as_is()
 
     def as_is(self) -> Nuisance:
         """The same nuisance, which `for_inputs` will take to be in the right units whatever the inputs look like."""
-        return replace(self, columns=self.columns and replace(self.columns, settled=True))
+        return replace(self, columns=self.columns and replace(self.columns, units_stated=True))
 
-    def _under(self, centres: Floats, scales: Floats) -> Nuisance:
+    def _scaled_by(self, centres: Floats, scales: Floats) -> Nuisance:
+        """The nuisance of (x − centres) / scales. Scales that differ bring back the directions that were missed."""
         columns, factor = self.columns, self.factor
         if columns and columns.statistics:
             missed = columns.missed
@@ -167,13 +165,14 @@ class Nuisance:
         return Nuisance(factor / scales[:, None], diagonal, columns)
 
     def in_column_order(self, names: tuple[str, ...] | None, what: str) -> Nuisance:
+        """This nuisance with its columns in the order of `names`, if both have names. An error calls those `what`."""
         if not (names and self.columns and self.columns.names):
             return self
         if (places := arrays.column_order(names, self.columns.names, what)) is None:
             return self
         order = np.argsort(places).tolist()
         diagonal = None if self.diagonal is None else self.diagonal[order]
-        return Nuisance(self.factor[order], diagonal, self.columns.taken(order))
+        return Nuisance(self.factor[order], diagonal, self.columns.at_columns(order))
 
     def with_trace(self, trace: float) -> Nuisance:
         """The same shape at another total power, for comparing penalties fairly."""
@@ -234,10 +233,12 @@ class Nuisance:
         other = other.in_column_order(self.columns.names if self.columns else None, "the first nuisance")
         diagonals = [part.diagonal for part in (self, other) if part.diagonal is not None]
         diagonal = np.sum(diagonals, axis=0) if diagonals else None
-        return Nuisance(np.hstack([self.factor, other.factor]), diagonal, detection.shared(self.columns, other.columns))
+        return Nuisance(
+            np.hstack([self.factor, other.factor]), diagonal, detection.columns_of_sum(self.columns, other.columns)
+        )
 
     def __radd__(self, other: int) -> Nuisance:
-        """`sum` starts from 0."""
+        """This nuisance, when it is added to the 0 that `sum` starts from."""
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
     def __mul__(self, scale: float) -> Nuisance:
@@ -249,3 +250,12 @@ class Nuisance:
         return Nuisance(self.factor * math.sqrt(scale), diagonal, columns)
 
     __rmul__ = __mul__
+
+
+def second_moment(deltas: Floats, rank: int | None, clean: Floats, names: tuple[str, ...] | None) -> Nuisance:
+    """The leading directions of the deltas' second moment, by an exact SVD, with the columns of the clean rows."""
+    _, spread, directions = np.linalg.svd(deltas, full_matrices=False)
+    statistics = RunningStatistics.of(clean, "clean").statistics(arrays.squares(deltas, "shifted") / len(deltas))
+    directions *= spread[:, None] / math.sqrt(len(deltas))
+    factor = directions[:rank].T.copy()
+    return Nuisance(factor, None, Columns.of(names, statistics, directions, factor))

@@ -24,7 +24,7 @@ def write(path: Path, factor: Floats, diagonal: Floats | None, columns: Columns 
     if columns:
         stored = columns.statistics
         about["columns"] = json.dumps(
-            {"names": columns.names, "rows": stored and stored.count, "settled": columns.settled}
+            {"names": columns.names, "rows": stored and stored.count, "settled": columns.units_stated}
         )
         parts |= {f"column_{name}": getattr(stored, name) for name in STATISTICS if stored}
         parts |= {} if columns.missed is None else {"column_missed": columns.missed}
@@ -34,7 +34,9 @@ def write(path: Path, factor: Floats, diagonal: Floats | None, columns: Columns 
 
 
 def read(path: Path) -> tuple[Floats, Floats | None, Columns | None]:
+    """The factor, the diagonal and the columns that a file holds."""
     try:
+        # For the system's own words on a file that cannot be opened.
         path.open("rb").close()
         with safe_open(path, framework="numpy") as file:
             about, names = file.metadata() or {}, file.keys()
@@ -49,16 +51,14 @@ def read(path: Path) -> tuple[Floats, Floats | None, Columns | None]:
     except (SafetensorError, TypeError) as error:
         raise InputError(f"is not a whole safetensors file ({error}); save the nuisance again") from None
     try:
-        return (
-            factor,
-            diagonal,
-            _columns(json.loads(about["columns"]), parts, len(factor)) if "columns" in about else None,
-        )
+        columns = _columns(json.loads(about["columns"]), parts, len(factor)) if "columns" in about else None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"has a damaged record of its columns ({error}); save the nuisance again") from None
+    return factor, diagonal, columns
 
 
 def _columns(about: dict[str, Any], parts: dict[str, Any], d: int) -> Columns:
+    """The columns that a file's metadata and tensors describe. It raises ValueError if they do not fit d."""
     names, count, statistics = about["names"], about["rows"], None
     if names is not None and not (isinstance(names, list) and [type(name) for name in names] == [str] * d):
         raise ValueError(f"there must be {d} names")

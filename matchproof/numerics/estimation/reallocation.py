@@ -28,7 +28,7 @@ def projector(factor: Floats, diagonal: Floats | None) -> Parts:
 
 
 def water_filled(factor: Floats, diagonal: Floats | None, signal: Any, budget: float, lam: float) -> Parts:
-    """Direction i, with variance sᵢ and signal energy vᵢ², has the weight sᵢvᵢ²."""
+    """The factor and the diagonal with the least drift. A direction weighs its variance times its signal energy."""
     d = len(factor)
     v = None if signal is None else np.atleast_2d(arrays.floats(signal, "signal"))
     if v is not None and (v.ndim != 2 or v.shape[1] != d):

@@ -11,8 +11,8 @@ from matchproof.errors import InputError
 def water_fill(weights: ArrayLike, *, budget: float, lam: float) -> NDArray[np.float64]:
     """The μ ≥ 0 with Σμ = budget that minimises Σ weightsᵢ / (1 + 2·lam·μᵢ)², in O(r log r).
 
-    For the paper's drift, weightsᵢ = sᵢvᵢ². `lam=math.inf` gives the cube-root rule. If every weight is zero,
-    all allocations tie and the uniform one is returned.
+    For a linear model's drift, a direction's weight is its variance times its signal energy. `lam=math.inf` gives the
+    cube-root rule. If every weight is zero, all allocations tie and the uniform one is returned.
     """
     try:
         w, budget, lam = np.asarray(weights, dtype=float), float(budget), float(lam)

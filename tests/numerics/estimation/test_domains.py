@@ -116,7 +116,7 @@ def test_the_sample_is_uniform_over_a_stream_and_its_merges():
         assert (ours.tags == ours.rows[:, 0]).all()
         counts[ours.rows[:, 0].astype(int)] += 1
     assert counts.reshape(10, 10).sum(axis=1) == pytest.approx(np.full(10, 600), rel=0.12)
-    assert (ours.mean, ours.variance) == pytest.approx((49.5, rows.var(ddof=1)))
+    assert (ours.totals.means, ours.variance) == pytest.approx((49.5, rows.var(ddof=1)))
 
 
 def test_wide_rows_need_no_square_matrix():

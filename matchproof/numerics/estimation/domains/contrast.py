@@ -15,7 +15,7 @@ from matchproof.numerics.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """`classes` count from 0, and each has at least two rows in each domain. `used` are those rows' places."""
+    """The domain and the class of the rows at the places `used`. A class has two or more rows in each domain."""
 
     used: NDArray[Any]
     is_target: NDArray[np.bool_]
@@ -23,7 +23,7 @@ class Contrast:
 
     @classmethod
     def of(cls, is_target: NDArray[np.bool_], classes: NDArray[Any] | None = None) -> Contrast:
-        """With no classes, or too few rows in those that both domains have, all rows are of one class."""
+        """The contrast within these classes, or within one if there are none or the shared ones hold too few rows."""
         if classes is not None:
             counts = [np.bincount(classes[side], minlength=classes.max() + 1) for side in (~is_target, is_target)]
             used = np.flatnonzero((np.minimum(*counts) >= 2)[classes])
@@ -32,10 +32,10 @@ class Contrast:
         return cls(np.arange(len(is_target)), is_target, np.zeros(len(is_target), dtype=int))
 
     def shuffled(self, rng: np.random.Generator) -> Contrast:
-        """The same rows, dealt to the domains at random within each class."""
+        """The same rows, assigned to the domains at random within each class."""
         is_target = np.empty_like(self.is_target)
-        dealt = np.lexsort((rng.random(len(self.classes)), self.classes))
-        is_target[np.argsort(self.classes, kind="stable")] = self.is_target[dealt]
+        assigned = np.lexsort((rng.random(len(self.classes)), self.classes))
+        is_target[np.argsort(self.classes, kind="stable")] = self.is_target[assigned]
         return replace(self, is_target=is_target)
 
     @cached_property
@@ -56,7 +56,7 @@ class Contrast:
 
     @cached_property
     def weights(self) -> Floats:
-        """weights @ values is the target's mean less the source's, with the classes in equal shares in both."""
+        """The w for which w @ values is the target's mean less the source's, with like shares of classes in both."""
         return self.shares[self.classes] * self._signed
 
     @property
@@ -87,4 +87,5 @@ class Contrast:
 
 
 def _sums(values: Floats, groups: NDArray[Any], weights: Floats) -> Floats:
+    """The weighted sum of the rows of each group."""
     return sparse.csr_array((weights, (groups, np.arange(len(groups))))) @ values

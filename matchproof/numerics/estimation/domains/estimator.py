@@ -10,15 +10,16 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.estimation.domains.labels import Guesser
-from matchproof.numerics.estimation.domains.preflight import DomainPreflight, compared
+from matchproof.numerics.estimation.domains.labels import Labeller
+from matchproof.numerics.estimation.domains.preflight import DomainPreflight, compare
 from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.streaming.estimator import summary_to_merge
 from matchproof.numerics.estimation.summaries.columns import Columns
 from matchproof.numerics.estimation.summaries.reservoir import Reservoir
-from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
 # By default each domain keeps rows of this many numbers in all, but from 128 to 8,192 rows.
 ENTRIES, KEPT = 2**22, (128, 8192)
+# Fewer rows of a domain than this have too few shuffles to test.
 FEWEST = 8
 SIDES = ("source", "target")
 
@@ -27,33 +28,32 @@ SIDES = ("source", "target")
 class DomainSummary:
     """All that `Domains` remembers of its stream. It holds no model, so it can be sent between workers.
 
-    `like` is an empty batch in the form of the first that was given. `samples` holds a reservoir for each domain, and
-    `tally` the units of the source's columns.
+    `like` is an empty batch in the form of the first that was given. `samples` holds a reservoir for each domain.
     """
 
     keep: int | None
     like: Any = None
     samples: dict[str, Reservoir] = field(default_factory=dict)
-    tally: RunningStatistics | None = None
+
+    @property
+    def settings(self) -> str:
+        return f"keep={self.keep}"
 
     @property
     def dimension(self) -> int:
-        return math.prod(self.like.shape[1:]) if self.samples else 0
+        return arrays.row_size(self.like) if self.samples else 0
 
     @property
     def is_labelled(self) -> bool | None:
-        """None until the source has a row."""
+        """Whether the source has labels. None until it has a row."""
         source = self.samples.get("source")
         return source.tags[0] is not None if source and source.count else None
 
     def start(self, like: Any) -> None:
         if not self.samples:
-            d = math.prod(like.shape[1:])
+            d = arrays.row_size(like)
             size = self.keep or int(np.clip(ENTRIES // d, *KEPT))
             self.like, self.samples = like, {side: Reservoir(d, size, seed) for seed, side in enumerate(SIDES)}
-
-    def count_in(self, tally: RunningStatistics | None) -> None:
-        self.tally = self.tally + tally if self.tally and tally else self.tally or tally
 
 
 class Domains:
@@ -99,10 +99,8 @@ class Domains:
         if self._predict is not None and not self.samples:
             for side, x in batches.items():
                 if len(x):
-                    Guesser(self._predict, like)(arrays.rows(x, side, slice(0, 2)))
-        tally = RunningStatistics.of(batches["source"], "the source") if len(batches.get("source", ())) else None
+                    Labeller(self._predict, like)(arrays.rows(x, side, slice(0, 2)))
         self.summary.start(like)
-        self.summary.count_in(tally)
         for side, x in batches.items():
             for span in arrays.spans(x):
                 own = tags[span] if side == "source" and tags is not None else None
@@ -111,13 +109,7 @@ class Domains:
 
     def merge(self, other: "Domains | DomainSummary") -> Self:
         """Adds what another worker's estimator has seen. Its `.summary` will do, and can always be pickled."""
-        ours, theirs = self.summary, other.summary if isinstance(other, Domains) else other
-        if not isinstance(theirs, DomainSummary):
-            raise InputError(f"merge takes another Domains or its summary, not a {type(other).__name__}")
-        if theirs is ours:
-            raise InputError("an estimator cannot be merged with itself; give each worker its own")
-        if theirs.keep != ours.keep:
-            raise InputError(f"only estimators made alike can be merged, not keep={ours.keep} and keep={theirs.keep}")
+        ours, theirs = self.summary, summary_to_merge(self.summary, other, "another Domains")
         if not theirs.samples:
             return self
         if ours.samples and theirs.dimension != ours.dimension:
@@ -128,7 +120,6 @@ class Domains:
         if theirs.is_labelled is not None:
             self._check_labels(theirs.is_labelled)
         ours.start(theirs.like)
-        ours.count_in(theirs.tally)
         for side, sample in theirs.samples.items():
             ours.samples[side].merge(sample)
         return self
@@ -140,12 +131,12 @@ class Domains:
                 raise InputError(
                     f"two domains cannot be compared from {count} rows of the {side}; give {FEWEST} or more"
                 )
-        guess = None if self._predict is None else Guesser(self._predict, self.summary.like)
+        guess = None if self._predict is None else Labeller(self._predict, self.summary.like)
         source, target = (self.summary.samples[side] for side in SIDES)
-        found = compared(source, target, guess, self.rank, self.level, self.seed)
-        nuisance, tally = found.nuisance, self.summary.tally
+        found = compare(source, target, guess, self.rank, self.level, self.seed)
+        nuisance = found.nuisance
         power = np.square(nuisance.factor).sum(axis=1) + (0 if nuisance.diagonal is None else nuisance.diagonal)
-        columns = Columns(arrays.column_names(self.summary.like), tally.statistics(power) if tally else None)
+        columns = Columns(arrays.column_names(self.summary.like), source.totals.statistics(power))
         return replace(found, nuisance=replace(nuisance, columns=columns))
 
     def nuisance(self) -> Nuisance:
@@ -172,12 +163,12 @@ def _emptied(side: str, x: Any) -> Any:
 def _checked(x: Any, side: str, like: Any) -> Any:
     """The batch, once every row of it has been read, so that one that is refused changes nothing."""
     x = arrays.batch(x, f"the {side}")
-    width, expected = math.prod(x.shape[1:]), math.prod(like.shape[1:])
+    width, expected = arrays.row_size(x), arrays.row_size(like)
     if width != expected or (x.ndim == len(like.shape) and tuple(x.shape[1:]) != tuple(like.shape[1:])):
         raise InputError(
             f"a row of the {side} has shape {tuple(x.shape[1:])}, but earlier rows had {tuple(like.shape[1:])}; give "
             "both domains the same features"
         )
-    for span in arrays.spans(x):
-        arrays.squares(arrays.rows(x, f"the {side}", span), f"the {side}")
+    for rows in arrays.chunks(x, f"the {side}"):
+        arrays.squares(rows, f"the {side}")
     return x

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.preflight.overlap import is_quantity
 
 # A quantity is cut into this many classes of equal size. The model is given this many rows at a time.
 BINS, BATCH = 5, 64
 
 
 def classes(labels: NDArray[Any]) -> NDArray[Any]:
-    """Whole numbers from 0. Fractions, and numbers that seldom repeat, are a quantity and are put in bins."""
+    """The labels as whole numbers from 0. A quantity is put in bins."""
     labels = np.array(labels.tolist())
     values, codes = np.unique(labels, return_inverse=True)
-    if labels.dtype.kind in "iuf" and len(values) > BINS and ((values % 1).any() or 4 * len(values) > len(labels)):
+    if len(values) > BINS and is_quantity(labels, values):
         return np.searchsorted(np.quantile(labels, np.arange(1, BINS) / BINS), labels)
     return codes
 
@@ -37,7 +38,7 @@ def translated(guesses: NDArray[Any], known: NDArray[Any]) -> NDArray[Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class Guesser:
+class Labeller:
     """Asks a model about flattened rows, in the form that `update` was given them. `like` is such a batch, empty."""
 
     predict: Callable[[Any], Any]
@@ -58,6 +59,7 @@ class Guesser:
         return arrays.tags(output, len(rows), "the model's output")
 
     def _as_given(self, rows: Floats) -> Any:
+        """The rows with the type, the shape and the precision of `like`."""
         like = self.like
         if hasattr(like, "columns"):
             return type(like)({name: rows[:, k] for k, name in enumerate(like.columns)})

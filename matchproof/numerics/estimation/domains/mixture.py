@@ -9,9 +9,10 @@ from scipy.special import chdtri, logsumexp
 
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.contrast import Contrast
-from matchproof.numerics.estimation.domains.excess import DEALS, grown_directions
+from matchproof.numerics.estimation.domains.excess import SHUFFLES, grown_directions
 from matchproof.numerics.estimation.domains.pooled import Pooled, clipped, whitened
 
+# The most clusters that stand in for classes, the fewest rows for each, and the steps of k-means and of EM.
 CLUSTERS, ROWS_PER_CLUSTER, STEPS = 32, 10, 30
 # New shares must explain each target row better by this many nats, beyond what fitting them gains by chance.
 GAIN = 0.05
@@ -34,7 +35,7 @@ def classes_of(pooled: Pooled, known: NDArray[Any] | None, rng: np.random.Genera
     is_target, white = pooled.is_target, clipped(whitened(pooled.leading), 1.5)
     source, target = white[~is_target], white[is_target]
     gap = target.mean(axis=0) - source.mean(axis=0)
-    # New shares move the mean. In random deals this is about χ², with a degree of freedom for each axis.
+    # New shares move the mean. In random shuffles this is about χ², with a degree of freedom for each axis.
     has_moved = gap @ gap / (1 / len(source) + 1 / len(target)) > chdtri(len(gap), 0.01)
     if known is None and not has_moved:
         return None
@@ -46,8 +47,8 @@ def classes_of(pooled: Pooled, known: NDArray[Any] | None, rng: np.random.Genera
     residuals = source - means[ours]
     within = residuals.T @ residuals / (len(ours) - len(counts)) + RIDGE * np.eye(white.shape[1])
     whole = Contrast.of(is_target)
-    deals = [whole.shuffled(rng) for _ in range(DEALS)]
-    grown = grown_directions(whole, deals, whole.centred(white, by_domain=True))[1] @ white
+    shuffles = [whole.shuffled(rng) for _ in range(SHUFFLES)]
+    grown = grown_directions(whole, shuffles, whole.centred(white, by_domain=True))[1] @ white
     shares, widened = counts / counts.sum(), within + grown.T @ grown
     same = _fitted(target, means, widened, shares, gap, free=False)
     # The gap and the growth may each be the nuisance's, or come of the shares.
@@ -76,7 +77,7 @@ def _fitted(rows: Floats, means: Floats, covariance: Floats, shares: Floats, gap
 
 
 def _clusters(rows: Floats, rng: np.random.Generator) -> NDArray[Any]:
-    """Lloyd's k-means, from centres that are random rows."""
+    """Each row's cluster by Lloyd's k-means, from centres that are random rows."""
     centres = rows[rng.permutation(len(rows))[: np.clip(len(rows) // ROWS_PER_CLUSTER, 1, CLUSTERS)]]
     for _ in range(STEPS):
         nearest = (np.square(centres).sum(axis=1) - 2 * rows @ centres.T).round(9).argmin(axis=1)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.wiener.shrinkage import principal_scores
+from matchproof.numerics.arrays import Floats, or_one
+from matchproof.numerics.estimation.summaries.spectrum import principal_scores
 
 # Covariances are compared along at most this many principal axes, with this many rows of each domain to an axis.
 AXES, ROWS_PER_AXIS = 128, 4
@@ -19,10 +19,10 @@ UNCLIPPED = 0.8
 
 @dataclass(frozen=True, eq=False)
 class Pooled:
-    """`rows` are centred and divided by `scale`. `scores` are their principal components, the strongest first.
+    """The `rows`, centred and divided by `scale`, and their principal components (`scores`), the strongest first.
 
-    Row i is row `order[i]` of the source followed by the target. They are sorted by length, so that the order in
-    which they came does not matter.
+    Row i is row `order[i]` of the source followed by the target. They are sorted by length, so that the order in which
+    they came does not matter.
     """
 
     rows: Floats
@@ -38,7 +38,7 @@ class Pooled:
         rows -= source[0]
         rows -= rows.mean(axis=0)
         scale = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
-        rows /= np.where(scale > 0, scale, 1)
+        rows /= or_one(scale)
         order = np.argsort(np.einsum("ij,ij->i", rows, rows).round(6), kind="stable")
         rows = rows[order]
         return cls(rows, scale, principal_scores(rows), order >= len(source), order)

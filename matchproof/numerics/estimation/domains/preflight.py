@@ -13,9 +13,10 @@ from matchproof.numerics.estimation.domains.excess import excess
 from matchproof.numerics.estimation.domains.permutation import p_value
 from matchproof.numerics.estimation.domains.pooled import Pooled
 from matchproof.numerics.estimation.nuisance import Nuisance
+from matchproof.numerics.estimation.preflight.finding import Finding
 from matchproof.numerics.estimation.summaries.reservoir import Reservoir
+from matchproof.numerics.estimation.summaries.spectrum import principal_scores
 from matchproof.numerics.estimation.wiener.filter import Wiener
-from matchproof.numerics.estimation.wiener.shrinkage import principal_scores
 
 # The model labels the filtered target at most this many times, or until fewer than this share of labels change.
 ROUNDS, SETTLED = 3, 0.02
@@ -33,8 +34,8 @@ _REASONS: dict[Outcome, str] = {
 
 
 @dataclass(frozen=True, eq=False)
-class DomainPreflight:
-    """True only if the target has something added. Otherwise `nuisance` is zero.
+class DomainPreflight(Finding):
+    """What the pre-flight found. True only if the target has something added, and otherwise `nuisance` is zero.
 
     `counts` are the rows seen of the source and of the target. `classes` is how many were compared one by one.
     """
@@ -61,9 +62,6 @@ class DomainPreflight:
     def samples(self) -> int:
         return sum(self.counts)
 
-    def __bool__(self) -> bool:
-        return self.passed
-
     def lines(self) -> list[tuple[str, str]]:
         noise = "" if self.nuisance.diagonal is None else ", and noise in each feature"
         within = f", compared within {self.classes} classes or clusters" if self.classes > 1 else ""
@@ -73,12 +71,9 @@ class DomainPreflight:
             ("samples", f"{self.counts[0]:,} of the source and {self.counts[1]:,} of the target, unpaired{within}"),
         ]
 
-    def __str__(self) -> str:
-        return "\n".join(f"{name:<14}{text}" for name, text in self.lines())
 
-
-def compared(
-    source: Reservoir, target: Reservoir, guess: labels.Guesser | None, rank: int | None, level: float, seed: int
+def compare(
+    source: Reservoir, target: Reservoir, guess: labels.Labeller | None, rank: int | None, level: float, seed: int
 ) -> DomainPreflight:
     """The pre-flight's outcome, and the estimate."""
     pooled, rng = Pooled.of(source.rows, target.rows), np.random.default_rng(seed)
@@ -97,7 +92,7 @@ def compared(
         if p_value(pooled, contrast, level, rng) > level:
             return DomainPreflight("shares", p, counts, classes, zero)
     elif sum(counts) > len(pooled.rows):
-        gap = (target.mean - source.mean) / np.where(pooled.scale > 0, pooled.scale, np.inf)
+        gap = (target.totals.means - source.totals.means) / np.where(pooled.scale > 0, pooled.scale, np.inf)
     nuisance = _in_units(excess(pooled, contrast, rng, gap), pooled.scale, rank)
     return DomainPreflight("shift" if nuisance.trace else "nothing-added", p, counts, classes, nuisance)
 
@@ -107,7 +102,7 @@ def _self_labelled(
     source: Reservoir,
     target: Reservoir,
     known: NDArray[Any] | None,
-    guess: labels.Guesser,
+    guess: labels.Labeller,
     rng: np.random.Generator,
 ) -> Contrast:
     """The contrast within the model's classes.
@@ -131,6 +126,6 @@ def _self_labelled(
 
 
 def _in_units(standardised: Nuisance, scale: Floats, rank: int | None) -> Nuisance:
-    """Its leading directions, chosen before the units are put back so that they do not depend on them."""
+    """The nuisance's leading directions in the data's units. They are chosen first, so the units do not matter."""
     factor = principal_scores(standardised.factor)[:, :rank] * scale[:, None]
     return Nuisance(factor, None if standardised.diagonal is None else standardised.diagonal * scale**2)

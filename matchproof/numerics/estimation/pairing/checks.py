@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,11 +31,16 @@ def require_pairs(clean: Any, shifted: Any, *, names: Names = NAMES, first: int 
 
     Both hold one sample along the first axis. Messages call them by `names`, and count rows and columns from `first`.
     """
+    recent = RecentPairs(tuple(clean.shape[1:]), names, first)
+    for before, after in paired_chunks(clean, shifted, names):
+        recent = recent.with_rows(before, after)
+    recent.tested()
+
+
+def paired_chunks(clean: Any, shifted: Any, names: Names) -> Iterator[tuple[Floats, Floats]]:
+    """The same rows of both batches, flattened, one span at a time."""
     require_same_shape(clean, shifted, names)
-    evidence = Evidence(tuple(clean.shape[1:]), names, first)
-    for span in arrays.spans(clean):
-        evidence = evidence.with_rows(arrays.rows(clean, names[0], span), arrays.rows(shifted, names[1], span))
-    evidence.tested()
+    return zip(arrays.chunks(clean, names[0]), arrays.chunks(shifted, names[1]), strict=True)
 
 
 def require_same_shape(clean: Any, shifted: Any, names: Names) -> None:
@@ -48,7 +54,7 @@ def require_same_shape(clean: Any, shifted: Any, names: Names) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class RecentPairs:
     """The latest of `count` pairs of the given `shape`. The last `pending` of them have not been tested.
 
     `rows[i, side]` holds the watched columns of a sample, and then the sum and the length of all of it.
@@ -61,31 +67,32 @@ class Evidence:
     count: int = 0
     pending: int = 0
 
-    def with_rows(self, clean: Floats, shifted: Floats) -> Evidence:
-        """With these flattened rows too. They are tested only if too many are waiting."""
+    def with_rows(self, clean: Floats, shifted: Floats) -> RecentPairs:
+        """These pairs and the flattened rows given. They are tested only if too many are waiting."""
         sides = [
             np.column_stack([side[:, watched(side.shape[1])], side.sum(axis=1), np.sqrt(arrays.squares(side.T, name))])
             for side, name in zip((clean, shifted), self.names, strict=True)
         ]
         return self + replace(self, rows=np.stack(sides, axis=1), count=len(clean), pending=len(clean))
 
-    def __add__(self, other: Evidence) -> Evidence:
+    def __add__(self, other: RecentPairs) -> RecentPairs:
         if other.rows is None:
             return self
         rows = other.rows if self.rows is None else np.concatenate([self.rows, other.rows])
         both = replace(self, rows=rows, count=self.count + other.count, pending=self.pending + other.pending)
         return both.tested() if rows[:, 0].size > ENTRIES else both
 
-    def merged(self, other: Evidence) -> Evidence:
-        """With another worker's rows. They passed alone, but may have been too few to show anything."""
+    def merged(self, other: RecentPairs) -> RecentPairs:
+        """These pairs and another worker's, which passed alone but may have been too few to show anything."""
         return (self + replace(other, pending=0 if other.rows is None else len(other.rows))).tested_if_due()
 
-    def tested_if_due(self) -> Evidence:
-        """Tests the first batch, and then whenever enough new rows have come to change the answer."""
+    def tested_if_due(self) -> RecentPairs:
+        """These pairs, tested if they are the first or if enough new ones have come to change the answer."""
         due = 1 if self.pending == self.count else min(max(self.count // 3, 8), WAITING)
         return self.tested() if self.pending >= due else self
 
-    def tested(self) -> Evidence:
+    def tested(self) -> RecentPairs:
+        """The latest of these pairs, once all have passed. It raises InputError if they fail."""
         if self.rows is None or not self.pending:
             return self
         # Rows that are plainly alike, late in a stream, get the whole test only each time that the count doubles.
@@ -95,8 +102,8 @@ class Evidence:
                 self._test(self.rows)
         return replace(self, rows=self.rows[-np.clip(KEPT // self.rows.shape[2], *KEPT_ROWS) :].copy(), pending=0)
 
-    def taken(self, order: list[int]) -> Evidence:
-        """The evidence with its columns in this order. Of wide data, the rows kept lack some, and are dropped."""
+    def at_columns(self, order: list[int]) -> RecentPairs:
+        """These pairs with their columns in this order. Of wide data, the rows lack some, and are dropped."""
         if self.rows is None or len(order) > WATCHED:
             return replace(self, rows=None, pending=0)
         return replace(self, rows=self.rows[:, :, [*order, -2, -1]])
@@ -134,7 +141,7 @@ class Evidence:
                 )
 
     def _test_columns(self, x: Floats, y: Floats) -> None:
-        """A sample with several axes is a picture or a sequence, whose entries a real shift may move."""
+        """Raises InputError if columns have changed places. A real shift may move the entries of a picture."""
         if len(self.shape) == 1 and (moved := column_order.moved_columns(x, y, x.shape[1] / self.shape[0])):
             j, k = (int(watched(self.shape[0])[place]) + self.first for place in next(iter(moved.items())))
             raise InputError(
@@ -144,6 +151,6 @@ class Evidence:
 
 
 def _same_totals(totals: Floats) -> bool:
-    """A shift that only moves entries about keeps a row's sum and length, which a sample of the columns would hide."""
+    """Whether the rows keep their sums or their lengths, as under a shift that only moves entries about."""
     a, b = np.diff(totals, axis=0).transpose(1, 0, 2)
     return len(a) > 0 and bool((np.median(np.abs(a - b), axis=0) < 0.2 * np.median(np.abs(a), axis=0)).any())

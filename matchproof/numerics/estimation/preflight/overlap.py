@@ -1,6 +1,5 @@
 """How much of what predicts the label lies in the nuisance's directions."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
 
+# The most rows that are fitted, and the ridge weights that are tried, against the mean eigenvalue.
 ROWS = 1000
 _RIDGES = np.logspace(-6, 2, 9)
 
@@ -19,7 +19,7 @@ def signal_lost(basis: Floats, inputs: Any, labels: Any, rng: np.random.Generato
     None if the regression finds no clear signal to lose.
     """
     inputs = arrays.batch(inputs, "inputs")
-    if (d := math.prod(inputs.shape[1:])) != len(basis):
+    if (d := arrays.row_size(inputs)) != len(basis):
         raise InputError(f"the inputs have {d} features and the deltas {len(basis)}; give both in one space")
     labels = arrays.tags(labels, len(inputs), "labels")
     chosen = np.zeros(len(inputs), dtype=bool)
@@ -32,22 +32,27 @@ def signal_lost(basis: Floats, inputs: Any, labels: Any, rng: np.random.Generato
     # Both fits use the scales from before the projection. New ones would blow up what is left of a removed column.
     scale = np.where(x.any(axis=0), x.std(axis=0), np.inf)
     unit = np.square(x / scale).sum() / min(x.shape)
-    whole = _explained(x / scale, y, unit)
+    whole = _leave_one_out_r2(x / scale, y, unit)
     # With no signal, N·R² is of order 1.
     if whole < 10 / len(x):
         return None
-    return float(np.clip(1 - _explained((x - (x @ basis) @ basis.T) / scale, y, unit) / whole, 0, 1))
+    return float(np.clip(1 - _leave_one_out_r2((x - (x @ basis) @ basis.T) / scale, y, unit) / whole, 0, 1))
+
+
+def is_quantity(labels: Any, distinct: Any) -> bool:
+    """Whether labels with these distinct values are no classes: they are fractions, or numbers that seldom repeat."""
+    return labels.dtype.kind in "iuf" and bool((distinct % 1).any() or 4 * len(distinct) > len(labels))
 
 
 def _targets(labels: Any) -> Floats:
-    """Classes become indicator columns. Fractions, or numbers that seldom repeat, are a quantity to predict."""
+    """The labels as one column if they are a quantity, and else as an indicator column for each class."""
     classes, codes = np.unique(labels, return_inverse=True)
-    if labels.dtype.kind in "iuf" and ((classes % 1).any() or 4 * len(classes) > len(labels)):
+    if is_quantity(labels, classes):
         return labels.astype(float)[:, None]
     return (codes[:, None] == np.arange(len(classes))).astype(float)
 
 
-def _explained(x: Floats, y: Floats, unit: float) -> float:
+def _leave_one_out_r2(x: Floats, y: Floats, unit: float) -> float:
     if len(x) > x.shape[1]:
         vectors, spread, _ = np.linalg.svd(x, full_matrices=False)
         values = spread**2

@@ -11,26 +11,29 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.pairing.checks import Evidence
+from matchproof.numerics.estimation.pairing.checks import RecentPairs
 from matchproof.numerics.estimation.preflight import sign_flips
+from matchproof.numerics.estimation.preflight.finding import Finding
 from matchproof.numerics.estimation.preflight.overlap import signal_lost
 from matchproof.numerics.estimation.summaries.columns import WATCHED, Columns, Statistics
 from matchproof.numerics.estimation.summaries.running import RunningStatistics
 from matchproof.numerics.estimation.summaries.sketch import Sketch
 
-# Section 5.1 passes a ratio of 1.2 and fails one of "about 1". It calls 1.03 marginal, so we put that line at 1.01.
+# The eigengap rule passes from the first ratio of eigenvalues and fails up to the second. It is only reported.
 PASS_RATIO, FAIL_RATIO = 1.2, 1.01
 # Enough samples recover this share of the weakest direction. Losing more than OVERLAP of the signal is warned of.
 RECOVERY, OVERLAP = 0.9, 0.25
 # Up to this many rows or columns the spectrum is exact. Larger data are sketched.
 EXACT = 4096
+# A shift is set against its column's variance plus this share of itself, so that a constant column does not rule.
+LEAST_VARIANCE = 1e-4
 
 Outcome = Literal["directions", "fewer-directions", "coordinates", "noise", "unpaired"]
 
 
 @dataclass(frozen=True, eq=False)
-class Preflight:
-    """True only if `rank` directions stand above noise."""
+class Preflight(Finding):
+    """What the pre-flight found, as docs/estimating.md describes. True only if `rank` directions stand above noise."""
 
     outcome: Outcome
     reason: str
@@ -58,9 +61,6 @@ class Preflight:
     def passed(self) -> bool:
         return self.outcome == "directions"
 
-    def __bool__(self) -> bool:
-        return self.passed
-
     def lines(self) -> list[tuple[str, str]]:
         shown = ", ".join(f"{value:.4g}" for value in self.eigenvalues[:12]) + (", …" if self.rank > 12 else "")
         gap = f"ratio {self.gap_ratio:.3g}" if self.gap_ratio < math.inf else "nothing is left beyond it"
@@ -69,32 +69,29 @@ class Preflight:
             "pre-flight": f"{'pass' if self.passed else 'no'}. {self.reason}",
             "rank": f"{self.rank}, with {self.explained:.1%} of the shift's power",
             "eigenvalues": shown,
-            "paper's rule": f"{self.eigengap} at rank {max(self.rank, 1)} ({gap})",
+            "eigengap": f"{self.eigengap} at rank {max(self.rank, 1)} ({gap})",
             "samples": f"{self.samples:,}{needed}",
             "overlap": "" if self.overlap is None else f"{self.overlap:.0%} of the label's linear signal",
         }
         rows = [*lines.items(), *(("warning", warning) for warning in self.warnings)]
         return [(name, text) for name, text in rows if text]
 
-    def __str__(self) -> str:
-        return "\n".join(f"{name:<14}{text}" for name, text in self.lines())
-
 
 def preflight(
     deltas: Any, *, rank: int | None = None, inputs: Any = None, labels: Any = None, level: float = 0.01, seed: int = 0
 ) -> Preflight:
-    """Tests independent samples of the nuisance, such as shifted − clean, one a row.
+    """Whether independent samples of the nuisance, such as shifted − clean, have directions that stand above noise.
 
-    Pure noise passes with probability at most `level`. Without a `rank`, the number of directions found is used.
-    With the clean `inputs`, it also tests that the rows are pairs, and the nuisance keeps their units. With their
-    `labels` too, it measures how much signal the directions hold.
+    Pure noise passes with probability at most `level`. Without a `rank`, the number of directions found is used. With
+    the clean `inputs`, it also tests that the rows are pairs, and the nuisance keeps their units. With their `labels`
+    too, it measures how much signal the directions hold.
     """
     names = arrays.column_names(deltas)
     deltas = arrays.batch(deltas, "deltas")
     if inputs is not None:
         inputs = arrays.in_order(inputs, names, "inputs") if names else inputs
         names, inputs = names or arrays.column_names(inputs), arrays.batch(inputs, "inputs")
-        if (d := math.prod(inputs.shape[1:])) != (width := math.prod(deltas.shape[1:])):
+        if (d := arrays.row_size(inputs)) != (width := arrays.row_size(deltas)):
             raise InputError(f"the inputs have {d} features and the deltas {width}; give both in one space")
     rank = None if rank is None else arrays.whole_number(rank, "the rank")
     level = arrays.real_number(level, "level", 1e-4, 0.5)
@@ -103,12 +100,10 @@ def preflight(
         raise InputError("the overlap with the signal needs both inputs and labels; give the clean inputs too")
     if (count := len(deltas)) < 2:
         raise InputError(f"a nuisance cannot be estimated from {count} sample{'s' * (count != 1)}; give at least 2")
-    sketch, power = _summarised(deltas, rank or 0)
-    statistics = (
-        RunningStatistics.of(inputs, "inputs").statistics(power) if inputs is not None and len(inputs) else None
-    )
-    fault = _not_pairs(inputs, deltas)
-    detected, p, loud = (0, 1.0, []) if fault else _tested(deltas, power, statistics, level, rng)
+    sketch, power = _sketch_and_power(deltas, rank or 0)
+    statistics = None if inputs is None else RunningStatistics.of(inputs, "inputs").statistics(power)
+    fault = _pairing_fault(inputs, deltas)
+    detected, p, loud = (0, 1.0, []) if fault else _test_directions(deltas, power, statistics, level, rng)
     chosen = 0 if fault else rank or detected
     values, factor = sketch.leading(chosen)
     if rank and rank > len(values) and not fault:
@@ -118,10 +113,10 @@ def preflight(
     root = sketch.rows / math.sqrt(count) if chosen and len(power) <= WATCHED else None
     factor, diagonal, kept = factor / math.sqrt(count), None if chosen else power, values[:chosen]
     if root is not None and not rank and count > 2 * len(power) and (lone := _lone_columns(root, statistics)).any():
-        factor, diagonal = _without(lone, root, chosen)
+        factor, diagonal = _split_off(lone, root, chosen)
         root, kept = root * ~lone, np.square(factor).sum(axis=0)
     nuisance = Nuisance(factor, diagonal, Columns.of(names, statistics, root, factor))
-    outcome, reason = _judged(chosen, detected, p, loud, fault)
+    outcome, reason = _outcome(chosen, detected, p, loud, fault)
     ratio = float(gap_ratio(np.append(values, 0), max(chosen, 1)))
     needed = _samples_needed(values, power, chosen, detected, count) if outcome == "directions" else None
     basis = nuisance.basis() if chosen else (np.arange(len(power))[:, None] == np.array(loud[:64])).astype(float)
@@ -157,18 +152,17 @@ def preflight(
 
 
 def gap_ratio(eigenvalues: Floats, rank: int) -> Floats:
-    """The paper's γ_r = λ_r/λ_(r+1), for eigenvalues that fall along the last axis."""
+    """λ_r/λ_(r+1), for eigenvalues that fall along the last axis."""
     with np.errstate(divide="ignore"):
         return eigenvalues[..., rank - 1] / eigenvalues[..., rank]
 
 
-def _summarised(deltas: Any, rank: int) -> tuple[Sketch, Floats]:
+def _sketch_and_power(deltas: Any, rank: int) -> tuple[Sketch, Floats]:
     """The deltas' Gram matrix, and each column's mean square."""
-    d = math.prod(deltas.shape[1:])
+    d = arrays.row_size(deltas)
     size = side if (side := min(len(deltas), d)) <= EXACT else max(2 * rank, sign_flips.SIDE)
     sketch, power = Sketch(d, size, size // 2), np.zeros(d)
-    for span in arrays.spans(deltas):
-        rows = arrays.rows(deltas, "deltas", span)
+    for rows in arrays.chunks(deltas, "deltas"):
         power += arrays.squares(rows, "deltas") / len(deltas)
         sketch.add(rows)
     if not power.any():
@@ -176,29 +170,28 @@ def _summarised(deltas: Any, rank: int) -> tuple[Sketch, Floats]:
     return sketch, power
 
 
-def _not_pairs(inputs: Any, deltas: Any) -> str:
+def _pairing_fault(inputs: Any, deltas: Any) -> str:
     """Why inputs + deltas are not the inputs under a shift, or "". Inputs that are other rows always pass."""
     if inputs is None or len(inputs) != len(deltas):
         return ""
-    evidence = Evidence(tuple(max(inputs.shape[1:], deltas.shape[1:], key=len)), ("inputs", "inputs + deltas"))
+    pairs = RecentPairs(tuple(max(inputs.shape[1:], deltas.shape[1:], key=len)), ("inputs", "inputs + deltas"))
     try:
-        for span in arrays.spans(deltas):
-            clean = arrays.rows(inputs, "inputs", span)
-            evidence = evidence.with_rows(clean, clean + arrays.rows(deltas, "deltas", span))
-        evidence.tested()
+        for clean, delta in zip(arrays.chunks(inputs, "inputs"), arrays.chunks(deltas, "deltas"), strict=True):
+            pairs = pairs.with_rows(clean, clean + delta)
+        pairs.tested()
     except InputError as error:
         return f"These are not the deltas of pairs, since {error}."
     return ""
 
 
-def _tested(
+def _test_directions(
     deltas: Any, power: Floats, inputs: Statistics | None, level: float, rng: np.random.Generator
 ) -> tuple[int, float, list[int]]:
     """The number of directions, the p-value of the first, and the columns that move far more than the rest."""
     sizes = sign_flips.column_sizes(deltas, power)
     if inputs is None:
         return *sign_flips.directions(deltas, sizes, level, rng), _loud_coordinates(power, len(deltas))
-    spreads = np.square(inputs.scales) + 1e-4 * power
+    spreads = np.square(inputs.scales) + LEAST_VARIANCE * power
     loud = _loud_coordinates(np.divide(power, spreads, out=np.zeros_like(power), where=spreads > 0), len(deltas))
     if not 1 < len(loud) < np.count_nonzero(power) / 8:
         return *sign_flips.directions(deltas, sizes, level, rng), loud
@@ -209,7 +202,7 @@ def _tested(
 
 
 def _loud_coordinates(power: Floats, count: int) -> list[int]:
-    """At most half of the columns, if each has several times the power of any other."""
+    """The columns, at most half of all, that each have several times the power of any other."""
     order = np.argsort(-power, kind="stable")
     ranked = np.maximum(power[order[: len(power) // 2 + 1]], 1e-12 * power.max())
     steps = ranked[:-1] / ranked[1:]
@@ -224,7 +217,7 @@ def _lone_columns(root: Floats, inputs: Statistics | None) -> NDArray[np.bool_]:
     moving = sizes > 0
     unit = root[:, moving] / sizes[moving]
     power = np.square(sizes[moving])
-    power /= 1 if inputs is None else np.square(inputs.scales[moving]) + 1e-4 * power
+    power /= 1 if inputs is None else np.square(inputs.scales[moving]) + LEAST_VARIANCE * power
     # What a regression on all the other columns leaves.
     own = power / np.linalg.inv(unit.T @ unit + 1e-10 * np.eye(len(power))).diagonal()
     lone = np.zeros(len(sizes), dtype=bool)
@@ -232,14 +225,14 @@ def _lone_columns(root: Floats, inputs: Statistics | None) -> NDArray[np.bool_]:
     return lone
 
 
-def _without(lone: NDArray[np.bool_], root: Floats, rank: int) -> tuple[Floats, Floats]:
+def _split_off(lone: NDArray[np.bool_], root: Floats, rank: int) -> tuple[Floats, Floats]:
     """The leading directions of the other columns, and a diagonal for what those leave of the lone ones."""
     factor = root.T @ np.linalg.svd(root * ~lone, full_matrices=False)[0][:, :rank]
     directions, spreads, _ = np.linalg.svd(factor, full_matrices=False)
     return directions * spreads, lone * np.maximum(np.square(root).sum(axis=0) - np.square(factor).sum(axis=1), 0)
 
 
-def _judged(rank: int, detected: int, p: float, loud: list[int], fault: str) -> tuple[Outcome, str]:
+def _outcome(rank: int, detected: int, p: float, loud: list[int], fault: str) -> tuple[Outcome, str]:
     if fault:
         return "unpaired", fault
     found = f"{detected} directions stand" if detected > 1 else "1 direction stands"

@@ -16,7 +16,7 @@ from scipy.special import bdtr
 
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.summaries.sketch import ROUNDING
+from matchproof.numerics.estimation.summaries.sketch import ROUNDING, descending
 
 # The test reads at most this many entries, with the shorter side at most this long.
 ENTRIES, SIDE = 2**20, 512
@@ -24,10 +24,12 @@ ENTRIES, SIDE = 2**20, 512
 ENOUGH = 10
 # Pairs of columns get this share of the level. They are sought among this many, and add at most this many directions.
 PAIR_SHARE, PAIR_COLUMNS, MOST_PAIRS = 0.01, 2048, 8
-# Shares this close are a tie, which counts against the data.
+# Shares this close are a tie, which counts against the data. A spectrum that falls by this factor has a cliff.
 TIE, CLIFF = 1e-9, 1e-3
 # A later test draws up to this many copies, within about this many multiplications, and never fewer than the last.
 LATER_DRAWS, LATER_WORK, FEWEST_DRAWS = 39, 2**29, 4
+# A later pair of columns has no share of the level, so its chance must be negligible.
+LATER_PAIR_LEVEL = 1e-4
 # The most steps, and roughly the most multiplications, for finding the noise's power in each column.
 UNMIXING, UNMIXING_WORK = 500, 2**27
 
@@ -38,8 +40,7 @@ def column_sizes(deltas: Any, power: Floats) -> Floats:
     Dividing by the root mean square would shrink the columns that hold an outlier, and so give skewed noise a mean.
     """
     roots, counts = np.zeros_like(power), np.zeros_like(power)
-    for span in arrays.spans(deltas):
-        rows = np.abs(arrays.rows(deltas, "deltas", span))
+    for rows in map(np.abs, arrays.chunks(deltas, "deltas")):
         roots, counts = roots + np.sqrt(np.sqrt(rows)).sum(axis=0), counts + (rows > 0).sum(axis=0)
     return np.maximum((roots / np.maximum(counts, 1)) ** 4, np.sqrt(power) / 6)
 
@@ -61,12 +62,12 @@ def directions(deltas: Any, sizes: Floats, level: float, rng: np.random.Generato
     p, highest = _first_test(x, values, mean, (1 - PAIR_SHARE) * level, rng)
     if (p := min(p / (1 - PAIR_SHARE), 1.0)) <= level:
         found = max(int((values > highest * values.sum()).sum()), _exact_rank(x, left, _cliff(values, x.shape)), 1)
-        return _counted(x, left, found, mean, rng), p
+        return _count_directions(x, left, found, mean, rng), p
     pair, chance = _closest_pair(x)
     if chance > PAIR_SHARE * level:
         return 0, p
-    x = _raised(x, pair, x, values[0])
-    return _counted(x, _spectrum(x)[1], 1, mean, rng), chance / PAIR_SHARE
+    x = _amplified(x, pair, x, values[0])
+    return _count_directions(x, _spectrum(x)[1], 1, mean, rng), chance / PAIR_SHARE
 
 
 def _closest_pair(x: Floats) -> tuple[list[int], float]:
@@ -88,8 +89,8 @@ def _closest_pair(x: Floats) -> tuple[list[int], float]:
     return [j, k], float(bdtr((both - surplus) // 2, both, 0.5)) * len(counts) * (len(counts) - 1)
 
 
-def _raised(x: Floats, columns: list[int], rest: Floats, value: float) -> Floats:
-    """With these columns scaled so that what is left of them in `rest` stands well above this eigenvalue."""
+def _amplified(x: Floats, columns: list[int], rest: Floats, value: float) -> Floats:
+    """x with these columns scaled so that what is left of them in `rest` stands well above this eigenvalue."""
     scales = np.ones(x.shape[1])
     scales[columns] = 10 * math.sqrt(value) / np.linalg.norm(rest[:, columns], axis=0)
     return x * scales
@@ -97,7 +98,7 @@ def _raised(x: Floats, columns: list[int], rest: Floats, value: float) -> Floats
 
 def _exact_rank(x: Floats, left: Floats, cliff: int) -> int:
     """The rank up to a cliff, less one for each column that the others do not predict: that one is noise."""
-    return cliff and cliff - int((_errors(x, left[:, :cliff]) > 0.5 * np.linalg.norm(x, axis=0)).sum())
+    return cliff and cliff - int((_prediction_errors(x, left[:, :cliff]) > 0.5 * np.linalg.norm(x, axis=0)).sum())
 
 
 def _first_test(x: Floats, values: Floats, mean: Floats, level: float, rng: np.random.Generator) -> tuple[float, float]:
@@ -113,7 +114,7 @@ def _first_test(x: Floats, values: Floats, mean: Floats, level: float, rng: np.r
         signs = _signs(x.shape, rng)
         if rough is not None and _is_flat(rough * signs, mean, min(highest, observed[1])):
             continue
-        shares = _shares(x * signs, mean, x[:0])
+        shares = _eigenvalue_shares(x * signs, mean, x[:0])
         beaten += (_cliff(shares, x.shape) > 0, shares[0]) >= observed
         highest = max(highest, shares[0])
         if beaten == ENOUGH:
@@ -122,7 +123,7 @@ def _first_test(x: Floats, values: Floats, mean: Floats, level: float, rng: np.r
 
 
 def _is_flat(copy: Any, mean: Floats, bound: float) -> bool:
-    """True only if the copy has no cliff, and no direction with this share of its trace."""
+    """Whether the copy surely has no cliff, and no direction with this share of its trace."""
     copy = copy - copy.mean(axis=0) if mean.size else copy
     gram = _gram(copy)
     top, identity = bound * np.trace(gram), np.eye(len(gram), dtype=gram.dtype)
@@ -135,7 +136,7 @@ def _is_flat(copy: Any, mean: Floats, bound: float) -> bool:
     return all(lapack.spotrf(matrix.T, clean=False, overwrite_a=True)[1] == 0 for matrix in tests)
 
 
-def _counted(x: Floats, left: Floats, found: int, mean: Floats, rng: np.random.Generator) -> int:
+def _count_directions(x: Floats, left: Floats, found: int, mean: Floats, rng: np.random.Generator) -> int:
     """The number of directions. A strong one hides weaker ones, so those found are taken out and the rest tested."""
     draws = min(max(LATER_WORK // (x.size * min(x.shape)), FEWEST_DRAWS), LATER_DRAWS)
     most = min(left.shape[1], min(x.shape) - 1)
@@ -147,14 +148,14 @@ def _counted(x: Floats, left: Floats, found: int, mean: Floats, rng: np.random.G
             values, left = _spectrum(x)
         if found >= (most := min(most, left.shape[1])):
             break
-        highest = _highest(x, left[:, :found], mean, draws, rng)
+        highest = _noise_edge(x, left[:, :found], mean, draws, rng)
         if not (more := int((values[found:] > highest * (1 + TIE) * values[found:].sum()).sum())):
             # Taking directions out ties together the columns that carry much of them, so those are left out.
             rest = (x - left[:, :found] @ (left[:, :found].T @ x)) * (_leverage(x, left[:, :found]) < 0.1)
             pair, chance = _closest_pair(rest)
-            if chance > 1e-4 or pairs == MOST_PAIRS:
+            if chance > LATER_PAIR_LEVEL or pairs == MOST_PAIRS:
                 break
-            x, found, pairs = _raised(x, pair, rest, values[found]), found + 1, pairs + 1
+            x, found, pairs = _amplified(x, pair, rest, values[found]), found + 1, pairs + 1
             left = _spectrum(x)[1]
             continue
         # A spectrum that falls slowly would take many rounds, so leap to where it is expected to meet the noise.
@@ -163,7 +164,7 @@ def _counted(x: Floats, left: Floats, found: int, mean: Floats, rng: np.random.G
         if 50 * more < found:
             break
         while leap > found + 1:
-            if values[leap - 1] > _highest(x, left[:, : leap - 1], mean, 2, rng) * values[leap - 1 :].sum():
+            if values[leap - 1] > _noise_edge(x, left[:, : leap - 1], mean, 2, rng) * values[leap - 1 :].sum():
                 found = leap
             leap = (found + leap) // 2
     return min(found, left.shape[1])
@@ -177,15 +178,15 @@ def _expected_end(values: Floats, shape: tuple[int, ...], found: int, highest: f
     return found + int(np.argmin(np.append(above & (values[taken] > ROUNDING * values[0]), False)))
 
 
-def _highest(x: Floats, left: Floats, mean: Floats, draws: int, rng: np.random.Generator) -> float:
+def _noise_edge(x: Floats, left: Floats, mean: Floats, draws: int, rng: np.random.Generator) -> float:
     """The largest share in one direction that noise would reach, once these left singular vectors are taken out."""
     loadings = left.T @ x
     rows = loadings / np.linalg.norm(loadings, axis=1, keepdims=True)
-    rest, taken = _unconfined(x - left @ loadings, rows), np.hstack([mean, left])
+    rest, taken = _before_projection(x - left @ loadings, rows), np.hstack([mean, left])
     if draws == LATER_DRAWS:
-        return max(_shares(rest * _signs(x.shape, rng), taken, rows)[0] for _ in range(draws))
+        return max(_eigenvalue_shares(rest * _signs(x.shape, rng), taken, rows)[0] for _ in range(draws))
     rough: list[Any] = [part.astype(np.float32) for part in (rest / np.abs(rest).max(), taken, rows)]
-    highest = max(_shares(rough[0] * _signs(x.shape, rng), rough[1], rough[2])[0] for _ in range(draws))
+    highest = max(_eigenvalue_shares(rough[0] * _signs(x.shape, rng), rough[1], rough[2])[0] for _ in range(draws))
     # In a large table that share hardly varies. Tracy and Widom's scale makes up for the copies that were not drawn.
     n, d = (max(side - len(rows), 1) for side in x.shape)
     return float(highest) * (1 + 2.5 * (n**-0.5 + d**-0.5) ** (1 / 3) / (n**0.5 + d**0.5))
@@ -194,11 +195,11 @@ def _highest(x: Floats, left: Floats, mean: Floats, draws: int, rng: np.random.G
 def _noise_scales(x: Floats, left: Floats) -> Floats:
     """Each column's noise, as far as these directions show it, over the median column's."""
     # No column may outweigh its noise by so much that the rest are lost in rounding.
-    errors = np.linalg.norm(x, axis=0) * np.clip(_errors(x, left) / np.linalg.norm(x, axis=0), 1e-4, 10)
+    errors = np.linalg.norm(x, axis=0) * np.clip(_prediction_errors(x, left) / np.linalg.norm(x, axis=0), 1e-4, 10)
     return errors / np.median(errors)
 
 
-def _errors(x: Floats, left: Floats) -> Floats:
+def _prediction_errors(x: Floats, left: Floats) -> Floats:
     """Each column's error when it is predicted from the others through these left singular vectors."""
     slack = 1 - _leverage(x, left)
     return np.where(
@@ -207,14 +208,15 @@ def _errors(x: Floats, left: Floats) -> Floats:
 
 
 def _leverage(x: Floats, left: Floats) -> Floats:
+    """Each column's share in the directions of these left singular vectors."""
     loadings = left.T @ x
     return np.square(loadings / np.linalg.norm(loadings, axis=1, keepdims=True)).sum(axis=0)
 
 
 def _spectrum(x: Floats) -> tuple[Floats, Floats]:
     """The squared singular values, and the left singular vectors of those that are not rounding."""
-    values, vectors = np.linalg.eigh(_gram(x))
-    values, vectors = np.maximum(values[::-1], 0), vectors[:, ::-1]
+    values, vectors = descending(_gram(x))
+    values = np.maximum(values, 0)
     real = values > ROUNDING * values[0]
     return values, x @ vectors[:, real] / np.sqrt(values[real]) if len(x) > x.shape[1] else vectors[:, real]
 
@@ -231,12 +233,12 @@ def _cliff(values: Floats, shape: tuple[int, ...]) -> int:
 
 
 def _last_cliff(shape: tuple[int, ...]) -> int:
-    """A cliff nearer the end shows only a constraint, such as LayerNorm's, or a repeated sample."""
+    """The last rank at which a cliff counts. A later one shows only a constraint, as LayerNorm's, or a repeat."""
     count, d = shape
     return max((2 * min(shape) - 1) // 3, min(d - 1, max(15, 9 * d // 10), count // 3))
 
 
-def _shares(copy: Floats, columns: Floats, rows: Floats) -> Floats:
+def _eigenvalue_shares(copy: Floats, columns: Floats, rows: Floats) -> Floats:
     """The copy's eigenvalues over their sum, once it is confined as the data are: off these columns and rows."""
     if rows.size:
         copy -= (copy @ rows.T) @ rows
@@ -246,11 +248,11 @@ def _shares(copy: Floats, columns: Floats, rows: Floats) -> Floats:
     return values / max(values.sum(), np.finfo(values.dtype).tiny)
 
 
-def _unconfined(rest: Floats, rows: Floats) -> Floats:
-    """Gives each column the power that independent noise had before these rows were projected out of it.
+def _before_projection(rest: Floats, rows: Floats) -> Floats:
+    """`rest`, with the power in each column that independent noise had before these rows were projected out.
 
-    The projector P turns powers s into (P∘P)s, which is more even. Copies made from that would be whiter than the
-    data, and noise of unequal scales, such as a file's rounding, would pass for directions.
+    The projector P turns powers s into (P∘P)s, which is more even. Copies made from that would be whiter than the data,
+    and noise of unequal scales, such as a file's rounding, would pass for directions.
     """
     seen, leverage = np.square(rest).sum(axis=0), np.square(rows).sum(axis=0)
 
@@ -270,13 +272,13 @@ def _unconfined(rest: Floats, rows: Floats) -> Floats:
 
 def _signs(shape: tuple[int, ...], rng: np.random.Generator) -> NDArray[np.int8]:
     size = math.prod(shape)
-    coins = np.unpackbits(np.frombuffer(rng.bytes(-(-size // 8)), np.uint8), count=size)
+    coins = np.unpackbits(np.frombuffer(rng.bytes(math.ceil(size / 8)), np.uint8), count=size)
     return (1 - 2 * coins.view(np.int8)).reshape(shape)
 
 
 def _reduced(deltas: Any, weights: Floats, rng: np.random.Generator) -> Floats:
     """Some of the rows, with the columns summed in random groups under random signs. Both steps keep the null true."""
-    count, d = len(deltas), math.prod(deltas.shape[1:])
+    count, d = len(deltas), arrays.row_size(deltas)
     width = min(d, SIDE if count > SIDE else ENTRIES // count)
     chosen = np.zeros(count, dtype=bool)
     chosen[rng.permutation(count)[: ENTRIES // width]] = True

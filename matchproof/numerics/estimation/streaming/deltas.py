@@ -1,6 +1,5 @@
-"""Estimators that are given the nuisance's samples: D1, D2, D3, D5, and D7 for style."""
+"""Estimators that are given samples of the nuisance, or the same inputs with and without it."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
@@ -12,7 +11,7 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import is_torch_array
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.pairing import checks
+from matchproof.numerics.estimation.pairing.checks import NAMES, RecentPairs, paired_chunks, require_same_shape
 from matchproof.numerics.estimation.streaming.estimator import Chunk, Estimator, Options, chunks_of, differences
 from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
@@ -21,16 +20,16 @@ class Deltas(Estimator):
     """Samples of the nuisance itself, such as a table of modes (D3) or stored attacks (D7)."""
 
     def update(self, deltas: Any) -> Self:
-        names, (deltas,) = self._lined_up({"deltas": deltas})
-        return self._take(lambda: chunks_of(deltas, "deltas"), names)
+        names, (deltas,) = self._aligned({"deltas": deltas})
+        return self._add_batch(lambda: chunks_of(deltas, "deltas"), names)
 
 
 class Differences(Estimator):
     """The second moment of after − before, for a caller that has matched the rows itself, such as by their class."""
 
     def update(self, before: Any, after: Any) -> Self:
-        names, (before, after) = self._lined_up({"before": before, "after": after})
-        return self._take(lambda: differences(before, after, ("before", "after")), names)
+        names, (before, after) = self._aligned({"before": before, "after": after})
+        return self._add_batch(lambda: differences(before, after, ("before", "after")), names)
 
 
 class Pairs(Estimator):
@@ -40,24 +39,22 @@ class Pairs(Estimator):
     """
 
     def update(self, clean: Any, shifted: Any) -> Self:
-        names, (clean, shifted) = self._lined_up({"clean": clean, "shifted": shifted})
-        checks.require_same_shape(clean, shifted, checks.NAMES)
+        names, (clean, shifted) = self._aligned({"clean": clean, "shifted": shifted})
+        require_same_shape(clean, shifted, NAMES)
         if not len(clean):
             return self
-        dimension = self._check_width(math.prod(clean.shape[1:]), self.summary.dimension)
-        evidence, tally = self.summary.evidence or checks.Evidence(tuple(clean.shape[1:])), self.summary.tally
-        for span in (spans := list(arrays.spans(clean))):
-            before, after = arrays.rows(clean, "clean", span), arrays.rows(shifted, "shifted", span)
-            evidence, part = evidence.with_rows(before, after), RunningStatistics.of_rows(before, "clean")
-            tally = tally + part if tally else part
-        self.summary.evidence, self.summary.tally = evidence.tested_if_due(), tally
+        dimension = self._check_width(arrays.row_size(clean), self.summary.dimension)
+        pairs, totals = self.summary.pairs or RecentPairs(tuple(clean.shape[1:])), self.summary.clean
+        for before, after in paired_chunks(clean, shifted, NAMES):
+            pairs, totals = pairs.with_rows(before, after), totals + RunningStatistics.of_rows(before, "clean")
+        self.summary.pairs, self.summary.clean = pairs.tested_if_due(), totals
         # The last part is still at hand, so only the others are read again.
-        earlier = differences(clean[: spans[-1].start], shifted[: spans[-1].start], checks.NAMES)
-        return self._add(chain(earlier, [(np.subtract(after, before, out=after), None)]), dimension, names)
+        earlier = differences(clean[: -len(after)], shifted[: -len(after)], NAMES)
+        return self._add_checked(chain(earlier, [(np.subtract(after, before, out=after), None)]), dimension, names)
 
     def nuisance(self) -> Nuisance:
         """The estimate so far. The last few rows are tested now, if they were too few to test when they came."""
-        self.summary.evidence = self.summary.evidence and self.summary.evidence.tested()
+        self.summary.pairs = self.summary.pairs and self.summary.pairs.tested()
         return super().nuisance()
 
 
@@ -67,7 +64,7 @@ class Isotropic(Deltas):
     def __init__(self, *, per_feature: bool = False, centre: bool = False, half_life: float | None = None) -> None:
         super().__init__(centre=centre, half_life=half_life)
         self.per_feature = per_feature
-        self.summary.settings = replace(self.summary.settings, size=0, spared=0)
+        self.summary.settings = replace(self.summary.settings, size=0, unshrunk=0)
 
     def nuisance(self) -> Nuisance:
         power = self.summary.power / self._freedom()
@@ -89,35 +86,35 @@ class Augmentations(Estimator):
             raise InputError("transforms must be a function of a batch, or a list of them; for fixed modes use Deltas")
 
     def update(self, x: Any) -> Self:
-        names, (x,) = self._lined_up({"x": x})
+        names, (x,) = self._aligned({"x": x})
         # Each gets a copy, since many transforms work in place.
         views = {
             f"transform {k}'s output": transform(x.detach().clone() if is_torch_array(x) else np.array(x))
             for k, transform in enumerate(self.transforms)
         }
-        return self._take(lambda: _views(x, "x", views), names, x)
+        return self._add_batch(lambda: _deltas_of_views(x, "x", views), names, x)
 
 
 class Styles(Estimator):
-    """D7: embeddings of texts and of their rewrites. The paper's shrinkage of 0.1 is the default."""
+    """D7: embeddings of texts and of their rewrites. Its default shrinkage is 0.1."""
 
     def __init__(self, **options: Unpack[Options]) -> None:
         options.setdefault("shrinkage", 0.1)
         super().__init__(**options)
 
     def update(self, originals: Any, rewrites: Any) -> Self:
-        """`rewrites` has the shape of `originals`, or (texts, styles, ...) for several of each."""
-        names, (originals, rewrites) = self._lined_up({"originals": originals, "rewrites": rewrites})
+        """Adds a batch. `rewrites` has the shape of `originals`, or (texts, styles, ...) for several of each."""
+        names, (originals, rewrites) = self._aligned({"originals": originals, "rewrites": rewrites})
         for name, values in (("originals", originals), ("rewrites", rewrites)):
             if "int" in str(values.dtype):
                 raise InputError(f"{name} holds integers, as token ids are; pass the texts' embeddings")
         views = {"rewrites": rewrites}
         if rewrites.ndim > originals.ndim:
             views = {f"rewrites[:, {k}]": rewrites[:, k] for k in range(rewrites.shape[1])}
-        return self._take(lambda: _views(originals, "originals", views), names, originals)
+        return self._add_batch(lambda: _deltas_of_views(originals, "originals", views), names, originals)
 
 
-def _views(x: Any, name: str, views: dict[str, Any]) -> Iterable[Chunk]:
+def _deltas_of_views(x: Any, name: str, views: dict[str, Any]) -> Iterable[Chunk]:
     return chain.from_iterable(differences(x, arrays.batch(view, key), (name, key)) for key, view in views.items())
 
 

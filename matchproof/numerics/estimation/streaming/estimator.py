@@ -10,7 +10,7 @@ from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.pairing import checks
+from matchproof.numerics.estimation.pairing.checks import paired_chunks
 from matchproof.numerics.estimation.streaming.summary import Settings, Summary
 from matchproof.numerics.estimation.summaries.columns import WATCHED, Columns
 from matchproof.numerics.estimation.summaries.running import RunningStatistics
@@ -20,6 +20,8 @@ Chunk = tuple[Floats, list[Hashable] | None]
 
 
 class Options(TypedDict, total=False):
+    """The keywords of `Estimator`, for subclasses that pass them on."""
+
     rank: int | None
     centre: bool
     shrinkage: float
@@ -48,8 +50,8 @@ class Estimator:
         self.shrinkage = arrays.real_number(shrinkage, "shrinkage", 0, 1)
         size = max(2 * (self.rank or 0), 64) if sketch is None else arrays.whole_number(sketch, "sketch", rank or 1)
         half_life = None if half_life is None else arrays.real_number(half_life, "half_life", 1)
-        spared = min(self.rank or size, size // 2)
-        self.summary = Summary(Settings(type(self).__name__, size, spared, bool(centre), half_life))
+        unshrunk = min(self.rank or size, size // 2)
+        self.summary = Summary(Settings(type(self).__name__, size, unshrunk, bool(centre), half_life))
 
     @property
     def samples(self) -> int:
@@ -57,24 +59,18 @@ class Estimator:
 
     @property
     def error(self) -> float:
-        """Sketching has taken at most this much variance from any direction, and added none. 0 means exact."""
+        """The most variance that sketching has taken from any direction. It adds none, so 0 means exact."""
         return self.summary.sketch.error and self.summary.sketch.error / self.summary.freedom
 
     def merge(self, other: "Estimator | Summary") -> Self:
         """Adds what another worker's estimator has seen. Its `.summary` will do, and can always be pickled."""
-        ours, theirs = self.summary, other.summary if isinstance(other, Estimator) else other
-        if not isinstance(theirs, Summary):
-            raise InputError(f"merge takes an estimator or its summary, not a {type(other).__name__}")
-        if theirs is ours:
-            raise InputError("an estimator cannot be merged with itself; give each worker its own")
-        if theirs.settings != ours.settings:
-            raise InputError(f"only estimators made alike can be merged, not {ours.settings} and {theirs.settings}")
+        ours, theirs = self.summary, summary_to_merge(self.summary, other, "an estimator")
         if theirs.samples:
             self._check_width(theirs.dimension, ours.dimension)
             order = ours.names and theirs.names and arrays.column_order(theirs.names, ours.names, "the other estimator")
             if order and ours.settings.coordinates:
                 raise InputError("these blocks saw their columns in different orders, so their coordinates differ")
-            ours.merge(theirs.taken(order) if order else theirs)
+            ours.merge(theirs.at_columns(order) if order else theirs)
         return self
 
     def nuisance(self) -> Nuisance:
@@ -82,6 +78,7 @@ class Estimator:
         return self._estimate(self.rank, strict=True)
 
     def _estimate(self, rank: int | None, *, strict: bool) -> Nuisance:
+        """The nuisance of this rank. Unless `strict`, the rank is only a ceiling."""
         freedom, sketch = self._freedom(), self.summary.sketch
         values, factor = sketch.leading(rank or sketch.size)
         if strict and rank and len(values) < rank:
@@ -99,13 +96,12 @@ class Estimator:
     def _columns(
         self, power: Floats | None = None, root: Floats | None = None, kept: Floats | None = None
     ) -> Columns | None:
-        """`power` is the shift's mean square in each column, which by default is that of the deltas."""
+        """What is known of the columns. `power` is the shift's mean square in each: by default, the deltas'."""
         summary = self.summary
         power = summary.power / summary.weight if power is None else power
-        statistics = summary.tally.statistics(power) if summary.tally else None
-        return Columns.of(summary.names, statistics, root, kept)
+        return Columns.of(summary.names, summary.clean.statistics(power), root, kept)
 
-    def _lined_up(self, tables: dict[str, Any]) -> tuple[tuple[str, ...] | None, list[Any]]:
+    def _aligned(self, tables: dict[str, Any]) -> tuple[tuple[str, ...] | None, list[Any]]:
         """The columns' names, and each table as a batch in their order: that of the first named table ever seen."""
         names = self.summary.names
         for k, found in enumerate(map(arrays.column_names, tables.values())):
@@ -115,6 +111,7 @@ class Estimator:
         return names, [arrays.batch(arrays.in_order(table, names, what), what) for what, table in tables.items()]
 
     def _freedom(self) -> float:
+        """The degrees of freedom. It raises InputError if there is nothing to estimate."""
         summary = self.summary
         if summary.samples < 2:
             seen = f"{summary.samples} sample{'s' * (summary.samples != 1)}"
@@ -128,7 +125,7 @@ class Estimator:
             raise InputError(f"{cause}, so there is nothing to estimate; check that the data differ")
         return summary.freedom
 
-    def _take(
+    def _add_batch(
         self, chunks: Callable[[], Iterable[Chunk]], names: tuple[str, ...] | None = None, clean: Any = None
     ) -> Self:
         """Adds a batch whole, or not at all: a long one is read once to check it, and once more to add it.
@@ -140,11 +137,11 @@ class Estimator:
             dimension = self._check_width(chunk[0].shape[1], dimension)
             arrays.squares(chunk[0], "the batch")
             count, last = count + 1, [chunk]
-        if clean is not None and len(clean):
-            self.summary.count_clean(RunningStatistics.of(clean, "the batch"))
-        return self._add(chunks() if count > 1 else last, dimension, names)
+        if clean is not None:
+            self.summary.clean += RunningStatistics.of(clean, "the batch")
+        return self._add_checked(chunks() if count > 1 else last, dimension, names)
 
-    def _add(self, chunks: Iterable[Chunk], dimension: int, names: tuple[str, ...] | None) -> Self:
+    def _add_checked(self, chunks: Iterable[Chunk], dimension: int, names: tuple[str, ...] | None) -> Self:
         """Adds a batch that has been checked."""
         self.summary.names = self.summary.names or names
         for rows, tags in chunks:
@@ -155,6 +152,7 @@ class Estimator:
         return self
 
     def _check_width(self, width: int, before: int) -> int:
+        """The width of new samples, once it is known to fit the rank and the width `before`."""
         if before and width != before:
             raise InputError(f"these samples have {width} features, but earlier ones had {before}; keep one shape")
         if self.rank and self.rank > width:
@@ -162,13 +160,21 @@ class Estimator:
         return width
 
 
+def summary_to_merge(ours: Any, other: Any, expected: str) -> Any:
+    """The summary of `other`, or `other` itself, once it is known to have been made as ours was."""
+    theirs = getattr(other, "summary", other)
+    if not isinstance(theirs, type(ours)):
+        raise InputError(f"merge takes {expected} or its summary, not a {type(other).__name__}")
+    if theirs is ours:
+        raise InputError("an estimator cannot be merged with itself; give each worker its own")
+    if theirs.settings != ours.settings:
+        raise InputError(f"only estimators made alike can be merged, not {ours.settings} and {theirs.settings}")
+    return theirs
+
+
 def chunks_of(values: Any, name: str) -> Iterable[Chunk]:
-    return ((arrays.rows(values, name, span), None) for span in arrays.spans(values))
+    return ((rows, None) for rows in arrays.chunks(values, name))
 
 
 def differences(before: Any, after: Any, names: tuple[str, str]) -> Iterable[Chunk]:
-    checks.require_same_shape(before, after, names)
-    for span in arrays.spans(before):
-        rows = arrays.rows(after, names[1], span)
-        rows -= arrays.rows(before, names[0], span)
-        yield rows, None
+    return ((np.subtract(b, a, out=b), None) for a, b in paired_chunks(before, after, names))

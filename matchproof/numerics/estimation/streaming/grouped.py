@@ -1,4 +1,4 @@
-"""Estimators that find the nuisance in what changes while the content does not: D1 by class means, and D6."""
+"""Estimators that find the nuisance in what changes within a group: a class, a content or a sequence."""
 
 import math
 import warnings
@@ -21,16 +21,16 @@ class ClassMeans(Estimator):
 
     def __init__(self, *, rank: int | None = None, half_life: float | None = None) -> None:
         super().__init__(rank=rank, centre=True, half_life=half_life)
-        self.summary.settings = replace(self.summary.settings, size=0, spared=0)
+        self.summary.settings = replace(self.summary.settings, size=0, unshrunk=0)
 
     def update(self, source: Any, source_labels: Any, target: Any, target_labels: Any) -> Self:
-        """The two batches may differ in length, and either may be empty."""
-        names, (source, target) = self._lined_up({"source": source, "target": target})
+        """Adds a batch of each domain. They may differ in length, and either may be empty."""
+        names, (source, target) = self._aligned({"source": source, "target": target})
         sides = []
         for name, x, labels in (("source", source, source_labels), ("target", target, target_labels)):
             tags: list[Hashable] = [(name, tag) for tag in arrays.tags(labels, len(x), f"{name}_labels").tolist()]
             sides.append((x, name, tags))
-        return self._take(lambda: chain.from_iterable(_tagged(*side) for side in sides), names, source)
+        return self._add_batch(lambda: chain.from_iterable(_tagged(*side) for side in sides), names, source)
 
     def _estimate(self, rank: int | None, *, strict: bool) -> Nuisance:
         means: dict[str, dict[Any, Any]] = {"source": {}, "target": {}}
@@ -71,9 +71,9 @@ class Residuals(Estimator):
         super().__init__(rank=rank, centre=True, shrinkage=shrinkage, half_life=half_life, sketch=sketch)
 
     def update(self, features: Any, contents: Any) -> Self:
-        names, (features,) = self._lined_up({"features": features})
+        names, (features,) = self._aligned({"features": features})
         tags = arrays.tags(contents, len(features), "contents").tolist()
-        return self._take(lambda: _tagged(features, "features", tags), names, features)
+        return self._add_batch(lambda: _tagged(features, "features", tags), names, features)
 
 
 def _tagged(x: Any, name: str, tags: list[Hashable]) -> Iterable[Chunk]:
@@ -84,7 +84,7 @@ class Increments(Estimator):
     """D6: the steps hₜ − hₜ₋₁ along sequences."""
 
     def update(self, sequences: Any, *, lengths: Any = None, labels: Any = None) -> Self:
-        """`sequences` is (sequences, time, features), or a list of (time, features) of any lengths.
+        """Adds `sequences` of shape (sequences, time, features), or a list of (time, features) of any lengths.
 
         `lengths` cuts off padding. With `labels` for each time, a step at which the label changes is left out.
         """
@@ -96,8 +96,8 @@ class Increments(Estimator):
                     "use h[None] for one sequence, and embeddings in place of tokens"
                 )
             if lengths is None and labels is None:
-                return self._take(lambda: _steps(sequences))
-        names, each = self._lined_up({f"sequence {k}": h for k, h in enumerate(sequences)})
+                return self._add_batch(lambda: _steps(sequences))
+        names, each = self._aligned({f"sequence {k}": h for k, h in enumerate(sequences)})
         ends = [len(h) for h in each] if lengths is None else arrays.tags(lengths, len(each), "lengths").tolist()
         if labels is not None and (not hasattr(labels, "__len__") or len(labels) != len(each)):
             raise InputError(
@@ -115,7 +115,7 @@ class Increments(Estimator):
                     steps = steps[tags[1:] == tags[:-1]]
                 yield steps, None
 
-        return self._take(chunks, names)
+        return self._add_batch(chunks, names)
 
 
 def _steps(sequences: Any) -> Iterable[Chunk]:

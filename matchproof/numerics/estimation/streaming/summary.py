@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.pairing.checks import Evidence
-from matchproof.numerics.estimation.summaries.running import RunningStatistics
+from matchproof.numerics.estimation.pairing.checks import RecentPairs
+from matchproof.numerics.estimation.summaries.running import NO_ROWS
 from matchproof.numerics.estimation.summaries.sketch import Sketch
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Two summaries can be merged only if these agree. A `size` of 0 keeps no directions."""
+    """How a summary was made, which two must share to be merged. A `size` of 0 keeps no directions."""
 
     kind: str
     size: int
-    spared: int
+    unshrunk: int
     centre: bool = False
     half_life: float | None = None
     coordinates: tuple[int, ...] | None = None
@@ -48,14 +48,14 @@ class Summary:
         self.groups: dict[Hashable, Group] = {}
         # Where they are known: the columns' names, the clean rows' statistics, and the latest pairs.
         self.names: tuple[str, ...] | None = None
-        self.tally: RunningStatistics | None = None
-        self.evidence: Evidence | None = None
+        self.clean = NO_ROWS
+        self.pairs: RecentPairs | None = None
 
     def start(self, dimension: int) -> None:
         if not self.dimension:
             width = len(self.settings.coordinates or range(dimension))
             self.dimension, self.power = dimension, np.zeros(width)
-            self.sketch = Sketch(width, self.settings.size, self.settings.spared)
+            self.sketch = Sketch(width, self.settings.size, self.settings.unshrunk)
 
     @property
     def freedom(self) -> float:
@@ -63,7 +63,7 @@ class Summary:
         return self.weight - sum(group.squares / group.weight for group in self.groups.values())
 
     def add(self, rows: Floats, tags: list[Hashable] | None = None) -> None:
-        """Overwrites `rows`."""
+        """Adds rows, each to the group of its tag. It overwrites `rows`."""
         weights = np.ones(len(rows))
         if self.settings.half_life:
             self._fade(0.5 ** (len(rows) / self.settings.half_life))
@@ -83,11 +83,11 @@ class Summary:
             self._scatter(np.array(gaps))
 
     def merge(self, other: "Summary") -> None:
-        if self.evidence and other.evidence:
+        if self.pairs and other.pairs:
             # This may refuse, so it comes before any change.
-            self.evidence = self.evidence.merged(other.evidence)
-        self.evidence, self.names = self.evidence or other.evidence, self.names or other.names
-        self.count_clean(other.tally)
+            self.pairs = self.pairs.merged(other.pairs)
+        self.pairs, self.names = self.pairs or other.pairs, self.names or other.names
+        self.clean += other.clean
         self.start(other.dimension)
         self.samples += other.samples
         self.weight += other.weight
@@ -97,16 +97,13 @@ class Summary:
             for gap in self._join(tag, group):
                 self._scatter(gap[None])
 
-    def count_clean(self, tally: RunningStatistics | None) -> None:
-        self.tally = self.tally + tally if self.tally and tally else self.tally or tally
-
-    def taken(self, order: list[int]) -> "Summary":
+    def at_columns(self, order: list[int]) -> "Summary":
         """A copy with its columns in this order."""
         copy = deepcopy(self)
         copy.power, copy.sketch.rows[:] = self.power[order], self.sketch.rows[:, order]
         copy.groups = {tag: replace(group, mean=group.mean[order]) for tag, group in self.groups.items()}
         copy.names = self.names and tuple(self.names[k] for k in order)
-        copy.tally, copy.evidence = self.tally and self.tally.taken(order), self.evidence and self.evidence.taken(order)
+        copy.clean, copy.pairs = self.clean.at_columns(order), self.pairs and self.pairs.at_columns(order)
         return copy
 
     def _scatter(self, rows: Floats) -> None:
@@ -115,7 +112,7 @@ class Summary:
             self.sketch.add(rows)
 
     def _join(self, tag: Hashable, new: Group) -> list[Floats]:
-        """Two parts' scatter about their common mean is the sum of their own, plus ggᵀ for the g returned."""
+        """Adds to a group, and returns the g, if any, for which its scatter is that of its two parts plus ggᵀ."""
         if (old := self.groups.get(tag)) is None:
             self.groups[tag] = new
             return []
@@ -124,6 +121,7 @@ class Summary:
         return [step * np.sqrt(old.weight * new.weight / weight)]
 
     def _fade(self, factor: float) -> None:
+        """Multiplies the weight of every earlier row by this factor."""
         self.weight *= factor
         self.power *= factor
         self.sketch.scale(factor)
@@ -135,6 +133,7 @@ class Summary:
 
 
 def _members(tags: list[Hashable] | None) -> Iterator[tuple[Hashable, slice | NDArray[Any]]]:
+    """Each tag, with the places of its rows."""
     if tags is None:
         yield None, slice(None)
         return

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from matchproof.numerics.arrays import Floats
+from matchproof.numerics.arrays import Floats, or_one
 
 # Of wider data, only this many columns are looked at closely.
 WATCHED = 1024
 # The levels of the quantiles kept: the middles of equal shares.
 LEVELS = (np.arange(18) + 0.5) / 18
+# Columns whose deviations are within this factor cannot crowd each other out of a rank.
+UNLIKE = 4
 
 
 @lru_cache(maxsize=8)
@@ -25,7 +27,7 @@ def watched(d: int) -> NDArray[np.int64]:
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """Of `count` clean rows, for each column. `shifts` is the root mean square of what the shift added.
+    """The statistics of each column of `count` clean rows. `shifts` is the root mean square of what a shift added.
 
     `quantiles` has a row for each of LEVELS, and a column for each of `watched`. `correlations` are those of the
     columns' ranks, and are empty for wide data.
@@ -48,7 +50,7 @@ class Statistics:
         spreads, shifts = self.scales / scales, self.shifts / scales
         return Statistics(self.count, means, spreads, lows, highs, shifts, self.watched, quantiles, self.correlations)
 
-    def taken(self, order: Sequence[int] | NDArray[np.int64]) -> Statistics:
+    def at_columns(self, order: Sequence[int] | NDArray[np.int64]) -> Statistics:
         """The statistics of x[:, order]."""
         order = np.asarray(order)
         slots = np.full(len(self.means), -1)
@@ -60,19 +62,19 @@ class Statistics:
         return Statistics(self.count, watched=kept, **parts)
 
 
-PER_COLUMN = tuple(field.name for field in fields(Statistics))[1:6]
+PER_COLUMN = ("means", "scales", "lows", "highs", "shifts")
 
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Either part may be unknown. `settled` means that the user has stated the units, so they are never inferred.
+    """The names and the statistics of the columns, where known. If `units_stated`, the units are never inferred.
 
     `missed` is a factor of the directions that the cut to a rank dropped only because their columns are narrow.
     """
 
     names: tuple[str, ...] | None = None
     statistics: Statistics | None = None
-    settled: bool = False
+    units_stated: bool = False
     missed: Floats | None = None
 
     @classmethod
@@ -83,7 +85,7 @@ class Columns:
         root: Floats | None = None,
         kept: Floats | None = None,
     ) -> Columns | None:
-        """None if nothing is known. Σ = rootᵀroot is the whole estimate, and `kept` its leading directions."""
+        """The record, or None if nothing is known. Σ = rootᵀroot is the whole estimate, and `kept` its factor."""
         missed = None if root is None or kept is None else missed_by(statistics, root, kept)
         return cls(names, statistics, missed=missed) if names or statistics else None
 
@@ -96,10 +98,10 @@ class Columns:
         """Standard deviations, as scikit-learn's StandardScaler finds them, except that a constant column has 0."""
         return self.statistics.scales if self.statistics else None
 
-    def taken(self, order: Sequence[int]) -> Columns:
+    def at_columns(self, order: Sequence[int]) -> Columns:
         names = self.names and tuple(self.names[k] for k in order)
         missed = None if self.missed is None else self.missed[list(order)]
-        return Columns(names, self.statistics and self.statistics.taken(order), self.settled, missed)
+        return Columns(names, self.statistics and self.statistics.at_columns(order), self.units_stated, missed)
 
 
 def missed_by(statistics: Statistics | None, root: Floats, kept: Floats) -> Floats | None:
@@ -109,9 +111,9 @@ def missed_by(statistics: Statistics | None, root: Floats, kept: Floats) -> Floa
     """
     scales = statistics.scales if statistics else np.zeros(0)
     varying, rank = scales[scales > 0], kept.shape[1]
-    if not varying.size or varying.max() < 4 * varying.min() or len(scales) > WATCHED or rank >= min(root.shape):
+    if not varying.size or varying.max() < UNLIKE * varying.min() or len(scales) > WATCHED or rank >= min(root.shape):
         return None
-    scales = np.where(scales > 0, scales, 1)
+    scales = or_one(scales)
     root = np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] else root
     leading = np.linalg.qr(root @ kept)[0]
     whole = np.linalg.svd(root / scales, compute_uv=False)

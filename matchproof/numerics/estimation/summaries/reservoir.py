@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.summaries.running import NO_ROWS, RunningStatistics
 
 
 class Reservoir:
     """Holds every row until there are `size` of them, and from then on each with the same probability.
 
     Which rows stay depends on their places in the stream and the seed, and never on their values or the batches.
-    `tags` has a label for each row that is held. `mean` and `variance` are those of the whole stream.
+    `tags` has a label for each row that is held. `totals` and `variance` are those of the whole stream.
     """
 
     def __init__(self, dimension: int, size: int, seed: int = 0) -> None:
-        self.size, self.count = size, 0
-        self.mean, self._scatter = np.zeros(dimension), np.zeros(dimension)
+        self.size, self.count, self.totals = size, 0, NO_ROWS
         self._rows, self._tags = np.empty((0, dimension)), np.empty(0, dtype=object)
         self._rng = np.random.default_rng(seed)
 
@@ -34,11 +34,14 @@ class Reservoir:
 
     @property
     def variance(self) -> Floats:
-        return self._scatter / max(self.count - 1, 1)
+        return self.totals.scatter / max(self.count - 1, 1)
 
     def add(self, rows: Floats, tags: NDArray[Any] | None = None) -> None:
-        if not len(rows):
-            return
+        if len(rows):
+            self.totals += RunningStatistics.of_rows(rows, "the batch")
+            self._draw(rows, tags)
+
+    def _draw(self, rows: Floats, tags: NDArray[Any] | None) -> None:
         # Algorithm R (Vitter, 1985): row i draws one of i + 1 places, and stays if that place exists.
         seen = self.count + np.arange(len(rows))
         places = np.where(seen < self.size, seen, self._rng.random(len(rows)) * (seen + 1)).astype(np.int64)
@@ -48,14 +51,12 @@ class Reservoir:
         self._reserve(self.count + len(rows))
         self._rows[places[chosen]] = rows[chosen]
         self._tags[places[chosen]] = None if tags is None else tags[chosen]
-        # Measured from the first row, so that a constant column has exactly no variance.
-        offsets = rows - rows[0]
-        centre = offsets.mean(axis=0)
-        self._count_in(len(rows), rows[0] + centre, np.square(offsets - centre).sum(axis=0))
+        self.count += len(rows)
 
     def merge(self, other: "Reservoir") -> None:
+        self.totals += other.totals
         if other.count <= self.size:
-            self.add(other.rows, other.tags)
+            self._draw(other.rows, other.tags)
             return
         # A uniform sample of both streams takes a hypergeometric number of rows from each.
         total = self.count + other.count
@@ -64,16 +65,11 @@ class Reservoir:
         taken = self._rng.permutation(self.size)[ours:]
         self._rows = np.concatenate([self.rows[kept], other.rows[taken]])
         self._tags = np.concatenate([self.tags[kept], other.tags[taken]])
-        self._count_in(other.count, other.mean, other._scatter)
+        self.count = total
 
     def _reserve(self, count: int) -> None:
+        """Makes room for this many rows, up to `size`, by doubling."""
         if len(self._rows) < min(count, self.size):
             rows, tags, room = self.rows, self.tags, min(max(count, 2 * len(self._rows)), self.size)
-            self._rows, self._tags = np.empty((room, len(self.mean))), np.empty(room, dtype=object)
+            self._rows, self._tags = np.empty((room, rows.shape[1])), np.empty(room, dtype=object)
             self._rows[: len(rows)], self._tags[: len(rows)] = rows, tags
-
-    def _count_in(self, count: int, mean: Floats, scatter: Floats) -> None:
-        step, share = mean - self.mean, count / (self.count + count)
-        self._scatter = self._scatter + scatter + step**2 * (self.count * share)
-        self.mean = self.mean + step * share
-        self.count += count

@@ -1,10 +1,9 @@
-"""Gathers the statistics of clean rows from a stream, in memory that does not grow with it."""
+"""Statistics of each column of a stream of rows, in memory that does not grow with the stream."""
 
 from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,10 @@ SAMPLE, NARROW = 256, 128
 
 @dataclass(frozen=True, eq=False)
 class RunningStatistics:
-    """`scatter` is each column's sum of squares about its mean. `sample` has the rows that drew the least `lots`."""
+    """Counts, means, ranges and sums of squares about the mean (`scatter`). Those of two streams add.
+
+    Each row draws a random key, and `sample` has the rows with the least `keys`.
+    """
 
     count: int
     means: Floats
@@ -29,32 +31,34 @@ class RunningStatistics:
     lows: Floats
     highs: Floats
     sample: Floats
-    lots: Floats
+    keys: Floats
 
     @classmethod
     def of(cls, table: Any, name: str) -> RunningStatistics:
-        """Of a batch that has at least one row."""
-        return reduce(cls.__add__, (cls.of_rows(arrays.rows(table, name, span), name) for span in arrays.spans(table)))
+        """The statistics of a batch, which is read a span at a time."""
+        return sum((cls.of_rows(rows, name) for rows in arrays.chunks(table, name)), NO_ROWS)
 
     @classmethod
     def of_rows(cls, rows: Floats, name: str) -> RunningStatistics:
         lows, highs, means = rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0)
         means = np.where(lows == highs, lows, means)
         watched = columns.watched(rows.shape[1])
-        # Seeded by the data, so that a result can be repeated and yet workers draw different lots.
-        lots = np.random.default_rng(zlib.crc32(means[watched].tobytes())).random(len(rows))
-        kept = np.argsort(lots)[:SAMPLE]
+        # Seeded by the data, so that a result can be repeated and yet workers draw different keys.
+        keys = np.random.default_rng(zlib.crc32(means[watched].tobytes())).random(len(rows))
+        kept = np.argsort(keys)[:SAMPLE]
         return cls(
-            len(rows), means, arrays.squares(rows - means, name), lows, highs, rows[np.ix_(kept, watched)], lots[kept]
+            len(rows), means, arrays.squares(rows - means, name), lows, highs, rows[np.ix_(kept, watched)], keys[kept]
         )
 
     def __add__(self, other: RunningStatistics) -> RunningStatistics:
+        if not (self.count and other.count):
+            return self if self.count else other
         count, gap = self.count + other.count, other.means - self.means
-        sample, lots = self.sample, self.lots
-        if (entering := other.lots < (lots[-1] if len(lots) == SAMPLE else 1)).any():
-            lots = np.concatenate([lots, other.lots[entering]])
-            kept = np.argsort(lots)[:SAMPLE]
-            sample, lots = np.vstack([sample, other.sample[entering]])[kept], lots[kept]
+        sample, keys = self.sample, self.keys
+        if (entering := other.keys < (keys[-1] if len(keys) == SAMPLE else 1)).any():
+            keys = np.concatenate([keys, other.keys[entering]])
+            kept = np.argsort(keys)[:SAMPLE]
+            sample, keys = np.vstack([sample, other.sample[entering]])[kept], keys[kept]
         return RunningStatistics(
             count,
             self.means + gap * (other.count / count),
@@ -62,17 +66,21 @@ class RunningStatistics:
             np.minimum(self.lows, other.lows),
             np.maximum(self.highs, other.highs),
             sample,
-            lots,
+            keys,
         )
 
-    def taken(self, order: list[int]) -> RunningStatistics:
-        """The tally of x[:, order]. Of wide data, the sampled rows lack some columns, and are dropped."""
+    def at_columns(self, order: list[int]) -> RunningStatistics:
+        """Those of x[:, order]. Of wide data, the sampled rows lack some columns, and are dropped."""
+        if not self.count:
+            return self
         means, scatter, lows, highs = (part[order] for part in (self.means, self.scatter, self.lows, self.highs))
         sample = self.sample[:, order] if len(order) <= columns.WATCHED else self.sample[:0]
-        return RunningStatistics(self.count, means, scatter, lows, highs, sample, self.lots[: len(sample)])
+        return RunningStatistics(self.count, means, scatter, lows, highs, sample, self.keys[: len(sample)])
 
-    def statistics(self, power: Floats) -> Statistics:
-        """`power` is the shift's mean square in each column."""
+    def statistics(self, power: Floats) -> Statistics | None:
+        """What a nuisance keeps of these, or None if there are no rows. `power` is the shift's mean square."""
+        if not self.count:
+            return None
         return Statistics(
             self.count,
             self.means,
@@ -84,3 +92,6 @@ class RunningStatistics:
             np.quantile(self.sample, columns.LEVELS, axis=0),
             rank_correlations(self.sample) if len(self.means) <= NARROW else np.zeros((0, 0)),
         )
+
+
+NO_ROWS = RunningStatistics(0, *[np.zeros(0)] * 6)

@@ -16,13 +16,13 @@ ROUNDING = 1e-12
 
 
 class Sketch:
-    """Exact while the rows span at most `size` directions. Beyond that, for every k ≤ size − spared,
+    """Rows B that are exact while the stream spans at most `size` directions. Then, for every k ≤ size − unshrunk,
 
-    error ≤ (the sum of XᵀX's eigenvalues after the first k) / (size − spared + 1 − k).
+    error ≤ (the sum of XᵀX's eigenvalues after the first k) / (size − unshrunk + 1 − k).
     """
 
-    def __init__(self, dimension: int, size: int, spared: int) -> None:
-        self.dimension, self.size, self.spared = dimension, size, spared
+    def __init__(self, dimension: int, size: int, unshrunk: int) -> None:
+        self.dimension, self.size, self.unshrunk = dimension, size, unshrunk
         self.error = 0.0
         self._used = 0
         self._rows = np.empty((0, dimension))
@@ -62,19 +62,20 @@ class Sketch:
         """The eigenvalues of BᵀB that are not rounding, largest first, and a (d, ≤ count) factor of the first."""
         rows = self.rows
         tall = len(rows) >= self.dimension
-        values, vectors = _descending(rows.T @ rows if tall else rows @ rows.T)
+        values, vectors = descending(rows.T @ rows if tall else rows @ rows.T)
         values = values[values > ROUNDING * values.max(initial=0)]
         vectors = vectors[:, : min(count, len(values))]
         return values, vectors * np.sqrt(values[:count]) if tall else rows.T @ vectors
 
     def _shrink(self) -> None:
-        values, vectors = _descending(self._rows @ self._rows.T)
+        """Frees half of the rows, by taking as much from each weaker direction as the strongest dropped one had."""
+        values, vectors = descending(self._rows @ self._rows.T)
         # With δ the first eigenvalue that has no room, BᵀB loses at most δ in any direction, and its trace loses at
-        # least (size − spared + 1)·δ. The bound in the class's docstring follows.
+        # least (size − unshrunk + 1)·δ. The bound in the class's docstring follows.
         loss = values[self.size] if values[self.size] > np.finfo(float).eps * len(values) * values[0] else 0.0
         kept = np.ones(self.size)
         if loss:
-            kept[self.spared :] = np.sqrt(1 - loss / values[self.spared : self.size])
+            kept[self.unshrunk :] = np.sqrt(1 - loss / values[self.unshrunk : self.size])
         mixing = (vectors[:, : self.size] * kept).T
         step = max(CHUNK // self.size, 1)
         for start in range(0, self.dimension, step):
@@ -83,6 +84,7 @@ class Sketch:
         self.error += loss
 
 
-def _descending(gram: Floats) -> tuple[Floats, Floats]:
+def descending(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of a symmetric matrix, largest first, and their eigenvectors."""
     values, vectors = np.linalg.eigh(gram)
     return values[::-1], vectors[:, ::-1]

@@ -1,1 +1,1 @@
-"""Finds how the units of a model's inputs differ from those that a nuisance was estimated in."""
+"""The units of a model's inputs, against those that a nuisance was estimated in."""

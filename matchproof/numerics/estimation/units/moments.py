@@ -37,10 +37,12 @@ def were_standardised(stored: Statistics, rows: Floats) -> bool:
     before = np.mean(np.square([stored.means, stored.scales, stored.shifts]).sum(axis=0))
     # A rare value is huge once standardised.
     size, centre = np.mean(np.square(rows.clip(-8, 8))), np.mean(np.square(rows.mean(axis=0).clip(-3, 3)))
-    return bool(0.4 < size < 1.5 and centre < 3 * size / len(rows) and before * FACTOR < size and _lost(stored, rows))
+    return bool(
+        0.4 < size < 1.5 and centre < 3 * size / len(rows) and before * FACTOR < size and _means_are_lost(stored, rows)
+    )
 
 
-def _lost(stored: Statistics, rows: Floats) -> bool:
+def _means_are_lost(stored: Statistics, rows: Floats) -> bool:
     """Whether the stored means are gone, or too small to tell. Added noise would have kept them."""
     size = float(np.linalg.norm(stored.means))
     return size * math.sqrt(len(rows)) < 6 or float(stored.means @ rows.mean(axis=0)) < size**2 / 2

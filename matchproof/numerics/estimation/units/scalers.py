@@ -10,18 +10,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from matchproof.numerics.arrays import Floats
+from matchproof.numerics.arrays import Floats, or_one, stride
 from matchproof.numerics.estimation.summaries.columns import LEVELS, Statistics
 
 # The most rows and columns that are scored.
 ROWS, COLUMNS = 48, 96
 # Minus the log of the prior odds: of standardising against no scaler, of a rarer scaler, and of an augmentation.
 STANDARD, RARER, AUGMENTED = 6.0, 8.0, 2.0
+# The distance between the quartiles of a normal distribution, in deviations.
+NORMAL_IQR = 1.35
 
 
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """x ↦ (x − centres) / scales. `cost` is minus the log of its prior odds against no scaler."""
+    """The map x ↦ (x − centres) / scales. `cost` is minus the log of its prior odds against no scaler."""
 
     name: str
     centres: Floats
@@ -30,7 +32,7 @@ class Scaler:
 
 
 def standard(stored: Statistics) -> Scaler:
-    return Scaler("standardised", stored.means, _or_one(stored.scales), STANDARD)
+    return Scaler("standardised", stored.means, or_one(stored.scales), STANDARD)
 
 
 def likeliest(stored: Statistics, rows: Floats, shape: tuple[int, ...]) -> Scaler | None:
@@ -41,8 +43,8 @@ def likeliest(stored: Statistics, rows: Floats, shape: tuple[int, ...]) -> Scale
     # Columns far from unit scale tell the most, so both extremes are always among those scored.
     varying = varying[np.argsort(stored.scales[stored.watched[varying]])]
     slots = varying[np.unique(np.linspace(0, len(varying) - 1, COLUMNS).round().astype(int))]
-    whole, chosen, rows = rows, stored.watched[slots], rows[:: -(-len(rows) // ROWS), slots]
-    part = stored.taken(chosen)
+    whole, chosen, rows = rows, stored.watched[slots], rows[:: stride(len(rows), ROWS), slots]
+    part = stored.at_columns(chosen)
     # No scaler leaves whole numbers whole.
     if (
         not any((values % 1).any() for values in (rows, part.lows, part.highs))
@@ -81,7 +83,7 @@ def quartiles(stored: Statistics) -> tuple[Floats, Floats, Floats]:
 
 
 def _candidates(stored: Statistics, shape: tuple[int, ...]) -> Iterator[Scaler]:
-    """Rows that may be scaled already are not offered the same scaler again."""
+    """The usual scalers, fitted to the stored rows, but for those that these may have been through already."""
     zeros, ones = np.zeros_like(stored.means), np.ones_like(stored.means)
     yield Scaler("centred", stored.means, ones)
     for factor in (255, 1 / 255):
@@ -92,29 +94,29 @@ def _candidates(stored: Statistics, shape: tuple[int, ...]) -> Iterator[Scaler]:
         groups["by channel"] = tuple(axis for axis in range(len(shape)) if axis != channel)
     if not looks_standardised(stored):
         yield standard(stored)
-        yield Scaler("divided by their deviations", zeros, _or_one(stored.scales))
+        yield Scaler("divided by their deviations", zeros, or_one(stored.scales))
         if len(stored.watched) == len(stored.means):
             first, middle, third = quartiles(stored)
-            yield Scaler("scaled by their quartiles", middle, _or_one(third - first), RARER + 2)
+            yield Scaler("scaled by their quartiles", middle, or_one(third - first), RARER + 2)
         for name, axes in groups.items():
             means = _pooled(stored.means, shape, axes)
             variances = _pooled(np.square(stored.scales) + np.square(stored.means - means), shape, axes)
-            yield Scaler(f"standardised {name}", means, _or_one(np.sqrt(variances)))
+            yield Scaler(f"standardised {name}", means, or_one(np.sqrt(variances)))
     whole = stored.lows.min() * ones, stored.highs.max() * ones
     for lows, highs in (whole, (stored.lows, stored.highs)):
         if not looks_bounded(stored):
-            yield Scaler("scaled to [0, 1]", lows, _or_one(highs - lows), STANDARD + 1)
+            yield Scaler("scaled to [0, 1]", lows, or_one(highs - lows), STANDARD + 1)
         if not looks_bounded(stored) and not looks_standardised(stored):
-            yield Scaler("scaled by their largest size", zeros, _or_one(np.maximum(highs, -lows)))
+            yield Scaler("scaled by their largest size", zeros, or_one(np.maximum(highs, -lows)))
         if not (looks_bounded(stored) and whole[0][0] < -0.3) and not looks_standardised(stored):
-            yield Scaler("scaled to [−1, 1]", (lows + highs) / 2, _or_one(highs - lows) / 2)
+            yield Scaler("scaled to [−1, 1]", (lows + highs) / 2, or_one(highs - lows) / 2)
 
 
 def _score(stored: Statistics, rows: Floats, scaler: Scaler | None) -> float:
     """The weighted log likelihood of the rows and the scaler, under the augmentation that suits them best."""
     predicted = stored if scaler is None else stored.rescaled(scaler.centres, scaler.scales)
     first, middle, third = quartiles(predicted)
-    bulk = np.where(third > first, np.minimum((third - first) / 1.35, predicted.scales), predicted.scales)
+    bulk = np.where(third > first, np.minimum((third - first) / NORMAL_IQR, predicted.scales), predicted.scales)
     # A kernel at each quantile, as wide as the gaps beside it, and a light one at each end.
     points = np.vstack([predicted.lows, predicted.quantiles, predicted.highs])
     masses = np.array([0.25, *np.ones(len(LEVELS)), 0.25])[:, None] * np.ones_like(points)
@@ -161,9 +163,5 @@ def _score(stored: Statistics, rows: Floats, scaler: Scaler | None) -> float:
 
 
 def _pooled(values: Floats, shape: tuple[int, ...], axes: tuple[int, ...]) -> Floats:
+    """For each entry of a sample of this shape, the mean of the values over these axes."""
     return np.broadcast_to(values.reshape(shape).mean(axis=axes, keepdims=True), shape).ravel()
-
-
-def _or_one(scales: Floats) -> Floats:
-    """Scalers leave a constant column's scale alone."""
-    return np.where(scales > 0, scales, 1.0)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from matchproof.errors import InputError
+from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.summaries.reservoir import Reservoir
@@ -26,7 +27,7 @@ def clean_sample(dimension: int) -> Reservoir:
 
 @dataclass(frozen=True, eq=False)
 class Wiener:
-    """With y = (x − mean)/scale, the filter takes scale·(damping·y + y·readout·patternsᵀ) away from x.
+    """The filter that takes scale·(damping·y + y·readout·patternsᵀ) away from x, with y = (x − mean)/scale.
 
     The last two have one column for each direction of Σ and, if Σ has a diagonal, one for each of C.
     """
@@ -44,23 +45,23 @@ class Wiener:
             raise InputError(f"the clean covariance needs at least 2 rows, and there is {clean.count} sample")
         if not clean.variance.any():
             raise InputError("every clean row is the same, so the filter would return that row; give varied rows")
-        spread = np.sqrt(clean.variance)
+        mean, spread = clean.totals.means, np.sqrt(clean.variance)
         noise = np.zeros(nuisance.dimension) if nuisance.diagonal is None else nuisance.diagonal
         factor = _without_rounding(nuisance.factor, spread)
         power = np.square(factor).sum(axis=1)
         noise = noise + _unseen_noise(clean.variance + noise, power)
         scale = np.sqrt(clean.variance + power + noise)
-        is_still = scale == 0
-        scale[is_still] = 1
+        is_constant = scale == 0
+        scale[is_constant] = 1
         unit = np.where(spread > 0, spread, np.inf)
-        signal, alpha, beta, gamma = shrunk_correlation((clean.rows - clean.mean) / unit, factor / unit[:, None])
+        signal, alpha, beta, gamma = shrunk_correlation((clean.rows - mean) / unit, factor / unit[:, None])
         signal *= (spread / scale)[:, None]
         # Σ(γC + βΣ + Σ)⁻¹ is 1/(1 + β) times Σ′(C + Σ′)⁻¹, for Σ′ = Σ·(1 + β)/γ.
         factor *= np.sqrt((1 + beta) / gamma) / scale[:, None]
         # y = Lz + Wn + e, where z and n are white and e has independent entries. The last two are partly signal.
         both, shift = np.hstack([signal, factor]), slice(signal.shape[1], None)
         del signal
-        independent = (alpha * clean.variance + noise) / scale**2 + is_still
+        independent = (alpha * clean.variance + noise) / scale**2 + is_constant
         damping = noise / scale**2 / independent
         # With U = [L W] and E = Cov e, the mean of (z, n) given y is (I + UᵀE⁻¹U)⁻¹UᵀE⁻¹y.
         both /= np.sqrt(independent)[:, None]
@@ -71,7 +72,15 @@ class Wiener:
         # What is taken away is Wn/(1 + β) + damping·(y − Lz − Wn).
         patterns = both[:, used] * (-damping * np.sqrt(independent))[:, None]
         patterns[:, patterns.shape[1] - factor.shape[1] :] += factor / (1 + beta)
-        return cls(clean.mean, scale, damping, readout, patterns)
+        return cls(mean, scale, damping, readout, patterns)
+
+    @classmethod
+    def of_rows(cls, nuisance: Nuisance, clean: Any) -> Wiener:
+        """The filter for a batch of clean rows that is in memory."""
+        sample = clean_sample(nuisance.dimension)
+        for rows in arrays.chunks(clean, "the clean rows"):
+            sample.add(rows)
+        return cls.of(nuisance, sample)
 
     def removed(self, x: Any) -> Any:
         """The filter's guess at the nuisance in each row. The fields and x may all be tensors instead."""

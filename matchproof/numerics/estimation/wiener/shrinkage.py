@@ -3,30 +3,10 @@
 import numpy as np
 
 from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.summaries.spectrum import FLOOR, principal_axes
 
+# The values that are tried for α, and for β/γ.
 _SHRINKAGES, _SHARES = np.geomspace(1e-4, 1, 41), np.append(0, np.geomspace(1e-4, 100, 61))
-# An eigenvalue below this share of the largest is rounding.
-_ROUNDING = 1e-10
-
-
-def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
-    """The eigenvalues of XᵀX that are not rounding, largest first, and its eigenvectors as columns.
-
-    It works on the shorter side of X, so wide rows never give a d×d matrix.
-    """
-    is_tall = len(rows) >= rows.shape[1]
-    values, vectors = np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
-    kept = np.flatnonzero(values > _ROUNDING * values.max(initial=0))[::-1]
-    values, vectors = values[kept], vectors[:, kept]
-    return values, vectors if is_tall else rows.T @ (vectors / np.sqrt(values))
-
-
-def principal_scores(rows: Floats) -> Floats:
-    """The rows in the coordinates of those eigenvectors."""
-    if len(rows) >= rows.shape[1]:
-        return rows @ principal_axes(rows)[1]
-    values, vectors = principal_axes(rows.T)
-    return vectors * np.sqrt(values)
 
 
 def shrunk_correlation(rows: Floats, directions: Floats) -> tuple[Floats, float, float, float]:
@@ -63,13 +43,13 @@ def shrunk_correlation(rows: Floats, directions: Floats) -> tuple[Floats, float,
     kept = int((variances > 0.01 * alpha).sum())
     axes = axes[:, :kept]
     axes *= np.sqrt(variances[:kept])
-    return axes, alpha, *_missed(readings, information)
+    return axes, alpha, *_missed_variance(readings, information)
 
 
-def _missed(readings: Floats, information: Floats) -> tuple[float, float]:
+def _missed_variance(readings: Floats, information: Floats) -> tuple[float, float]:
     """The likeliest β and γ, if each row of WᵀS⁻¹x has the covariance γK + βK², with K = WᵀS⁻¹W."""
     values, vectors = np.linalg.eigh(information)
-    kept = values > _ROUNDING * values.max(initial=0)
+    kept = values > FLOOR * values.max(initial=0)
     if not kept.any():
         return 0.0, 1.0
     values, seen = values[kept], np.square(readings @ vectors[:, kept]).mean(axis=0) / values[kept]
