@@ -37,7 +37,7 @@ class Domains(estimator.Domains):
     ) -> None:
         # Whoever has a module has loaded torch, and no one else should wait for it.
         if (torch := sys.modules.get("torch")) and isinstance(model, torch.nn.Module):
-            from matchproof.deep.predicting import outputs
+            from matchproof.deep.views.evaluation import outputs
 
             model = partial(outputs, model)
         super().__init__(model, rank=rank, keep=keep, level=level, seed=seed)

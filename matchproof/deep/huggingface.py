@@ -15,7 +15,7 @@ from matchproof.errors import InputError
 
 
 class MatchedTrainer(Trainer):  # type: ignore[misc]
-    """`options` holds the keywords of `Matched`. All other arguments are Trainer's.
+    """A Trainer with the penalty. `options` holds the keywords of `Matched`, and other arguments are its own.
 
     The logged `loss` is the task loss alone, and the penalty's figures are logged beside it.
     """

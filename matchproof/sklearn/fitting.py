@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,7 @@ def _from_pairs(estimator: Any, x: Floats, names: tuple[str, ...] | None, shifte
     after, rank = check_array(shifted, dtype=np.float64, input_name="X_shifted"), estimator.rank
     if after.shape != x.shape:
         raise InputError(f"X_shifted must pair with X row by row, but has shape {after.shape} against {x.shape}")
-    if rank is not None and not (isinstance(rank, int | np.integer) and 1 <= int(rank) <= min(x.shape)):
+    if rank is not None and not (isinstance(rank, Integral) and 1 <= int(rank) <= min(x.shape)):
         raise InputError(f"rank must be None or an integer from 1 to {min(x.shape)} for these pairs, not {rank!r}")
     require_pairs(x, after, names=("X", "X_shifted"))
     found = second_moment((after - x) * np.sqrt(weights / weights.mean())[:, None], estimator.rank, x, names)

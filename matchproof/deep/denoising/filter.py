@@ -5,30 +5,10 @@ from dataclasses import fields
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.forward.features import check_input, widened
-from matchproof.errors import InputError
+from matchproof.deep.forward.features import check_input, feature_axis, widened
 from matchproof.numerics.estimation.wiener.filter import Wiener
 
 _FIELDS = [field.name for field in fields(Wiener)]
-
-
-def feature_axis(x: Tensor, d: int, positions: str | None) -> int | None:
-    """The axis of x that holds the d features of each position, or None if they are one whole flattened row."""
-    if not positions or x.ndim < 3:
-        if x.shape[1:].numel() == d or x.shape == (d,):
-            return None
-        each = tuple(x.shape[1:])
-        remedy = "; if it acts on each position, pass positions='shared' or 'independent'"
-        raise InputError(
-            f"the nuisance has dimension {d}, but one row here has shape {each}"
-            + (remedy if len(each) > 1 and d in (each[0], each[-1]) else "; estimate it on rows of this shape")
-        )
-    # Images have their channels first, and sequences their features last.
-    if (axis := next((k for k in ((1, -1) if x.ndim > 3 else (-1, 1)) if x.shape[k] == d), None)) is None:
-        raise InputError(
-            f"the nuisance has dimension {d}, but a row of shape {tuple(x.shape[1:])} has no such features"
-        )
-    return axis
 
 
 def samples(x: Tensor, d: int, positions: str | None, mask: Tensor | None) -> tuple[Tensor, Tensor]:

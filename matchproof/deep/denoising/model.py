@@ -1,34 +1,33 @@
 """Mends a trained model with no labels and no training, by filtering the nuisance out of an input or a layer."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.denoising.filter import Filter, feature_axis, samples
+from matchproof.deep.denoising.filter import Filter, samples
 from matchproof.deep.forward import calls
 from matchproof.deep.forward.batches import batches
-from matchproof.deep.forward.calls import Call, Path
+from matchproof.deep.forward.calls import Call, Mask, Path
 from matchproof.deep.forward.copying import copied
-from matchproof.deep.forward.features import flattened, widened
+from matchproof.deep.forward.features import feature_axis, flattened, widened
 from matchproof.deep.forward.submodules import find_layer, named_layers, unwrapped
+from matchproof.deep.noise import require_nuisance
 from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.wiener.filter import Wiener, clean_sample
 
-Mask = str | Callable[..., Tensor] | None
-
 # The real positions of the pass that is under way, for the hook on a layer. Each thread has its own.
 _MASK: ContextVar[Tensor | None] = ContextVar("mask", default=None)
 
 
 class Denoised(nn.Module):
-    """`model` is a copy of the user's, and is called as that was. `filter` acts on one input or one layer's output."""
+    """A copy of the user's `model`, called as that was, with a `filter` on one input or one layer's output."""
 
     def __init__(self, model: nn.Module, filter: Filter, site: Path | nn.Module, mask: Mask) -> None:
         super().__init__()
@@ -46,7 +45,7 @@ class Denoised(nn.Module):
             for path, x in call.tensors().items():
                 if _named(path, self._names) == self._input:
                     return call.replaced({path: self.filter(x, mask)})(self.model)
-            raise InputError(f"the filter acts on the argument '{_spelled(self._input)}'; give it, as a tensor")
+            raise InputError(f"the filter acts on the argument '{_dotted(self._input)}'; give it, as a tensor")
         if not self.filter.positions:
             return call(self.model)
         token = _MASK.set(mask)
@@ -62,15 +61,14 @@ class Denoised(nn.Module):
 
 
 class _LayerHook:
-    """An object and not a closure, so that a copy of the model gets a hook on its own filter."""
+    """Filters a layer's output. It is no closure, so that a copy of the model gets a hook on its own filter."""
 
     def __init__(self, filter: Filter) -> None:
         self.filter = filter
 
     def __call__(self, layer: nn.Module, args: Any, output: Any) -> Any:
-        path, z = calls.first(output)
-        mended = self.filter(z, _MASK.get() if self.filter.positions else None)
-        return calls.mapped(lambda place, leaf: mended if place == path else leaf, output)
+        mask = _MASK.get() if self.filter.positions else None
+        return calls.with_first(output, lambda z: self.filter(z, mask))
 
 
 def denoised(
@@ -96,10 +94,7 @@ def denoised(
         if len(nuisance) != 1 or at is not None:
             raise InputError("one filter acts at one place: give one layer's nuisance, and name that layer once")
         ((at, nuisance),) = nuisance.items()
-    if not isinstance(nuisance, Nuisance):
-        raise InputError(f"expected a Nuisance, not {type(nuisance).__name__}; use Nuisance.from_factor(W)")
-    if positions not in (None, "shared", "independent"):
-        raise InputError(f"positions must be None, 'shared' or 'independent', not {positions!r}")
+    require_nuisance(nuisance, positions)
     layers, d = named_layers(model), nuisance.dimension
     if isinstance(at, nn.Module):
         find_layer(model, at)
@@ -111,7 +106,7 @@ def denoised(
             for call, count, _ in batches(own, clean_inputs):
                 site, x = _input(own, call, at, d, positions) if layer is None else (layer, _output(own, call, layer))
                 flattened(x, count)
-                for rows in _rows(x, d, positions, call.mask(mask) if positions else None):
+                for rows in _filtered_rows(x, d, positions, call.mask(mask) if positions else None):
                     sample.add(arrays.floats(rows, "what the filter reads of clean_inputs", first_row=sample.count))
         if layer is None:
             nuisance = nuisance.in_column_order(arrays.column_names(clean_inputs), "clean_inputs")
@@ -119,7 +114,8 @@ def denoised(
         return Denoised(own, Filter(Wiener.of(nuisance, sample), x, positions), site, mask)
 
 
-def _rows(x: Tensor, d: int, positions: str | None, mask: Tensor | None) -> Iterator[Tensor]:
+def _filtered_rows(x: Tensor, d: int, positions: str | None, mask: Tensor | None) -> Iterator[Tensor]:
+    """What the filter reads at the real positions of x, a span at a time."""
     for span in arrays.spans(x):
         values, real = samples(widened(x[span]), d, positions, None if mask is None else mask[span])
         yield values[real]
@@ -133,7 +129,7 @@ def _input(model: nn.Module, call: Call, at: str | None, d: int, positions: str 
     if not found:
         known = [name for name in reversed(named_layers(model)) if name][:8]
         raise InputError(
-            f"the model has no layer or input '{at}'; its inputs are {list(map(_spelled, every))}, and its layers "
+            f"the model has no layer or input '{at}'; its inputs are {list(map(_dotted, every))}, and its layers "
             f"include {known}"
         )
     fitting, refusals = {}, []
@@ -145,7 +141,7 @@ def _input(model: nn.Module, call: Call, at: str | None, d: int, positions: str 
             except InputError as error:
                 refusals.append(error)
     if len(fitting) > 1:
-        raise InputError(f"the nuisance fits several inputs, {list(map(_spelled, fitting))}; name one with `at`")
+        raise InputError(f"the nuisance fits several inputs, {list(map(_dotted, fitting))}; name one with `at`")
     if fitting:
         return next(iter(fitting.items()))
     if refusals:
@@ -165,7 +161,7 @@ def _output(model: nn.Module, call: Call, layer: nn.Module) -> Tensor:
     # Copies, since the model may change an input, or the layer's output, in place.
     with layer.register_forward_hook(lambda _, args, output: found.append(calls.first(output)[1].clone())):
         try:
-            call.changed(lambda _, leaf: leaf.clone() if isinstance(leaf, Tensor) else leaf)(model)
+            call.cloned()(model)
         except (RuntimeError, TypeError) as error:
             raise InputError(f"the model fails on clean_inputs: {str(error).strip().splitlines()[0]}") from error
     if len(found) != 1:
@@ -188,5 +184,5 @@ def _named(path: Path, names: list[str]) -> Path:
     return (names[key] if not is_keyword and key < len(names) else key, *rest)
 
 
-def _spelled(path: Path) -> str:
+def _dotted(path: Path) -> str:
     return ".".join(map(str, path))

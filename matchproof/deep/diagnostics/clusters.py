@@ -1,4 +1,4 @@
-"""Eq. 7 on embeddings: the spread within groups over the distance between their centroids, with jackknife errors."""
+"""The spread within groups of embeddings over the distance between their centroids, with jackknife errors."""
 
 import hashlib
 import math
@@ -40,7 +40,7 @@ class Sample:
 
 
 def _distance_sums(rows: Floats) -> Floats:
-    """From each row to all the others."""
+    """Each row's summed distance to the others."""
     return np.concatenate([cdist(part, rows).sum(axis=1) for part in np.array_split(rows, len(rows) // 256 + 1)])
 
 
@@ -51,17 +51,17 @@ def _parts(groups: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
     return spreads, centroids, _distance_sums(centroids)
 
 
-def _undecided(within: float) -> Interval:
+def _without_distance(within: float) -> Interval:
     return relative(math.inf if within > _COLLAPSED else math.nan, 0, 0)
 
 
 def over_members(groups: Sequence[Floats]) -> Interval:
-    """The groups are fixed and their members are drawn, as with classes."""
+    """The ratio, with its interval if the groups are fixed and their members are drawn, as with classes."""
     spreads, centroids, apart = _parts(groups)
     count = len(groups)
     within, between = float(spreads.mean()), float(apart.mean()) / (count - 1)
     if between < _COLLAPSED:
-        return _undecided(within)
+        return _without_distance(within)
     if min(map(len, groups)) < 3:
         return relative(within / between, 0, 0)
     variance = bias = 0.0
@@ -82,12 +82,12 @@ def over_members(groups: Sequence[Floats]) -> Interval:
 
 
 def over_groups(groups: Sequence[Floats]) -> Interval:
-    """The groups are drawn, each with all its members, as with prompts and their rewrites."""
+    """The ratio, with its interval if whole groups are drawn, as with prompts and their rewrites."""
     spreads, _, apart = _parts(groups)
     count = len(groups)
     within, between = float(spreads.mean()), float(apart.mean()) / (count - 1)
     if between < _COLLAPSED:
-        return _undecided(within)
+        return _without_distance(within)
     if count < 3:
         return relative(within / between, 0, 0)
     inside = (spreads.sum() - spreads) / (count - 1)

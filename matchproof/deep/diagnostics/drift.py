@@ -8,12 +8,11 @@ import torch
 from torch import nn
 
 from matchproof.deep.diagnostics.moments import Moments
-from matchproof.deep.diagnostics.passes import Mask, Passes, Watch
-from matchproof.deep.diagnostics.probes import Probes, noise_of, table
-from matchproof.deep.forward.batches import batches
-from matchproof.deep.forward.calls import Choice
-from matchproof.deep.forward.submodules import find_layer
-from matchproof.deep.views.evaluation import evaluating
+from matchproof.deep.diagnostics.passes import Setup, passes_over
+from matchproof.deep.diagnostics.probes import Probes, table
+from matchproof.deep.forward.calls import Choice, Mask
+from matchproof.deep.forward.submodules import find_layer, require_module, unwrapped
+from matchproof.deep.noise import Noise
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.statistics import Interval
@@ -52,7 +51,7 @@ def trajectory_tdi(  # type: ignore[misc]
     mask: Mask = None,
     interval: bool = False,
 ) -> float | Interval:
-    """Eq. 5: the mean over layers of E‖φ(x + δ) − φ(x)‖² / E‖φ(x)‖², with δ ~ N(0, σ²I).
+    """The mean over layers of E‖φ(x + δ) − φ(x)‖² / E‖φ(x)‖², with δ ~ N(0, σ²I).
 
     `layers` are names from `named_modules()`. By default they are the children of a Sequential, and otherwise
     the output alone. The value scales as σ², so compare at one σ or divide by σ².
@@ -60,13 +59,12 @@ def trajectory_tdi(  # type: ignore[misc]
     source, moments = Probes(probes, seed, sigma), Moments()
     if layers and output is not None:
         raise InputError("layers and output both say what to read; leave one out")
-    with evaluating(encoder, widen=True) as model:
-        chosen = [find_layer(model, name) for name in ([layers] if isinstance(layers, str) else layers or ())]
-        if not chosen and output is None and isinstance(model, nn.Sequential):
-            chosen = list(model)
-        watch = Watch(at, output, mask, chosen)
-        for call, count, _ in batches(model, x):
-            passes = Passes(model, call, count, watch)
+    require_module(encoder)
+    chosen = [find_layer(encoder, name) for name in ([layers] if isinstance(layers, str) else layers or ())]
+    if not chosen and output is None and isinstance(model := unwrapped(encoder), nn.Sequential):
+        chosen = list(model)
+    with passes_over(encoder, x, Setup(at, output, mask, chosen)) as each_batch:
+        for passes in each_batch:
             if moments.count and len(moments.mean) != 2 * len(passes.clean):
                 raise InputError("the chosen layers run more often on some batches than on others; choose others")
             moved = torch.zeros(())
@@ -92,19 +90,16 @@ def directional_drift(
     mask: Mask = None,
     positions: str | None = None,
 ) -> DirectionalDrift:
-    """Eqs. 8 and 9, with every probe scaled to the length σ√d, so that the two sides have equal power."""
-    source, noise, moments = Probes(probes, seed, sigma), noise_of(nuisance, positions), Moments()
+    """The drift inside and outside the nuisance's span. Every probe has the length σ√d, so both have equal power."""
+    source, noise, moments = Probes(probes, seed, sigma), Noise(nuisance, positions=positions), Moments()
     frame = torch.tensor(nuisance.basis())
     d, rank = frame.shape
     if not 0 < rank < d:
         raise InputError(f"D_N/D_S needs a nuisance of rank from 1 to {d - 1}, but this one has rank {rank}")
-    watch = Watch(at, output, mask)
-    with evaluating(encoder, widen=True) as model:
-        for call, count, _ in batches(model, x):
-            passes = Passes(model, call, count, watch)
+    with passes_over(encoder, x, Setup(at, output, mask)) as each_batch:
+        for passes in each_batch:
             site, totals = passes.site, [torch.zeros(()), torch.zeros(())]
-            noise.check(site)
-            basis, (shape, axis) = frame.to(site), noise.layout(site)
+            basis, (shape, axis) = frame.to(site), noise.check(site)
             for _ in range(probes):
                 z = source.white(site, (*shape, d))
                 inside = z @ basis @ basis.T

@@ -8,12 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from matchproof.deep.diagnostics.moments import Moments
-from matchproof.deep.diagnostics.passes import Mask, Passes, Watch
-from matchproof.deep.diagnostics.probes import Probes, noise_of, table
-from matchproof.deep.forward.batches import batches
-from matchproof.deep.forward.calls import Choice
+from matchproof.deep.diagnostics.passes import Passes, Setup, passes_over
+from matchproof.deep.diagnostics.probes import Probes, table
+from matchproof.deep.forward.calls import Choice, Mask
+from matchproof.deep.forward.submodules import without_cudnn
 from matchproof.deep.noise import Noise
-from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.statistics import Interval
@@ -21,7 +20,7 @@ from matchproof.numerics.statistics import Interval
 
 @dataclass(frozen=True)
 class DeploymentDrift:
-    """D_Q (Eq. 2) and its linearisation (Eq. 3). The penalty sees only the second.
+    """The drift under the whole nuisance, and its linearisation. The penalty sees only the second.
 
     `intervals` has one for each of "actual", "linearised" and "ratio".
     """
@@ -36,12 +35,8 @@ def _gradients(passes: Passes, probes: int, source: Probes) -> Iterator[Tensor]:
     """Vectors g = Jᵀu with Σ ggᵀ = JᵀJ: exactly if the output has at most `probes` entries, and else on average."""
     shift = torch.zeros_like(passes.site, requires_grad=True)
     # cuDNN's recurrent layers have no backward pass in evaluation mode.
-    cudnn, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
-    try:
-        with torch.enable_grad():
-            (z,) = passes.moved(shift)
-    finally:
-        torch.backends.cudnn.enabled = cudnn
+    with without_cudnn(), torch.enable_grad():
+        (z,) = passes.moved(shift)
     width = z.shape[1]
     for k in range(min(width, probes)):
         signs = source.white(z).sign()
@@ -79,11 +74,10 @@ def jacobian_norm(
 ) -> Interval:
     """The root mean square of ‖J(x)‖_F. Each probe costs one backward pass."""
     source, moments = Probes(probes, seed), Moments()
-    watch = Watch(at, output, mask)
-    with evaluating(encoder, widen=True) as model:
-        for call, count, _ in batches(model, x):
-            gradients = _gradients(Passes(model, call, count, watch), probes, source)
-            moments.add(table([g.reshape(count, -1).square().sum(1) for g in gradients]).sum(1, keepdims=True))
+    with passes_over(encoder, x, Setup(at, output, mask)) as each_batch:
+        for passes in each_batch:
+            gradients = _gradients(passes, probes, source)
+            moments.add(table([g.reshape(len(g), -1).square().sum(1) for g in gradients]).sum(1, keepdims=True))
     square = moments.column(0)
     return Interval(square.mean**0.5, square.low**0.5, square.high**0.5)
 
@@ -101,11 +95,9 @@ def deployment_drift(
     positions: str | None = None,
 ) -> DeploymentDrift:
     """E‖φ(x + n) − φ(x)‖² for n ~ N(0, Σ) at its full size, and E tr(JᵀJΣ). Their ratio is 1 for a linear encoder."""
-    source, noise, moments = Probes(probes, seed), noise_of(nuisance, positions), Moments()
-    watch = Watch(at, output, mask)
-    with evaluating(encoder, widen=True) as model:
-        for call, count, _ in batches(model, x):
-            passes = Passes(model, call, count, watch)
+    source, noise, moments = Probes(probes, seed), Noise(nuisance, positions=positions), Moments()
+    with passes_over(encoder, x, Setup(at, output, mask)) as each_batch:
+        for passes in each_batch:
             moves = (passes.moved(source.along(noise, passes.site))[0] - passes.clean[0] for _ in range(probes))
             actual = torch.stack([move.square().sum(1) for move in moves]).mean(0)
             linearised = torch.stack([_power(noise, g) for g in _gradients(passes, probes, source)]).sum(0)

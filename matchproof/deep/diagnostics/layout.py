@@ -10,21 +10,21 @@ import torch
 from torch import Tensor, nn
 
 from matchproof.deep.diagnostics import clusters
-from matchproof.deep.diagnostics.passes import Mask
 from matchproof.deep.forward import calls
 from matchproof.deep.forward.batches import batches
-from matchproof.deep.forward.calls import Choice
+from matchproof.deep.forward.calls import Choice, Mask
 from matchproof.deep.forward.features import at_real_positions, flattened, widened
 from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.statistics import Interval
 
+# The most inputs that are sampled of one group, and the most prompts. Pairwise distances cost their square.
 MEMBERS, PROMPTS = 200, 2000
 
 
 def _embeddings(parts: list[Tensor], mask: Tensor | None, count: int) -> Floats:
-    """Unit rows. Under a mask, a sequence is averaged over its real positions."""
+    """The output as rows of unit length. Under a mask, a sequence is averaged over its real positions."""
     pooled = []
     for z in map(widened, parts):
         if mask is not None and z.ndim > 2 and z.shape[:2] == mask.shape:
@@ -36,7 +36,7 @@ def _embeddings(parts: list[Tensor], mask: Tensor | None, count: int) -> Floats:
     return nn.functional.normalize(rows, dim=1, eps=1e-300).numpy()
 
 
-def _plain(labels: Any) -> list[Any]:
+def _label_list(labels: Any) -> list[Any]:
     values = labels.tolist() if hasattr(labels, "tolist") else list(labels) if isinstance(labels, Iterable) else labels
     if not isinstance(values, list):
         raise InputError(f"the labels must be a sequence with one for each input, not {labels!r:.40}")
@@ -50,17 +50,18 @@ def _plain(labels: Any) -> list[Any]:
 def _groups(
     encoder: nn.Module, x: Any, labels: Any, output: Choice, mask: Mask, sample: clusters.Sample, what: str
 ) -> list[Floats]:
+    """The sampled embeddings of each label that has at least two."""
     key = labels if isinstance(labels, str) else None
-    given = None if labels is None or key else iter(_plain(labels))
+    given = None if labels is None or key else iter(_label_list(labels))
     widths: set[int] = set()
     with evaluating(encoder, widen=False) as model:
         for call, count, own in batches(model, x, key):
             if given is None and own is None:
                 raise InputError(f"the {what} are missing: pass them after the inputs, or use (inputs, labels) batches")
-            names = _plain(own) if given is None else list(islice(given, count))
+            names = _label_list(own) if given is None else list(islice(given, count))
             if len(names) != count:
                 raise InputError(f"a batch of {count} inputs has {len(names)} labels; each input needs one")
-            result = call.changed(lambda _, leaf: leaf.clone() if isinstance(leaf, Tensor) else leaf)(model)
+            result = call.cloned()(model)
             rows = _embeddings(calls.representation(result, output), call.mask(mask), count)
             if len(widths := widths | {rows.shape[1]}) > 1:
                 raise InputError("the embeddings differ in width between batches; pool them with output= or mask=")
@@ -77,7 +78,7 @@ def _groups(
 def class_layout_tdi(
     encoder: nn.Module, x: Any, labels: Any = None, *, seed: int = 0, output: Choice = None, mask: Mask = None
 ) -> Interval:
-    """Eq. 7: the mean distance within a class over the mean distance between class centroids, on unit embeddings.
+    """The mean distance within a class over the mean distance between class centroids, on unit embeddings.
 
     `labels` is a sequence or a key of the batches; without it the batches' own labels are used. Up to 200 inputs of
     each class are sampled, classes weigh equally, and a class of one input is left out.
@@ -89,7 +90,7 @@ def class_layout_tdi(
 def style_tdi(
     encoder: nn.Module, x: Any, prompts: Any = None, *, seed: int = 0, output: Choice = None, mask: Mask = None
 ) -> Interval:
-    """§6.5: Eq. 7 with the rewrites of one prompt as a class. `prompts` says which prompt each input rewrites.
+    """`class_layout_tdi` with the rewrites of one prompt as a class. `prompts` says which each input rewrites.
 
     Up to 2,000 prompts are sampled. The interval is over prompts, for these styles.
     """

@@ -34,7 +34,7 @@ class Moments:
         self.count, self.mean = total, self.mean + gap * (len(rows) / total)
 
     def _of(self, value: float, gradient: Floats) -> Interval:
-        """The delta method."""
+        """The interval of a function of the means, from its value and its gradient, by the delta method."""
         variance = gradient @ self.scatter @ gradient / (max(self.count - 1, 1) * self.count)
         return relative(float(value), math.sqrt(max(float(variance), 0)), self.count)
 
@@ -42,7 +42,7 @@ class Moments:
         return self._of(self.mean[k], np.eye(len(self.mean))[k])
 
     def ratio(self) -> Interval:
-        """The first half of the columns over the second half, mean by mean, averaged."""
+        """The mean ratio of the first half of the columns to the second half, with its interval."""
         above, below = np.split(self.mean, 2)
         if not below.all():
             return relative(math.inf if above.any() else math.nan, 0, self.count)

@@ -9,7 +9,6 @@ from torch import Tensor
 from matchproof.deep.noise import Noise
 from matchproof.errors import InputError
 from matchproof.numerics.arrays import Floats
-from matchproof.numerics.estimation.nuisance import Nuisance
 
 
 class Probes:
@@ -23,14 +22,6 @@ class Probes:
 
     def along(self, noise: Noise, like: Tensor) -> Tensor:
         return noise(torch.empty(like.shape), self.generator).to(like)
-
-
-def noise_of(nuisance: Nuisance, positions: str | None) -> Noise:
-    if not isinstance(nuisance, Nuisance):
-        raise InputError(f"expected a Nuisance, not {type(nuisance).__name__}; use Nuisance.from_factor(W)")
-    if positions not in (None, "shared", "independent"):
-        raise InputError(f"positions must be None, 'shared' or 'independent', not {positions!r}")
-    return Noise(nuisance, positions=positions)
 
 
 def table(columns: list[Tensor]) -> Floats:

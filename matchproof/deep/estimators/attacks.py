@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from matchproof.deep.forward import calls
 from matchproof.deep.forward.batches import batches
 from matchproof.deep.forward.features import check_input, widened
+from matchproof.deep.forward.submodules import without_cudnn
 from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
@@ -52,8 +53,7 @@ class Gradients(Estimator):
         with evaluating(self.model, widen=True) as model, torch.enable_grad(), ExitStack() as stack:
             if any(isinstance(module, nn.RNNBase) for module in model.modules()):
                 # cuDNN's recurrent layers have no backward pass in evaluation mode.
-                stack.callback(setattr, torch.backends.cudnn, "enabled", torch.backends.cudnn.enabled)
-                torch.backends.cudnn.enabled = False
+                stack.enter_context(without_cudnn())
             start = 0
             for call, count, _ in batches(model, x):
                 check_input(part := call.args[0])

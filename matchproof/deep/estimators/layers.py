@@ -70,7 +70,7 @@ class LayerGrams:
         return {name: estimator.summary for name, estimator in self._each.items()}
 
     def update(self, source: Any, target: Any, *, source_labels: Any = None, target_labels: Any = None) -> Self:
-        """Without labels the rows are paired. With them, each target is paired with a source of its class.
+        """Adds a batch of each domain. Without labels the rows are paired, and with them each is paired by class.
 
         A batch is a tensor, a dict of the model's arguments, or a pair of either and its labels.
         """
@@ -102,24 +102,25 @@ class LayerGrams:
         if not isinstance(theirs, Mapping) or set(theirs) != set(self._each):
             raise InputError(f"merge takes another LayerGrams of the layers {list(self._each)}, or its summary")
         for name, estimator in self._each.items():
-            with _at(name):
+            with _naming_layer(name):
                 estimator.merge(theirs[name])
         return self
 
     def nuisance(self) -> dict[str, Nuisance]:
-        """By layer, as `Penalty` takes it."""
+        """Each layer's nuisance by its name, as `Penalty` takes them."""
         found = {}
         for name, estimator in self._each.items():
-            with _at(name):
+            with _naming_layer(name):
                 found[name] = estimator._estimate(self.rank, strict=False)
         return found
 
     def _features(self, batch: Any, labels: Any) -> tuple[dict[str, Tensor], NDArray[Any] | None]:
+        """Each layer's output on the batch, and the labels, if any are given or the batch holds them."""
         found: dict[str, list[Tensor]] = {name: [] for name in self.layers}
         carried = []
 
         def keep(name: str, module: nn.Module, args: Any, output: Any) -> None:
-            with _at(name):
+            with _naming_layer(name):
                 z = widened(calls.first(output)[1])
                 flattened(z, count)
             z = _pooled(z, mask) if self.pooled else at_real_positions(z, mask)
@@ -132,7 +133,7 @@ class LayerGrams:
             whole = [batch] if isinstance(batch, list | tuple) else batch
             for passes, (call, count, tags) in enumerate(batches(model, whole), 1):
                 mask = call.mask(None)
-                call.changed(lambda _, leaf: leaf.clone() if isinstance(leaf, Tensor) else leaf)(model)
+                call.cloned()(model)
                 carried.append(arrays.tags(tags, count, "labels") if np.ndim(tags) == 1 else None)
                 for name, outputs in found.items():
                     if len(outputs) != passes:
@@ -146,7 +147,7 @@ class LayerGrams:
 
 
 def _pooled(z: Tensor, mask: Tensor | None) -> Tensor:
-    """Images have their channels first, and sequences their features last."""
+    """The mean over positions. Images have their channels first, and sequences their features last."""
     if z.ndim != 3:
         return z.flatten(2).mean(2) if z.ndim > 3 else z
     real = at_real_positions(torch.ones_like(z[..., :1]), mask)
@@ -154,7 +155,7 @@ def _pooled(z: Tensor, mask: Tensor | None) -> Tensor:
 
 
 def _pairs(ours: NDArray[Any] | None, theirs: NDArray[Any] | None, n: int, m: int) -> tuple[list[int], list[int]]:
-    """The k-th source of a class goes with its k-th target. No sample is used twice."""
+    """The places of paired sources and targets. The k-th of a class goes with its k-th, and none is used twice."""
     if ours is None or theirs is None:
         if n != m:
             raise InputError(f"{n} sources and {m} targets cannot be paired; give labels to align them by class")
@@ -167,7 +168,7 @@ def _pairs(ours: NDArray[Any] | None, theirs: NDArray[Any] | None, n: int, m: in
 
 
 @contextmanager
-def _at(name: str) -> Iterator[None]:
+def _naming_layer(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

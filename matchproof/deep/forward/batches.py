@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 from matchproof.deep.forward.calls import Call, Path
 from matchproof.errors import InputError
 
+# The most rows in one pass.
 ROWS = 512
 _LABEL_KEYS = ("labels", "label")
 
@@ -28,7 +29,7 @@ def _required(parameters: list[inspect.Parameter]) -> list[str]:
 
 
 def _call(inputs: Any, parameters: list[inspect.Parameter], label: str | None) -> tuple[Call, Any]:
-    """A dict is spread over the encoder's keywords, unless the encoder takes it whole."""
+    """The call for these inputs, and any labels in them. A dict is spread over keywords, unless it is taken whole."""
     required = _required(parameters)
     if not isinstance(inputs, Mapping):
         spread = isinstance(inputs, list | tuple) and (len(parameters) > 1 or not required)
@@ -45,8 +46,11 @@ def _call(inputs: Any, parameters: list[inspect.Parameter], label: str | None) -
     return Call((), kept), inputs.get(key)
 
 
-def _read(batch: Any, parameters: list[inspect.Parameter], label: str | None) -> tuple[Call, Any]:
-    """A tuple holds the encoder's required arguments, or one tuple or dict of arguments, and then the labels."""
+def _call_and_labels(batch: Any, parameters: list[inspect.Parameter], label: str | None) -> tuple[Call, Any]:
+    """The call and the labels of a batch.
+
+    A tuple holds the encoder's required arguments, or one tuple or dict of arguments, and then the labels.
+    """
     if isinstance(batch, Call):
         return batch, None
     if not isinstance(batch, list | tuple) or not batch:
@@ -58,7 +62,8 @@ def _read(batch: Any, parameters: list[inspect.Parameter], label: str | None) ->
     return call, batch[taken] if len(batch) > taken else labels
 
 
-def _stream(data: Any, parameters: list[inspect.Parameter]) -> Iterable[Any]:
+def _each_batch(data: Any, parameters: list[inspect.Parameter]) -> Iterable[Any]:
+    """The batches of the data, which may be just one."""
     if isinstance(data, Dataset) and not isinstance(data, Iterable):
         return DataLoader(data, ROWS)
     if isinstance(data, tuple):
@@ -93,8 +98,8 @@ def batches(
         # Lengths stay where they are, since packing needs them on the host.
         return leaf.to(device=device) if leaf.ndim > 1 else leaf
 
-    for batch in _stream(data, parameters):
-        call, labels = _read(batch, parameters, label)
+    for batch in _each_batch(data, parameters):
+        call, labels = _call_and_labels(batch, parameters, label)
         call = call.changed(lambda _, leaf: _tensor(leaf))
         count = next((len(tensor) for tensor in call.tensors().values() if tensor.ndim), None)
         if count is None:
@@ -102,11 +107,8 @@ def batches(
         for start in range(0, count, ROWS):
             rows = slice(start, min(start + ROWS, count))
             part = call.rows(rows, count) if count > ROWS else call
-            yield (
-                part.changed(placed),
-                rows.stop - start,
-                labels[rows] if labels is not None and count > ROWS else labels,
-            )
+            own_labels = labels[rows] if labels is not None and count > ROWS else labels
+            yield part.changed(placed), rows.stop - start, own_labels
             seen += rows.stop - start
     if not seen:
         raise InputError("the data is empty; a generator that was already used once must be made again")

@@ -1,4 +1,4 @@
-"""Finds the tensors in what a module takes and returns, and the layers inside it."""
+"""Finds and replaces the tensors in what a module takes and returns."""
 
 import copy
 import dataclasses
@@ -11,15 +11,19 @@ from torch.nn.utils.rnn import PackedSequence
 
 from matchproof.errors import InputError
 
+# The keys and positions that lead to a leaf of nested containers.
 Path = tuple[Any, ...]
 # A key or a position in a module's output, or a function of it.
 Choice = str | int | Callable[[Any], Tensor] | None
+# The name of the argument that marks the real positions, or a function of the arguments.
+Mask = str | Callable[..., Tensor] | None
 
 # Arguments that mark padding, and whether True means a real position.
 _MASKS = {"attention_mask": True, "src_key_padding_mask": False, "key_padding_mask": False}
 
 
 def _items(tree: Any) -> list[tuple[Any, Any]]:
+    """The keys and the branches of a container. A leaf has none."""
     if type(tree) is tuple:
         return list(enumerate(tree))
     if type(tree) is dict:
@@ -36,6 +40,7 @@ def _items(tree: Any) -> list[tuple[Any, Any]]:
 
 
 def tensors(tree: Any, path: Path = ()) -> Iterator[tuple[Path, Tensor]]:
+    """Each tensor in nested containers, with its path."""
     if isinstance(tree, Tensor):
         yield path, tree
         return
@@ -76,6 +81,7 @@ class Call:
         return module(*self.args, **self.kwargs)
 
     def tensors(self) -> dict[Path, Tensor]:
+        """Each tensor by its path, which starts with 0 for a positional argument and 1 for a keyword."""
         found = dict(tensors(self.args, (0,)))
         return found | dict(tensors(self.kwargs, (1,))) if self.kwargs else found
 
@@ -86,6 +92,10 @@ class Call:
     def replaced(self, new: Mapping[Path, Tensor]) -> "Call":
         return self.changed(lambda path, leaf: new.get(path, leaf)) if new else self
 
+    def cloned(self) -> "Call":
+        """The call with copies of its tensors, for a model that may change them in place."""
+        return self.changed(lambda _, leaf: leaf.clone() if isinstance(leaf, Tensor) else leaf)
+
     def rows(self, rows: slice, count: int) -> "Call":
         """These rows of whatever has one row for each of the `count` inputs."""
 
@@ -95,7 +105,7 @@ class Call:
 
         return self.changed(cut)
 
-    def mask(self, given: str | Callable[..., Tensor] | None) -> Tensor | None:
+    def mask(self, given: Mask) -> Tensor | None:
         """True at the real positions of padded sequences, with shape (batch, positions)."""
         if callable(given):
             return self(given).bool()
@@ -112,6 +122,12 @@ def first(output: Any) -> tuple[Path, Tensor]:
         if tensor.is_floating_point() and tensor.ndim:
             return path, tensor
     raise InputError(f"expected a floating-point tensor with a row for each input, not this {type(output).__name__}")
+
+
+def with_first(output: Any, change: Callable[[Tensor], Tensor]) -> Any:
+    """A layer's output, with its main tensor changed."""
+    place = first(output)[0]
+    return mapped(lambda path, leaf: change(leaf) if path == place else leaf, output)
 
 
 def representation(output: Any, choice: Choice = None) -> list[Tensor]:

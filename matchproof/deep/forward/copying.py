@@ -11,8 +11,9 @@ from matchproof.errors import InputError
 
 
 class _Detaching(TorchFunctionMode):
-    """torch refuses to copy a tensor that was computed from parameters, such as the weight that `weight_norm`,
-    `spectral_norm` and `prune` keep on a layer. They compute it anew in each pass, so its values will do.
+    """Copies a tensor that was computed from parameters by its values, where torch would refuse.
+
+    `weight_norm`, `spectral_norm` and `prune` keep such a weight on a layer, and compute it anew in each pass.
     """
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:

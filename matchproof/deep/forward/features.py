@@ -1,5 +1,6 @@
 """Checks and reshapes the tensors that a network takes and returns."""
 
+import math
 from typing import Any
 
 import torch
@@ -8,7 +9,8 @@ from torch import Tensor
 from matchproof.errors import InputError
 
 
-def check_input(x: Any, dimension: int | None = None) -> None:
+def check_input(x: Any) -> None:
+    """Raises InputError unless x is a dense batch that can be displaced."""
     if not isinstance(x, Tensor) or not x.is_floating_point():
         found = x.dtype if isinstance(x, Tensor) else type(x).__name__
         raise InputError(f"the input must be a floating-point tensor, not {found}; for tokens, pass their embeddings")
@@ -17,17 +19,41 @@ def check_input(x: Any, dimension: int | None = None) -> None:
         raise InputError(f"the input is {kind}, but a displaced input is dense; {remedy}")
     if x.ndim < 2 or not len(x):
         raise InputError(f"the input must be a non-empty batch, of shape (batch, ...), not {tuple(x.shape)}")
-    if dimension is not None and x[0].numel() != dimension:
-        raise InputError(f"the nuisance has dimension {dimension}, but one flattened input has {x[0].numel()} entries")
+
+
+def has_features(x: Tensor, d: int, positions: str | None) -> bool:
+    """Whether each row of x has d entries or, with `positions`, d features at each position."""
+    return d in (x.shape[1], x.shape[-1]) if positions and x.ndim > 2 else x.shape[1:].numel() == d
+
+
+def feature_axis(x: Tensor, d: int, positions: str | None) -> int | None:
+    """The axis of x that holds the d features of each position, or None if they are one whole flattened row."""
+    is_by_position = positions and x.ndim > 2
+    if has_features(x, d, positions) or x.shape == (d,):
+        # Images have their channels first, and sequences their features last.
+        preferred, other = (1, -1) if x.ndim > 3 else (-1, 1)
+        return None if not is_by_position else preferred if x.shape[preferred] == d else other
+    each = tuple(x.shape[1:])
+    if is_by_position:
+        raise InputError(f"the nuisance has dimension {d}, but a row of shape {each} has no such features")
+    remedy = "if it acts on each position, pass positions='shared' or 'independent'"
+    raise InputError(
+        f"the nuisance has dimension {d}, but one row here has shape {each}, so one flattened input has "
+        f"{math.prod(each)} entries; {remedy if d in each[:1] + each[-1:] else 'estimate it on rows of this shape'}"
+    )
+
+
+def is_autocast(device_type: str) -> bool:
+    return torch.amp.is_autocast_available(device_type) and torch.is_autocast_enabled(device_type)
 
 
 def widened(z: Tensor) -> Tensor:
-    """In at least single precision."""
+    """The tensor in at least single precision."""
     return z.to(torch.promote_types(z.dtype, torch.float32))
 
 
 def flattened(z: Any, count: int) -> Tensor:
-    """One row for each input, in at least single precision."""
+    """The output with one row for each of `count` inputs, in at least single precision."""
     if not isinstance(z, Tensor) or z.ndim == 0 or len(z) != count:
         found = f"shape {tuple(z.shape)}" if isinstance(z, Tensor) else f"a {type(z).__name__}"
         raise InputError(f"the encoder must return one tensor with a row for each of the {count} inputs, not {found}")
@@ -35,7 +61,7 @@ def flattened(z: Any, count: int) -> Tensor:
 
 
 def at_real_positions(x: Tensor, mask: Tensor | None) -> Tensor:
-    """Zero at padding, if x has the mask's positions."""
+    """x with zeros at the padding, if it has the mask's positions."""
     if mask is None or x.ndim < 3 or x.shape[:2] != mask.shape:
         return x
     return torch.where(mask.view(*mask.shape, *[1] * (x.ndim - 2)), x, 0)

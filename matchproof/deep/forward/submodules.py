@@ -12,6 +12,11 @@ from torch import nn
 from matchproof.errors import InputError
 
 
+def require_module(encoder: Any) -> None:
+    if not isinstance(encoder, nn.Module):
+        raise InputError(f"the encoder must be a torch.nn.Module, not {type(encoder).__name__}")
+
+
 def unwrapped(module: nn.Module) -> nn.Module:
     """The module that the user wrote, under DistributedDataParallel, DataParallel and torch.compile."""
     if isinstance(module, nn.parallel.DistributedDataParallel | nn.DataParallel):
@@ -32,6 +37,7 @@ def all_modules(encoder: nn.Module) -> list[nn.Module]:
 
 
 def named_layers(encoder: nn.Module) -> dict[str, nn.Module]:
+    """The layers by the names that the user knows, which lack those of wrappers. The last comes first."""
     found = unwrapped(encoder).named_modules(remove_duplicate=False)
     return {name.replace("._orig_mod", ""): module for name, module in reversed(list(found))}
 
@@ -60,7 +66,7 @@ def eager() -> AbstractContextManager[Any]:
 
 @contextmanager
 def overridden(module: nn.Module, **attributes: Any) -> Iterator[None]:
-    """For a while, these hide the module's own methods, parameters and buffers."""
+    """A context in which these attributes hide the module's own methods, parameters and buffers."""
     own = {name: vars(module)[name] for name in attributes if name in vars(module)}
     vars(module).update(attributes)
     try:
@@ -69,3 +75,13 @@ def overridden(module: nn.Module, **attributes: Any) -> Iterator[None]:
         for name in attributes:
             del vars(module)[name]
         vars(module).update(own)
+
+
+@contextmanager
+def without_cudnn() -> Iterator[None]:
+    """A context in which cuDNN is off. torch's own `cudnn.flags` would reset the other flags too."""
+    enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.enabled = enabled

@@ -9,21 +9,22 @@ from contextvars import ContextVar
 import torch
 from torch import Tensor
 
+from matchproof.deep.forward.features import is_autocast
 from matchproof.errors import InputError
 
 _faults: ContextVar[list[str] | None] = ContextVar("faults", default=None)
 
 
 class Diverged(Exception):
-    """One arm's training left the finite numbers. That is a result, and the other arms go on."""
+    """One arm's training reached a NaN or an infinity. That is a result, and the other arms go on."""
 
 
 @contextmanager
 def collect_faults() -> Iterator[list[str]]:
-    """Inside, such a penalty is only added to the list, on every device, and the caller stops the training.
+    """A list to which a penalty that is not finite is added, in place of an error. The caller stops the training.
 
-    An assertion on the device would spoil the process for the other arms. An error would leave the other processes
-    of a distributed run waiting.
+    An assertion on the device would spoil the process for the other arms. An error would leave the other processes of a
+    distributed run waiting.
     """
     faults: list[str] = []
     token = _faults.set(faults)
@@ -35,7 +36,7 @@ def collect_faults() -> Iterator[list[str]]:
 
 def _is_scaled(kind: str) -> bool:
     """Whether training is in mixed precision with float16, where a GradScaler skips each step that overflows."""
-    if torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind):
+    if is_autocast(kind):
         return torch.get_autocast_dtype(kind) == torch.float16
     # Accelerate turns autocast on only inside the forward pass.
     state = sys.modules.get("accelerate.state")
@@ -43,7 +44,10 @@ def _is_scaled(kind: str) -> bool:
 
 
 def require_finite(value: Tensor, cause: Callable[[], str]) -> None:
-    """On CUDA the device makes the check in its own time, ahead of the optimiser's step, and the host never waits."""
+    """Raises InputError, with the `cause`, if the value is not finite.
+
+    On CUDA the device makes the check in its own time, ahead of the optimiser's step, and the host never waits.
+    """
     faults = _faults.get()
     if faults is None and _is_scaled(value.device.type):
         return

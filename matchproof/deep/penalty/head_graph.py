@@ -31,8 +31,8 @@ def _is_repeatable(node: Any) -> bool:
     return not isinstance(node, BackwardCFunction)
 
 
-class Head:
-    """`reached` holds those of the edges that the loss depends on directly, and not through another of them."""
+class HeadGraph:
+    """The graph from some edges to the loss. `reached` has those that it depends on directly, not through another."""
 
     def __init__(self, loss: Tensor, edges: Sequence[Edge]) -> None:
         self.loss, wanted = loss, set(edges)
@@ -64,8 +64,8 @@ class Head:
         options = {"retain_graph": True, "create_graph": seeds is None, "allow_unused": True}
         return torch.autograd.grad(outputs, edges, seeds, **options)
 
-    def overhear(self, listener: Callable[[list[Tensor | None]], None]) -> None:
-        """Hands over the loss's gradients at the end of the user's own backward pass, less any scale on that pass."""
+    def on_backward(self, listener: Callable[[list[Tensor | None]], None]) -> None:
+        """Calls the listener with the loss's gradients after the user's own backward pass, less any scale on it."""
         found: dict[Edge, Tensor] = {}
 
         def keep(edge: Edge, place: int, gradients: Sequence[Tensor | None]) -> None:
@@ -86,7 +86,7 @@ class Head:
 
 @contextmanager
 def unhooked(tensors: Sequence[Tensor]) -> Iterator[None]:
-    """Inside, a backward pass does not run these tensors' hooks, by which FSDP and others learn that one has begun."""
+    """A context in which these tensors' hooks do not run. By those, FSDP learns that a backward pass has begun."""
     hooks = [(own, dict(own)) for z in tensors if (own := z._backward_hooks)]
     for own, _ in hooks:
         own.clear()

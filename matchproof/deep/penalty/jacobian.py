@@ -1,26 +1,26 @@
-"""The Jacobian penalty of Eq. 4, and its cap."""
+"""The Jacobian penalty E tr(JᵀJΣ), and its cap."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.forward.calls import Call, Choice
-from matchproof.deep.forward.distance import MEASURES, Distance
-from matchproof.deep.forward.features import at_real_positions, flattened, widened
-from matchproof.deep.forward.submodules import find_layer, uncompiled, unwrapped
+from matchproof.deep.forward.calls import Call, Choice, Mask
+from matchproof.deep.forward.distance import MEASURES, Distance, total
+from matchproof.deep.forward.features import at_real_positions, flattened, is_autocast, widened
+from matchproof.deep.forward.submodules import find_layer, require_module, uncompiled, unwrapped
+from matchproof.deep.noise import POSITIONS
 from matchproof.deep.penalty.divergence import require_finite
 from matchproof.deep.penalty.terms import Nuisances, Place, Term, placed
-from matchproof.deep.penalty.weighting import Moves
+from matchproof.deep.penalty.weighting import FeatureDeltas
 from matchproof.deep.views.passes import Views
 from matchproof.deep.views.repeatability import RepeatChecker
 from matchproof.errors import InputError
 
 METHODS = ("gaussian", "rademacher", "exact", "paired")
-POSITIONS = (None, "shared", "independent")
 # The default step, as a share of the input's length. Half precision loses smaller differences to rounding.
 STEP, COARSE_STEP = 0.01, 0.1
 DATA_PARALLEL = (
@@ -49,13 +49,12 @@ class Penalty(nn.Module):
         share: float = 1.0,
         at: Place = None,
         positions: str | None = None,
-        mask: str | Callable[..., Tensor] | None = None,
+        mask: Mask = None,
         output: Choice = None,
         layers: Sequence[str | nn.Module] = (),
     ) -> None:
         super().__init__()
-        if not isinstance(encoder, nn.Module):
-            raise InputError(f"the encoder must be a torch.nn.Module, not {type(encoder).__name__}")
+        require_module(encoder)
         if isinstance(encoder, nn.DataParallel) and len(encoder.device_ids) > 1:
             raise InputError(DATA_PARALLEL)
         if not isinstance(probes, int) or probes < 1 or not (step is None or 0 < step < math.inf):
@@ -75,7 +74,7 @@ class Penalty(nn.Module):
         names = [layers] if isinstance(layers, str) else layers
         self._measured = list(dict.fromkeys(find_layer(encoder, name) for name in names))
         self._terms = [Term(encoder, *pair, method, positions, isotropic) for pair in placed(nuisance, at)]
-        self._checker, self._turn = RepeatChecker(), 0
+        self._checker, self._row_block = RepeatChecker(), 0
 
     @property
     def trace(self) -> float:
@@ -83,14 +82,14 @@ class Penalty(nn.Module):
 
     def forward(self, *args: Any, **kwargs: Any) -> tuple[Any, Tensor]:
         output, drifts = self.terms(*args, **kwargs)
-        return output, sum(drifts[1:], drifts[0])
+        return output, total(drifts)
 
     def terms(self, *args: Any, **kwargs: Any) -> tuple[Any, list[Tensor]]:
         """The encoder's output, and one drift for each nuisance, so that each can have its own cap."""
         # The passes rewind generators and hook layers, which a compiled graph would reorder or drop.
         return uncompiled(self.passes)(Call(args, kwargs))[:2]
 
-    def passes(self, call: Call, *, with_moves: bool = False) -> tuple[Any, list[Tensor], Moves | None]:
+    def passes(self, call: Call, *, with_moves: bool = False) -> tuple[Any, list[Tensor], FeatureDeltas | None]:
         """The output, each term's drift, and if asked, how each probe moved what a loss could be computed from."""
         inputs = [None if term.layers else term.input(call) for term in self._terms]
         perturbed = [layer for term in self._terms for layer in term.layers]
@@ -98,21 +97,21 @@ class Penalty(nn.Module):
         # The clean pass may have written into the caller's tensors.
         call = views.call
         places = [
-            [call.tensors()[found[0]]] if found else views.outputs_of(term.layers[0])
-            for term, found in zip(self._terms, inputs, strict=True)
+            [call.tensors()[path]] if path else views.outputs_of(term.layers[0])
+            for term, path in zip(self._terms, inputs, strict=True)
         ]
         count, mask = len(places[0][0]), call.mask(self.mask)
-        movement = Distance(views.features, count, mask, self.measure, averaged=bool(self._measured))
-        rows = self._rows(count) if self.share == 1 or views.can_split(count) else slice(0, count)
+        distance = Distance(views.features, count, mask, self.measure, averaged=bool(self._measured))
+        rows = self._next_rows(count) if self.share == 1 or views.can_split(count) else slice(0, count)
         part, base, before = call, views.features, views.results() if with_moves else []
-        moves = Moves.of(before, len(self._terms)) if with_moves else None
+        moves = FeatureDeltas.of(before, len(self._terms)) if with_moves else None
         if rows.stop - rows.start < count and any(term.trace for term in self._terms):
             part = call.rows(rows, count)
             # Dropout on fewer rows draws other masks, so those rows need a clean pass of their own.
             base = views.nearby(part) if views.is_random else [z[rows] for z in base]
             before = views.results() if with_moves else []
         drifts: list[Tensor] = []
-        for term, found, whole in zip(self._terms, inputs, places, strict=True):
+        for term, path, whole in zip(self._terms, inputs, places, strict=True):
             clean = [x if part is call else x[rows] for x in whole]
             real = partial(at_real_positions, mask=None if mask is None else mask[rows])
             for x in whole if term.layers else ():
@@ -122,31 +121,32 @@ class Penalty(nn.Module):
             h = self._step(term, real(clean[0].detach()), views.features[0])
             for weight, probe in term.probes(clean, self.probes, h, self.generator) if term.trace else ():
                 shifts = list(map(real, probe))
-                if found:
-                    moved = views.nearby(part.replaced({found[0]: clean[0] + shifts[0]}))
+                if path:
+                    moved = views.nearby(part.replaced({path: clean[0] + shifts[0]}))
                 else:
                     moved = views.nearby(part, {term.layers[0]: shifts})
                 # ‖φ(x + hn) − φ(x)‖² / h² → ‖Jn‖², whose mean over n is tr(JᵀJ Cov n).
                 scale = weight / (rows.stop - rows.start) / (h * h)
-                parts.append(movement(base, moved, rows) * scale)
+                parts.append(distance(base, moved, rows) * scale)
                 if moves:
                     moves.add(len(drifts), before, views.results(), rows, (count * scale) ** 0.5)
-            drifts.append(sum(parts[1:], parts[0]) if parts else movement.nothing())
-            require_finite(drifts[-1], partial(self._cause, call, views))
+            drifts.append(total(parts) if parts else distance.zero())
+            require_finite(drifts[-1], partial(self._why_not_finite, call, views))
         return views.clean, drifts, moves
 
-    def _rows(self, count: int) -> slice:
-        """Blocks of rows take turns, in case the batch is sorted or never changes."""
+    def _next_rows(self, count: int) -> slice:
+        """The rows to displace at this call. Blocks take turns, in case the batch is sorted or never changes."""
         size = math.ceil(self.share * count)
-        self._turn += 1
-        start = min((self._turn - 1) % math.ceil(count / size) * size, count - size)
+        self._row_block += 1
+        start = min((self._row_block - 1) % math.ceil(count / size) * size, count - size)
         return slice(start, start + size)
 
     def _step(self, term: Term, x: Tensor, z: Tensor) -> Tensor | float:
+        """The h of the finite difference, for the displaced tensor x and the features z."""
         if self.method == "paired":
             return math.sqrt(term.trace)
         # Accelerate turns autocast on inside the forward pass, and widens what comes out.
-        autocast = torch.amp.is_autocast_available(x.device.type) and torch.is_autocast_enabled(x.device.type)
+        autocast = is_autocast(x.device.type)
         hidden = hasattr(unwrapped(self.encoder), "_original_forward")
         sizes = (t.element_size() for t in (x, z, next(self.encoder.parameters(), x)))
         share = self.step or (COARSE_STEP if autocast or hidden or min(sizes) < 4 else STEP)
@@ -155,7 +155,7 @@ class Penalty(nn.Module):
         # On the CPU a number costs nothing to read, and saves many small operations.
         return share * (length.item() or 1.0 if length.is_cpu else torch.where(length > 0, length, 1))
 
-    def _cause(self, call: Call, views: Views) -> str:
+    def _why_not_finite(self, call: Call, views: Views) -> str:
         for path, x in call.tensors().items():
             if x.layout != torch.strided:
                 continue

@@ -12,13 +12,15 @@ from torch import Tensor, nn
 from matchproof.deep.forward.calls import Call
 from matchproof.deep.forward.submodules import eager, uncompiled
 from matchproof.deep.penalty.jacobian import Penalty, share_within
-from matchproof.deep.penalty.step_counter import Steps
+from matchproof.deep.penalty.step_counter import StepCounter
 from matchproof.deep.penalty.terms import Nuisances
-from matchproof.deep.penalty.weighting import Moves, Weights
+from matchproof.deep.penalty.weighting import DefaultWeights, FeatureDeltas
 from matchproof.errors import InputError
 
 # The cap that goes with a given weight.
 CAP = 3.0
+# A loss's recent size falls by at most this factor in a step.
+SIZE_DECAY = 0.9
 # The default weight is measured at the first few penalised steps, and then at one in this many.
 MEASURED_EVERY = 4
 
@@ -66,7 +68,7 @@ class Matched(nn.Module):
         self.cap = cap if cap is not None else math.inf if weight is None else CAP
         self._penalty = (Penalty(encoder, nuisance, method=method, **options),)
         count, zero = len(self._penalty[0]._terms), torch.zeros(())
-        self._steps, self._weights = Steps(encoder), Weights(count)
+        self._steps, self._weights = StepCounter(encoder), DefaultWeights(count)
         # The typical size of the loss, and whether it has been negative.
         self._size, self._is_signed = zero, zero.bool()
         # In a list, since setting a tensor on a module is slow.
@@ -103,31 +105,31 @@ class Matched(nn.Module):
         return torch.stack([torch.ones_like(added.drift) > added.share for added in self._last]).any()
 
     def metrics(self) -> dict[str, Tensor]:
-        """Those four and the last task loss, as numbers to log. They stay on the device."""
+        """The task loss, the penalty, the drift, its weight and whether the cap binds, on the device, for logging."""
         found = {"task_loss": self._task[0], "penalty": self.penalty, "drift": self.drift}
         return found | {"weight_in_force": self.weight_in_force, "cap_binds": self.cap_binds.float()}
 
     def get_extra_state(self) -> Tensor:
         weights = [] if self.weight is not None else map(float, self._weights.measured)
-        return torch.tensor([self.steps, self._penalty[0]._turn, *weights], device="cpu")
+        return torch.tensor([self.steps, self._penalty[0]._row_block, *weights], device="cpu")
 
     def set_extra_state(self, state: Tensor) -> None:
         steps, turn, *weights = state.tolist()
-        self.steps, self._penalty[0]._turn = round(steps), round(turn)
+        self.steps, self._penalty[0]._row_block = round(steps), round(turn)
         self._weights.load(weights if len(weights) == len(self._last) else [0.0] * len(self._last))
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *rest: Any) -> None:
-        """A checkpoint from before this module was added leaves it as it is."""
+        """Loads the state, or nothing from a checkpoint of the user's that was saved without this module."""
         if prefix + "_extra_state" in state:
             super()._load_from_state_dict(state, prefix, *rest)
 
-    def _risen(self) -> float:
+    def _warm_up_factor(self) -> float:
         """How far the warm-up has come at this step, or 0 if the step has no penalty."""
         start, end = self.warm_up
-        risen = 1.0 if self.steps > end else max(self.steps - start, 0) / max(end - start, 1)
-        return 0.0 if (self.steps - 1) % self.every else risen
+        ramp = 1.0 if self.steps > end else max(self.steps - start, 0) / max(end - start, 1)
+        return 0.0 if (self.steps - 1) % self.every else ramp
 
-    def _is_measured(self) -> bool:
+    def _is_weight_due(self) -> bool:
         turn = int(self.steps - 1 - self.warm_up[0]) // self.every
         is_due = turn < MEASURED_EVERY or turn % MEASURED_EVERY == 0 or not self._weights.is_connected
         return self.weight is None and is_due
@@ -146,19 +148,20 @@ class Matched(nn.Module):
 
         return output, penalised
 
-    def _penalised_call(self, call: Call) -> tuple[Any, float, list[Tensor], Moves | None] | None:
+    def _penalised_call(self, call: Call) -> tuple[Any, float, list[Tensor], FeatureDeltas | None] | None:
         """The output, the warm-up's factor, the drifts and their moves. None on a step that has no penalty."""
         (penalty,) = self._penalty
-        self._steps.call()
-        if not (risen := self._risen()):
+        self._steps.count_call()
+        if not (ramp := self._warm_up_factor()):
             return None
-        is_measured = self._is_measured()
+        is_measured = self._is_weight_due()
         # A compiled model that computes its own loss hides how that depends on its output.
         with eager() if is_measured and self._weights.is_hidden else nullcontext():
             output, drifts, moves = penalty.passes(call, with_moves=is_measured)
-        return output, risen, drifts, moves
+        return output, ramp, drifts, moves
 
-    def _total(self, risen: float, drifts: Sequence[Tensor], moves: Moves | None, task_loss: Tensor) -> Tensor:
+    def _total(self, ramp: float, drifts: Sequence[Tensor], moves: FeatureDeltas | None, task_loss: Tensor) -> Tensor:
+        """The task loss plus each weighted and capped drift."""
         self._task[0], self._steps.was_taken = task_loss.detach(), True
         if not drifts:
             return task_loss
@@ -169,8 +172,8 @@ class Matched(nn.Module):
         for own, drift in zip(self._weights.values, drifts, strict=True):
             term = (own if self.weight is None else self.weight) * drift
             share = 1.0 if limit is None else share_within(self.strength * term.detach(), limit)
-            self._last.append(_Added(drift.detach(), term.detach(), risen * self.strength, share))
-            total = total.add(term if limit is None else share * term, alpha=self.every * risen * self.strength)
+            self._last.append(_Added(drift.detach(), term.detach(), ramp * self.strength, share))
+            total = total.add(term if limit is None else share * term, alpha=self.every * ramp * self.strength)
         return total
 
     def _limit(self) -> Tensor | None:
@@ -179,6 +182,6 @@ class Matched(nn.Module):
             return None
         loss = self._task[0].reshape(()).nan_to_num(0, 0, 0)
         self._is_signed = self._is_signed | (loss < 0)
-        self._size = torch.where(loss == 0, self._size, torch.maximum(0.9 * self._size, loss.abs()))
+        self._size = torch.where(loss == 0, self._size, torch.maximum(SIZE_DECAY * self._size, loss.abs()))
         size = torch.where(self._is_signed | (loss == 0), self._size, loss)
         return self.cap * torch.where(size > 0, size, torch.finfo(size.dtype).max)

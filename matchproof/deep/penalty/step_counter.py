@@ -10,11 +10,11 @@ from torch.optim import Optimizer
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 
-class Steps:
-    """`count` is the number of the step under way, from 1. A call begins one if the encoder's optimiser has stepped.
+class StepCounter:
+    """The `count` of the step under way, from 1. A call begins a step if the encoder's optimiser has stepped.
 
-    Until an optimiser has, the weights may be updated by hand. A call then begins a step if they have changed or,
-    while they have no gradients, if the last call's penalty was taken.
+    Until an optimiser has, the weights may be updated by hand. A call then begins a step if they have changed or, while
+    they have no gradients, if the last call's penalty was taken.
     """
 
     def __init__(self, encoder: nn.Module) -> None:
@@ -28,7 +28,7 @@ class Steps:
         """Makes the next call begin step `count + 1`."""
         self.count, self._is_over = count, True
 
-    def call(self) -> None:
+    def count_call(self) -> None:
         _listeners().add(self)
         if self._optimiser is None:
             before, self._sums = self._sums, _sums(self.encoder)
@@ -37,7 +37,8 @@ class Steps:
         self.count += self._is_over
         self._is_over = self.was_taken = False
 
-    def hear(self, optimiser: Optimizer) -> None:
+    def on_step(self, optimiser: Optimizer) -> None:
+        """Ends the step, if this optimiser updates the encoder."""
         if id(optimiser) != self._optimiser:
             own = set(map(id, self.encoder.parameters()))
             if not any(id(p) in own for group in optimiser.param_groups for p in group["params"]):
@@ -47,13 +48,13 @@ class Steps:
 
 
 @cache
-def _listeners() -> WeakSet[Steps]:
+def _listeners() -> WeakSet[StepCounter]:
     """The counters with a step under way. They hear of each step of every optimiser."""
-    found: WeakSet[Steps] = WeakSet()
+    found: WeakSet[StepCounter] = WeakSet()
 
     def tell(optimiser: Optimizer, *_: Any) -> None:
         for steps in list(found):
-            steps.hear(optimiser)
+            steps.on_step(optimiser)
 
     register_optimizer_step_post_hook(tell)
     return found

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from matchproof.deep.forward.calls import Call, Path
 from matchproof.deep.forward.submodules import find_layer, named_layers
-from matchproof.deep.noise import Noise
+from matchproof.deep.noise import Noise, require_nuisance
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 
@@ -23,24 +23,25 @@ ENOUGH_ROWS = 32
 
 
 def placed(nuisance: Nuisances, at: Place) -> list[tuple[Place, Nuisance]]:
+    """Each nuisance, with the place where it acts."""
     if isinstance(nuisance, Mapping) and at is not None:
         raise InputError("a dict of nuisances already says where each acts, so leave out `at`")
     several = nuisance if isinstance(nuisance, list | tuple) else [nuisance]
     found = list(nuisance.items()) if isinstance(nuisance, Mapping) else [(at, each) for each in several]
     for _, each in found or [(at, nuisance)]:
-        if not isinstance(each, Nuisance):
-            raise InputError(f"expected a Nuisance, not {type(each).__name__}; use Nuisance.from_factor(W)")
+        require_nuisance(each)
     return found  # type: ignore[return-value]
 
 
-def _mixed(nuisance: Nuisance, share: float) -> Nuisance:
+def _with_isotropic(nuisance: Nuisance, share: float) -> Nuisance:
     """(1 − share)·Σ plus a multiple of the identity, at the same trace."""
     even = share * nuisance.trace / nuisance.dimension
     diagonal = even if nuisance.diagonal is None else even + (1 - share) * nuisance.diagonal
     return Nuisance.from_factor(nuisance.factor * (1 - share) ** 0.5, diagonal=diagonal)
 
 
-def _in_columns(nuisance: Nuisance, positions: str | None) -> Nuisance:
+def _as_factor(nuisance: Nuisance, positions: str | None) -> Nuisance:
+    """The nuisance with its diagonal as further columns of the factor."""
     if positions == "independent":
         raise InputError("method='exact' would need a pass for each position; use method='rademacher'")
     diagonal = np.zeros(0) if nuisance.diagonal is None else nuisance.diagonal
@@ -53,7 +54,7 @@ def _in_columns(nuisance: Nuisance, positions: str | None) -> Nuisance:
 
 
 class Term(nn.Module):
-    """`layers` holds the layer whose output is displaced, unless an input is. A list keeps it from being a child."""
+    """A nuisance that acts on an input, or on the one layer in `layers`. A list keeps that from being a child."""
 
     def __init__(
         self, encoder: nn.Module, at: Place, nuisance: Nuisance, method: str, positions: str | None, isotropic: float
@@ -68,27 +69,27 @@ class Term(nn.Module):
         # A nuisance that knows its columns takes the units of the first rows. Statistics of pooled features, or of a
         # layer that learns, say nothing about a batch's units.
         columns = None if is_layer else nuisance.columns
-        self.unsettled = nuisance if columns and (columns.names or not positions) else None
+        self.pending = nuisance if columns and (columns.names or not positions) else None
         self._batches: list[Tensor] = []
         self._rows = 0
-        self._take(nuisance)
+        self._set_nuisance(nuisance)
 
-    def _take(self, nuisance: Nuisance) -> None:
-        self._taken, self.trace, positions = nuisance, nuisance.trace, self.positions
-        nuisance = _mixed(nuisance, self.isotropic) if self.isotropic else nuisance
+    def _set_nuisance(self, nuisance: Nuisance) -> None:
+        self._nuisance, self.trace, positions = nuisance, nuisance.trace, self.positions
+        nuisance = _with_isotropic(nuisance, self.isotropic) if self.isotropic else nuisance
         # Probes have unit mean square length, so that Σ's scale affects the weight and not the step.
         nuisance = nuisance.with_trace(1) if self.trace else nuisance
         self.weights: list[float] = []
         if self.is_exact:
             # Σ = Σₖ weightₖ·uₖuₖᵀ with unit uₖ, so that weak directions are not lost to rounding.
-            columns = _in_columns(nuisance, positions).factor
+            columns = _as_factor(nuisance, positions).factor
             weights = np.square(columns).sum(0)
             self.weights = weights[weights > 0].tolist()
             nuisance = Nuisance(columns[:, weights > 0] / weights[weights > 0] ** 0.5)
         self.noise = Noise(nuisance, positions=positions, signs=self.method == "rademacher")
 
-    def input(self, call: Call) -> tuple[Path, Tensor]:
-        """The one input that the nuisance acts on."""
+    def input(self, call: Call) -> Path:
+        """The path of the one input that the nuisance acts on."""
         found = {path: x for path, x in call.tensors().items() if self.key in (None, path[-1])}
         if not found and self.key is not None:
             keys = [path[-1] for path in call.tensors()]
@@ -108,27 +109,25 @@ class Term(nn.Module):
             raise InputError(f"the input must be a floating-point tensor, not {' and '.join(kinds) or 'nothing'}")
         path, x = next(iter((fitting or real or found).items()))
         self.noise.check(x)
-        if self.unsettled and not x.is_meta:
-            self._settle(self.unsettled, x)
-        return path, x
+        if self.pending and not x.is_meta:
+            self._follow_units(self.pending, x)
+        return path
 
-    def _settle(self, nuisance: Nuisance, x: Tensor) -> None:
+    def _follow_units(self, nuisance: Nuisance, x: Tensor) -> None:
         """Takes the nuisance in the units of the rows so far, which are gathered until there are enough to tell."""
-        batches = [
-            *(earlier for earlier in self._batches if earlier.shape[1:] == x.shape[1:]),
-            x.detach().cpu().clone(),
-        ]
+        batches = [earlier for earlier in self._batches if earlier.shape[1:] == x.shape[1:]]
+        batches.append(x.detach().cpu().clone())
         settled = nuisance.for_inputs(torch.cat(batches))
-        if settled is not self._taken:
-            self._take(settled)
+        if settled is not self._nuisance:
+            self._set_nuisance(settled)
             self.noise.check(x)
         self._rows += len(x)
-        self.unsettled, self._batches = (nuisance, batches) if self._rows < ENOUGH_ROWS else (None, [])
+        self.pending, self._batches = (nuisance, batches) if self._rows < ENOUGH_ROWS else (None, [])
 
     def probes(
         self, clean: Sequence[Tensor], count: int, h: Tensor | float, generator: torch.Generator | None
     ) -> Iterator[tuple[float, list[Tensor]]]:
-        """Weights, and a displacement h·n for each of the tensors, such that Σ weight·nnᵀ has mean Σ."""
+        """DefaultWeights, and a displacement h·n for each of the tensors, such that Σ weight·nnᵀ has mean Σ."""
         if not self.is_exact:
             for _ in range(count):
                 yield self.trace / count, [self.noise(x, generator, h) for x in clean]

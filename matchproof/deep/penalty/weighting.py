@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from matchproof.deep.forward.features import widened
-from matchproof.deep.penalty.head_graph import Edge, Head, edges_of, unhooked
+from matchproof.deep.penalty.head_graph import Edge, HeadGraph, edges_of, unhooked
 
 # Where no curvature can be had, as for an absolute error, the rise is this share of the first-order change. At 0.5
 # the penalty flattened a weak regression.
@@ -25,8 +25,8 @@ RATE = 0.3
 
 
 @dataclass(frozen=True)
-class Moves:
-    """`clean` holds the tensors that a loss could be computed from, and `edges` says which is at each edge.
+class FeatureDeltas:
+    """How each probe moved the `clean` tensors that a loss could be computed from. `edges` says which is where.
 
     `deltas[term][probe]` has each tensor's movement, scaled so that the squares add up over the probes.
     """
@@ -36,7 +36,7 @@ class Moves:
     deltas: list[list[list[Tensor | None]]]
 
     @classmethod
-    def of(cls, clean: list[Tensor], terms: int) -> "Moves":
+    def of(cls, clean: list[Tensor], terms: int) -> "FeatureDeltas":
         edges = {edge: k for k, z in enumerate(clean) if z.ndim for edge in edges_of(z)}
         return cls(clean, edges, [[] for _ in range(terms)])
 
@@ -72,7 +72,7 @@ def _slope(gradients: Sequence[Tensor | None], probes: Sequence[Sequence[Tensor 
 
 
 def _curvature(
-    head: Head, gradients: Sequence[Tensor | None], probes: Sequence[Sequence[Tensor | None]]
+    head: HeadGraph, gradients: Sequence[Tensor | None], probes: Sequence[Sequence[Tensor | None]]
 ) -> Tensor | float:
     """½ΔᵀHΔ, or 0 if the head has no second derivative."""
     total: Tensor | float = 0.0
@@ -84,7 +84,7 @@ def _curvature(
     return total
 
 
-def _share_moved(moves: Moves, term: int) -> Tensor | float:
+def _share_moved(moves: FeatureDeltas, term: int) -> Tensor | float:
     """The squared movement of the last tensor over its variance, and at most 1."""
     z = widened(moves.clean[-1].detach())
     moved = sum(delta.square().sum() for probe in moves.deltas[term] if (delta := probe[-1]) is not None)
@@ -92,11 +92,11 @@ def _share_moved(moves: Moves, term: int) -> Tensor | float:
 
 
 def _is_known_positive(number: Tensor) -> bool:
-    """On the CPU a number costs nothing to read, and that saves the work for the other case."""
+    """Whether the number is positive and on the CPU, where it costs nothing to read."""
     return number.is_cpu and number.item() > 0
 
 
-class Weights:
+class DefaultWeights:
     """A weight for each term, kept on the device. `measured` is 0 until the loss's gradient has told it."""
 
     def __init__(self, terms: int) -> None:
@@ -109,13 +109,14 @@ class Weights:
         self.measured = [torch.tensor(weight) for weight in weights]
         self.values, self.is_connected = list(self.measured), any(weights)
 
-    def measure(self, loss: Tensor, moves: Moves, drifts: Sequence[Tensor]) -> None:
-        head, sizes = Head(loss, list(moves.edges)), [drift.detach() for drift in drifts]
+    def measure(self, loss: Tensor, moves: FeatureDeltas, drifts: Sequence[Tensor]) -> None:
+        """Updates each weight from the loss's curvature, or else its slope, or else its size."""
+        head, sizes = HeadGraph(loss, list(moves.edges)), [drift.detach() for drift in drifts]
         probes = [moves.at(term, list(head.reached)) for term in range(len(sizes))]
         if head.reached:
             self.is_connected = True
             if not (head.is_repeatable and self._differentiate(head, moves, probes, sizes)):
-                head.overhear(partial(self._overheard, probes, sizes))
+                head.on_backward(partial(self._measure_from_backward, probes, sizes))
                 return
         self.is_hidden |= not self.is_connected
         for term, drift in enumerate(sizes):
@@ -129,7 +130,7 @@ class Weights:
             self.values[term] = torch.where(self.measured[term] > 0, self.measured[term], guess.float())
 
     def _differentiate(
-        self, head: Head, moves: Moves, probes: list[list[list[Tensor | None]]], drifts: Sequence[Tensor]
+        self, head: HeadGraph, moves: FeatureDeltas, probes: list[list[list[Tensor | None]]], drifts: Sequence[Tensor]
     ) -> bool:
         """Whether passes of our own through the head could measure the weights."""
         with unhooked(moves.clean):
@@ -144,14 +145,14 @@ class Weights:
                 self._move(term, found)
         return True
 
-    def _overheard(
+    def _measure_from_backward(
         self, probes: list[list[list[Tensor | None]]], drifts: Sequence[Tensor], gradients: list[Tensor | None]
     ) -> None:
         for term, drift in enumerate(drifts):
             self._move(term, SLOPE * _slope(gradients, probes[term]) / drift)
 
     def _move(self, term: int, found: Tensor) -> None:
-        """A batch that overflowed, or on which the loss was flat, changes nothing."""
+        """Moves a weight towards the one found, unless the batch overflowed or the loss was flat on it."""
         old = self.measured[term]
         new = torch.where(old > 0, old + RATE * (found - old), found)
         self.values[term] = self.measured[term] = torch.where(found.isfinite() & (found > 0), new, old).float()

@@ -34,7 +34,7 @@ class _Moments(torch.autograd.Function):
 
 
 class _Summed(torch.autograd.Function):
-    """The sum over the processes of a group. Each one's loss depends on it, so its gradient is such a sum too."""
+    """The sum over the processes of a group, whose gradient is such a sum too. torch's own is deprecated."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, group: Any) -> Tensor:

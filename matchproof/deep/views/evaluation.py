@@ -1,4 +1,4 @@
-"""Holds a model still while it is measured, and puts everything back."""
+"""Runs a model in evaluation mode, and then puts back all that this may have changed."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,8 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.forward.features import widened
-from matchproof.deep.forward.submodules import all_modules, unwrapped
+from matchproof.deep.forward import calls
+from matchproof.deep.forward.batches import batches
+from matchproof.deep.forward.features import flattened, widened
+from matchproof.deep.forward.submodules import all_modules, require_module, unwrapped
 from matchproof.deep.views import generators
 from matchproof.deep.views.rewinding import accelerators
 from matchproof.deep.views.snapshot import Snapshot
@@ -17,10 +19,9 @@ from matchproof.errors import InputError
 
 @contextmanager
 def generators_restored(devices: Iterable[torch.device], held: Iterable[Any] = ()) -> Iterator[None]:
-    """Whatever is drawn inside will be drawn again afterwards: from the global generators, and from those `held`."""
-    own = [generators.of_device(device) for device in devices if device.type not in ("cpu", "meta")]
+    """A context whose random draws are undone: those of the global generators, and of those `held`."""
     with ExitStack() as stack:
-        generators.Draws([*generators.GLOBAL, *own, *map(generators.held, held)]).rewind(stack)
+        generators.GeneratorStates(devices, held).rewind(stack)
         yield
 
 
@@ -30,14 +31,13 @@ def evaluating(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
 
     With `widen` it runs in at least single precision, since half precision rounds a small difference away.
     """
-    if not isinstance(encoder, nn.Module):
-        raise InputError(f"the encoder must be a torch.nn.Module, not {type(encoder).__name__}")
+    require_module(encoder)
     model = unwrapped(encoder)
     if any(nn.parameter.is_lazy(tensor) for tensor in (*model.parameters(), *model.buffers())):
         raise InputError("the encoder has a lazy layer with no weights yet; run it on one batch first")
     with ExitStack() as stack:
 
-        def lend(tensor: Tensor, *, copied: bool) -> None:
+        def swap_data(tensor: Tensor, *, copied: bool) -> None:
             wide = widen and tensor.is_floating_point() and tensor.element_size() < 4
             if wide or copied:
                 stack.callback(setattr, tensor, "data", tensor.data)
@@ -60,7 +60,13 @@ def evaluating(encoder: nn.Module, *, widen: bool) -> Iterator[nn.Module]:
             # Observers and counters change their buffers even in evaluation, and max_norm changes an embedding.
             for name, buffer in module.named_buffers(recurse=False):
                 stack.callback(module._buffers.__setitem__, name, buffer)
-                lend(buffer, copied=True)
+                swap_data(buffer, copied=True)
             for parameter in module.parameters(recurse=False):
-                lend(parameter, copied=getattr(module, "max_norm", None) is not None)
+                swap_data(parameter, copied=getattr(module, "max_norm", None) is not None)
         yield model
+
+
+def outputs(model: nn.Module, x: Any) -> Tensor:
+    """The model's main output for an array or a tensor, in evaluation mode. The model is left as it was."""
+    with evaluating(model, widen=False) as held:
+        return torch.cat([flattened(calls.first(call(held))[1], count) for call, count, _ in batches(held, x)])

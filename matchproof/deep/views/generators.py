@@ -20,12 +20,12 @@ class Source(NamedTuple):
     """A generator, as a function that reads its state and one that puts it in a state for a while."""
 
     read: Callable[[], Any]
-    lend: Callable[[Any], AbstractContextManager[None]]
+    rewound: Callable[[Any], AbstractContextManager[None]]
 
 
 def _source(read: Callable[[], Any], write: Callable[[Any], object]) -> Source:
     @contextmanager
-    def lend(state: Any) -> Iterator[None]:
+    def rewound(state: Any) -> Iterator[None]:
         now = read()
         write(state)
         try:
@@ -33,7 +33,7 @@ def _source(read: Callable[[], Any], write: Callable[[Any], object]) -> Source:
         finally:
             write(now)
 
-    return Source(read, lend)
+    return Source(read, rewound)
 
 
 @lru_cache(maxsize=1)
@@ -64,7 +64,7 @@ GLOBAL = (
 )
 
 
-def held(generator: Any) -> Source:
+def _of_generator(generator: Any) -> Source:
     """The source for a generator of one of the `KINDS`."""
     if isinstance(generator, torch.Generator):
         return _source(generator.get_state, generator.set_state)
@@ -88,7 +88,7 @@ def _swapped(device: torch.device, state: Tensor) -> Iterator[None]:
         generator.graphsafe_set_state(own)
 
 
-def of_device(device: torch.device, *, has_recurrent_dropout: bool = False) -> Source:
+def _of_device(device: torch.device, has_recurrent_dropout: bool) -> Source:
     """The source for an accelerator's default generator.
 
     Setting CUDA's state makes cuDNN seed its recurrent dropout again, and that waits for the device. Swapping the
@@ -111,11 +111,12 @@ def _is_same(a: Any, b: Any) -> bool:
     return np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b
 
 
-class Draws:
-    """The states of some generators, as they are now."""
+class GeneratorStates:
+    """The present states of the global generators, of those of the accelerators, and of others that are `held`."""
 
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self.states = [(source, source.read()) for source in sources]
+    def __init__(self, devices: Iterable[torch.device], held: Iterable[Any] = (), has_recurrent: bool = False) -> None:
+        own = [_of_device(device, has_recurrent) for device in devices if device.type not in ("cpu", "meta")]
+        self.states = [(source, source.read()) for source in (*GLOBAL, *own, *map(_of_generator, held))]
 
     def forget_unused(self) -> None:
         """Keeps only the generators that have been drawn from since."""
@@ -124,4 +125,4 @@ class Draws:
     def rewind(self, stack: ExitStack) -> None:
         """Puts each generator in its saved state, until the stack closes."""
         for source, state in self.states:
-            stack.enter_context(source.lend(state))
+            stack.enter_context(source.rewound(state))

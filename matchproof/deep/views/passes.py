@@ -15,7 +15,7 @@ from matchproof.deep.forward.calls import Call, Choice
 from matchproof.deep.forward.submodules import all_modules, eager, overridden
 from matchproof.deep.views import batch_norm, recomputation, recurrent
 from matchproof.deep.views.repeatability import RepeatChecker
-from matchproof.deep.views.rewinding import Habits, Start, is_sharded
+from matchproof.deep.views.rewinding import InitialState, SideEffects, is_sharded
 from matchproof.errors import InputError
 
 # For each layer, one tensor for each time that it runs.
@@ -23,12 +23,12 @@ ByLayer = Mapping[nn.Module, Sequence[Tensor]]
 
 
 class Views:
-    """`clean` is an ordinary forward pass. `nearby` reuses its random draws, its state and its batch statistics.
+    """An ordinary forward pass (`clean`), and `nearby` ones that reuse its draws, its state and its batch statistics.
 
-    Normalising a second view by its own statistics would hide any shift that the batch shares, and would teach
-    the running averages about the perturbation. `features` are the outputs of the `measured` layers, or else the
-    chosen part of the encoder's.
-    `seen` holds the outputs of the `perturbed` layers, and `call` the arguments as they were before the clean pass.
+    Normalising a second view by its own statistics would hide any shift that the batch shares, and would teach the
+    running averages about the perturbation. `features` are the outputs of the `measured` layers, or else the chosen
+    part of the encoder's. `seen` holds the outputs of the `perturbed` layers, and `call` the arguments as they were
+    before the clean pass.
     """
 
     def __init__(
@@ -49,7 +49,9 @@ class Views:
         norms = [m for m in modules if isinstance(m, _BatchNorm) and (m.training or m.running_mean is None)]
         self.normalised: dict[Any, list[Tensor]] = {layer: [] for layer in norms}
         self.seen: dict[nn.Module, list[Tensor]] = {layer: [] for layer in perturbed}
-        self.start, check = checker.start(modules, call) if checker else (Start(modules, call, Habits()), None)
+        self.start, check = (
+            checker.start(modules, call) if checker else (InitialState(modules, call, SideEffects()), None)
+        )
         self.call, self.is_hooked = self.start.call, bool(norms or perturbed or measured or self.start.recurrent)
         if check:
             batch_norm.require_hookable(modules)
@@ -67,11 +69,6 @@ class Views:
         if check and check(self._unmoved, self.features):
             self.features = self.nearby(self.call)
         self._latest = latest
-
-    @property
-    def device(self) -> torch.device:
-        """The accelerator that the encoder or its input is on, or else the CPU."""
-        return self.start.devices[0] if self.start.devices else torch.device("cpu")
 
     @property
     def is_random(self) -> bool:
@@ -94,7 +91,8 @@ class Views:
             raise InputError(f"the {type(layer).__name__} that the nuisance acts on did not run in the forward pass")
         return self.seen[layer]
 
-    def _note(self, layer: nn.Module) -> None:
+    def _inspect(self, layer: nn.Module) -> None:
+        """Notes whether a hooked layer runs in a checkpoint, and refuses one that the gradient cannot reach."""
         if not self.is_checkpointed and (layer in self.normalised or layer in self.seen):
             self.is_checkpointed = recomputation.is_checkpointed()
         if self.learns and not torch.is_grad_enabled() and any(p.requires_grad for p in layer.parameters()):
@@ -104,11 +102,11 @@ class Views:
             )
 
     def _keep_input(self, layer: nn.Module, args: tuple[Tensor, ...], kwargs: dict[str, Tensor]) -> None:
-        self._note(layer)
+        self._inspect(layer)
         self.normalised[layer].append(args[0] if args else next(iter(kwargs.values())))
 
     def _keep_output(self, layer: nn.Module, _: Any, output: Any) -> None:
-        self._note(layer)
+        self._inspect(layer)
         self.seen[layer].append(calls.first(output)[1].detach().clone())
 
     def _run(self, encoder: nn.Module, call: Call) -> tuple[Any, list[Tensor]]:
@@ -117,7 +115,7 @@ class Views:
         watched: list[Tensor] = []
 
         def keep(layer: nn.Module, _: Any, output: Any) -> None:
-            self._note(layer)
+            self._inspect(layer)
             watched.append(calls.first(output)[1])
             # A copy, since the next layer may work in place.
             found.append(watched[-1].clone())
@@ -193,17 +191,18 @@ class Views:
 
 
 def _below_parallel(encoder: nn.Module) -> nn.Module:
+    """The module inside DistributedDataParallel or DataParallel, or else the encoder itself."""
     inner = getattr(encoder, "_orig_mod", encoder)
     return inner.module if isinstance(inner, nn.parallel.DistributedDataParallel | nn.DataParallel) else encoder
 
 
 def _displace(shifts: Iterator[Tensor], layer: nn.Module, args: Any, output: Any) -> Any:
-    place, tensor = calls.first(output)
-    return calls.mapped(lambda path, leaf: tensor + next(shifts) if path == place else leaf, output)
+    return calls.with_first(output, lambda tensor: tensor + next(shifts))
 
 
 @contextmanager
 def _altered(held: ByLayer, added: ByLayer) -> Iterator[None]:
+    """A context in which each BatchNorm is `held` at its affine maps, and displacements are `added` to layers."""
     with ExitStack() as stack:
         for layer, maps in held.items():
             stack.enter_context(overridden(layer, forward=partial(batch_norm.held, layer, cycle(maps))))

@@ -1,4 +1,4 @@
-"""Gradient checkpointing runs layers again during the backward pass, when our changes to them have been undone."""
+"""Keeps our changes to layers in force when gradient checkpointing runs them again in the backward pass."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -12,7 +12,7 @@ Setting = Callable[[Sequence[Tensor]], AbstractContextManager[Any]]
 
 
 def is_checkpointed() -> bool:
-    """Checkpointing works through hooks on saved tensors, and those cannot be disabled while one is set."""
+    """Whether this runs inside a checkpoint. That sets hooks on saved tensors, which then cannot be disabled."""
     try:
         with torch.autograd.graph.disable_saved_tensors_hooks("in use"):
             return False

@@ -1,4 +1,4 @@
-"""cuDNN draws the dropout between recurrent layers from a state of its own, which torch cannot save or rewind."""
+"""Makes recurrent dropout repeatable. cuDNN draws it from a state of its own, which torch cannot rewind."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from matchproof.deep.forward.submodules import overridden
+from matchproof.deep.forward.submodules import overridden, without_cudnn
 from matchproof.deep.views import recomputation
 from matchproof.errors import InputError
 
@@ -18,7 +18,7 @@ def with_dropout(modules: Sequence[nn.Module]) -> list[nn.RNNBase]:
     return [m for m in found if torch.backends.cudnn.enabled and not next(m.parameters()).is_cpu]
 
 
-def _without_cudnn(layer: nn.Module, forward: Callable[..., Any]) -> Callable[..., Any]:
+def _repeatable(layer: nn.Module, forward: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
         is_reentrant = not torch.is_grad_enabled() and any(p.requires_grad for p in layer.parameters())
         if recomputation.is_checkpointed() or (is_reentrant and learns):
@@ -26,17 +26,14 @@ def _without_cudnn(layer: nn.Module, forward: Callable[..., Any]) -> Callable[..
                 f"checkpointing would run a {type(layer).__name__} again with cuDNN's dropout, which cannot be "
                 "repeated; move the layer out of the checkpoint, or set torch.backends.cudnn.enabled = False"
             )
-        enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
-        try:
+        with without_cudnn():
             return forward(*args, **kwargs)
-        finally:
-            torch.backends.cudnn.enabled = enabled
 
     learns = torch.is_grad_enabled()
     return run
 
 
 def use_own_dropout(layers: Sequence[nn.Module], stack: ExitStack) -> None:
-    """Until the stack closes, the layers run on torch's own kernels, which draw from the device's generator."""
+    """Runs the layers on torch's own kernels, which draw from the device's generator, until the stack closes."""
     for layer in layers:
-        stack.enter_context(overridden(layer, forward=_without_cudnn(layer, layer.forward)))
+        stack.enter_context(overridden(layer, forward=_repeatable(layer, layer.forward)))

@@ -13,9 +13,9 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from matchproof.deep.forward import calls
 from matchproof.deep.forward.calls import Call
-from matchproof.deep.forward.features import widened
+from matchproof.deep.forward.features import is_autocast, widened
 from matchproof.deep.forward.submodules import all_modules, eager, unwrapped
-from matchproof.deep.views.rewinding import Habits, Start, is_sharded
+from matchproof.deep.views.rewinding import InitialState, SideEffects, is_sharded
 from matchproof.deep.views.snapshot import Snapshot
 from matchproof.errors import InputError
 
@@ -34,7 +34,7 @@ _is_skipped = ContextVar("is_skipped", default=False)
 
 @contextmanager
 def skipped() -> Iterator[None]:
-    """Inside, no guard runs. It is for counting the work of a step, and for a network that is already checked."""
+    """A context with no checks: for counting the work of a step, and for a network that is already checked."""
     token = _is_skipped.set(True)
     try:
         yield
@@ -55,9 +55,10 @@ def _excess(first: Sequence[Tensor], again: Sequence[Tensor], allowed: float) ->
     return worst
 
 
-def _allowed(start: Start, dtypes: set[torch.dtype]) -> float:
+def _allowed(start: InitialState, dtypes: set[torch.dtype]) -> float:
+    """How far two passes may differ in these precisions, as a share of the spread of the features."""
     kinds = {"cpu", *(device.type for device in start.devices)}
-    cast = [k for k in kinds if torch.amp.is_autocast_available(k) and torch.is_autocast_enabled(k)]
+    cast = [k for k in kinds if is_autocast(k)]
     coarsest = max((torch.finfo(dtype).eps for dtype in (*dtypes, *map(torch.get_autocast_dtype, cast))), default=0)
     return max(ON_DEVICE if start.devices else ON_CPU, HALF_ROUNDINGS * min(coarsest, torch.finfo(torch.bfloat16).eps))
 
@@ -82,13 +83,13 @@ def _weights(modules: Sequence[nn.Module]) -> dict[tuple[nn.Module, str], float]
 
 
 class RepeatChecker:
-    """Says when a check is due, and keeps the `habits` that the checks have found."""
+    """Says when a check is due, and keeps the side `effects` that the checks have found."""
 
     def __init__(self) -> None:
-        self.habits, self.calls, self.is_on_cpu = Habits(), 0, False
+        self.effects, self.calls, self.is_on_cpu = SideEffects(), 0, False
         self.checked: set[Any] = set()
 
-    def start(self, modules: Sequence[nn.Module], call: Call) -> tuple[Start, "Check | None"]:
+    def start(self, modules: Sequence[nn.Module], call: Call) -> tuple[InitialState, "Check | None"]:
         """The start of a pass, and a check to make after it if one is due.
 
         That is at the first call of each kind. On a CPU, where nothing waits, it is also at calls 4, 16, 64 and so on.
@@ -98,15 +99,15 @@ class RepeatChecker:
         kind = modules[0].training, *((key, type(value).__name__) for key, value in given)
         is_round = self.is_on_cpu and self.calls.bit_count() == 1 and self.calls.bit_length() % 2 == 1
         is_due = (is_round or kind not in self.checked) and not _is_skipped.get()
-        start = Start(modules, call, self.habits, thorough=is_due)
+        start = InitialState(modules, call, self.effects, thorough=is_due)
         self.is_on_cpu = not start.devices
         return start, Check(start, partial(self.checked.add, kind)) if is_due else None
 
 
 class Check:
-    """Make it before the first pass, and call it after. It waits for the device."""
+    """One check that a pass repeats. Make it before the first pass, and call it after. It waits for the device."""
 
-    def __init__(self, start: Start, passed: Callable[[], None]) -> None:
+    def __init__(self, start: InitialState, passed: Callable[[], None]) -> None:
         self.start, self.passed = start, passed
         # FSDP replaces the weights in each pass.
         self.modules = [] if is_sharded(start.modules) else start.modules
@@ -117,16 +118,16 @@ class Check:
 
         It raises InputError unless `run` gives the features again.
         """
-        start, habits = self.start, self.start.habits
+        start, effects = self.start, self.start.effects
         if any(z.is_meta for z in features) or not any(z.isfinite().any() for z in features):
             return False
         if whole := start.whole:
             keeps = whole.generators or whole.has_gained_graph() or whole.written() - start.usual.arrays.keys()
-            habits.is_stateful |= bool(keeps)
+            effects.is_stateful |= bool(keeps)
         written = {place for place, size in _weights(self.modules).items() if self.weights.get(place, size) != size}
-        is_set_up = bool(written - habits.weights) or self.structure != _structure(self.modules)
+        is_set_up = bool(written - effects.weights) or self.structure != _structure(self.modules)
         if is_set_up:
-            habits.weights |= written
+            effects.weights |= written
             start.modules = all_modules(start.modules[0])
             start.save_modules()
             features = self._again(run)
@@ -145,7 +146,8 @@ class Check:
             return [z.detach() for z in run(start.fresh(start.call))]
 
     def _compare(self, run: Run, features: list[Tensor]) -> None:
-        habits, errors = self.start.habits, []
+        """Raises InputError unless `run` gives the features again, if need be with all of the state rewound."""
+        effects, errors = self.start.effects, []
         allowed = _allowed(self.start, {z.dtype for z in features})
 
         def excess() -> float:
@@ -158,13 +160,13 @@ class Check:
                 return math.inf
 
         found = excess()
-        if found and self.start.whole and not habits.is_stateful:
+        if found and self.start.whole and not effects.is_stateful:
             errors.clear()
-            habits.is_stateful = True
+            effects.is_stateful = True
             # Several passes, since a hidden coin may fall the same way once.
             usual, found = found, max(excess() for _ in range(TRIES if found > 1 else 1))
             # Rounding is no reason to rewind everything at each step.
-            habits.is_stateful = usual > 1 or not found
+            effects.is_stateful = usual > 1 or not found
         if errors:
             raise InputError(
                 f"the encoder fails when it runs a second time on one batch ({errors[0]!r:.200}); it must not use up "

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from matchproof.deep.forward.calls import Call, Path
-from matchproof.deep.views import generators, recurrent
-from matchproof.deep.views.generators import Draws
+from matchproof.deep.views import recurrent
+from matchproof.deep.views.generators import GeneratorStates
 from matchproof.deep.views.snapshot import Snapshot
 
 # In bytes, the most that a GPU's kernels ask for.
@@ -21,7 +21,7 @@ ALIGNMENT = 64
 
 
 @dataclass
-class Habits:
+class SideEffects:
     """What an encoder's forward pass is known to change, beyond the buffers of layers in training mode."""
 
     is_stateful: bool = False
@@ -53,15 +53,17 @@ def _is_irregular(x: Tensor, copy: Tensor) -> bool:
     return x.stride() != copy.stride() or x.storage_offset() * x.itemsize % ALIGNMENT != 0
 
 
-class Start:
+class InitialState:
     """What a pass starts from. Make it before the first pass, which goes inside `first`.
 
     `call` has copies of the arguments, which the first pass may overwrite. `usual` has the state that is always
     saved. `whole` has all that can be found, and is made for a stateful encoder, or if the start is `thorough`.
     """
 
-    def __init__(self, modules: Sequence[nn.Module], call: Call, habits: Habits, *, thorough: bool = False) -> None:
-        self.modules, self.habits, self.thorough = modules, habits, thorough
+    def __init__(
+        self, modules: Sequence[nn.Module], call: Call, effects: SideEffects, *, thorough: bool = False
+    ) -> None:
+        self.modules, self.effects, self.thorough = modules, effects, thorough
         self.arguments = Snapshot(math.inf)
         self._inputs: dict[int, tuple[Tensor, Tensor]] = {}
         self.call = call.changed(self._saved)
@@ -70,16 +72,10 @@ class Start:
         self.recurrent = recurrent.with_dropout(modules) if self.devices else []
         self.save_modules()
         held = [*self.arguments.generators, *(self.whole.generators if self.whole else ())]
-        own = [d for d in self.devices if d.type != "meta"]
-        self.draws = Draws(
-            [
-                *generators.GLOBAL,
-                *(generators.of_device(device, has_recurrent_dropout=bool(self.recurrent)) for device in own),
-                *map(generators.held, held),
-            ]
-        )
+        self.draws = GeneratorStates(self.devices, held, bool(self.recurrent))
 
     def _saved(self, _: Path, leaf: Any) -> Any:
+        """The copy of a tensor among the arguments. Any other argument stays, and what it holds is saved."""
         if not isinstance(leaf, Tensor):
             self.arguments.add(leaf)
             return leaf
@@ -93,7 +89,7 @@ class Start:
         self.usual = Snapshot()
         self.whole: Snapshot | None = None
         buffered = [m for m in self.modules if m.training and m._buffers and not isinstance(m, _BatchNorm)]
-        is_wanted = self.thorough or self.habits.is_stateful
+        is_wanted = self.thorough or self.effects.is_stateful
         # FSDP keeps its own state in the modules' attributes.
         is_open = bool(buffered or is_wanted) and not is_sharded(self.modules)
         for module in buffered:
@@ -101,7 +97,7 @@ class Start:
             if is_open:
                 # An attribute may describe a buffer, as the length of a table of positions does.
                 self.usual.add_container(vars(module))
-        for module, name in self.habits.weights:
+        for module, name in self.effects.weights:
             self.usual.add_array(self.usual.add_container(module._parameters)[name])
         if is_wanted and is_open:
             self.whole = Snapshot()
@@ -127,7 +123,7 @@ class Start:
 
     def undo(self) -> None:
         """Takes back what a pass did to a stateful encoder before it was known to be one."""
-        if self.whole and self.habits.is_stateful:
+        if self.whole and self.effects.is_stateful:
             self.whole.put_back()
 
     def fresh(self, call: Call) -> Call:
@@ -145,15 +141,15 @@ class Start:
 
     def held_tensors(self) -> list[Tensor]:
         """The tensors that a pass may read from objects among its arguments, or from a stateful encoder."""
-        snapshots = [self.arguments, *([self.whole] if self.whole and self.habits.is_stateful else [])]
+        snapshots = [self.arguments, *([self.whole] if self.whole and self.effects.is_stateful else [])]
         return [x for snapshot in snapshots for x, _ in snapshot.arrays.values() if isinstance(x, Tensor)]
 
     @contextmanager
     def rewound(self) -> Iterator[None]:
-        """Inside, generators and state are as before the first pass. Afterwards they are as they were on entry."""
+        """A context in which generators and state are as before the first pass. What happens in it is undone."""
         with ExitStack() as stack:
             self.draws.rewind(stack)
-            for snapshot in (self.usual, self.whole if self.habits.is_stateful else None, self.arguments):
+            for snapshot in (self.usual, self.whole if self.effects.is_stateful else None, self.arguments):
                 if snapshot and snapshot.containers:
                     stack.enter_context(snapshot.restored())
             yield

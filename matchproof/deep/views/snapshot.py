@@ -48,6 +48,7 @@ def _values(contents: Any) -> Iterable[Any]:
 
 
 def _fill(container: Any, contents: Any) -> None:
+    """Makes the container hold these contents."""
     if isinstance(contents, list):
         # One that has not changed is left alone, since a loop outside may be reading it.
         if len(container) == len(contents) and all(map(operator.is_, container, contents)):
@@ -115,6 +116,7 @@ class Snapshot:
             self.add_array(array)
 
     def _parts(self, thing: Any) -> Iterable[Any]:
+        """What the object holds. A container is saved on the way, and a generator is noted."""
         if isinstance(thing, Tensor | np.ndarray):
             return ()
         if isinstance(thing, generators.KINDS):
@@ -139,7 +141,7 @@ class Snapshot:
             self.arrays[id(array)] = array, _copied(array)
 
     def add_container(self, container: Any) -> Any:
-        """Its contents, which are saved but not looked into."""
+        """The container's contents, which are saved but not looked into."""
         self.containers.append((container, _contents(container)))
         return self.containers[-1][1]
 
@@ -185,7 +187,7 @@ class Snapshot:
 
     @contextmanager
     def restored(self) -> Iterator[None]:
-        """Inside, the containers hold what they held, with fresh copies for arrays. What happens to them is undone."""
+        """A context in which the containers hold what they held, with fresh arrays. What happens in it is undone."""
         fresh = {key: _copied(copy) for key, (_, copy) in self.arrays.items()}
         for items in self._tuples:
             if any(id(item) in fresh for item in items):

@@ -161,7 +161,7 @@ def test_a_diagnostic_starts_each_pass_alike_and_leaves_no_trace(name):
 def test_a_global_generator_is_saved_at_every_draw_even_of_a_spare_normal(place, draw):
     source = generators.GLOBAL[place]
     for state, drawn in [(source.read(), draw()) for _ in range(700)][::7]:
-        with source.lend(state):
+        with source.rewound(state):
             assert draw() == drawn
 
 
@@ -424,7 +424,8 @@ def test_the_device_of_the_weights_counts_whatever_comes_first():
         def forward(self, lengths, x):
             return super().forward(x.to("meta"))
 
-    assert Views(Encoder(6, 3, device="meta"), Call((torch.tensor([2, 1]), torch.ones(2, 6)), {})).device.type == "meta"
+    views = Views(Encoder(6, 3, device="meta"), Call((torch.tensor([2, 1]), torch.ones(2, 6)), {}))
+    assert views.start.devices[0].type == "meta"
 
 
 def test_recurrent_dropout_on_a_device_leaves_cudnn_out_of_every_pass():
