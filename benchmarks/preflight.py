@@ -1,4 +1,4 @@
-"""How often the pre-flight passes pure noise, beside the paper's rule, how often it finds a planted rank,
+"""How often the pre-flight passes pure noise, beside the eigengap rule, how often it finds a planted rank,
 and its time beside one SVD.
 
 Usage: python benchmarks/preflight.py [DATA_SETS]
@@ -61,7 +61,7 @@ def speed(rng: np.random.Generator, count: int = 300, d: int = 2048) -> None:
 def main(sets: int) -> None:
     speed(np.random.default_rng(0))
     rng = np.random.default_rng(0)
-    print(f"\nNoise that passes, of {sets} data sets: calibrated test / paper's rule at rank 1")
+    print(f"\nNoise that passes, of {sets} data sets: calibrated test / eigengap rule at rank 1")
     print(f"{'':34}" + "".join(f"{f'N={n}, d={d}':>18}" for n, d in SHAPES))
     for name, draw in NOISES.items():
         cells = []

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.forward.features import check_input, feature_axis, has_features
+from matchproof.deep.forward.features import check_input, feature_axis
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 
@@ -36,7 +36,11 @@ class Noise(nn.Module):
         self.register_buffer("deviations", deviations, persistent=False)
 
     def fits(self, x: Tensor) -> bool:
-        return not x.is_nested and has_features(x, self.dimension, self.positions)
+        if x.is_nested:
+            return False
+        if self.positions and x.ndim > 2:
+            return self.dimension in (x.shape[1], x.shape[-1])
+        return x.shape[1:].numel() == self.dimension
 
     def check(self, x: Tensor) -> Layout:
         """The layout for x, once it is known to be a batch that fits. This module moves to its device."""

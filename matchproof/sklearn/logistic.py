@@ -53,7 +53,7 @@ class MatchedLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore
             by_class = compute_class_weight(self.class_weight, classes=self.classes_, y=y, sample_weight=weights)
             weights = weights * by_class[codes]
         curvature = 1 / 4 if len(self.classes_) == 2 else 1 / 2
-        whitening = Whitening.of(self.nuisance_, 2 * c * lam * curvature * weights.sum())
+        whitening = Whitening(self.nuisance_, 2 * c * lam * curvature * weights.sum())
         # The intercept is not penalised, so centring changes only how fast the solver converges.
         mean = np.average(x, axis=0, weights=weights) * bool(self.fit_intercept)
         plain = LogisticRegression(C=c, fit_intercept=self.fit_intercept, tol=self.tol, max_iter=self.max_iter)

@@ -31,7 +31,7 @@ class SoftMetric(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type
             raise InputError("every row of X is the same, so there is no variance to measure the nuisance against")
         self.variance_ = float(x.var(axis=0).mean())
         self.nuisance_ = nuisance_of(self, x, X_shifted, np.ones(len(x)))
-        self._whitening = Whitening.of(self.nuisance_, 2 * lam / self.variance_)
+        self._whitening = Whitening(self.nuisance_, 2 * lam / self.variance_)
         return self
 
     def transform(self, X: Any) -> Floats:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import torch
@@ -34,7 +35,8 @@ class Denoised(nn.Module):
         self.model, self.filter, self.training = model, filter, model.training
         self._mask, self._names, self._input = mask, _positional(model), None
         if isinstance(site, nn.Module):
-            site.register_forward_hook(_LayerHook(filter))
+            # Unlike a closure, this gives a copy of the model a hook on its own filter.
+            site.register_forward_hook(partial(_filter_output, filter))
         else:
             self._input = site
 
@@ -60,15 +62,9 @@ class Denoised(nn.Module):
         return twin
 
 
-class _LayerHook:
-    """Filters a layer's output. It is no closure, so that a copy of the model gets a hook on its own filter."""
-
-    def __init__(self, filter: Filter) -> None:
-        self.filter = filter
-
-    def __call__(self, layer: nn.Module, args: Any, output: Any) -> Any:
-        mask = _MASK.get() if self.filter.positions else None
-        return calls.with_first(output, lambda z: self.filter(z, mask))
+def _filter_output(filter: Filter, layer: nn.Module, args: Any, output: Any) -> Any:
+    mask = _MASK.get() if filter.positions else None
+    return calls.with_first(output, lambda z: filter(z, mask))
 
 
 def denoised(

@@ -52,6 +52,7 @@ def _parts(groups: Sequence[Floats]) -> tuple[Floats, Floats, Floats]:
 
 
 def _without_distance(within: float) -> Interval:
+    """The ratio where the centroids coincide: infinite, or undefined if the groups have no spread either."""
     return relative(math.inf if within > _COLLAPSED else math.nan, 0, 0)
 
 

@@ -15,7 +15,7 @@ from matchproof.deep.forward.submodules import without_cudnn
 from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.estimation.streaming.estimator import Estimator, Options, chunks_of
+from matchproof.numerics.estimation.streaming.estimator import Estimator, Options
 
 # From the model's output and the labels to each sample's loss, or to their mean.
 Loss = Callable[[Any, Tensor], Tensor]
@@ -39,7 +39,7 @@ class Gradients(Estimator):
 
     def update(self, x: Any, labels: Any) -> Self:
         deltas = self.deltas(x, labels)
-        return self._add_batch(lambda: chunks_of(deltas, "the deltas"))
+        return self._add_batch(lambda: arrays.chunks(deltas, "the deltas"))
 
     def deltas(self, x: Any, labels: Any) -> Tensor:
         """This batch's deltas, which `preflight` can test. They are not added to the estimate."""

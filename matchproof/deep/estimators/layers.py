@@ -18,7 +18,7 @@ from matchproof.deep.views.evaluation import evaluating
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.streaming.deltas import Differences
+from matchproof.numerics.estimation.streaming.deltas import Deltas
 from matchproof.numerics.estimation.streaming.estimator import Options
 from matchproof.numerics.estimation.streaming.grouped import ClassMeans
 from matchproof.numerics.estimation.streaming.summary import Summary
@@ -50,7 +50,7 @@ class LayerGrams:
         self._each: dict[str, Any] = {
             name: ClassMeans(rank=options.get("rank"), half_life=options.get("half_life"))
             if class_means
-            else Differences(**options)
+            else Deltas(**options)
             for name in names
         }
         # Layers differ in width, so here the rank is a ceiling.
@@ -94,7 +94,7 @@ class LayerGrams:
             if self.class_means:
                 estimator.update(before[name], ours, after[name], theirs)
             else:
-                estimator.update(before[name][left], after[name][right])
+                estimator.update(after[name][right].double().sub_(before[name][left]))
         return self
 
     def merge(self, other: "LayerGrams | Mapping[str, Summary]") -> Self:

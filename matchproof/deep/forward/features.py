@@ -21,25 +21,21 @@ def check_input(x: Any) -> None:
         raise InputError(f"the input must be a non-empty batch, of shape (batch, ...), not {tuple(x.shape)}")
 
 
-def has_features(x: Tensor, d: int, positions: str | None) -> bool:
-    """Whether each row of x has d entries or, with `positions`, d features at each position."""
-    return d in (x.shape[1], x.shape[-1]) if positions and x.ndim > 2 else x.shape[1:].numel() == d
-
-
 def feature_axis(x: Tensor, d: int, positions: str | None) -> int | None:
     """The axis of x that holds the d features of each position, or None if they are one whole flattened row."""
-    is_by_position = positions and x.ndim > 2
-    if has_features(x, d, positions) or x.shape == (d,):
-        # Images have their channels first, and sequences their features last.
-        preferred, other = (1, -1) if x.ndim > 3 else (-1, 1)
-        return None if not is_by_position else preferred if x.shape[preferred] == d else other
     each = tuple(x.shape[1:])
-    if is_by_position:
+    if positions and x.ndim > 2:
+        # Images have their channels first, and sequences their features last.
+        for axis in (1, -1) if x.ndim > 3 else (-1, 1):
+            if x.shape[axis] == d:
+                return axis
         raise InputError(f"the nuisance has dimension {d}, but a row of shape {each} has no such features")
+    if math.prod(each) == d or x.shape == (d,):
+        return None
     remedy = "if it acts on each position, pass positions='shared' or 'independent'"
     raise InputError(
-        f"the nuisance has dimension {d}, but one row here has shape {each}, so one flattened input has "
-        f"{math.prod(each)} entries; {remedy if d in each[:1] + each[-1:] else 'estimate it on rows of this shape'}"
+        f"the nuisance has dimension {d}, but one row here has shape {each}, so it has {math.prod(each)} entries; "
+        + (remedy if d in each[:1] + each[-1:] else "estimate it on rows of this shape")
     )
 
 

@@ -21,8 +21,7 @@ def unwrapped(module: nn.Module) -> nn.Module:
     """The module that the user wrote, under DistributedDataParallel, DataParallel and torch.compile."""
     if isinstance(module, nn.parallel.DistributedDataParallel | nn.DataParallel):
         return unwrapped(module.module)
-    inner = dict(module.named_children()).get("_orig_mod")
-    return module if inner is None else unwrapped(inner)
+    return unwrapped(module.get_submodule("_orig_mod")) if "_orig_mod" in module._modules else module
 
 
 def all_modules(encoder: nn.Module) -> list[nn.Module]:

@@ -104,7 +104,7 @@ class Penalty(nn.Module):
         distance = Distance(views.features, count, mask, self.measure, averaged=bool(self._measured))
         rows = self._next_rows(count) if self.share == 1 or views.can_split(count) else slice(0, count)
         part, base, before = call, views.features, views.results() if with_moves else []
-        moves = FeatureDeltas.of(before, len(self._terms)) if with_moves else None
+        moves = FeatureDeltas(before, len(self._terms)) if with_moves else None
         if rows.stop - rows.start < count and any(term.trace for term in self._terms):
             part = call.rows(rows, count)
             # Dropout on fewer rows draws other masks, so those rows need a clean pass of their own.

@@ -127,7 +127,7 @@ class Term(nn.Module):
     def probes(
         self, clean: Sequence[Tensor], count: int, h: Tensor | float, generator: torch.Generator | None
     ) -> Iterator[tuple[float, list[Tensor]]]:
-        """DefaultWeights, and a displacement h·n for each of the tensors, such that Σ weight·nnᵀ has mean Σ."""
+        """Weights, and a displacement h·n for each of the tensors, such that Σ weight·nnᵀ has mean Σ."""
         if not self.is_exact:
             for _ in range(count):
                 yield self.trace / count, [self.noise(x, generator, h) for x in clean]

@@ -7,7 +7,6 @@ the unit of the loss, and ignores its offset and any linear change of the featur
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,9 @@ from torch import Tensor
 from matchproof.deep.forward.features import widened
 from matchproof.deep.penalty.head_graph import Edge, HeadGraph, edges_of, unhooked
 
+# For each probe, how it moved each tensor.
+Probes = list[list[Tensor | None]]
+
 # Where no curvature can be had, as for an absolute error, the rise is this share of the first-order change. At 0.5
 # the penalty flattened a weak regression.
 SLOPE = 0.2
@@ -24,21 +26,16 @@ SLOPE = 0.2
 RATE = 0.3
 
 
-@dataclass(frozen=True)
 class FeatureDeltas:
     """How each probe moved the `clean` tensors that a loss could be computed from. `edges` says which is where.
 
     `deltas[term][probe]` has each tensor's movement, scaled so that the squares add up over the probes.
     """
 
-    clean: list[Tensor]
-    edges: dict[Edge, int]
-    deltas: list[list[list[Tensor | None]]]
-
-    @classmethod
-    def of(cls, clean: list[Tensor], terms: int) -> "FeatureDeltas":
-        edges = {edge: k for k, z in enumerate(clean) if z.ndim for edge in edges_of(z)}
-        return cls(clean, edges, [[] for _ in range(terms)])
+    def __init__(self, clean: list[Tensor], terms: int) -> None:
+        self.clean = clean
+        self.edges = {edge: k for k, z in enumerate(clean) if z.ndim for edge in edges_of(z)}
+        self.deltas: list[Probes] = [[] for _ in range(terms)]
 
     def add(self, term: int, before: Sequence[Tensor], after: Sequence[Tensor], rows: slice, scale: Any) -> None:
         """Notes one probe. `after` holds only the `rows`, and so may `before`."""
@@ -52,7 +49,7 @@ class FeatureDeltas:
                     found[k] = delta.new_zeros(z.shape).slice_scatter(delta, 0, rows.start, rows.stop)
         self.deltas[term].append(found)
 
-    def at(self, term: int, edges: Sequence[Edge]) -> list[list[Tensor | None]]:
+    def at(self, term: int, edges: Sequence[Edge]) -> Probes:
         return [[probe[self.edges[edge]] for edge in edges] for probe in self.deltas[term]]
 
 
@@ -60,7 +57,7 @@ def _pairs(first: Sequence[Tensor | None], second: Sequence[Tensor | None]) -> l
     return [(a, b) for a, b in zip(first, second, strict=True) if a is not None and b is not None]
 
 
-def _slope(gradients: Sequence[Tensor | None], probes: Sequence[Sequence[Tensor | None]]) -> Tensor | float:
+def _slope(gradients: Sequence[Tensor | None], probes: Probes) -> Tensor | float:
     """The sum over the rows of the size of gᵀΔ."""
     total: Tensor | float = 0.0
     for k, gradient in enumerate(gradients):
@@ -71,9 +68,7 @@ def _slope(gradients: Sequence[Tensor | None], probes: Sequence[Sequence[Tensor 
     return total
 
 
-def _curvature(
-    head: HeadGraph, gradients: Sequence[Tensor | None], probes: Sequence[Sequence[Tensor | None]]
-) -> Tensor | float:
+def _curvature(head: HeadGraph, gradients: Sequence[Tensor | None], probes: Probes) -> Tensor | float:
     """½ΔᵀHΔ, or 0 if the head has no second derivative."""
     total: Tensor | float = 0.0
     with suppress(RuntimeError):
@@ -130,7 +125,7 @@ class DefaultWeights:
             self.values[term] = torch.where(self.measured[term] > 0, self.measured[term], guess.float())
 
     def _differentiate(
-        self, head: HeadGraph, moves: FeatureDeltas, probes: list[list[list[Tensor | None]]], drifts: Sequence[Tensor]
+        self, head: HeadGraph, moves: FeatureDeltas, probes: list[Probes], drifts: Sequence[Tensor]
     ) -> bool:
         """Whether passes of our own through the head could measure the weights."""
         with unhooked(moves.clean):
@@ -146,7 +141,7 @@ class DefaultWeights:
         return True
 
     def _measure_from_backward(
-        self, probes: list[list[list[Tensor | None]]], drifts: Sequence[Tensor], gradients: list[Tensor | None]
+        self, probes: list[Probes], drifts: Sequence[Tensor], gradients: list[Tensor | None]
     ) -> None:
         for term, drift in enumerate(drifts):
             self._move(term, SLOPE * _slope(gradients, probes[term]) / drift)

@@ -26,7 +26,7 @@ from matchproof.numerics.estimation.domains.preflight import DomainPreflight
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.preflight.overlap import signal_lost
 from matchproof.numerics.estimation.preflight.paired import OVERLAP, Preflight, preflight
-from matchproof.numerics.estimation.wiener.filter import Wiener, clean_sample
+from matchproof.numerics.estimation.wiener.filter import Wiener
 
 # The signal's directions are estimated from at most this many numbers.
 _ENTRIES = 2**25
@@ -133,7 +133,4 @@ def prepare(
         first_step.fit(STANDARD["matched"], {"matched": {INPUT: nuisance}}, seed)
     except (Diverged, TypeError) as error:
         raise InputError(f"the first step of training fails: {error}") from error
-    clean = clean_sample(d)
-    for span in arrays.spans(train.x):
-        clean.add(arrays.rows(train.x, "train", span))
-    return Setup(trial, (x, y), Filter(Wiener.of(nuisance, clean), train.x[:1].to(place)), report, tuple(notes))
+    return Setup(trial, (x, y), Filter(Wiener.of_rows(nuisance, train.x), train.x[:1].to(place)), report, tuple(notes))

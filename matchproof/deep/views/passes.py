@@ -15,7 +15,7 @@ from matchproof.deep.forward.calls import Call, Choice
 from matchproof.deep.forward.submodules import all_modules, eager, overridden
 from matchproof.deep.views import batch_norm, recomputation, recurrent
 from matchproof.deep.views.repeatability import RepeatChecker
-from matchproof.deep.views.rewinding import InitialState, SideEffects, is_sharded
+from matchproof.deep.views.rewinding import is_sharded
 from matchproof.errors import InputError
 
 # For each layer, one tensor for each time that it runs.
@@ -49,9 +49,7 @@ class Views:
         norms = [m for m in modules if isinstance(m, _BatchNorm) and (m.training or m.running_mean is None)]
         self.normalised: dict[Any, list[Tensor]] = {layer: [] for layer in norms}
         self.seen: dict[nn.Module, list[Tensor]] = {layer: [] for layer in perturbed}
-        self.start, check = (
-            checker.start(modules, call) if checker else (InitialState(modules, call, SideEffects()), None)
-        )
+        self.start, check = (checker or RepeatChecker()).start(modules, call)
         self.call, self.is_hooked = self.start.call, bool(norms or perturbed or measured or self.start.recurrent)
         if check:
             batch_norm.require_hookable(modules)

@@ -60,9 +60,7 @@ class InitialState:
     saved. `whole` has all that can be found, and is made for a stateful encoder, or if the start is `thorough`.
     """
 
-    def __init__(
-        self, modules: Sequence[nn.Module], call: Call, effects: SideEffects, *, thorough: bool = False
-    ) -> None:
+    def __init__(self, modules: Sequence[nn.Module], call: Call, effects: SideEffects, *, thorough: bool) -> None:
         self.modules, self.effects, self.thorough = modules, effects, thorough
         self.arguments = Snapshot(math.inf)
         self._inputs: dict[int, tuple[Tensor, Tensor]] = {}

@@ -279,6 +279,7 @@ def test_a_resumed_run_goes_on_as_the_first_would_have():
     assert torch.equal(run(first, 12), run(second, 12)) and torch.equal(first["encoder"].weight, run(third, 12))
 
 
+@pytest.mark.slow
 def test_two_processes_find_their_own_weights_and_average_their_gradients(tmp_path):
     first, second = saved_by("two_weights.py", tmp_path)
     for case, ((weight, alone), (wrapped_weight, wrapped)) in first.items():

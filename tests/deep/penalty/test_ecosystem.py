@@ -29,10 +29,11 @@ def uncollected(monkeypatch):
 def with_and_without(name):
     torch.set_num_threads(1)
     found = runpy.run_path(str(EXAMPLES / name))
-    with patch.object(Matched, "_risen", lambda self: 0.0):
+    with patch.object(Matched, "_warm_up_factor", lambda self: 0.0):
         return found, runpy.run_path(str(EXAMPLES / name))
 
 
+@pytest.mark.slow
 def test_lightning_trains_a_model_that_ignores_the_shift():
     pytest.importorskip("lightning", reason="needs lightning")
     found, plain = with_and_without("with_lightning.py")
@@ -47,6 +48,7 @@ def peft():
     return pytest.importorskip("peft", reason="needs transformers and peft")
 
 
+@pytest.mark.slow
 def test_trainer_lowers_the_drift_and_still_learns(peft):
     found, plain = with_and_without("with_huggingface.py")
     assert min(found["accuracy"], plain["accuracy"]) > 0.95

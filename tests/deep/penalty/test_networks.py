@@ -245,6 +245,7 @@ def test_a_grid_of_arms_reads_the_penalty_on_the_host_and_never_asserts_on_the_d
     assert penalty(x)[1].is_meta
 
 
+@pytest.mark.slow
 def test_two_processes_average_their_gradients(tmp_path):
     first, second = saved_by("two_processes.py", tmp_path)
     for found in (first, second):

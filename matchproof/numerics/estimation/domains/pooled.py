@@ -1,12 +1,6 @@
 """The rows of both domains in one frame, which is free of units and does not know which row is whose."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from matchproof.numerics.arrays import Floats, or_one
 from matchproof.numerics.estimation.summaries.spectrum import principal_scores
@@ -17,7 +11,6 @@ AXES, ROWS_PER_AXIS = 128, 4
 UNCLIPPED = 0.8
 
 
-@dataclass(frozen=True, eq=False)
 class Pooled:
     """The `rows`, centred and divided by `scale`, and their principal components (`scores`), the strongest first.
 
@@ -25,23 +18,16 @@ class Pooled:
     they came does not matter.
     """
 
-    rows: Floats
-    scale: Floats
-    scores: Floats
-    is_target: NDArray[np.bool_]
-    order: NDArray[Any]
-
-    @classmethod
-    def of(cls, source: Floats, target: Floats) -> Pooled:
+    def __init__(self, source: Floats, target: Floats) -> None:
         rows = np.vstack([source, target])
         # From one row first, so that a constant column becomes exactly zero.
         rows -= source[0]
         rows -= rows.mean(axis=0)
-        scale = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
-        rows /= or_one(scale)
-        order = np.argsort(np.einsum("ij,ij->i", rows, rows).round(6), kind="stable")
-        rows = rows[order]
-        return cls(rows, scale, principal_scores(rows), order >= len(source), order)
+        self.scale = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
+        rows /= or_one(self.scale)
+        self.order = np.argsort(np.einsum("ij,ij->i", rows, rows).round(6), kind="stable")
+        self.rows = rows = rows[self.order]
+        self.scores, self.is_target = principal_scores(rows), self.order >= len(source)
 
     @property
     def leading(self) -> Floats:

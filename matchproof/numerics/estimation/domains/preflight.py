@@ -76,7 +76,7 @@ def compare(
     source: Reservoir, target: Reservoir, guess: labels.Labeller | None, rank: int | None, level: float, seed: int
 ) -> DomainPreflight:
     """The pre-flight's outcome, and the estimate."""
-    pooled, rng = Pooled.of(source.rows, target.rows), np.random.default_rng(seed)
+    pooled, rng = Pooled(source.rows, target.rows), np.random.default_rng(seed)
     counts, zero = (source.count, target.count), Nuisance(np.zeros((len(pooled.scale), 0)))
     # Classes may depend on which row is whose, so only this first test is exact. What follows can only fail a pass.
     if (p := p_value(pooled, Contrast.of(pooled.is_target), level, rng) if pooled.scores.size else 1.0) > level:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.errors import InputError
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
+from matchproof.numerics.estimation.summaries.spectrum import principal_axes
 
 # The most rows that are fitted, and the ridge weights that are tried, against the mean eigenvalue.
 ROWS = 1000
@@ -16,14 +16,11 @@ _RIDGES = np.logspace(-6, 2, 9)
 def signal_lost(basis: Floats, inputs: Any, labels: Any, rng: np.random.Generator) -> float | None:
     """The share of a ridge regression's leave-one-out R² that goes when `basis` is projected out of the inputs.
 
-    None if the regression finds no clear signal to lose.
+    The inputs are a batch of the same width. None if the regression finds no clear signal to lose.
     """
-    inputs = arrays.batch(inputs, "inputs")
-    if (d := arrays.row_size(inputs)) != len(basis):
-        raise InputError(f"the inputs have {d} features and the deltas {len(basis)}; give both in one space")
     labels = arrays.tags(labels, len(inputs), "labels")
     chosen = np.zeros(len(inputs), dtype=bool)
-    chosen[rng.permutation(len(inputs))[: max(min(ROWS, 2**24 // d), 100)]] = True
+    chosen[rng.permutation(len(inputs))[: max(min(ROWS, 2**24 // len(basis)), 100)]] = True
     x = np.vstack([arrays.rows(inputs, "inputs", span)[chosen[span]] for span in arrays.spans(inputs)])
     y = _targets(labels[chosen])
     x, y = x - x.mean(axis=0), y - y.mean(axis=0)
@@ -53,11 +50,7 @@ def _targets(labels: Any) -> Floats:
 
 
 def _leave_one_out_r2(x: Floats, y: Floats, unit: float) -> float:
-    if len(x) > x.shape[1]:
-        vectors, spread, _ = np.linalg.svd(x, full_matrices=False)
-        values = spread**2
-    else:
-        values, vectors = np.linalg.eigh(x @ x.T)
+    values, vectors = principal_axes(x.T, floor=1e-13)
     errors = []
     for ridge in _RIDGES * unit:
         # The fit is Hy with H = U·diag(kept)·Uᵀ + 11ᵀ/N, and leaving row i out divides its residual by 1 − Hᵢᵢ.

@@ -9,10 +9,10 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
-from matchproof.numerics.arrays import is_torch_array
+from matchproof.numerics.arrays import Floats, is_torch_array
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.pairing.checks import NAMES, RecentPairs, paired_chunks, require_same_shape
-from matchproof.numerics.estimation.streaming.estimator import Chunk, Estimator, Options, chunks_of, differences
+from matchproof.numerics.estimation.streaming.estimator import Estimator, Options, differences
 from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
 
@@ -21,15 +21,7 @@ class Deltas(Estimator):
 
     def update(self, deltas: Any) -> Self:
         names, (deltas,) = self._aligned({"deltas": deltas})
-        return self._add_batch(lambda: chunks_of(deltas, "deltas"), names)
-
-
-class Differences(Estimator):
-    """The second moment of after − before, for a caller that has matched the rows itself, such as by their class."""
-
-    def update(self, before: Any, after: Any) -> Self:
-        names, (before, after) = self._aligned({"before": before, "after": after})
-        return self._add_batch(lambda: differences(before, after, ("before", "after")), names)
+        return self._add_batch(lambda: arrays.chunks(deltas, "deltas"), names)
 
 
 class Pairs(Estimator):
@@ -50,7 +42,7 @@ class Pairs(Estimator):
         self.summary.pairs, self.summary.clean = pairs.tested_if_due(), totals
         # The last part is still at hand, so only the others are read again.
         earlier = differences(clean[: -len(after)], shifted[: -len(after)], NAMES)
-        return self._add_checked(chain(earlier, [(np.subtract(after, before, out=after), None)]), dimension, names)
+        return self._add_checked(chain(earlier, [np.subtract(after, before, out=after)]), dimension, names)
 
     def nuisance(self) -> Nuisance:
         """The estimate so far. The last few rows are tested now, if they were too few to test when they came."""
@@ -114,7 +106,7 @@ class Styles(Estimator):
         return self._add_batch(lambda: _deltas_of_views(originals, "originals", views), names, originals)
 
 
-def _deltas_of_views(x: Any, name: str, views: dict[str, Any]) -> Iterable[Chunk]:
+def _deltas_of_views(x: Any, name: str, views: dict[str, Any]) -> Iterable[Floats]:
     return chain.from_iterable(differences(x, arrays.batch(view, key), (name, key)) for key, view in views.items())
 
 

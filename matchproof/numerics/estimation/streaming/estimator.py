@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable
+from itertools import islice
 from typing import Any, Self, TypedDict
 
 import numpy as np
@@ -15,8 +16,8 @@ from matchproof.numerics.estimation.streaming.summary import Settings, Summary
 from matchproof.numerics.estimation.summaries.columns import WATCHED, Columns
 from matchproof.numerics.estimation.summaries.running import RunningStatistics
 
-# Some rows, and the group of each.
-Chunk = tuple[Floats, list[Hashable] | None]
+Names = tuple[str, ...] | None
+Tags = list[Hashable] | None
 
 
 class Options(TypedDict, total=False):
@@ -101,7 +102,7 @@ class Estimator:
         power = summary.power / summary.weight if power is None else power
         return Columns.of(summary.names, summary.clean.statistics(power), root, kept)
 
-    def _aligned(self, tables: dict[str, Any]) -> tuple[tuple[str, ...] | None, list[Any]]:
+    def _aligned(self, tables: dict[str, Any]) -> tuple[Names, list[Any]]:
         """The columns' names, and each table as a batch in their order: that of the first named table ever seen."""
         names = self.summary.names
         for k, found in enumerate(map(arrays.column_names, tables.values())):
@@ -126,29 +127,28 @@ class Estimator:
         return summary.freedom
 
     def _add_batch(
-        self, chunks: Callable[[], Iterable[Chunk]], names: tuple[str, ...] | None = None, clean: Any = None
+        self, chunks: Callable[[], Iterable[Floats]], names: Names = None, clean: Any = None, tags: Tags = None
     ) -> Self:
         """Adds a batch whole, or not at all: a long one is read once to check it, and once more to add it.
 
-        `clean` has the batch's inputs before the shift, if they are known.
+        `clean` has the batch's inputs before the shift, if they are known, and `tags` the group of each row.
         """
         count, last, dimension = 0, [], self.summary.dimension
-        for chunk in chunks():
-            dimension = self._check_width(chunk[0].shape[1], dimension)
-            arrays.squares(chunk[0], "the batch")
-            count, last = count + 1, [chunk]
+        for rows in chunks():
+            dimension = self._check_width(rows.shape[1], dimension)
+            arrays.squares(rows, "the batch")
+            count, last = count + 1, [rows]
         if clean is not None:
             self.summary.clean += RunningStatistics.of(clean, "the batch")
-        return self._add_checked(chunks() if count > 1 else last, dimension, names)
+        return self._add_checked(chunks() if count > 1 else last, dimension, names, tags)
 
-    def _add_checked(self, chunks: Iterable[Chunk], dimension: int, names: tuple[str, ...] | None) -> Self:
-        """Adds a batch that has been checked."""
+    def _add_checked(self, chunks: Iterable[Floats], dimension: int, names: Names, tags: Tags = None) -> Self:
         self.summary.names = self.summary.names or names
-        for rows, tags in chunks:
+        chosen, groups = self.summary.settings.coordinates, iter(tags or ())
+        for rows in chunks:
             self.summary.start(dimension)
-            chosen = self.summary.settings.coordinates
             if len(rows):
-                self.summary.add(rows if chosen is None else rows[:, chosen], tags)
+                self.summary.add(rows if chosen is None else rows[:, chosen], tags and list(islice(groups, len(rows))))
         return self
 
     def _check_width(self, width: int, before: int) -> int:
@@ -172,9 +172,5 @@ def summary_to_merge(ours: Any, other: Any, expected: str) -> Any:
     return theirs
 
 
-def chunks_of(values: Any, name: str) -> Iterable[Chunk]:
-    return ((rows, None) for rows in arrays.chunks(values, name))
-
-
-def differences(before: Any, after: Any, names: tuple[str, str]) -> Iterable[Chunk]:
-    return ((np.subtract(b, a, out=b), None) for a, b in paired_chunks(before, after, names))
+def differences(before: Any, after: Any, names: tuple[str, str]) -> Iterable[Floats]:
+    return (np.subtract(b, a, out=b) for a, b in paired_chunks(before, after, names))

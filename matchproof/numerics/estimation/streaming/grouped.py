@@ -11,8 +11,9 @@ import numpy as np
 
 from matchproof.errors import InputError
 from matchproof.numerics import arrays
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
-from matchproof.numerics.estimation.streaming.estimator import Chunk, Estimator
+from matchproof.numerics.estimation.streaming.estimator import Estimator
 from matchproof.numerics.estimation.summaries.sketch import Sketch
 
 
@@ -26,11 +27,12 @@ class ClassMeans(Estimator):
     def update(self, source: Any, source_labels: Any, target: Any, target_labels: Any) -> Self:
         """Adds a batch of each domain. They may differ in length, and either may be empty."""
         names, (source, target) = self._aligned({"source": source, "target": target})
-        sides = []
-        for name, x, labels in (("source", source, source_labels), ("target", target, target_labels)):
-            tags: list[Hashable] = [(name, tag) for tag in arrays.tags(labels, len(x), f"{name}_labels").tolist()]
-            sides.append((x, name, tags))
-        return self._add_batch(lambda: chain.from_iterable(_tagged(*side) for side in sides), names, source)
+        tags: list[Hashable] = []
+        for side, x, labels in (("source", source, source_labels), ("target", target, target_labels)):
+            tags += [(side, tag) for tag in arrays.tags(labels, len(x), f"{side}_labels").tolist()]
+        return self._add_batch(
+            lambda: chain(arrays.chunks(source, "source"), arrays.chunks(target, "target")), names, source, tags
+        )
 
     def _estimate(self, rank: int | None, *, strict: bool) -> Nuisance:
         means: dict[str, dict[Any, Any]] = {"source": {}, "target": {}}
@@ -73,11 +75,7 @@ class Residuals(Estimator):
     def update(self, features: Any, contents: Any) -> Self:
         names, (features,) = self._aligned({"features": features})
         tags = arrays.tags(contents, len(features), "contents").tolist()
-        return self._add_batch(lambda: _tagged(features, "features", tags), names, features)
-
-
-def _tagged(x: Any, name: str, tags: list[Hashable]) -> Iterable[Chunk]:
-    return ((arrays.rows(x, name, span), tags[span]) for span in arrays.spans(x))
+        return self._add_batch(lambda: arrays.chunks(features, "features"), names, features, tags)
 
 
 class Increments(Estimator):
@@ -107,18 +105,18 @@ class Increments(Estimator):
             if end not in range(len(h) + 1):
                 raise InputError(f"lengths[{k}] is {end}, but must be a whole number up to the {len(h)} steps given")
 
-        def chunks() -> Iterable[Chunk]:
+        def chunks() -> Iterable[Floats]:
             for k, (h, end) in enumerate(zip(each, map(int, ends), strict=True)):
                 steps = np.diff(arrays.rows(h, f"sequence {k}", slice(0, end)), axis=0)
                 if labels is not None:
                     tags = arrays.tags(labels[k][:end] if np.ndim(labels[k]) else labels[k], end, f"labels[{k}]")
                     steps = steps[tags[1:] == tags[:-1]]
-                yield steps, None
+                yield steps
 
         return self._add_batch(chunks, names)
 
 
-def _steps(sequences: Any) -> Iterable[Chunk]:
+def _steps(sequences: Any) -> Iterable[Floats]:
     for span in arrays.spans(sequences):
         values = arrays.floats(sequences[span], "sequences", first_row=span.start)
-        yield np.diff(values, axis=1).reshape(-1, math.prod(values.shape[2:])), None
+        yield np.diff(values, axis=1).reshape(-1, math.prod(values.shape[2:]))

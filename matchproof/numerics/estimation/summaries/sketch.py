@@ -16,9 +16,9 @@ ROUNDING = 1e-12
 
 
 class Sketch:
-    """Rows B that are exact while the stream spans at most `size` directions. Then, for every k ≤ size − unshrunk,
+    """Rows B, exact while the stream spans at most `size` directions. The `unshrunk` strongest are never shrunk.
 
-    error ≤ (the sum of XᵀX's eigenvalues after the first k) / (size − unshrunk + 1 − k).
+    For every k ≤ size − unshrunk, error ≤ (the sum of XᵀX's eigenvalues after the first k) / (size − unshrunk + 1 − k).
     """
 
     def __init__(self, dimension: int, size: int, unshrunk: int) -> None:

@@ -188,6 +188,7 @@ def coverage(intervals, truth):
     return np.mean([truth in interval for interval in intervals])
 
 
+@pytest.mark.slow
 def test_the_intervals_of_drifts_cover():
     # φ(x) = (x₁²/2, x₂) on normal inputs: E‖J‖² = 2, E‖φ‖² = 7/4, and the probes have length σ√2.
     encoder, nuisance = Function(lambda x: torch.stack([x[:, 0] ** 2 / 2, x[:, 1]], 1)), Nuisance.from_factor([1, 0])

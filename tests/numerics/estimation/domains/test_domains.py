@@ -62,6 +62,7 @@ def test_noise_in_each_of_many_features_becomes_the_diagonal():
     assert variances[200:].mean() == pytest.approx(2, rel=0.25) and variances[:200].mean() < 0.25
 
 
+@pytest.mark.slow
 def test_two_halves_of_one_source_seldom_pass():
     benchmark, rng = runpy.run_path(str(ROOT / "benchmarks" / "domains.py")), np.random.default_rng(0)
     rates = [benchmark["passed"](source, (25, 15, 60), 15, rng)[1] for source in benchmark["SOURCES"].values()]

@@ -22,7 +22,7 @@ from torch.utils.checkpoint import checkpoint
 
 from matchproof.deep import Penalty, deployment_drift, jacobian_norm, trajectory_tdi
 from matchproof.deep.forward.calls import Call
-from matchproof.deep.views import generators, recurrent
+from matchproof.deep.views import generators, recurrent, repeatability
 from matchproof.deep.views.passes import Views
 
 W = np.random.default_rng(0).standard_normal((6, 2))
@@ -413,7 +413,8 @@ def test_only_a_check_costs_another_pass():
 def test_the_results_are_the_latest_passs_own_tensors():
     encoder, outputs = nn.Sequential(nn.Linear(6, 3), nn.Tanh()), []
     encoder[0].register_forward_hook(lambda _, args, z: outputs.append(z))
-    views = Views(encoder, Call((torch.randn(4, 6),), {}), measured=list(encoder))
+    with repeatability.skipped():
+        views = Views(encoder, Call((torch.randn(4, 6),), {}), measured=list(encoder))
     assert list(map(id, views.results())) == [id(views.clean), id(outputs[0]), id(views.clean)]
     views.nearby(views.call)
     assert views.results()[1] is outputs[-1] is not outputs[0]

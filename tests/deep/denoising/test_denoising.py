@@ -91,6 +91,7 @@ def test_an_image_of_150528_entries_is_filtered_in_low_rank():
     assert sum(part.numel() for part in mended.state_dict().values()) <= 31 * 150_528
 
 
+@pytest.mark.slow
 def test_shifted_digits_are_recovered_from_pairs_and_from_unpaired_rows():
     benchmark = runpy.run_path(str(ROOT / "benchmarks" / "denoising.py"))
     found = benchmark["scores"](*benchmark["digits"](0), 0)
