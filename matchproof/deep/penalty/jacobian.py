@@ -118,7 +118,8 @@ class Penalty(nn.Module):
                 flattened(x, count)
                 term.noise.check(x)
             parts = []
-            h = self._step(term, real(clean[0].detach()), views.features[0])
+            is_paired = self.method == "paired"
+            h = math.sqrt(term.trace) if is_paired else self._step(term, real(clean[0].detach()), views.features[0])
             for weight, probe in term.probes(clean, self.probes, h, self.generator) if term.trace else ():
                 shifts = list(map(real, probe))
                 if path:
@@ -143,8 +144,6 @@ class Penalty(nn.Module):
 
     def _step(self, term: Term, x: Tensor, z: Tensor) -> Tensor | float:
         """The h of the finite difference, for the displaced tensor x and the features z."""
-        if self.method == "paired":
-            return math.sqrt(term.trace)
         # Accelerate turns autocast on inside the forward pass, and widens what comes out.
         autocast = is_autocast(x.device.type)
         hidden = hasattr(unwrapped(self.encoder), "_original_forward")

@@ -35,10 +35,10 @@ class _Added(NamedTuple):
 
 
 class Matched(nn.Module):
-    """`z, penalised = matched(x)`, and then `loss = penalised(task_loss)`. Other keywords go to `Penalty`.
+    """The penalty for training: `z, penalised = matched(x)`, and then `loss = penalised(task_loss)`.
 
-    All the calls between two steps of the optimiser are one step. The encoder is no child of this module, whose state
-    is the step and the default weight.
+    Other keywords go to `Penalty`. All the calls between two steps of the optimiser are one step. The encoder is no
+    child of this module, whose state is the step and the default weight.
     """
 
     def __init__(

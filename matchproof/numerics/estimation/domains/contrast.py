@@ -61,7 +61,7 @@ class Contrast:
 
     @property
     def offset(self) -> Floats:
-        """Such weights with the classes in the source's shares, as far as the target has the rows for that.
+        """The `weights` with the classes in the source's shares, as far as the target has the rows for that.
 
         A shift that also weakens the signal draws each class towards the source's mean. In these shares, that cancels.
         """

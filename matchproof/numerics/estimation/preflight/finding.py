@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 
 class Finding(ABC):
-    """True only if the pre-flight passed. It prints as a table."""
+    """The result of a pre-flight, which is true only if it passed, and prints as a table."""
 
     @property
     @abstractmethod
