@@ -53,7 +53,7 @@ def run_block(options):
     """A stage: writes block.json."""
     from matchproof.papers.matching import experiment
 
-    block = experiment.run_block("digits", seed=0, seeds=options.seeds, device=options.device, progress=print)
+    block = experiment.run_digits(seed=0, seeds=options.seeds, device=options.device, progress=print)
     write(options.out / "block.json", asdict(block))
     for arm, metrics in block.arms.items():
         print(f"{arm}: {metrics['clean_accuracy'].mean:.1%} clean, {metrics['shifted_accuracy'].mean:.1%} shifted")

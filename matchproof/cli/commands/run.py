@@ -8,7 +8,7 @@ from matchproof.deep.runner import ranks
 from matchproof.errors import InputError
 from matchproof.papers.matching import run_blocks
 from matchproof.papers.matching.blocks import BLOCKS, SEEDS, THIRTEEN
-from matchproof.papers.matching.experiment import run_block
+from matchproof.papers.matching.experiment import run_digits
 from matchproof.reports import folder
 from matchproof.reports.record import Record
 from matchproof.theory.language.spelling import nearest
@@ -26,7 +26,7 @@ def _digits(options: Namespace) -> Record:
     if options.slurm is not None or options.scale == "paper" or ranks.count() > 1:
         raise InputError("digits is small and runs here; --scale paper, --slurm and torchrun are for T1 to T7B")
     seeds = options.seeds or (2 if options.scale == "smoke" else SEEDS)
-    block = run_block("digits", seed=options.seed, seeds=seeds, device=options.device, progress=console.progress)
+    block = run_digits(seed=options.seed, seeds=seeds, device=options.device, progress=console.progress)
     return Record("run", options.seed, blocks=(block,))
 
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -18,8 +18,10 @@ from matchproof.deep.runner.design import DEFAULT_DECAY, STANDARD, Setting
 from matchproof.deep.runner.network import BySite, Estimates, Network, as_rows, scaled_tdi
 from matchproof.deep.runner.objectives import RISE, Objective, Trainable
 from matchproof.deep.runner.rows import Batch, Rows, seed_of, to_device
+from matchproof.deep.runner.splits import Splits
 from matchproof.deep.runner.task import SHOWN, Cell, Job, Scores, Task, cell_json, fold_totals
 
+T = TypeVar("T")
 DIAGNOSED, SIGNAL_ROWS = 64, 256
 
 
@@ -95,6 +97,11 @@ class NetworkTask(Task, Trainable[Batch]):
 
     def encoder_inputs(self, batch: Batch) -> Batch:
         return {name: batch[name] for name in self.inputs}
+
+    def capped(self, data: Splits[T], rows: Callable[[T], Rows]) -> tuple[Rows, Rows, Rows]:
+        """The training, validation and test rows, as many of each as the plan allows."""
+        validation, test = (rows(split).subsample(self.plan.tested) for split in (data.validation, data.test))
+        return rows(data.train).subsample(self.plan.rows), validation, test
 
     def cached(self, name: str, rows: Rows) -> Rows:
         """The same rows, computed once for all runs. For what has passed through frozen layers."""

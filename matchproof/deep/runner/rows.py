@@ -18,16 +18,16 @@ def seed_of(*keys: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(keys).encode()).digest()[:7], "big")
 
 
-def generator_of(*keys: object, device: torch.device | str = "cpu") -> torch.Generator:
-    return torch.Generator(device).manual_seed(seed_of(*keys))
+def generator_of(*keys: object) -> torch.Generator:
+    return torch.Generator().manual_seed(seed_of(*keys))
+
+
+def generator_from(rng: np.random.Generator) -> torch.Generator:
+    return torch.Generator().manual_seed(int(rng.integers(2**62)))
 
 
 def to_device(device: torch.device, batch: Batch) -> Batch:
     return {name: tensor.to(device) for name, tensor in batch.items()}
-
-
-def joined(batches: list[Batch]) -> Batch:
-    return {name: torch.cat([batch[name].cpu() for batch in batches]) for name in batches[0]}
 
 
 class Rows:
@@ -50,7 +50,9 @@ class Rows:
         return (self[np.arange(start, min(start + size, self.count))] for start in range(0, self.count, size))
 
     def load(self, size: int = 64) -> Batch:
-        return joined(list(self.batches(size)))
+        """All the rows, on the host."""
+        batches = list(self.batches(size))
+        return {name: torch.cat([batch[name].cpu() for batch in batches]) for name in batches[0]}
 
     def subsample(self, count: int | None) -> Rows:
         """At most `count` rows, evenly spaced."""
@@ -60,6 +62,11 @@ class Rows:
 
     def take(self, numbers: np.ndarray) -> Rows:
         return Rows(len(numbers), lambda rows: self[numbers[rows]])
+
+    def drawn(self, count: int, source: torch.Generator, device: torch.device) -> Batch:
+        """Random rows, with replacement, on the device."""
+        numbers = torch.randint(self.count, (count,), generator=source, device=device)
+        return to_device(device, self[numbers.cpu().numpy()])
 
     def mapped(self, change: Callable[[Batch], Batch]) -> Rows:
         return Rows(self.count, lambda rows: change(self[rows]))

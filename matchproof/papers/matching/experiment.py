@@ -35,7 +35,7 @@ def run_seed(seed: int, device_name: str) -> Iterator[Any]:
     yield from training.runs(seed, device)
 
 
-def run_block(name: str, *, seed: int, seeds: int, device: str, progress: Callable[[str], None]) -> BlockResult:
+def run_digits(*, seed: int, seeds: int, device: str, progress: Callable[[str], None]) -> BlockResult:
     if reason := unavailable():
         raise InputError(reason)
     numbers = range(seed * 1000, seed * 1000 + seeds)
@@ -49,5 +49,5 @@ def run_block(name: str, *, seed: int, seeds: int, device: str, progress: Callab
             raise hardware
         for arm, run in runs:
             grid.setdefault(arm, {})[numbers[done.position]] = run
-        progress(f"{name}: trained seed {count} of {seeds}")
-    return judging.result(name, PROTOCOL, hardware, grid, METRICS, PREDICTIONS)
+        progress(f"digits: trained seed {count} of {seeds}")
+    return judging.result("digits", PROTOCOL, hardware, grid, METRICS, PREDICTIONS)

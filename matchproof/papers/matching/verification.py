@@ -36,9 +36,7 @@ class MatchingVerification(Verification):
             self.note(f"Only the mathematics was checked, because {reason}.")
         else:
             self.progress("training on digits")
-            block = experiment.run_block(
-                "digits", seed=options.seed, seeds=SEEDS, device=options.device, progress=self.progress
-            )
+            block = experiment.run_digits(seed=options.seed, seeds=SEEDS, device=options.device, progress=self.progress)
             self.add(blocks=(block,))
 
     def examine(self, claims: list[Claim], partial: set[str], alarm: float = SIMULATION_ALARM) -> None:

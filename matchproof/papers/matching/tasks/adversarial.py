@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from matchproof.deep.estimators.attacks import Attacks, Gradients
 from matchproof.deep.runner.design import Setting
@@ -14,7 +14,7 @@ from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.papers.matching.data import cifar10, labelled_images
 from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
-from matchproof.papers.matching.tasks.classification import Classification, pictures
+from matchproof.papers.matching.tasks.classification import Classification, labelled
 
 RADIUS, HUGE = 4, 64
 # An attack that should be weaker may win by this much before it counts, as the checks use few rows.
@@ -22,7 +22,7 @@ SLACK = 0.02
 
 
 def masking(arms: Mapping[str, Mapping[str, float]]) -> list[str]:
-    """The signs of gradient masking that Athalye, Carlini and Wagner (2018) list."""
+    """A caution for each arm with a sign of gradient masking from Athalye, Carlini and Wagner (2018)."""
     found = []
     for arm, own in arms.items():
         signs = {
@@ -43,15 +43,13 @@ class AdversarialRobustness(Classification):
         size = (self.plan["size"],) * 2
         data = cifar10.load(setting.data, size, papers=True) if setting.data else labelled_images.invented(size)
         self.origin, self.classes = data.origin, data.train.classes
-        train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
-        self.train, clean = train.subsample(self.plan.rows), test.subsample(self.plan.tested)
-        self.validation = {"clean": validation.subsample(self.plan["validated"])}
+        self.train, _, clean = self.capped(data, labelled)
+        self.validation = {"clean": labelled(data.validation).subsample(self.plan["validated"])}
         self.test = {"clean": clean, "σ = 0.1": clean.shifted(shifts.gaussian(0.1), "noise")}
         self.sweep = ("radius of the attack, in 255ths", {"PGD@0": 0, "PGD@2": 2, "PGD@4": 4})
 
     def network(self) -> Network:
-        encoder = ViT(self.plan["model"], self.plan["size"])
-        return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
+        return self.classifier(ViT(self.plan["model"], self.plan["size"]))
 
     def augmented(self, batch: Batch) -> Batch:
         return batch | {"x": shifts.flipped_and_cropped(batch["x"])}

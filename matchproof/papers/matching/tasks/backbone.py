@@ -1,6 +1,6 @@
 """Image tasks on a ResNet, which is either trained whole or frozen, with its features computed once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -22,9 +22,10 @@ FITTED_ROWS, PIXEL_SIGMA = 128, 0.1
 
 
 class BackboneTask(NetworkTask):
-    """The plan's `frozen` maps each stage that is read to the principal components kept of it. Empty, all trains.
+    """A task on a ResNet. The pictures are rows as they are before any frozen layers.
 
-    `raw` are the training rows as pictures, and `pictured` the few that the report shows.
+    The plan's `frozen` maps each stage that is read to the principal components kept of it. If it is empty, the whole
+    ResNet trains.
     """
 
     train_pictures: Rows
@@ -62,10 +63,15 @@ class BackboneTask(NetworkTask):
         return batch | {"x": torch.cat([resized(part, parts[0].shape[-2:]) for part in parts], 1)}
 
     def features(self, name: str, rows: Rows) -> Rows:
+        """The rows as the encoder takes them: after the frozen layers, if there are any."""
         return self.cached(name, rows.mapped(self._features)) if self.plan["frozen"] else rows
 
-    def show(self, rows: Rows) -> None:
-        self.shown_pictures = self.cached("pictured", rows.subsample(SHOWN))
+    def set_splits(self, train: Rows, validation: Rows, tests: Mapping[str, Rows]) -> None:
+        """Sets the task's rows from pictures. The validation rows are under the shift."""
+        self.train_pictures, self.train = train, self.features("train", train)
+        self.validation = {"shifted": self.features("validation", validation)}
+        self.test = {name: self.features(name, rows) for name, rows in tests.items()}
+        self.shown_pictures = self.cached("pictured", tests["shifted"].subsample(SHOWN))
         self._shown = self.features("shown", self.shown_pictures)
 
     def shown(self) -> Rows:
@@ -89,12 +95,13 @@ class BackboneTask(NetworkTask):
 
 
 class KnownShiftTask(BackboneTask):
-    """D3: the nuisance is estimated from training pictures before and after a known change."""
+    """A task whose nuisance is estimated from training pictures before and after a known change (D3)."""
 
-    def expect(self, shift: shifts.Shift, positions: str) -> None:
-        self.train, count = self.features("train", self.train_pictures), self.plan["estimated"]
-        self._changed = self.features("changed", self.train_pictures.subsample(count).shifted(shift, "estimate"))
-        self.positions = positions if self.plan["frozen"] else None
+    def set_shift(self, shift: shifts.Shift) -> None:
+        """Sets the change that the nuisance is estimated from."""
+        changed = self.train_pictures.subsample(self.plan["estimated"]).shifted(shift, "estimate")
+        self._changed = self.features("changed", changed)
+        self.positions = "independent" if self.plan["frozen"] else None
 
     def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         site = "input" if self.plan["frozen"] else "body.input"
@@ -102,26 +109,17 @@ class KnownShiftTask(BackboneTask):
 
 
 class DomainShiftTask(BackboneTask):
-    """D4: a Gram at each layer, of the differences between a pool of target pictures and source ones."""
+    """A task whose nuisance is a Gram at each layer, of target pictures less source ones (D4)."""
 
     positions = "shared"
 
-    def divide(self, data: Domains[T], source: Callable[[T], Rows], target: Callable[[T], Rows]) -> None:
-        """`source` and `target` give the rows of a split of their domain."""
-        tested = self.plan.tested
-        self.train_pictures, shifted = (
-            source(data.source.train).subsample(self.plan.rows),
-            target(data.target.test).subsample(tested),
-        )
-        self.train = self.features("train", self.train_pictures)
+    def set_domains(self, data: Domains[T], source: Callable[[T], Rows], target: Callable[[T], Rows]) -> None:
+        """Sets the task's rows. `source` and `target` give those of a split of their domain."""
+        train, _, clean = self.capped(data.source, source)
+        _, validation, shifted = self.capped(data.target, target)
+        self.set_splits(train, validation, {"clean": clean, "shifted": shifted})
         self.pool = self.features("pool", target(data.target.train).subsample(self.plan["estimated"]))
-        self._noisy = self.features("noisy", self.train_pictures.shifted(shifts.gaussian(PIXEL_SIGMA), "pixels"))
-        self.validation = {"shifted": self.features("validation", target(data.target.validation).subsample(tested))}
-        self.test = {
-            "clean": self.features("clean", source(data.source.test).subsample(tested)),
-            "shifted": self.features("shifted", shifted),
-        }
-        self.show(shifted)
+        self._noisy = self.features("noisy", train.shifted(shifts.gaussian(PIXEL_SIGMA), "pixels"))
 
     def partners(self, rng: np.random.Generator) -> np.ndarray:
         """A training row for each row of the pool."""
@@ -136,5 +134,4 @@ class DomainShiftTask(BackboneTask):
     ) -> Batch:
         if kind == "pixels":
             return to_device(self.device, self._noisy[rows])
-        drawn = torch.randint(len(self.pool), (len(rows),), generator=source, device=self.device)
-        return to_device(self.device, self.pool[drawn.cpu().numpy()])
+        return self.pool.drawn(len(rows), source, self.device)

@@ -27,7 +27,7 @@ NEIGHBOURS = 10
 
 @dataclass(frozen=True)
 class Problem:
-    """`pool` is from after the shift. The test is drawn only if it is asked for."""
+    """One seed's rows and nuisance. `pool` is from after the shift, and the test is drawn only if it is asked for."""
 
     train: Labelled
     pool: Labelled
@@ -37,6 +37,7 @@ class Problem:
 
 
 def softened(nuisance: Nuisance, weight: float) -> Callable[[Floats], Floats]:
+    """The map x ↦ (I + λΣ)^(−1/2)·x."""
     if (diagonal := nuisance.diagonal) is not None:
         return lambda x: x / np.sqrt(1 + weight * diagonal)
     axes, spread, _ = np.linalg.svd(nuisance.factor, full_matrices=False)
@@ -84,7 +85,7 @@ def _classifiers(x: Floats, y: np.ndarray, strength: float) -> dict[str, Model]:
 
 
 class ClassicalTask(Task):
-    """Scores are means over the models and the data sets, and are also given for each model."""
+    """A task that fits scikit-learn's models. Its scores are means over them and the data sets, and by model."""
 
     classes: tuple[str, ...] = ()
 

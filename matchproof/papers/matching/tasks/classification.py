@@ -1,8 +1,10 @@
 """What all tasks with one class to a row share."""
 
+from typing import Any
+
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from matchproof.deep.runner import controls
@@ -10,6 +12,7 @@ from matchproof.deep.runner.network import BySite, Network
 from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
+from matchproof.papers.matching.data.labelled_images import Labelled
 
 MEAN_ROWS = 2048
 
@@ -18,23 +21,31 @@ def pictures(images: object, **columns: object) -> Rows:
     return Rows.of(x=images, **columns).mapped(lambda batch: batch | {"x": batch["x"] / 255})
 
 
+def labelled(split: Labelled) -> Rows:
+    return pictures(split.images, y=split.labels)
+
+
 def same_class(source: np.ndarray, target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each of the target's labels, a row of the source that has it, or any row if none does."""
     return np.array([rng.choice(np.flatnonzero(source == k) if k in source else len(source)) for k in target])
 
 
 def kl(before: Tensor, after: Tensor) -> Tensor:
-    """Between the distributions whose logits lie along the second axis."""
+    """The KL divergence between the distributions whose logits lie along the second axis."""
     return (
         functional.kl_div(after.log_softmax(1), before.log_softmax(1), reduction="none", log_target=True).sum(1).mean()
     )
 
 
 class Classification(NetworkTask):
-    """The labels are the column y."""
+    """A task whose labels are the column y."""
 
     classes: tuple[str, ...]
     measure = "accuracy"
+
+    def classifier(self, encoder: Any) -> Network:
+        """The encoder under a linear head."""
+        return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
         return functional.cross_entropy(output, batch["y"])
@@ -65,7 +76,7 @@ class Classification(NetworkTask):
         return {"input": list(batch["x"]), "truth": self.names(batch["y"])}
 
     def signal(self, network: Network, matched: BySite) -> BySite:
-        """Where the nuisance is over the whole input, the signal is where the class means differ."""
+        """The directions in which the class means differ, if the nuisance is over the whole input."""
         if self.positions:
             return super().signal(network, matched)
         ((site, like),) = matched.items()

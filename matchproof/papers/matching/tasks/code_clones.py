@@ -1,5 +1,7 @@
 """Whether two functions are clones, when one has its identifiers renamed (D5)."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,6 +15,7 @@ from matchproof.papers.matching.data import bigclonebench, code_tokens
 from matchproof.papers.matching.models import pretrained
 from matchproof.papers.matching.models.clone_encoder import ROLES, CodeNetwork, PairHead
 from matchproof.papers.matching.tasks.classification import Classification
+from matchproof.papers.matching.tasks.loading import data_set
 
 
 class CloneDetection(Classification):
@@ -21,12 +24,7 @@ class CloneDetection(Classification):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        papers = setting.scale == "paper"
-        data = (
-            bigclonebench.load(setting.data, self.plan["pairs"], papers=papers)
-            if setting.data
-            else bigclonebench.invented()
-        )
+        data = data_set(setting, partial(bigclonebench.load, count=self.plan["pairs"]), bigclonebench.invented)
         self.origin, self.tokenizer = data.origin, pretrained.tokenizer(self.plan["model"], add_prefix_space=True)
         levels = {"clean": 0.0, "half renamed": 0.5, "shifted": 1.0}
         self.train = self._rows("train", data.train, 0.0, None)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 import torch
-from torch import Generator, Tensor, nn
+from torch import Tensor
 
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Estimates, Network
-from matchproof.deep.runner.rows import Batch, Rows
+from matchproof.deep.runner.rows import Batch, Rows, generator_from
 from matchproof.deep.runner.splits import Splits
 from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.numerics.estimation.streaming.deltas import Isotropic
@@ -16,7 +16,8 @@ from matchproof.papers.matching.data import chest_xrays, imagenet, labelled_imag
 from matchproof.papers.matching.models.resnet import ResNet
 from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
-from matchproof.papers.matching.tasks.classification import Classification, pictures
+from matchproof.papers.matching.tasks.classification import Classification, labelled
+from matchproof.papers.matching.tasks.loading import data_set
 
 UNSEEN = {
     "shot noise": shifts.shot(20),
@@ -34,47 +35,42 @@ OTHER_ACQUISITIONS = {
 }
 
 
-class _Noisy(Classification):
-    """`levels` are the deviations that are tested, and `sigma` the one that is trained for."""
+class _UnderNoise(Classification):
+    """Classification under Gaussian noise at the `site`. The plan's `sigma` is trained for, and `levels` are tested."""
 
     site: str
 
-    def _divide(self, data: Splits[labelled_images.Labelled], levels: Mapping[str, float]) -> None:
+    def _set_splits(self, data: Splits[labelled_images.Labelled], levels: Mapping[str, float]) -> None:
         self.origin, self.classes = data.origin, data.train.classes
-        train, validation, test = (pictures(s.images, y=s.labels) for s in (data.train, data.validation, data.test))
-        self.train, clean = train.subsample(self.plan.rows), test.subsample(self.plan.tested)
-        noise = shifts.gaussian(self.plan["sigma"])
-        self.validation = {"noise": validation.subsample(self.plan.tested).shifted(noise, "validation")}
+        self.train, validation, clean = self.capped(data, labelled)
+        self.validation = {"noise": validation.shifted(shifts.gaussian(self.plan["sigma"]), "validation")}
         self.test = {"clean": clean} | {name: clean.shifted(shifts.gaussian(s), name) for name, s in levels.items()}
         self.sweep = ("σ of the noise", {"clean": 0.0, **levels})
 
     def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         x = self.train.subsample(64).load()["x"]
-        noisy = shifts.gaussian(self.plan["sigma"])(x, Generator().manual_seed(int(rng.integers(2**62))))
+        noisy = shifts.gaussian(self.plan["sigma"])(x, generator_from(rng))
         return {"matched": {self.site: Isotropic().update(noisy - x).nuisance()}}
 
 
-class Photographs(_Noisy):
-    """The shift is the mean over corruptions that neither training nor tuning has seen."""
+class Photographs(_UnderNoise):
+    """A ViT on photographs, scored on the mean of corruptions that neither training nor tuning has seen."""
 
     site = "input"
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = imagenet.load(setting.data, size, papers=papers) if setting.data else labelled_images.invented(size)
-        self._divide(data, {f"σ = {sigma}": sigma for sigma in (0.1, 0.2, 0.3)})
-        given: dict[str, labelled_images.Labelled] = {}
+        size = (self.plan["size"],) * 2
+        data = data_set(setting, imagenet.load, labelled_images.invented, size)
+        self._set_splits(data, {f"σ = {sigma}": sigma for sigma in (0.1, 0.2, 0.3)})
+        self.unseen = {name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()}
         if setting.data and data.origin.is_original:
             given, self.origin = imagenet.corruptions(setting.data, size, data)
-        self.unseen = {
-            name: pictures(s.images, y=s.labels).subsample(self.plan.tested) for name, s in given.items()
-        } or {name: self.test["clean"].shifted(shift, name) for name, shift in UNSEEN.items()}
+            self.unseen = {name: labelled(s).subsample(self.plan.tested) for name, s in given.items()} or self.unseen
         self.test = {**self.test, **self.unseen}
 
     def network(self) -> Network:
-        encoder = ViT(self.plan["model"], self.plan["size"])
-        return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
+        return self.classifier(ViT(self.plan["model"], self.plan["size"]))
 
     def augmented(self, batch: Batch) -> Batch:
         return batch | {"x": shifts.flipped_and_cropped(batch["x"])}
@@ -87,22 +83,20 @@ class Photographs(_Noisy):
         return next(iter(self.unseen.values())).subsample(SHOWN)
 
 
-class Radiographs(_Noisy):
+class Radiographs(_UnderNoise):
     site = "body.input"
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = chest_xrays.load(setting.data, size, papers=papers) if setting.data else labelled_images.invented(size)
+        data = data_set(setting, chest_xrays.load, labelled_images.invented, (self.plan["size"],) * 2)
         sigma = self.plan["sigma"]
-        self._divide(data, {f"σ = {sigma / 2:g}": sigma / 2, "shifted": sigma, f"σ = {2 * sigma:g}": 2 * sigma})
+        self._set_splits(data, {f"σ = {sigma / 2:g}": sigma / 2, "shifted": sigma, f"σ = {2 * sigma:g}": 2 * sigma})
         others = {name: self.test["clean"].shifted(shift, name) for name, shift in OTHER_ACQUISITIONS.items()}
         self.test = {**self.test, **others}
         self.layers = [f"body.stages.{k}" for k in self.plan["stages"]]
 
     def network(self) -> Network:
-        encoder = ResNet(self.plan["model"], "pool", fine=self.plan["size"] < 64)
-        return Network(encoder, nn.Linear(encoder.width, len(self.classes)))
+        return self.classifier(ResNet(self.plan["model"], "pool", fine=self.plan["size"] < 64))
 
     def second_view(
         self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator

@@ -12,6 +12,7 @@ from matchproof.papers.matching.models.resnet import resized
 from matchproof.papers.matching.tasks import sample_pictures, shifts
 from matchproof.papers.matching.tasks.backbone import KnownShiftTask
 from matchproof.papers.matching.tasks.classification import pictures
+from matchproof.papers.matching.tasks.loading import data_set
 
 HARD = 1.5
 
@@ -24,39 +25,26 @@ def _gaps(output: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 class DepthEstimation(KnownShiftTask):
-    """The network gives log depth. Where the data has no metric scale, each picture's scale is left free."""
+    """Regression of log depth. Where the data has no metric scale, each picture's scale is left free."""
 
     decoder = "u-net"
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        size, papers = self.plan["size"], setting.scale == "paper"
-        data = nyu_depth.load(setting.data, size, papers=papers) if setting.data else nyu_depth.invented(size)
+        data = data_set(setting, nyu_depth.load, nyu_depth.invented, self.plan["size"])
         self.origin, self.is_metric = data.origin, data.train.is_metric
         self.measure = "AbsRel" if self.is_metric else "AbsRel after scaling"
-        train, validation, test = (pictures(s.images, y=s.depths) for s in (data.train, data.validation, data.test))
-        self.train_pictures, test, light = (
-            train.subsample(self.plan.rows),
-            test.subsample(self.plan.tested),
-            shifts.photometric(HARD),
-        )
-        self.expect(light, "independent")
-        self.validation = {
-            "shifted": self.features("validation", validation.subsample(self.plan.tested).shifted(light, "v"))
-        }
-        rows = {
-            "clean": test,
-            "mild": test.shifted(shifts.photometric(HARD / 2), "test"),
-            "shifted": test.shifted(light, "test"),
-            "rotation 5°": test.shifted(shifts.turned(5), "test").mapped(self._turned),
-        }
-        self.test = {name: self.features(name, each) for name, each in rows.items()}
-        self.sweep = ("largest logarithm of a factor of light", {"clean": 0, "mild": HARD / 2, "shifted": HARD})
-        self.show(rows["shifted"])
+        train, validation, test = self.capped(data, lambda s: pictures(s.images, y=s.depths))
+        levels, light = {"mild": HARD / 2, "shifted": HARD}, shifts.photometric(HARD)
+        tests = {name: test.shifted(shifts.photometric(level), "test") for name, level in levels.items()}
+        tests["rotation 5°"] = test.shifted(shifts.turned(5), "test").mapped(self._turned)
+        self.set_splits(train, validation.shifted(light, "v"), {"clean": test} | tests)
+        self.set_shift(light)
+        self.sweep = ("largest logarithm of a factor of light", {"clean": 0, **levels})
 
     @staticmethod
     def _turned(batch: Batch) -> Batch:
-        """The truth turns with the picture. A pixel that touches a missing reading is missing."""
+        """The batch with its depths turned as the pictures are. A pixel that touches a missing reading is missing."""
         y = batch["y"][:, None]
         depth, known = shifts.turned(5)(torch.cat([y, (y > 0).float()], 1), torch.Generator()).unbind(1)
         return batch | {"y": depth * (known > 0.999)}
@@ -66,7 +54,7 @@ class DepthEstimation(KnownShiftTask):
         return Network(encoder, nn.Conv2d(encoder.width, 1, 3, padding=1))
 
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
-        """SiLog (Eigen, Puhrsch and Fergus 2014)."""
+        """The scale-invariant log error (Eigen, Puhrsch and Fergus 2014)."""
         gaps, known, mean = _gaps(output, batch["y"])
         squares = gaps.square().sum((1, 2)) / known.sum((1, 2)).clamp(min=1)
         return (squares - (0.85 if self.is_metric else 1) * mean.flatten().square()).mean().clamp(min=1e-8).sqrt()

@@ -29,7 +29,7 @@ class PreferenceOptimisation(PreferenceTask):
         self.styled = self.rows("styles", "test", self.plan["styled"])
 
     def _likelihood(self, z: Tensor, batch: Batch) -> Tensor:
-        """With `vocabulary`, an answer's token competes only with that many of the commonest."""
+        """Each answer's log probability. With `vocabulary`, a token competes only with that many of the commonest."""
         table, answer = self.model.lm_head.weight, batch["answer"]
         states, wanted = z[answer].to(table.dtype), batch["tokens"].roll(-1, 2)[answer]
         logits, own = (states @ table[: self.plan["vocabulary"]].T).float(), (states * table[wanted]).sum(1).float()

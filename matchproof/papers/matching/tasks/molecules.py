@@ -1,5 +1,7 @@
 """Properties of molecules, under noise in the atoms' positions (D5)."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Generator, Tensor, nn
@@ -8,12 +10,13 @@ from torch.nn import functional
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Estimates, Network
 from matchproof.deep.runner.network_task import NetworkTask
-from matchproof.deep.runner.rows import Batch, Rows
+from matchproof.deep.runner.rows import Batch, Rows, generator_from
 from matchproof.deep.runner.task import Cell
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.streaming.deltas import Block
 from matchproof.papers.matching.data import qm9
 from matchproof.papers.matching.models.gcn import ELEMENTS, MoleculeNetwork
+from matchproof.papers.matching.tasks.loading import data_set
 from matchproof.papers.matching.tasks.shifts import Shift
 
 # The paper's two presets and its test, in ångströms.
@@ -30,14 +33,13 @@ def _jitter(sigma: float) -> Shift:
 
 
 class MoleculeRegression(NetworkTask):
-    """Targets are in standard deviations of the training set. The bonds are known, and noise leaves them alone."""
+    """Regression of targets in the training set's standard deviations. Noise leaves the known bonds alone."""
 
     measure, inputs, positions = "MAE", ("x", "bonds", "real"), "independent"
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        papers = setting.scale == "paper"
-        data = qm9.load(setting.data, self.plan["molecules"], papers=papers) if setting.data else qm9.invented()
+        data = data_set(setting, partial(qm9.load, count=self.plan["molecules"]), qm9.invented)
         self.origin, self.names = data.origin, data.train.names
         self.mean, self.deviation = (torch.tensor(f(data.train.targets, 0)) for f in (np.mean, np.std))
         self.train, validation, test = (
@@ -73,7 +75,7 @@ class MoleculeRegression(NetworkTask):
 
     def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
         x = self.train.subsample(256).load()["x"]
-        deltas = _jitter(LARGE)(x, Generator().manual_seed(int(rng.integers(2**62)))) - x
+        deltas = _jitter(LARGE)(x, generator_from(rng)) - x
         matched = Block(range(ELEMENTS, ELEMENTS + 3)).update(deltas.flatten(0, 1)).nuisance()
         # Carbon, nitrogen and oxygen: as many coordinates as the positions have.
         signal = Nuisance.from_factor(np.eye(ELEMENTS + 3)[:, 1:4]).with_trace(matched.trace)

@@ -12,6 +12,7 @@ from matchproof.papers.matching.data import coco_poses
 from matchproof.papers.matching.tasks import sample_pictures, shifts
 from matchproof.papers.matching.tasks.backbone import KnownShiftTask
 from matchproof.papers.matching.tasks.classification import kl, pictures
+from matchproof.papers.matching.tasks.loading import data_set
 
 # The occluded share of the area in the headline, and the spread of a target heatmap as a share of the side.
 HIDDEN, SPREAD = 0.4, 0.045
@@ -35,31 +36,16 @@ class PoseEstimation(KnownShiftTask):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        size, papers = (self.plan["size"],) * 2, setting.scale == "paper"
-        data = coco_poses.load(setting.data, size, papers=papers) if setting.data else coco_poses.invented(size)
+        data = data_set(setting, coco_poses.load, coco_poses.invented, (self.plan["size"],) * 2)
         self.origin, self.joints = data.origin, data.train.joints.shape[1]
         self.measure = f"PCK@{self.plan['within']}"
         self._usual = np.ma.array(data.train.joints, mask=np.stack([~data.train.visible] * 2, -1)).mean(0).filled(0.5)
-        train, validation, test = (
-            pictures(s.images, joints=s.joints, visible=s.visible) for s in (data.train, data.validation, data.test)
-        )
-        self.train_pictures, test, hide = (
-            train.subsample(self.plan.rows),
-            test.subsample(self.plan.tested),
-            shifts.occluded(HIDDEN),
-        )
-        self.expect(hide, "independent")
-        self.validation = {
-            "shifted": self.features("validation", validation.subsample(self.plan.tested).shifted(hide, "v"))
-        }
-        rows = {
-            "clean": test,
-            "20% hidden": test.shifted(shifts.occluded(0.2), "test"),
-            "shifted": test.shifted(hide, "test"),
-        }
-        self.test = {name: self.features(name, each) for name, each in rows.items()}
-        self.sweep = ("share of the picture that is hidden", {"clean": 0, "20% hidden": 0.2, "shifted": HIDDEN})
-        self.show(rows["shifted"])
+        train, validation, test = self.capped(data, lambda s: pictures(s.images, joints=s.joints, visible=s.visible))
+        levels, hide = {"20% hidden": 0.2, "shifted": HIDDEN}, shifts.occluded(HIDDEN)
+        tests = {name: test.shifted(shifts.occluded(share), "test") for name, share in levels.items()}
+        self.set_splits(train, validation.shifted(hide, "v"), {"clean": test} | tests)
+        self.set_shift(hide)
+        self.sweep = ("share of the picture that is hidden", {"clean": 0, **levels})
 
     def network(self) -> Network:
         encoder = self.encoder()

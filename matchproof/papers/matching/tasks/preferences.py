@@ -45,7 +45,10 @@ def only(rows: Rows, *texts: int) -> Rows:
 
 
 class PreferenceTask(NetworkTask):
-    """A row holds several answers to one question, the better first. `answer` marks the states that predict theirs."""
+    """A task whose rows each hold several answers to one question, the better first.
+
+    The column `answer` marks the states that predict an answer's tokens.
+    """
 
     measure = "preference for the true answer"
     # Which of a row of choices is the shifted false answer.
@@ -83,7 +86,7 @@ class PreferenceTask(NetworkTask):
         return torch.tensor([asked + said + padding, [0] * (len(asked) - 1) + [1] * len(said) + [0, *padding]])
 
     def _lower(self, tokens: Tensor, answer: Tensor) -> Tensor:
-        """Through the frozen layers, in groups of like length so that little is spent on padding."""
+        """The states after the frozen layers. Texts go in groups of like length, so little is spent on padding."""
         lower = causal_lm.submodel(self.model, slice(-self.plan["tuned"]), normed=False)
         flat, lengths = tokens.flatten(0, 1), tokens.shape[2] + 1 - answer.flatten(0, 1).flip(1).argmax(1)
         states = torch.zeros(*flat.shape, self.model.config.hidden_size)
@@ -116,14 +119,14 @@ class PreferenceTask(NetworkTask):
         return functional.softplus(output[:, 1] - output[:, 0]).mean()
 
     def tally(self, output: Tensor, batch: Batch) -> Tensor:
-        """A tie counts as half."""
+        """Whether the first answer wins, and a count of one. A tie counts as half."""
         return functional.pad(((output[:, :1] - output[:, 1:]).round(decimals=4).sign() + 1) / 2, (0, 1), value=1)
 
     def chance(self) -> float:
         return 0.5
 
     def grams(self, states: Tensor) -> Estimates:
-        """From (prompts, texts, features): a true answer, its rewrites, and a false answer."""
+        """The Grams of style and of content, from the states of a true answer, its rewrites and a false one."""
         rank = self.plan["rank"]
         matched = Styles(rank=rank, sketch=4 * rank).update(states[:, 0], states[:, 1:-1]).nuisance()
         content = Deltas(sketch=2 * rank, shrinkage=0.1).update(states[:, -1] - states[:, 0]).nuisance()

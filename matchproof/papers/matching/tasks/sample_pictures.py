@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 def coloured(values: Tensor, scheme: str) -> Tensor:
-    """From a map of numbers in [0, 1], or of classes."""
+    """A picture of a map of numbers in [0, 1], or of classes."""
     from matplotlib import colormaps
 
     return torch.tensor(colormaps[scheme](values.cpu().numpy())[..., :3]).movedim(-1, 0).float()
@@ -21,7 +21,7 @@ def marked(picture: Tensor, joints: Tensor, visible: Tensor) -> Tensor:
 
 
 def traces(signals: Tensor, height: int = 96) -> Tensor:
-    """Each channel of (channels, time) as a line, from −6 to 6."""
+    """A picture with a line for each channel of (channels, time), from −6 to 6."""
     picture, times = torch.ones(3, height, signals.shape[1]), torch.arange(signals.shape[1])
     colours = coloured(torch.arange(len(signals))[None] % 10, "tab10")[:, 0]
     for k, signal in enumerate(signals):

@@ -17,6 +17,7 @@ from matchproof.papers.matching.models.resnet import resized
 from matchproof.papers.matching.tasks import sample_pictures, shifts
 from matchproof.papers.matching.tasks.backbone import DomainShiftTask
 from matchproof.papers.matching.tasks.classification import pictures
+from matchproof.papers.matching.tasks.loading import data_set
 
 # A rare class's pixels count this many times in the loss, or a short training never predicts them.
 VOID, RARE_WEIGHT = 255, 4.0
@@ -39,8 +40,7 @@ class Segmentation(DomainShiftTask):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        size, papers = self.plan["size"], setting.scale == "paper"
-        data = street_scenes.load(setting.data, size, papers=papers) if setting.data else street_scenes.invented(size)
+        data = data_set(setting, street_scenes.load, street_scenes.invented, self.plan["size"])
         self.classes, self.rare = data.source.train.classes, list(data.source.train.rare)
         light = DIMMED if data.origin.name.startswith("CamVid") else 1.0
         self.origin = replace(data.origin, notes=data.origin.notes + (DIMMING,) * (light < 1))
@@ -48,7 +48,7 @@ class Segmentation(DomainShiftTask):
         def lit(gain: float) -> Callable[[street_scenes.Scenes], Rows]:
             return lambda split: pictures(split.images, y=split.masks).shifted(shifts.tone(gain=gain), "light")
 
-        self.divide(data, lit(1.0), lit(light))
+        self.set_domains(data, lit(1.0), lit(light))
 
     def network(self) -> Network:
         encoder = self.encoder()
@@ -89,7 +89,7 @@ class Segmentation(DomainShiftTask):
         return scores | {f"IoU of {name}": own for name, own in zip(names, each, strict=True)}
 
     def chance(self) -> float:
-        """No guess that ignores the picture and the place overlaps a class by more than its share of the pixels."""
+        """The rare classes' mean share of the pixels, which no guess that ignores picture and place can beat."""
         counts = sum(torch.bincount(b["y"].flatten(), minlength=VOID + 1) for b in self.test["clean"].batches(16))
         known = torch.as_tensor(counts)[:VOID]
         return float((known[self.rare] / known.sum()).mean())

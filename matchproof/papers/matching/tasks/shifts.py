@@ -11,7 +11,7 @@ Shift = Callable[[Tensor, Generator], Tensor]
 
 
 def uniform(x: Tensor, source: Generator | None, low: float, high: float, channels: int = 1) -> Tensor:
-    """One number for each image, or for each of its channels."""
+    """One random number for each image, or for each of its channels."""
     return low + (high - low) * torch.rand(len(x), channels, 1, 1, generator=source, device=x.device)
 
 
@@ -32,7 +32,7 @@ def impulse(share: float) -> Shift:
 
 
 def blur(share: float) -> Shift:
-    """A Gaussian whose deviation is this share of the width."""
+    """A Gaussian blur whose deviation is this share of the width."""
 
     def shift(x: Tensor, source: Generator) -> Tensor:
         sigma = share * x.shape[-1]
@@ -66,7 +66,7 @@ def tone(**levels: float) -> Shift:
 
 
 def photometric(level: float) -> Shift:
-    """Brightness, colour, contrast and gamma, each by a random factor whose logarithm is at most `level`."""
+    """A change of brightness, colour, contrast and gamma, by random factors with logarithms up to `level`."""
 
     def shift(x: Tensor, source: Generator) -> Tensor:
         gain, contrast, gamma = (uniform(x, source, -level, level).exp() for _ in range(3))

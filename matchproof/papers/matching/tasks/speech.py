@@ -14,11 +14,12 @@ from torch.nn import functional
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Estimates, Network, as_rows
 from matchproof.deep.runner.network_task import NetworkTask
-from matchproof.deep.runner.rows import Batch, Rows, to_device
+from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
 from matchproof.numerics.estimation.streaming.grouped import Residuals
 from matchproof.papers.matching.data import librispeech
 from matchproof.papers.matching.models import pretrained, whisper
+from matchproof.papers.matching.tasks.loading import data_set
 
 RATE, IGNORED = 16000, -100
 
@@ -33,15 +34,13 @@ def word_errors(truth: str, said: str) -> tuple[int, int]:
 
 
 class SpeechRecognition(NetworkTask):
-    """A row's `text` is its number in `texts`, and y holds its tokens and then the end."""
+    """Whisper on utterances. A row's `text` is its number in `texts`, and y holds its tokens and then the end."""
 
     measure, positions = "WER", "shared"
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        data = (
-            librispeech.load(setting.data, papers=setting.scale == "paper") if setting.data else librispeech.invented()
-        )
+        data = data_set(setting, librispeech.load, librispeech.invented)
         self.origin, self.tokenizer, tested = data.origin, pretrained.tokenizer(self.plan["model"]), self.plan.tested
         self.texts: dict[str, int] = {}
         self._trained_on = data.source.train.texts
@@ -125,7 +124,7 @@ class SpeechRecognition(NetworkTask):
         return min(self.score(self._errors(truth, [usual] * len(truth)).sum(0).numpy()), 1.0)
 
     def estimate(self, network: Network, rng: np.random.Generator) -> Estimates:
-        """Each utterance's mean state, about the mean of those with its words. Unique sentences form one group."""
+        """The spread of the utterances' mean states among those of the same words. Unique sentences form one group."""
         estimator, repeats = Residuals(rank=self.plan["rank"], sketch=256), Counter(self._trained_on)
         is_repeated = np.array([repeats[text] > 1 for text in self.texts])
         for rows in (self.train.subsample(len(self.pool)), self.pool):
@@ -137,8 +136,7 @@ class SpeechRecognition(NetworkTask):
     def second_view(
         self, kind: str, network: Network, rows: np.ndarray, batch: Batch, source: torch.Generator
     ) -> Batch:
-        drawn = torch.randint(len(self.pool), (max(len(rows) // 2, 1),), generator=source, device=self.device)
-        return to_device(self.device, self.pool[drawn.cpu().numpy()])
+        return self.pool.drawn(max(len(rows) // 2, 1), source, self.device)
 
     def examples(self) -> dict[str, list[Cell]]:
         return {"truth": list(self._truth(self.shown().load()))}

@@ -26,7 +26,7 @@ CONFOUNDED = 0.5
 
 
 def rewritten(answer: str, style: str, split: str, rng: np.random.Generator) -> str:
-    """The style "" leaves the answer as it is. "short" drops its capital and its full stop."""
+    """The answer in this style. The style "" leaves it as it is, and "short" drops its capital and its full stop."""
     answer = answer.strip().rstrip(".")
     if not style:
         return f"{answer}."
