@@ -51,7 +51,7 @@ def describe_device(options):
 
 def run_block(options):
     """A stage: writes block.json."""
-    from matchproof.papers.matching import experiment
+    from matchproof.papers.matching.digits import experiment
 
     block = experiment.run_digits(seed=0, seeds=options.seeds, device=options.device, progress=print)
     write(options.out / "block.json", asdict(block))

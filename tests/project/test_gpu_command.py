@@ -60,7 +60,7 @@ assert layer.weight.grad.device == device and layer.weight.grad.cpu().numpy().to
 
 import listed_imports, runpy, sys
 import matchproof.papers.matching.digits.training
-import matchproof.papers.matching.blocks.t1, matchproof.papers.matching.experiment
+import matchproof.papers.matching.blocks.t1, matchproof.papers.matching.digits.experiment
 sys.argv[1:], sys.path[:0] = ["--help"], ["benchmarks/training"]
 with pytest.raises(SystemExit, match="0"):
     runpy.run_path("benchmarks/training", run_name="__main__")

@@ -7,8 +7,9 @@ from matchproof.cli.outcome import finish
 from matchproof.deep.runner import ranks
 from matchproof.errors import InputError
 from matchproof.papers.matching import run_blocks
-from matchproof.papers.matching.blocks import BLOCKS, SEEDS, THIRTEEN
-from matchproof.papers.matching.experiment import run_digits
+from matchproof.papers.matching.blocks import BLOCKS, THIRTEEN
+from matchproof.papers.matching.digits.experiment import run_digits
+from matchproof.papers.matching.digits.protocol import SEEDS
 from matchproof.reports import folder
 from matchproof.reports.record import Record
 from matchproof.theory.language.spelling import nearest

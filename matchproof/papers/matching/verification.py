@@ -7,8 +7,9 @@ from matchproof.checking import workers
 from matchproof.errors import InternalError
 from matchproof.numerics.statistics import SIMULATION_ALARM
 from matchproof.papers.folder import DERIVATION_LIMIT
-from matchproof.papers.matching import experiment, scoreboard, simulation, statements
-from matchproof.papers.matching.blocks import SEEDS
+from matchproof.papers.matching import scoreboard, simulation, statements
+from matchproof.papers.matching.digits import experiment
+from matchproof.papers.matching.digits.protocol import SEEDS
 from matchproof.papers.verification import Options, Verification
 from matchproof.theory.derivation import Derived
 from matchproof.theory.language.claim import Claim

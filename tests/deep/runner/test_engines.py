@@ -21,7 +21,8 @@ from running import as_a_worker, smoke_run
 from matchproof.cli import main
 from matchproof.deep.runner import devices, engines, grid, ranks, slurm, units
 from matchproof.errors import InputError, InternalError
-from matchproof.papers.matching import blocks, experiment, run_blocks
+from matchproof.papers.matching import blocks, run_blocks
+from matchproof.papers.matching.digits import experiment
 
 SMOKE = ["run", "T6B", "--scale", "smoke", "--device", "cpu"]
 SHARED = places.SHARED / "data"

@@ -21,7 +21,6 @@ THIRTEEN = {
 }
 BLOCKS = {"digits": "scikit-learn's digits under a low-rank drift that is estimated from pairs"} | THIRTEEN
 SCALES = ("smoke", "cpu", "paper")
-SEEDS = 8
 
 
 def locate(name: str) -> Location:

@@ -1,1 +1,1 @@
-"""The digits experiment, which `verify` runs: its protocol, and the training of one seed."""
+"""The digits experiment, which `verify` runs: its protocol, the training of one seed, and the whole run."""

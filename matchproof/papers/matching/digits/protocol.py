@@ -11,6 +11,7 @@ from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.papers.matching.tasks.dct import smoothest
 
 RANK, STRENGTH, PAIRS, SENSOR_NOISE, TEST_SHARE, TEST_DRAWS = 6, 3.0, 200, 0.1, 0.3, 4
+SEEDS = 8
 PLAN = Plan(steps=600, batch=64, rate=0.01, cap=0.3)
 # The weight λ rises from 0 over this many steps. At full weight from the start, units die.
 WEIGHT, WARM_UP = 1.0, 200
