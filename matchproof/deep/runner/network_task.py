@@ -104,7 +104,7 @@ class NetworkTask(Task, Trainable[Batch]):
         return rows(data.train).subsample(self.plan.rows), validation, test
 
     def cached(self, name: str, rows: Rows) -> Rows:
-        """The same rows, computed once for all runs. For what has passed through frozen layers."""
+        """The same rows, computed once for all runs. That suits what has passed through frozen layers."""
 
         @cache
         def loaded() -> Rows:
@@ -147,6 +147,7 @@ class NetworkTask(Task, Trainable[Batch]):
             return np.array([self.score(totals) for totals in fold_totals(self.tallies(network, rows))])
 
     def validate(self, network: Network) -> float:
+        """The score that arms are tuned by."""
         return float(np.mean([self.fold_scores(network, rows)[0] for rows in self.validation.values()]))
 
     def evaluate(self, network: Network, seed: int) -> Scores:
@@ -158,10 +159,8 @@ class NetworkTask(Task, Trainable[Batch]):
     def diagnose(self, network: Network, matched: BySite) -> Scores:
         """TDI and D_N/D_S, at the first site."""
         site, nuisance = next(iter(matched.items()))
-        x = self.encoder_inputs(
-            to_device(self.device, self.test["clean"].subsample(min(DIAGNOSED, 2 * self.plan.batch)).load())
-        )
-        at = f"{site}.at"
+        rows = self.test["clean"].subsample(min(DIAGNOSED, 2 * self.plan.batch))
+        x, at = self.encoder_inputs(to_device(self.device, rows.load())), f"{site}.at"
         found = {"TDI": scaled_tdi(network.encoder, x, at=at, layers=self.layers, probes=2)}
         if nuisance.factor.size:
             drift = directional_drift(network.encoder, x, nuisance, at=at, positions=self.positions, probes=2)
@@ -169,6 +168,7 @@ class NetworkTask(Task, Trainable[Batch]):
         return {metric: np.array([value]) for metric, value in found.items()}
 
     def steps(self, count: int) -> int:
+        """The steps that a count in the plan stands for."""
         return count * max(len(self.train) // self.plan.batch, 1) if self.plan.in_epochs else count
 
     def initialised(self, seed: int) -> Network:
@@ -213,9 +213,8 @@ class NetworkTask(Task, Trainable[Batch]):
     def run(self, job: Job) -> dict[str, Any]:
         cost = self.start(job.seed, job.label)["cost"]
         network, estimates = self.load_start(job.seed)
-        steps = round(self.steps(self.plan.steps) * (cost if job.arm.equal_cost else 1)) * (
-            job.arm.method != "untrained"
-        )
+        factor = 0 if job.arm.method == "untrained" else cost if job.arm.equal_cost else 1
+        steps = round(factor * self.steps(self.plan.steps))
         objective = Objective(self, network, job.arm, job.strength, estimates, job.seed, steps)
         found = resumable.train(objective, "arm", job.checkpoint, job.label)
         return found | ranks.on_first(lambda: self._measured(job, network, estimates))
@@ -224,12 +223,10 @@ class NetworkTask(Task, Trainable[Batch]):
         if not job.final:
             return {"validation": self.validate(network)}
         scores = self.evaluate(network, job.seed) | self.diagnose(network, estimates["matched"])
-        cells: list[Cell] = []
-        if job.shows:
-            with torch.no_grad():
-                batch = to_device(self.device, self.shown().load())
-                cells = self.describe(self.predict(network, batch), batch)
-        return {
-            "scores": {name: values.tolist() for name, values in scores.items()},
-            "shown": list(map(cell_json, cells)),
-        }
+        shown = self._shown_predictions(network) if job.shows else []
+        return {"scores": {name: values.tolist() for name, values in scores.items()}, "shown": shown}
+
+    @torch.no_grad()
+    def _shown_predictions(self, network: Network) -> list[dict[str, str]]:
+        batch = to_device(self.device, self.shown().load())
+        return list(map(cell_json, self.describe(self.predict(network, batch), batch)))

@@ -50,7 +50,7 @@ class Task(ABC):
     sweep: tuple[str, Mapping[str, float]] | None = None
 
     def __init__(self, setting: Setting) -> None:
-        self.setting, self.plan = setting, setting.plan
+        self.plan = setting.plan
 
     @abstractmethod
     def survey(self) -> dict[str, Any]:

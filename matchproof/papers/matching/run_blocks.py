@@ -96,11 +96,8 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
             engine = slurm.engine(root / "slurm", options.slurm, options.jobs)
         for name in names:
             block = blocks.load(name)
-            request, seeds = (
-                Request(blocks.locate(name), options.scale, _data(options), options.device, root),
-                options.seeds,
-            )
-            seeds = seeds or (2 if options.scale == "smoke" else block.seeds)
+            request = Request(blocks.locate(name), options.scale, _data(options), options.device, root)
+            seeds = options.seeds or (2 if options.scale == "smoke" else block.seeds)
             try:
                 with _alone(root, f"{name}-{options.scale}"):
                     runs = grid.run(request, engine, options.seed, seeds, progress)
@@ -116,10 +113,8 @@ def run(names: Sequence[str], options: Options, progress: Callable[[str], None])
                 continue
             if options.data and request.data and not request.data.exists():
                 notes.append(f"{options.data} does not exist, so {name} used data that is installed.")
-            differences = departures.listed(block, options.scale, runs.survey)
-            found.append(
-                aggregation.experiment(block, options.scale, runs, _command(name, options, seeds), differences)
-            )
+            command, differences = _command(name, options, seeds), departures.listed(block, options.scale, runs.survey)
+            found.append(aggregation.experiment(block, options.scale, runs, command, differences))
             faults += [
                 f"{crash}\nThe other runs are kept. The same command tries this one again."
                 for crash in runs.crashes[:3]

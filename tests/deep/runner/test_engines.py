@@ -36,6 +36,7 @@ def in_process(tmp_path):
     return {name: arm.runs for name, arm in smoke_run("T6B", tmp_path / "here")[1].parts[0].arms.items()}
 
 
+@pytest.mark.slow
 def test_a_killed_command_resumes_and_writes_the_report(cli, tmp_path):
     out = tmp_path / "out"
     with subprocess.Popen(
@@ -56,6 +57,7 @@ def test_a_killed_command_resumes_and_writes_the_report(cli, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_two_processes_of_torchrun_train_as_one_does(tmp_path):
     launch = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={cluster.free_port()}"]
     command = [sys.executable, "-m", "torch.distributed.run", *launch, "-m", "matchproof", *SMOKE, "--json"]
@@ -80,6 +82,7 @@ def node(tmp_path_factory, monkeypatch):
         yield
 
 
+@pytest.mark.slow
 def test_slurm_requeues_a_preempted_job_and_notices_a_lost_one(node, tmp_path, monkeypatch):
     # Invented data at the cpu scale: a run of a few seconds, which a signal can catch.
     request = units.Request(blocks.locate("T6B"), "cpu", None, "cpu", tmp_path)
@@ -105,6 +108,7 @@ def test_slurm_requeues_a_preempted_job_and_notices_a_lost_one(node, tmp_path, m
     assert (outcomes[unit]["scores"], outcomes[unit]["curve"]) == (expected["scores"], expected["curve"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in blocks.THIRTEEN if name not in ("T5A", "T5B", "T6B")])
 def test_with_no_data_a_block_says_what_to_get(name, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -115,6 +119,7 @@ def test_with_no_data_a_block_says_what_to_get(name, tmp_path, capsys, monkeypat
     assert str(tmp_path / "data") in message and any(home in message for home in (".org", ".com", ".edu"))
 
 
+@pytest.mark.slow
 def test_a_block_that_cannot_start_does_not_end_the_others(tmp_path, monkeypatch):
     def run(request, *arguments):
         if request.block.name == "T5A":
@@ -137,6 +142,7 @@ def test_a_second_command_in_one_folder_is_turned_away(tmp_path, capsys):
     assert "another command is running" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the stand-in data sets are not beside the project")
 @pytest.mark.parametrize("name", ["T2B", "T3A"])
 def test_real_data_reaches_the_report_with_its_credit(name, tmp_path):

@@ -55,6 +55,7 @@ def changed(monkeypatch, *, arms=None, **plan):
     monkeypatch.setattr(t6b, "BLOCK", replace(t6b.BLOCK, parts=(part,)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arm"),
     [("T2B", "matched"), ("T2B", "VAT"), ("T2A", "augmentation"), ("T6B", "wrong-W redrawn"), ("T4A", "Deep CORAL")],
@@ -81,6 +82,7 @@ def test_an_interrupted_run_resumes_to_the_same_numbers(name, arm, tmp_path, mon
     assert (resumed["scores"], resumed["curve"]) == (whole["scores"], whole["curve"])
 
 
+@pytest.mark.slow
 def test_the_process_that_ran_the_frozen_layers_trains_as_any_other_does(tmp_path):
     job = Job("", blocks.load("T3B").parts[0].arms["matched"], 2.0, 1, True, tmp_path / "checkpoint")
     first, second = (made("T3B", tmp_path) for _ in range(2))
@@ -133,6 +135,7 @@ def test_the_digest_covers_all_the_code_that_a_run_uses(monkeypatch):
     assert {file.stem for file in left_out if file.parent != package / "deep" / "recipe"} == judges
 
 
+@pytest.mark.slow
 def test_an_arm_that_diverges_is_reported_and_the_rest_go_on(tmp_path, monkeypatch):
     changed(monkeypatch, arms={"augmentation, equal cost": Arm("augmentation", "matched", knob=("scale", (np.inf,)))})
     runs, experiment = smoke_run("T6B", tmp_path, engine=echoing)
@@ -175,6 +178,7 @@ def test_a_crash_loses_one_run_and_is_tried_again(first, tmp_path, monkeypatch):
     assert not runs.crashes and [(unit.arm, unit.seed) for unit in again.units] == [("signal-W", 2)]
 
 
+@pytest.mark.slow
 def test_each_arm_gets_its_best_candidate_from_a_seed_of_its_own(tmp_path, monkeypatch):
     changed(monkeypatch, is_tuned=True, arms={"follower": Arm("penalty", "wrong", follows="isotropic")})
     scripted = {("matched", 12.0): 0.9, ("isotropic", 2.0): 0.8, ("signal-W", 0.3): np.nan}

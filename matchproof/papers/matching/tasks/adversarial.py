@@ -12,9 +12,8 @@ from matchproof.deep.runner.network import Estimates, Network
 from matchproof.deep.runner.rows import Batch, Rows, to_device
 from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.papers.matching.data import cifar10, labelled_images
-from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
-from matchproof.papers.matching.tasks.classification import Classification, labelled
+from matchproof.papers.matching.tasks.classification import ViTClassification, labelled
 
 RADIUS, HUGE = 4, 64
 # An attack that should be weaker may win by this much before it counts, as the checks use few rows.
@@ -37,7 +36,7 @@ def masking(arms: Mapping[str, Mapping[str, float]]) -> list[str]:
     return found
 
 
-class AdversarialRobustness(Classification):
+class AdversarialRobustness(ViTClassification):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         size = (self.plan["size"],) * 2
@@ -47,12 +46,6 @@ class AdversarialRobustness(Classification):
         self.validation = {"clean": labelled(data.validation).subsample(self.plan["validated"])}
         self.test = {"clean": clean, "σ = 0.1": clean.shifted(shifts.gaussian(0.1), "noise")}
         self.sweep = ("radius of the attack, in 255ths", {"PGD@0": 0, "PGD@2": 2, "PGD@4": 4})
-
-    def network(self) -> Network:
-        return self.classifier(ViT(self.plan["model"], self.plan["size"]))
-
-    def augmented(self, batch: Batch) -> Batch:
-        return batch | {"x": shifts.flipped_and_cropped(batch["x"])}
 
     def _attacked(self, network: Network, batch: Batch, radius: float, steps: int) -> Batch:
         batch = to_device(self.device, batch)

@@ -92,6 +92,19 @@ class ClassicalTask(Task):
     @abstractmethod
     def problems(self, seed: int) -> list[Problem]: ...
 
+    def shown_pictures(self) -> list[Cell]:
+        return []
+
+    def survey(self) -> dict[str, Any]:
+        problem = self.problems(0)[0]
+        test = problem.test()
+        truth = test["clean"][1]
+        chance = np.bincount(truth).max() / len(truth) if self.classes else truth.var()
+        cells = {"input": self.shown_pictures(), "truth": self.named(test["shifted"][1])}
+        examples = {name: list(map(cell_json, each)) for name, each in cells.items() if each}
+        sizes = {"training": len(problem.train[1]), "test": len(test["shifted"][1])}
+        return {"chance": float(chance), "examples": examples, "sizes": sizes}
+
     def start(self, seed: int, label: str) -> dict[str, Any]:
         nuisance = self.problems(seed)[0].nuisance
         return {"nuisance": {"input": [nuisance.dimension, nuisance.factor.shape[1], nuisance.trace]}}

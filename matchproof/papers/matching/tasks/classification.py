@@ -13,6 +13,8 @@ from matchproof.deep.runner.network_task import NetworkTask
 from matchproof.deep.runner.rows import Batch, Rows
 from matchproof.deep.runner.task import Cell
 from matchproof.papers.matching.data.labelled_images import Labelled
+from matchproof.papers.matching.models.vit import ViT
+from matchproof.papers.matching.tasks import shifts
 
 MEAN_ROWS = 2048
 
@@ -86,3 +88,13 @@ class Classification(NetworkTask):
             counts.index_add_(0, batch["y"], torch.ones(len(batch["y"]), 1))
         means = (sums / counts)[counts[:, 0] > 0].double()
         return {site: controls.leading_directions((means - means.mean(0)).numpy(), like)}
+
+
+class ViTClassification(Classification):
+    """A vision transformer on photographs, with their usual augmentation."""
+
+    def network(self) -> Network:
+        return self.classifier(ViT(self.plan["model"], self.plan["size"]))
+
+    def augmented(self, batch: Batch) -> Batch:
+        return batch | {"x": shifts.flipped_and_cropped(batch["x"])}

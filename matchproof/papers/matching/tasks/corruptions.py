@@ -14,9 +14,8 @@ from matchproof.deep.runner.task import SHOWN, Scores
 from matchproof.numerics.estimation.streaming.deltas import Isotropic
 from matchproof.papers.matching.data import chest_xrays, imagenet, labelled_images
 from matchproof.papers.matching.models.resnet import ResNet
-from matchproof.papers.matching.models.vit import ViT
 from matchproof.papers.matching.tasks import shifts
-from matchproof.papers.matching.tasks.classification import Classification, labelled
+from matchproof.papers.matching.tasks.classification import Classification, ViTClassification, labelled
 from matchproof.papers.matching.tasks.loading import data_set
 
 UNSEEN = {
@@ -53,7 +52,7 @@ class _UnderNoise(Classification):
         return {"matched": {self.site: Isotropic().update(noisy - x).nuisance()}}
 
 
-class Photographs(_UnderNoise):
+class Photographs(_UnderNoise, ViTClassification):
     """A ViT on photographs, scored on the mean of corruptions that neither training nor tuning has seen."""
 
     site = "input"
@@ -68,12 +67,6 @@ class Photographs(_UnderNoise):
             given, self.origin = imagenet.corruptions(setting.data, size, data)
             self.unseen = {name: labelled(s).subsample(self.plan.tested) for name, s in given.items()} or self.unseen
         self.test = {**self.test, **self.unseen}
-
-    def network(self) -> Network:
-        return self.classifier(ViT(self.plan["model"], self.plan["size"]))
-
-    def augmented(self, batch: Batch) -> Batch:
-        return batch | {"x": shifts.flipped_and_cropped(batch["x"])}
 
     def evaluate(self, network: Network, seed: int) -> Scores:
         scores = super().evaluate(network, seed)

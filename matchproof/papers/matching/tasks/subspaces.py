@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from matchproof.deep.runner import store
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.rows import seed_of
 from matchproof.deep.runner.splits import Origin
-from matchproof.deep.runner.task import SHOWN, Cell, cell_json
+from matchproof.deep.runner.task import SHOWN, Cell
 from matchproof.errors import InputError
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.nuisance import Nuisance
@@ -34,22 +33,7 @@ def _drawn(rows: Labelled, count: int, rng: np.random.Generator) -> Labelled:
     return rows[0][chosen], rows[1][chosen]
 
 
-class _Subspace(ClassicalTask):
-    def shown_pictures(self) -> list[Cell]:
-        return []
-
-    def survey(self) -> dict[str, Any]:
-        problem = self.problems(0)[0]
-        test = problem.test()
-        truth = test["clean"][1]
-        chance = np.bincount(truth).max() / len(truth) if self.classes else truth.var()
-        cells = {"input": self.shown_pictures(), "truth": self.named(test["shifted"][1])}
-        examples = {name: list(map(cell_json, each)) for name, each in cells.items() if each}
-        sizes = {"training": len(problem.train[1]), "test": len(test["shifted"][1])}
-        return {"chance": float(chance), "examples": examples, "sizes": sizes}
-
-
-class Ridge(_Subspace):
+class Ridge(ClassicalTask):
     """The paper's linear model. In training the nuisance's coordinates are correlated with the target; later, not."""
 
     measure, dimension, rank, rows = "MSE", 50, 5, 500
@@ -73,7 +57,7 @@ class Ridge(_Subspace):
         return [Problem(draw(rng, None), draw(rng, 12), draw(rng, 12), test, Nuisance.from_factor(12 * nuisance))]
 
 
-class DriftingPictures(_Subspace):
+class DriftingPictures(ClassicalTask):
     """Small grey pictures, plus a known random subspace or an estimated one of smooth DCT patterns."""
 
     measure = "accuracy"
@@ -141,7 +125,7 @@ class DriftingPictures(_Subspace):
         return list((shifted.view(-1, 1, self.side, self.side).expand(-1, 3, -1, -1) + 0.5) / 2)
 
 
-class Office(_Subspace):
+class Office(ClassicalTask):
     """Office, as ResNet-18 features. Each picture of the target's pool is paired with a source one of its class."""
 
     measure = "accuracy"

@@ -34,6 +34,7 @@ EXTRA_ARMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", blocks.THIRTEEN)
 def test_a_block_runs_and_measures_what_it_predicts(name, tmp_path):
     runs, experiment = smoke_run(name, tmp_path, engine=echoing)
@@ -90,6 +91,7 @@ def test_a_prediction_about_an_error_puts_the_loser_first():
     assert by_id["T6B", "matched-beats-plain-tdi"].first == "plain"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["T2A", "T4A", "T5B", "T7B"])
 def test_every_penalty_has_the_matched_trace(name, tmp_path):
     estimates = started(made(name, tmp_path))[1]
@@ -110,6 +112,7 @@ class Forbidden(dict):
     __getitem__ = __iter__ = __getattribute__
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in blocks.THIRTEEN if name != "T1"])
 def test_estimating_and_tuning_never_read_the_test_rows(name, tmp_path):
     for part in blocks.load(name).parts:
@@ -125,6 +128,7 @@ def test_estimating_and_tuning_never_read_the_test_rows(name, tmp_path):
 WHOLE = {"model": (8, 8, 8, 8), "frozen": {}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "part", "options"),
     [

@@ -51,6 +51,7 @@ def linear():
     return nn.Linear(8, 2)
 
 
+@pytest.mark.slow
 def test_a_real_nuisance_gets_a_yes_and_a_wrong_one_does_not(tmp_path):
     model, penalty = linear(), {"weight": 1, "cap": 10, "measure": "raw"}
     options = {"steps": 50, "rate": 0.1, "batch": 200, "seeds": 3, "device": "cpu", "penalty": penalty}
@@ -142,6 +143,7 @@ def test_the_denoised_arm_is_the_plain_model_mended():
     assert "Denoising, which needs no training" in " ".join(str(found).split())
 
 
+@pytest.mark.slow
 def test_unpaired_rows_give_the_nuisance_in_any_form():
     target = rows(300, 2)[1]
     forms = target, DataLoader(TensorDataset(torch.tensor(target), torch.zeros(300)), 64), np.split(target, 3)
@@ -333,6 +335,7 @@ def test_the_command_takes_the_nuisance_apart(command):
     assert "140 training rows" in found["protocol"] and "has seen the test rows" in found["notes"][1]
 
 
+@pytest.mark.slow
 def test_the_command_takes_unpaired_rows(command):
     found = command("clean.csv other.csv --label sick --unpaired")
     assert "300 shifted test rows" in found["protocol"] and "300 unlabelled target rows" in found["protocol"]
