@@ -54,6 +54,7 @@ class Knowledge:
         return is_new
 
     def branch(self) -> Self:
+        """A copy that can learn more, and leaves this as it is."""
         child = copy(self)
         for name, value in vars(self).items():
             if isinstance(value, list | dict | set):
@@ -147,7 +148,7 @@ class Knowledge:
             self.learn(rules.instantiate(universal, x.poly))
 
     def related_atoms(self, goal: Poly, *ops: str) -> list[Atom]:
-        """The atoms of these kinds in the goal and in what is known about its variables."""
+        """The atoms of these operators in the goal and in what is known about its variables."""
         polys = (goal, *(theorem.poly for theorem in related(goal, (*self.equations, *self.inequalities))))
         return list(dict.fromkeys(atom for poly in polys for atom in all_atoms(poly) if atom.op in ops))
 

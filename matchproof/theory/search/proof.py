@@ -66,6 +66,7 @@ def prove_absurd(claim: Claim) -> Certificate:
 
 
 def _implied(theorem: Theorem, hypothesis: Atom) -> Theorem:
+    """That the hypothesis implies the theorem, with no step where none is needed."""
     wanted = f.implication(hypothesis, theorem.conclusion)
     is_done = wanted is theorem.conclusion and hypothesis not in theorem.hypotheses
     return theorem if is_done else by_logic(wanted, [rules.discharge(theorem, hypothesis)])

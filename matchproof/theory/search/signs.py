@@ -12,7 +12,7 @@ from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra.factoring import cofactor, factors
-from matchproof.theory.search.algebra.monomials import rotations
+from matchproof.theory.search.algebra.monomials import has_negative_term, rotations
 from matchproof.theory.search.context import Context
 
 
@@ -93,7 +93,7 @@ def evident(context: Context, poly: Poly, *, strict: bool) -> Theorem | None:
     if found and (inference.is_strict(found) or not strict):
         return inference.scaled(poly.content, found)
     n = poly.shape[0]
-    if min(poly.terms.values()) < 0:
+    if has_negative_term(poly):
         return None
     levels = [strictness(context, monomial, n) for monomial in poly.terms]
     if None in levels or (strict and not any(levels)):

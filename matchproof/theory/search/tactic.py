@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Flag, IntEnum, auto
+from functools import partial
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem
@@ -20,6 +21,7 @@ class Form(Flag):
     FORALL = auto()
     EVENTUALLY = auto()
     CONVERGES = auto()
+    OTHER = auto()
     SCALAR_EQUATION = auto()
     MATRIX_EQUATION = auto()
     SCALAR_INEQUALITY = auto()
@@ -36,7 +38,16 @@ class Form(Flag):
     INEQUALITY = SCALAR_INEQUALITY | MATRIX_INEQUALITY
     RELATION = EQUATION | INEQUALITY
     NEGATION = EXISTS | INVERTIBLE | NONZERO | NOT_AND_OR | NOT_SCALAR_INEQUALITY | NOT_MATRIX_RELATION | NOT_OTHER
-    ANY = AND | OR | FALSE | FORALL | EVENTUALLY | CONVERGES | RELATION | NEGATION
+    ANY = AND | OR | FALSE | FORALL | EVENTUALLY | CONVERGES | OTHER | RELATION | NEGATION
+
+
+_FORMS = {
+    "and": Form.AND,
+    "or": Form.OR,
+    "forall": Form.FORALL,
+    "eventually": Form.EVENTUALLY,
+    "converges": Form.CONVERGES,
+}
 
 
 def form_of(p: Atom) -> Form:
@@ -45,7 +56,7 @@ def form_of(p: Atom) -> Form:
     if p.op in ("psd", "pd"):
         return Form.SCALAR_INEQUALITY if p.args[0].shape == SCALAR else Form.MATRIX_INEQUALITY
     if p.op != "not":
-        return Form.FALSE if p is f.FALSE else Form[p.op.upper()]
+        return Form.FALSE if p is f.FALSE else _FORMS.get(p.op, Form.OTHER)
     match form_of(p.args[0]):
         case Form.SCALAR_EQUATION:
             atom = p.args[0].args[0].lone_atom
@@ -85,7 +96,7 @@ class Goal:
 
     def about(self, poly: Poly) -> Atom:
         """The goal's relation, stated of another polynomial."""
-        return Atom(self.proposition.op, (poly,))
+        return f.build(self.proposition.op, [poly])
 
 
 Prove = Callable[[Context, Goal], Theorem | None]
@@ -117,9 +128,9 @@ def tactic(
     return lambda prove: Tactic(prove.__name__, fits, cost, prove, example, when, half_fuel)
 
 
-def mentions(*ops: str) -> Condition:
-    """The condition that one of these operators is a factor of a term of the goal."""
-    return lambda _, goal: any(atom.op in ops for atom in goal.poly.atoms)
+def mentions(*ops: str, but_not: str = "") -> Condition:
+    """The condition that one of these operators is a factor of a term of the goal, `but_not` another."""
+    return lambda _, goal: (found := {atom.op for atom in goal.poly.atoms}).intersection(ops) and but_not not in found
 
 
 def first_of(attempts: Iterable[Theorem | None]) -> Theorem | None:
@@ -127,12 +138,10 @@ def first_of(attempts: Iterable[Theorem | None]) -> Theorem | None:
 
 
 def first_proof(context: Context, goal: Goal, tactics: Iterable[Tactic]) -> Theorem | None:
-    """The theorem of the first tactic that succeeds. Each must fit the goal's form."""
+    """The theorem of the first tactic that applies and succeeds. Each must fit the goal's form."""
     for each in tactics:
         if each.when is None or each.when(context, goal):
-            found = (
-                context.fuel.try_with_half(each.prove, context, goal) if each.half_fuel else each.prove(context, goal)
-            )
-            if found:
+            attempt = partial(each.prove, context, goal)
+            if found := context.fuel.try_with_half(attempt) if each.half_fuel else attempt():
                 return found
     return None

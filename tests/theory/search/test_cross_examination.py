@@ -7,6 +7,7 @@ import pytest
 from cross_examination import doubtful_claims, outcome, true_claims
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_claim_is_both_proved_and_refuted(seed):
     counts = Counter()

@@ -115,6 +115,10 @@ def all_atoms(term: Atom | Poly) -> list[Atom]:
     return list(found)
 
 
+def has_negative_term(poly: Poly) -> bool:
+    return any(c < 0 for c in poly.terms.values())
+
+
 def by_power(poly: Poly, atom: Atom) -> dict[int, Poly]:
     """The coefficient of each power of a scalar atom."""
     groups: dict[int, dict[Monomial, Any]] = {}

@@ -23,6 +23,7 @@ exp = partial(f.scalar_function, "exp")
 
 
 def learn(context: Context, atoms: Iterable[Atom]) -> None:
+    """Learns how each exp and log among the atoms splits."""
     atoms = list(atoms)
     arguments = [atom.args[0] for atom in atoms if atom.op == "exp"]
     # One base for each monomial, of which every multiple in sight is a whole power.
@@ -91,17 +92,16 @@ def _split_log(context: Context, positive: Theorem) -> None:
             tops += filter(None, [context.prove_cheaply(f.pd(factor**k), 1)])
     left = _product(context, [positive, *bottoms, *_primes(unit.denominator)])
     right = _product(context, [*tops, *_primes(abs(unit.numerator))])
-    if same := equality.by_rewriting(context, left.poly - right.poly):
-        context.learn(inference.equal_values(log, same, left.poly))
+    if same := equality.same_value(context, "log", left.poly, right.poly):
+        context.learn(same)
     for part in (*tops, *bottoms):
         if (atom := part.poly.lone_atom) and atom.op == "exp":
             context.learn(fact("exp-sum", [atom.args[0], scalar(0)], []))
         elif atom and atom.op == "root":
             power = _product(context, [part] * atom.detail)
-            if (same := equality.by_rewriting(context, power.poly - atom.args[0])) and (
-                inner := equality.rewritten_to(context, power, atom.args[0])
-            ):
-                context.learn(inference.equal_values(log, same, power.poly))
+            same = equality.same_value(context, "log", power.poly, atom.args[0])
+            if same and (inner := equality.rewritten_to(context, power, atom.args[0])):
+                context.learn(same)
                 _split_log(context, inner)
         elif not atom:
             _split_log(context, part)
@@ -113,9 +113,9 @@ def _learn_logarithm(context: Context, equation: Theorem) -> None:
     if len(sides) == 2 and sides[0] - sides[1] == equation.poly:
         context.learn_laws(equation.poly.atoms, 1)
         positive = [found for side in sides if (found := context.prove(f.pd(side), 0))]
-        for side in positive if len(positive) == 2 else ():
-            _split_log(context, side)
         if len(positive) == 2:
+            for side in positive:
+                _split_log(context, side)
             context.learn(inference.equal_values(log, equation, sides[0]))
 
 

@@ -14,6 +14,8 @@ from matchproof.theory.search.context import Context
 
 @dataclass(frozen=True)
 class Resolvent:
+    """An inverse R, with the theorems R = R∞ + B/x and ‖R‖² ≤ C."""
+
     atom: Atom
     expansion: Theorem
     bound: Theorem
@@ -31,6 +33,7 @@ def powers(m: Poly, x: Atom) -> dict[int, Poly] | None:
 
 
 def multiple_of_identity(m: Poly) -> Poly | None:
+    """c, if the matrix is c·I."""
     return None if any(word for _, word in m.terms) else Poly(SCALAR, m.terms)
 
 
@@ -39,9 +42,10 @@ def _power(x: Atom, k: int) -> Poly:
 
 
 def _definite(context: Context, m: Poly) -> Theorem | None:
-    if found := context.prove(f.pd(m), 1) or (
-        context.prove(f.pd(m), 2) if context.related_atoms(m, "rank") and m.terms else None
-    ):
+    found = context.prove(f.pd(m), 1)
+    if not found and context.related_atoms(m, "rank") and m.terms:
+        found = context.prove(f.pd(m), 2)
+    if found:
         context.remember(found)
     return found
 

@@ -48,6 +48,7 @@ def learn_sign(context: Context, root: Atom) -> None:
 
 
 def _roots(context: Context, poly: Poly) -> list[Atom]:
+    """The polynomial's roots whose sign is known, outermost first."""
     return [atom for atom in reversed(poly.atoms) if atom.op == "root" and context.inequality(atom.poly)]
 
 
@@ -66,13 +67,13 @@ def _sides(context: Context, goal: Poly) -> Iterator[tuple[int, Poly, Poly]]:
         yield k, x, y
 
 
-@tactic(
-    Form.SCALAR_INEQUALITY,
-    Cost.THOROUGH,
-    "implies(x >= 0 and y >= 0, sqrt(x + y) <= sqrt(x) + sqrt(y))",
-    when=lambda _, goal: any(atom.op == "root" for atom in all_atoms(goal.poly)),
-)
+def _has_roots(context: Context, goal: Goal) -> bool:
+    return any(atom.op == "root" for atom in all_atoms(goal.poly))
+
+
+@tactic(Form.SCALAR_INEQUALITY, Cost.THOROUGH, "sqrt(x**2 + 1) <= x**2 + 1", when=_has_roots)
 def raise_to_a_power(context: Context, goal: Goal) -> Theorem | None:
+    """Isolates a root on one side, and raises both sides to its order."""
     method = partial(_by_powers, context, strict=goal.strict)
 
     def prove() -> Theorem | None:

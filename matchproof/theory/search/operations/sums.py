@@ -49,6 +49,7 @@ def term_by_term(context: Context, goal: Goal) -> Theorem | None:
 
 
 def _one_sum(context: Context, goal: Goal, n: Size, cut: int) -> Theorem | None:
+    """The goal, from its general term. `cut` chooses which diagonal stands for a trace."""
     poly = goal.poly
     i, inner = context.introducing(index_over(n))
     terms, outer = [], context.branch()

@@ -100,13 +100,9 @@ def exponentiation(context: Context, goal: Goal) -> Theorem | None:
     return equality.rewritten_to(inner, inner.prove(goal.about(rest), 2), poly) if rest != poly else None
 
 
-@tactic(
-    Form.SCALAR_INEQUALITY, Cost.THOROUGH, "implies(trace(P) <= n, det(P) <= 1)", when=mentions("det"), half_fuel=True
-)
+@exp_log_tactic("implies(trace(P) <= n, det(P) <= 1)", when=mentions("det", but_not="log"))
 def logarithms(context: Context, goal: Goal) -> Theorem | None:
     """Compares two positive products by their logarithms: a − b ≥ b(log a − log b)."""
-    if mentions("log")(context, goal):
-        return None
     a, b = (Poly(SCALAR, {m: c * side for m, c in goal.poly.terms.items() if c * side > 0}) for side in (1, -1))
     positive = [found for side in (a, b) if len(side.terms) == 1 and (found := context.prove_cheaply(f.pd(side), 1))]
     if len(positive) < 2:

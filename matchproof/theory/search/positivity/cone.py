@@ -11,19 +11,18 @@ from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
-from flint import fmpq_mat
 from scipy.optimize import linprog
 
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Monomial, Poly, chain, eye, flipped
 from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
-from matchproof.theory.rationals import to_flint, to_fraction
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.monomials import quotient, words
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.fuel import Fuel
+from matchproof.theory.search.positivity import exact
 
 ROUNDS = 4
 MAX_COLUMNS = 500
@@ -60,6 +59,8 @@ def congruences(context: Context, goal: Poly) -> Iterator[Theorem]:
 
 
 class _Columns:
+    """The columns of one programme, which grow from the terms in play."""
+
     def __init__(self, context: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewriter) -> None:
         self.context, self.rewriter, self.n = context, rewriter, goal.shape[0]
         fitting = [t for t in (inference.identity(1), *facts) if t.poly.shape in (SCALAR, goal.shape)]
@@ -75,6 +76,7 @@ class _Columns:
         self.found: dict[tuple[int, Monomial], Column] = {}
 
     def grow(self, monomial: Monomial, degree: int) -> None:
+        """Adds each product of a fact and a monomial that has this term, up to a degree."""
         scalars, word = monomial
         keys = dict.fromkeys([(), word, *((atom,) for atom in scalars)])
         candidates = [term for key in keys for term in self._terms.get(key, ())]
@@ -100,7 +102,7 @@ class _Columns:
 def search(
     context: Context, goal: Poly, facts: Sequence[Theorem], rewriter: Rewriter, *, strict: bool
 ) -> Theorem | None:
-    """goal ⪰ 0 or ≻ 0, modulo the rewriter's equations. `facts` are inequalities and further equations."""
+    """goal ⪰ 0 or ≻ 0 from the `facts`, which are inequalities or equations, modulo the rewriter."""
     target, columns = rewriter.normal(goal), _Columns(context, goal, facts, rewriter)
     frontier = list(dict.fromkeys([*target.terms, *goal.terms, ((), ())]))
     if not target.terms:
@@ -116,9 +118,7 @@ def search(
         if len(kept) > usable and (chosen := _solve(target, kept, strict, context.fuel)) is not None:
             return inference.plus_zeros(_assembled(chosen, goal, rewriter), rewriter.reduce(goal)[1])
         usable = len(kept)
-        frontier = list(
-            dict.fromkeys(m for column in columns.found.values() for m in column.poly.terms if m not in seen)
-        )
+        frontier = list(dict.fromkeys(m for c in columns.found.values() for m in c.poly.terms if m not in seen))
         seen.update(frontier)
         if not frontier or len(columns.found) > MAX_COLUMNS:
             break
@@ -127,18 +127,9 @@ def search(
 
 def _pruned(target: Poly, columns: list[Column]) -> list[Column]:
     """The columns that have no term which nothing can cancel; none if the target is out of reach."""
-    while True:
-        sides: dict[Monomial, int] = {}
-        for column in columns:
-            for m, c in column.poly.terms.items():
-                side = 0 if column.strict is None else 1 if c.numerator > 0 else -1
-                sides[m] = side if sides.get(m, side) == side else 0
-        if any(m not in sides or sides[m] * c.numerator < 0 for m, c in target.terms.items()):
-            return []
-        forced = {m for m, side in sides.items() if side and m not in target.terms}
-        if not forced:
-            return columns
+    while forced := exact.forced_rows(target.terms, ((c.poly.terms, c.strict is not None) for c in columns)):
         columns = [column for column in columns if forced.isdisjoint(column.poly.terms)]
+    return [] if forced is None else columns
 
 
 def _product(context: Context, rewriter: Rewriter, theorem: Theorem, factor: Monomial, n: Size) -> Theorem:
@@ -190,24 +181,10 @@ def _solve(target: Poly, columns: list[Column], strict: bool, fuel: Fuel) -> lis
     if found.status != 0 or (strict and found.x[-1] <= 1e-12):
         return None
     used = [(column, x) for column, x in zip(columns, found.x, strict=False) if abs(x) > 1e-13]
-    chosen = _exact_weights(target, used)
-    if chosen is None or any(column.strict is not None and weight < 0 for column, weight in chosen):
+    if (equations := exact.echelon(target.terms, [column.poly.terms for column, _ in used])) is None:
+        return None
+    weights = exact.corrected([Fraction(x).limit_denominator(10**6) for _, x in used], equations)
+    chosen = [(column, weight) for (column, _), weight in zip(used, weights, strict=True) if weight]
+    if any(column.strict is not None and weight < 0 for column, weight in chosen):
         return None
     return chosen if not strict or any(column.strict for column, _ in chosen) else None
-
-
-def _exact_weights(target: Poly, used: list[tuple[Column, float]]) -> list[tuple[Column, Fraction]] | None:
-    polys = [*(column.poly for column, _ in used), target]
-    monomials = dict.fromkeys([((), ()), *(m for poly in polys for m in poly.terms)])
-    entries = [[poly.terms.get(m, Fraction(0)) for poly in polys] for m in monomials]
-    reduced, rank = fmpq_mat([[to_flint(c) for c in row] for row in entries]).rref()
-    weights = [Fraction(x).limit_denominator(10**6) for _, x in used]
-    for exact_row in reduced.tolist()[:rank]:
-        row = [to_fraction(c) for c in exact_row]
-        pivot = next(k for k, c in enumerate(row) if c)
-        if pivot == len(used):
-            return None
-        weights[pivot] = row[-1] - sum(
-            c * weight for c, weight in zip(row[pivot + 1 :], weights[pivot + 1 :], strict=False)
-        )
-    return [(column, weight) for (column, _), weight in zip(used, weights, strict=True) if weight]

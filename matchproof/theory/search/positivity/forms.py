@@ -10,7 +10,7 @@ from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality, signs
-from matchproof.theory.search.algebra.monomials import all_atoms, leading, letters, rotations, words
+from matchproof.theory.search.algebra.monomials import all_atoms, has_negative_term, leading, letters, rotations, words
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
 
@@ -47,7 +47,7 @@ def centres(context: Context, goal: Poly) -> list[tuple[int, Theorem]]:
     matrices = [t for t in known if t.poly.shape != SCALAR and t.conclusion.op != "zero"]
     inverted = [a.args[0] for a in all_atoms(goal) if a.op == "inv" and a.shape != SCALAR]
     found = [(0, t) for t in matrices] + [(1, t) for m in inverted if (t := context.known.get(f.pd(m)))]
-    bounds = [t for t in matrices if min(t.poly.terms.values(), default=0) < 0]
+    bounds = [t for t in matrices if has_negative_term(t.poly)]
     products = [p for a, b in combinations(bounds, 2) if (p := _commuting(context, a, b))]
     single = [t for t in matrices if t.poly.lone_atom]
     products += [p for a in (*bounds, *products) for b in single if (p := _commuting(context, a, b))]
@@ -72,6 +72,7 @@ def below_trace(context: Context, atom: Atom) -> Iterator[Theorem]:
 
 
 def _commuting(context: Context, a: Theorem, b: Theorem) -> Theorem | None:
+    """The product of two semidefinite matrices, if they commute."""
     p, q = a.poly, b.poly
     commute = equality.by_rewriting(context, p @ q - q @ p) if p.shape == q.shape else None
     return commute and fact("commuting-product", [p, q], [inference.weakened(a), inference.weakened(b), commute])

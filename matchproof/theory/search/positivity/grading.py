@@ -29,6 +29,8 @@ def units(differences: Sequence[Sequence[int]], n: int) -> list[list[int]]:
 
 
 class Grading:
+    """The degree of each monomial, in units that make all these polynomials homogeneous."""
+
     def __init__(self, polys: Iterable[Poly]) -> None:
         terms = [[_counts(scalars + word) for scalars, word in poly.terms] for poly in polys]
         atoms = sorted({atom for counts in terms for count in counts for atom in count})

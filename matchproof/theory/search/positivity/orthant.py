@@ -35,7 +35,7 @@ def _points(terms: Terms, signed: Sequence[bool], fuel: Fuel) -> Iterator[Powers
 def squares(
     terms: Terms, signed: Sequence[bool], strict: list[Powers] | None, fuel: Fuel
 ) -> list[tuple[Fraction, Powers, Terms]]:
-    """Terms weight·monomial·half². If `strict` lists positive monomials, one of them is a term, with no half."""
+    """A sum of weight·monomial·half² for the polynomial. If `strict` lists monomials, one of them is a term alone."""
     classes: dict[Powers, list[Powers]] = {}
     for point in _points(terms, signed, fuel):
         classes.setdefault(tuple(k % 2 for k in point), []).append(tuple(k // 2 for k in point))
@@ -49,11 +49,7 @@ def squares(
         }
         for odd, halves in classes.items()
     ]
-    found = (
-        semidefinite.solve(terms, blocks, fuel)
-        if strict is None
-        else semidefinite.strictly(terms, blocks, [{p: Fraction(1)} for p in strict], fuel)
-    )
+    found = semidefinite.solve(terms, blocks, fuel, None if strict is None else [{p: Fraction(1)} for p in strict])
     members = list(classes.items())
     return [
         (s.weight, members[s.block][0], {members[s.block][1][i]: c for i, c in s.vector.items()})

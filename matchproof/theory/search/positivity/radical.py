@@ -9,6 +9,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, scalar
 from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
+from matchproof.theory.search.algebra.monomials import has_negative_term
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.positivity import forms, semidefinite
@@ -26,13 +27,10 @@ def learn(context: Context, goal: Poly, reach: int) -> bool:
     """Learns such equations, and says whether there were any. `reach` is how far beyond the known words it looks."""
     state = ("radical", reach, goal if reach else None, len(context.equations), len(context.inequalities))
     equations = [t.poly for t in related(goal, context.equations) if t not in context.inversions]
-    facts = [t for t in context.inequalities if t.poly.shape == SCALAR and min(t.poly.terms.values(), default=0) < 0]
-    bounds = [
-        t.poly for t in context.inequalities if t.poly.shape != SCALAR and min(t.poly.terms.values(), default=0) < 0
-    ]
-    if state in context.tried or not (equations or facts or bounds):
+    mixed = [t for t in context.inequalities if has_negative_term(t.poly)]
+    if not (equations or mixed) or not context.first_time(*state):
         return False
-    context.tried.add(state)
+    facts, bounds = [t for t in mixed if t.poly.shape == SCALAR], [t.poly for t in mixed if t.poly.shape != SCALAR]
     pool = Squares(context, scalar(0), [*equations, *bounds, goal], facts, reach + 1)
     classes: dict[Degree, list[Half]] = {}
     for half in pool.candidates(None, 1, paired=False)[: MAX_HALVES * (1 + reach)]:

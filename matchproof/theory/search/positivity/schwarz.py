@@ -10,7 +10,7 @@ from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra.factoring import cofactor, factors
-from matchproof.theory.search.algebra.monomials import row_before
+from matchproof.theory.search.algebra.monomials import has_negative_term, row_before
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import forms
 
@@ -18,6 +18,7 @@ MAX_PAIRS = 12
 
 
 def inequality(centre: Theorem, x: Poly, y: Poly) -> Theorem:
+    """Cauchy-Schwarz for X and Y in a known semidefinite form."""
     return lemma("cauchy-schwarz", [centre.poly, x, y], [inference.weakened(centre)])
 
 
@@ -49,7 +50,7 @@ def among_traces(context: Context, goal: Poly, facts: list[Theorem]) -> list[The
             context.fuel.burn(2)
             if x.shape == y.shape and _traces(cross := normal((x.T @ centre.poly @ y).trace())) <= allowed:
                 gap = normal(inside[x] * inside[y] - cross * cross)
-                if gap.terms and min(gap.terms.values()) < 0:
+                if has_negative_term(gap):
                     pairs.setdefault(gap * (1 / gap.content), (centre, x, y))
     return [*found.values(), *(inequality(*pair) for pair in list(pairs.values())[:MAX_PAIRS])]
 

@@ -13,12 +13,11 @@ from typing import Any
 
 import clarabel
 import numpy as np
-from flint import fmpq_mat
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from matchproof.theory.rationals import to_flint, to_fraction
 from matchproof.theory.search.fuel import Fuel
+from matchproof.theory.search.positivity import exact
 
 Row = Mapping[Any, Fraction]
 # For i ≤ j, what X[i, j] (with X[j, i]) contributes to each row.
@@ -50,10 +49,12 @@ class _Face:
     entries: Entries
 
     def kept(self, places: Sequence[int]) -> "_Face":
+        """The face on some of its vectors."""
         entries = {(a, b): self.entries[i, j] for b, j in enumerate(places) for a, i in enumerate(places[: b + 1])}
         return _Face(self.block, [self.span[i] for i in places], entries)
 
     def spanned(self, vectors: list[Vector]) -> "_Face":
+        """The face on these combinations of its vectors."""
         entries: Entries = {}
         for b, v in enumerate(vectors):
             for a, u in enumerate(vectors[: b + 1]):
@@ -62,11 +63,11 @@ class _Face:
                 pairs = (
                     (x * y * scale * (1 + (i == j)), (min(i, j), max(i, j))) for i, x in u.items() for j, y in v.items()
                 )
-                entries[a, b] = _mixed((c, self.entries[place]) for c, place in pairs)
-        return _Face(self.block, [_mixed((c, self.span[i]) for i, c in v.items()) for v in vectors], entries)
+                entries[a, b] = _combination((c, self.entries[place]) for c, place in pairs)
+        return _Face(self.block, [_combination((c, self.span[i]) for i, c in v.items()) for v in vectors], entries)
 
 
-def _mixed(parts: Iterator[tuple[Fraction, Row]]) -> dict[Any, Fraction]:
+def _combination(parts: Iterator[tuple[Fraction, Row]]) -> dict[Any, Fraction]:
     result: dict[Hashable, Fraction] = {}
     for c, row in parts:
         for key, x in row.items():
@@ -74,7 +75,12 @@ def _mixed(parts: Iterator[tuple[Fraction, Row]]) -> dict[Any, Fraction]:
     return {key: x for key, x in result.items() if x}
 
 
-def solve(target: Row, blocks: Sequence[Entries], fuel: Fuel) -> list[Square] | None:
+def solve(
+    target: Row, blocks: Sequence[Entries], fuel: Fuel, strict: Sequence[Row] | None = None
+) -> list[Square] | None:
+    """The squares of a solution. If `strict` rows are given, as further blocks, it gives some weight to them."""
+    if strict is not None:
+        return _strictly(target, blocks, strict, fuel)
     if not target:
         return []
     faces = [
@@ -112,8 +118,7 @@ def solve(target: Row, blocks: Sequence[Entries], fuel: Fuel) -> list[Square] | 
     return None
 
 
-def strictly(target: Row, blocks: Sequence[Entries], strict: Sequence[Row], fuel: Fuel) -> list[Square] | None:
-    """A solution that gives some weight to the `strict` rows, which are numbered as further blocks."""
+def _strictly(target: Row, blocks: Sequence[Entries], strict: Sequence[Row], fuel: Fuel) -> list[Square] | None:
     # τ·target = squares + strict rows whose weights add to one.
     extra: list[Entries] = [{(0, 0): {**row, MARK: Fraction(1)}} for row in strict]
     last = len(blocks) + len(extra)
@@ -127,17 +132,11 @@ def _unknowns(faces: list[_Face]) -> int:
 
 
 def _pruned(target: Row, faces: list[_Face]) -> list[_Face]:
-    """Where only diagonal entries of one sign reach a row that must be zero, they are all zero."""
+    """The faces without the vectors whose diagonal entry must be zero; none if the target is out of reach."""
     while True:
-        signs: dict[Hashable, int] = {}
-        for face in faces:
-            for (i, j), row in face.entries.items():
-                for key, c in row.items():
-                    sign = 0 if i != j else 1 if c.numerator > 0 else -1
-                    signs[key] = sign if signs.get(key, sign) == sign else 0
-        if any(key not in signs or signs[key] * c < 0 for key, c in target.items()):
+        columns = ((row, i == j) for face in faces for (i, j), row in face.entries.items())
+        if (forced := exact.forced_rows(target, columns)) is None:
             return []
-        forced = {key for key, sign in signs.items() if sign and key not in target}
         kept = [
             [i for i in range(len(face.span)) if face.entries[i, i] and forced.isdisjoint(face.entries[i, i])]
             for face in faces
@@ -148,6 +147,7 @@ def _pruned(target: Row, faces: list[_Face]) -> list[_Face]:
 
 
 def _in_floats(target: Row, faces: list[_Face], fuel: Fuel, *, least: bool) -> list[Floats] | None:
+    """Clarabel's solution for each face; with `least`, the one of least trace."""
     n = _unknowns(faces)
     if not 0 < n <= MAX_UNKNOWNS:
         return None
@@ -230,28 +230,18 @@ def _range(x: Floats, top: float) -> list[Vector] | None:
 
 
 def _rounded(target: Row, faces: list[_Face], found: list[Floats], fuel: Fuel) -> list[Square] | None:
-    """Rounds the entries that the equations leave free, and solves exactly for the others."""
+    """An exact solution near the one found: entries that the equations leave free are rounded, and fix the others."""
     places = [(k, i, j) for k, face in enumerate(faces) for i, j in face.entries]
     # The largest entries are solved for, since they can best bear the correction.
     places.sort(key=lambda p: -found[p[0]][p[1], p[1]] * found[p[0]][p[2], p[2]])
-    columns = [*(faces[k].entries[i, j] for k, i, j in places), target]
-    rows = {key: k for k, key in enumerate(dict.fromkeys(key for column in columns for key in column))}
-    fuel.burn(10 + len(rows) * len(columns) // 200)
-    system = fmpq_mat(len(rows), len(columns))
-    for place, column in enumerate(columns):
-        for key, c in column.items():
-            system[rows[key], place] = to_flint(c)
-    reduced, rank = system.rref()
-    equations = [{k: to_fraction(c) for k, c in enumerate(row) if c} for row in reduced.tolist()[:rank]]
-    if any(min(equation) == len(places) for equation in equations):
+    columns = [faces[k].entries[i, j] for k, i, j in places]
+    fuel.burn(10 + len(set(target).union(*columns)) * (len(columns) + 1) // 200)
+    if (equations := exact.echelon(target, columns)) is None:
         return None
     for grid in (2, 12, 720, 10**6):
-        values = [Fraction(round(found[k][i, j] * grid), grid) for k, i, j in places] + [Fraction(-1)]
-        for equation in equations:
-            pivot = min(equation)
-            values[pivot] = -sum((c * values[k] for k, c in equation.items() if k != pivot), Fraction(0))
+        values = exact.corrected([Fraction(round(found[k][i, j] * grid), grid) for k, i, j in places], equations)
         matrices = [np.zeros(x.shape, dtype=object) for x in found]
-        for (k, i, j), x in zip(places, values, strict=False):
+        for (k, i, j), x in zip(places, values, strict=True):
             matrices[k][i, j] = matrices[k][j, i] = x
         squares = []
         for face, matrix in zip(faces, matrices, strict=True):
@@ -264,13 +254,13 @@ def _rounded(target: Row, faces: list[_Face], found: list[Floats], fuel: Fuel) -
 
 
 def _factored(face: _Face, matrix: NDArray[Any]) -> list[Square] | None:
-    """LDLᵀ. None if the matrix is not positive semidefinite."""
+    """The squares of the LDLᵀ factorisation, or None if the matrix is not positive semidefinite."""
     squares = []
     while matrix.any():
         i = int(matrix.diagonal().argmax())
         if matrix.diagonal().min() < 0 or not matrix[i, i]:
             return None
         weight, column = matrix[i, i], matrix[i] / matrix[i, i]
-        squares.append(Square(face.block, weight, _mixed((c, face.span[k]) for k, c in enumerate(column) if c)))
+        squares.append(Square(face.block, weight, _combination((c, face.span[k]) for k, c in enumerate(column) if c)))
         matrix = matrix - np.outer(column, column) * weight
     return squares

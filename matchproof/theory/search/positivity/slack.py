@@ -22,18 +22,21 @@ from matchproof.theory.kernel.functions import pd, psd
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, scalar
 from matchproof.theory.library import inference
-from matchproof.theory.rationals import to_fraction
+from matchproof.theory.rationals import to_flint, to_fraction
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.factoring import in_ring
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import orthant
-from matchproof.theory.search.positivity.substitutions import LazyTheorem, Variables, substitutions
+from matchproof.theory.search.positivity.substitutions import Chart, LazyTheorem, substitutions
 
 MAX_SUBSTITUTIONS = 6
 MAX_NODES = 150
 MAX_TERMS = 400
 MAX_ATOMS = 16
 SAMPLES = 24
+
+# Turns a proof of a transformed goal into one of the goal.
+Back = Callable[[LazyTheorem], LazyTheorem]
 
 
 class _Refuted(Exception):
@@ -42,17 +45,17 @@ class _Refuted(Exception):
 
 @dataclass(frozen=True)
 class _Node:
-    """`back` turns a proof of this goal into one of the first."""
+    """A goal after some substitutions, with the facts that are left."""
 
-    variables: Variables
+    chart: Chart
     goal: Any
     facts: list[LazyTheorem]
     depth: int
-    back: Callable[[LazyTheorem], LazyTheorem]
+    back: Back
 
     @property
     def cost(self) -> float:
-        """Few facts left to use, and few negative terms, are signs of progress."""
+        """How late to expand the node. Few facts left to use, and few negative terms, are signs of progress."""
         inside = [k > 0 for k in self.goal.degrees()]
         bearing = sum(
             any(k > 0 and used for k, used in zip(fact.poly.degrees(), inside, strict=True)) for fact in self.facts
@@ -62,33 +65,32 @@ class _Node:
 
 
 class _Search:
-    def __init__(self, known: Context, strict: bool, width: int) -> None:
-        self.fuel, self.strict = known.fuel, strict
+    def __init__(self, context: Context, strict: bool, width: int) -> None:
+        self.fuel, self.strict = context.fuel, strict
         choose = random.Random(0).choice
         levels = [fmpq(a, b) for a in (1, 2, 3, 7, 30) for b in (1, 4, 25)]
         self.samples = [[(choose(levels), choose((1, -1))) for _ in range(width)] for _ in range(SAMPLES)]
         self.failed: set[str] = set()
 
-    def _negative_at(self, variables: Variables, poly: Any) -> list[list[Any]]:
+    def _negative_at(self, chart: Chart, poly: Any) -> list[list[Any]]:
         points = (
-            [x if sign else x * side for (x, side), sign in zip(s, variables.signs, strict=True)] for s in self.samples
+            [x if sign else x * side for (x, side), sign in zip(s, chart.signs, strict=True)] for s in self.samples
         )
         return [point for point in points if poly(*point) < 0]
 
-    def run(self, variables: Variables, goal: Any, facts: list[LazyTheorem]) -> Theorem | None:
-        """Best first. Raises _Refuted where a sample meets the facts and not the goal."""
+    def run(self, chart: Chart, goal: Any, facts: list[LazyTheorem]) -> Theorem | None:
+        """A proof by best-first search. Raises _Refuted where a sample meets the facts and not the goal."""
         queue, tick, seen = list[tuple[float, int, _Node]](), count(), set[str]()
-        waiting: Iterable[_Node] = [_Node(variables, goal, facts, 0, lambda found: found)]
+        waiting: Iterable[_Node] = [_Node(chart, goal, facts, 0, lambda found: found)]
         while True:
             for node in waiting:
                 self.fuel.burn(15 + len(node.goal) // 4 + 3 * len(node.facts))
-                key = f"{node.goal} {sorted(str(fact.poly) for fact in node.facts)} {node.variables.relations}"
+                key = f"{node.goal} {sorted(str(fact.poly) for fact in node.facts)} {node.chart.relations}"
                 if key in seen or len(node.goal) > MAX_TERMS:
                     continue
                 seen.add(key)
-                found = self._at_once(node) or (
-                    self._by_factors(node := self._factored(node)) if node.goal != 0 else None
-                )
+                if not (found := self._at_once(node)) and node.goal != 0:
+                    found = self._by_squares(node := self._factored(node))
                 if found:
                     return node.back(found).theorem
                 if node.depth < MAX_SUBSTITUTIONS:
@@ -98,96 +100,89 @@ class _Search:
             waiting = self._children(heapq.heappop(queue)[2])
 
     def _children(self, node: _Node) -> Iterator[_Node]:
-        for step in substitutions(
-            node.variables, node.goal, node.facts, len(node.variables.signs) - MAX_SUBSTITUTIONS + node.depth
-        ):
+        spare = len(node.chart.signs) - MAX_SUBSTITUTIONS + node.depth
+        for step in substitutions(node.chart, node.goal, node.facts, spare):
             image, back = step.goal(node.goal)
             facts = _informative(step.new, map(step.forth, step.facts))
             yield _Node(step.new, image, facts, node.depth + 1, partial(_composed, node.back, back))
 
     def _at_once(self, node: _Node) -> LazyTheorem | None:
-        """The goal is evident, or a fact is evidently false."""
-        variables = node.variables
+        """The goal, if it is evident or a fact is evidently false."""
+        chart = node.chart
         for known in (side for fact in node.facts for side in fact.inequalities()):
-            if opposite := variables.evident(-known.poly, strict=known.relation == "psd"):
-                return self._absurdly(variables, node.goal, variables.added([known, opposite]))
-        return variables.evident(node.goal, strict=self.strict)
+            if opposite := chart.evident(-known.poly, strict=known.relation == "psd"):
+                return self._from_absurdity(chart, node.goal, chart.added([known, opposite]))
+        return chart.evident(node.goal, strict=self.strict)
 
-    def _absurdly(self, variables: Variables, goal: Any, below_zero: LazyTheorem) -> LazyTheorem:
+    def _from_absurdity(self, chart: Chart, goal: Any, below_zero: LazyTheorem) -> LazyTheorem:
         def prove() -> Theorem:
-            return rules.tautology(pd(variables.term(goal)), [inference.contradiction(below_zero.theorem)])
+            return rules.tautology(pd(chart.term(goal)), [inference.contradiction(below_zero.theorem)])
 
         return LazyTheorem(goal, "pd", prove)
 
     def _factored(self, node: _Node) -> _Node:
-        """Without the factors whose sign is evident."""
-        variables = node.variables
-        settled, rest = variables.number(1), node.goal
+        """The node without those factors of its goal whose sign is evident."""
+        chart = node.chart
+        settled, rest = chart.number(1), node.goal
         for factor, k in rest.factor()[1]:
-            sign = variables.evident(factor, strict=self.strict) or variables.evident(-factor, strict=self.strict)
-            for part in [sign] * k if sign else [] if self.strict else [variables.square(factor)] * (k // 2):
+            sign = chart.evident(factor, strict=self.strict) or chart.evident(-factor, strict=self.strict)
+            for part in [sign] * k if sign else [] if self.strict else [chart.square(factor)] * (k // 2):
                 settled, rest = settled * part, rest / part.poly
         return replace(node, goal=rest, back=partial(_composed, node.back, settled.__mul__))
 
-    def _by_factors(self, node: _Node) -> LazyTheorem | None:
-        variables, goal = node.variables, node.goal
-        wrong = self._negative_at(variables, goal)
+    def _by_squares(self, node: _Node) -> LazyTheorem | None:
+        chart, goal = node.chart, node.goal
+        wrong = self._negative_at(chart, goal)
         if any(all(k.relation != "zero" and k.poly(*point) > 0 for k in node.facts) for point in wrong):
             raise _Refuted
-        if wrong or (key := f"{goal} {variables.relations}") in self.failed:
+        if wrong or (key := f"{goal} {chart.relations}") in self.failed:
             return None
         self.failed.add(key)
-        found = variables.evident(goal, strict=self.strict) or self._squares(variables, goal)
-        return found or (self._after_a_multiplier(variables, goal) if len(self.failed) <= 2 else None)
+        found = chart.evident(goal, strict=self.strict) or self._squares(chart, goal)
+        return found or (self._after_a_multiplier(chart, goal) if len(self.failed) <= 2 else None)
 
-    def _after_a_multiplier(self, variables: Variables, goal: Any) -> LazyTheorem | None:
-        """As in Pólya's and Reznick's theorems, a positive factor can make a sum of squares."""
-        used = [
-            (x, sign)
-            for x, sign, k in zip(variables.ring.gens(), variables.signs, goal.degrees(), strict=True)
-            if k > 0
-        ]
+    def _after_a_multiplier(self, chart: Chart, goal: Any) -> LazyTheorem | None:
+        """The goal, from a sum of squares for a positive multiple of it, as in Pólya's and Reznick's theorems."""
+        used = [(x, sign) for x, sign, k in zip(chart.ring.gens(), chart.signs, goal.degrees(), strict=True) if k > 0]
         whole = sum(x if sign else x * x for x, sign in used)
-        positive = variables.evident(whole, strict=True) or variables.evident(whole + 1, strict=True)
-        found = positive and self._squares(variables, positive.poly * goal)
+        positive = chart.evident(whole, strict=True) or chart.evident(whole + 1, strict=True)
+        found = positive and self._squares(chart, positive.poly * goal)
         if not (positive and found):
             return None
         return LazyTheorem(
-            goal, found.relation, lambda: inference.divided(found.theorem, positive.theorem, variables.term(goal))
+            goal, found.relation, lambda: inference.divided(found.theorem, positive.theorem, chart.term(goal))
         )
 
-    def _squares(self, variables: Variables, goal: Any) -> LazyTheorem | None:
-        signed = [sign is not None for sign in variables.signs]
+    def _squares(self, chart: Chart, goal: Any) -> LazyTheorem | None:
+        signed = [sign is not None for sign in chart.signs]
         terms = {tuple(map(int, powers)): to_fraction(c) for powers, c in goal.terms()}
-        strict = [powers for powers in terms if variables.is_strict(powers)] if self.strict else None
+        strict = [powers for powers in terms if chart.is_strict(powers)] if self.strict else None
         found = orthant.squares(terms, signed, strict, self.fuel)
 
         def known(weight: Fraction, powers: orthant.Powers, half: dict[orthant.Powers, Fraction]) -> LazyTheorem:
-            whole = variables.number(fmpq(weight.numerator, weight.denominator)) * variables.monomial(powers)
-            polynomial = variables.ring.from_dict({p: fmpq(c.numerator, c.denominator) for p, c in half.items()})
-            return whole * variables.square(polynomial) if half else whole
+            whole = chart.number(to_flint(weight)) * chart.monomial(powers)
+            polynomial = chart.ring.from_dict({p: to_flint(c) for p, c in half.items()})
+            return whole * chart.square(polynomial) if half else whole
 
-        return variables.added([known(*square) for square in found]) if found else None
+        return chart.added([known(*square) for square in found]) if found else None
 
 
-def _composed(
-    outer: Callable[[LazyTheorem], LazyTheorem], inner: Callable[[LazyTheorem], LazyTheorem], found: LazyTheorem
-) -> LazyTheorem:
+def _composed(outer: Back, inner: Back, found: LazyTheorem) -> LazyTheorem:
     return outer(inner(found))
 
 
-def _informative(variables: Variables, facts: Iterable[LazyTheorem]) -> list[LazyTheorem]:
-    """Without repeats, and without those that the signs of the variables already give."""
+def _informative(chart: Chart, facts: Iterable[LazyTheorem]) -> list[LazyTheorem]:
+    """The facts without repeats, and without those that the signs of the variables already give."""
     distinct = {str(k.poly): k for k in sorted(facts, key=lambda k: ("psd", "pd", "zero").index(k.relation))}
     return [
         k
         for k in distinct.values()
-        if (k.poly != 0 if k.relation == "zero" else not variables.evident(k.poly, strict=k.relation == "pd"))
+        if (k.poly != 0 if k.relation == "zero" else not chart.evident(k.poly, strict=k.relation == "pd"))
     ]
 
 
-def prove(known: Context, goal: Poly, theorems: Sequence[Theorem], *, strict: bool) -> Theorem | None:
-    """The goal and the theorems are scalar, and each atom is taken as an unknown of its own."""
+def prove(context: Context, goal: Poly, theorems: Sequence[Theorem], *, strict: bool) -> Theorem | None:
+    """goal ≥ 0 or > 0 from scalar theorems, with each atom taken as an unknown of its own."""
     atoms, chosen = list(goal.atoms), list[Theorem]()
     for _ in range(2):
         for theorem in sorted(theorems, key=lambda t: len(t.poly.terms)):
@@ -199,20 +194,20 @@ def prove(known: Context, goal: Poly, theorems: Sequence[Theorem], *, strict: bo
     def given(theorem: Theorem) -> LazyTheorem:
         return LazyTheorem(convert(theorem.poly), theorem.conclusion.op, lambda: theorem)
 
-    own = [signs.of_atom(known, atom) for atom in atoms]
+    own = [signs.of_atom(context, atom) for atom in atoms]
     meaning = [*((lambda atom=atom: atom.poly) for atom in atoms), *[lambda: scalar(0)] * MAX_SUBSTITUTIONS]
-    variables = Variables(
-        ring, tuple(meaning), (*(given(sign) if sign else None for sign in own), *[None] * MAX_SUBSTITUTIONS)
-    )
-    facts = _informative(variables, map(given, chosen))
+    chart = Chart(ring, tuple(meaning), (*(given(sign) if sign else None for sign in own), *[None] * MAX_SUBSTITUTIONS))
+    facts = _informative(chart, map(given, chosen))
     wrong = (psd if strict else pd)(-goal)
     with suppress(_Refuted):
-        if found := _Search(known, strict, len(meaning)).run(variables, convert(goal), facts):
+        if found := _Search(context, strict, len(meaning)).run(chart, convert(goal), facts):
             return found
         # The opposite of the goal is one more fact to change variables by.
         is_unsigned = any(atom.op == "var" and sign is None for atom, sign in zip(goal.atoms, own, strict=False))
-        if facts and (is_unsigned or any(t.conclusion.op == "zero" and t in known.assumed for t in known.equations)):
+        if facts and (
+            is_unsigned or any(t.conclusion.op == "zero" and t in context.assumed for t in context.equations)
+        ):
             facts = [given(rules.assume(wrong)), *facts]
-            if found := _Search(known, True, len(meaning)).run(variables, ring.constant(-1), facts):
+            if found := _Search(context, True, len(meaning)).run(chart, ring.constant(-1), facts):
                 return inference.refuting_by_sum(wrong, found, inference.identity(1))
     return None

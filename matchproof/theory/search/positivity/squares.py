@@ -26,11 +26,12 @@ MAX_SCALARS = 7
 MAX_MONOMIALS = 1500
 MAX_ENTRIES = 2600
 MAX_BLOCK = 36
+FUNCTIONS = ("root", "det", "exp", "log")
 
 
 @dataclass(frozen=True)
 class Frame:
-    """All of a term but Q."""
+    """All of a term but Q: m is the product of `odd`, g the `factor`, G the `centre` and H the `other`."""
 
     odd: Word
     factor: Theorem
@@ -44,6 +45,8 @@ class Frame:
 
 @dataclass(frozen=True)
 class Half:
+    """A candidate for a part of Q: `q` times the scalars `even`."""
+
     cost: int
     frame: Frame
     even: Word
@@ -62,9 +65,7 @@ class Squares:
         whole = total(SCALAR, (product(source.free) for source in (goal, *sources)))
         self.centres = forms.centres(context, goal if goal.free else whole)
         # A function that is not in the goal has done its work: what follows from it has been drawn already.
-        functions = (
-            a for t in (*facts, *context.equations) for a in t.poly.atoms if a.op in ("root", "det", "exp", "log")
-        )
+        functions = (a for t in (*facts, *context.equations) for a in t.poly.atoms if a.op in FUNCTIONS)
         spent = set(functions).difference(self.normal(goal).atoms)
         facts = [t for t in facts if spent.isdisjoint(t.poly.atoms)]
         self.facts = [t for t in related(whole, facts) if self.normal(t.poly).constant is None]
@@ -180,6 +181,7 @@ class Squares:
         return self._forms[key]
 
     def entries(self, block: Block) -> Entries:
+        """What each entry of a block's matrix adds to the sum, reduced."""
         frame, halves = block
         found: Entries = {}
         for j, b in enumerate(halves):
@@ -214,10 +216,10 @@ class Squares:
         return found
 
     def strict_terms(self, blocks: list[Block]) -> Iterator[Theorem]:
+        """The terms with Q = I that are definite."""
         for frame, halves in blocks:
-            if all(inference.is_strict(t) for t in (frame.factor, frame.centre)) and not (
-                frame.other and frame.other.poly.atoms
-            ):
+            is_paired = frame.other and frame.other.poly.atoms
+            if inference.is_strict(frame.factor) and inference.is_strict(frame.centre) and not is_paired:
                 for half in halves:
                     monomial = (tuple(sorted(frame.odd + half.even * 2)), ())
                     if half.q.constant == 1 and signs.strictness(self.context, monomial, 1):
@@ -233,35 +235,27 @@ def prove(
     if context.normal(goal - goal.T).terms:
         return None
     # A goal about sizes alone follows from the traces of the matrices in the equations.
-    equations = (
-        [t for t in related(goal, context.assumed) if t.conclusion.op == "zero"] if goal.free else context.equations
-    )
-    sources = [unreduced, target, *(t.poly for t in equations)]
+    known = related(goal, context.assumed) if goal.free else context.equations
+    sources = [unreduced, target, *(t.poly for t in known if t.conclusion.op == "zero")]
     pool = Squares(context, goal, sources, facts, 3 if any(map(words, sources)) else 0)
     target = pool.normal(goal)
     top = 2 + max((sum(s in pool.scalars or s.op == "inv" for s in scalars) for scalars, _ in target.terms), default=0)
     halves, seen = pool.candidates(pool.grading(target), top, paired=True), -1
     for limit in limits:
         blocks, count = pool.blocks(halves, limit)
-        if count > seen and (terms := _strictly(pool, target, blocks) if strict else _weakly(pool, target, blocks)):
+        if count > seen and (terms := _solve(pool, target, blocks, strict)):
             whole = inference.added(terms)
             return inference.plus_zeros(whole, context.rewriter().reduce(goal - whole.poly)[1])
         seen = count
     return None
 
 
-def _weakly(pool: Squares, target: Poly, blocks: list[Block]) -> list[Theorem] | None:
-    if not target.terms:
+def _solve(pool: Squares, target: Poly, blocks: list[Block], strict: bool) -> list[Theorem]:
+    """Inequalities that add up to the target, with a strict one among them if that is asked for; or none."""
+    if not strict and not target.terms:
         return [inference.zero_is_psd(target.shape)]
-    squares = semidefinite.solve(target.terms, [pool.entries(block) for block in blocks], pool.context.fuel)
-    return pool.terms(blocks, squares) if squares else None
-
-
-def _strictly(pool: Squares, target: Poly, blocks: list[Block]) -> list[Theorem] | None:
-    strict = list(pool.strict_terms(blocks))
-    rows = [pool.normal(theorem.poly).terms for theorem in strict]
-    squares = (
-        semidefinite.strictly(target.terms, [pool.entries(block) for block in blocks], rows, pool.context.fuel) or []
-    )
-    chosen = [inference.scaled(s.weight, strict[s.block - len(blocks)]) for s in squares if s.block >= len(blocks)]
-    return [*chosen, *pool.terms(blocks, [square for square in squares if square.block < len(blocks)])]
+    positive = list(pool.strict_terms(blocks)) if strict else []
+    rows = [pool.normal(theorem.poly).terms for theorem in positive] if strict else None
+    found = semidefinite.solve(target.terms, [pool.entries(block) for block in blocks], pool.context.fuel, rows) or []
+    chosen = [inference.scaled(s.weight, positive[s.block - len(blocks)]) for s in found if s.block >= len(blocks)]
+    return [*chosen, *pool.terms(blocks, [square for square in found if square.block < len(blocks)])]

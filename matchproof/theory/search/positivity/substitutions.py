@@ -47,8 +47,8 @@ class LazyTheorem:
 
 
 @dataclass(frozen=True)
-class Variables:
-    """What each variable stands for, and its sign if that is known."""
+class Chart:
+    """A choice of variables: what each stands for, and its sign if that is known."""
 
     ring: Any
     meaning: tuple[Callable[[], Poly], ...]
@@ -59,6 +59,7 @@ class Variables:
         return [sign.relation if sign else None for sign in self.signs]
 
     def term(self, poly: Any) -> Poly:
+        """The kernel's term for a polynomial in these variables."""
         power = cache(lambda i, k: self.meaning[i]() ** k)
         parts = (
             reduce(Poly.__mul__, (power(i, int(k)) for i, k in enumerate(powers) if k), scalar(to_fraction(c)))
@@ -89,6 +90,7 @@ class Variables:
         return all(sign is not None and sign.relation == "pd" for sign, k in zip(self.signs, powers, strict=True) if k)
 
     def evident(self, poly: Any, *, strict: bool) -> LazyTheorem | None:
+        """poly ≥ 0 or > 0, if each of its terms is."""
         if any(c < 0 for c in poly.coeffs()):
             return None
         terms = list(poly.terms())
@@ -109,8 +111,8 @@ class Substitution:
     place: int
     top: Any
     bottom: LazyTheorem
-    old: Variables
-    new: Variables
+    old: Chart
+    new: Chart
     facts: list[LazyTheorem]
     equation: LazyTheorem | None = None
 
@@ -128,6 +130,7 @@ class Substitution:
         return image, reduce(LazyTheorem.__mul__, [self.bottom] * k, self.old.number(1)), dropped
 
     def forth(self, known: LazyTheorem) -> LazyTheorem:
+        """A fact in the new variables."""
         if not known.poly.degrees()[self.place]:
             return known
         image, scale, dropped = self._image(known.poly)
@@ -140,6 +143,7 @@ class Substitution:
         return LazyTheorem(image, known.relation, prove)
 
     def goal(self, poly: Any) -> tuple[Any, Callable[[LazyTheorem], LazyTheorem]]:
+        """A goal in the new variables, and the way back from its proof."""
         image, scale, dropped = self._image(poly)
 
         def back(found: LazyTheorem) -> LazyTheorem:
@@ -164,55 +168,44 @@ def _put(items: tuple[Any, ...], place: int, item: Any) -> tuple[Any, ...]:
     return (*items[:place], item, *items[place + 1 :])
 
 
-def _renamed(variables: Variables, place: int, known: LazyTheorem) -> Variables:
-    sign = (
-        replace(known, poly=variables.ring.gen(place), prove=lambda: known.theorem)
-        if known.relation != "zero"
-        else None
-    )
-    return Variables(
-        variables.ring, _put(variables.meaning, place, lambda: known.theorem.poly), _put(variables.signs, place, sign)
-    )
+def _renamed(chart: Chart, place: int, known: LazyTheorem) -> Chart:
+    """The chart in which the variable at this place stands for a fact's polynomial."""
+    sign = replace(known, poly=chart.ring.gen(place), prove=lambda: known.theorem) if known.relation != "zero" else None
+    return Chart(chart.ring, _put(chart.meaning, place, lambda: known.theorem.poly), _put(chart.signs, place, sign))
 
 
-def substitutions(variables: Variables, goal: Any, facts: list[LazyTheorem], spare: int) -> Iterator[Substitution]:
+def substitutions(chart: Chart, goal: Any, facts: list[LazyTheorem], spare: int) -> Iterator[Substitution]:
+    """Each substitution by one fact, or by a lower and an upper bound, which takes the `spare` variable too."""
     degrees = goal.degrees()
-    # Variables in the goal come first, and among them those that have no sign yet.
-    for place in sorted(
-        range(len(degrees)), key=lambda i: (degrees[i] == 0, variables.signs[i] is not None, degrees[i])
-    ):
-        x, own = variables.ring.gen(place), [sign for sign in [variables.signs[place]] if sign]
+    # Chart in the goal come first, and among them those that have no sign yet.
+    for place in sorted(range(len(degrees)), key=lambda i: (degrees[i] == 0, chart.signs[i] is not None, degrees[i])):
+        x, own = chart.ring.gen(place), [sign for sign in [chart.signs[place]] if sign]
         bounds = []
         for known in (*facts, *own):
             if known.poly.degrees()[place] == 1:
                 rest, slope = _by_power(known.poly, place)
                 bounds += [
-                    (known, side, c, rest) for side in (1, -1) if (c := variables.evident(slope * side, strict=True))
+                    (known, side, c, rest) for side in (1, -1) if (c := chart.evident(slope * side, strict=True))
                 ]
         for (low, side, c, p), (high, other, d, q) in combinations(sorted(bounds, key=lambda b: -b[1]), 2):
             # With s = cx + p and t = q − dx:  ds + ct = cq + dp, and x = (qs − pt)/(ds + ct).
-            width = variables.evident(c.poly * q + d.poly * p, strict=True) if side > other else None
+            width = chart.evident(c.poly * q + d.poly * p, strict=True) if side > other else None
             if width and "zero" not in (low.relation, high.relation) and (degrees[place] or goal.is_constant()):
-                t = variables.ring.gen(spare)
+                t = chart.ring.gen(spare)
                 bottom = replace(width, poly=d.poly * x + c.poly * t)
                 others = [k for k in (*facts, *own) if k is not low and k is not high]
                 yield Substitution(
-                    place,
-                    q * x - p * t,
-                    bottom,
-                    variables,
-                    _renamed(_renamed(variables, place, low), spare, high),
-                    others,
+                    place, q * x - p * t, bottom, chart, _renamed(_renamed(chart, place, low), spare, high), others
                 )
         for known, side, c, rest in bounds:
-            if known is not variables.signs[place]:
+            if known is not chart.signs[place]:
                 others, equation = [k for k in (*facts, *own) if k is not known], known.relation == "zero"
                 yield Substitution(
                     place,
                     (x - rest) * side,
                     c,
-                    variables,
-                    _renamed(variables, place, known),
+                    chart,
+                    _renamed(chart, place, known),
                     others,
                     known if equation else None,
                 )

@@ -63,6 +63,7 @@ def _learn_nonzero_forms(context: Context) -> None:
 
 
 def _learn_inverse(context: Context, atom: Atom) -> None:
+    """Learns the sign of a reciprocal, and the inverse of a matrix under det or pinv that turns out to have one."""
     (m,) = atom.args
     if atom.op == "inv" and atom.shape == SCALAR:
         if atom not in context.atoms_with_laws:

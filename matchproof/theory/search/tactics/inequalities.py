@@ -64,6 +64,7 @@ def linear_programme(context: Context, goal: Goal) -> Theorem | None:
 
 @tactic(Form.INEQUALITY, Cost.THOROUGH, "dot(u, v) <= norm(u)*norm(v)")
 def retry_with_consequences(context: Context, goal: Goal) -> Theorem | None:
+    """Learns the costly consequences of what is known, and tries the cheap tactics again."""
     before = len(context.known)
     consequences.learn(context, goal.poly)
     if goal.poly.shape == SCALAR:
@@ -99,7 +100,7 @@ def else_a_matrix_vanishes(context: Context, goal: Goal) -> Theorem | None:
 
 def _is_easier_denied(context: Context, goal: Goal) -> bool:
     """Whether a hypothesis has a function in it, which is easier as a goal; or a form that fails would be zero."""
-    functions = any(atom.op in ("exp", "log", "det", "root") for p in context.hypotheses for atom in all_atoms(p))
+    functions = any(atom.op in squares.FUNCTIONS for p in context.hypotheses for atom in all_atoms(p))
     return context.is_outermost and (functions or (goal.strict and bool(words(goal.poly))))
 
 
