@@ -9,6 +9,7 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, require
 from matchproof.theory.language.claim import Claim, Table, parse_claim
+from matchproof.theory.library.inference import weakened
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +31,10 @@ class Lemma:
         meaning = instance(claim, values)
         for assumption, premise in zip(claim.assumptions, premises, strict=True):
             require(meaning(assumption) is premise.conclusion, f"a premise of {self.name} does not match")
-        theorem = self.derive(*values, *premises)
-        require(theorem.conclusion is meaning(claim.show), f"{self.name} derives something else")
+        theorem, wanted = self.derive(*values, *premises), meaning(claim.show)
+        # At special values, such as the square of 1, a weak inequality may come out strict.
+        theorem = weakened(theorem) if wanted.op == "psd" else theorem
+        require(theorem.conclusion is wanted, f"{self.name} derives something else")
         require(not theorem.hypotheses.difference(*(p.hypotheses for p in premises)), f"{self.name} assumes more")
         return theorem
 

@@ -12,9 +12,9 @@ from matchproof.numerics.exact.point import Status
 from matchproof.theory.kernel import certificate, rules
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.terms import variable
-from matchproof.theory.library.inference import by_logic
+from matchproof.theory.library.inference import by_logic, gram
 from matchproof.theory.library.lemmas import LEMMAS, lemma, premises_of
-from matchproof.theory.library.record import instance
+from matchproof.theory.library.record import instance, proves
 from matchproof.theory.search.proof import FUEL, ClaimProof
 
 each_lemma = pytest.mark.parametrize("name", LEMMAS)
@@ -75,3 +75,8 @@ def test_an_application_is_checked_against_the_statement():
     assert refuses(record, values, [given("y != 0")])
     assert refuses(replace(record, derive=lambda x, nonzero: nonzero), values, premises)
     assert refuses(replace(record, derive=lambda x, nonzero: rules.assume(f.pd(x * x))), values, premises)
+
+
+def test_a_weak_inequality_that_comes_out_strict_is_weakened():
+    square = proves(let={"x": "real"}, show="x**2 >= 0")(gram)
+    assert shows(square([m("1")], []), "1 >= 0")
