@@ -35,7 +35,9 @@ def _listing(paper: Paper, part: str) -> list[Path]:
 
 
 def files(paper: Paper, part: str) -> list[Path]:
-    return [path for path in _listing(paper, part) if path.suffix.lower() == ".toml"]
+    found = [path for path in _listing(paper, part) if path.suffix.lower() == ".toml"]
+    refuse(Problem(str(path), "is not a plain file") for path in found if not path.is_file())
+    return found
 
 
 def passed_over(paper: Paper) -> Iterator[str]:

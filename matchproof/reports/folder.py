@@ -1,5 +1,6 @@
 """A report's folder. It holds one whole report, and loses no file of the user's."""
 
+import re
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -44,6 +45,16 @@ def _copied_aside(path: Path) -> dict[Path, writing.Content]:
     return {aside: path.read_bytes()}
 
 
+def _earlier_figures(folder: Path) -> list[Path]:
+    """The figures of the report that is there now, which may be about another paper."""
+    path = folder / "report.md"
+    with suppress(OSError):
+        names = re.findall(rf"^!\[.*\]\({FIGURES}/([a-z0-9-]+)\.svg\)$", path.read_text("utf-8", "replace"), re.M)
+        if not _is_foreign(path):
+            return [folder / FIGURES / f"{name}.{suffix}" for name in names for suffix in ("svg", "pdf")]
+    return []
+
+
 def _rendered(record: Record, folder: Path) -> tuple[dict[Path, writing.Content], InternalError | None]:
     """Each file of the report, and any fault in making the PDFs, which does not cost the other files."""
     from matchproof.reports import content, model
@@ -84,13 +95,14 @@ def write(record: Record, folder: Path) -> Path:
             if path in files and _is_foreign(path):
                 del files[path]
                 console.say([f"{path} was not written by matchproof, so it is kept. Move it, or use another folder."])
+        earlier = _earlier_figures(folder)
         copies = _copied_aside(folder / "report.json") | _copied_aside(folder / "index.html")
         writing.replace_together(folder, copies | files)
     except BaseException:
         keep_unfinished(record, folder)
         raise
-    for outdated in (folder / UNFINISHED, folder / "report.pdf"):
-        if outdated not in files and not _is_foreign(outdated):
+    for outdated in (folder / UNFINISHED, folder / "report.pdf", *earlier):
+        if outdated not in files and (outdated in earlier or not _is_foreign(outdated)):
             with suppress(OSError):
                 outdated.unlink()
     if fault:

@@ -123,7 +123,7 @@ def _ledger(record: Record) -> Iterator[str]:
         yield "For each failing clause and any correction, see “What fails, and what is true” in the report."
     for standing in shown:
         if standing.advice:
-            yield from ("", *textwrap.wrap(f"Proved: {standing.advice}", 100))
+            yield from ("", *textwrap.wrap(f"Proved: {standing.advice}", 100, subsequent_indent="  "))
 
 
 def _tally(results: Sequence[Result]) -> str:

@@ -92,6 +92,7 @@ def sabotage(monkeypatch, mark, target, show, *, hangs):
     ("target", "show"),
     [("z3.Solver.check", "x**2 >= 0"), ("matchproof.checking.examination.prove", "trace(A) >= 0")],
 )
+@pytest.mark.slow
 def test_a_solver_that_hangs_in_native_code_leaves_the_verdict_so_far(monkeypatch, tmp_path, target, show):
     (result,) = sabotage(monkeypatch, tmp_path / "reached", target, show, hangs=True).results
     assert result.verdict == "supported"
@@ -99,6 +100,7 @@ def test_a_solver_that_hangs_in_native_code_leaves_the_verdict_so_far(monkeypatc
 
 
 @pytest.mark.parametrize(("hangs", "cause"), [(True, "time limit"), (False, "ZeroDivisionError")])
+@pytest.mark.slow
 def test_trouble_during_advice_is_not_trouble_with_the_verdict(monkeypatch, tmp_path, hangs, cause):
     target = "matchproof.checking.advice.trials.prove"
     checks = sabotage(monkeypatch, tmp_path / "reached", target, "trace(A) > 0", hangs=hangs)
@@ -162,6 +164,7 @@ def test_no_idle_worker_outlives_its_parent_and_a_fork_takes_none(leaving):
     assert eventually(lambda: not (is_running(before) or is_running(forked)))
 
 
+@pytest.mark.slow
 def test_a_hung_worker_ends_itself_if_its_parent_is_killed(tmp_path):
     mark = tmp_path / "pid"
     with script(f"list(run([Job(jobs.hang, ({str(mark)!r},), 0.05)]))") as parent:

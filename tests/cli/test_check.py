@@ -27,6 +27,7 @@ def surprises(done):
 
 
 @pytest.mark.parametrize("name", ["known", "misleading"])
+@pytest.mark.slow
 def test_claims_with_known_answers(command, unhurried, name, write):
     done = command("check", CLAIMS / f"{name}.toml", *unhurried)
     assert surprises(done) == []
@@ -52,6 +53,7 @@ def test_a_log_gets_a_line_of_progress_now_and_then(command, write, monkeypatch)
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="the shared examples are not beside this checkout")
+@pytest.mark.slow
 def test_the_shared_examples(command):
     done = command("check", SHARED, "--json")
     assert surprises(done) == []
@@ -60,6 +62,7 @@ def test_the_shared_examples(command):
 
 
 @pytest.mark.skipif(not FAULTS.exists(), reason="the shared faults are not beside this checkout")
+@pytest.mark.slow
 def test_the_shared_faults(command, unhurried):
     done = command("check", FAULTS, *unhurried)
     refused = {error["id"] for error in done.document["errors"]}
@@ -122,6 +125,7 @@ def test_bad_options(cli, tmp_path, arguments, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.slow
 def test_running_out_of_time_gives_the_verdict_so_far(cli, write):
     slow = '[slow]\nlet = { A = "matrix(60, 60)", t = "real" }\nshow = "limit(pinv(A + t*A.T), t, oo) == 0*A"\n'
     done = cli("check", write(slow + TRUE), "--json", "--timeout", "3")
@@ -129,6 +133,7 @@ def test_running_out_of_time_gives_the_verdict_so_far(cli, write):
     assert "time limit" in done.document["claims"][0]["reason"]
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_everything_whatever_the_order(command, write):
     tables = re.split(r"\n(?=\[)", (ROOT / "examples" / "claims.toml").read_text(encoding="utf-8"))[1:]
 
@@ -167,6 +172,7 @@ def test_help_loads_no_heavy_library(cli):
     assert done.stdout.endswith("set()\n")
 
 
+@pytest.mark.slow
 def test_derived_claims_are_proved(cli, tmp_path):
     derived = tmp_path / "derived.toml"
     assert cli("derive", ROOT / "examples" / "losses.toml", "--out", derived).returncode == 0
@@ -188,6 +194,7 @@ def test_derived_claims_are_proved(cli, tmp_path):
          'limit = "lam"\ndrift = "dot(w, w)"', "v - lam*inv(C + lam*A) @ A @ v"),
     ],
 )  # fmt: skip
+@pytest.mark.slow
 def test_other_losses_give_true_claims(command, write, let, loss, rest, minimiser):
     table = f'[m]\nlet = {{ {let}, lam = "positive" }}\nminimise = "w"\nloss = "{loss}"\n{rest}\n'
     derived = command("derive", write(table + f'compare = {{ minimiser = "{minimiser}" }}'))

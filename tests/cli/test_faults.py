@@ -58,9 +58,9 @@ def stuck(write, earlier, tmp_path):
     mark = tmp_path / "pid"
     code = (
         f"import sys; sys.path[:0] = {sys.path!r}\n"
-        "import functools, signal, jobs; from matchproof import checking, cli, workers\n"
+        "import functools, signal, jobs; from matchproof import cli; from matchproof.checking import batch, workers\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler); workers.capacity = lambda: 1\n"
-        f"checking._examine = functools.partial(jobs.stuck_at, 'stuck', {str(mark)!r})\n"
+        f"batch._examine = functools.partial(jobs.stuck_at, 'stuck', {str(mark)!r})\n"
         "sys.exit(cli.main())"
     )
     command = [sys.executable, "-c", code, "check", write(CLAIMS), "--no-advice", "--timeout", "600", "--out", earlier]
@@ -107,6 +107,7 @@ def test_a_job_with_a_second_life_starts_afresh(tmp_path):
     assert dead.values == ["so far"] and "died" in dead.stopped
 
 
+@pytest.mark.slow
 def test_a_study_that_fails_does_not_lose_the_papers_verdicts(tmp_path, monkeypatch, capsys):
     def failing(*_, **__):
         raise InternalError("the study failed")

@@ -89,7 +89,6 @@ def test_no_file_of_the_report_holds_a_trace_of_the_first_paper(example):
     assert len(texts) == 5 and TRACES.findall(" ".join(texts)) == []
 
 
-@pytest.mark.slow
 def test_the_plainest_claims_give_fair_standings(paper, command):
     shows = {"False": "x >= 0", "Undefined": "x/x == 1", "Undecided": "exists(x, exp(x) == 3)"}
     manifest = HEAD + "".join(f'[results.{s}]\n[results."On {s}"]\nrests_on = "{s}"\n' for s in shows)
@@ -118,6 +117,14 @@ def test_tables_alone_and_results_alone_get_a_report(paper, command):
     done = command("verify", "--paper", paper(TWO))
     assert done.returncode == 0 and "  Theorem 2  not entered\nStatements: 2 not entered." in done.stdout
     assert command("replay", "report").returncode == 0
+
+
+def test_an_earlier_reports_figures_go_and_the_users_stay(paper, command, tmp_path):
+    command("verify", "--paper", paper(TWO))
+    (figures := tmp_path / "report" / "report-figures").joinpath("mine.svg").write_text("<svg/>")
+    assert (figures / "graph.pdf").exists()
+    command("verify", "--paper", paper(HEAD + "[results.A]"))
+    assert [path.name for path in figures.iterdir()] == ["mine.svg"]
 
 
 def test_two_files_may_each_have_a_table_of_one_id(paper, tmp_path):

@@ -81,6 +81,7 @@ def test_claims_can_be_named(command):
 
 
 @needs_torch
+@pytest.mark.slow
 def test_a_block_runs_alone(command, tmp_path):
     done = command("run", "digits", "--seeds", "2", "--device", "cpu", "--json", "--out", tmp_path)
     assert (done.returncode, len(done.document["runs"]), len(done.document["predictions"])) == (0, 14, 9)
@@ -88,6 +89,7 @@ def test_a_block_runs_alone(command, tmp_path):
 
 
 @needs_torch
+@pytest.mark.slow
 def test_a_device_that_is_not_there_is_named(cli):
     done = cli("run", "digits", "--device", "cuda:99")
     assert done.returncode == 2
