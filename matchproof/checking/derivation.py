@@ -2,21 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from matchproof.checking import workers
 from matchproof.errors import InternalError
 from matchproof.theory.derivation import Derived
+from matchproof.theory.derivation.loss import Loss, derive, parse_loss
 from matchproof.theory.language.files import Problem, load
 from matchproof.theory.language.spelling import ExpressionError
 
-if TYPE_CHECKING:
-    from matchproof.theory.derivation.loss import Loss
 
-
-def _derive(file: str, loss: "Loss") -> Iterator[Derived | Problem]:
-    from matchproof.theory.derivation.loss import derive
-
+def _derive(file: str, loss: Loss) -> Iterator[Derived | Problem]:
     try:
         yield from derive(loss)
     except ExpressionError as error:
@@ -25,8 +20,6 @@ def _derive(file: str, loss: "Loss") -> Iterator[Derived | Problem]:
 
 def derive_all(path: Path, timeout: float) -> tuple[list[Derived], list[Problem]]:
     """The claims derived from a file's losses, and its problems. A loss keeps what it yielded before a problem."""
-    from matchproof.theory.derivation.loss import parse_loss
-
     losses, problems = load(path, parse_loss)
     claims = []
     jobs = [workers.Job(_derive, (str(path), loss), timeout) for loss in losses]

@@ -11,7 +11,6 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
-from matchproof.checking.derivation import derive_all
 from matchproof.papers.manifest import MANIFEST, MAX_PROBLEMS, Paper, refuse
 from matchproof.tables.audit.file import audit_file
 from matchproof.tables.audit.result import Audit
@@ -104,6 +103,8 @@ def derive_claims(paper: Paper) -> list[Derived]:
     """The claims that SymPy derives from the losses. Only what a `compare` asserts counts as printed."""
     if not (paths := files(paper, "losses")):
         return []
+    # Imported here, so that a paper with no losses does not wait for SymPy.
+    from matchproof.checking.derivation import derive_all
     from matchproof.theory.derivation.loss import parse_loss
 
     losses = _read_all(paths, _sourced(paper, parse_loss))
