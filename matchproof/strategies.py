@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import Doubles, array_format
 from matchproof.numerics.rounding.nearest import arguments, representable
 from matchproof.property_tests import strategies as exact_points
@@ -49,7 +49,7 @@ def _size(size: Size) -> st.SearchStrategy[int]:
 
 
 def _strategy(build: Callable[..., Any], sizes: Sequence[Size], dtype: Any, extreme: bool) -> st.SearchStrategy[Any]:
-    """`build` takes a Drawing and the sizes, and gives doubles or a tuple of them. A tuple shares one scale."""
+    """A strategy of what `build` makes of a Drawing and the sizes: doubles, or a tuple of them on one scale."""
     form, sized = array_format(dtype), [_size(size) for size in sizes]
     padded = _LARGEST * any(isinstance(size, st.SearchStrategy) for size in sizes)
 
@@ -79,7 +79,7 @@ def matrix(m: Size = _ANY, n: Size = _ANY, *, dtype: Any = np.float64, extreme: 
 
 
 def _graded(at: Drawing, square: Doubles) -> Doubles:
-    """DMD has the rank of M, and as many eigenvalues of each sign."""
+    """DMD for a diagonal D, which has the rank of M, and as many eigenvalues of each sign."""
     d = at.grading(len(square))
     return d * square * d.T
 

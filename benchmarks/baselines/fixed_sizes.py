@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from baselines import Answer
-from matchproof.numerics.exact.evaluator import Meter
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.solver.queries import ask
 from matchproof.theory.language.claim import Claim
 

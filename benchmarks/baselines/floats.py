@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.numerics.sampling import _OPERATIONS
-from matchproof.theory.language.tree import SCALAR, Expr, Shape, Variable
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.sizes import SCALAR, Shape, extent
 
 # A limit, a derivative or a mean is estimated this many times, and the spread gives the error.
 ESTIMATES, SAMPLES = 16, 500
@@ -18,7 +19,7 @@ JITTER = 0.1
 # Eigenvalues and singular values below this share of the largest are rounding.
 CUTOFF = 1e-11
 
-OPERATIONS = _OPERATIONS | {
+OPERATIONS = {name: operator.floats for name, operator in OPERATORS.items()} | {
     "pinv": lambda a: np.linalg.pinv(a, rtol=CUTOFF),
     "rank": lambda a: np.asarray(np.linalg.matrix_rank(a, rtol=CUTOFF), dtype=float)[..., None, None],
 }
@@ -40,7 +41,7 @@ class Floats:
     memo: dict[Expr, Any] = field(default_factory=dict)
 
     def dims(self, shape: Shape) -> tuple[int, ...]:
-        return tuple(self.sizes[n] if isinstance(n, str) else n for n in shape)
+        return extent(shape, self.sizes)
 
     def binding(self, values: dict[str, Any]) -> Floats:
         return replace(self, values=self.values | values, memo={})

@@ -83,8 +83,6 @@ def _relation(at: Floats, node: Expr, assumed: bool) -> Any:
             return np.allclose(a, b, RTOL, ATOL + error)
         case "!=":
             return not np.allclose(a, b, RTOL, ATOL + error) if assumed else (a != b).any()
-        case "covers":
-            return np.allclose(a @ np.linalg.pinv(a) @ b, b, RTOL, ATOL + error)
         case "is_psd" | "is_pd":
             if not np.allclose(a, a.T, RTOL, ATOL + error):
                 return False

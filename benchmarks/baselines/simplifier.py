@@ -11,7 +11,8 @@ from baselines import Answer
 from baselines.rewriting import FAILURES, Rewriting, is_zero, word
 from baselines.symbols import Translation, as_matrix, symbol
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SCALAR, SYMMETRIC_TYPES, Expr
+from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr
+from matchproof.theory.sizes import SCALAR
 
 _SIGNS = {"<": sp.Q.negative, "<=": sp.Q.nonpositive, ">": sp.Q.positive, ">=": sp.Q.nonnegative, "!=": sp.Q.nonzero}
 
@@ -45,9 +46,6 @@ class _Knowledge:
         with suppress(*FAILURES):
             if node.op == "==":
                 self.read.equations.append((self.read(node.args[0]), self.read(node.args[1])))
-            elif node.op == "covers":
-                a, s = map(self.read, node.args)
-                self.read.equations.append((a * self.read.pinv(a) * s, s))
             elif node.op == "is_pd":
                 self.rewriting.facts &= sp.Q.positive_definite(as_matrix(self.read(node.args[0])))
             elif node.op in _SIGNS and node.args[0].shape == SCALAR:
@@ -71,7 +69,7 @@ class _Knowledge:
                 return next(parts)
         with suppress(*FAILURES):
             a, b = self.read(node.args[0]), self.read(node.args[-1])
-            gap = a if len(node.args) == 1 else a * self.read.pinv(a) * b - b if node.op == "covers" else a - b
+            gap = a if len(node.args) == 1 else a - b
             forms = list(self.rewriting.forms(gap))
             for form in dict.fromkeys((forms[-1], forms[0])):
                 with suppress(*FAILURES):
@@ -81,7 +79,7 @@ class _Knowledge:
 
     def _decided(self, relation: str, gap: Any) -> bool | None:
         if is_zero(gap):
-            return relation in ("==", "<=", ">=", "covers", "is_psd")
+            return relation in ("==", "<=", ">=", "is_psd")
         if relation in ("is_psd", "is_pd"):
             # SymPy has no predicate for semidefinite.
             return sp.ask(sp.Q.positive_definite(as_matrix(gap)), self.rewriting.facts) or None

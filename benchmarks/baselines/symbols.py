@@ -6,7 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from matchproof.theory.language.tree import SCALAR, Expr, Size, Variable
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.sizes import SCALAR, Size
 
 _OPERATIONS: dict[str, Any] = {
     "neg": operator.neg, "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
@@ -15,8 +16,6 @@ _OPERATIONS: dict[str, Any] = {
 _ON_MATRICES: dict[str, Any] = {
     "@": operator.mul, "T": sp.transpose, "inv": lambda a: a**-1, "trace": sp.Trace, "det": sp.Determinant,
     "diag": sp.DiagMatrix,
-    "dot": lambda a, b: a.T * b,
-    "outer": lambda a, b: a * b.T,
     "entry": lambda a, i, j=None: i.T * a if j is None else i.T * a * j,
     "norm": lambda a: sp.sqrt(sp.Trace(a.T * a)),
 }  # fmt: skip

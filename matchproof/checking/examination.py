@@ -141,7 +141,7 @@ class Examination:
         }
 
     def _aside(self, key: str, position: int, statement: Expr) -> Aside:
-        """Searches a step or a citation, under the claim's own assumptions."""
+        """What a search finds of a step or a citation, under the claim's own assumptions."""
         part = replace(self.claim, show=statement, steps=(*self.claim.steps, self.claim.show))
         hunt = Hunt(part, self.seed)
         hunt.run(ASIDE)

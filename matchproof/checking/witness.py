@@ -7,12 +7,14 @@ from flint import arb, fmpq
 
 from matchproof.checking.verdict import Witness
 from matchproof.numerics.exact.elementary import ball
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Number, Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly, judge
 from matchproof.numerics.exact.rational import precise
+from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import BINDERS, COMPARISONS, SCALAR, Expr
+from matchproof.theory.language.tree import BINDERS, COMPARISONS, Expr
+from matchproof.theory.sizes import SCALAR
 
 # Rounded values get the fewest of these digits that tell the two sides apart.
 DIGITS = (12, 24, 48, 90)
@@ -39,7 +41,7 @@ def _look_equal(left: Any, right: Any, digits: int) -> bool:
 
 
 def _abbreviations(node: Expr) -> dict[str, Expr]:
-    """Those outside every binder, which alone have one value at a point."""
+    """The abbreviations outside every binder, which alone have one value at a point."""
     found: dict[str, Expr] = {}
     for arg in node.args if node.op not in (*BINDERS, "E") else ():
         found |= _abbreviations(arg)
@@ -49,7 +51,7 @@ def _abbreviations(node: Expr) -> dict[str, Expr]:
 def witness(claim: Claim, point: Point) -> Witness:
     if reason := judge(claim, point).reason:
         return Witness(point.as_json(claim), {}, reason)
-    show, values = claim.show, {}
+    show, values = claim.show.written, {}
     parts = _abbreviations(show)
     if show.op in COMPARISONS:
         parts |= {"left side": show.args[0], "right side": show.args[1]}

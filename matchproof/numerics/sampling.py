@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.numerics.descent.operations import OPERATIONS, orthonormalised
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.means import parameters
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.rational import RationalField, precise
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.statistics import Interval, around
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SCALAR, Expr
+from matchproof.theory.language.tree import Expr
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.stacks import orthonormalised
 
 BATCHES, BATCH = 40, 1500
 POINTS = 4
 # Rounding moves a sum of floats by about this share of its terms, even with no sampling error.
 _ROUNDING = 1e-9
-# A rank in floats rests on a tolerance, which no interval accounts for.
-_OPERATIONS = {op: function for op, function in OPERATIONS.items() if op not in ("pinv", "rank")}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class _Sampler:
         self.at, self.rng = at, rng
 
     def value(self, node: Expr, drawn: dict[str, Any]) -> Any:
-        """Leading axes hold samples: (batch, draw) inside E, and the batch left out outside it."""
+        """The value at each sample. The leading axes are (batch, draw) inside E, and the batch left out outside it."""
         if node.op == "var" and node.value.name in drawn:
             return drawn[node.value.name]
         if node.free.isdisjoint(drawn) and not has_mean(node):
@@ -50,11 +50,11 @@ class _Sampler:
             return (means.sum(axis=0) - means) / (BATCHES - 1) if not drawn else means
         if node.op == "sum":
             return sum(_Sampler(case, self.rng).value(node.args[0], drawn) for case in self.at.cases(node.value))
-        if node.op == "**" and node.shape != SCALAR:
-            return np.linalg.matrix_power(self.value(node.args[0], drawn), int(node.args[1].constant or 0))
-        if node.op not in _OPERATIONS:
+        operator = OPERATORS.get(node.op)
+        # A rank in floats rests on a tolerance, which no interval accounts for.
+        if operator is None or operator.floats is None or operator.hints.reads_rank:
             raise Undecided(f"{node.op} is not sampled")
-        return _OPERATIONS[node.op](*(self.value(arg, drawn) for arg in node.args))
+        return operator.floats(*(self.value(arg, drawn) for arg in node.args))
 
     def _draw(self, law: Expr) -> Any:
         noise = self.rng.standard_normal((BATCHES, BATCH, *self.at.dims(law.dims)))
@@ -104,7 +104,7 @@ def sample(claim: Claim, points: Sequence[Point], seed: int, alarm: float) -> li
 
 
 def _compared(relation: str, left: Any, right: Any, alarm: float) -> tuple[Interval, bool]:
-    """The jackknife over batches, which also serves where a side is a function of means."""
+    """The interval of the difference, by a jackknife over batches, and whether it allows the relation."""
     gaps = np.broadcast_to(left - right, (BATCHES, 1, *left.shape[-2:])).reshape(BATCHES, -1)
     if not np.isfinite(gaps).all():
         raise Undefined("a sample has no value")

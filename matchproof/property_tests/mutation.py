@@ -18,7 +18,7 @@ _EDITS = {
 
 
 def mutants(claim: Claim) -> Iterator[tuple[str, Claim]]:
-    """Each is described by its kind and place, and keeps the steps of the original."""
+    """The claim with one small change each, described by kind and place. Each keeps the original's steps."""
     for description, table in _changes(claim.table, {node.label for node in claim.nodes}):
         with suppress(ExpressionError):
             yield (

@@ -31,7 +31,7 @@ class Drawing:
 
     @property
     def _room(self) -> int:
-        """Integers up to this, and sums of two of them, are exact."""
+        """The largest integer up to which integers, and sums of two of them, are exact."""
         return 2 ** (self.form.bits - 1)
 
     @property

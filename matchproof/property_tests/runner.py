@@ -15,10 +15,10 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.errors import Unsatisfiable
 
 from matchproof.numerics.exact import elimination
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import mapped
 from matchproof.numerics.exact.point import Point, Status, judge
 from matchproof.numerics.exact.rational import RationalField
+from matchproof.numerics.exact.scope import Meter
 from matchproof.property_tests.strategies import points
 from matchproof.theory.language.claim import Claim
 

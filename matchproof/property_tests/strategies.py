@@ -3,9 +3,9 @@
 from hypothesis import strategies as st
 
 from matchproof.numerics.exact.draws import Choose, Palette
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.points import Sampler
 from matchproof.theory.language.claim import Claim
 

@@ -14,7 +14,7 @@ _TWINS = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοАВЕКМНОРСТХае
 
 
 def _plain(text: str) -> str:
-    """As the parser reads it, so that no name has a bold or a raised letter. ℓ is too well known to lose."""
+    """The name as the parser reads it, with no bold or raised letter. ℓ is too well known to lose."""
     return "ℓ".join(map(canonical, text.split("ℓ"))) if text != "lambda" else text
 
 
@@ -31,7 +31,7 @@ def _as_typed(text: str) -> str:
 
 
 def name(text: str) -> str:
-    """With Greek letters and subscripts, whatever other names there are."""
+    """The name with Greek letters and subscripts, whatever other names there are."""
     stem, tail = _parts(_plain(text))
     head = _LETTERS.get(stem) or _as_typed(stem)
     return head if not tail else f"{{{head}}}_{{{'*' if tail == 'star' else name(tail)}}}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -14,7 +14,21 @@ from matchproof.errors import InternalError
 from matchproof.numerics.exact import compact
 from matchproof.reports.naming import Naming
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Size, Variable
+from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable, size_as_number
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.readers import (
+    ATOM,
+    BINDER,
+    CONNECTIVE,
+    POWER,
+    PRODUCT,
+    QUANTIFIER,
+    RELATION,
+    SUM,
+    Printed,
+)
+from matchproof.theory.operators.sugar import SUGAR
+from matchproof.theory.sizes import Size, names_in
 
 _RELATIONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 _CONNECTIVES = {
@@ -23,15 +37,12 @@ _CONNECTIVES = {
     "implies": r"\Rightarrow",
     "iff": r"\Leftrightarrow",
 }
-_SUPERSCRIPTS = {"T": r"\top", "inv": "-1", "pinv": "+"}
 _PROPERTIES = {
     "psd": r"\succeq 0",
     "pd": r"\succ 0",
     "symmetric": r"\ \text{symmetric}",
     "orthonormal": r"\ \text{orthonormal}",
 }
-# How tightly each form binds. A part is bracketed where it binds less tightly than its place needs.
-QUANTIFIER, CONNECTIVE, RELATION, SUM, OPERATOR, PRODUCT, POWER, ATOM = range(8)
 
 
 def value(shown: Any) -> str:
@@ -64,8 +75,11 @@ def latex(node: Expr) -> str:
 
 @lru_cache(maxsize=8)
 def _naming(root: Expr, declared: tuple[str, ...] = ()) -> Naming:
-    parts = ((node.label, getattr(node.value, "name", node.value), *(node.shape or ())) for node in root.walk())
-    return Naming([*declared, *(text for part in parts for text in part if isinstance(text, str))])
+    names = list(declared)
+    for node in root.walk():
+        names += [text for text in (node.label, getattr(node.value, "name", node.value)) if isinstance(text, str)]
+        names += [name for size in node.shape or () for name in names_in(size)]
+    return Naming(names)
 
 
 def _unknown(what: str) -> InternalError:
@@ -79,18 +93,21 @@ def _bracketed(text: str, left: str = "(", right: str = ")") -> str:
 
 @dataclass(frozen=True)
 class Notation:
-    """How one claim is set. `in_bars` says that the place is inside a norm or an absolute value."""
+    """How one claim is set. `is_in_bars` says that the place is inside a norm or an absolute value."""
 
     name: Naming
-    in_bars: bool = False
+    is_in_bars: bool = False
 
     @staticmethod
     def of(claim: Claim) -> Notation:
         declared = (text for key in ("let", "random", "define") for text in claim.table.get(key, {}))
         return Notation(_naming(claim.whole, (*claim.sizes, *declared)))
 
-    def _sizes(self, sizes: Iterable[Size]) -> str:
-        return r" \times ".join(self.name(size) if isinstance(size, str) else str(size) for size in sizes)
+    def _size(self, size: Size, binding: int) -> str:
+        return str(size) if isinstance(size, int) else self.operand(size_as_number(size), binding)
+
+    def _sizes(self, sizes: Sequence[Size]) -> str:
+        return r" \times ".join(self._size(size, SUM if len(sizes) == 1 else PRODUCT) for size in sizes)
 
     def membership(self, variable: Variable) -> str:
         shape = self._sizes(variable.sizes * (2 if variable.kind in SYMMETRIC_TYPES else 1))
@@ -127,37 +144,40 @@ class Notation:
         """A condition cut at its outermost relations and connectives, so that a long one can wrap."""
         if node.op in ("forall", "exists") and not node.label:
             return [self._quantifier(node), *self.pieces(node.args[0])]
-        if node.op in _RELATIONS and not node.label:
+        if node.written.op in _RELATIONS and not node.label:
             return [self.latex(node.args[0]), f"{{}} {_RELATIONS[node.op]} {self.latex(node.args[1])}"]
         if self._part(node)[1] == CONNECTIVE:
-            first, *others = (self._at(arg, RELATION) for arg in node.args)
+            first, *others = (self.operand(arg, RELATION) for arg in node.args)
             return [first, *(rf"\quad {_CONNECTIVES[node.op]} \quad {other}" for other in others)]
         return [self.latex(node)]
 
     def _quantifier(self, node: Expr) -> str:
         return rf"\{node.op} \, {self.name(node.value.name)} {self.membership(node.value)} : \;"
 
-    def _part(self, node: Expr) -> tuple[str, int]:
+    def _part(self, node: Expr) -> Printed:
         return (self.name(node.label), ATOM) if node.label else self._form(node)
 
-    def _at(self, node: Expr, needed: int) -> str:
+    def operand(self, node: Expr, needed: int) -> str:
         text, binding = self._part(node)
         return text if binding >= needed else _bracketed(text)
 
     def _index(self, node: Expr) -> str:
         return self.name(node.value.name) if node.op == "var" else str(node.value)
 
-    def _times(self, left: str, right: str) -> str:
-        """A dot goes where a space could be misread: before a number, in rank·(a + b), and in |a·|b||."""
+    def juxtaposed(self, left: str, right: str) -> str:
+        """Two factors, with a dot where a space could be misread: before a number, in rank·(a + b), and in |a·|b||."""
         start = re.sub(r"^(?:\{|\\left)*", "", right)
         is_call = start.startswith("(") and re.search(r"\\text\{[^{}]*\}$", left)
-        needs_dot = re.match(r"\d|\\frac", start) or is_call or (self.in_bars and re.match(r"\\?\|", start))
+        needs_dot = re.match(r"\d|\\frac", start) or is_call or (self.is_in_bars and re.match(r"\\?\|", start))
         return left + (r" \cdot " if needs_dot else r" \, ") + right
 
-    def _form(self, node: Expr) -> tuple[str, int]:
+    def _form(self, node: Expr) -> Printed:
+        """The node written out, even if it has a name."""
+        if record := SUGAR.get(node.written.op) or OPERATORS.get(node.op):
+            return record.latex(self, node.written)
         if node.shape is None:
             return self._condition(node)
-        op, args, at = node.op, node.args, self._at
+        op, args, at = node.op, node.args, self.operand
         match op:
             case "number":
                 return value(node.value), ATOM if node.value.denominator == 1 else PRODUCT
@@ -171,72 +191,55 @@ class Notation:
                 return rf"\mathbf{{I}}_{{{self._sizes(node.dims[:1])}}}", ATOM
             case "zeros":
                 return rf"\mathbf{{0}}_{{{self._sizes(node.dims[:1] if node.dims[1] == 1 else node.dims)}}}", ATOM
-            case "+" | "-":
-                return f"{at(args[0], SUM)} {op} {at(args[1], OPERATOR)}", SUM
-            case "neg":
-                return f"-{at(args[0], PRODUCT)}", SUM
-            case "*" | "@":
-                # A leading minus needs no brackets, unless what follows it is open on the right.
-                is_closed = not any(part.op in ("sum", "limit", "diff") for part in args[0].walk())
-                left = at(args[0], SUM if args[0].op in ("neg", "*", "@") and is_closed else PRODUCT)
-                right, binding = self._part(args[1])
-                # A product that ends in a sum or a limit is as open on its right as they are.
-                text = self._times(left, right if binding >= OPERATOR else _bracketed(right))
-                return text, SUM if left[0] == "-" else OPERATOR if binding == OPERATOR else PRODUCT
-            case "/":
-                return rf"\frac{{{self.latex(args[0])}}}{{{self.latex(args[1])}}}", PRODUCT
-            case "**":
-                return f"{{{at(args[0], ATOM)}}}^{{{self.latex(args[1])}}}", POWER
-            case "T" | "inv" | "pinv":
-                return f"{{{at(args[0], ATOM)}}}^{{{_SUPERSCRIPTS[op]}}}", POWER
-            case "dot":
-                return self._times(rf"{{{at(args[0], ATOM)}}}^{{\top}}", at(args[1], PRODUCT)), PRODUCT
-            case "outer":
-                return self._times(at(args[0], PRODUCT), rf"{{{at(args[1], ATOM)}}}^{{\top}}"), PRODUCT
-            case "entry":
-                named = args[0].label or (args[0].value.name if args[0].op == "var" else None)
-                is_bare = (
-                    named and self.name.takes_subscript(named) and (args[0].label or args[0].value.kind != "index")
-                )
-                base = self.latex(args[0]) if is_bare else _bracketed(self.latex(args[0]))
-                return f"{{{base}}}_{{{','.join(map(self._index, args[1:]))}}}", ATOM
-            case "sqrt":
-                return rf"\sqrt{{{self.latex(args[0])}}}", POWER
-            case "norm" | "abs":
-                bar = r"\|" if op == "norm" else "|"
-                text = _bracketed(replace(self, in_bars=True).latex(args[0]), bar, bar)
-                return text if 1 in args[0].dims else rf"{{{text}}}_{{\text{{F}}}}", ATOM
             case "E":
                 return r"\mathbb{E}" + _bracketed(self.latex(args[0]), "[", "]"), POWER
             case "sum":
                 bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
-                return rf"\sum_{{{bound}}} {at(args[0], OPERATOR)}", OPERATOR
+                return rf"\sum_{{{bound}}} {at(args[0], BINDER)}", BINDER
             case "limit":
-                return rf"\lim_{{{self.name(node.value.name)} \to \infty}} {at(args[0], OPERATOR)}", OPERATOR
+                return rf"\lim_{{{self.name(node.value.name)} \to \infty}} {at(args[0], BINDER)}", BINDER
             case "diff":
                 slope = rf"\frac{{\partial}}{{\partial {self.name(node.value.name)}}}"
-                return rf"{slope} \, {at(args[0], OPERATOR)}", OPERATOR
-            case "trace" | "det" | "rank" | "diag" | "exp" | "log" | "min" | "max":
-                return self._call("tr" if op == "trace" else op, *args), POWER
+                return rf"{slope} \, {at(args[0], BINDER)}", BINDER
         raise _unknown(op)
 
-    def _call(self, function: str, *args: Expr) -> str:
+    def call(self, function: str, *args: Expr) -> str:
         return rf"\operatorname{{{function}}}" + _bracketed(", ".join(map(self.latex, args)))
 
-    def _condition(self, node: Expr) -> tuple[str, int]:
+    def raised(self, base: Expr, exponent: str) -> str:
+        return f"{{{self.operand(base, ATOM)}}}^{{{exponent}}}"
+
+    def in_bars(self, bar: str, node: Expr) -> str:
+        return _bracketed(replace(self, is_in_bars=True).latex(node), bar, bar)
+
+    def product(self, node: Expr) -> Printed:
+        first, second = node.args
+        # A leading minus needs no brackets, unless what follows it is open on the right.
+        is_closed = not any(part.op in ("sum", "limit", "diff") for part in first.walk())
+        left = self.operand(first, SUM if first.written.op in ("neg", "*", "@") and is_closed else PRODUCT)
+        right, binding = self._part(second)
+        # A product that ends in a sum or a limit is as open on its right as they are.
+        text = self.juxtaposed(left, right if binding >= BINDER else _bracketed(right))
+        return text, SUM if left[0] == "-" else BINDER if binding == BINDER else PRODUCT
+
+    def entry(self, node: Expr) -> Printed:
+        x, *indices = node.args
+        name = x.label or (x.value.name if x.op == "var" and x.value.kind != "index" else None)
+        base = self.latex(x) if name and self.name.takes_subscript(name) else _bracketed(self.latex(x))
+        return f"{{{base}}}_{{{','.join(map(self._index, indices))}}}", ATOM
+
+    def _condition(self, node: Expr) -> Printed:
         op, args, latex = node.op, node.args, self.latex
         if op in _RELATIONS:
             return f"{latex(args[0])} {_RELATIONS[op]} {latex(args[1])}", RELATION
-        is_chain = op == "and" and all(a.op in _RELATIONS for a in args)
+        is_chain = op == "and" and all(a.written.op in _RELATIONS for a in args)
         if is_chain and all(a.args[1] is b.args[0] for a, b in pairwise(args)):
             return latex(args[0].args[0]) + "".join(f" {_RELATIONS[a.op]} {latex(a.args[1])}" for a in args), RELATION
         if op in _CONNECTIVES:
-            return rf" \quad {_CONNECTIVES[op]} \quad ".join(self._at(arg, RELATION) for arg in args), CONNECTIVE
+            return rf" \quad {_CONNECTIVES[op]} \quad ".join(self.operand(arg, RELATION) for arg in args), CONNECTIVE
         match op:
             case "is_psd" | "is_pd":
                 return f"{latex(args[0])} {_PROPERTIES[op.removeprefix('is_')]}", RELATION
-            case "covers":
-                return rf"{self._call('range', args[0])} \supseteq {self._call('range', args[1])}", RELATION
             case "not":
                 return r"\text{not} \ " + _bracketed(latex(args[0])), RELATION
             case "forall" | "exists":

@@ -12,13 +12,14 @@ from matchproof.theory.kernel.terms import variable
 from matchproof.theory.language.claim import Claim, Table, parse_claim
 from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.language.tree import Expr
+from matchproof.theory.operators.degrees import growth
 
 # Reading has no time limit, so only a part within these bounds is multiplied out.
 MAX_TERMS, MAX_DEGREE, MAX_WEIGHT = 64, 64, 500
 
 
 def checked_claim(claim_id: str, table: Table) -> Claim:
-    """Parses a claim that a user gives. Raises ExpressionError on the first fault."""
+    """The claim that a user's table states, with its citations checked. Raises ExpressionError on the first fault."""
     claim = parse_claim(claim_id, table)
     refuse_restatement(claim, range(len(claim.given)))
     return claim
@@ -39,7 +40,7 @@ def refuse_restatement(claim: Claim, positions: Iterable[int]) -> None:
 def _terms(node: Expr) -> float:
     """At most how many terms the node has when multiplied out. Means and derivatives can have any number."""
     parts = [_terms(arg) for arg in node.args]
-    if node.op in ("E", "diff") or node.degree > MAX_DEGREE or max(parts, default=1) > MAX_TERMS:
+    if node.op in ("E", "diff") or growth(node) > MAX_DEGREE or max(parts, default=1) > MAX_TERMS:
         return float("inf")
     if node.op == "**":
         return prod(parts) ** min(max(abs((node.args[1].constant or 0).numerator), 1), MAX_DEGREE)

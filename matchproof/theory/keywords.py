@@ -29,7 +29,7 @@ def located(caller: str, error: ExpressionError) -> InputError:
 
 
 def read_claim(caller: str, keys: Mapping[str, Any], claim_id: str = "claim") -> Claim:
-    """A key whose value is None counts as absent."""
+    """The claim that keyword arguments state. A key whose value is None counts as absent."""
     try:
         return checked_claim(claim_id, _plain({key: value for key, value in keys.items() if value is not None}))
     except ExpressionError as error:

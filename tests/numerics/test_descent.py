@@ -9,13 +9,13 @@ from building import claim
 from random_claims import LET, RANDOM, expression
 
 from matchproof.numerics.descent.evaluator import Clock, Floats, is_evaluable
-from matchproof.numerics.descent.operations import inverse, pseudo_inverse
 from matchproof.numerics.exact.draws import eye
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import rounding
 from matchproof.numerics.search.affine import rational_value
 from matchproof.numerics.search.points import Sampler
+from matchproof.theory.operators.stacks import inverse, pseudo_inverse
 
 CALCULUS = ["limit(inv(eye(d) + t*A) @ v, t, oo)", "E(dot(n, B @ n)**2)", "E(g**5)", "diff(diff(x**3/t, t), x)"]
 

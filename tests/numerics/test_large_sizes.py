@@ -8,17 +8,15 @@ import numpy as np
 import pytest
 import random_claims
 from building import claim
+from comparisons import agree_at_large_sizes, pairs
 
 import matchproof
 from matchproof.checking.replay.evidence import confirm
 from matchproof.checking.replay.points import read_point
 from matchproof.checking.replay.stored import NotConfirmed
-from matchproof.numerics.exact import compact
-from matchproof.numerics.exact.elementary import ball
-from matchproof.numerics.exact.evaluator import Meter
-from matchproof.numerics.exact.field import Undecided, Undefined
-from matchproof.numerics.exact.point import LargePoint, Status, exactly, judge
-from matchproof.numerics.search.ladder import written_out
+from matchproof.numerics.exact.field import Undecided
+from matchproof.numerics.exact.point import LargePoint, Status, judge
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.simple import Recipe
 
 LET = random_claims.LET | {"U": "orthonormal(d, k)", "l": "index(d)"}
@@ -38,33 +36,8 @@ CONDITIONS = [
 ]  # fmt: skip
 
 
-def pairs(parsed, count):
-    """Simple points just past the window, each with the same point in full."""
-    points = (next(Recipe(parsed, seed, [], Meter()).points(9 + seed % 2), None) for seed in range(500))
-    usable = (p for p in points if p and max(p.sizes.values()) <= 11 and p.is_sound(parsed))
-    return [(p, written_out(parsed, p)) for p, _ in zip(usable, range(count), strict=False)]
-
-
-def value(point, node):
-    try:
-        return exactly(point, Meter(), lambda at: [[ball(x).str(40) for x in row] for row in at.value(node)])
-    except Undefined:
-        return None
-
-
 def agree(text, count):
-    parsed = claim(f"{text} == {text}", LET, random=random_claims.RANDOM)
-    node, defined = parsed.show.args[0], 0
-    for large, whole in pairs(parsed, count):
-        held, expected = value(large, node), value(whole, node)
-        extent = large.extent(node.dims)
-        if held and large.held(node.dims) != extent:
-            held = compact.first(compact.written(held, extent), *extent)
-        assert [[x.partition(" +/-")[0] for x in row] for row in held or ()] == [
-            [x.partition(" +/-")[0] for x in row] for row in expected or ()
-        ], large.as_json(parsed)
-        defined += held is not None
-    return defined
+    return agree_at_large_sizes(claim(f"{text} == {text}", LET, random=random_claims.RANDOM), count)
 
 
 @pytest.mark.parametrize("text", TERMS)

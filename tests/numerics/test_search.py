@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from places import CLAIMS
 
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Status, judge
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.hunt import Hunt
 from matchproof.numerics.search.points import Sampler
 from matchproof.property_tests import runner

@@ -4,34 +4,18 @@ import random
 from collections import Counter
 
 import pytest
-import z3
 from building import claim
+from comparisons import satisfies
 from random_claims import LET, RANDOM, condition
 
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.point import Status, judge
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.hunt import Hunt
 from matchproof.numerics.search.points import Sampler
 from matchproof.numerics.solver.encoding import cases
 from matchproof.numerics.solver.queries import ask
 from matchproof.theory.language.spelling import ExpressionError
-
-
-def satisfies(point, encoded):
-    for case in encoded:
-        solver = z3.Solver()
-        declared = "".join(f"(declare-const x{k} Real)" for k in range(case.unknowns))
-        formula = case.formula if isinstance(case.formula, str) else str(case.formula).lower()
-        pins = [
-            (z3.Real(name), z3.RealVal(str(x)))
-            for key, names in case.entries.items()
-            for name, x in zip(names.flat, point.values[key].flat, strict=True)
-        ]
-        solver.add(z3.substitute(z3.And(z3.parse_smt2_string(f"{declared}(assert {formula})")), *pins))
-        if solver.check() == z3.sat:
-            return True
-    return False
 
 
 def test_a_point_satisfies_the_encoding_exactly_when_it_meets_the_goal():

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.elementary import ball
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.scope import Meter
 from matchproof.reports import model
 from matchproof.reports.content.statement import statement
 from matchproof.reports.formats.mathml import mathml

@@ -8,7 +8,7 @@ from matchproof.theory.kernel.calculus import regular
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem, assume
 from matchproof.theory.kernel.terms import Poly, eye, scalar, size, variable
-from matchproof.theory.language.tree import SCALAR
+from matchproof.theory.sizes import SCALAR
 
 SIZES = (1, "d", "d", "r")
 x, y, z = (variable(name, SCALAR) for name in "xyz")

@@ -8,11 +8,13 @@ from itertools import permutations, product
 import numpy as np
 
 from matchproof.numerics.exact.draws import exact, eye
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undefined, filled, mapped
 from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.kernel.terms import Poly
-from matchproof.theory.language.tree import SCALAR, Expr, Variable, number, size_as_number, use
+from matchproof.theory.language.tree import Expr, Variable, number, size_as_number, use
+from matchproof.theory.sizes import SCALAR
 
 GRID = [exact([[Fraction(k, 4)]]) for k in sorted(range(-12, 13), key=abs)]
 

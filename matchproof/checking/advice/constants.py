@@ -12,9 +12,9 @@ from matchproof.checking.advice import formulas, hypotheses, statements
 from matchproof.checking.advice.formulas import PRODUCT, RELATION, SUM, Edit, Formula
 from matchproof.checking.advice.trials import GLANCE, SEARCH, Trials
 from matchproof.checking.verdict import Sharpness
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
 
 BISECTIONS = 8
@@ -85,7 +85,7 @@ def _literal(formula: Formula, node: ast.AST | None) -> Fraction | None:
 
 
 def literals(formula: Formula) -> Iterator[Site]:
-    """Exponents, sizes and positions are not constants."""
+    """The numbers written in a formula, less exponents, sizes and positions."""
     excluded = {part for call in formula.calls("eye", "zeros", "unit") for part in ast.walk(call)}
     for node in formula.nodes:
         if isinstance(node, ast.Subscript) or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow)):
@@ -115,10 +115,10 @@ def sides(show: Formula) -> Iterator[Site]:
 
 
 def factors(claim: Claim) -> Iterator[Site]:
-    """Where a coefficient is written, that literal serves instead."""
+    """The places where a factor could go. Where a coefficient is written, that literal serves instead."""
     show, *definitions = formulas.statement(claim)
     sites = list(sides(show))
-    for formula in (show, *definitions) if claim.show.op == "==" else ():
+    for formula in (show, *definitions) if claim.show.written.op == "==" else ():
         sums = [node for node in formula.nodes if formulas.binding(node) == SUM]
         parts = dict.fromkeys(term for node in sums for term in formulas.terms(node))
         sites += [Site(formula, term, None) for term in parts]
@@ -139,7 +139,7 @@ def _residuals(claim: Claim, point: Point) -> list[Fraction]:
 
 
 def solutions(site: Site, trials: Trials) -> Iterator[Edit]:
-    """For an equation. The secant is exact if the sides are affine in the constant. Near values follow it."""
+    """Edits that solve an equation for the constant by a secant, exact if it is affine; then near values."""
     start = site.start
     values = [start + 1, start - 1, 2 * start, start / 2]
     # Irrational values are no fractions, and end the attempt.

@@ -9,7 +9,7 @@ from functools import cached_property
 from matchproof.theory.language.claim import Claim, Table, declarations, texts
 from matchproof.theory.language.parser import Scope, head
 from matchproof.theory.language.spelling import ExpressionError, Source, read
-from matchproof.theory.language.tree import Shape
+from matchproof.theory.sizes import Shape
 
 # How tightly each form binds. A part needs brackets where it binds less tightly than its place asks.
 OR, AND, NOT, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(9)
@@ -71,7 +71,7 @@ class Formula:
         return head(self.source, node)[0] if isinstance(node, ast.Call) else None
 
     def shape(self, node: ast.expr) -> Shape | None:
-        """None for a part that has no meaning outside its binder."""
+        """The shape of a part, or None if it has no meaning outside its binder."""
         with suppress(ExpressionError):
             return Scope(declarations(self.table), replace(self.source, root=node)).expression().shape
         return None

@@ -7,7 +7,9 @@ from itertools import combinations
 from matchproof.checking.advice import formulas
 from matchproof.checking.advice.formulas import ATOM, PRODUCT, SUM, Edit, Formula, bare, with_list
 from matchproof.theory.language.claim import Claim, texts
-from matchproof.theory.language.tree import SCALAR, SYMMETRIC_TYPES, TYPES, Variable
+from matchproof.theory.language.tree import SYMMETRIC_TYPES, TYPES, Variable
+from matchproof.theory.operators import hints_of
+from matchproof.theory.sizes import SCALAR
 
 _NARROWER = {"matrix": ("symmetric", "psd", "pd"), "symmetric": ("psd", "pd"), "psd": ("pd",), "real": ("positive",)}
 
@@ -40,7 +42,7 @@ def _assuming(claim: Claim, *conditions: str, first: bool = False) -> Edit:
 
 
 def narrower_types(claim: Claim) -> Iterator[Edit]:
-    """One variable at a time, and then all of a type together."""
+    """Edits that narrow a type: of one variable at a time, and then of all of a type together."""
     variables = [v for v in used(claim) if v.kind != "matrix" or _is_square(v)]
     for variable in variables:
         if variable.kind == "real":
@@ -66,22 +68,20 @@ def _regular(formula: Formula, node: ast.expr) -> list[str]:
     if not isinstance(node, ast.Call):
         return []
     x = formula.text(node.args[0], SUM)
-    if function in ("pinv", "rank"):
+    if hints_of(function or "").reads_rank:
         right, left = formula.text(node.args[0], PRODUCT), formula.text(node.args[0], ATOM)
         return [f"is_pd({left}.T @ {right})", f"is_pd({right} @ {left}.T)"]
-    return {"inv": [f"det({x}) != 0", f"is_pd({x})"], "log": [f"{x} > 0"], "sqrt": [f"{x} >= 0"]}.get(
-        function or "", []
-    )
+    return [guard.format(x) for guard in hints_of(function or "").guards]
 
 
 def regularity(claim: Claim, *, is_undefined: bool) -> Iterator[Edit]:
-    """Invertible, non-zero or of full rank, just where the claim inverts or divides. Inner operations come first."""
+    """Edits that assume invertible, non-zero or full rank where the claim inverts or divides, inner parts first."""
     places = [*formulas.assumptions(claim), *reversed(formulas.statement(claim))]
     wanted = (
         tuple(_regular(formula, node))
         for formula in places
         for node in reversed(formula.nodes)
-        if is_undefined or formula.function(node) in ("pinv", "rank")
+        if is_undefined or hints_of(formula.function(node) or "").reads_rank
     )
     needs = list(filter(None, dict.fromkeys(wanted)))
     groups: list[tuple[str, ...]] = [(condition,) for need in needs for condition in need]

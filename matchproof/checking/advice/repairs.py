@@ -9,8 +9,8 @@ from matchproof.checking.advice import constants, formulas, hypotheses, statemen
 from matchproof.checking.advice.formulas import Edit
 from matchproof.checking.advice.trials import Trials
 from matchproof.checking.verdict import Suggestion
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
 
 
@@ -37,32 +37,32 @@ class Repairs:
         has_best_constants = self._is_restated
         yield from self._proved(hypotheses.stricter(claim), hypotheses.narrower_types(claim))
         yield from islice(self._proved(statements.reversals(claim)), 1)
-        if claim.show.op == "==":
+        if claim.show.written.op == "==":
             # The slip may be on either side, so each sign that mends it is offered.
             yield from self._proved(statements.signs(claim))
             if not self._is_restated:
                 yield from islice(self._proved(self._solved(), statements.slips(claim)), 1)
         yield from self._best(formulas.assumptions(claim))
-        if claim.show.op != "==" and not has_best_constants:
+        if claim.show.written.op != "==" and not has_best_constants:
             for found in self._best(formulas.statement(claim)):
                 has_best_constants = True
                 yield found
         yield from self._proved(hypotheses.non_degenerate(claim), hypotheses.regularity(claim, is_undefined=False))
         yield from self._proved(hypotheses.structure(claim))
-        if claim.show.op != "==" and not has_best_constants:
+        if claim.show.written.op != "==" and not has_best_constants:
             yield from self._scaled()
-        if claim.show.op != "==" and not self._is_restated:
+        if claim.show.written.op != "==" and not self._is_restated:
             yield from islice(self._proved(statements.signs(claim)), 1)
         if not self._is_restated:
             yield from self._proved(statements.weakenings(claim))
 
     @property
     def _is_restated(self) -> bool:
-        """Once the statement is mended in one way, further ways are true mostly by accident."""
+        """Whether the statement has been mended in one way, after which further ways are true mostly by accident."""
         return any(_form(offered)[0] != _form(self.claim)[0] for offered in self._offered)
 
     def retried(self, fuel: int) -> Iterator[Suggestion]:
-        """If the most promising candidate was not proved, it gets a longer attempt."""
+        """The most promising candidate that was not proved, if a longer attempt proves it."""
         self.trials.fuel = fuel
         if self._is_first_unproved and (found := self._offer(*self._unproved[0])):
             yield found

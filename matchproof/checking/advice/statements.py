@@ -109,8 +109,8 @@ def _slips(formula: Formula, node: ast.expr, squares: set[str]) -> Iterator[tupl
 
 
 def slips(claim: Claim) -> Iterator[Edit]:
-    """Only for an equation. In an inequality, one of so many changes is apt to be true by accident."""
-    if claim.show.op != "==":
+    """Edits that undo one slip in an equation. In an inequality, one of so many is apt to be true by accident."""
+    if claim.show.written.op != "==":
         return
     squares = {v.name for v in claim.variables if v.sizes and v.kind != "vector" and v.shape[0] == v.shape[1]}
     for formula in formulas.statement(claim):

@@ -45,7 +45,7 @@ def _widest(trials: Trials, tables: list[Table]) -> tuple[int, Proved] | None:
 
 
 def surplus(trials: Trials) -> Iterator[Unneeded]:
-    """Each is dropped from what the earlier ones left, so the last answer is one proved claim that lacks them all."""
+    """What the claim does not need, growing: the last answer is one proved claim that lacks it all."""
     claim, table, named = trials.claim, bare(trials.claim), list[str]()
 
     def answer(proved: Proved) -> Unneeded:

@@ -9,8 +9,8 @@ import numpy as np
 from matchproof.checking.advice.formulas import with_list
 from matchproof.checking.certification import replayed
 from matchproof.checking.verdict import Proof
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point, Status, judge
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.hunt import Hunt
 from matchproof.theory.language.claim import Claim, Table, parse_claim, texts
 from matchproof.theory.language.spelling import ExpressionError
@@ -35,7 +35,7 @@ class Proved:
 
 
 def _inside(claim: Claim, point: Point) -> Point:
-    """Moves a point off the boundary of the psd cone. A failure that is not the boundary's doing moves with it."""
+    """The point moved off the boundary of the psd cone. A failure that is not the boundary's doing moves with it."""
     for variable in claim.variables:
         if variable.kind in ("pd", "positive"):
             value = point.values[variable.name]
@@ -60,7 +60,7 @@ class Trials:
         self.failures = max(self.failures, 1)
 
     def parsed(self, table: Table) -> Claim | None:
-        """None if the edit broke a shape, or freed a bound variable."""
+        """The edited claim, or None if the edit broke a shape or freed a bound variable."""
         if self._meter.spent > self._work or self.failures <= 0:
             raise Spent
         self._meter.spent += READING + 3 * self.claim.show.weight
@@ -110,7 +110,7 @@ class Trials:
         return hunt.findings.admissible
 
     def proved(self, candidate: Claim, point: Point) -> Proved | None:
-        """Steps that are no longer proved are left out of the claim."""
+        """The claim with its proof, or None. Steps that are no longer proved are left out."""
         try:
             certificate = prove(candidate, fuel=self.fuel)
             while len(certificate["steps"]) < len(candidate.steps):

@@ -4,9 +4,10 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
 
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import COMPARISONS, Expr
 
@@ -15,10 +16,10 @@ _IMPLIED = {"is_pd": ("is_psd",), "<": ("<=", "!="), ">": (">=", "!="), "==": ("
 
 
 def form(node: Expr) -> Hashable:
-    """Equal for trees that differ only in abbreviations, brackets, factors of 1, and the order of a sum or relation."""
+    """A key that ignores abbreviations, brackets, factors of 1, and the order of a sum or a relation."""
     if node.constant is not None:
         return node.constant
-    op, parts = node.op, [form(arg) for arg in node.args]
+    op, parts = node.written.op, [form(arg) for arg in node.written.args]
     if op in ("+", "*", "@"):
         parts = [
             inner for part in parts for inner in (part[-1] if isinstance(part, tuple) and part[0] == op else [part])
@@ -36,9 +37,11 @@ def form(node: Expr) -> Hashable:
 
 def is_circular(claim: Claim) -> bool:
     """Whether the statement compares a thing with itself, takes it from itself, or repeats an assumption."""
-    if any(form(node.args[0]) == form(node.args[1]) for node in claim.show.walk() if node.op in _PAIRINGS):
+    written = (node.written for node in claim.show.walk())
+    if any(form(node.args[0]) == form(node.args[1]) for node in written if node.op in _PAIRINGS):
         return True
-    readings = [replace(known, op=op) for known in claim.conditions for op in (known.op, *_IMPLIED.get(known.op, ()))]
+    conditions = [known.written for known in claim.conditions]
+    readings = [replace(known, op=op) for known in conditions for op in (known.op, *_IMPLIED.get(known.op, ()))]
     definite = [known.args[0] for known in readings if known.op == "is_psd"]
     readings += [Expr("==", (x, Expr("T", (x,), x.shape))) for x in definite]
     return form(claim.show) in map(form, readings)

@@ -11,9 +11,10 @@ from matchproof.checking.replay.ceilings import limited_time
 from matchproof.checking.replay.points import RATIONAL, read_point, read_value
 from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.checking.verdict import Evidence, Result
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Undecided, mapped
 from matchproof.numerics.exact.point import Outcome, Point, Status, exactly, judge, outcome
+from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.citations import refuse_restatement
 from matchproof.theory.kernel import certificate
 from matchproof.theory.kernel.certificate import Checked
@@ -21,7 +22,8 @@ from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import VERDICTS, Claim, declarations, parse_claim, texts
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import ExpressionError, canonical, read
-from matchproof.theory.language.tree import SCALAR, Expr, type_conditions
+from matchproof.theory.language.tree import Expr, type_conditions
+from matchproof.theory.sizes import SCALAR
 
 Json = dict[str, Any]
 

@@ -9,18 +9,20 @@ from flint import fmpq
 
 from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.numerics.exact import compact
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled
 from matchproof.numerics.exact.point import LARGEST_SIZE, LARGEST_WRITTEN_SIZE, LargePoint, Point
 from matchproof.numerics.exact.rational import precise
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
 from matchproof.numerics.exact.window import SPECIAL, WINDOW
 from matchproof.theory.language.claim import Claim, declarations
 from matchproof.theory.language.parser import Scope
-from matchproof.theory.language.shapes import describe
 from matchproof.theory.language.spelling import ExpressionError, read
-from matchproof.theory.language.tree import Expr, Shape, Variable
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.operators.shapes import describe
 from matchproof.theory.rationals import to_fraction
+from matchproof.theory.sizes import Shape, length
 
 # Of a point whose values are written out in full.
 MAX_SIZE = 1_000
@@ -69,8 +71,8 @@ def read_value(stored: Any, point: Point, shape: Shape, depth: int) -> Matrix:
         raise NotConfirmed(f"expected {describe(extent)}, as a table with its shape and entries")
     core = compact.core(stored)
     _matrix(core, len(core), len(core[0]), 2)
-    for length, whole, kept in zip((len(core), len(core[0])), extent, held, strict=True):
-        if length > (whole if whole == kept else SPECIAL + 1):
+    for listed, whole, kept in zip((len(core), len(core[0])), extent, held, strict=True):
+        if listed > (whole if whole == kept else SPECIAL + 1):
             raise NotConfirmed(f"along a large size, the entries must repeat from position {SPECIAL} at the latest")
     if "diagonal" in stored and not (extent[0] == extent[1] and held[0] == held[1] and len(core) == len(core[0])):
         raise NotConfirmed("only a square matrix has a diagonal")
@@ -105,7 +107,7 @@ def _value(variable: Variable, stored: Any, point: Point) -> Matrix:
 
 
 def read_point(claim: Claim, stored: Any) -> Point:
-    """Raises NotConfirmed unless it gives every size and variable, in the right shape, and nothing else."""
+    """The stored point. Raises NotConfirmed unless it gives every size and variable its shape, and no more."""
     if not isinstance(stored, dict):
         raise NotConfirmed("it is missing" if stored is None else "it is not a table of values")
     names = [*claim.sizes, *(variable.name for variable in claim.variables)]
@@ -119,8 +121,10 @@ def read_point(claim: Claim, stored: Any) -> Point:
         if type(stored[name]) is not int or not 1 <= stored[name] <= LARGEST_SIZE:
             raise NotConfirmed(f"the size {name} is not a whole number from 1 to {LARGEST_SIZE:,}")
     sizes = {name: stored[name] for name in claim.sizes}
-    largest, along = max(sizes.values(), default=1), {name for name, size in sizes.items() if size > WINDOW}
+    largest = max([1, *sizes.values(), *(length(size, sizes) for size in claim.compound_sizes)])
+    along = {name for name, size in sizes.items() if size > WINDOW}
     is_listed = any(isinstance(stored[v.name], list) for v in claim.variables if along.intersection(v.sizes))
+    is_listed = is_listed or bool(claim.compound_sizes)
     point = (Point if is_listed or largest <= LARGEST_WRITTEN_SIZE else LargePoint)(sizes, {})
     if is_listed and largest > MAX_SIZE:
         raise NotConfirmed(f"a point whose values are listed in full has sizes from 1 to {MAX_SIZE:,}")

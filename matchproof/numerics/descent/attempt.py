@@ -3,9 +3,9 @@
 import numpy as np
 
 from matchproof.numerics.descent import optimiser
-from matchproof.numerics.descent.operations import Stack
 from matchproof.numerics.descent.optimiser import ALONG, EXACTING, FROM_AFAR, INSIDE, SHALLOW, Stages
 from matchproof.numerics.descent.problem import Problem
+from matchproof.theory.operators.stacks import Stack
 
 # The room first asked of inequalities, and that which will do for a thin region.
 AMPLE, SCANT = 0.02, 1e-7

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from matchproof.numerics.descent.operations import Stack, orthonormalised, rank
+from matchproof.theory.operators.stacks import Stack, orthonormalised, rank
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _plain(count: int, build: Callable[[Stack], Stack], spread: float, centre: f
 
 
 def _scaled(chart: Chart, style: Style) -> Chart:
-    """A last parameter for the size as a whole, which lets a few steps cross orders of magnitude."""
+    """The chart with a last parameter for its scale, which lets a few steps cross orders of magnitude."""
     if style.held:
         return chart
     return Chart(
@@ -60,7 +60,7 @@ def _placed(shape: tuple[int, int], places: tuple[Stack, Stack], entries: Stack)
 
 
 def chart(kind: str, rows: int, columns: int, style: Style) -> Chart:
-    """Besides the types of the language, `kind` may be "positive" for a vector of positive entries."""
+    """A parametrisation of the values of a type. `kind` may also be "positive" for a vector of positive entries."""
     shape, least = (rows, columns), min(rows, columns)
     if kind == "index":
         unit = np.eye(rows)[:, [int(style.rng.integers(rows))]]

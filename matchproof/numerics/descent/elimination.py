@@ -7,8 +7,9 @@ import numpy as np
 
 from matchproof.numerics.descent.evaluator import Floats
 from matchproof.numerics.descent.margins import Demand, terms
-from matchproof.numerics.descent.operations import Stack
-from matchproof.theory.language.tree import SCALAR, Expr
+from matchproof.theory.language.tree import Expr
+from matchproof.theory.operators.stacks import Stack
+from matchproof.theory.sizes import SCALAR
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Solution:
 
 
 def by_rearranging(demand: Demand, name: str) -> Solution | None:
-    """Where the variable is one whole term, as Q is in P = APAᵀ + Q."""
+    """The solution for a variable that is one whole term, as Q is in P = APAᵀ + Q; or None."""
     parts = [*terms(demand.node.args[0]), *terms(demand.node.args[1], -1)]
     own = [(sign, term) for sign, term in parts if name in term.free]
     if demand.scopes or len(parts) < 2 or len(own) != 1 or own[0][1].op != "var":
@@ -35,7 +36,7 @@ def by_rearranging(demand: Demand, name: str) -> Solution | None:
 
 
 def by_rescaling(demand: Demand, name: str, sample: Floats, *, signed: bool) -> Solution | None:
-    """Where one side is homogeneous in the variable, as in ‖v‖ = 1, or in each entry, as in s[i]·v[i]² = a[i]."""
+    """The solution where one side is homogeneous in the variable (‖v‖ = 1) or in each entry (s[i]·v[i]² = a[i])."""
     own, other = sorted(demand.node.args, key=lambda side: name not in side.free)
     x = sample.values[name]
     if name in other.free or other.constant == 0 or own.shape != SCALAR:

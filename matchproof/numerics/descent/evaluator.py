@@ -6,20 +6,22 @@ A value is a stack of matrices. Axis -3 runs over the points, and each binder ad
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import combinations
 from math import inf, sqrt
 
 import numpy as np
 
-from matchproof.numerics.descent.operations import OPERATIONS, Stack, inverse, norm, spectral
 from matchproof.numerics.exact.field import Undecided, unknown_operator
-from matchproof.theory.language.tree import SCALAR, Expr, Shape, Variable, order_of_mean
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.operators import OPERATORS, hints_of
+from matchproof.theory.operators.degrees import order_of_mean
+from matchproof.theory.operators.stacks import Stack, norm, spectral
+from matchproof.theory.sizes import Shape, extent
 
 MAX_MOMENT, MAX_ENTRIES = 5, 10_000_000
 # The cost of one operation in microseconds: a fixed part, and a part for each entry of the stack.
 _CALL, _ENTRY = 7.0, 0.008
-_HEAVY = {"@": 0.02, "inv": 0.15, "det": 0.5, "pinv": 1.2, "rank": 4.0, "**": 0.03, "entry": 0.1}
 _STENCIL, _SLOPES = np.array([-2.0, -1, 1, 2]), np.array([1, -8, 8, -1]) / 12
 # Richardson's weights at these arguments remove the terms in 1/x and 1/x², or only the first.
 _FAR, _EXTRAPOLATIONS = np.array([1e4, 2e4, 4e4]), (np.array([1, -6, 8]) / 3, np.array([0.0, -1, 2]))
@@ -34,12 +36,13 @@ def as_float(x: Fraction) -> float:
 
 @lru_cache(maxsize=256)
 def is_evaluable(root: Expr, *, limits: bool = True) -> bool:
-    """Haar means and quantifiers over values are left to the exact search.
+    """Whether floats can evaluate the tree. Haar means and quantifiers over values are left to the exact search.
 
     Limits are extrapolated, which is good enough for a margin but not for meeting an assumption.
     """
     return not any(
         node.op == "haar"
+        or (node.op in OPERATORS and OPERATORS[node.op].floats is None)
         or (node.op == "limit" and not limits)
         or (node.op in ("forall", "exists") and node.value.kind != "index")
         or (node.op == "E" and order_of_mean(node) > MAX_MOMENT)
@@ -84,7 +87,7 @@ class Floats:
         self._stacked: int = (outer._stacked if outer else 1) * max(map(len, values.values()), default=1)
         self._make_room(1, max((max(value.shape[-2:]) for value in self.values.values()), default=1))
         self._values: dict[Expr, Stack] = {}
-        self._bounds: dict[Expr, Stack] = {}
+        self._magnitudes: dict[Expr, Stack] = {}
 
     def _make_room(self, copies: int, side: int) -> None:
         if self._stacked * copies * side**2 > MAX_ENTRIES:
@@ -94,11 +97,10 @@ class Floats:
         return Floats(self.sizes, values, self.clock, self)
 
     def dims(self, shape: Shape) -> tuple[int, int]:
-        rows, columns = (size if isinstance(size, int) else self.sizes[size] for size in shape)
-        return rows, columns
+        return extent(shape, self.sizes)
 
     def spread(self, vectors: Stack) -> Stack:
-        """Lays the rows of a matrix, as columns, along the axis of a new binder."""
+        """The rows of a matrix as columns, laid along the axis of a new binder."""
         return vectors.reshape(len(vectors), *[1] * (self.axes - 2), -1, 1)
 
     def over(self, index: Variable, position: int | None = None) -> Floats:
@@ -107,7 +109,7 @@ class Floats:
         return self.binding({index.name: self.spread(units if position is None else units[[position % len(units)]])})
 
     def _weighted(self, weights: Stack, stack: Stack) -> Stack:
-        """Sums along the axis of a binder."""
+        """The weighted sum along the axis of a binder."""
         return (self.spread(weights) * stack).sum(axis=0)
 
     def value(self, node: Expr) -> Stack:
@@ -117,12 +119,13 @@ class Floats:
             return self.values[node.value.name]
         if node not in self._values:
             result = self._values[node] = self._compute(node)
-            self.clock.count(result, _HEAVY.get(node.op, _ENTRY), 8 if node.op in ("pinv", "rank") else 1)
+            hints = hints_of(node.op)
+            self.clock.count(result, hints.cost or _ENTRY, 8 if hints.reads_rank else 1)
         return self._values[node]
 
     def _compute(self, node: Expr) -> Stack:
-        if node.op in OPERATIONS and (node.op != "**" or node.shape == SCALAR):
-            return OPERATIONS[node.op](*map(self.value, node.args))
+        if (operator := OPERATORS.get(node.op)) and operator.floats:
+            return operator.floats(*map(self.value, node.args))
         match node.op:
             case "number" | "size":
                 return np.full((1, 1), as_float(node.value) if node.op == "number" else float(self.sizes[node.value]))
@@ -130,9 +133,6 @@ class Floats:
                 return np.eye(*self.dims(node.dims)) * (node.op == "eye")
             case "basis":
                 return np.eye(self.dims(node.dims)[0])[:, [node.value]]
-            case "**":
-                base, k = self.value(node.args[0]), int(node.args[1].constant or 0)
-                return np.linalg.matrix_power(base if k >= 0 else inverse(base), abs(k))
             case "sum":
                 terms = self.over(node.value).value(node.args[0])
                 return self._weighted(np.ones(self.dims(node.value.shape)[0]), terms)
@@ -174,38 +174,28 @@ class Floats:
             self.clock.count(drawn[law.value.name], 0.04)
         return self.binding(drawn), weights
 
-    def bound(self, node: Expr) -> Stack:
+    def magnitude(self, node: Expr) -> Stack:
         """About the size that the value would have if nothing in it cancelled."""
         if self.outer and self.bound_names.isdisjoint(node.free):
-            return self.outer.bound(node)
-        if node not in self._bounds:
-            self._bounds[node] = self._bound(node)
-            self.clock.count(self._bounds[node], 0.02)
-        return self._bounds[node]
+            return self.outer.magnitude(node)
+        if node not in self._magnitudes:
+            self._magnitudes[node] = self._magnitude(node)
+            self.clock.count(self._magnitudes[node], 0.02)
+        return self._magnitudes[node]
 
-    def _bound(self, node: Expr) -> Stack:
+    def _magnitude(self, node: Expr) -> Stack:
         args = node.args
+        if operator := OPERATORS.get(node.op):
+            if operator.hints.magnitude and (found := operator.hints.magnitude(self, node)) is not None:
+                return found
+            if operator.linearity:
+                return reduce(np.add if operator.linearity == "linear" else np.multiply, map(self.magnitude, args))
         match node.op:
-            case "+" | "-":
-                return self.bound(args[0]) + self.bound(args[1])
-            case "*" | "@" | "dot" | "outer":
-                return self.bound(args[0]) * self.bound(args[1])
-            case "neg" | "T" | "trace" | "diag" | "entry" | "norm" | "abs":
-                return self.bound(args[0])
-            case "/":
-                return self.bound(args[0]) / np.abs(self.value(args[1]))
-            case "det":
-                n = self.dims(args[0].dims)[0]
-                return (self.bound(args[0]) / sqrt(n)) ** n
             case "sum":
-                return self._weighted(np.ones(self.dims(node.value.shape)[0]), self.over(node.value).bound(args[0]))
-            case "**" if (args[1].constant or 0) > 0:
-                return self.bound(args[0]) ** self.value(args[1])
+                return self._weighted(np.ones(self.dims(node.value.shape)[0]), self.over(node.value).magnitude(args[0]))
             case "E":
                 scope, weights = self._sampled(node)
-                return self._weighted(np.abs(weights), scope.bound(args[0]))
+                return self._weighted(np.abs(weights), scope.magnitude(args[0]))
             case "limit":
                 return norm(self.value(node)) + self._early(node)
-            case "log":
-                return 1 + np.abs(self.value(node))
         return norm(self.value(node))

@@ -7,10 +7,10 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from matchproof.numerics.descent.evaluator import Floats
-from matchproof.numerics.descent.operations import Stack, least_eigenvalue, norm, pseudo_inverse, spectral
 from matchproof.numerics.exact.draws import Choose
 from matchproof.numerics.exact.field import unknown_operator
 from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.operators.stacks import Stack, least_eigenvalue, norm, spectral
 
 # No one way to make a gap free of scale leads to every failure, so descents take turns with these.
 MEASURES = ("sides", "sides", "sides", "mirrored", "terms", "terms", "bound", "gap")
@@ -37,7 +37,7 @@ class Demand:
 
     @property
     def is_equation(self) -> bool:
-        return self.relation in ("==", "covers")
+        return self.relation == "=="
 
     @property
     def is_closed(self) -> bool:
@@ -48,7 +48,7 @@ class Demand:
         return reduce(lambda outer, scope: outer.over(*scope), self.scopes, at)
 
     def branches(self) -> list[list["Demand"]]:
-        """For a connective, the ways to meet it, each a list of demands. Otherwise nothing."""
+        """The ways to meet a connective, each a list of demands. Any other demand has none."""
         op, truth = self.node.op, self.truth
         same, other = ([replace(self, node=arg, truth=value) for arg in self.node.args] for value in (truth, not truth))
         if op == "iff":
@@ -108,7 +108,7 @@ class Gauge:
     def _against_terms(self, at: Floats, gap: Stack, *sides: Expr, evenly: bool = False) -> Stack:
         parts = [term for side in sides for _, term in terms(side)]
         at.clock.count(gap, calls=2 + len(parts))
-        bound = sum(map(at.bound, parts), np.zeros((1, 1)))
+        bound = sum(map(at.magnitude, parts), np.zeros((1, 1)))
         if len(parts) < 2:
             return gap / self._scale(bound)
         # Terms that all vanish, as in PQ = QP = 0, leave only the bound.
@@ -120,16 +120,13 @@ class Gauge:
         return gap / self._scale(scale)
 
     def residual(self, at: Floats, node: Expr) -> Stack:
-        """Of `==` or `covers`."""
+        """The gap of an equation, against the size of its terms."""
         a, b = map(at.value, node.args)
-        if node.op == "covers":
-            at.clock.count(a, 1.2, calls=10)
-            return self._against_terms(at, a @ (pseudo_inverse(a) @ b) - b, node.args[1])
         return self._against_terms(at, a - b, *node.args, evenly=True)
 
     def asymmetry(self, at: Floats, node: Expr) -> Stack:
         matrix = at.value(node.args[0])
-        return (matrix - matrix.mT) / self._scale(at.bound(node.args[0]))
+        return (matrix - matrix.mT) / self._scale(at.magnitude(node.args[0]))
 
     def definite_part(self, at: Floats, node: Expr) -> Stack:
         """The matrix of `is_psd` or `is_pd`, against the size of its terms."""
@@ -152,7 +149,7 @@ class Gauge:
         if node.op in ("is_psd", "is_pd"):
             least = least_eigenvalue(self.definite_part(at, node))
             return (least if demand.truth else -least) - self.room_for(demand)
-        if node.op in ("==", "!=", "covers"):
+        if node.op in ("==", "!="):
             size = norm(self.residual(at, node))
             return -size if demand.is_equation else size - APART
         if ways := demand.branches():
@@ -192,11 +189,11 @@ def margin(at: Floats, demand: Demand, measure: str) -> Stack:
     at.clock.count(gap, calls=4 + len(parts))
     if measure == "gap":
         return np.where(gap > 0, np.log1p(np.abs(gap)), np.expm1(gap))
-    if measure == "sides" and len(parts) == 1 and parts[0][1].op in ("trace", "dot", "det"):
+    if measure == "sides" and len(parts) == 1 and (term := parts[0][1].written).op in ("trace", "dot", "det"):
         # An angle: the number against the size of what it is taken from.
-        return gap / (reduce(np.multiply, (norm(at.value(arg)) for arg in parts[0][1].args)) + _TINY)
+        return gap / (reduce(np.multiply, (norm(at.value(arg)) for arg in term.args)) + _TINY)
     if measure == "bound" or len(parts) < 2:
-        return gap / (at.bound(low) + at.bound(high) + _TINY)
+        return gap / (at.magnitude(low) + at.magnitude(high) + _TINY)
     # The log ratio of what pulls up to what pulls down stays informative however far apart they are.
     pulls = [sign * at.value(part) for sign, part in parts]
     down = sum(np.maximum(-pull, 0) for pull in pulls)

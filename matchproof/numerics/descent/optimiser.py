@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from matchproof.numerics.descent.operations import Stack
 from matchproof.numerics.descent.problem import Problem, Reading
+from matchproof.theory.operators.stacks import Stack
 
 STARTS, NEWTON_STEPS, STEPS = 16, 30, 60
 # Residuals below MET count as zero. A margin below -DEEP is enough, and one above -SHALLOW may be rounding.
@@ -44,7 +44,7 @@ class _Tangent:
 
 
 def _tangent(read: Callable[[Stack], Reading], x: Stack) -> _Tangent:
-    """By forward differences, all in one stack."""
+    """The margin and the constraints with their derivatives, by forward differences in one stack."""
     steps = _DIFFERENCE * np.maximum(np.abs(x), 0.1)
     found = read(np.vstack([x, x + np.diag(steps)]))
     m, c = found.margin, found.constraints
@@ -64,7 +64,7 @@ def _shortened(step: Stack) -> Stack:
 
 
 def _step(problem: Problem, at: _Tangent, hessian: Stack, penalty: float) -> tuple[Stack, Stack, Stack]:
-    """Minimises gᵀd + dᵀHd/2 + ρ‖r(c + Jd)‖²/2 over guesses of which constraints bind.
+    """The d that minimises gᵀd + dᵀHd/2 + ρ‖r(c + Jd)‖²/2, over guesses of which constraints bind.
 
     Gives d, the multipliers, and the matrix that maps an error in the constraints to its correction.
     """
@@ -137,7 +137,7 @@ def margin_at(problem: Problem, x: Stack) -> float:
 
 
 def lowered(problem: Problem, x: Stack, stages: Stages) -> Stack:
-    """Lowers margin + ρ‖r‖²/2 for growing ρ, as long as a negative margin may be left when r is zero."""
+    """The point after lowering margin + ρ‖r‖²/2 for growing ρ, while a negative margin may be left at r = 0."""
     hessian = np.eye(len(x))
     for penalty, room in stages:
         x, hessian, at = _lowered(problem, x, hessian, penalty, room)
@@ -197,7 +197,7 @@ def _lowered(problem: Problem, x: Stack, hessian: Stack, penalty: float, room: f
 
 
 def _updated(hessian: Stack, step: Stack, change: Stack) -> Stack:
-    """BFGS, with Powell's damping to keep the matrix definite."""
+    """The Hessian after a BFGS update, with Powell's damping to keep it definite."""
     image = hessian @ step
     expected, found = step @ image, step @ change
     if not (expected > 0 and np.isfinite(found)):

@@ -10,9 +10,11 @@ from matchproof.numerics.descent.charts import Chart, Style, around, chart
 from matchproof.numerics.descent.elimination import Solution, by_rearranging, by_rescaling
 from matchproof.numerics.descent.evaluator import Clock, Floats, is_evaluable
 from matchproof.numerics.descent.margins import ORDERS, Demand, Gauge, demands
-from matchproof.numerics.descent.operations import Stack, eigenvalues
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SCALAR, SYMMETRIC_TYPES, Size, type_conditions
+from matchproof.theory.language.tree import SYMMETRIC_TYPES, type_conditions
+from matchproof.theory.operators import hints_of
+from matchproof.theory.operators.stacks import Stack, eigenvalues
+from matchproof.theory.sizes import SCALAR, Size
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Problem:
         self.demands = [d for d in (*assumed, *contrary) if d is not self.aim and not _absorbed(d, kinds)]
         self.is_thin = self.has_equations or "orthonormal" in kinds.values()
         self._solutions: list[Solution] = []
-        ranked = any(node.op in ("rank", "pinv", "covers", "limit") for node in claim.nodes)
+        ranked = any(hints_of(node.op).reads_rank or node.op == "limit" for node in claim.nodes)
         largest = max(sizes.values(), default=1)
         style = Style(
             rng,
@@ -140,7 +142,7 @@ class Problem:
         return self._read(self.values(points), len(points), gauge, self._measure if aimed else None)
 
     def read_at(self, values: dict[str, Stack]) -> Reading:
-        """At one point that is given by its values, on a chart or not. The margin is near zero at any tie."""
+        """The reading at one point given by its values, on a chart or not. The margin is near zero at any tie."""
         return self._read(
             self._solved({name: value[None] for name, value in values.items()}), 1, Gauge(self._whitened), "bound"
         )
@@ -159,11 +161,11 @@ class Problem:
 
 
 def _rotated(claim: Claim, kinds: dict[str, str], rng: np.random.Generator) -> dict[str, int]:
-    """If the claim is the same in every orthonormal basis, one is chosen that makes some variables sparse.
+    """The variables that a choice of orthonormal basis makes sparse, if the claim is the same in every one.
 
     That is a diagonal matrix, marked 1, or else vectors of which the k-th, marked k, has only k entries.
     """
-    if any(node.op in ("entry", "diag", "basis", "sum") for node in claim.nodes):
+    if any(hints_of(node.op).reads_coordinates or node.op in ("basis", "sum") for node in claim.nodes):
         return {}
     chosen, vectors, used = dict[str, int](), Counter[Size](), set[Size]()
     assumed = frozenset[str]().union(*(condition.free for condition in claim.assumptions))
@@ -181,7 +183,7 @@ def _rotated(claim: Claim, kinds: dict[str, str], rng: np.random.Generator) -> d
 
 
 def _constraints(at: Floats, demand: Demand, gauge: Gauge) -> list[tuple[Stack, float]]:
-    """Each comes with its ceiling, which is zero for an equation."""
+    """The constraints of a demand, each with its ceiling, which is zero for an equation."""
     node = demand.node
     if demand.is_equation:
         return [(gauge.residual(at, node), 0)]
@@ -192,14 +194,14 @@ def _constraints(at: Floats, demand: Demand, gauge: Gauge) -> list[tuple[Stack, 
 
 
 def _by_point(stack: Stack, count: int) -> Stack:
-    """One row for each point."""
+    """The stack with one row for each point."""
     if stack.ndim < 3 or stack.shape[-3] != count:
         return np.broadcast_to(stack.reshape(1, -1), (count, stack.size))
     return stack.swapaxes(0, -3).reshape(count, -1)
 
 
 def _absorbed(demand: Demand, kinds: dict[str, str]) -> bool:
-    """If the demand says only that a variable is positive or symmetric, narrows its kind so that its chart meets it."""
+    """Whether the demand only makes a variable positive or symmetric. If so, narrows its kind for its chart."""
     node, relation = demand.node, demand.relation
     if relation in ORDERS:
         high, low = node.args if ">" in relation else node.args[::-1]

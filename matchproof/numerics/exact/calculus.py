@@ -1,18 +1,12 @@
 """Exact limits and derivatives."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from matchproof.numerics.exact.field import Matrix, Number, Undecided, Undefined, filled, mapped
 from matchproof.numerics.exact.polynomial import Polynomial, terms_of
+from matchproof.numerics.exact.scope import Scope
 from matchproof.theory.language.tree import Expr
 
-if TYPE_CHECKING:
-    from matchproof.numerics.exact.evaluator import Evaluator
 
-
-def value(at: Evaluator, node: Expr) -> Matrix:
+def value(at: Scope, node: Expr) -> Matrix:
     body, name, before = node.args[0], node.value.name, at.meter.spent
     if node.op == "diff":
         result = _derivative(at, body, name)
@@ -24,7 +18,7 @@ def value(at: Evaluator, node: Expr) -> Matrix:
     return result
 
 
-def _limit(at: Evaluator, matrix: Matrix) -> Matrix:
+def _limit(at: Scope, matrix: Matrix) -> Matrix:
     def of_entry(x: Number) -> Number:
         if not isinstance(x, Polynomial):
             return at.field.limit(x)
@@ -37,7 +31,7 @@ def _limit(at: Evaluator, matrix: Matrix) -> Matrix:
     return mapped(of_entry, matrix)
 
 
-def _derivative(at: Evaluator, body: Expr, name: str) -> Matrix:
+def _derivative(at: Scope, body: Expr, name: str) -> Matrix:
     """The definition itself: both one-sided difference quotients must have one finite limit."""
     centre, field, sides = at.value(body), at.field, []
     for direction in (1, -1):

@@ -11,7 +11,7 @@ Compact = Mapping[str, Any]
 
 
 def written(rows: Sequence[Sequence[str]], shape: Sequence[int]) -> dict[str, Any]:
-    """From the first rows and columns, of which the last few must already repeat."""
+    """The stored form of a value, from its first rows and columns, of which the last few must already repeat."""
     kept, diagonal = [list(row) for row in rows], {}
     is_square = len(shape) == 2 and shape[0] == shape[1] and len(kept) == len(kept[0])
     if is_square and kept[-1][-1] != kept[-1][-2]:

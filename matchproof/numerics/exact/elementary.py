@@ -126,7 +126,7 @@ def terms_of(x: Number) -> dict[Monomial, fmpq]:
 
 
 def total(parts: Iterable[Number]) -> Number:
-    """A rational sum is an fmpq."""
+    """The sum of the terms, as an fmpq if it is rational."""
     terms: dict[Monomial, fmpq] = {}
     for part in parts:
         for monomial, c in terms_of(part).items():
@@ -211,7 +211,7 @@ def _as_polynomial(x: Elementary) -> tuple[fmpq, list[tuple[Elementary, int]]]:
 
 
 def reciprocal(x: Number) -> Number:
-    """For x that is not zero."""
+    """1/x, for x that is not zero."""
     scale, powers, sums = factored(x)
     inverses = ((Atom(Kind.INVERSE, part), Fraction(multiplicity)) for part, multiplicity in sums)
     return _product(((atom, -exponent) for atom, exponent in powers.items()), inverses, 1 / scale)

@@ -47,7 +47,7 @@ def det(field: Field, matrix: Matrix) -> Number:
 
 
 def _expanded_det(matrix: Matrix) -> Number:
-    """Laplace's expansion needs no division."""
+    """The determinant by Laplace's expansion, which needs no division."""
     if len(matrix) == 1:
         return matrix[0, 0]
     terms = [entry * _expanded_det(np.delete(matrix[1:], j, axis=1)) for j, entry in enumerate(matrix[0])]
@@ -63,7 +63,7 @@ def inv(field: Field, matrix: Matrix) -> Matrix:
 
 
 def pinv(field: Field, matrix: Matrix, weights: tuple[Matrix, Matrix] | None = None) -> Matrix:
-    """With M = CF of full rank factors, M⁺ = F*(C*MF*)⁻¹C*.
+    """The pseudo-inverse. With M = CF of full rank factors, M⁺ = F*(C*MF*)⁻¹C*.
 
     The adjoints are transposes, unless `weights` gives the squared lengths of the bases of rows and of columns.
     """
@@ -77,7 +77,7 @@ def pinv(field: Field, matrix: Matrix, weights: tuple[Matrix, Matrix] | None = N
 
 
 def is_positive(field: Field, matrix: Matrix, *, strictly: bool) -> bool:
-    """Symmetric, with no negative pivot. A zero pivot is allowed only in a zero row."""
+    """Whether the matrix is symmetric with no negative pivot. A zero pivot is allowed only in a zero row."""
     n = len(matrix)
     rows = [list(map(known, row)) for row in matrix]
     if any(field.sign(rows[i][j] - rows[j][i]) for i in range(n) for j in range(i)):

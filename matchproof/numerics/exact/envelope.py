@@ -37,7 +37,7 @@ class Envelope:
 
     @property
     def rate(self) -> tuple[float, float, Fraction]:
-        """Orders envelopes by their growth. It serves only to choose between two that both hold."""
+        """A key that orders envelopes by growth. It serves only to choose between two that both hold."""
         return float(self.square), float(self.linear), max(self.powers, default=Fraction(-1))
 
     def _joined(self, other: Envelope, join: Callable[[arb, arb], arb]) -> Envelope:
@@ -58,7 +58,7 @@ class Envelope:
         return Envelope.of(terms, self.linear + other.linear, self.square + other.square)
 
     def __pow__(self, exponent: Fraction) -> Envelope:
-        """For p > 0. A sum of n terms has (Σ a)ᵖ ≤ max(1, nᵖ⁻¹)·Σ aᵖ."""
+        """A bound on its power p > 0. A sum of n terms has (Σ a)ᵖ ≤ max(1, nᵖ⁻¹)·Σ aᵖ."""
         p = arb(to_flint(exponent))
         gain = arb(max(len(self.powers), 1)) ** (p - 1) if exponent > 1 else 1
         terms = ((k * exponent, gain * c.upper() ** p) for k, c in self.powers.items())
@@ -91,7 +91,7 @@ class Envelope:
 
     @property
     def is_integrable(self) -> bool:
-        """Against the normal density, in any dimension."""
+        """Whether it has a mean under the normal density, in any dimension."""
         return not self or (bool(2 * self.square < 1) and self.at(1).is_finite())
 
     def tail(self, r: int) -> arb | None:

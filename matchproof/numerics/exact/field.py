@@ -37,7 +37,7 @@ def unknown_operator(op: str) -> Undecided:
 class Field(ABC):
     @abstractmethod
     def number(self, value: Any) -> Number:
-        """From an int, a Fraction, a ball or a SymPy constant."""
+        """The number of this field that an int, a Fraction, a ball or a SymPy constant stands for."""
 
     @abstractmethod
     def sign(self, x: Number) -> int:
@@ -45,7 +45,7 @@ class Field(ABC):
 
     @abstractmethod
     def power(self, base: Number, exponent: Number) -> Number:
-        """For a positive base."""
+        """The power of a positive base."""
 
     @abstractmethod
     def integer(self, x: Number) -> int | None:
@@ -56,7 +56,7 @@ class Field(ABC):
 
     @abstractmethod
     def log(self, x: Number) -> Number:
-        """For positive x."""
+        """The logarithm of a positive x."""
 
     def larger(self, a: Number, b: Number) -> Number:
         return b if self.sign(b - a) > 0 else a
@@ -65,7 +65,7 @@ class Field(ABC):
         return -x if self.sign(x) < 0 else x
 
     def root(self, base: Number, exponent: Number) -> Number:
-        """For a positive exponent that is no integer."""
+        """The power with a positive exponent that is no integer."""
         sign = self.sign(base)
         if sign < 0:
             raise Undefined(NEGATIVE_BASE)

@@ -100,7 +100,7 @@ class Integrand:
 
 
 def _entire(function: Callable[..., acb]) -> Rule:
-    """Entire or meromorphic: at a pole its ball is infinite anyway."""
+    """The rule of an entire or meromorphic function: at a pole its ball is infinite anyway."""
     return lambda *values, analytic: function(*values)
 
 
@@ -179,7 +179,7 @@ def in_order(f: Integrand) -> list[Integrand]:
 
 
 def value(steps: list[Integrand], z: acb, analytic: bool) -> acb:
-    """That of the last step, with z for the variable."""
+    """The value of the last step, with z for the variable."""
     values: dict[Integrand, acb] = {}
     for step in steps:
         values[step] = step.rule(*(values[part] for part in step.parts), analytic=analytic) if step.rule else z

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
-from typing import TYPE_CHECKING
 
 from flint import fmpq
 
@@ -25,17 +24,16 @@ from matchproof.numerics.exact.field import (
 )
 from matchproof.numerics.exact.integrand import Integrand, Integrands
 from matchproof.numerics.exact.polynomial import Monomial, Polynomial, terms_of
+from matchproof.numerics.exact.scope import Scope
 from matchproof.numerics.exact.sweep import Sweep
-from matchproof.theory.language.tree import LAWS, Expr, order_of_mean
-
-if TYPE_CHECKING:
-    from matchproof.numerics.exact.evaluator import Evaluator
+from matchproof.theory.language.tree import LAWS, Expr
+from matchproof.theory.operators.degrees import order_of_mean
 
 # Along how many coordinates, and beside how many places on each, a mean is tested for divergence.
 MAX_DIRECTIONS, MAX_PLACES = 3, 12
 
 
-def parameters(at: Evaluator, law: Expr) -> list[Matrix]:
+def parameters(at: Scope, law: Expr) -> list[Matrix]:
     """The mean and covariance of a normal law; nothing for a Haar law."""
     if law.op not in LAWS:
         raise Undecided(f"the law '{law.op}' is not evaluated here")
@@ -45,7 +43,7 @@ def parameters(at: Evaluator, law: Expr) -> list[Matrix]:
     return values
 
 
-def mean(at: Evaluator, node: Expr) -> Matrix:
+def mean(at: Scope, node: Expr) -> Matrix:
     given = [parameters(at, law) for law in node.args[1:]]
     try:
         return of_polynomial(at, node, given)
@@ -56,20 +54,20 @@ def mean(at: Evaluator, node: Expr) -> Matrix:
     return _Normals.of(at, node, given).mean()
 
 
-def of_polynomial(at: Evaluator, node: Expr, given: Sequence[list[Matrix]]) -> Matrix:
-    """`given` holds the parameters of each law."""
+def of_polynomial(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> Matrix:
+    """The mean of a polynomial, from moments. `given` holds the parameters of each law."""
     body, laws = node.args[0], {law.value.name: (law, values) for law, values in zip(node.args[1:], given, strict=True)}
-    memos: dict[str, dict[tuple[int, ...], Number]] = {name: {(): at.field.number(1)} for name in laws}
+    memos: dict[str, dict[tuple[int, ...], Number]] = {name: {(): at.number(1)} for name in laws}
 
     def moment(name: str, monomial: Monomial) -> Number:
         entries = tuple((i, j) for depth, owner, i, j in monomial if (depth, owner) == (at.depth, name))
         law, values = laws[name]
         if law.op == "normal":
             return moments.gaussian(tuple(i for i, _ in entries), values[0], values[1], memos[name])
-        return at.field.number(moments.haar(entries, at.dims(law.dims)[0]) if entries else 1)
+        return at.number(moments.haar(entries, at.dims(law.dims)[0]) if entries else 1)
 
     def integrate(x: Number) -> Number:
-        total = at.field.number(0)
+        total = at.number(0)
         at.meter.spent += 3 * len(terms_of(x))
         for monomial, term in terms_of(x).items():
             for name in laws:
@@ -85,21 +83,21 @@ def of_polynomial(at: Evaluator, node: Expr, given: Sequence[list[Matrix]]) -> M
 class _Normals:
     """The normal laws of a mean, as centre + Σ uₖ·directionₖ with independent scalars uₖ ~ N(0, varianceₖ > 0)."""
 
-    at: Evaluator
+    at: Scope
     node: Expr
     centres: dict[str, Matrix]
     coordinates: list[tuple[str, Matrix, Number]]
 
     @staticmethod
-    def of(at: Evaluator, node: Expr, given: Sequence[list[Matrix]]) -> _Normals:
-        """C = Σ variance·direction·directionᵀ, by elimination. In a semidefinite matrix a zero pivot has a zero row."""
+    def of(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> _Normals:
+        """The coordinates of the laws, by elimination of each covariance, where a zero pivot has a zero row."""
         centres, coordinates = {}, []
         for law, values in zip(node.args[1:], given, strict=True):
             if law.op == "normal":
                 centres[law.value.name], rest = values
                 for k in range(len(rest)):
                     if at.sign(variance := rest[k, k]):
-                        direction = rest[:, [k]] * filled(1, 1, at.field.number(1) / variance)
+                        direction = rest[:, [k]] * filled(1, 1, at.number(1) / variance)
                         coordinates.append((law.value.name, direction, variance))
                         rest = rest - direction * rest[[k]]
         return _Normals(at, node, centres, coordinates)
@@ -108,9 +106,7 @@ class _Normals:
     def _frames(self) -> list[Expr]:
         return [law for law in self.node.args[1:] if law.op == "haar"]
 
-    def _scope(
-        self, u: Sequence[Number], field: Field | None = None, frames: dict[str, Matrix] | None = None
-    ) -> Evaluator:
+    def _scope(self, u: Sequence[Number], field: Field | None = None, frames: dict[str, Matrix] | None = None) -> Scope:
         values = dict(self.centres)
         for (name, direction, _), scalar in zip(self.coordinates, u, strict=True):
             values[name] = values[name] + direction * filled(1, 1, scalar)
@@ -133,10 +129,10 @@ class _Normals:
         if self._frames:
             raise Undecided("a Haar mean that is no polynomial is not integrated")
         spend = at.meter.integrate
-        return mapped(lambda x: at.field.number(integrand.mean(x, spend)) if isinstance(x, Integrand) else x, f)
+        return mapped(lambda x: at.number(integrand.mean(x, spend)) if isinstance(x, Integrand) else x, f)
 
     def _integrand(self) -> Matrix:
-        field, half = self.at.field, self.at.field.number(Fraction(1, 2))
+        field, half = self.at.field, self.at.number(Fraction(1, 2))
         u = [Integrand.variable() * field.power(variance, half) for _, _, variance in self.coordinates]
         frames = {
             law.value.name: mapped(lambda _: Integrand.bounded(), filled(*self.at.dims(law.dims), None))
@@ -149,9 +145,9 @@ class _Normals:
         finally:
             meter.integrate(20 * (meter.spent - before + len(u) ** 2))
 
-    def _along(self, k: int, value: Number, field: Field | None = None) -> Evaluator:
+    def _along(self, k: int, value: Number, field: Field | None = None) -> Scope:
         """The scope in which coordinate k has this value, and the others are unknowns."""
-        one = self.at.field.number(1)
+        one = self.at.number(1)
         others = (Polynomial({((self.at.depth, "", j, 0),): one}) for j in range(len(self.coordinates)))
         return self._scope([value if j == k else other for j, other in enumerate(others)], field)
 
@@ -188,7 +184,7 @@ class _Normals:
         return places[:MAX_PLACES]
 
 
-def _coefficients(at: Evaluator, body: Expr) -> Iterator[Number]:
+def _coefficients(at: Scope, body: Expr) -> Iterator[Number]:
     for part in body.walk():
         if part.free <= at.values.keys():
             with suppress(Undecided, Undefined):

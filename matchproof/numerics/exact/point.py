@@ -8,14 +8,19 @@ from enum import Enum
 from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
+
 from matchproof.numerics.exact import compact
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.draws import eye
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Field, Matrix, NeedsSymbols, Undecided, Undefined, Unsettled, mapped
 from matchproof.numerics.exact.rational import RationalField, precise
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
 from matchproof.numerics.exact.window import SPECIAL, WINDOW, Window
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr, Shape, Variable
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.sizes import Shape, extent
 
 # The work of an operation on symbols, and of a term of an expansion.
 SYMBOLIC_COST, TERM_COST = 20, 3
@@ -37,8 +42,7 @@ class Point:
         return replace(self, values=self.values | {name: value})
 
     def extent(self, shape: Shape) -> tuple[int, int]:
-        rows, columns = (self.sizes[size] if isinstance(size, str) else size for size in shape)
-        return rows, columns
+        return extent(shape, self.sizes)
 
     def held(self, shape: Shape) -> tuple[int, int]:
         """The dimensions of the array that holds a value of this shape."""
@@ -46,6 +50,18 @@ class Point:
 
     def dims(self, variable: Variable) -> tuple[int, int]:
         return self.held(variable.shape)
+
+    def without(self, claim: Claim, size: str, k: int) -> Point:
+        """The point with coordinate k of one size deleted. Along a sum or product of sizes, the last ones go."""
+        smaller = Point(self.sizes | {size: self.sizes[size] - 1}, {})
+        for variable in claim.variables:
+            value, (rows, columns) = self.values[variable.name], smaller.dims(variable)
+            for axis in (0, 1):
+                value = np.delete(value, k, axis) if variable.shape[axis] == size else value
+            value = value[:rows, :columns]
+            is_lost = variable.kind == "index" and not any(value.flat)
+            smaller.values[variable.name] = eye(rows)[:, :1] if is_lost else value
+        return smaller
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -56,7 +72,7 @@ class Point:
         return all(isinstance(x, Fraction) for value in self.values.values() for x in value.flat)
 
     def is_sound(self, claim: Claim) -> bool:
-        """Arrays broadcast, so a value of the wrong shape could otherwise pass for a counterexample."""
+        """Whether each value has its shape. Arrays broadcast, so a wrong one could pass for a counterexample."""
         return all(self.values[v.name].shape == self.dims(v) for v in claim.variables)
 
     def evaluator(self, field: Field, meter: Meter) -> Evaluator:
@@ -86,11 +102,10 @@ class LargePoint(Point):
     _evaluates = Window
 
     def held(self, shape: Shape) -> tuple[int, int]:
-        rows, columns = (min(self.sizes[size], WINDOW) if isinstance(size, str) else size for size in shape)
-        return rows, columns
+        return extent(shape, {name: min(n, WINDOW) for name, n in self.sizes.items()})
 
     def is_sound(self, claim: Claim) -> bool:
-        """Each value must also be unchanged when the coordinates of one size, past the special ones, are permuted."""
+        """Whether also each value stays when the coordinates of one size, past the special ones, are permuted."""
         special, rest = [*range(SPECIAL)], [*range(SPECIAL, WINDOW)]
         # These two generate every permutation.
         orders = ([*special, rest[1], rest[0], *rest[2:]], [*special, *rest[1:], rest[0]])
@@ -134,7 +149,7 @@ class Outcome:
 
 
 def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T:
-    """Asks with the fast numbers, then with symbols if they do not settle it."""
+    """The answer to a question: in the fast numbers, or in symbols if they do not settle it."""
     with precise():
         try:
             return question(point.evaluator(RationalField(), meter))
@@ -147,7 +162,7 @@ def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T
 
 
 def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter: Meter) -> Outcome:
-    """Conditions go in order and stop early. With no `show`, meeting them all is HOLDS."""
+    """What a claim does at the point. Conditions go in order and stop early; with no `show`, meeting all is HOLDS."""
     met = 0
 
     def question(at: Evaluator) -> Status:

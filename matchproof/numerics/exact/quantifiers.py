@@ -4,12 +4,9 @@
 which is undefined only if that is so of every value.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,18 +22,16 @@ from matchproof.numerics.exact.field import (
     mapped,
 )
 from matchproof.numerics.exact.polynomial import Monomial, Unknown, terms_of
+from matchproof.numerics.exact.scope import Scope
 from matchproof.numerics.exact.sweep import Sweep
 from matchproof.theory.language.tree import BINDERS, Expr, Variable, type_conditions
-
-if TYPE_CHECKING:
-    from matchproof.numerics.exact.evaluator import Evaluator
 
 INSTANCES = 12
 # The types whose values form a linear space.
 _LINEAR = ("real", "vector", "matrix", "symmetric")
 
 
-def holds(at: Evaluator, node: Expr) -> bool:
+def holds(at: Scope, node: Expr) -> bool:
     variable, body, universal = node.value, node.args[0], node.op == "forall"
     if variable.kind == "index":
         return _in_every_case(at.cases(variable), body, universal)
@@ -68,7 +63,7 @@ def holds(at: Evaluator, node: Expr) -> bool:
     raise (NeedsSymbols if needs_symbols else Unsettled)(f"'{node.op}' over {variable.name} could not be settled")
 
 
-def _in_every_case(cases: Iterable[Evaluator], body: Expr, universal: bool) -> bool:
+def _in_every_case(cases: Iterable[Scope], body: Expr, universal: bool) -> bool:
     """The cases are all that there are. One that settles the quantifier does so whatever the others are."""
     doubt, gap, is_defined = None, None, False
     for case in cases:
@@ -89,9 +84,9 @@ def _in_every_case(cases: Iterable[Evaluator], body: Expr, universal: bool) -> b
     return universal
 
 
-def _swept(at: Evaluator, variable: Variable) -> Iterator[Evaluator]:
+def _swept(at: Scope, variable: Variable) -> Iterator[Scope]:
     if variable.kind == "psd":
-        yield at.binding({variable.name: filled(1, 1, at.field.number(0))})
+        yield at.binding({variable.name: filled(1, 1, at.number(0))})
     sweep = Sweep(at.field, at.depth, positive=variable.kind not in _LINEAR)
     for _ in sweep:
         at.meter.spent += 30
@@ -107,7 +102,7 @@ def _always_read(node: Expr, name: str) -> Iterator[Expr]:
             yield from _always_read(arg, name)
 
 
-def _identically(at: Evaluator, node: Expr, truth: bool) -> bool:
+def _identically(at: Scope, node: Expr, truth: bool) -> bool:
     """Whether the condition certainly has this truth value, whatever the unknowns are."""
     if node.op == "not":
         return _identically(at, node.args[0], not truth)
@@ -128,7 +123,7 @@ def _identically(at: Evaluator, node: Expr, truth: bool) -> bool:
 
 
 def _polynomials(
-    at: Evaluator, variable: Variable, sides: tuple[Expr, ...], degree: int
+    at: Scope, variable: Variable, sides: tuple[Expr, ...], degree: int
 ) -> tuple[list[dict[Monomial, Number]], list[Unknown]] | None:
     """The entries of one side less the other, and their unknowns, if they are polynomials of at most this degree."""
     if variable.kind not in _LINEAR:
@@ -143,8 +138,11 @@ def _polynomials(
     return (entries, places) if is_low and all(unknown[0] == at.depth for unknown in places) else None
 
 
-def _by_quadratic_form(at: Evaluator, node: Expr) -> bool | None:
-    """[1, x]ᵀM[1, x] is never negative exactly when M ⪰ 0, and then never zero when its first row adds to the rank."""
+def _by_quadratic_form(at: Scope, node: Expr) -> bool | None:
+    """The truth of a quantified quadratic inequality, or None if it is not one.
+
+    [1, x]ᵀM[1, x] is never negative exactly when M ⪰ 0, and then never zero when its first row adds to the rank.
+    """
     body, universal = node.args[0], node.op == "forall"
     if body.op not in ("<", "<=", ">", ">="):
         return None
@@ -154,7 +152,7 @@ def _by_quadratic_form(at: Evaluator, node: Expr) -> bool | None:
     if (found := _polynomials(at, node.value, sides, 2)) is None:
         return None
     (terms,), places = found
-    form = filled(len(places) + 1, len(places) + 1, at.field.number(0))
+    form = filled(len(places) + 1, len(places) + 1, at.number(0))
     for monomial, coefficient in terms.items():
         i, j = (*(places.index(unknown) + 1 for unknown in monomial), 0, 0)[:2]
         form[i, j] = form[i, j] + coefficient
@@ -165,19 +163,19 @@ def _by_quadratic_form(at: Evaluator, node: Expr) -> bool | None:
     return always == universal
 
 
-def _by_linear_system(at: Evaluator, node: Expr) -> bool | None:
-    """Mx = b has a solution exactly when b is no pivot column of [M, b]."""
+def _by_linear_system(at: Scope, node: Expr) -> bool | None:
+    """The truth of a quantified linear system, or None. Mx = b is solvable when b is no pivot column of [M, b]."""
     body, universal = node.args[0], node.op == "forall"
     if body.op != ("!=" if universal else "==") or (found := _polynomials(at, node.value, body.args, 1)) is None:
         return None
     entries, places = found
     columns = [*((unknown,) for unknown in places), ()]
-    system = np.array([[terms.get(column, at.field.number(0)) for column in columns] for terms in entries], object)
+    system = np.array([[terms.get(column, at.number(0)) for column in columns] for terms in entries], object)
     at.meter.spent += system.size * len(system) // 6
     return (len(places) in elimination.echelon(at.field, system, len(columns))[1]) == universal
 
 
-def _instances(at: Evaluator, variable: Variable, body: Expr) -> Iterator[Matrix]:
+def _instances(at: Scope, variable: Variable, body: Expr) -> Iterator[Matrix]:
     # A witness of an equation is often a value already in play.
     for part in body.walk() if variable.kind != "orthonormal" else ():
         is_term = part.shape == variable.shape and part.op not in ("normal", "haar")
@@ -194,5 +192,5 @@ def _instances(at: Evaluator, variable: Variable, body: Expr) -> Iterator[Matrix
         yield mapped(at.field.number, palette.draw(variable.kind, *at.dims(variable.shape)))
 
 
-def _has_type(at: Evaluator, variable: Variable, value: Matrix) -> bool:
+def _has_type(at: Scope, variable: Variable, value: Matrix) -> bool:
     return all(map(at.binding({variable.name: value}).holds, type_conditions(variable)))

@@ -103,7 +103,7 @@ class RationalField(Field):
         return value if isinstance(value, Germ | fmpq | arb) else self._constant(value)
 
     def _constant(self, value: Any) -> Number:
-        """Of a SymPy constant only the form is read."""
+        """The value of a SymPy constant, of which only the form is read."""
         if value.is_Rational:
             return fmpq(int(value.p), int(value.q))
         parts = [self._constant(part) for part in value.args]

@@ -72,7 +72,7 @@ class Expansion:
         return self.field.sign(series.terms[0][1]) if series.terms else 0
 
     def limit(self, powers: Powers, rest: Number) -> Number:
-        """Of a product of atoms and a sum."""
+        """The limit of a product of atoms and a sum."""
         large, constant, _ = self._parts(self._times(self._of_powers(powers), self._of(rest)), diverging=True)
         if large:
             raise Undefined("a limit has no finite value")
@@ -164,7 +164,7 @@ class Expansion:
         return self._sum([*parts, Series((), power.size)])
 
     def _power(self, series: Series, exponent: Fraction) -> Series:
-        """A series that may be zero has only positive whole exponents."""
+        """A power of a series. One that may be zero takes only positive whole exponents."""
         if exponent.denominator == 1 and exponent > 0:
             return reduce(self._times, [series] * int(exponent))
         (scale, c, small), p = self._factored(series), to_flint(exponent)

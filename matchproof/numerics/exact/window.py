@@ -30,7 +30,11 @@ from matchproof.numerics.exact.field import (
 )
 from matchproof.numerics.exact.polynomial import Polynomial
 from matchproof.numerics.exact.rational import Germ
-from matchproof.theory.language.tree import COMPARISONS, CONNECTIVES, Expr, Shape, Size, Variable, order_of_mean
+from matchproof.theory.language.tree import COMPARISONS, CONNECTIVES, Expr, Variable
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.degrees import order_of_mean
+from matchproof.theory.operators.record import Operator
+from matchproof.theory.sizes import CompoundSize, Shape, Size
 
 WINDOW, SPECIAL = 8, 2
 # An entry of a product has a row and a column, and needs a third coordinate that is neither.
@@ -38,12 +42,8 @@ SPARE = 3
 # Up to this degree, one extrapolation makes a central difference exact.
 MAX_ORDER = 5
 MAX_GERM_POWER = 64
-# These act entry by entry, or only through methods that are replaced here. Any other would miss the hidden coordinates.
-_INHERITED = (
-    "number", "size", "var", "eye", "zeros", "basis", "sum", "limit", "diff", "E", "neg", "+", "-", "*", "/", "@", "**",
-    "T", "dot", "outer", "entry", "diag", "norm", "abs", "sqrt", "exp", "log", "min", "max", *COMPARISONS, *CONNECTIVES,
-)  # fmt: skip
-_BY_BLOCKS = ("inv", "pinv", "rank", "det")
+# What is no operator, and acts entry by entry or through methods that are replaced here.
+_INHERITED = ("number", "size", "var", "eye", "zeros", "basis", "sum", "limit", "diff", "E", *COMPARISONS, *CONNECTIVES)
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,9 @@ class Window(Evaluator):
         return inner
 
     def _hidden(self, size: Size) -> int:
+        """How many coordinates along the size are not held."""
+        if isinstance(size, CompoundSize):
+            raise Undecided(f"at large sizes, the size {size} is not evaluated")
         return max(self.sizes[size] - WINDOW, 0) if isinstance(size, str) else 0
 
     def dims(self, shape: Shape) -> tuple[int, int]:
@@ -79,14 +82,14 @@ class Window(Evaluator):
         return [k for k in range(WINDOW) if k not in self.taken]
 
     def cases(self, index: Variable) -> Iterator[Self]:
-        """Over a large size: each special position and, last, one that stands for all the others."""
+        """The scopes of an index. Over a large size: each special position and, last, one for all the others."""
         if not self._hidden(n := index.sizes[0]):
             yield from super().cases(index)
             return
         if len(self._spare) <= SPARE:
             raise Undecided(f"at a large {n}, indices are nested too deeply")
         for k in (*self.taken, self._spare[0]):
-            case = self.binding({index.name: self._unit(WINDOW, k)})
+            case = self.binding({index.name: self.unit(WINDOW, k)})
             case.taken = tuple(sorted({*self.taken, k}))
             yield case
 
@@ -102,9 +105,9 @@ class Window(Evaluator):
         if rows and columns:
             places = [first, second], [second, first]
             total[places] = term(third)[places]
-        return total * filled(1, 1, self.field.number(self._hidden(size)))
+        return total * filled(1, 1, self.number(self._hidden(size)))
 
-    def _total(self, terms: list[Matrix], size: Size, shape: Shape) -> Matrix:
+    def _sum_of_cases(self, terms: list[Matrix], size: Size, shape: Shape) -> Matrix:
         """The sum over a size, from one term for each of its `cases`."""
         if not self._hidden(size):
             return sum(terms[1:], terms[0])
@@ -120,19 +123,19 @@ class Window(Evaluator):
         return sum((*special, *map(term, self._spare)), self._over_hidden(term, size, shape))
 
     def _sum(self, index: Variable, body: Expr) -> Matrix:
-        return self._total([case.value(body) for case in self.cases(index)], index.sizes[0], body.dims)
+        return self._sum_of_cases([case.value(body) for case in self.cases(index)], index.sizes[0], body.dims)
 
-    def _product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
+    def product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
         if not self._hidden(sizes[1]):
             return multiplied(a, b)
         return multiplied(a, b) + self._over_hidden(lambda k: a[:, [k]] * b[[k]], sizes[1], (sizes[0], sizes[2]))
 
-    def _trace(self, diagonal: Matrix, size: Size) -> Number:
-        return diagonal.sum() + (diagonal[self._spare[0]] * self._hidden(size) if self._hidden(size) else 0)
+    def total(self, entries: Matrix, size: Size) -> Number:
+        return entries.sum() + (entries[self._spare[0]] * self._hidden(size) if self._hidden(size) else 0)
 
-    def _sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
-        ones = filled(a.shape[1], 1, self.field.number(1))
-        return self._trace(self._product(a * a, ones, (*shape, 1))[:, 0], shape[0])
+    def sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
+        ones = filled(a.shape[1], 1, self.number(1))
+        return self.total(self.product(a * a, ones, (*shape, 1))[:, 0], shape[0])
 
     def _blocks(self, matrix: Matrix, shape: Shape) -> _Blocks:
         number, (first, second, *_) = self.field.number, self._spare
@@ -149,7 +152,7 @@ class Window(Evaluator):
         core[-1, -1] += scale
         return _Blocks(core, (weights[0], weights[1]), scale, self._hidden(shape[0]) + len(self._spare) - 1)
 
-    def _inverse(self, blocks: _Blocks, core: Matrix, scale: Number, shape: Shape) -> Matrix:
+    def _assembled(self, blocks: _Blocks, core: Matrix, scale: Number, shape: Shape) -> Matrix:
         """The matrix of this shape with this core and scale, whose bases are those of `blocks` exchanged."""
         core = core.copy()
         core[-1, -1] -= scale
@@ -159,40 +162,41 @@ class Window(Evaluator):
             else range(length)
             for size, length in zip(shape, self.dims(shape), strict=True)
         )
-        matrix = (core * mapped(self._reciprocal, blocks.weights[0].T))[np.ix_(*places)]
+        matrix = (core * mapped(self.reciprocal, blocks.weights[0].T))[np.ix_(*places)]
         for k in self._spare if blocks.copies else ():
             matrix[k, k] += scale
         return matrix
 
+    def handles(self, operator: Operator) -> bool:
+        return operator.at_large_sizes
+
     def _compute(self, node: Expr) -> Any:
-        if node.op not in (*_INHERITED, *_BY_BLOCKS, "trace"):
+        if node.op not in _INHERITED and node.op not in OPERATORS:
             raise unknown_operator(node.op)
         return super()._compute(node)
 
-    def _apply(self, node: Expr, *args: Matrix) -> Any:
-        if node.op in _INHERITED:
-            return super()._apply(node, *args)
-        field, shape = self.field, node.args[0].dims
-        if node.op == "trace":
-            return self._trace(args[0].diagonal(), shape[0])
-        blocks = self._blocks(args[0], shape)
-        match node.op:
-            case "inv":
-                scale = elimination.inv(field, filled(1, 1, blocks.scale))[0, 0] if blocks.copies else 0
-                return self._inverse(blocks, elimination.inv(field, blocks.core), scale, node.dims)
-            case "pinv":
-                scale = elimination.pinv(field, filled(1, 1, blocks.scale))[0, 0]
-                return self._inverse(blocks, elimination.pinv(field, blocks.core, blocks.weights), scale, node.dims)
-            case "rank":
-                return field.number(elimination.rank(field, blocks.core) + blocks.copies * abs(self.sign(blocks.scale)))
-            case "det":
-                return elimination.det(field, blocks.core) * self._power(blocks.scale, field.number(blocks.copies))
-        raise unknown_operator(node.op)
+    def inverse(self, a: Matrix, shape: Shape) -> Matrix:
+        blocks = self._blocks(a, shape)
+        scale = elimination.inv(self.field, filled(1, 1, blocks.scale))[0, 0] if blocks.copies else 0
+        return self._assembled(blocks, elimination.inv(self.field, blocks.core), scale, shape)
 
-    def _integer_power(self, base: Number, k: int) -> Number:
+    def pseudo_inverse(self, a: Matrix, shape: Shape) -> Matrix:
+        blocks = self._blocks(a, shape)
+        scale = elimination.pinv(self.field, filled(1, 1, blocks.scale))[0, 0]
+        return self._assembled(blocks, elimination.pinv(self.field, blocks.core, blocks.weights), scale, shape[::-1])
+
+    def determinant(self, a: Matrix, shape: Shape) -> Number:
+        blocks = self._blocks(a, shape)
+        return elimination.det(self.field, blocks.core) * self.power(blocks.scale, self.number(blocks.copies))
+
+    def rank(self, a: Matrix, shape: Shape) -> Number:
+        blocks = self._blocks(a, shape)
+        return self.number(elimination.rank(self.field, blocks.core) + blocks.copies * abs(self.sign(blocks.scale)))
+
+    def integer_power(self, base: Number, k: int) -> Number:
         if isinstance(base, Germ | Polynomial) and k > MAX_GERM_POWER:
             raise Undecided("a power is too large to hold exactly")
-        return super()._integer_power(base, k)
+        return super().integer_power(base, k)
 
     def holds(self, node: Expr) -> bool:
         if node.op in ("forall", "exists"):
@@ -201,14 +205,9 @@ class Window(Evaluator):
                     raise Undecided(f"at large sizes, '{part.op}' over {part.value.name} is not evaluated")
         if node.op in (*_INHERITED, "forall", "exists"):
             return super().holds(node)
-        if node.op not in ("is_psd", "is_pd", "covers"):
+        if node.op not in ("is_psd", "is_pd"):
             raise unknown_operator(node.op)
-        a, *others = (self._blocks(self.value(arg), arg.dims) for arg in node.args)
-        if node.op == "covers":
-            (s,) = others
-            within = all(j < a.core.shape[1] for j in self._pivots(np.hstack([a.core, s.core])))
-            return within and (not self.sign(s.scale) or bool(self.sign(a.scale)))
-        strictly = node.op == "is_pd"
+        a, strictly = self._blocks(self.value(node.args[0]), node.args[0].dims), node.op == "is_pd"
         is_positive = self.is_positive(a.core * a.weights[0], strictly=strictly)
         return is_positive and (not a.copies or self.sign(a.scale) >= strictly)
 
@@ -225,7 +224,7 @@ class Window(Evaluator):
         return self._paired(node, given, ())
 
     def _paired(self, node: Expr, given: dict[str, tuple[Any, ...]], steps: tuple[tuple[str, Matrix], ...]) -> Matrix:
-        """E f = Σₖ (Δᵏf)(mean)/(2ᵏ k!), where Δ sums over i the derivative along eᵢ and Ceᵢ.
+        """The mean, as E f = Σₖ (Δᵏf)(mean)/(2ᵏ k!), where Δ sums over i the derivative along eᵢ and Ceᵢ.
 
         `given` holds each law with its mean and covariance, and `steps` the directions taken so far.
         """
@@ -237,19 +236,19 @@ class Window(Evaluator):
                 values = {name: centre for name, (_, centre, _) in given.items()}
                 for sign, (name, direction) in zip(signs, steps, strict=True):
                     values[name] = values[name] + direction * sign
-                weight = self.field.number(Fraction(1, prod(2 * sign for sign in signs)))
+                weight = self.number(Fraction(1, prod(2 * sign for sign in signs)))
                 terms.append(self.binding(values).value(node.args[0]) * filled(1, 1, weight))
             return sum(terms[1:], terms[0])
 
         total, goes_on = difference(1), len(steps) + 2 <= order_of_mean(node)
         if steps and goes_on:
-            total = (total * 4 - difference(2)) * filled(1, 1, self.field.number(Fraction(1, 3)))
+            total = (total * 4 - difference(2)) * filled(1, 1, self.number(Fraction(1, 3)))
         for name, (law, _, covariance) in given.items() if goes_on else ():
             terms = []
             for case in self.cases(Variable("", "index", law.value.sizes)):
                 unit = case.values[""]
-                pair = (name, unit), (name, covariance[:, [self._position(unit)]])
+                pair = (name, unit), (name, covariance[:, [self.position(unit)]])
                 terms.append(case._paired(node, given, steps + pair))
-            share = filled(1, 1, self.field.number(Fraction(1, len(steps) + 2)))
-            total = total + self._total(terms, law.dims[0], node.dims) * share
+            share = filled(1, 1, self.number(Fraction(1, len(steps) + 2)))
+            total = total + self._sum_of_cases(terms, law.dims[0], node.dims) * share
         return total

@@ -28,7 +28,7 @@ class Format:
 
 
 def read_array(value: Any) -> tuple[Doubles, int]:
-    """Raises TypeError or ValueError unless the value is made of real numbers."""
+    """The value as doubles, and its precision. Raises TypeError or ValueError unless it is real numbers."""
     array = np.asarray(value)
     if array.dtype.kind == "c" and not array.imag.any():
         array = array.real

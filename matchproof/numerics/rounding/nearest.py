@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import Doubles, Format
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import Expr
@@ -62,7 +62,7 @@ def representable(claim: Claim, point: Point, form: Format, meter: Meter, *, ext
     for trial in [_rounded(_dyadic(claim, point), form), rounded] if point.is_rational else [rounded]:
         if within(trial, span) and meets(claim.conditions, trial):
             return trial
-    open_ended = tuple(c for c in claim.conditions if not any(node.op == "==" for node in c.walk()))
+    open_ended = tuple(c for c in claim.conditions if not any(node.written.op == "==" for node in c.walk()))
     return point if meets(claim.conditions, point) and meets(open_ended, rounded) else None
 
 

@@ -6,19 +6,20 @@ from functools import lru_cache
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from matchproof.numerics.exact import elimination
 from matchproof.numerics.exact.draws import Palette, eye
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
-from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped, multiplied
+from matchproof.numerics.exact.evaluator import Evaluator
+from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.polynomial import terms_of
 from matchproof.numerics.exact.rational import RationalField
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable
+from matchproof.theory.operators import OPERATORS
 from matchproof.theory.rationals import to_fraction
 
 MAX_UNKNOWNS = 40
-_AFFINE = ("+", "-", "neg", "T", "trace", "diag", "sum", "==", "forall", "is_psd", "is_pd", "limit")
+_AFFINE = ("sum", "==", "forall", "is_psd", "is_pd", "limit")
 
 
 @lru_cache(maxsize=4096)
@@ -27,11 +28,12 @@ def degree(node: Expr, name: str) -> int:
     if name not in node.free or node.op == "var":
         return int(name in node.free)
     degrees = [degree(arg, name) for arg in node.args]
-    if node.op in ("*", "@", "dot", "outer", "entry"):
+    linearity = OPERATORS[node.op].linearity if node.op in OPERATORS else None
+    if linearity == "multilinear":
         return min(sum(degrees), 2)
-    if node.op in ("/", "covers"):
-        return 2 if degrees[node.op == "/"] else 1
-    return max(degrees) if node.op in _AFFINE else 2
+    if node.op == "/":
+        return 2 if degrees[1] else degrees[0]
+    return max(degrees) if linearity or node.op in _AFFINE else 2
 
 
 def _residuals(at: Evaluator, node: Expr, slack: dict[Expr, Matrix], palette: Palette | None) -> list[object]:
@@ -43,10 +45,6 @@ def _residuals(at: Evaluator, node: Expr, slack: dict[Expr, Matrix], palette: Pa
             return [entry for case in at.cases(node.value) for entry in _residuals(case, node.args[0], slack, palette)]
         case "forall" if node.args[0].op in ("==", "forall"):
             return _residuals(at.generic(node.value), node.args[0], slack, None)
-        case "covers":
-            a, s = map(at.value, node.args)
-            at.meter.spent += 2 * a.size
-            return list((multiplied(a, multiplied(elimination.pinv(at.field, a), s)) - s).flat)
         case "is_psd" | "is_pd" if palette:
             matrix = at.value(node.args[0])
             if node not in slack:
@@ -58,12 +56,12 @@ def _residuals(at: Evaluator, node: Expr, slack: dict[Expr, Matrix], palette: Pa
 def solutions(
     point: Point, variable: Variable, conditions: tuple[Expr, ...], palette: Palette, meter: Meter
 ) -> Iterator[Matrix]:
-    """Solves the conditions so far that are affine in the variable."""
+    """Values of the variable that meet those conditions so far that are affine in it."""
     value, failing = point.values[variable.name], conditions[-1]
     basis = lines.coordinates(variable, *value.shape)
     slack: dict[Expr, Matrix] = {}
-    if failing.op == "covers" and variable.name in failing.args[0].free:
-        yield from _widened(point, variable, failing, meter)
+    if failing.written.op == "covers" and variable.name in failing.written.args[0].free:
+        yield from _widened(point, variable, failing.written, meter)
     if degree(failing, variable.name) != 1:
         return
 
@@ -98,7 +96,7 @@ def solutions(
 
 
 def _widened(point: Point, variable: Variable, covers: Expr, meter: Meter) -> Iterator[Matrix]:
-    """A + SSᵀ covers S when A is positive semidefinite."""
+    """The value A + SSᵀ, which covers S when A is positive semidefinite."""
     value, s = point.values[variable.name], rational_value(point, covers.args[1], meter)
     if s is not None and value.shape == (len(s), len(s)):
         yield value + s @ s.T

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from matchproof.numerics.exact.draws import Palette
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status, judge
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
 from matchproof.numerics.search.findings import Findings
 from matchproof.numerics.search.ladder import Ladder
@@ -32,7 +32,7 @@ class Hunt:
         self._sampler, self._choose = Sampler(claim), random.Random(seed).randrange
         self._seen: dict[tuple[Any, ...], Outcome] = {}
         self._schedule = Schedule(opened(claim), self._sampler.mentioned)
-        self._has_equations = bool(pinned(claim.assumptions)) or any(node.op == "covers" for node in claim.nodes)
+        self._has_equations = bool(pinned(claim.assumptions)) or any(n.written.op == "covers" for n in claim.nodes)
         self._is_thin = self._has_equations or any(node.op == "rank" for node in claim.nodes)
         self._ladder, self._lined = Ladder(claim, seed, self._sampler.landmarks), 0
         self._movable = lines.movable(claim.variables)

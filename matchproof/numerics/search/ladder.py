@@ -10,7 +10,6 @@ from math import isqrt
 
 from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.draws import exact
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,
     LARGEST_WRITTEN_SIZE,
@@ -19,6 +18,7 @@ from matchproof.numerics.exact.point import (
     Status,
     judge,
 )
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.window import WINDOW
 from matchproof.numerics.search.shrink import complexity
 from matchproof.numerics.search.simple import Recipe, patterns
@@ -40,7 +40,8 @@ class Ladder:
         equations = (node for condition in claim.assumptions for node in condition.walk() if node.op == "==")
         sides = (side.constant for node in equations for side in node.args if side.constant)
         scaled = {n for c in sides if (n := abs(c.numerator) * c.denominator * RUNGS[1]) <= LARGEST_SIZE}
-        self.rungs = list(dict.fromkeys([*RUNGS, *sorted(near)[-4:], *sorted(scaled)[:2]])) * bool(claim.sizes)
+        is_climbable = bool(claim.sizes) and not claim.compound_sizes
+        self.rungs = list(dict.fromkeys([*RUNGS, *sorted(near)[-4:], *sorted(scaled)[:2]])) * is_climbable
         self._choose, self._counts = random.Random(seed).randrange, Counter[tuple[int, Status]]()
         self._seen: set[Hashable] = set()
         self._idle = 0
@@ -65,7 +66,7 @@ class Ladder:
             self.rungs.remove(n)
 
     def shrunk(self, point: Point) -> Point:
-        """Any point that was not found here stays as it is."""
+        """The least point like this one. A point that was not found here stays as it is."""
         return _shrunk(point, *self._origins[point]) if point in self._origins else point
 
 

@@ -10,10 +10,11 @@ from typing import Any
 from flint import fmpq_poly
 
 from matchproof.numerics.exact.draws import Palette, exact
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled, mapped
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.rational import RationalField, precise
+from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.tree import CONNECTIVES, SYMMETRIC_TYPES, Expr, Variable
 from matchproof.theory.rationals import simplest, to_fraction
 

@@ -5,11 +5,12 @@ from fractions import Fraction
 from itertools import product
 
 from matchproof.numerics.exact.draws import Choose, Palette
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import LARGEST_WRITTEN_SIZE, Point, Status, outcome
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.ties import Ties
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.sizes import length
 
 LARGEST_DRAWN_SIZE = 8
 LARGEST_SOLVED_SIZE = 4
@@ -32,7 +33,7 @@ class Sampler:
         return Palette(choose, self.landmarks)
 
     def sizes(self, palette: Palette, largest: int, meter: Meter, *, high: bool = False) -> dict[str, int] | None:
-        """With `high`, most sizes are the largest: a descent can leave spare coordinates unused."""
+        """Sizes that the claim allows, or None. With `high` most are the largest, as a descent needs no others."""
         for attempt in range(60):
             top = largest if attempt < 10 else max(largest, min(attempt - 8, LARGEST_DRAWN_SIZE))
             options = (
@@ -49,6 +50,10 @@ class Sampler:
         return None
 
     def _fit(self, sizes: dict[str, int], meter: Meter) -> bool:
+        """Whether the claim allows these sizes, and their sums and products can be written out."""
+        ones = dict.fromkeys(sizes, 1)
+        if any(length(n, sizes) - length(n, ones) > LARGEST_WRITTEN_SIZE for n in self.claim.compound_sizes):
+            return False
         return (
             outcome(self.claim.size_conditions, None, Point(sizes, {}), meter).status is Status.HOLDS
             and outcome(self._on_sizes, None, Point(sizes, {}), meter).status is not Status.EXCLUDED

@@ -7,15 +7,16 @@ from functools import lru_cache
 from itertools import islice
 
 from matchproof.numerics.exact.draws import Palette
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import mapped
 from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
 from matchproof.numerics.search.affine import degree, solutions
 from matchproof.numerics.search.structures import structured
 from matchproof.numerics.search.ties import confined
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SCALAR, Expr, Variable
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.sizes import SCALAR
 
 LEAPS = 6
 # The work spent on one condition before it is given up, at the least sizes.
@@ -38,7 +39,7 @@ def conjuncts(conditions: tuple[Expr, ...]) -> tuple[Expr, ...]:
 
 def pinned(conditions: Iterable[Expr]) -> set[str]:
     """The variables of the conditions that hold an equation."""
-    return {name for c in conditions if any(node.op == "==" for node in c.walk()) for name in c.free}
+    return {name for c in conditions if any(node.written.op == "==" for node in c.walk()) for name in c.free}
 
 
 def repaired(
@@ -51,7 +52,7 @@ def repaired(
     gently: bool = False,
     patience: int = PATIENCE,
 ) -> Point:
-    """Moves one variable at a time, sparing `keep`, to meet the conditions in order. It may stop short.
+    """The point, moved one variable at a time to meet the conditions in order. It spares `keep`, and may stop short.
 
     `gently` tries first the moves that change least: a rescaling, or the nearest boundary.
     """
@@ -68,7 +69,7 @@ def repaired(
 
 
 def _is_equation(node: Expr) -> bool:
-    return _is_equation(node.args[0]) if node.op == "forall" else node.op == "=="
+    return _is_equation(node.args[0]) if node.op == "forall" else node.written.op == "=="
 
 
 @lru_cache(maxsize=4096)
@@ -95,7 +96,7 @@ class _Repair:
         # Best is a variable that enters affinely and that no earlier equation holds in place.
         held = pinned(earlier)
         loose = [v for v in candidates if v.name not in held] or candidates
-        best = [v for v in loose if degree(failing, v.name) == 1 or failing.op == "covers"] or loose
+        best = [v for v in loose if degree(failing, v.name) == 1 or failing.written.op == "covers"] or loose
         # Irrational points are slow, so they are the last resort for an equation that is nowhere affine.
         hard = _is_equation(failing) and all(degree(failing, v.name) > 1 for v in loose)
         tried, share = list[Variable](), (end - self.meter.spent) // min(len(candidates) or 1, 3)
@@ -125,7 +126,7 @@ class _Repair:
             yield from self._along(lines.Line(point, name, value), 3)
         curved = [c for c in self.conditions if variable.sizes and variable.kind != "index" and _is_curved(c, name)]
         # A line or a linear solve hardly ever stays on a curved set of many equations.
-        is_rigid = value.size > 4 and any(c.op == "==" and 1 not in c.args[0].dims for c in curved)
+        is_rigid = value.size > 4 and any(c.written.op == "==" and 1 not in c.args[0].dims for c in curved)
         for solution in (
             solutions(point, variable, self.conditions, palette, self.meter)
             if can_move and not (is_rigid and far)
@@ -147,7 +148,7 @@ class _Repair:
         return map(line.at, lines.stops(line, self.conditions[-1:], self.meter)[:count])
 
     def _leaps(self, variable: Variable, *, by_lines: bool, far: bool) -> Iterator[Point]:
-        """One line seldom meets a curved set at a rational point, and a rank changes only by jumps."""
+        """Points far away: one line seldom meets a curved set at a rational point, and a rank changes only by jumps."""
         name, value = variable.name, self.point.values[variable.name]
         for attempt in range(LEAPS if by_lines or far else 0):
             if by_lines and attempt % 2 == 0:
@@ -160,7 +161,7 @@ class _Repair:
             yield from [leap] * far
 
     def _chords(self, leap: Point, name: str, *, rescale: bool) -> Iterator[Point]:
-        """A line from one rational point of a quadric meets it in another, near the old value if that was near it."""
+        """Rational points of a quadric near the old value, where lines from one such point meet it again."""
         for base in (leap, *(self._along(lines.Line(leap, name, leap.values[name]), 2) if rescale else ())):
             if outcome(self.conditions[-1:], None, base, self.meter).status is Status.HOLDS:
                 chord = lines.Line(self.point, name, base.values[name] - self.point.values[name])
@@ -169,7 +170,7 @@ class _Repair:
 
     def _steps(self, variable: Variable, irrational: bool) -> Iterator[Point]:
         point, palette, name, failing = self.point, self.palette, variable.name, self.conditions[-1]
-        if variable.kind in ("vector", "real") and failing.op != "==":
+        if variable.kind in ("vector", "real") and failing.written.op != "==":
             yield point.updated(name, abs(point.values[name]))
             yield point.updated(name, mapped(lambda x: abs(x) or Fraction(1 + palette.choose(3)), point.values[name]))
         line = lines.random_line(point, variable, palette)

@@ -6,10 +6,10 @@ from math import floor, log10
 
 import numpy as np
 
-from matchproof.numerics.descent.operations import RANK_TOLERANCE, Stack
 from matchproof.numerics.exact.draws import eye
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.theory.language.tree import Variable
+from matchproof.theory.operators.stacks import RANK_TOLERANCE, Stack
 from matchproof.theory.rationals import simplest
 
 # Floats that agree this closely were made equal by an equation.
@@ -32,7 +32,7 @@ def _zeros(like: Stack) -> Matrix:
 
 
 def _on_grid(value: Stack, tolerance: float) -> Matrix:
-    """One denominator for all entries, which keeps products of them small."""
+    """The entries over one denominator, which keeps products of them small."""
     if not value.any():
         return _zeros(value)
     width = 2 * tolerance * float(np.abs(value).max())
@@ -42,7 +42,7 @@ def _on_grid(value: Stack, tolerance: float) -> Matrix:
 
 
 def _direction(unit: Stack, tolerance: float) -> Matrix:
-    """For entries of size at most 1: the least common denominator that comes near enough."""
+    """Entries of size at most 1, over the least common denominator that comes near enough."""
     denominators = np.arange(1, 400)[:, None]
     errors = np.abs(np.rint(denominators * unit.ravel()) / denominators - unit.ravel()).max(axis=1)
     if errors.min() > tolerance:
@@ -89,7 +89,7 @@ def _is_symmetric(value: Stack) -> bool:
 
 
 def entrywise(variable: Variable, value: Stack, tolerance: float, *, graded: bool) -> Matrix:
-    """`graded` keeps small entries and pivots to the same relative accuracy as large ones."""
+    """The value rounded entry by entry. `graded` keeps small entries and pivots as accurate as large ones."""
     if variable.kind == "orthonormal":
         return frame(value, tolerance)
     symmetric = _is_symmetric(value)
@@ -104,7 +104,7 @@ def entrywise(variable: Variable, value: Stack, tolerance: float, *, graded: boo
 
 
 def spectrally(values: Sequence[Stack], tolerance: float) -> list[Matrix]:
-    """Rounds eigenvalues and singular values apart from their vectors, which commuting matrices then share.
+    """The value with its spectrum rounded apart from its vectors, which commuting matrices then share.
 
     That keeps projectors, orthogonal matrices, unit vectors, eigenpairs and bounds on a spectrum exactly so.
     """

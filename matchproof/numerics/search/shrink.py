@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from matchproof.numerics.exact.draws import Palette, eye
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point, Status, judge
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.lines import movable
 from matchproof.numerics.search.repair import pinned, repaired
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Variable
 from matchproof.theory.rationals import simplest
+from matchproof.theory.sizes import length
 
 _PLAIN = tuple(Fraction(k) for k in (0, 1, -1, 2, "1/2", -2, 3))
 
@@ -48,7 +49,7 @@ def is_plain(point: Point) -> bool:
 
 
 def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: Meter, budget: int) -> Point:
-    """Greedy. Bold moves (a whole size or variable) come before single entries are touched."""
+    """A plainer point with the same status, by greedy moves: whole sizes and variables before single entries."""
     tried, best, end = {point.key}, complexity(point), meter.spent + budget
     held, typed = pinned(claim.assumptions), len(claim.conditions) - len(claim.assumptions)
 
@@ -83,18 +84,9 @@ def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: 
 
 
 def _smaller(claim: Claim, size: str, point: Point) -> Iterator[Point]:
-    """Deletes one coordinate from every variable of this size."""
+    """The points with one coordinate deleted from every variable of this size."""
     n = point.sizes[size]
-    for k in range(min(n, 8) if n > 1 else 0):
-        values = {}
-        for variable in claim.variables:
-            value = point.values[variable.name]
-            for axis in (0, 1):
-                value = np.delete(value, k, axis) if variable.shape[axis] == size else value
-            if variable.kind == "index" and not any(value.flat):
-                value = eye(len(value))[:, :1]
-            values[variable.name] = value
-        yield Point(point.sizes | {size: n - 1}, values)
+    return (point.without(claim, size, k) for k in range(min(n, 8) if n > 1 else 0))
 
 
 def _wholes(variable: Variable, point: Point) -> Iterator[Point]:
@@ -130,7 +122,7 @@ def _rescaled(value: Matrix) -> Iterator[Matrix]:
 
 
 def _together(claim: Claim, point: Point) -> Iterator[Point]:
-    """Scales several variables at once, which a homogeneous claim does not notice."""
+    """The points with several variables scaled at once, which a homogeneous claim does not notice."""
     free = [v for v in movable(claim.variables) if _is_rational(point.values[v.name])]
     for group in (free, [v for v in free if v.kind != "vector"], [v for v in free if v.kind == "vector"]):
         entries = [x for v in group for x in point.values[v.name].flat if x]
@@ -139,10 +131,10 @@ def _together(claim: Claim, point: Point) -> Iterator[Point]:
 
 
 def _blanked(claim: Claim, point: Point) -> Iterator[Point]:
-    """Sets one coordinate to zero in every variable at once, which keeps the ties among them."""
+    """The points with one coordinate zero in every variable at once, which keeps the ties among them."""
     variables = movable(claim.variables)
     for size in dict.fromkeys(size for v in variables for size in v.sizes):
-        for k in range(min(size if isinstance(size, int) else point.sizes[size], 8)):
+        for k in range(min(length(size, point.sizes), 8)):
             values = {v.name: point.values[v.name].copy() for v in variables if size in v.sizes}
             for v in variables:
                 for axis in (0, 1):
@@ -164,7 +156,7 @@ def _entries(variable: Variable, point: Point) -> Iterator[Point]:
 
 
 def _simpler(x: Any) -> list[Fraction]:
-    """Shortest first."""
+    """Plainer numbers to try in place of x, shortest first."""
     options = list(_PLAIN)
     if isinstance(x, Fraction) and _cost(x) > 4:
         power = Fraction(10) ** floor(log10(abs(x.numerator)) - log10(x.denominator)) * (1 if x > 0 else -1)

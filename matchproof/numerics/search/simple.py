@@ -9,7 +9,6 @@ from math import isqrt
 import numpy as np
 
 from matchproof.numerics.exact.draws import Palette, eye
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix, filled
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,
@@ -18,6 +17,7 @@ from matchproof.numerics.exact.point import (
     Status,
     outcome,
 )
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.window import SPECIAL
 from matchproof.numerics.search import lines
 from matchproof.numerics.search.affine import rational_value

@@ -9,15 +9,15 @@ import numpy as np
 
 from matchproof.numerics.descent.attempt import attempt
 from matchproof.numerics.descent.evaluator import Clock, as_float
-from matchproof.numerics.descent.operations import Stack
 from matchproof.numerics.descent.problem import Problem
 from matchproof.numerics.exact.draws import Palette
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, mapped
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import rounding
 from matchproof.numerics.search.repair import pinned
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.operators.stacks import Stack
 
 MAX_DIMENSION = 160
 # Coarse roundings come first, since they give the plainest numbers.
@@ -56,7 +56,7 @@ def _is_moderate(value: Stack) -> bool:
 
 
 def opened(claim: Claim) -> Claim:
-    """A statement `forall(v, p)` fails where p does, so descent moves v like any other variable."""
+    """The claim with `forall(v, p)` stated as p, which fails at the same points, so that descent can move v."""
     while claim.show.op == "forall" and claim.show.value in set(claim.declared) - set(claim.variables):
         claim = replace(claim, show=claim.show.args[0])
     return claim
@@ -75,7 +75,7 @@ def _survives(problem: Problem, point: Point, any_point: bool, meter: Meter) -> 
 def _roundings(
     claim: Claim, sizes: dict[str, int], values: dict[str, Stack], tolerance: float, tight: bool, meter: Meter
 ) -> Iterator[Point]:
-    """Only where something is `tight` is it worth the large denominators that come with rounding eigenvectors."""
+    """Exact points near floats. Rounding eigenvectors brings large denominators, so it needs something `tight`."""
     entries = sum(value.size * (2 + len(value)) for value in values.values())
     for graded in (False, True):
         meter.spent += 10 * len(values) + entries // 2

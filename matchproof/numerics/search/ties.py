@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from matchproof.numerics.exact.draws import Palette, eye
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.affine import rational_value
 from matchproof.numerics.search.lines import movable
 from matchproof.theory.language.claim import Claim

@@ -17,13 +17,10 @@ from matchproof.numerics.exact.polynomial import known
 from matchproof.numerics.exact.rational import Germ, RationalField
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, Ratio, compared, every, negated, some, vanishing
 from matchproof.theory.language.tree import Expr
+from matchproof.theory.operators.record import Operator
+from matchproof.theory.sizes import Shape
 
 MAX_ROOT = 6
-# These are arithmetic, or rest on methods that are replaced here. Any other would take every sign for granted.
-_INHERITED = (
-    "neg", "+", "-", "*", "/", "@", "**", "T", "dot", "outer", "entry", "diag", "trace", "det", "norm", "sqrt", "min",
-    "max",
-)  # fmt: skip
 
 
 class Unknowns(RationalField):
@@ -42,7 +39,7 @@ class Unknowns(RationalField):
         self.auxiliary: dict[str, Number] = {}
 
     def sign(self, x: Number) -> int:
-        """Elimination asks only whether a function is identically zero."""
+        """1 for any function that is not identically zero, which is all that elimination asks."""
         return 1 if isinstance(known(x), Germ) else super().sign(x)
 
     def ratio(self, polynomial: Any) -> Number:
@@ -63,14 +60,14 @@ class Unknowns(RationalField):
         return x
 
     def coefficients(self, polynomial: Any, slot: int) -> list[Number]:
-        """Lowest power first."""
+        """The coefficients of the powers of one unknown, lowest first."""
         parts: list[dict[Any, Any]] = [{} for _ in range(polynomial.degrees()[slot] + 1)]
         for powers, c in polynomial.terms():
             parts[powers[slot]][(*powers[:slot], 0, *powers[slot + 1 :])] = c
         return [self.ratio(self.ring.from_dict(part)) for part in parts]
 
     def last_nonzero(self, numbers: Sequence[Number]) -> int:
-        """Splits into cases by the position of the last number that is not zero, which is -1 if there is none."""
+        """The position of the last number that is not zero, or -1. Each possible answer is a case of its own."""
         zero = tuple(compared(self.still(x), "=") for x in numbers)
         cases = {k: every(k < 0 or negated(zero[k]), *zero[k + 1 :]) for k in reversed(range(-1, len(zero)))}
         possible = [k for k, case in cases.items() if case is not False]
@@ -136,38 +133,32 @@ class Algebra(Evaluator):
         (a, da, *_), (b, db, *_) = ([*self.field.coefficients(part, slot), fmpq(0)] for part in (x.top, x.bottom))
         return (da * b - a * db) / (b * b) if b != 0 else fmpq(0)
 
-    def _apply(self, node: Expr, *args: Matrix) -> Any:
-        a = args[0]
-        match node.op:
-            case "inv":
-                return self._inverse(a)
-            case "pinv":
-                return self.pinv(a)
-            case "rank":
-                return fmpq(self.field.last_nonzero(self._invariants(self._gram(a))))
-            case "norm" | "abs" if a.size == 1:
-                return self._larger(a[0, 0], -a[0, 0])
-            case op if op in _INHERITED:
-                return super()._apply(node, *args)
-        raise CannotEncode(f"{node.op} is not algebraic")
+    def handles(self, operator: Operator) -> bool:
+        return operator.is_algebraic
+
+    def absolute(self, x: Number) -> Number:
+        return self.larger(x, -x)
+
+    def rank(self, a: Matrix, shape: Shape) -> Number:
+        return fmpq(self.field.last_nonzero(self._invariants(self._gram(a))))
 
     def _mean(self, node: Expr) -> Matrix:
         return means.of_polynomial(self, node, [means.parameters(self, law) for law in node.args[1:]])
 
-    def _inverse(self, a: Matrix) -> Matrix:
-        self._reciprocal(elimination.det(self.field, a))
+    def inverse(self, a: Matrix, shape: Shape) -> Matrix:
+        self.reciprocal(elimination.det(self.field, a))
         return elimination.inv(self.field, a)
 
-    def _reciprocal(self, x: Number) -> Number:
+    def reciprocal(self, x: Number) -> Number:
         field = self.field
         parts = [x]
         for slot in field.moving if field.moves(x) else ():
             # A polynomial is non-zero for all large values unless every coefficient vanishes.
             parts = [c for p in parts for c in (field.coefficients(p.top, slot) if isinstance(p, Germ) else [p])]
         field.needs.append(negated(vanishing(parts)))
-        return super()._reciprocal(x)
+        return super().reciprocal(x)
 
-    def _larger(self, a: Number, b: Number) -> Number:
+    def larger(self, a: Number, b: Number) -> Number:
         first = compared(self.field.still(a) - self.field.still(b), ">=")
         if isinstance(first, bool):
             return a if first else b
@@ -176,15 +167,15 @@ class Algebra(Evaluator):
         return y
 
     def _is(self, y: Number, x: Number) -> Formula:
-        """y = x where x is defined. An auxiliary unknown must exclude no point."""
+        """The formula that y = x where x is defined. An auxiliary unknown must exclude no point."""
         return some(compared(y - x, "="), isinstance(x, Germ) and compared(self.field.ratio(x.bottom), "="))
 
-    def _power(self, base: Number, exponent: Number) -> Number:
+    def power(self, base: Number, exponent: Number) -> Number:
         if not isinstance(exponent, fmpq) or exponent.q > MAX_ROOT:
             raise CannotEncode("an exponent is not a simple fraction")
         if exponent.q > 1:
             base = self._root(self.field.still(base), int(exponent.q))
-        return self._integer_power(base if exponent >= 0 else self._reciprocal(base), abs(int(exponent.p)))
+        return self.integer_power(base if exponent >= 0 else self.reciprocal(base), abs(int(exponent.p)))
 
     def _root(self, x: Number, order: int) -> Number:
         field, defined = self.field, compared(x, ">=")
@@ -192,7 +183,7 @@ class Algebra(Evaluator):
         key = f"{order} {x.top} {x.bottom}" if isinstance(x, Germ) else f"{order} {x}"
         if key not in field.auxiliary:
             y = field.auxiliary[key] = field.fresh()
-            field.facts += [compared(y, ">="), some(negated(defined), self._is(self._integer_power(y, order), x))]
+            field.facts += [compared(y, ">="), some(negated(defined), self._is(self.integer_power(y, order), x))]
         return field.auxiliary[key]
 
     def _gram(self, a: Matrix) -> Matrix:
@@ -207,12 +198,12 @@ class Algebra(Evaluator):
         minors = ([a[list(rows)][:, list(rows)] for rows in combinations(range(n), k)] for k in range(1, n + 1))
         return [fmpq(1), *(sum((elimination.det(self.field, m) for m in group), fmpq(0)) for group in minors)]
 
-    def pinv(self, a: Matrix) -> Matrix:
-        """For G symmetric of rank k, Cayley-Hamilton inverts G on its range: Σⱼ (−G)ʲ eₖ₋₁₋ⱼ / eₖ."""
+    def pseudo_inverse(self, a: Matrix, shape: Shape) -> Matrix:
+        """A⁺, from a Gram matrix G of rank k, which Cayley-Hamilton inverts on its range: Σⱼ (−G)ʲ eₖ₋₁₋ⱼ / eₖ."""
         gram = self._gram(a)
         e = self._invariants(gram)
         k = self.field.last_nonzero(e)
-        identity = elimination.identity(self.field, len(gram))
+        identity = self.identity(len(gram))
         inverse = identity * fmpq(0)
         for j in range(k):
             inverse = identity * filled(1, 1, e[j]) - multiplied(gram, inverse)
@@ -222,13 +213,13 @@ class Algebra(Evaluator):
         return multiplied(a.T, inverse) if a.shape[0] <= a.shape[1] else multiplied(inverse, a.T)
 
     def positive(self, a: Matrix, *, strictly: bool) -> Formula:
-        """Sylvester's criterion: leading minors for definite, and all principal minors for semidefinite."""
+        """The formula for definite, by leading minors (Sylvester), or for semidefinite, by all principal minors."""
         n = len(a)
         subsets = [c for k in range(1, n + 1) for c in ([range(k)] if strictly else combinations(range(n), k))]
         minors = (self.field.still(elimination.det(self.field, a[list(rows)][:, list(rows)])) for rows in subsets)
         return every(vanishing((a - a.T).flat), *(compared(minor, ">" if strictly else ">=") for minor in minors))
 
     def is_positive(self, matrix: Matrix, *, strictly: bool = False) -> bool:
-        """Asked only of a covariance, which must be so for the mean to be defined."""
+        """True, with the condition noted as needed: only a covariance is asked, and a mean is defined only so."""
         self.field.needs.append(self.positive(matrix, strictly=strictly))
         return True

@@ -7,14 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from matchproof.numerics.exact.evaluator import Meter
-from matchproof.numerics.exact.field import Matrix, mapped, multiplied
+from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.polynomial import terms_of
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, compared, every, negated, some, vanishing
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable
+from matchproof.theory.sizes import length
 
 MAX_ENTRIES, MAX_AUXILIARY, MAX_SIZE = 40, 24, 6
 
@@ -33,10 +34,11 @@ class Case:
 
 
 def cases(claim: Claim, sizes: dict[str, int], goal: Goal, meter: Meter) -> Iterator[Case]:
-    """A point meets the goal exactly when it satisfies one of these. Raises Undecided if there is no encoding."""
+    """Cases, one of which a point satisfies exactly when it meets the goal. Raises Undecided with no encoding."""
     dims = {v: Point(sizes, {}).dims(v) for v in claim.variables}
     count = sum(rows * columns for v, (rows, columns) in dims.items() if v.kind != "index")
-    if count > MAX_ENTRIES or any(max(shape) > MAX_SIZE for shape in dims.values()):
+    lengths = [*map(max, dims.values()), *(length(size, sizes) for size in claim.compound_sizes)]
+    if count > MAX_ENTRIES or max(lengths, default=1) > MAX_SIZE:
         raise CannotEncode("there are too many unknowns")
     indices = [v for v in claim.variables if v.kind == "index"]
     for positions in product(*(range(dims[v][0]) for v in indices)):
@@ -137,8 +139,6 @@ def _relation(at: Algebra, node: Expr) -> Formula:
             return equal if node.op == "==" else negated(equal)
         case "is_psd" | "is_pd":
             return at.positive(a, strictly=node.op == "is_pd")
-        case "covers":
-            return vanishing((multiplied(a, at.pinv(a), b) - b).flat)
         case "<" | "<=" | ">" | ">=":
             return compared((a - b if ">" in node.op else b - a)[0, 0], node.op.replace("<", ">"))
     raise CannotEncode(f"{node.op} is not encoded")

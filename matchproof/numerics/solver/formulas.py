@@ -73,7 +73,7 @@ def _atom(relation: str, polynomial: Any) -> Formula:
 
 
 def compared(x: Number, relation: str) -> Formula:
-    """x = 0, x > 0 or x >= 0, with no division: z3 lets 1/0 be any number."""
+    """The formula x = 0, x > 0 or x >= 0, with no division: z3 lets 1/0 be any number."""
     if not isinstance(known(x), Germ):
         return _RELATIONS[relation](x, 0)
     if relation == "=" or x.bottom.is_constant():

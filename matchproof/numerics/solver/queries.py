@@ -9,9 +9,9 @@ import z3
 from flint import fmpq, fmpq_poly
 
 from matchproof.clock import after_computing
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, mapped
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.lines import radicals
 from matchproof.numerics.solver.encoding import Case, Goal, cases
 from matchproof.numerics.solver.formulas import TooLarge
@@ -35,7 +35,7 @@ class Answer:
 
 
 def ask(claim: Claim, sizes: dict[str, int], goal: Goal, budget: int, meter: Meter) -> Answer:
-    """Looks for a point of these sizes that is false, undefined or just admissible."""
+    """z3's answer on whether a point of these sizes is false, undefined or just admissible."""
     end, reason = meter.spent + budget, ""
     try:
         for case in cases(claim, sizes, goal, meter):

@@ -9,8 +9,8 @@ import numpy as np
 
 from matchproof.errors import InputError, Mismatch
 from matchproof.numerics.exact.draws import Choose
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import Format, array_format
 from matchproof.numerics.rounding.nearest import MODERATE, arguments, representable, within
 from matchproof.numerics.search.points import Sampler
@@ -115,7 +115,7 @@ def _format(dtype: Any, device: Any) -> Format:
 
 
 def _points(trial: Trial, choose: Choose, largest: int, draws: int, *, extreme: bool) -> Iterator[Point | None]:
-    """None for each draw that gave no admissible point."""
+    """Admissible points, and None for each draw that gave none."""
     sampler = Sampler(trial.claim)
     for k in range(draws):
         palette = sampler.palette(choose)

@@ -14,7 +14,7 @@ _STARRED = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 def caller(function: Callable[..., Any], claim: Claim) -> Callable[[dict[str, Any]], Any]:
-    """Calls by name. A function that uses none of the claim's names gets the variables in the order of `let`."""
+    """A call of the function by name or, if it uses none of the claim's names, in the order of `let`."""
     if not callable(function):
         raise InputError(f"assert_matches: expected a function first, not {type(function).__name__}")
     variables = [variable.name for variable in claim.variables]

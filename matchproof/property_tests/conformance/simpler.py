@@ -12,17 +12,6 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import SYMMETRIC_TYPES
 
 
-def _without(claim: Claim, point: Point, size: str, k: int) -> Point:
-    kept = np.arange(point.sizes[size]) != k
-    smaller = Point(point.sizes | {size: point.sizes[size] - 1}, point.values)
-    for variable in claim.variables:
-        rows, columns = (kept if n == size else slice(None) for n in variable.shape)
-        value = point.values[variable.name][rows][:, columns]
-        lost = variable.kind == "index" and not value.any()
-        smaller = smaller.updated(variable.name, eye(len(value))[:, :1] if lost else value)
-    return smaller
-
-
 def _rounder(x: Fraction) -> list[Fraction]:
     """Plain numbers, then x with fewer digits, then x nearer to 1."""
     digits = Fraction(f"{float(x):.0e}"), Fraction(round(float(x)))
@@ -42,7 +31,7 @@ def _plainer(value: Matrix, *, symmetric: bool) -> Iterator[Matrix]:
 
 def simpler(claim: Claim, point: Point) -> Iterator[Point]:
     for size, n in point.sizes.items():
-        yield from (_without(claim, point, size, k) for k in range(n if n > 1 else 0))
+        yield from (point.without(claim, size, k) for k in range(n if n > 1 else 0))
     for variable in claim.variables:
         if variable.kind != "index":
             values = _plainer(point.values[variable.name], symmetric=variable.kind in SYMMETRIC_TYPES)

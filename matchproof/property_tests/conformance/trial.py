@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding, doubles
 from matchproof.numerics.rounding.format import Doubles, Format
 from matchproof.numerics.rounding.nearest import arguments
@@ -63,7 +64,7 @@ class Trial:
         return doubles(at.value(self.formula)), SLACK * bound.error + rtol * bound.size, bound.size
 
     def _shapes(self, rows: int, columns: int) -> list[tuple[int, ...]]:
-        """What NumPy would give, first. An axis that is literally 1 may stay if the inputs brought one."""
+        """The shapes that a result may have, NumPy's first. A literal 1 may stay as an axis if an input has one."""
         usual = tuple(n for n, size in zip((rows, columns), self.formula.dims, strict=True) if size != 1)
         if any(1 in variable.sizes for variable in self.claim.variables) or len(usual) == 2:
             return [usual, (rows, columns), usual or (1,)]

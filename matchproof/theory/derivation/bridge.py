@@ -7,7 +7,8 @@ import sympy as sp
 
 from matchproof.theory.derivation import Line
 from matchproof.theory.kernel.terms import Atom, Poly, Word
-from matchproof.theory.language.tree import SCALAR, Size
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.sizes import SCALAR, Size, length, names_in
 
 
 class NoClosedForm(Exception):
@@ -19,7 +20,7 @@ def line(caption: str, expression: Any) -> Line:
 
 
 def _dimension(n: Size) -> Any:
-    return sp.Integer(n) if isinstance(n, int) else sp.Symbol(n, integer=True, positive=True)
+    return sp.S.One * length(n, {name: sp.Symbol(name, integer=True, positive=True) for name in names_in(n)})
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Bridge:
             name = atom.detail[0]
         elif atom.op == "trace":
             name = _trace(self.word(atom.args))
-        elif atom.op in ("inv", "pinv", "det", "rank", "diag", "max"):
+        elif atom.op in OPERATORS:
             name = f"{atom.op}({', '.join(text(self.poly(arg)) for arg in atom.args)})"
         else:
             raise NoClosedForm("write it with dot, @, diag and trace, without entries, sums, limits or Haar means")
@@ -73,7 +74,7 @@ class Bridge:
         return symbol
 
     def tidy(self, expression: Any) -> Any:
-        """SymPy does not know which matrices are symmetric."""
+        """The expression without transposes of symmetric matrices, of which SymPy does not know."""
         return expression.doit().xreplace({symbol.T: symbol for symbol in self.symmetric}).doit()
 
 

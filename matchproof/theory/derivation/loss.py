@@ -14,10 +14,11 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Poly, Refusal
 from matchproof.theory.language.claim import Table, check_keys, declarations, parse_claim
 from matchproof.theory.language.parser import Names, Scope
-from matchproof.theory.language.shapes import describe
 from matchproof.theory.language.spelling import ExpressionError, canonical, read, renamed
-from matchproof.theory.language.tree import SCALAR, Expr, Variable
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.operators.shapes import describe
 from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.sizes import SCALAR
 
 _CONTEXT = ("let", "random", "define", "assume")
 _OPTIONAL = ("drift", "limit", "title", "source")
@@ -32,7 +33,7 @@ class Loss:
 
 
 def parse_loss(loss_id: str, table: Table) -> Loss:
-    """Raises ExpressionError on the first fault."""
+    """The loss that a table states. Raises ExpressionError on the first fault."""
     table = {"minimise" if key == "minimize" else key: value for key, value in table.items()}
     check_keys(table, KEYS, required=("loss", "minimise", *(key for key in _OPTIONAL if key in table)))
     _Deriver(Loss(loss_id, table))
@@ -97,7 +98,7 @@ class _Deriver:
 
     @cached_property
     def polys(self) -> dict[str, Poly]:
-        """Multiplying out can take for ever, so it waits until there is a time limit."""
+        """The kernel's terms. They are made late, since multiplying out needs a time limit."""
         polys = {}
         for key, tree in self.trees.items():
             try:

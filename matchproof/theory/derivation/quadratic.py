@@ -8,7 +8,7 @@ import sympy as sp
 from matchproof.theory.derivation.bridge import Bridge, NoClosedForm, terms, text
 from matchproof.theory.kernel.functions import is_polynomial
 from matchproof.theory.kernel.terms import Atom, Poly, flipped
-from matchproof.theory.language.tree import SCALAR
+from matchproof.theory.sizes import SCALAR
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _onto_range(bridge: Bridge, q: Any) -> tuple[Any, Any]:
 
 
 def _by_spectrum(bridge: Bridge, h: Any, b: Any, weight: Any) -> list[Any] | None:
-    """If H = αI + βQ, then H⁻¹ acts on an eigenvalue q of Q as 1/(α + βq). The cases q = 0 and q > 0 differ."""
+    """The limit where H = αI + βQ: H⁻¹ acts on an eigenvalue q of Q as 1/(α + βq), and q = 0 is a case apart."""
     one = sp.Identity(h.rows)
     alpha = sp.Add(*(c for c, factors in terms(h) if factors == [one]))
     others = [(c, sp.MatMul(*factors)) for c, factors in terms(h) if factors != [one]]
@@ -142,7 +142,7 @@ def _by_spectrum(bridge: Bridge, h: Any, b: Any, weight: Any) -> list[Any] | Non
 
 
 def _by_orders(bridge: Bridge, h: Any, b: Any, weight: Any) -> Any:
-    """With H = P + λQ and b = b₀ + λb₁, order λ gives Qw = b₁, and order 1 gives KPw = Kb₀ on the kernel of Q."""
+    """The limit where H = P + λQ and b = b₀ + λb₁: order λ gives Qw = b₁, and order 1 KPw = Kb₀ on the kernel of Q."""
 
     def orders(expression: Any) -> list[Any]:
         if any(sp.diff(c, weight, 2) != 0 for c, _ in terms(expression)):

@@ -3,19 +3,18 @@
 from fractions import Fraction
 from math import prod
 
+from matchproof.theory.kernel import functions
 from matchproof.theory.kernel.functions import (
     both,
-    det,
-    diag,
+    build,
     fresh,
     inverse,
+    is_linear_in_each,
     is_polynomial,
-    negation,
     pd,
     rebuilt,
     substitute,
     summed,
-    zero,
 )
 from matchproof.theory.kernel.terms import (
     Atom,
@@ -30,29 +29,29 @@ from matchproof.theory.kernel.terms import (
     total,
     variable,
 )
-from matchproof.theory.language.tree import SCALAR
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.sizes import SCALAR
 
 MAX_ORDER = 8
 
 
 def regular(term: Poly | Atom, moving: frozenset[Atom], *, smooth: bool) -> Atom:
-    """Enough for the term to be continuous, or smooth, in these variables at and near their values."""
+    """A condition that is enough for the term to be continuous, or smooth, in these variables near their values."""
     if term.free.isdisjoint(moving):
         return both()
     if isinstance(term, Poly):
         return both(*(regular(atom, moving, smooth=smooth) for atom in term.atoms))
-    known = ("var", "T", "trace", "diag", "exp", "inv", "det", "log", "root")
-    require(term.op in known or (term.op == "max" and not smooth), f"{term.op} is not known to be regular")
     needs = [regular(arg, moving, smooth=smooth) for arg in term.args]
-    if term.op == "inv" or (smooth and term.op == "det"):
-        needs.append(negation(zero(det(term.args[0]))))
-    if term.op == "log" or (smooth and term.op == "root"):
-        needs.append(pd(term.args[0]))
-    return both(*needs)
+    if term.op in ("var", "root"):
+        return both(*needs, *(map(pd, term.args) if smooth else ()))
+    operator = OPERATORS.get(term.op)
+    if operator and (condition := operator.smooth if smooth else operator.continuous or operator.smooth):
+        return both(*needs, condition(functions, *term.args))
+    raise Refusal(f"{term.op} is not known to be regular")
 
 
 def derivative(term: Poly, x: Atom) -> Poly:
-    """Right wherever the term is `regular`."""
+    """The derivative in the scalar x. It is right wherever the term is `regular`."""
     parts = []
     for (scalars, word), c in term.terms.items():
         for k, atom in enumerate(scalars):
@@ -81,21 +80,15 @@ def _of_atom(atom: Atom, x: Atom) -> Poly:
             return total(SCALAR, (part.trace() for part in _of_word(atom.args, x)))
         case "sum":
             return summed(atom.detail, derivative(atom.args[0], x))
-    inner, value = derivative(atom.args[0], x), atom.poly
-    match atom.op:
-        case "inv":
-            return -(value @ inner @ value)
-        case "diag":
-            return diag(inner)
-        case "exp":
-            return value * inner
-        case "det":
-            return value * (inverse(atom.args[0]) @ inner).trace()
-        case "log":
-            return inverse(atom.args[0]) * inner
         case "root":
-            return value * inverse(atom.args[0]) * inner * Fraction(1, atom.detail)
-    raise Refusal(f"the kernel does not differentiate {atom.op}")
+            return atom.poly * inverse(atom.args[0]) * derivative(atom.args[0], x) * Fraction(1, atom.detail)
+    op, args, operator = atom.op, atom.args, OPERATORS.get(atom.op)
+    if operator and is_linear_in_each(operator):
+        varied = ([*args[:k], derivative(arg, x), *args[k + 1 :]] for k, arg in enumerate(args))
+        return total(atom.dims, (build(op, each) for each in varied))
+    if operator and operator.derivative:
+        return operator.derivative(functions, *args, *(derivative(arg, x) for arg in args))
+    raise Refusal(f"the kernel does not differentiate {op}")
 
 
 def gaussian_mean(x: Atom, body: Poly, mean: Poly, covariance: Poly) -> Poly:
@@ -139,7 +132,7 @@ def _gradient(term: Poly, x: Atom) -> Poly:
 
 
 def _paired(term: Poly, x: Atom, covariance: Poly) -> Poly:
-    """E f = Σₖ (Δᵏf)(0) / (2ᵏ k!), where Δ = Σᵢⱼ Cᵢⱼ ∂ᵢ∂ⱼ."""
+    """The mean of a scalar at centre 0: E f = Σₖ (Δᵏf)(0) / (2ᵏ k!), where Δ = Σᵢⱼ Cᵢⱼ ∂ᵢ∂ⱼ."""
     y, z = (fresh(x, term.free | covariance.free | {x}, stem) for stem in ("y", "z"))
     result = Poly(SCALAR, {})
     for k in range(1, MAX_ORDER // 2 + 2):

@@ -13,8 +13,9 @@ from typing import Any
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import goal
 from matchproof.theory.kernel.rules import RULES, Theorem, facts
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, require, size, total, variable
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, is_size, require, size, total, variable
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.sizes import CompoundSize, from_terms
 
 FORMAT_VERSION = 1
 # Plain integers are sizes, positions and orders of roots. A coefficient is a string.
@@ -42,24 +43,26 @@ def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool)
     def encode(item: Any) -> Any:
         if isinstance(item, list | tuple):
             return [encode(part) for part in item]
-        if not isinstance(item, Theorem | Poly | Atom):
+        if not isinstance(item, Theorem | Poly | Atom | CompoundSize):
             return item
         if item not in places:
             nodes.append(describe(item))
             places[item] = len(nodes) - 1
         return {"at": places[item]}
 
-    def describe(item: Theorem | Poly | Atom) -> list[Any]:
+    def describe(item: Theorem | Poly | Atom | CompoundSize) -> list[Any]:
+        if isinstance(item, CompoundSize):
+            return ["compound-size", encode(item.terms)]
         if isinstance(item, Theorem):
             return ["rule", item.rule, encode(item.arguments)]
         if isinstance(item, Poly):
             return [
                 "poly",
-                list(item.shape),
+                encode(item.shape),
                 [[str(c), *encode(monomial)] for monomial, c in item.terms.items()],
             ]
         if item.op in ("var", "size", "basis"):
-            return [item.op, list(item.dims), encode(item.detail)]
+            return [item.op, encode(item.dims), encode(item.detail)]
         return ["apply", item.op, encode(item.args), encode(item.detail)]
 
     # Premises first, without recursion: a proof can be thousands of lines deep.
@@ -88,7 +91,7 @@ def _premises(item: Any) -> list[Theorem]:
 def replay(
     claim: Claim, certificate: Certificate, ceiling: Callable[[], AbstractContextManager[None]] = nullcontext
 ) -> Checked:
-    """Raises Refusal unless the certificate proves this very claim. The nodes are made inside `ceiling`."""
+    """What the certificate establishes, with its nodes made inside `ceiling`. Raises Refusal unless it proves this."""
     with _refusing(""):
         version = certificate["format_version"]
         require(type(version) is int and version == FORMAT_VERSION, "this certificate has an unknown format version")
@@ -142,7 +145,7 @@ def _resolved(item: Any, made: list[Any], used: set[int]) -> Any:
 
 
 def _shape(sizes: list[Any]) -> Any:
-    require(len(sizes) == 2 and all(isinstance(n, str) or (type(n) is int and n >= 1) for n in sizes), "bad shape")
+    require(len(sizes) == 2 and all(map(is_size, sizes)), "bad shape")
     return tuple(sizes)
 
 
@@ -156,6 +159,11 @@ def _make(kind: str, *parts: Any) -> Any:
             return variable(name, _shape(shape), sort)
         case "size", ([1, 1], str(name)):
             made: Any = size(name)
+        case "compound-size", (terms,):
+            for names, c in terms:
+                require(type(names) is list and all(type(n) is str for n in names) and type(c) is int, "bad size")
+            require(min(c for _, c in terms) >= 1, "a size has positive coefficients")
+            return from_terms(terms)
         case "basis", ([n, 1], int(position)):
             made = f.basis(position, _shape([n, 1])[0])
         case "apply", (op, arguments, detail):

@@ -1,14 +1,20 @@
 """Functions, binders and propositions as terms, and substitution into them."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import reduce
-from operator import matmul
+from itertools import starmap
+from math import prod
+from operator import matmul, mul
 from typing import Any
 
 from matchproof.theory.kernel.terms import (
+    MAX_PRODUCT,
     Atom,
+    Monomial,
     Poly,
+    Refusal,
     chain,
     eye,
     product,
@@ -18,7 +24,11 @@ from matchproof.theory.kernel.terms import (
     total,
     variable,
 )
-from matchproof.theory.language.tree import SCALAR
+from matchproof.theory.language.tree import Expr
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.record import Operator
+from matchproof.theory.operators.shapes import ShapeError
+from matchproof.theory.sizes import SCALAR, Size
 
 
 def _square(m: Poly) -> Poly:
@@ -42,12 +52,40 @@ def inverse(m: Poly, op: str = "inv") -> Poly:
     return Atom("inv" if shape == SCALAR else op, (m * (1 / m.content),), shape).poly * (1 / m.content)
 
 
-def scalar_function(op: str, *args: Poly, detail: int | None = None) -> Poly:
-    """exp, log, max, and the non-negative root of order `detail`."""
-    require(all(arg.shape == SCALAR for arg in args), f"{op} needs scalars")
-    require(len(args) == 1 + (op == "max"), f"{op} has the wrong number of arguments")
-    require(isinstance(detail, int) and detail >= 2 if op == "root" else detail is None, "bad order of a root")
-    return Atom(op, tuple(sorted(args, key=repr)), SCALAR, detail).poly
+def opaque(op: str, *args: Poly) -> Poly:
+    """An operator as an atom. Sums and scalar factors move out of each argument in which it is linear."""
+    operator = OPERATORS[op]
+    require(len(args) in operator.arity, f"{op} has the wrong number of arguments")
+    try:
+        shape = operator.shape(*(Expr("var", shape=arg.shape) for arg in args))
+    except ShapeError as error:
+        raise Refusal(str(error)) from None
+    if not is_linear_in_each(operator):
+        return Atom(op, args, shape).poly
+    require(prod(len(arg.terms) for arg in args) <= MAX_PRODUCT, "a product has too many terms")
+
+    def of_terms(*terms: tuple[Monomial, Fraction]) -> Poly:
+        words = tuple(chain(word, arg.shape[0]) for ((_, word), _), arg in zip(terms, args, strict=True))
+        factor = product(x for (scalars, _), _ in terms for x in scalars)
+        return factor * Atom(op, words, shape).poly * reduce(mul, (c for _, c in terms))
+
+    return total(shape, starmap(of_terms, itertools.product(*(arg.terms.items() for arg in args))))
+
+
+def is_linear_in_each(operator: Operator) -> bool:
+    return operator.linearity == "multilinear" or (operator.linearity == "linear" and operator.arity == range(1, 2))
+
+
+def maximum(*pair: Poly) -> Poly:
+    require(len(pair) == 2, "max has the wrong number of arguments")
+    return opaque("max", *sorted(pair, key=repr))
+
+
+def root(x: Poly, order: int) -> Poly:
+    """The non-negative root of this order."""
+    require(x.shape == SCALAR, "root needs scalars")
+    require(isinstance(order, int) and order >= 2, "bad order of a root")
+    return Atom("root", (x,), SCALAR, order).poly
 
 
 def det(m: Poly) -> Poly:
@@ -55,14 +93,10 @@ def det(m: Poly) -> Poly:
 
 
 def diag(v: Poly) -> Poly:
-    require(v.shape[1] == 1, "diag needs a vector")
-    if v.shape == SCALAR:
-        return v
-    shape = (v.shape[0], v.shape[0])
-    return total(shape, (product(s) * Atom("diag", (chain(w, 1),), shape).poly * c for (s, w), c in v.terms.items()))
+    return v if v.shape == SCALAR else opaque("diag", v)
 
 
-def basis(position: int, n: int | str) -> Poly:
+def basis(position: int, n: Size) -> Poly:
     require(0 <= position < (n if isinstance(n, int) else 1), "no such entry")
     return scalar(1) if n == 1 else Atom("basis", (), (n, 1), position).poly
 
@@ -74,7 +108,7 @@ def fresh(like: Atom, avoid: frozenset[Atom], stem: str = "_", start: int = 0) -
 
 
 def bind(op: str, x: Atom, body: Any) -> Atom:
-    """Names the bound variable after the height of the body, so that renaming it changes nothing."""
+    """A binder, whose variable is named after the height of the body, so that renaming it changes nothing."""
     require(x.op == "var", "only a variable can be bound")
     name = fresh(x, body.free - {x}, "#", body.height)
     shape = body.shape if op in ("sum", "limit", "mean") else None
@@ -141,7 +175,7 @@ def zero(m: Poly) -> Atom:
 
 
 def psd(m: Poly) -> Atom:
-    """Symmetric and positive semidefinite; of a scalar, ≥ 0."""
+    """The proposition that m is symmetric and positive semidefinite; of a scalar, that it is ≥ 0."""
     return Atom("psd", (_square(m),))
 
 
@@ -183,7 +217,7 @@ def forall(x: Atom, body: Atom) -> Atom:
 
 
 def eventually(x: Atom, body: Atom) -> Atom:
-    """The body holds for all large x."""
+    """The proposition that the body holds for all large x."""
     return body if x not in _proposition(body).free else bind("eventually", _real(x), body)
 
 
@@ -195,30 +229,35 @@ BINDERS: dict[str, Callable[..., Any]] = {
     "sum": summed, "limit": limit, "mean": haar_mean,
     "forall": forall, "eventually": eventually, "converges": converges,
 }  # fmt: skip
+# The atoms that have a normal form of their own.
 _PLAIN: dict[str, Any] = {
     "T": lambda m: m.T,
     "trace": lambda *letters: reduce(matmul, letters).trace(),
     "inv": lambda m: inverse(m),
     "pinv": lambda m: inverse(m, "pinv"),
-    "rank": lambda m: Atom("rank", (m,), SCALAR).poly,
-    "det": det, "diag": diag, "zero": zero, "psd": psd, "pd": pd, "not": negation, "and": both, "or": either,
+    "det": det, "diag": diag, "max": maximum,
+    "zero": zero, "psd": psd, "pd": pd, "not": negation, "and": both, "or": either,
 }  # fmt: skip
 
 
 def build(op: str, args: list[Any], detail: Any = None) -> Any:
-    """Applies an operation to terms or propositions. Every term from outside is made this way."""
+    """The atom `op` of these terms or propositions, in normal form. Every term from outside is made this way."""
     kind = Atom if op in ("not", "and", "or", "forall", "eventually") else Poly
     require(all(isinstance(arg, kind) for arg in args), f"{op} has an argument of the wrong kind")
     if op in BINDERS:
         return BINDERS[op](detail, *args)
-    if op in ("exp", "log", "max", "root"):
-        return scalar_function(op, *args, detail=detail)
+    if op == "root":
+        require(len(args) == 1, "root has the wrong number of arguments")
+        return root(args[0], detail)
     require(detail is None, f"{op} binds no variable")
-    return _PLAIN[op](*args)
+    if op in _PLAIN:
+        return _PLAIN[op](*args)
+    require(OPERATORS[op].term is None and OPERATORS[op].spellings, f"{op} is no atom")
+    return opaque(op, *args)
 
 
 def substitute(term: Any, values: Mapping[Atom, Poly]) -> Any:
-    """Replaces variables in a polynomial or proposition. The caller sees to it that values have the right sort."""
+    """The polynomial or proposition with variables replaced. The caller gives values of the right sort."""
     memo: dict[Atom, Any] = {}
 
     def of_atom(atom: Atom) -> Any:

@@ -14,23 +14,20 @@ from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, require, sc
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.tree import (
     COMPARISONS,
-    SCALAR,
     SYMMETRIC_TYPES,
     Expr,
-    Shape,
-    Size,
     Variable,
     even_power_of_norm,
     type_conditions,
 )
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.record import everywhere
+from matchproof.theory.sizes import SCALAR, Shape, Size, substituted
 
 MAX_ROOT = 12
-# What is defined wherever its arguments are. Only the smooth may stand under `diff`.
-_SMOOTH = (
-    "number", "size", "var", "eye", "zeros", "basis", "neg", "+", "-", "*", "@", "T", "dot", "outer", "entry", "diag",
-    "trace", "exp", "haar",
-)  # fmt: skip
-_ROUGH = ("pinv", "rank", "abs", "max", "min", "is_psd", "is_pd", "covers", "not", "iff", *COMPARISONS)
+_ROUGH = "the kernel does not differentiate through {}"
+# What is no operator, and is defined wherever its arguments are.
+_TOTAL = ("number", "size", "var", "eye", "zeros", "basis", "haar", "is_psd", "is_pd", "not", "iff", *COMPARISONS)
 
 
 def _sort(declared: Variable) -> str:
@@ -55,7 +52,7 @@ class Meaning:
         return Meaning({v.name: variable(v.name, v.shape, _sort(v)).poly for v in variables})
 
     def shape(self, shape: Shape) -> Shape:
-        return self.sizes.get(shape[0], shape[0]), self.sizes.get(shape[1], shape[1])
+        return substituted(shape[0], self.sizes), substituted(shape[1], self.sizes)
 
     def under(self, declared: Variable) -> tuple[Atom, Meaning]:
         """A new variable for a binder, and the meaning of its body."""
@@ -87,8 +84,6 @@ class Meaning:
                 return (psd if "=" in node.op else pd)(a - b if ">" in node.op else b - a)
             case "is_psd" | "is_pd":
                 return psd(a) if node.op == "is_psd" else pd(a)
-            case "covers":
-                return zero(a @ f.inverse(a, "pinv") @ b - b)
             case "implies":
                 return implication(a, b)
             case "iff":
@@ -119,30 +114,10 @@ class Meaning:
                 return self._power(node)
             case "/":
                 return self(node.args[0]) * self._reciprocal(node.args[1])
-        if not (args := [self(arg) for arg in node.args]):
+        if (operator := OPERATORS.get(node.op)) is None:
             raise _unknown(node)
-        a, b = args[0], args[-1]
-        match node.op:
-            case "neg":
-                return -a
-            case "+" | "-":
-                return a + b if node.op == "+" else a - b
-            case "*" | "@":
-                return a * b if node.op == "*" else a @ b
-            case "dot" | "outer":
-                return a.T @ b if node.op == "dot" else a @ b.T
-            case "entry":
-                return args[1].T @ a @ (b if len(args) == 3 else scalar(1))
-            case "sqrt" | "norm":
-                return f.build("root", [a if node.op == "sqrt" else (a.T @ a).trace()], 2)
-            case "abs":
-                return f.build("max", [a, -a])
-            case "max" | "min":
-                sign = 1 if node.op == "max" else -1
-                return reduce(lambda x, y: f.build("max", [x, y]), (arg * sign for arg in args)) * sign
-            case "T" | "trace" | "inv" | "pinv" | "det" | "rank" | "diag" | "exp" | "log":
-                return f.build(node.op, args)
-        raise _unknown(node)
+        args = [self(arg) for arg in node.args]
+        return operator.term(f, *args) if operator.term else f.opaque(node.op, *args)
 
     def _factors(self, node: Expr) -> list[Poly]:
         """Scalars whose product is the node. Inverting them one by one keeps denominators small."""
@@ -159,8 +134,8 @@ class Meaning:
             return (self(squared[0]).T @ self(squared[0])).trace() ** squared[1]
         base, k = self(node.args[0]), node.args[1].constant
         if k is None or k.denominator > MAX_ROOT:
-            return f.build("exp", [self(node.args[1]) * f.build("log", [base])])
-        base = base if k.denominator == 1 else f.build("root", [base], k.denominator)
+            return f.opaque("exp", self(node.args[1]) * f.opaque("log", base))
+        base = base if k.denominator == 1 else f.root(base, k.denominator)
         return (base if k >= 0 else f.inverse(base)) ** abs(k.numerator)
 
     def _random(self, node: Expr) -> tuple[list[Atom], Meaning]:
@@ -179,10 +154,9 @@ class Meaning:
         return body
 
     def defined(self, node: Expr) -> Atom:
-        """Enough for the tree to be defined. It is read off the tree, so `0*inv(A)` still asks for an inverse."""
+        """A condition that is enough for the tree to be defined. `0*inv(A)` still asks for an inverse."""
         varying = not self.smooth.isdisjoint(node.free)
-        rough = node.op in (*_ROUGH, "limit", "normal")
-        require(not (varying and rough), f"the kernel does not differentiate through {node.op}")
+        require(not (varying and node.op in ("limit", "normal")), _ROUGH.format(node.op))
         match node.op:
             case "and" | "or" | "implies":
                 needed = TRUE
@@ -213,26 +187,27 @@ class Meaning:
 
     def _domain(self, node: Expr, varying: bool) -> Atom:
         """What the operation itself needs. Under `diff` the condition is open, so it also holds nearby."""
-        k = node.args[1].constant if node.op == "**" else None
         if node.op == "/":
             factors = self._factors(node.args[1])
             return both(*(negation(zero(factor)) for factor in factors if not factor.constant))
-        if node.op == "inv" or (k is not None and k.denominator == 1):
-            return TRUE if k is not None and k >= 0 else negation(zero(f.det(self(node.args[0]))))
-        if node.op == "sqrt" or (k is not None and k > 0 and k.denominator <= MAX_ROOT):
-            return (pd if varying else psd)(self(node.args[0]))
-        if node.op in ("log", "**"):
-            return pd(self(node.args[0]))
-        if node.op == "det":
-            moves = varying and node.args[0].shape != SCALAR and self._moves(self(node))
-            return negation(zero(self(node))) if moves else TRUE
-        if node.op == "norm":
-            return pd((self(node.args[0]).T @ self(node.args[0])).trace()) if varying else TRUE
+        if node.op == "**":
+            base, k = node.args[0], node.args[1].constant
+            if k is not None and k.denominator == 1:
+                return TRUE if k >= 0 else negation(zero(f.det(self(base))))
+            is_root = k is not None and k > 0 and k.denominator <= MAX_ROOT
+            return (psd if is_root and not varying else pd)(self(base))
         if node.op == "normal":
             return psd(self(node.args[1]))
-        if node.op in (*_SMOOTH, *_ROUGH):
+        if node.op in _TOTAL:
             return TRUE
-        raise _unknown(node)
+        if (operator := OPERATORS.get(node.op)) is None:
+            raise _unknown(node)
+        # A determinant needs an inverse only where Jacobi's formula is used.
+        if varying and node.op == "det":
+            varying = node.args[0].shape != SCALAR and self._moves(self(node))
+        if (condition := operator.smooth if varying else operator.domain) is None:
+            raise Refusal(_ROUGH.format(node.op))
+        return TRUE if condition is everywhere else condition(f, *map(self, node.args))
 
 
 def goal(claim: Claim, *, steps: Sequence[int] = (), given: Sequence[int] = (), absurd: bool = False) -> Atom:

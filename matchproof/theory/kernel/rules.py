@@ -13,10 +13,11 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.functions import both, either, negation, pd, psd, substitute, zero
 from matchproof.theory.kernel.meaning import Meaning
-from matchproof.theory.kernel.terms import Atom, Poly, eye, require, size, total, variable
+from matchproof.theory.kernel.terms import Atom, Poly, eye, is_size, require, size, total, variable
 from matchproof.theory.kernel.weingarten import moment
 from matchproof.theory.language.claim import Claim, parse_claim
-from matchproof.theory.language.tree import SCALAR, Size
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.sizes import SCALAR, Size
 
 P = ParamSpec("P")
 Hypotheses = frozenset[Atom]
@@ -50,7 +51,9 @@ def rule(check: Callable[P, Sequent]) -> Callable[P, Theorem]:
 
 @cache
 def facts() -> dict[str, Claim]:
-    tables = tomllib.loads(files(__package__).joinpath("facts.toml").read_text(encoding="utf-8"))
+    """Every trusted fact, by name: the textbook's, and those that define an operator."""
+    textbook = files(__package__).joinpath("facts.toml").read_text(encoding="utf-8")
+    tables = tomllib.loads("\n".join([textbook, *(operator.facts for operator in OPERATORS.values())]))
     return {name: parse_claim(name, table) for name, table in tables.items()}
 
 
@@ -98,7 +101,7 @@ def tautology(conclusion: Atom, premises: Sequence[Theorem]) -> Sequent:
 
 
 def _satisfiable(claims: list[tuple[Atom, bool]], truth: dict[Atom, bool]) -> bool:
-    """A tableau. Compound propositions are recorded too, so that a repeated one closes a branch at once."""
+    """Whether the claims can all hold, by a tableau. Compound ones are recorded too, to close a branch at once."""
     choices = []
     while claims:
         p, value = claims.pop()
@@ -143,7 +146,7 @@ def fact(name: str, values: Sequence[Poly], premises: Sequence[Theorem], sizes: 
     """An instance of a textbook fact"""
     claim = facts()[name]
     require(len(values) == len(claim.variables) and len(premises) == len(claim.assumptions), "wrong arity")
-    require(all(isinstance(n, str) or (type(n) is int and n >= 1) for n in sizes), "a size is at least 1")
+    require(all(map(is_size, sizes)), "a size is at least 1")
     named: dict[Size, Size] = dict(zip(claim.sizes, sizes, strict=False))
     for declared, value in zip(claim.variables, values, strict=True):
         require(declared.kind in ("real", "vector", "matrix", "index"), "facts have plain variables")
@@ -192,7 +195,7 @@ def equals_for_equals(equation: Theorem, value: Poly, x: Atom, template: Poly) -
 @rule
 def root(theorem: Theorem, order: int) -> Sequent:
     """A non-negative number has a non-negative root of each order"""
-    value = f.build("root", [_stated(theorem, "psd")], order)
+    value = f.root(_stated(theorem, "psd"), order)
     return both(psd(value), zero(value**order - theorem.poly)), theorem.hypotheses
 
 
@@ -211,7 +214,7 @@ def term_below_sum(theorem: Theorem, i: Atom) -> Sequent:
 
 
 def _for_large(x: Atom, hypotheses: Hypotheses) -> Hypotheses:
-    """Drops each hypothesis x > T with T free of x. No other may mention x."""
+    """The hypotheses less each x > T with T free of x. No other may mention x."""
     thresholds = {h for h in hypotheses if h.op == "pd" and h.args[0].shape == SCALAR and x in h.free}
     require(all(x not in (x.poly - h.args[0]).free for h in thresholds), f"a hypothesis constrains {x}")
     return _arbitrary(x, hypotheses - thresholds)
@@ -269,7 +272,7 @@ def continuity(x: Atom, template: Poly, parts: Sequence[tuple[Atom, Poly, Poly, 
 
 
 def rising(x: Atom, term: Poly, low: Poly, high: Poly, relation: str) -> Atom:
-    """The term is smooth on [low, high], and inside it the slope stands in this relation to zero."""
+    """The proposition that the term is smooth on [low, high], with a slope in this relation to zero inside."""
     above, below = _plain(x).poly - low, high - x.poly
     inside = f.implication(both(pd(above), pd(below)), f.build(relation, [derivative(term, x)]))
     smooth = regular(term, frozenset([x]), smooth=True)

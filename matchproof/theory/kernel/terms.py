@@ -10,7 +10,8 @@ from operator import attrgetter
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
-from matchproof.theory.language.tree import SCALAR, Shape, Size
+from matchproof.theory import sizes
+from matchproof.theory.sizes import SCALAR, Shape, Size
 
 MAX_PRODUCT = 400_000
 _KEY = attrgetter("key")
@@ -223,14 +224,19 @@ def scalar(value: Fraction | int) -> Poly:
 
 
 def variable(name: str, shape: Shape, sort: str = "any") -> Atom:
-    """Ranges over all matrices of the shape, the symmetric ones, or (an index) the unit vectors."""
+    """A variable that ranges over all matrices of the shape, the symmetric ones, or the unit vectors (an index)."""
     fits = {"any": True, "symmetric": shape[0] == shape[1], "index": shape[1] == 1}
     require(fits.get(sort), f"no variable has sort {sort} and shape {shape}")
     return Atom("var", (), shape, (name, sort))
 
 
 def size(n: Size) -> Poly:
-    return scalar(n) if isinstance(n, int) else Atom("size", (), SCALAR, n).poly
+    """A size as a number."""
+    return total(SCALAR, (product(Atom("size", (), SCALAR, name) for name in names) * c for names, c in sizes.terms(n)))
+
+
+def is_size(n: Any) -> bool:
+    return isinstance(n, str | sizes.CompoundSize) or (type(n) is int and n >= 1)
 
 
 def total(shape: Shape, parts: Iterable[Poly]) -> Poly:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from matchproof.theory.kernel.functions import inverse, is_polynomial
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, product, require, scalar, size, total
-from matchproof.theory.language.tree import SCALAR, Shape
+from matchproof.theory.sizes import SCALAR, Shape
 
 # An end is an occurrence of U and its side: 0 for rows, 1 for columns. The term's own ends are occurrence −1.
 End = tuple[int, int]
@@ -36,7 +36,7 @@ def moment(u: Atom, term: Poly) -> Poly:
 
 
 def _strands(u: Atom, cycles: list[Word], word: Word, shape: Shape) -> Strands:
-    """Cuts at each U. From each end runs a matrix to another end."""
+    """The matrices between the frames of a term, cut at each U. Each runs from one end to another."""
     strands: Strands = {}
     count = 0
     for letters, is_cycle in (*((cycle, True) for cycle in cycles), (word, False)):
@@ -58,7 +58,7 @@ def _strands(u: Atom, cycles: list[Word], word: Word, shape: Shape) -> Strands:
 
 
 def _joined(strands: Strands, rows: tuple[int, ...], columns: tuple[int, ...]) -> Poly:
-    """Joins paired ends. That leaves one open path, and loops, which are traces."""
+    """The term with paired ends joined: one open path, times loops, which are traces."""
     left, result = dict(strands), scalar(1)
     while left:
         start = end = min(left)

@@ -16,7 +16,8 @@ from matchproof.theory.language.spelling import (
     nearest,
     read,
 )
-from matchproof.theory.language.tree import Expr, Variable, size_as_number, type_conditions
+from matchproof.theory.language.tree import Expr, Variable, size_as_number, type_conditions, use
+from matchproof.theory.sizes import CompoundSize
 
 VERDICTS = ("proved", "conditional", "supported", "refuted", "ill-posed", "unknown")
 _CHOICES = {"expect": (*VERDICTS, "holds"), "role": ("printed", "printed-proof", "corrected", "new")}
@@ -77,6 +78,14 @@ class Claim:
         return tuple(variable for variable in self.declared if variable.name not in bound)
 
     @cached_property
+    def compound_sizes(self) -> tuple[CompoundSize, ...]:
+        """The sums and products among the sizes of all its parts."""
+        nodes = [*self.whole.walk(), *self.laws, *map(use, self.declared)]
+        nodes += [use(node.value) for node in nodes if isinstance(node.value, Variable)]
+        sizes = (size for node in nodes for size in node.shape or ())
+        return tuple(dict.fromkeys(size for size in sizes if isinstance(size, CompoundSize)))
+
+    @cached_property
     def size_conditions(self) -> tuple[Expr, ...]:
         frames = [v for v in (*self.declared, *(law.value for law in self.laws)) if v.kind == "orthonormal"]
         return tuple(Expr("<=", tuple(map(size_as_number, reversed(v.sizes)))) for v in frames)
@@ -120,7 +129,7 @@ def check_keys(table: Table, known: tuple[str, ...], required: tuple[str, ...]) 
 
 
 def declarations(table: Table) -> Names:
-    """Reads `let`, `random` and `define`."""
+    """The names that `let`, `random` and `define` declare."""
     _check_size(table)
     names = Names()
     sections = {key: _section(table, key, names.reserved) for key in _SECTIONS}
@@ -172,7 +181,7 @@ def _section(table: Table, key: str, taken: set[str]) -> list[tuple[str, Source]
 
 
 def _misplaced(name: str, key: str) -> str:
-    """TOML puts every line after [id.define] into that table."""
+    """A hint if a key of the claim stands in a section, as every line after [id.define] does in TOML."""
     return f"; if {name} is a key of the claim, move it above the line that starts {key}" * (name in KEYS)
 
 
@@ -199,7 +208,7 @@ def _citations(table: Table) -> list[tuple[str, str, dict[str, Source]]]:
 
 
 def parse_claim(claim_id: str, table: Table) -> Claim:
-    """Raises ExpressionError on the first fault."""
+    """The claim that a table states. Raises ExpressionError on the first fault."""
     if claim_id in _SECTIONS and "show" not in table:
         raise ExpressionError(
             f"this is a claim of its own; write [id.{claim_id}], or {claim_id} = {{ ... }} under [id]"

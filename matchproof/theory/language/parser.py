@@ -4,23 +4,16 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 from matchproof.theory.language import shapes
 from matchproof.theory.language.spelling import RAISED_T, TOO_DEEP, Source, canonical, nearest
-from matchproof.theory.language.tree import (
-    BINDERS,
-    SCALAR,
-    TYPES,
-    Expr,
-    Size,
-    Variable,
-    number,
-    size_as_number,
-    use,
-)
+from matchproof.theory.language.tree import BINDERS, TYPES, Expr, Variable, number, size_as_number, use
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.degrees import growth
+from matchproof.theory.operators.shapes import ShapeError, describe
+from matchproof.theory.sizes import SCALAR, Size, plus, times
 
-MAX_SIZE = 64
 MAX_WEIGHT = 50_000
 MAX_DEPTH = 150
 
@@ -44,7 +37,7 @@ _FUNCTION_HINTS = {
     "logdet": "; write log(det(A))",
 }
 _WHICH_T = "for a power, declare T in let and write ^T; for a transpose, write .T"
-_ALIASES = {"tr": "trace", "ln": "log", "lim": "limit"}
+_ALIASES = {"lim": "limit"} | {word: name for name, operator in OPERATORS.items() for word in operator.spellings}
 _USAGE = {
     "eye": ((1,), "eye(n)"),
     "zeros": ((1, 2), "zeros(n) or zeros(m, n)"),
@@ -91,13 +84,27 @@ class Names:
         return {key: position for position, key in enumerate(self.definitions)}
 
     def size(self, source: Source, node: ast.expr) -> Size:
-        """Reads a size; the first use of a name declares it."""
+        """The size that the syntax gives. The first use of a name declares it."""
+        try:
+            return self._size(source, node)
+        except ShapeError as error:
+            raise source.error(str(error), node) from None
+        except RecursionError:
+            raise source.error(TOO_DEEP, node) from None
+
+    def _size(self, source: Source, node: ast.expr) -> Size:
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Mult() | ast.Mod() as sign, right):
+                combine = plus if isinstance(sign, ast.Add) else times
+                return shapes.check_size(combine(self._size(source, left), self._size(source, right)))
+            case ast.BinOp(left, ast.Pow(), right) if (k := source.number(right) or 0) in range(1, 5):
+                return shapes.check_size(reduce(times, [self._size(source, left)] * int(k)))
         value, name = source.number(node), source.name(node)
-        if value is not None and value.denominator == 1 and 1 <= value <= MAX_SIZE:
+        if value is not None and value.denominator == 1 and 1 <= value <= shapes.MAX_SIZE:
             return int(value)
         if name is None:
-            hint = "; a name stands for every size, and assume can relate it to others"
-            raise source.error(f"a size is a name or an integer from 1 to {MAX_SIZE}{hint}", node)
+            hint = ", or sums and products of those; a name stands for every size, and assume can relate it to others"
+            raise source.error(f"a size is a name or an integer from 1 to {shapes.MAX_SIZE}{hint}", node)
         if canonical(name) in self.reserved:
             raise source.error(f"'{name}' names a value, so it cannot be a size", node)
         return self.sizes.setdefault(canonical(name), name)
@@ -126,14 +133,14 @@ class Names:
 
 
 def _is_transposed(exponent: ast.expr) -> bool:
-    """In A⁻¹ᵀ and A^2.T the transpose binds to the exponent, where it would do nothing."""
+    """Whether a transpose binds to the exponent, where it would do nothing, as in A⁻¹ᵀ and A^2.T."""
     while isinstance(exponent, ast.UnaryOp):
         exponent = exponent.operand
     return isinstance(exponent, ast.Attribute)
 
 
 def _untupled(arguments: list[ast.expr]) -> list[ast.expr]:
-    """NumPy users write zeros((m, n))."""
+    """The arguments, taken out of a tuple such as NumPy users write in zeros((m, n))."""
     return arguments[0].elts if len(arguments) == 1 and isinstance(arguments[0], ast.Tuple) else arguments
 
 
@@ -150,7 +157,7 @@ class Scope:
     def condition(self) -> Expr:
         tree = self.expression()
         if tree.shape is not None:
-            found = shapes.describe(tree.shape)
+            found = describe(tree.shape)
             raise self.source.error(f"expected a condition, such as a == b, but got {found}", self.source.root)
         return tree
 
@@ -181,19 +188,19 @@ class Scope:
         if mean.constant == 0 and n != 1:
             mean = Expr("zeros", shape=(n, 1))
         if mean.shape != (n, 1):
-            raise source.error(f"this covariance needs {shapes.describe((n, 1))} as its mean", arguments[0])
+            raise source.error(f"this covariance needs {describe((n, 1))} as its mean", arguments[0])
         return Expr("normal", (mean, covariance), (n, 1), Variable(name, "vector", (n,)))
 
     def _read(self, node: ast.expr) -> Expr:
         try:
             tree = self._build(node)
             shapes.check_growth(tree)
-        except shapes.ShapeError as error:
+        except ShapeError as error:
             raise self.source.error(str(error), node) from None
         except RecursionError:
             raise self.source.error(TOO_DEEP, node) from None
         # A binder costs as much as several parts, and so does arithmetic on long numbers.
-        self.names.work += 1 + 9 * (tree.op in BINDERS) + (0 if tree.constant is None else (tree.degree / 1000) ** 2)
+        self.names.work += 1 + 9 * (tree.op in BINDERS) + (0 if tree.constant is None else (growth(tree) / 1000) ** 2)
         if self.names.work > MAX_WEIGHT:
             raise self.source.error(f"written out, the claim has over {MAX_WEIGHT:,} parts", node)
         if tree.weight > MAX_WEIGHT:
@@ -211,24 +218,23 @@ class Scope:
                 x = self._read(node.value)
                 if node.attr == RAISED_T and x.shape == SCALAR:
                     raise self.source.error(f"on a scalar, ᵀ could be a power or a transpose; {_WHICH_T}", node)
-                return shapes.transpose(x)
+                return shapes.make("T", x)
             case ast.BinOp(op=ast.Pow()) if canonical(self.source.name(node.right) or "") == "T":
                 return self._to_the_t(node)
             case ast.BinOp(op=ast.Pow()) if _is_transposed(node.right):
                 raise self.source.error("this would transpose the exponent; write (A^k).T", node.right)
             case ast.BinOp():
-                return shapes.binary(_OPERATORS[type(node.op)], self._read(node.left), self._read(node.right))
+                return shapes.make(_OPERATORS[type(node.op)], self._read(node.left), self._read(node.right))
             case ast.UnaryOp(op=ast.Not()):
-                return shapes.logical("not", self._read(node.operand))
+                return shapes.make("not", self._read(node.operand))
             case ast.UnaryOp():
-                x = self._read(node.operand)
-                shapes.numeric("-", x)
-                return Expr("neg", (x,), x.shape) if isinstance(node.op, ast.USub) else x
+                negated = shapes.make("neg", x := self._read(node.operand))
+                return negated if isinstance(node.op, ast.USub) else x
             case ast.BoolOp():
-                return shapes.logical("and" if isinstance(node.op, ast.And) else "or", *map(self._read, node.values))
+                return shapes.make("and" if isinstance(node.op, ast.And) else "or", *map(self._read, node.values))
             case ast.Compare():
                 sides = [self._read(side) for side in (node.left, *node.comparators)]
-                links = [shapes.compare(_OPERATORS[type(op)], *sides[k : k + 2]) for k, op in enumerate(node.ops)]
+                links = [shapes.make(_OPERATORS[type(op)], *sides[k : k + 2]) for k, op in enumerate(node.ops)]
                 return links[0] if len(links) == 1 else Expr("and", tuple(links))
             case ast.Subscript():
                 return self._entry(node)
@@ -239,17 +245,17 @@ class Scope:
         raise self.source.error(f"lists and tuples are not part of the language{hint}", node)
 
     def _to_the_t(self, node: ast.BinOp) -> Expr:
-        """^T is a power of a scalar where T is declared, and the transpose of a matrix where it is not."""
+        """The node of x^T: a power of a scalar where T is declared, and the transpose of a matrix where it is not."""
         x = self._read(node.left)
         shapes.numeric("^T", x)
         if not self._knows("T"):
             if x.shape == SCALAR:
                 raise self.source.error(f"on a scalar, ^T is a power, but T is not declared; {_WHICH_T}", node.right)
-            return shapes.transpose(x)
+            return shapes.make("T", x)
         if x.shape != SCALAR:
             cause = "T is declared, so ^T could be a power or a transpose; write .T, or give the exponent as a number"
             raise self.source.error(cause, node.right)
-        return shapes.binary("**", x, self._read(node.right))
+        return shapes.make("**", x, self._read(node.right))
 
     def _variable(self, name: str) -> Variable | None:
         key = canonical(name)
@@ -279,7 +285,7 @@ class Scope:
         raise self.source.error(f"unknown name '{name}'{hint}", node)
 
     def _respelling(self, key: str) -> str:
-        """A PDF loses the height of exponents, and mathematics writes products with no sign."""
+        """A hint for an unknown name that may be a formula: a PDF flattens exponents, and products lack a sign."""
         if key.endswith("'"):
             return "; write .T to transpose"
         if key == "I" or key.startswith("I_"):
@@ -329,7 +335,7 @@ class Scope:
         shapes.numeric("[]", x)
         if len(places) != 2 and (len(places), x.dims[1]) != (1, 1):
             raise self.source.error("write v[i] for a vector and A[i, j] for a matrix", node)
-        return Expr("entry", (x, *map(self._index, places, x.dims)), SCALAR)
+        return shapes.make("entry", x, *map(self._index, places, x.dims))
 
     def _mean(self, node: ast.expr) -> Expr:
         body = replace(self, in_mean=True)._read(node)
@@ -341,7 +347,7 @@ class Scope:
         return Expr("E", (body, *laws), body.shape)
 
     def _check_laws_are_fixed(self, body: Expr, laws: list[Expr], node: ast.expr) -> None:
-        """A binder reaches into a law. Inside E that would make many random variables, with no joint law."""
+        """Refuses a binder inside E that reaches into a law: it would make many variables, with no joint law."""
         moving = [law for law in laws if law.free]
         for binder in (part for part in body.walk() if part.op in BINDERS) if moving else ():
             for law in moving:
@@ -354,11 +360,10 @@ class Scope:
     def _call(self, node: ast.Call) -> Expr:
         name, arguments = head(self.source, node)
         if name in shapes.FUNCTIONS:
-            least, most = shapes.FUNCTIONS[name]
-            if not least <= len(arguments) <= most:
-                count = f"{least} argument{'s' * (least > 1)}{' or more' * (most > least)}"
+            if len(arguments) not in (arity := shapes.FUNCTIONS[name]):
+                count = f"{arity[0]} argument{'s' * (arity[0] > 1)}{' or more' * (len(arity) > 1)}"
                 raise self.source.error(f"{name} takes {count}, not {len(arguments)}", node)
-            return shapes.call(name, *map(self._read, arguments))
+            return shapes.make(name, *map(self._read, arguments))
         if name not in _USAGE:
             typed = self.source.name(node.func) or name
             hint = "; is * or @ missing?" if self._knows(canonical(typed)) else ""

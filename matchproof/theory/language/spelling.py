@@ -133,7 +133,7 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
 
 @lru_cache(maxsize=64)
 def _nearest(word: str, known: tuple[str, ...], cutoff: float) -> str:
-    """A program that writes a bad claim writes it a thousand times."""
+    """The clause of `nearest`, cached: a program that writes a bad claim writes it a thousand times."""
     folded = {candidate.lower(): candidate for candidate in known}
     close = difflib.get_close_matches(word.lower(), folded, n=1, cutoff=cutoff)
     return f"; did you mean '{folded[close[0]]}'?" if close else ""
@@ -220,7 +220,7 @@ def _respell(text: str) -> tuple[str, dict[str, str | Fraction], list[int]]:
 
 
 def _check_commas(text: str, function: str, commas: list[tuple[int, int]]) -> None:
-    """In max(x, 0,5) the spacing shows a decimal comma. Other functions count their arguments."""
+    """Refuses a decimal comma, as in max(x, 0,5). Other functions count their arguments."""
     if function in ("min", "max") and any(text[at + 1].isspace() or text[at - 1].isspace() for at, _ in commas):
         for at, before in commas:
             if _DECIMAL_COMMA.match(text, at - before):

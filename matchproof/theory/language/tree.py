@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from math import inf, log10
-from sys import maxsize
+from functools import cached_property, reduce
+from math import log10
 from typing import Any
 
-Size = int | str
-Shape = tuple[Size, Size]
-SCALAR: Shape = (1, 1)
+from matchproof.theory.sizes import SCALAR, Shape, Size, terms
 
 # How many sizes each type takes.
 TYPES = {
@@ -59,7 +56,7 @@ class Expr:
 
     `value` is the Fraction of a number, the name of a size, the position of a literal index, or the Variable
     of a `var`, a binder, a `diff` or a law. The arguments of `E` are its body and then the laws it needs.
-    `label` is the `define` name that brought the node in.
+    `label` is the `define` name that brought the node in, and `sugar` the call that it is the expansion of.
     """
 
     op: str
@@ -67,6 +64,12 @@ class Expr:
     shape: Shape | None = None
     value: Any = None
     label: str | None = None
+    sugar: Expr | None = None
+
+    @property
+    def written(self) -> Expr:
+        """The node as its author wrote it. Sugar can be printed or taken as a hint, but not evaluated."""
+        return self.sugar or self
 
     @property
     def dims(self) -> Shape:
@@ -93,18 +96,6 @@ class Expr:
     @cached_property
     def depth(self) -> int:
         return 1 + max((arg.depth for arg in self.args), default=0)
-
-    @cached_property
-    def degree(self) -> float:
-        """How many times the digits of the variables the value can take. A number counts as its own digits."""
-        if (value := self.constant) is not None:
-            return digits(value)
-        degrees = [arg.degree for arg in self.args]
-        if self.op == "**" and (exponent := self.args[1].constant) is not None:
-            return degrees[0] * float(abs(exponent))
-        if self.op in ("*", "/", "@", "dot", "outer"):
-            return sum(degrees)
-        return max(degrees, default=1) / (2 if self.op == "sqrt" else 1)
 
     @cached_property
     def constant(self) -> Fraction | None:
@@ -151,7 +142,13 @@ def number(value: int | Fraction) -> Expr:
 
 
 def size_as_number(size: Size) -> Expr:
-    return number(size) if isinstance(size, int) else Expr("size", shape=SCALAR, value=size)
+    def joined(op: str, parts: Iterable[Expr]) -> Expr:
+        return reduce(lambda a, b: Expr(op, (a, b), SCALAR), parts)
+
+    def product(names: tuple[str, ...], c: int) -> Expr:
+        return joined("*", [number(c)] * (c != 1 or not names) + [Expr("size", (), SCALAR, name) for name in names])
+
+    return joined("+", (product(*term) for term in terms(size)))
 
 
 def use(variable: Variable) -> Expr:
@@ -184,27 +181,3 @@ def even_power_of_norm(node: Expr) -> tuple[Expr, int] | None:
         if exponent is not None and exponent > 0 and exponent % 2 == 0:
             return node.args[0].args[0], int(exponent) // 2
     return None
-
-
-@lru_cache(maxsize=4096)
-def degree_in(node: Expr, names: frozenset[str]) -> float:
-    """The degree in these variables together, or infinity if the node is no polynomial in them."""
-    if not node.free & names or node.op == "var":
-        return int(bool(node.free & names))
-    if squared := even_power_of_norm(node):
-        return 2 * squared[1] * degree_in(squared[0], names)
-    degrees = [degree_in(arg, names) for arg in node.args]
-    if node.op in ("*", "@", "dot", "outer", "entry"):
-        return sum(degrees)
-    if node.op == "**" and (k := node.args[1].constant) and k.denominator == 1 and k > 0:
-        return degrees[0] * int(k)
-    if node.op == "det":
-        # A named size has no bound, but a determinant is a polynomial at each.
-        return degrees[0] * (n if isinstance(n := node.args[0].dims[0], int) else maxsize)
-    linear = node.op in ("+", "-", "neg", "T", "trace", "diag", "sum", "diff") or (node.op == "/" and not degrees[1])
-    return max(degrees) if linear else inf
-
-
-def order_of_mean(mean: Expr) -> float:
-    """The highest moment that an `E` needs, or infinity if its body is no polynomial."""
-    return degree_in(mean.args[0], frozenset(law.value.name for law in mean.args[1:]))

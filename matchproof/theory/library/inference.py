@@ -8,7 +8,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Multiple, Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
-from matchproof.theory.language.tree import SCALAR, Shape, Size
+from matchproof.theory.sizes import SCALAR, Shape, Size
 
 
 def is_strict(theorem: Theorem) -> bool:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, total
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra import monomials
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
+from matchproof.theory.sizes import SCALAR
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, chain
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma, premises_of
 from matchproof.theory.search import denominators
 from matchproof.theory.search.algebra.monomials import leading
 from matchproof.theory.search.context import Context
+from matchproof.theory.sizes import SCALAR
 
 
 def by_rewriting(context: Context, poly: Poly, depth: int = 0) -> Theorem | None:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Poly, eye
-from matchproof.theory.language.tree import BINDERS, SCALAR, Expr, even_power_of_norm
+from matchproof.theory.language.tree import BINDERS, Expr, even_power_of_norm
 from matchproof.theory.library import inference
 from matchproof.theory.search.context import Context
+from matchproof.theory.sizes import SCALAR
 
 MAX_TERMS = 24
 _OPAQUE = (*BINDERS, "E", "diff")
@@ -17,7 +18,8 @@ def note_terms(context: Context, meaning: Meaning, node: Expr, *, splitting: boo
     """Records what stands under norm and dot or has a name, and how arguments of det and rank are put together."""
     if node.op in _OPAQUE:
         return
-    terms, is_split = context.stated_terms, splitting and node.op in ("@", "+", "-")
+    node, terms = node.written, context.stated_terms
+    is_split = splitting and node.op in ("@", "+", "-")
     for arg in node.args:
         is_notable = arg.shape not in (None, SCALAR) and (arg.label or node.op in ("norm", "dot"))
         if is_notable and meaning(arg) not in terms and len(terms) < MAX_TERMS:
@@ -32,7 +34,7 @@ def learn_squares(context: Context, meaning: Meaning, node: Expr) -> None:
     """Learns the signs of the squares, quadratic forms and traces of products that hold a sum."""
     if node.op in _OPAQUE:
         return
-    for arg in node.args:
+    for arg in node.written.args:
         learn_squares(context, meaning, arg)
     for centre, q in _as_congruence(meaning, node):
         if len(q.terms) + len(centre.terms) > 2 and (is_psd := context.prove(f.psd(centre), 1)):
@@ -50,9 +52,9 @@ def _as_congruence(meaning: Meaning, node: Expr) -> Iterator[tuple[Poly, Poly]]:
         yield eye(squared[0].dims[0]), meaning(squared[0])
     elif node.op == "**" and node.shape == SCALAR and (k := node.args[1].constant) and k > 0 and k % 2 == 0:
         yield eye(1), meaning(node.args[0]) ** int(k // 2)
-    elif node.op in ("dot", "@") or (node.op == "*" and node.shape == SCALAR):
+    elif node.op == "@" or (node.op == "*" and node.shape == SCALAR):
         first, last = node.args
-        left, right = meaning(first) if node.op == "dot" else meaning(first).T, meaning(last)
+        left, right = meaning(first).T, meaning(last)
         if left == right:
             yield eye(right.shape[0]), right
         elif last.op == "@" and meaning(last.args[1]) == left:

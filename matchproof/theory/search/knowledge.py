@@ -8,10 +8,10 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
-from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel
+from matchproof.theory.sizes import SCALAR, Size
 
 
 class Knowledge:

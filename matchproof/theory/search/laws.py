@@ -7,7 +7,6 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, eye, product, size
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality
@@ -16,6 +15,7 @@ from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import determinants, limits, roots, sums
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.sizes import SCALAR
 
 # Takes the effort for side conditions, and says whether they were proved. If not, it is asked again later.
 Law = Callable[[Context, Atom, int], bool]

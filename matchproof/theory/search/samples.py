@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.terms import Atom, Poly, eye
-from matchproof.theory.language.tree import SCALAR, Shape, Size
+from matchproof.theory.sizes import SCALAR, Shape, Size, length, names_in
 
 COUNT = 192
 # Against the size of what was added up: below NOISE is zero, and above CLEAR is not.
@@ -31,7 +31,7 @@ def _sized(matrices: Array) -> Value:
 
 class Samples:
     def __init__(self, variables: Sequence[Atom], hypotheses: Sequence[Atom]) -> None:
-        names = dict.fromkeys(n for x in variables for n in x.dims if isinstance(n, str))
+        names = dict.fromkeys(n for x in variables for size in x.dims for n in names_in(size))
         self._sizes = {name: 3 if k == 0 else 2 for k, name in enumerate(names)}
         self._values: dict[Atom | Poly, Value] = {}
         self._truths: dict[Atom, tuple[Array, Array]] = {}
@@ -75,7 +75,7 @@ class Samples:
         return known & holds, known & ((gap > CLEAR) | (least < -CLEAR))
 
     def _size(self, n: Size) -> int:
-        return n if isinstance(n, int) else self._sizes.get(n, 3)
+        return length(n, {name: self._sizes.get(name, 3) for name in names_in(n)})
 
     def _filled(self, shape: Shape, x: float) -> Array:
         return np.full((COUNT, *map(self._size, shape)), x)

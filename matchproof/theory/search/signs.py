@@ -8,12 +8,12 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, Word, chain, flipped, scalar
-from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra.factoring import cofactor, factors
 from matchproof.theory.search.algebra.monomials import has_negative_term, rotations
 from matchproof.theory.search.context import Context
+from matchproof.theory.sizes import SCALAR, Size
 
 
 def of_word(context: Context, word: Word, n: Size) -> Theorem | None:

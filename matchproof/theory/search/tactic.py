@@ -8,8 +8,8 @@ from functools import partial
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.search.context import Context
+from matchproof.theory.sizes import SCALAR
 
 
 class Form(Flag):

@@ -8,9 +8,9 @@ import sympy as sp
 from building import claim, point
 
 from matchproof.numerics.exact.elementary import ball
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Status, exactly, judge
+from matchproof.numerics.exact.scope import Meter
 
 ZEROS = [
     "log(6) - log(2) - log(3)",

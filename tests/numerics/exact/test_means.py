@@ -8,11 +8,12 @@ from building import claim, point
 from flint import acb, arb
 
 from matchproof.numerics.exact import integrand
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, filled
 from matchproof.numerics.exact.integrand import Integrand, Integrands
 from matchproof.numerics.exact.point import Status, exactly, judge
 from matchproof.numerics.exact.rational import RationalField, precise
+from matchproof.numerics.exact.scope import Meter
 
 RANDOM = {
     "z": "normal(0, 1)", "y": "normal(0, 1)", "x": "normal(3, 4)", "c": "normal(2, 0)", "w": "normal(v, outer(v, v))",

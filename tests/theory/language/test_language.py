@@ -92,7 +92,7 @@ def test_a_variable_that_is_only_bound_is_not_free():
         ("diff(x, v) == 0", "scalar variable", 9),
         ("v[3] == 0", "need not exist", 3),
         ("sum(v[i], i, n) == 0", "runs to n, not to d", 7),
-        ("eye(d + 1) == A", "a size is", 5),
+        ("eye(d - 1) == A", "a size is", 5),
         ("9**9**9 > 0", "at most 1000", 1),
         ("x > 1e999999", "digits", 5),
         ("__import__('os').system('true') == 0", "not part of the language", 12),

@@ -13,9 +13,9 @@ from matchproof.numerics import statistics
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.water_filling import water_fill
 from matchproof.numerics.exact.draws import exact
-from matchproof.numerics.exact.evaluator import Meter
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.studies import Study
 from matchproof.papers.matching.studies.builder import Plot, Prediction, StudyBuilder, line
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE, Deployment, Sample

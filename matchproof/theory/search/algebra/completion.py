@@ -10,10 +10,10 @@ from itertools import count
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, product, scalar, total
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library.inference import multiple
 from matchproof.theory.search.algebra.monomials import around, excess, leading
 from matchproof.theory.search.algebra.rewriting import Rewriter, Rule, matches, value
+from matchproof.theory.sizes import SCALAR
 
 # The longest overlap, the most rules, and the most overlaps looked at in one go.
 QUICK, THOROUGH = (6, 70, 150), (9, 140, 1200)

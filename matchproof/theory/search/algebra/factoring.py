@@ -8,8 +8,8 @@ from typing import Any
 from flint import fmpq_mpoly_ctx
 
 from matchproof.theory.kernel.terms import Atom, Poly, scalar
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.rationals import to_flint, to_fraction
+from matchproof.theory.sizes import SCALAR
 
 
 def in_ring(atoms: list[Atom], spare: int = 0) -> tuple[Any, Callable[[Poly], Any]]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, Word, flipped
-from matchproof.theory.language.tree import Size
+from matchproof.theory.sizes import Size
 
 _HEAVY = 40
 

@@ -10,10 +10,10 @@ from functools import cached_property
 
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, chain, eye, product
-from matchproof.theory.language.tree import Shape
 from matchproof.theory.library.inference import multiple, plus_zeros, scaled_multiples
 from matchproof.theory.search.algebra.monomials import around, leading, order, quotient
 from matchproof.theory.search.fuel import Fuel
+from matchproof.theory.sizes import Shape
 
 Terms = dict[Monomial, Fraction]
 

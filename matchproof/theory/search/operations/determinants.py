@@ -9,13 +9,13 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, chain, eye
 from matchproof.theory.kernel.terms import product as product_of
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import all_atoms, excess
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import exponentials
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
+from matchproof.theory.sizes import SCALAR
 
 MAX_MATRICES = 30
 

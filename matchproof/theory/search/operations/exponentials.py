@@ -11,15 +11,15 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, scalar
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import denominators, equality
 from matchproof.theory.search.algebra.factoring import factors
 from matchproof.theory.search.context import Context
+from matchproof.theory.sizes import SCALAR
 
 MAX_POWER = 12
-log = partial(f.scalar_function, "log")
-exp = partial(f.scalar_function, "exp")
+log = partial(f.opaque, "log")
+exp = partial(f.opaque, "exp")
 
 
 def learn(context: Context, atoms: Iterable[Atom]) -> None:

@@ -10,7 +10,6 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import regular
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, scalar, total, variable
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma, premises_of
 from matchproof.theory.search import equality
@@ -20,6 +19,7 @@ from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import resolvents
 from matchproof.theory.search.operations.exponentials import exp, log
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.sizes import SCALAR
 
 MAX_GROWTH = 4
 _CONTINUOUS = ("exp", "log", "root", "det", "max", "inv")

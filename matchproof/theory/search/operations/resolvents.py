@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, eye
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality
 from matchproof.theory.search.context import Context
+from matchproof.theory.sizes import SCALAR
 
 
 @dataclass(frozen=True)

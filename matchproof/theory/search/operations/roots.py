@@ -11,7 +11,6 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, scalar
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.inference import from_powers
 from matchproof.theory.search import denominators, equality, signs
@@ -19,6 +18,7 @@ from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import schwarz
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.sizes import SCALAR
 
 
 def law(context: Context, root: Atom, effort: int) -> bool:

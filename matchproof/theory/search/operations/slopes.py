@@ -5,7 +5,6 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import derivative
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, scalar
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power
@@ -14,6 +13,7 @@ from matchproof.theory.search.operations import exponentials
 from matchproof.theory.search.operations.exponentials import exp
 from matchproof.theory.search.operations.tangents import OPS, exp_log_tactic
 from matchproof.theory.search.tactic import Goal
+from matchproof.theory.sizes import SCALAR
 
 
 def _anchors(context: Context, x: Atom, goal: Poly) -> list[Poly]:

@@ -4,12 +4,12 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, size, total
-from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.search.algebra.monomials import excess, rotations_at
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, mentions, tactic
+from matchproof.theory.sizes import SCALAR, Size
 
 
 def learn_sum(context: Context, universal: Theorem) -> None:

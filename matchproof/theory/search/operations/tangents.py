@@ -6,7 +6,6 @@ from functools import partial
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, scalar
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality
@@ -15,6 +14,7 @@ from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import exponentials
 from matchproof.theory.search.operations.exponentials import exp
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, mentions, tactic
+from matchproof.theory.sizes import SCALAR
 
 OPS = ("exp", "log")
 exp_log_tactic = partial(tactic, Form.SCALAR_INEQUALITY, Cost.THOROUGH, when=mentions(*OPS), half_fuel=True)

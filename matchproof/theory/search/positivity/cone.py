@@ -15,7 +15,6 @@ from scipy.optimize import linprog
 
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Monomial, Poly, chain, eye, flipped
-from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.monomials import quotient, words
@@ -23,6 +22,7 @@ from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.search.positivity import exact
+from matchproof.theory.sizes import SCALAR, Size
 
 ROUNDS = 4
 MAX_COLUMNS = 500

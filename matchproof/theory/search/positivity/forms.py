@@ -6,13 +6,13 @@ from itertools import combinations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, flipped
-from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality, signs
 from matchproof.theory.search.algebra.monomials import all_atoms, has_negative_term, leading, letters, rotations, words
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
+from matchproof.theory.sizes import SCALAR, Size
 
 MAX_HALVES = 260
 

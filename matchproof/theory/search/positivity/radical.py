@@ -7,7 +7,6 @@ from fractions import Fraction
 
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, scalar
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search.algebra.monomials import has_negative_term
 from matchproof.theory.search.context import Context
@@ -16,6 +15,7 @@ from matchproof.theory.search.positivity import forms, semidefinite
 from matchproof.theory.search.positivity.grading import Degree
 from matchproof.theory.search.positivity.semidefinite import MARK
 from matchproof.theory.search.positivity.squares import Half, Squares
+from matchproof.theory.sizes import SCALAR
 
 MAX_ENTRIES = 120
 MAX_HALVES = 500

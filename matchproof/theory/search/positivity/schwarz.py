@@ -6,13 +6,13 @@ from itertools import combinations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra.factoring import cofactor, factors
 from matchproof.theory.search.algebra.monomials import has_negative_term, row_before
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import forms
+from matchproof.theory.sizes import SCALAR
 
 MAX_PAIRS = 12
 

@@ -12,7 +12,6 @@ from functools import cached_property
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, product, total
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.monomials import leading, words
@@ -21,6 +20,7 @@ from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.positivity import forms, semidefinite
 from matchproof.theory.search.positivity.grading import Degree, Grading
 from matchproof.theory.search.positivity.semidefinite import Entries, Square
+from matchproof.theory.sizes import SCALAR
 
 MAX_SCALARS = 7
 MAX_MONOMIALS = 1500

@@ -17,9 +17,9 @@ from flint import fmpq
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, scalar, total
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.rationals import to_fraction
+from matchproof.theory.sizes import SCALAR
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from itertools import combinations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import fact
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality, signs
 from matchproof.theory.search.algebra.monomials import all_atoms, words
@@ -14,6 +13,7 @@ from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.operations import roots
 from matchproof.theory.search.positivity import forms
 from matchproof.theory.search.tactics import quantifiers
+from matchproof.theory.sizes import SCALAR
 
 
 def learn(context: Context, goal: Poly) -> None:

@@ -4,7 +4,6 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Poly
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.factoring import cofactor, factors
@@ -14,6 +13,7 @@ from matchproof.theory.search.operations import determinants, exponentials, rank
 from matchproof.theory.search.positivity import radical
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 from matchproof.theory.search.tactics import consequences, logic
+from matchproof.theory.sizes import SCALAR
 
 
 @tactic(Form.EQUATION, Cost.FREE, "(x + y)**2 == x**2 + 2*x*y + y**2")

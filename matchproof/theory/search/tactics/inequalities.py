@@ -4,7 +4,6 @@ from functools import partial
 
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import denominators, equality, signs
 from matchproof.theory.search.algebra.monomials import all_atoms, is_rank_one, words
@@ -15,6 +14,7 @@ from matchproof.theory.search.operations import ranks, roots
 from matchproof.theory.search.positivity import cone, forms, radical, schwarz, slack, squares
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_proof, form_of, tactic
 from matchproof.theory.search.tactics import consequences, logic, spectral
+from matchproof.theory.sizes import SCALAR
 
 # Limits on the unknowns of a semidefinite programme.
 SMALL, LARGE = (60, 300), (1200,)

@@ -8,12 +8,12 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.functions import FALSE
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, scalar
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import radical
 from matchproof.theory.search.tactic import Cost, Form, Goal, form_of, tactic
+from matchproof.theory.sizes import SCALAR
 
 
 @tactic(Form.AND, Cost.FREE, "x <= 1 or (x > 0 and x**2 > 1)")

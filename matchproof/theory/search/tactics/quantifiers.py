@@ -8,12 +8,12 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
-from matchproof.theory.language.tree import SCALAR
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import by_power, row_before, without_last_letter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.sizes import SCALAR
 
 
 def _quadratic(poly: Poly, z: Atom) -> tuple[Poly, Poly] | None:

@@ -9,7 +9,6 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, product, scalar, size, total, variable
-from matchproof.theory.language.tree import SCALAR, Size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma, premises_of
 from matchproof.theory.search import equality, signs
@@ -19,6 +18,7 @@ from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import forms
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, mentions, tactic
 from matchproof.theory.search.tactics import logic
+from matchproof.theory.sizes import SCALAR, Size
 
 
 def _pivots(goal: Poly) -> list[Poly]:

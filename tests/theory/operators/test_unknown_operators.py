@@ -9,17 +9,23 @@ from matchproof.numerics import sampling
 from matchproof.numerics.descent import margins
 from matchproof.numerics.descent.evaluator import Clock, Floats
 from matchproof.numerics.exact import draws
-from matchproof.numerics.exact.evaluator import Evaluator, Meter
+from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.rational import RationalField
+from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.window import Window
 from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding
 from matchproof.numerics.solver import encoding
 from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.reports import typeset
 from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language import shapes
-from matchproof.theory.language.tree import SCALAR, Expr, Variable, number, type_conditions
+from matchproof.theory.language.tree import Expr, Variable, number, type_conditions, use
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.record import Operator
+from matchproof.theory.operators.shapes import ShapeError
+from matchproof.theory.sizes import SCALAR
 
 TWO, THREE, X = number(2), number(3), Variable("x", "real")
 LAW = Expr("cauchy", (TWO, THREE), SCALAR, X)
@@ -82,16 +88,19 @@ def test_it_is_not_typeset(node):
 
 
 def test_an_operator_that_only_the_exact_evaluator_has_learnt_is_not_passed_on(monkeypatch):
-    monkeypatch.setattr(Evaluator, "_apply", lambda self, node, *args: args[0])
+    record = Operator(name="tanh", spellings=(), shape=None, latex=None, exact=lambda at, node, x: x)
+    monkeypatch.setitem(OPERATORS, "tanh", record)
     assert exact().value(TERMS["function"])[0, 0] == 2
-    for reader, refusal in (("large", Undecided), ("z3", Undecided), ("rounding", BeyondFloats)):
+    for reader, refusal in {**dict.fromkeys(("large", "z3", "floats"), Undecided), "rounding": BeyondFloats}.items():
         with pytest.raises(refusal, match="tanh"):
             OF_TERMS[reader](TERMS["function"])
+    with pytest.raises(Refusal, match="does not differentiate through tanh"):
+        Meaning.of([X]).defined(Expr("diff", (Expr("tanh", (use(X),), SCALAR),), SCALAR, X))
 
 
 def test_an_unknown_function_or_type_has_no_rule():
-    for build in (lambda: shapes.call("tanh", TWO), lambda: shapes.binary("%", TWO, THREE)):
-        with pytest.raises(shapes.ShapeError, match="no shape rule"):
+    for build in (lambda: shapes.make("tanh", TWO), lambda: shapes.make("%", TWO, THREE)):
+        with pytest.raises(ShapeError, match="no shape rule"):
             build()
     with pytest.raises(ValueError, match="simplex"):
         type_conditions(Variable("p", "simplex", (2,)))

@@ -1,7 +1,6 @@
-"""The operations of the claim language on stacks of float matrices. What is undefined is NaN."""
+"""Linear algebra on stacks of float matrices. What is undefined is NaN."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ def norm(a: Stack) -> Stack:
 
 
 def _finite(a: Stack) -> tuple[Stack, Stack]:
-    """LAPACK refuses a whole stack for one NaN. This gives a clean stack, and NaN or 0 to add to each result."""
+    """A stack without NaN, for one of which LAPACK would refuse it all; and NaN or 0 to add to each result."""
     flaw = 0 * norm(a)
     return (np.where(flaw == 0, a, 0) if flaw.any() else a), flaw
 
@@ -42,7 +41,7 @@ def rank(a: Stack) -> Stack:
 
 
 def eigenvalues(a: Stack) -> Stack:
-    """Of a symmetric matrix, as a column from the least."""
+    """The eigenvalues of a symmetric matrix, as a column from the least."""
     if a.shape[-1] == 1:
         return a
     clean, flaw = _finite(a)
@@ -65,19 +64,3 @@ def spectral(function: Callable[[Stack], Stack], a: Stack) -> Stack:
 def orthonormalised(a: Stack) -> Stack:
     frames, triangle = np.linalg.qr(a)
     return frames * np.sign(np.linalg.diagonal(triangle))[..., None, :]
-
-
-OPERATIONS: dict[str, Any] = {
-    "neg": np.negative, "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "@": np.matmul,
-    "**": np.power, "sqrt": np.sqrt, "exp": np.exp, "log": np.log, "abs": np.abs,
-    "inv": inverse, "pinv": pseudo_inverse, "rank": rank, "norm": norm,
-    "T": lambda a: a.mT,
-    "dot": lambda a, b: a.mT @ b,
-    "outer": lambda a, b: a * b.mT,
-    "diag": lambda a: a * np.eye(a.shape[-2]),
-    "entry": lambda a, i, j=None: (a * (i if j is None else i * j.mT)).sum(axis=(-2, -1), keepdims=True),
-    "trace": lambda a: np.einsum("...ii->...", a)[..., None, None],
-    "det": lambda a: np.linalg.det(a)[..., None, None],
-    "max": lambda *a: reduce(np.maximum, a),
-    "min": lambda *a: reduce(np.minimum, a),
-}  # fmt: skip

@@ -1,0 +1,194 @@
+"""The values of the names at one place in a tree, and the exact arithmetic that operators are computed with."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from dataclasses import field as default
+from fractions import Fraction
+from typing import Self
+
+from flint import fmpq
+
+from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact.field import (
+    MAX_BITS,
+    NEGATIVE_BASE,
+    Field,
+    Matrix,
+    Number,
+    Undecided,
+    Undefined,
+    filled,
+    multiplied,
+)
+from matchproof.numerics.exact.polynomial import known, unknowns
+from matchproof.theory.language.tree import Expr, Variable
+from matchproof.theory.operators.readers import Exact
+from matchproof.theory.sizes import Shape, Size, extent
+
+
+@dataclass
+class Meter:
+    """Counts work. Budgets are in work and not in seconds, so that a seed fixes the result."""
+
+    spent: int = 0
+    # An evaluation that passes this is undecided.
+    limit: int | None = None
+    # The part of `spent` that went on integrals, which cost the same in every field.
+    integrating: int = 0
+
+    def integrate(self, work: int) -> None:
+        self.spent += work
+        self.integrating += work
+
+
+@dataclass
+class Scope(Exact):
+    field: Field
+    sizes: dict[str, int]
+    values: dict[str, Matrix]
+    meter: Meter
+    # The scope outside the innermost binder, and the names bound there.
+    outer: Scope | None = None
+    bound: frozenset[str] = frozenset()
+    depth: int = 0
+    memo: dict[Expr, Matrix] = default(default_factory=dict)
+
+    @abstractmethod
+    def value(self, node: Expr) -> Matrix: ...
+
+    @abstractmethod
+    def holds(self, node: Expr) -> bool: ...
+
+    def binding(self, values: dict[str, Matrix], field: Field | None = None) -> Self:
+        """The scope inside a binder. `field` extends this one, if the values need that."""
+        merged = self.values | values
+        return type(self)(field or self.field, self.sizes, merged, self.meter, self, frozenset(values), self.depth + 1)
+
+    def generic(self, *variables: Variable) -> Self:
+        """The scope in which the entries of these variables are unknowns."""
+        one = self.number(1)
+        return self.binding({v.name: unknowns(self.depth, v, self.dims(v.shape), one) for v in variables})
+
+    def cases(self, index: Variable) -> Iterator[Self]:
+        """The scopes in which an index takes each position."""
+        return (self.binding({index.name: unit}) for unit in self.units(index))
+
+    def dims(self, shape: Shape) -> tuple[int, int]:
+        return extent(shape, self.sizes)
+
+    def units(self, index: Variable) -> list[Matrix]:
+        n = self.dims(index.shape)[0]
+        return [self.unit(n, k) for k in range(n)]
+
+    def unit(self, n: int, k: int) -> Matrix:
+        unit = filled(n, 1, self.number(0))
+        unit[k, 0] = self.number(1)
+        return unit
+
+    def position(self, unit: Matrix) -> int:
+        return next(k for k, entry in enumerate(unit.flat) if entry != 0)
+
+    def require(self, holds: bool, otherwise: str) -> None:
+        if not holds:
+            raise Undefined(otherwise)
+
+    def number(self, value: int | Fraction) -> Number:
+        return self.field.number(value)
+
+    def sign(self, x: Number) -> int:
+        return self.field.sign(known(x))
+
+    def absolute(self, x: Number) -> Number:
+        return self.field.absolute(known(x))
+
+    def larger(self, a: Number, b: Number) -> Number:
+        return self.field.larger(known(a), known(b))
+
+    def exp(self, x: Number) -> Number:
+        return self.field.exp(known(x))
+
+    def log(self, x: Number) -> Number:
+        return self.field.log(known(x))
+
+    def reciprocal(self, x: Number) -> Number:
+        self.require(self.sign(x) != 0, "division by zero")
+        return self.number(1) / x
+
+    def power(self, base: Number, exponent: Number) -> Number:
+        exponent = known(exponent)
+        try:
+            k = self.field.integer(exponent)
+        except Undecided:
+            if self.sign(base) <= 0:
+                raise
+            k = None
+        if k is not None and abs(k) <= 1000:
+            return self.integer_power(base if k >= 0 else self.reciprocal(base), abs(k))
+        if k is None and isinstance(exponent, fmpq) and exponent > 0:
+            return self.field.root(known(base), exponent)
+        sign = self.sign(base)
+        if sign == 0:
+            return base if self.sign(exponent) > 0 else self.reciprocal(base)
+        if sign > 0:
+            return self.field.power(base, exponent)
+        if k is None:
+            raise Undefined(NEGATIVE_BASE)
+        return self.field.power(-base, exponent) * self.number(-1 if k % 2 else 1)
+
+    def integer_power(self, base: Number, k: int) -> Number:
+        if hasattr(base, "height_bits") and base.height_bits() * k > MAX_BITS:
+            raise Undecided("a power is too large to hold exactly")
+        if k <= 1:
+            return base if k else self.number(1)
+        half = self.integer_power(base, k // 2)
+        return half * half * base if k % 2 else half * half
+
+    def is_zero(self, matrix: Matrix) -> bool:
+        """Whether every entry is zero. One that is certainly not settles it, even if others are in doubt."""
+        doubt = None
+        for entry in matrix.flat:
+            try:
+                if self.sign(entry):
+                    return False
+            except Undecided as error:
+                doubt = error
+        if doubt:
+            raise doubt
+        return True
+
+    def is_positive(self, matrix: Matrix, *, strictly: bool = False) -> bool:
+        """Whether the matrix is positive semidefinite, or definite."""
+        self.meter.spent += matrix.size // 2
+        return elimination.is_positive(self.field, matrix, strictly=strictly)
+
+    def identity(self, n: int) -> Matrix:
+        return elimination.identity(self.field, n)
+
+    def scaled(self, a: Matrix, factor: Number) -> Matrix:
+        return a * filled(1, 1, factor)
+
+    # The rest run along a size. They are told it for the sake of `Window`.
+
+    def product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
+        return multiplied(a, b)
+
+    def total(self, entries: Matrix, size: Size) -> Number:
+        return entries.sum()
+
+    def sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
+        return (a * a).sum()
+
+    def inverse(self, a: Matrix, shape: Shape) -> Matrix:
+        return elimination.inv(self.field, a)
+
+    def pseudo_inverse(self, a: Matrix, shape: Shape) -> Matrix:
+        return elimination.pinv(self.field, a)
+
+    def determinant(self, a: Matrix, shape: Shape) -> Number:
+        return elimination.det(self.field, a)
+
+    def rank(self, a: Matrix, shape: Shape) -> Number:
+        return self.number(elimination.rank(self.field, a))
