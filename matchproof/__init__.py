@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from matchproof.errors import InputError, MatchproofError, Mismatch
+from matchproof.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from matchproof.check_claims import check, check_file, read_claims
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from matchproof.reports.result import Result, Results
     from matchproof.run_recipe import RecipeResult, recipe
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "MatchproofError",

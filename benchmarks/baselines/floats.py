@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.sizes import SCALAR, Shape, extent
+from matchproof.theory.tree import Expr, Variable
 
 # A limit, a derivative or a mean is estimated this many times, and the spread gives the error.
 ESTIMATES, SAMPLES = 16, 500

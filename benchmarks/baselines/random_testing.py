@@ -8,7 +8,7 @@ import numpy as np
 from baselines import Answer
 from baselines.floats import Floats
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
+from matchproof.theory.tree import Expr
 
 MAX_SIZE, DRAWS, POINTS, ESTIMATED_POINTS, INSTANCES = 8, 20_000, 1_000, 100, 20
 RTOL, ATOL = 1e-5, 1e-8

@@ -11,8 +11,8 @@ from baselines import Answer
 from baselines.rewriting import FAILURES, Rewriting, is_zero, word
 from baselines.symbols import Translation, as_matrix, symbol
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr
 
 _SIGNS = {"<": sp.Q.negative, "<=": sp.Q.nonpositive, ">": sp.Q.positive, ">=": sp.Q.nonnegative, "!=": sp.Q.nonzero}
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.tree import Expr, Variable
 
 _OPERATIONS: dict[str, Any] = {
     "neg": operator.neg, "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,

@@ -14,10 +14,10 @@ from matchproof.checking.verdict import Aside, Proof, Search
 from matchproof.checking.witness import witness
 from matchproof.numerics import sampling
 from matchproof.numerics.exact.point import Point, Status
-from matchproof.numerics.search.hunt import Hunt
+from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.search.proof import FUEL, NoProof, prove, prove_absurd
+from matchproof.theory.tree import Expr
 
 # Search work: before any proof, between two reports of progress, and for a step or a citation.
 GLANCE, SLICE, ASIDE = 6_000, 25_000, 40_000
@@ -44,7 +44,7 @@ MODEST, THOROUGH = Effort(15_000, 20), Effort(100_000, 60)
 class Examination:
     def __init__(self, claim: Claim, seed: int, *, thorough: bool) -> None:
         self.claim, self.seed, self.thorough = claim, seed, thorough
-        self.hunt = Hunt(claim, seed)
+        self.search = CounterexampleSearch(claim, seed)
         self.proof: Proof | None = None
         self.fuel, self._is_beyond_reach = 0, False
         self._shrunk: Point | None = None
@@ -53,12 +53,12 @@ class Examination:
     @property
     def _is_settled(self) -> bool:
         """Whether more search could change the verdict only by exposing a bug."""
-        found, checked = self.hunt.findings, self.proof and self.proof.checked
+        found, checked = self.search.findings, self.proof and self.proof.checked
         return bool(found.false_at or (checked and not checked.given and (found.admissible or checked.absurd)))
 
     def run(self, work: int, alarm: float) -> Iterator[Update]:
         """Yields the evidence as it grows, so that a time limit loses nothing."""
-        findings, effort = self.hunt.findings, THOROUGH if self.thorough else MODEST
+        findings, effort = self.search.findings, THOROUGH if self.thorough else MODEST
         # Steps and citations mark a hard proof, on which small attempts would be wasted.
         quick, medium, full = (0, FUEL, 0) if self.claim.steps or self.claim.given else FUELS
         yield from self._search(min(GLANCE, work))
@@ -90,35 +90,35 @@ class Examination:
     def _search(self, work: int, *, even_if_settled: bool = False) -> Iterator[Update]:
         # The first report comes early, in case the very next point takes for ever.
         for budget in (min(1_000, work), *range(SLICE, work, SLICE), work):
-            is_wanted = not self.hunt.findings.false_at if even_if_settled else not self._is_settled
-            if is_wanted and budget > self.hunt.meter.spent:
-                self.hunt.run(budget)
+            is_wanted = not self.search.findings.false_at if even_if_settled else not self._is_settled
+            if is_wanted and budget > self.search.meter.spent:
+                self.search.run(budget)
                 yield from self._report()
 
     def _enlarge(self, work: int) -> Iterator[Update]:
         if not self._is_settled:
-            self.hunt.enlarge(int(LARGE_SHARE * work))
+            self.search.enlarge(int(LARGE_SHARE * work))
             yield from self._report()
 
     def _solve(self, work: int) -> Iterator[Update]:
-        for _ in () if self._is_settled else self.hunt.solve(work):
+        for _ in () if self._is_settled else self.search.solve(work):
             yield from self._report()
             if self._is_settled:
                 return
 
     def _report(self) -> Iterator[Update]:
         """A failing point is reported as it was found, and again once it is shrunk."""
-        findings = self.hunt.findings
+        findings = self.search.findings
         yield self._searched()
         if (point := findings.false_at or findings.undefined_at) and point is not self._shrunk:
-            self._shrunk = self.hunt.shrunk(point)
+            self._shrunk = self.search.shrunk(point)
             findings.false_at, findings.undefined_at = (
                 (self._shrunk, None) if findings.false_at else (None, self._shrunk)
             )
             yield self._searched()
 
     def _searched(self) -> Update:
-        found, counts = self.hunt.findings, self.hunt.findings.counts
+        found, counts = self.search.findings, self.search.findings.counts
         search = Search(
             cases=counts.total(),
             admissible=found.admissible_count,
@@ -143,11 +143,11 @@ class Examination:
     def _aside(self, key: str, position: int, statement: Expr) -> Aside:
         """What a search finds of a step or a citation, under the claim's own assumptions."""
         part = replace(self.claim, show=statement, steps=(*self.claim.steps, self.claim.show))
-        hunt = Hunt(part, self.seed)
-        hunt.run(ASIDE)
-        hunt.enlarge(int(LARGE_SHARE * ASIDE))
-        point = hunt.findings.false_at or hunt.findings.undefined_at
-        return Aside(key, position, hunt.shrunk(point).as_json(part) if point else None)
+        search = CounterexampleSearch(part, self.seed)
+        search.run(ASIDE)
+        search.enlarge(int(LARGE_SHARE * ASIDE))
+        point = search.findings.false_at or search.findings.undefined_at
+        return Aside(key, position, search.shrunk(point).as_json(part) if point else None)
 
     @cached_property
     def _false_citations(self) -> tuple[Aside, ...]:
@@ -157,14 +157,14 @@ class Examination:
         return tuple(aside for aside in cited if aside.false_at is not None)
 
     def _contradict(self) -> Iterator[Update]:
-        findings = self.hunt.findings
+        findings = self.search.findings
         if not (findings.admissible or findings.undefined_at):
             with suppress(NoProof):
                 self.proof = replayed(self.claim, prove_absurd(self.claim))
                 yield {"proof": self.proof, "no_proof": ""}
 
     def _prove(self, fuel: int) -> Iterator[Update]:
-        findings = self.hunt.findings
+        findings = self.search.findings
         if not fuel or self._is_beyond_reach or self.proof or findings.false_at or findings.undefined_at:
             return
         yield {"asides": self._false_citations}
@@ -182,7 +182,7 @@ class Examination:
 
         counts, faults = runner.run(self.claim, self.seed, cases)
         yield {"properties": counts}
-        if faults and not self.hunt.findings.false_at:
+        if faults and not self.search.findings.false_at:
             for point in faults:
-                self.hunt.visit(point)
+                self.search.visit(point)
             yield from self._report()

@@ -13,8 +13,8 @@ from matchproof.numerics.exact.point import Point, exactly, judge
 from matchproof.numerics.exact.rational import precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import BINDERS, COMPARISONS, Expr
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import BINDERS, COMPARISONS, Expr
 
 # Rounded values get the fewest of these digits that tell the two sides apart.
 DIGITS = (12, 24, 48, 90)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from matchproof import __version__
 from matchproof.cli.status import status_of
+from matchproof.version import __version__
 
 AddArgument = Callable[..., object]
 

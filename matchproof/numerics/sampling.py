@@ -14,9 +14,9 @@ from matchproof.numerics.exact.rational import RationalField, precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.statistics import Interval, around
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.stacks import orthonormalised
+from matchproof.theory.tree import Expr
 
 BATCHES, BATCH = 40, 1500
 POINTS = 4

@@ -10,12 +10,12 @@ from dataclasses import asdict
 from importlib import metadata
 from typing import Any
 
-from matchproof import __version__
 from matchproof.checking import standing_json
 from matchproof.checking.verdict import Result, Suggestion, Unneeded
 from matchproof.deep.runner.results import BlockResult, Comparison, Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
 from matchproof.reports.record import Record
+from matchproof.version import __version__
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "sympy", "python-flint", "hypothesis", "z3-solver", "clarabel", "torch", "scikit-learn")

@@ -14,7 +14,6 @@ from matchproof.errors import InternalError
 from matchproof.numerics.exact import compact
 from matchproof.reports.naming import Naming
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable, size_as_number
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.readers import (
     ATOM,
@@ -29,6 +28,7 @@ from matchproof.theory.operators.readers import (
 )
 from matchproof.theory.operators.sugar import SUGAR
 from matchproof.theory.sizes import Size, names_in
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable, size_as_number
 
 _RELATIONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 _CONNECTIVES = {

@@ -11,8 +11,8 @@ from matchproof.theory.kernel.meaning import Meaning, restates
 from matchproof.theory.kernel.terms import variable
 from matchproof.theory.language.claim import Claim, Table, parse_claim
 from matchproof.theory.language.spelling import ExpressionError
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators.degrees import growth
+from matchproof.theory.tree import Expr
 
 # Reading has no time limit, so only a part within these bounds is multiplied out.
 MAX_TERMS, MAX_DEGREE, MAX_WEIGHT = 64, 64, 500

@@ -8,7 +8,7 @@ from building import claim
 from matchproof.checking import batch, examination, workers
 from matchproof.checking.examination import Examination
 from matchproof.checking.verdict import Proof
-from matchproof.numerics.search.hunt import Hunt
+from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.reports import content, report_json, terminal
 from matchproof.reports.formats import page
 from matchproof.reports.record import Record
@@ -39,10 +39,10 @@ def attempts(monkeypatch):
 
 
 def test_a_proved_claim_is_spared_the_long_search_and_z3(monkeypatch):
-    monkeypatch.delattr(Hunt, "solve")
+    monkeypatch.delattr(CounterexampleSearch, "solve")
     running, result, _ = examined(SQUARE, 10**6)
     assert result.verdict == "proved"
-    assert examination.MODEST.work <= running.hunt.meter.spent < 2 * examination.MODEST.work
+    assert examination.MODEST.work <= running.search.meter.spent < 2 * examination.MODEST.work
     assert result.evidence.properties.held > 0
 
 
@@ -72,7 +72,7 @@ def test_z3_is_evidence_in_every_report_and_never_a_proof(attempts):
 
 @pytest.mark.parametrize(("show", "verdict"), [("x < y", "refuted"), ("x > y", "proved")])
 def test_z3_finds_the_points_that_the_search_does_not(monkeypatch, show, verdict):
-    monkeypatch.setattr(Hunt, "run", lambda *_: None)
+    monkeypatch.setattr(CounterexampleSearch, "run", lambda *_: None)
     monkeypatch.setattr(Examination, "_test_properties", lambda *_: ())
     assert examined(claim(show, {"x": "real", "y": "real"}, assume="x == y + 1"))[1].verdict == verdict
 

@@ -17,7 +17,7 @@ from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.point import LargePoint, Status, judge
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.simple import Recipe
+from matchproof.numerics.search.simple_points import PointFamily
 
 LET = random_claims.LET | {"U": "orthonormal(d, k)", "l": "index(d)"}
 TERMS = [
@@ -64,7 +64,7 @@ def test_a_condition_is_judged_as_at_the_point_in_full(text):
 
 def test_a_point_is_read_back_as_it_was_written():
     parsed = claim("B == B", LET | {"W": "matrix(d, 12)"})
-    points = [p for seed in range(150) for p in Recipe(parsed, seed, [], Meter()).points(36) if p.is_sound(parsed)]
+    points = [p for seed in range(150) for p in PointFamily(parsed, seed, [], Meter()).points(36) if p.is_sound(parsed)]
     assert len(points) >= 50
     for point in points:
         assert read_point(parsed, json.loads(json.dumps(point.as_json(parsed)))).key == point.key

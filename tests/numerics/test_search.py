@@ -11,7 +11,7 @@ from places import CLAIMS
 
 from matchproof.numerics.exact.point import Status, judge
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.hunt import Hunt
+from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.numerics.search.points import Sampler
 from matchproof.property_tests import runner
 from matchproof.property_tests.strategies import values
@@ -53,9 +53,9 @@ def test_assumptions_are_built_not_filtered(assumption):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_counterexample_is_shrunk_to_the_least_size_and_small_numbers(seed):
     parsed = claim("A @ B == B @ A", LET)
-    hunt = Hunt(parsed, seed)
-    hunt.run(50_000)
-    found = hunt.shrunk(hunt.findings.false_at)
+    search = CounterexampleSearch(parsed, seed)
+    search.run(50_000)
+    found = search.shrunk(search.findings.false_at)
     assert judge(parsed, found).status is Status.FAILS
     assert found.sizes == {"d": 2}
     assert all(abs(x) <= 9 and x.denominator == 1 for m in found.values.values() for x in m.flat)
@@ -76,9 +76,9 @@ def test_hard_claims_are_refuted(name):
     [("commutator-norm", {"d": 2}, 1), ("trace-against-norm", {"d": 7}, 1), ("three-unit-vectors", {"d": 2}, 999)],
 )
 def test_a_failure_found_by_descent_is_shrunk_too(name, sizes, longest):
-    hunt = Hunt(HARD[name], 0)
-    hunt.run(1_000_000)
-    found = hunt.shrunk(hunt.findings.false_at)
+    search = CounterexampleSearch(HARD[name], 0)
+    search.run(1_000_000)
+    found = search.shrunk(search.findings.false_at)
     assert judge(HARD[name], found).status is Status.FAILS
     assert found.sizes == sizes
     assert all(max(abs(x.numerator), x.denominator) <= longest for m in found.values.values() for x in m.flat)
@@ -98,7 +98,7 @@ def test_curved_assumptions_are_met_at_points_that_are_not_trivial(assumptions):
 
 
 def test_a_seed_fixes_the_search_however_it_is_paused():
-    whole, paused = Hunt(HARD["chsh"], 5), Hunt(HARD["chsh"], 5)
+    whole, paused = CounterexampleSearch(HARD["chsh"], 5), CounterexampleSearch(HARD["chsh"], 5)
     whole.run(300_000)
     for budget in range(700, 300_000, 700):
         paused.run(budget)

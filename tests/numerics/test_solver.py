@@ -11,7 +11,7 @@ from random_claims import LET, RANDOM, condition
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.point import Status, judge
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.hunt import Hunt
+from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.numerics.search.points import Sampler
 from matchproof.numerics.solver.encoding import cases
 from matchproof.numerics.solver.queries import ask
@@ -41,9 +41,9 @@ def test_a_point_satisfies_the_encoding_exactly_when_it_meets_the_goal():
 
 
 def solved(show, let, **more):
-    hunt = Hunt(claim(show, let, **more), 0)
-    list(hunt.solve(60_000))
-    return hunt.findings
+    search = CounterexampleSearch(claim(show, let, **more), 0)
+    list(search.solve(60_000))
+    return search.findings
 
 
 def test_division_by_zero_is_not_a_model():

@@ -9,7 +9,7 @@ import pytest
 from building import is_provable, paper_claims
 from cross_examination import is_proved_blindly
 
-from matchproof.numerics.search.hunt import Hunt
+from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.papers.matching import statements
 from matchproof.property_tests.mutation import mutants
 from matchproof.theory.search.proof import NoProof, prove
@@ -42,10 +42,10 @@ OTHERS = [
 
 def is_caught(mutant, work):
     """Stops at an undefined point too, where the search itself would go on to look for a false one."""
-    hunt = Hunt(mutant, 0)
+    search = CounterexampleSearch(mutant, 0)
     for budget in range(5_000, work + 1, 5_000):
-        hunt.run(budget)
-        if hunt.findings.false_at or hunt.findings.undefined_at:
+        search.run(budget)
+        if search.findings.false_at or search.findings.undefined_at:
             return True
     return False
 
@@ -66,12 +66,12 @@ def test_false_mutants_are_caught_and_none_is_proved(name):
 
 def first_false_mutant(name):
     """The mutants take turns, so that a true one cannot use up the work."""
-    hunts = [Hunt(mutant, 0) for _, mutant in mutants(paper_claims()[name])]
+    hunts = [CounterexampleSearch(mutant, 0) for _, mutant in mutants(paper_claims()[name])]
     for budget in (100, 1_000, 5_000, 25_000):
-        for hunt in reversed(hunts):
-            hunt.run(budget)
-            if hunt.findings.false_at:
-                return hunt.claim
+        for search in reversed(hunts):
+            search.run(budget)
+            if search.findings.false_at:
+                return search.claim
     return None
 
 

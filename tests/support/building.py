@@ -7,7 +7,7 @@ import numpy as np
 
 from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.point import Point
-from matchproof.numerics.search.hunt import Hunt
+from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.papers.matching import statements
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.search.proof import NoProof, prove
@@ -29,9 +29,9 @@ def fraction(x):
 
 
 def searched(of, work, seed=0):
-    hunt = Hunt(of, seed)
-    hunt.run(work)
-    return hunt.findings
+    search = CounterexampleSearch(of, seed)
+    search.run(work)
+    return search.findings
 
 
 def is_provable(of):

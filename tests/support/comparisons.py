@@ -7,8 +7,8 @@ from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.field import Undefined
 from matchproof.numerics.exact.point import exactly
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.ladder import written_out
-from matchproof.numerics.search.simple import Recipe
+from matchproof.numerics.search.large_sizes import written_out
+from matchproof.numerics.search.simple_points import PointFamily
 
 
 def satisfies(point, encoded):
@@ -29,7 +29,7 @@ def satisfies(point, encoded):
 
 def pairs(parsed, count):
     """Simple points just past the window, each with the same point in full."""
-    points = (next(Recipe(parsed, seed, [], Meter()).points(9 + seed % 2), None) for seed in range(500))
+    points = (next(PointFamily(parsed, seed, [], Meter()).points(9 + seed % 2), None) for seed in range(500))
     usable = (p for p in points if p and max(p.sizes.values()) <= 11 and p.is_sound(parsed))
     return [(p, written_out(parsed, p)) for p, _ in zip(usable, range(count), strict=False)]
 

@@ -13,8 +13,8 @@ from matchproof.numerics.exact.field import Undefined, filled, mapped
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.kernel.terms import Poly
-from matchproof.theory.language.tree import Expr, Variable, number, size_as_number, use
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, Variable, number, size_as_number, use
 
 GRID = [exact([[Fraction(k, 4)]]) for k in sorted(range(-12, 13), key=abs)]
 

@@ -7,8 +7,8 @@ from itertools import islice
 
 from matchproof.checking.advice.hypotheses import used
 from matchproof.checking.advice.repairs import Repairs
-from matchproof.checking.advice.surplus import surplus
 from matchproof.checking.advice.trials import Spent, Trials
+from matchproof.checking.advice.unneeded import surplus
 from matchproof.checking.examination import FUELS, Examination
 from matchproof.checking.verdict import Advice, Suggestion
 
@@ -20,7 +20,7 @@ SURPLUS_WORK, SURPLUS_FAILURES = 70_000, 2
 
 def advise(examination: Examination) -> Iterator[Advice]:
     """Yields the advice each time that it grows."""
-    claim, seed, findings, proof = examination.claim, examination.seed, examination.hunt.findings, examination.proof
+    claim, seed, findings, proof = examination.claim, examination.seed, examination.search.findings, examination.proof
     if claim.cited():
         return
     if proof is None and (point := findings.false_at or findings.undefined_at):

@@ -7,9 +7,9 @@ from itertools import combinations
 from matchproof.checking.advice import formulas
 from matchproof.checking.advice.formulas import ATOM, PRODUCT, SUM, Edit, Formula, bare, with_list
 from matchproof.theory.language.claim import Claim, texts
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, TYPES, Variable
 from matchproof.theory.operators import hints_of
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import SYMMETRIC_TYPES, TYPES, Variable
 
 _NARROWER = {"matrix": ("symmetric", "psd", "pd"), "symmetric": ("psd", "pd"), "psd": ("pd",), "real": ("positive",)}
 

@@ -11,11 +11,11 @@ from matchproof.checking.certification import replayed
 from matchproof.checking.verdict import Proof
 from matchproof.numerics.exact.point import Point, Status, judge
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.hunt import Hunt
+from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.theory.language.claim import Claim, Table, parse_claim, texts
 from matchproof.theory.language.spelling import ExpressionError
-from matchproof.theory.language.tree import Expr, number
 from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.tree import Expr, number
 
 # In the search's units of work: reading a candidate, a first look at it, and the search before a proof is tried.
 READING, GLANCE, SEARCH = 60, 2_500, 7_000
@@ -52,7 +52,7 @@ class Trials:
     def __init__(self, claim: Claim, seed: int, points: list[Point], *, work: int, fuel: int, failures: int) -> None:
         self.claim, self.seed, self.points, self.fuel, self.failures = claim, seed, points, fuel, failures
         self._meter, self._work = Meter(), work
-        self._hunts: dict[str, Hunt] = {}
+        self._searches: dict[str, CounterexampleSearch] = {}
 
     def grant(self, work: int) -> None:
         """Leaves at least this much work, to finish what has been begun."""
@@ -89,25 +89,26 @@ class Trials:
         return None
 
     def _new_failure(self, candidate: Claim, work: int) -> Point | None:
-        hunt = self._hunts[key] if (key := repr(candidate.table)) in self._hunts else Hunt(candidate, self.seed)
-        self._hunts[key], findings, before = hunt, hunt.findings, hunt.meter.spent
-        # In slices, since a hunt goes on past an undefined point.
+        key = repr(candidate.table)
+        search = self._searches.get(key) or CounterexampleSearch(candidate, self.seed)
+        self._searches[key], findings, before = search, search.findings, search.meter.spent
+        # In slices, since a search goes on past an undefined point.
         for budget in range(500, work + 1, 500):
             if not (findings.false_at or findings.undefined_at):
-                hunt.run(budget)
-        self._meter.spent += hunt.meter.spent - before
+                search.run(budget)
+        self._meter.spent += search.meter.spent - before
         return findings.false_at or findings.undefined_at
 
     def survivor(self, candidate: Claim) -> list[Point]:
         """Admissible points, unless a search finds the candidate failing. With any, it is worth a proof."""
-        return [] if self.failure(candidate, SEARCH) else self._hunts[repr(candidate.table)].findings.admissible
+        return [] if self.failure(candidate, SEARCH) else self._searches[repr(candidate.table)].findings.admissible
 
     def admissible(self, claim: Claim) -> list[Point]:
         """More points than a search of the claim gives, since no work goes on its statement."""
-        hunt = Hunt(replace(claim, show=Expr("==", (number(0), number(0)))), self.seed)
-        hunt.run(SEARCH)
-        self._meter.spent += hunt.meter.spent
-        return hunt.findings.admissible
+        search = CounterexampleSearch(replace(claim, show=Expr("==", (number(0), number(0)))), self.seed)
+        search.run(SEARCH)
+        self._meter.spent += search.meter.spent
+        return search.findings.admissible
 
     def proved(self, candidate: Claim, point: Point) -> Proved | None:
         """The claim with its proof, or None. Steps that are no longer proved are left out."""

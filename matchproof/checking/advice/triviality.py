@@ -9,7 +9,7 @@ from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import COMPARISONS, Expr
+from matchproof.theory.tree import COMPARISONS, Expr
 
 _PAIRINGS = (*COMPARISONS, "-", "covers", "iff", "implies")
 _IMPLIED = {"is_pd": ("is_psd",), "<": ("<=", "!="), ">": (">=", "!="), "==": ("<=", ">=")}

@@ -22,8 +22,8 @@ from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import VERDICTS, Claim, declarations, parse_claim, texts
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import ExpressionError, canonical, read
-from matchproof.theory.language.tree import Expr, type_conditions
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, type_conditions
 
 Json = dict[str, Any]
 

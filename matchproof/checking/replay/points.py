@@ -19,10 +19,10 @@ from matchproof.numerics.exact.window import SPECIAL, WINDOW
 from matchproof.theory.language.claim import Claim, declarations
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import ExpressionError, read
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.operators.shapes import describe
 from matchproof.theory.rationals import to_fraction
 from matchproof.theory.sizes import Shape, length
+from matchproof.theory.tree import Expr, Variable
 
 # Of a point whose values are written out in full.
 MAX_SIZE = 1_000

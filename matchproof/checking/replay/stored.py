@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from matchproof import __version__
 from matchproof.checking.replay.ceilings import limited_memory
 from matchproof.errors import InputError
 from matchproof.reading import read_text
+from matchproof.version import __version__
 
 NEWEST_FORMAT = 1
 MAX_BYTES = 200_000_000

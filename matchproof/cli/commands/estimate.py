@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from matchproof import __version__, console
+from matchproof import console
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.domains.estimator import Domains
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
@@ -19,6 +19,7 @@ from matchproof.numerics.estimation.preflight.paired import Preflight, preflight
 from matchproof.tables import files
 from matchproof.tables.files import Sheet
 from matchproof.tables.files.pairing import listed
+from matchproof.version import __version__
 
 FORMAT_VERSION = 1
 

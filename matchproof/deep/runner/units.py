@@ -16,13 +16,13 @@ from typing import Any
 
 import torch
 
-from matchproof import __version__
 from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.runner import devices, ranks, store
 from matchproof.deep.runner.block import Location
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.task import Job, Task
 from matchproof.errors import InputError
+from matchproof.version import __version__
 
 _PACKAGE = Path(__file__).parents[2]
 # The code that decides a run's numbers, beside the block's own. What a block declares is hashed by value, so that

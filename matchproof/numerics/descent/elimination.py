@@ -7,9 +7,9 @@ import numpy as np
 
 from matchproof.numerics.descent.evaluator import Floats
 from matchproof.numerics.descent.margins import Demand, terms
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators.stacks import Stack
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr
 
 
 @dataclass(frozen=True)

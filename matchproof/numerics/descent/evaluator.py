@@ -13,11 +13,11 @@ from math import inf, sqrt
 import numpy as np
 
 from matchproof.numerics.exact.field import Undecided, unknown_operator
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.operators import OPERATORS, hints_of
 from matchproof.theory.operators.degrees import order_of_mean
 from matchproof.theory.operators.stacks import Stack, norm, spectral
 from matchproof.theory.sizes import Shape, extent
+from matchproof.theory.tree import Expr, Variable
 
 MAX_MOMENT, MAX_ENTRIES = 5, 10_000_000
 # The cost of one operation in microseconds: a fixed part, and a part for each entry of the stack.

@@ -9,8 +9,8 @@ import numpy as np
 from matchproof.numerics.descent.evaluator import Floats
 from matchproof.numerics.exact.draws import Choose
 from matchproof.numerics.exact.field import unknown_operator
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.operators.stacks import Stack, least_eigenvalue, norm, spectral
+from matchproof.theory.tree import Expr, Variable
 
 # No one way to make a gap free of scale leads to every failure, so descents take turns with these.
 MEASURES = ("sides", "sides", "sides", "mirrored", "terms", "terms", "bound", "gap")

@@ -11,10 +11,10 @@ from matchproof.numerics.descent.elimination import Solution, by_rearranging, by
 from matchproof.numerics.descent.evaluator import Clock, Floats, is_evaluable
 from matchproof.numerics.descent.margins import ORDERS, Demand, Gauge, demands
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, type_conditions
 from matchproof.theory.operators import hints_of
 from matchproof.theory.operators.stacks import Stack, eigenvalues
 from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.tree import SYMMETRIC_TYPES, type_conditions
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from matchproof.numerics.exact.field import Matrix, Number, Undecided, Undefined, filled, mapped
 from matchproof.numerics.exact.polynomial import Polynomial, terms_of
 from matchproof.numerics.exact.scope import Scope
-from matchproof.theory.language.tree import Expr
+from matchproof.theory.tree import Expr
 
 
 def value(at: Scope, node: Expr) -> Matrix:

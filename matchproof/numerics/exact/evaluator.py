@@ -16,10 +16,10 @@ from matchproof.numerics.exact.field import (
     unknown_operator,
 )
 from matchproof.numerics.exact.scope import Scope
-from matchproof.theory.language.tree import COMPARISONS, Expr, Variable, even_power_of_norm
 from matchproof.theory.operators import OPERATORS, hints_of
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import COMPARISONS, Expr, Variable, even_power_of_norm
 
 _ORDERS = {"<": lt, "<=": le, ">": gt, ">=": ge}
 

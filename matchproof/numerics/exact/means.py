@@ -26,8 +26,8 @@ from matchproof.numerics.exact.integrand import Integrand, Integrands
 from matchproof.numerics.exact.polynomial import Monomial, Polynomial, terms_of
 from matchproof.numerics.exact.scope import Scope
 from matchproof.numerics.exact.sweep import Sweep
-from matchproof.theory.language.tree import LAWS, Expr
 from matchproof.theory.operators.degrees import order_of_mean
+from matchproof.theory.tree import LAWS, Expr
 
 # Along how many coordinates, and beside how many places on each, a mean is tested for divergence.
 MAX_DIRECTIONS, MAX_PLACES = 3, 12

@@ -19,8 +19,8 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
 from matchproof.numerics.exact.window import SPECIAL, WINDOW, Window
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.sizes import Shape, extent
+from matchproof.theory.tree import Expr, Variable
 
 # The work of an operation on symbols, and of a term of an expansion.
 SYMBOLIC_COST, TERM_COST = 20, 3

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from matchproof.numerics.exact.field import Matrix, Number, Undecided
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Variable
+from matchproof.theory.tree import SYMMETRIC_TYPES, Variable
 
 MAX_PRODUCT = 200_000
 

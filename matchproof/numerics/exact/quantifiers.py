@@ -24,7 +24,7 @@ from matchproof.numerics.exact.field import (
 from matchproof.numerics.exact.polynomial import Monomial, Unknown, terms_of
 from matchproof.numerics.exact.scope import Scope
 from matchproof.numerics.exact.sweep import Sweep
-from matchproof.theory.language.tree import BINDERS, Expr, Variable, type_conditions
+from matchproof.theory.tree import BINDERS, Expr, Variable, type_conditions
 
 INSTANCES = 12
 # The types whose values form a linear space.

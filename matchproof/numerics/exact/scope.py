@@ -24,9 +24,9 @@ from matchproof.numerics.exact.field import (
     multiplied,
 )
 from matchproof.numerics.exact.polynomial import known, unknowns
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.operators.readers import Exact
 from matchproof.theory.sizes import Shape, Size, extent
+from matchproof.theory.tree import Expr, Variable
 
 
 @dataclass

@@ -30,11 +30,11 @@ from matchproof.numerics.exact.field import (
 )
 from matchproof.numerics.exact.polynomial import Polynomial
 from matchproof.numerics.exact.rational import Germ
-from matchproof.theory.language.tree import COMPARISONS, CONNECTIVES, Expr, Variable
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import order_of_mean
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.sizes import CompoundSize, Shape, Size
+from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr, Variable
 
 WINDOW, SPECIAL = 8, 2
 # An entry of a product has a row and a column, and needs a third coordinate that is neither.

@@ -15,9 +15,9 @@ from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Number
 from matchproof.numerics.rounding.format import Doubles
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.readers import Bound, Errors
+from matchproof.theory.tree import Expr
 
 # A quantity counts as away from zero if it is this many times its own error.
 MARGIN = 64

@@ -11,7 +11,7 @@ from matchproof.numerics.exact.point import Point, Status, outcome
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import Doubles, Format
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
+from matchproof.theory.tree import Expr
 
 # Without `extreme`, entries other than 0 lie between 2**-MODERATE and 2**MODERATE.
 MODERATE = 6

@@ -14,9 +14,9 @@ from matchproof.numerics.exact.polynomial import terms_of
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.rationals import to_fraction
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
 MAX_UNKNOWNS = 40
 _AFFINE = ("sum", "==", "forall", "is_psd", "is_pd", "limit")

@@ -15,8 +15,9 @@ from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.rational import RationalField, precise
 from matchproof.numerics.exact.scope import Meter
-from matchproof.theory.language.tree import CONNECTIVES, SYMMETRIC_TYPES, Expr, Variable
+from matchproof.numerics.radicals import radicals
 from matchproof.theory.rationals import simplest, to_fraction
+from matchproof.theory.tree import CONNECTIVES, SYMMETRIC_TYPES, Expr, Variable
 
 MAX_DEGREE = 24
 MAX_STOPS = 14
@@ -121,18 +122,3 @@ def _touch(at: Evaluator, condition: Expr) -> None:
     else:
         with suppress(Undefined, Undecided):
             at.holds(condition)
-
-
-def radicals(factor: Any) -> list[Any]:
-    """The real roots of a quadratic, or of a cubic that is a shifted cube."""
-    if factor.degree() > 3:
-        return []
-    import sympy as sp
-
-    n = factor.degree()
-    shift = -factor[n - 1] / (n * factor[n])
-    centred = factor(fmpq_poly([shift, 1]))
-    power = sp.Rational(str(-centred[0] / centred[n]))
-    if n == 3:
-        return [sp.Rational(str(shift)) + sp.sign(power) * sp.cbrt(abs(power))] if centred[1] == 0 else []
-    return [sp.Rational(str(shift)) + side * sp.sqrt(power) for side in (1, -1)] if power > 0 else []

@@ -15,8 +15,8 @@ from matchproof.numerics.search.affine import degree, solutions
 from matchproof.numerics.search.structures import structured
 from matchproof.numerics.search.ties import confined
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, Variable
 
 LEAPS = 6
 # The work spent on one condition before it is given up, at the least sizes.

@@ -8,9 +8,9 @@ import numpy as np
 
 from matchproof.numerics.exact.draws import eye
 from matchproof.numerics.exact.field import Matrix, mapped
-from matchproof.theory.language.tree import Variable
 from matchproof.theory.operators.stacks import RANK_TOLERANCE, Stack
 from matchproof.theory.rationals import simplest
+from matchproof.theory.tree import Variable
 
 # Floats that agree this closely were made equal by an equation.
 EQUAL = 1e-9

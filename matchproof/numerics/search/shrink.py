@@ -15,9 +15,9 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.lines import movable
 from matchproof.numerics.search.repair import pinned, repaired
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Variable
 from matchproof.theory.rationals import simplest
 from matchproof.theory.sizes import length
+from matchproof.theory.tree import SYMMETRIC_TYPES, Variable
 
 _PLAIN = tuple(Fraction(k) for k in (0, 1, -1, 2, "1/2", -2, 3))
 

@@ -8,7 +8,7 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.affine import rational_value
 from matchproof.numerics.search.lines import movable
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable, use
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable, use
 
 
 class Ties:

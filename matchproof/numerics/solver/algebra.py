@@ -16,9 +16,9 @@ from matchproof.numerics.exact.field import Matrix, Number, Undefined, filled, m
 from matchproof.numerics.exact.polynomial import known
 from matchproof.numerics.exact.rational import Germ, RationalField
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, Ratio, compared, every, negated, some, vanishing
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.sizes import Shape
+from matchproof.theory.tree import Expr
 
 MAX_ROOT = 6
 

@@ -14,8 +14,8 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, compared, every, negated, some, vanishing
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable
 from matchproof.theory.sizes import length
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
 MAX_ENTRIES, MAX_AUXILIARY, MAX_SIZE = 40, 24, 6
 

@@ -12,7 +12,7 @@ from matchproof.clock import after_computing
 from matchproof.numerics.exact.field import Undecided, mapped
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.lines import radicals
+from matchproof.numerics.radicals import radicals
 from matchproof.numerics.solver.encoding import Case, Goal, cases
 from matchproof.numerics.solver.formulas import TooLarge
 from matchproof.theory.language.claim import Claim

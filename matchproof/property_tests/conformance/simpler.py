@@ -9,7 +9,7 @@ from matchproof.numerics.exact.draws import eye
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES
+from matchproof.theory.tree import SYMMETRIC_TYPES
 
 
 def _rounder(x: Fraction) -> list[Fraction]:

@@ -16,7 +16,7 @@ from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding, dou
 from matchproof.numerics.rounding.format import Doubles, Format
 from matchproof.numerics.rounding.nearest import arguments
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
+from matchproof.theory.tree import Expr
 
 # A comparison tells something only if an error of this share of the value would have failed it.
 SHARP = 0.1

@@ -8,7 +8,7 @@ from matchproof.reports import typeset
 from matchproof.reports.model import Block, Fields, Formulas, Line, Math, Paragraph
 from matchproof.reports.typeset import Notation
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import LAWS, Expr
+from matchproof.theory.tree import LAWS, Expr
 
 
 def _declared(claim: Claim, notation: Notation) -> Iterator[str]:

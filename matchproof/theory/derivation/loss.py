@@ -15,10 +15,10 @@ from matchproof.theory.kernel.terms import Poly, Refusal
 from matchproof.theory.language.claim import Table, check_keys, declarations, parse_claim
 from matchproof.theory.language.parser import Names, Scope
 from matchproof.theory.language.spelling import ExpressionError, canonical, read, renamed
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.operators.shapes import describe
 from matchproof.theory.search.proof import NoProof, prove
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, Variable
 
 _CONTEXT = ("let", "random", "define", "assume")
 _OPTIONAL = ("drift", "limit", "title", "source")

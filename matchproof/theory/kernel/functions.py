@@ -24,11 +24,11 @@ from matchproof.theory.kernel.terms import (
     total,
     variable,
 )
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.operators.shapes import ShapeError
 from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.tree import Expr
 
 
 def _square(m: Poly) -> Poly:

@@ -12,17 +12,10 @@ from matchproof.theory.kernel.calculus import derivative, gaussian_mean
 from matchproof.theory.kernel.functions import TRUE, both, either, implication, negation, pd, psd, zero
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, require, scalar, size, variable
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import (
-    COMPARISONS,
-    SYMMETRIC_TYPES,
-    Expr,
-    Variable,
-    even_power_of_norm,
-    type_conditions,
-)
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import everywhere
 from matchproof.theory.sizes import SCALAR, Shape, Size, substituted
+from matchproof.theory.tree import COMPARISONS, SYMMETRIC_TYPES, Expr, Variable, even_power_of_norm, type_conditions
 
 MAX_ROOT = 12
 _ROUGH = "the kernel does not differentiate through {}"

@@ -16,8 +16,8 @@ from matchproof.theory.language.spelling import (
     nearest,
     read,
 )
-from matchproof.theory.language.tree import Expr, Variable, size_as_number, type_conditions, use
 from matchproof.theory.sizes import CompoundSize
+from matchproof.theory.tree import Expr, Variable, size_as_number, type_conditions, use
 
 VERDICTS = ("proved", "conditional", "supported", "refuted", "ill-posed", "unknown")
 _CHOICES = {"expect": (*VERDICTS, "holds"), "role": ("printed", "printed-proof", "corrected", "new")}

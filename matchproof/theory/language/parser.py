@@ -8,11 +8,11 @@ from functools import cached_property, reduce
 
 from matchproof.theory.language import shapes
 from matchproof.theory.language.spelling import RAISED_T, TOO_DEEP, Source, canonical, nearest
-from matchproof.theory.language.tree import BINDERS, TYPES, Expr, Variable, number, size_as_number, use
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import growth
 from matchproof.theory.operators.shapes import ShapeError, describe
 from matchproof.theory.sizes import SCALAR, Size, plus, times
+from matchproof.theory.tree import BINDERS, TYPES, Expr, Variable, number, size_as_number, use
 
 MAX_WEIGHT = 50_000
 MAX_DEPTH = 150

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from matchproof.theory.language.tree import COMPARISONS, CONNECTIVES, Expr
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.arithmetic import MAX_CONSTANT_DIGITS
 from matchproof.theory.operators.degrees import growth
 from matchproof.theory.operators.shapes import ShapeError, is_square, need
 from matchproof.theory.operators.sugar import SUGAR
 from matchproof.theory.sizes import SCALAR, Size, terms
+from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr
 
 MAX_DEGREE = 100_000
 # The most that a size may be when each name in it is 1, and the most names in one of its products.

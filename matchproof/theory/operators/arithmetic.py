@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.theory.language.tree import Expr, digits
 from matchproof.theory.operators import stacks
 from matchproof.theory.operators.readers import (
     BINDER,
@@ -26,6 +25,7 @@ from matchproof.theory.operators.readers import (
 from matchproof.theory.operators.record import Hints, Operator, everywhere
 from matchproof.theory.operators.shapes import MATRIX_ROOT, ShapeError, is_square, need, transposed
 from matchproof.theory.sizes import SCALAR, Shape
+from matchproof.theory.tree import Expr, digits
 
 MAX_EXPONENT = 1000
 MAX_MATRIX_POWER = 32

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from math import inf
 
-from matchproof.theory.language.tree import Expr, digits, even_power_of_norm
 from matchproof.theory.operators import OPERATORS
+from matchproof.theory.tree import Expr, digits, even_power_of_norm
 
 
 @lru_cache(maxsize=4096)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators import stacks
 from matchproof.theory.operators.readers import POWER, Bound, Errors, Kernel, Magnitudes, Matrix
 from matchproof.theory.operators.record import Hints, Operator, everywhere, named
 from matchproof.theory.operators.shapes import of_square, transposed
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr
 
 
 def _invertible(k: Kernel, a: Any) -> Any:

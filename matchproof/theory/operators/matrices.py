@@ -5,12 +5,12 @@ from math import prod, sqrt
 
 import numpy as np
 
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators import stacks
 from matchproof.theory.operators.readers import ATOM, Bound, Errors, Exact, Matrix, Number, Printed, Typesetter
 from matchproof.theory.operators.record import Hints, Operator, everywhere, named
 from matchproof.theory.operators.shapes import need, of_square
 from matchproof.theory.sizes import SCALAR, Shape
+from matchproof.theory.tree import Expr
 
 # The arguments after the first are indices, which stand for unit vectors. The parser gives them their sizes.
 ENTRY = Operator(

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.sizes import Shape, Size
+from matchproof.theory.tree import Expr
 
 Number = Any
 Matrix = NDArray[Any]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators.readers import (
     POWER,
     Bound,
@@ -15,6 +14,7 @@ from matchproof.theory.operators.readers import (
     Typesetter,
 )
 from matchproof.theory.sizes import Shape
+from matchproof.theory.tree import Expr
 
 # A function of the `Kernel` and of the terms of the arguments.
 InKernel = Callable[..., Any]

@@ -6,10 +6,10 @@ from math import expm1
 
 import numpy as np
 
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators.readers import ATOM, POWER, Bound, Exact, Matrix, Number
 from matchproof.theory.operators.record import MANY, Hints, Operator, everywhere, named
 from matchproof.theory.operators.shapes import MATRIX_ROOT, of_scalars
+from matchproof.theory.tree import Expr
 
 SQUARE_ROOT = Operator(
     name="sqrt",

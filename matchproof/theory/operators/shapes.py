@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.sizes import SCALAR, CompoundSize, Shape
+from matchproof.theory.tree import Expr
 
 MATRIX_ROOT = "for a matrix root, declare R as psd and assume R @ R == A"
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.operators.readers import PRODUCT, RELATION, Printed, Typesetter
 from matchproof.theory.operators.record import Sugar
 from matchproof.theory.operators.shapes import need
+from matchproof.theory.tree import Expr
 
 Make = Callable[..., Expr]
 

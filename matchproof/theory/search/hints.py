@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Poly, eye
-from matchproof.theory.language.tree import BINDERS, Expr, even_power_of_norm
 from matchproof.theory.library import inference
 from matchproof.theory.search.context import Context
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import BINDERS, Expr, even_power_of_norm
 
 MAX_TERMS = 24
 _OPAQUE = (*BINDERS, "E", "diff")

@@ -9,7 +9,8 @@ from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, eye, product, size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
-from matchproof.theory.search import equality
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.search import definitions, equality
 from matchproof.theory.search.algebra.monomials import is_rank_one, without_last_letter
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
@@ -25,12 +26,7 @@ def learn_about(context: Context, atom: Atom, effort: int) -> bool:
     """Learns the laws of an atom, after those of its arguments."""
     if atom.op not in f.BINDERS:
         context.learn_laws([a for arg in atom.args for a in ([arg] if isinstance(arg, Atom) else arg.atoms)], effort)
-    return LAWS.get(atom.op, _default)(context, atom, effort)
-
-
-def _default(context: Context, atom: Atom, effort: int) -> bool:
-    """The law of an operator that has no entry in `LAWS`."""
-    return True
+    return atom.op not in LAWS or LAWS[atom.op](context, atom, effort)
 
 
 def _fact(name: str) -> Law:
@@ -147,6 +143,8 @@ LAWS: dict[str, Law] = {
     "limit": limits.law,
     "mean": _haar_mean,
 }
+# The opaque operators for which nothing here, and no tactic, knows better than to try every fact of their records.
+_KNOWN_BY_FACTS = {name for name, operator in OPERATORS.items() if not operator.term} - {*LAWS, "rank"}
 
 
 @tactic(Form.RELATION, Cost.FREE, "exp(x) > 0")
@@ -155,6 +153,7 @@ def learn_about_goal(context: Context, goal: Goal) -> None:
     context.learn_laws(goal.poly.atoms, min(goal.effort, 2))
     if goal.effort and not goal.poly.constant:
         context.learn_pending()
+        definitions.learn(context, goal.poly, _KNOWN_BY_FACTS)
 
 
 def learn_from_universal(context: Context, universal: Theorem) -> None:

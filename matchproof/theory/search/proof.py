@@ -11,13 +11,13 @@ from matchproof.theory.kernel.meaning import goal as goal_of
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
 from matchproof.theory.library.inference import by_logic
 from matchproof.theory.search import hints
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
 from matchproof.theory.search.prover import Prover
 from matchproof.theory.search.tactics.logic import has_cases
+from matchproof.theory.tree import Expr
 
 # The work allowed for each condition, step and statement.
 FUEL = 60_000

@@ -7,8 +7,8 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning, goal
 from matchproof.theory.kernel.terms import Atom, Refusal, eye, scalar, variable
 from matchproof.theory.language.claim import parse_claim
-from matchproof.theory.language.tree import Expr, Variable, number
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, Variable, number
 
 x, y, i = variables("x y i")
 X, Y, I, J, A, B, S, u, v = (atom.poly for atom in variables("x y i j A B S u v"))  # noqa: E741

@@ -19,8 +19,8 @@ from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Refusal, eye, variable
 from matchproof.theory.kernel.weingarten import moment
-from matchproof.theory.language.tree import Expr, Variable
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, Variable
 
 
 def is_value_of(point, term, node):

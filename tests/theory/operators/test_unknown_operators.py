@@ -21,11 +21,11 @@ from matchproof.reports import typeset
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language import shapes
-from matchproof.theory.language.tree import Expr, Variable, number, type_conditions, use
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.operators.shapes import ShapeError
 from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, Variable, number, type_conditions, use
 
 TWO, THREE, X = number(2), number(3), Variable("x", "real")
 LAW = Expr("cauchy", (TWO, THREE), SCALAR, X)

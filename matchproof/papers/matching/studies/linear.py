@@ -19,7 +19,7 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.studies import Study
 from matchproof.papers.matching.studies.builder import Plot, Prediction, StudyBuilder, line
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE, Deployment, Sample
-from matchproof.theory.language.tree import Expr
+from matchproof.theory.tree import Expr
 
 REPLICATES, TRAINING, TESTING = 30, 100_000, 10_000
 WEIGHTS = tuple(float(lam) for lam in 10 ** np.arange(-1.5, 3.1, 0.5))

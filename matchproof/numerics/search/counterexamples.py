@@ -10,14 +10,14 @@ from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status, 
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
 from matchproof.numerics.search.findings import Findings
-from matchproof.numerics.search.ladder import Ladder
+from matchproof.numerics.search.from_descent import opened, suggestions
+from matchproof.numerics.search.large_sizes import Ladder
 from matchproof.numerics.search.points import Sampler
 from matchproof.numerics.search.repair import pinned, repaired
 from matchproof.numerics.search.schedule import Schedule
 from matchproof.numerics.search.shrink import complexity, is_plain, shrink
-from matchproof.numerics.search.suggestions import opened, suggestions
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import Expr
+from matchproof.theory.tree import Expr
 
 THOROUGH_SHARE = 0.55
 # The least work allowed for judging the roundings of one descent.
@@ -26,7 +26,7 @@ ROUNDING_BUDGET = 6_000
 SHRINK_BUDGET, LEAST_SCOUTING, MOST_SCOUTING = 30_000, 2_500, 60_000
 
 
-class Hunt:
+class CounterexampleSearch:
     def __init__(self, claim: Claim, seed: int) -> None:
         self.claim, self.findings, self.meter = claim, Findings(), Meter()
         self._sampler, self._choose = Sampler(claim), random.Random(seed).randrange
@@ -151,7 +151,7 @@ class Hunt:
         """The simplest point found with the same outcome."""
         if isinstance(point := self._ladder.shrunk(point), LargePoint):
             return point
-        status, scout = judge(self.claim, point).status, Hunt(self.claim, self._choose(2**32))
+        status, scout = judge(self.claim, point).status, CounterexampleSearch(self.claim, self._choose(2**32))
         palette, meter = self._sampler.palette(self._choose), Meter()
         palette.mood = "tiny"
         point = shrink(self.claim, point, status, palette, meter, SHRINK_BUDGET)

@@ -23,7 +23,7 @@ from matchproof.numerics.search import lines
 from matchproof.numerics.search.affine import rational_value
 from matchproof.numerics.search.repair import conjuncts
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.tree import SYMMETRIC_TYPES, Expr, Variable
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
 STOPS = 6
 
@@ -46,7 +46,7 @@ def patterns(variable: Variable, point: Point) -> list[Matrix]:
     return [identity, ones, ones, spikes[0], column, row] if is_square else [ones, identity, spikes[0], column, row]
 
 
-class Recipe:
+class PointFamily:
     """One way to build points at every large size. A seed fixes it, so that it can be followed down to the least."""
 
     def __init__(self, claim: Claim, seed: int, landmarks: list[Fraction], meter: Meter) -> None:

@@ -21,17 +21,17 @@ from matchproof.numerics.exact.point import (
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.window import WINDOW
 from matchproof.numerics.search.shrink import complexity
-from matchproof.numerics.search.simple import Recipe, patterns
+from matchproof.numerics.search.simple_points import PointFamily, patterns
 from matchproof.theory.language.claim import Claim
 
 # Squares, so that a constant unit vector is rational.
 RUNGS = (LARGEST_SIZE, 4096, 256, 36)
-# After this many recipes in a row that give no new point, there are none.
+# After this many families in a row that give no new point, there are none.
 PATIENCE = 60
 
 
 class Ladder:
-    """`rungs` are the sizes still worth trying. Half of the recipes go to the first."""
+    """`rungs` are the sizes still worth trying. Half of the families go to the first."""
 
     def __init__(self, claim: Claim, seed: int, landmarks: list[Fraction]) -> None:
         self.claim, self.meter, self._landmarks = claim, Meter(), landmarks
@@ -45,20 +45,20 @@ class Ladder:
         self._choose, self._counts = random.Random(seed).randrange, Counter[tuple[int, Status]]()
         self._seen: set[Hashable] = set()
         self._idle = 0
-        self._origins: dict[Point, tuple[Recipe, int]] = {}
+        self._origins: dict[Point, tuple[PointFamily, int]] = {}
 
     def climb(self, visit: Callable[[Point, Meter], Outcome]) -> None:
-        """Visits the points of one recipe."""
+        """Visits the points of one family."""
         n = self.rungs[self._choose(2) * self._choose(len(self.rungs))]
-        recipe = Recipe(self.claim, self._choose(2**32), self._landmarks, self.meter)
+        family = PointFamily(self.claim, self._choose(2**32), self._landmarks, self.meter)
         self.meter.spent, self._idle = self.meter.spent + 25, self._idle + 1
-        for point in recipe.points(n):
+        for point in family.points(n):
             if (key := point.key) not in self._seen and point.is_sound(self.claim):
                 self._seen.add(key)
                 status, self._idle = visit(point, self.meter).status, 0
                 self._counts[n, status] += 1
                 if status in (Status.FAILS, Status.UNDEFINED):
-                    self._origins[point] = recipe, n
+                    self._origins[point] = family, n
                     break
         if self._idle >= PATIENCE:
             self.rungs.clear()
@@ -70,9 +70,9 @@ class Ladder:
         return _shrunk(point, *self._origins[point]) if point in self._origins else point
 
 
-def _shrunk(point: Point, recipe: Recipe, n: int) -> Point:
-    """A plain point of least sizes with the outcome of the recipe's point at n. A small one is written out in full."""
-    claim, status = recipe.claim, judge(recipe.claim, point).status
+def _shrunk(point: Point, family: PointFamily, n: int) -> Point:
+    """A plain point of least sizes with the outcome of the family's point at n. A small one is written out in full."""
+    claim, status = family.claim, judge(family.claim, point).status
 
     def kept(trials: Iterable[Point]) -> Point | None:
         return next((p for p in trials if p.is_sound(claim) and judge(claim, p).status is status), None)
@@ -82,11 +82,11 @@ def _shrunk(point: Point, recipe: Recipe, n: int) -> Point:
         values = {v.name: point.values[v.name][tuple(map(slice, smaller.dims(v)))] for v in claim.variables}
         return kept([replace(smaller, values=values)])
 
-    # Where entries depend on the size, as in a unit vector, only the recipe can follow it down.
+    # Where entries depend on the size, as in a unit vector, only the family can follow it down.
     root = max(k for k in range(1, isqrt(n) + 1) if n % (k * k) == 0)
-    on_squares = _least(lambda k: kept(recipe.points(n // root**2 * k * k)), isqrt(WINDOW) + 1, root)
+    on_squares = _least(lambda k: kept(family.points(n // root**2 * k * k)), isqrt(WINDOW) + 1, root)
     point = min(
-        filter(None, (point, on_squares, _least(lambda k: kept(recipe.points(k)), WINDOW + 1, n))), key=complexity
+        filter(None, (point, on_squares, _least(lambda k: kept(family.points(k)), WINDOW + 1, n))), key=complexity
     )
     for _ in range(2):
         for name in claim.sizes:
