@@ -2,13 +2,16 @@
 
 import tomllib
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, product
 
+from matchproof.theory.kernel.functions import opaque
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import fact, facts
 from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import inference
 from matchproof.theory.operators import OPERATORS
+from matchproof.theory.search import equality
 from matchproof.theory.search.context import Context
 from matchproof.theory.sizes import Size
 from matchproof.theory.tree import Expr
@@ -28,6 +31,22 @@ def learn(context: Context, goal: Poly, ops: Collection[str]) -> None:
                         _learn_instance(context, name, calls, chosen)
         if atoms:
             context.learn_pending()
+            _learn_reduced_arguments(context, context.related_atoms(goal, *ops)[: MAX_ATOMS**2])
+
+
+def _learn_reduced_arguments(context: Context, atoms: list[Atom]) -> None:
+    """Learns that each atom keeps its value when the known equations reduce one of its arguments."""
+    for atom in atoms:
+        args = list(atom.args)
+        for k, arg in enumerate(atom.args):
+            reduced = context.normal(arg)
+            if reduced != arg and (equal := equality.by_rewriting(context, arg - reduced)):
+                context.learn(inference.equal_values(partial(_with_argument, atom.op, args, k), equal, arg))
+                args[k] = reduced
+
+
+def _with_argument(op: str, args: list[Poly], k: int, value: Poly) -> Poly:
+    return opaque(op, *args[:k], value, *args[k + 1 :])
 
 
 def _fixed_by(call: Expr) -> set[str]:

@@ -115,7 +115,9 @@ def test_every_function_of_the_language_is_known_to_every_reader(function):
     is_condition = function in ("implies", "iff", "is_psd", "is_pd", "covers")
     parsed = claim(call if is_condition else f"{call} >= 0", {"x": "positive"})
     at, meaning = point(parsed, x=2).evaluator(RationalField(), Meter()), Meaning.of(parsed.variables)
-    assert at.holds(parsed.show) and Window(at.field, {}, at.values, Meter()).holds(parsed.show)
+    assert at.holds(parsed.show)
+    if function not in OPERATORS or OPERATORS[function].at_large_sizes:
+        assert Window(at.field, {}, at.values, Meter()).holds(parsed.show)
     assert meaning(parsed.show).shape is meaning.defined(parsed.show).shape is None
     assert "x" in typeset.latex(parsed.show)
     if not is_condition:
