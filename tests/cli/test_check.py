@@ -26,7 +26,7 @@ def surprises(done):
     return [(e["id"], e["verdict"], e["reason"]) for e in done.document["claims"] if not e["as_expected"]]
 
 
-@pytest.mark.parametrize("name", ["known", "misleading"])
+@pytest.mark.parametrize("name", ["known", "misleading", "kronecker"])
 @pytest.mark.slow
 def test_claims_with_known_answers(command, unhurried, name, write):
     done = command("check", CLAIMS / f"{name}.toml", *unhurried)
