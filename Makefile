@@ -3,16 +3,20 @@
 PYTHON ?= python3
 EXTRAS ?= deep,dev
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 comma := ,
 INSTALLED := .venv/installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: verify test lint install wheel
+.PHONY: verify test test-all lint install wheel
 
 verify: install
 	$(BIN)/matchproof verify --out report
 
 test: install $(if $(findstring deep,$(EXTRAS)),.venv/installed-integrations)
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-all: test wheel
+	$(PYTEST) -m slow
 
 lint: install
 	$(BIN)/ruff check .

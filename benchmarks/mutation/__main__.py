@@ -31,13 +31,18 @@ import tomli
 from faults import Mutant, mutants
 
 ROOT = Path(__file__).resolve().parents[2]
-KERNEL = Path("matchproof/theory/kernel")
+THEORY = Path("matchproof/theory")
+# What a proof trusts beside the parser: the kernel, sizes, and the kernel's fields in the records of operators.
+TRUSTED = ("kernel/[a-z]*.*", "sizes.py", "operators/arithmetic.py", "operators/scalars.py", "operators/matrices.py")
+TRUSTED += ("operators/linear_algebra.py",)
+FILES = sorted(str(path.relative_to(ROOT / THEORY)) for files in TRUSTED for path in (ROOT / THEORY).glob(files))
 TESTS_FOLDER = "tests/theory/kernel"
 # These call the kernel directly, with no proof search, so that most take under a millisecond.
 TESTS = ["test_kernel.py", "test_normal_forms.py", "test_meaning.py", "test_certificate_nodes.py", "test_stored.py"]
+TESTS += ["test_opaque.py"]
 PYTEST = ["-q", "-p", "no:cacheprovider", "--disable-plugin-autoload", "--assert=plain", "--tb=no"]
-# These do not import the kernel, so every mutant shares them.
-SHARED = ("matchproof.theory.language", "matchproof.numerics")
+# These do not import the kernel, so all of its mutants share them.
+SHARED = ("matchproof.numerics", *(f"matchproof.theory.{name}" for name in ("language", "operators", "tree", "sizes")))
 MEMORY = 4 << 30
 
 Lines = set[tuple[str, int]]
@@ -79,10 +84,10 @@ def _forked(work: Callable[[], Any]) -> Any:
 
 @contextmanager
 def _traced() -> Iterator[Lines]:
-    lines, folder = set(), str(KERNEL)
+    lines, files = set(), tuple(FILES)
 
     def note(frame: Any, *_: Any) -> Any:
-        if folder in frame.f_code.co_filename:
+        if frame.f_code.co_filename.endswith(files):
             lines.add((frame.f_code.co_filename, frame.f_lineno))
             return note
         return None
@@ -119,17 +124,17 @@ def _tests(files: list[str]) -> list[Test]:
     return sorted(tests, key=lambda test: test.seconds)
 
 
-def _forget(copy: Path) -> None:
-    """Each child then imports the kernel and the tests anew."""
+def _forget(copy: Path, shared: tuple[str, ...]) -> None:
+    """Unloads the copy's modules but the shared ones, so that each child imports them anew."""
     for name, module in list(sys.modules.items()):
         is_ours = str(getattr(module, "__file__", "")).startswith(str(copy))
-        if is_ours and not any(name.startswith(kept) or kept.startswith(name) for kept in SHARED):
+        if is_ours and not any(name.startswith(kept) or kept.startswith(name) for kept in shared):
             del sys.modules[name]
     gc.freeze()
 
 
 def _outcome(path: Path, mutant: Mutant, tests: list[Test]) -> str:
-    if path.suffix == ".toml":
+    if mutant.is_fact:
         # Only the tests of a fact's truth count, since a new fact is in no stored certificate.
         failed = pytest.main([*PYTEST, "-x", f"{TESTS_FOLDER}/test_rules.py", "-k", f"[{mutant.place}]"])
         return "failed" if failed == pytest.ExitCode.TESTS_FAILED else "survived"
@@ -152,16 +157,15 @@ def _outcomes(copy: Path, options: argparse.Namespace) -> Iterator[tuple[str, st
     sys.dont_write_bytecode, sys.path[:0] = True, [str(copy), str(copy / TESTS_FOLDER), str(copy / "tests/support")]
     os.chdir(copy)
     tests = _tests([f"{TESTS_FOLDER}/{name}" for name in options.tests])
-    for path in (copy / KERNEL / name for name in options.files):
+    for path in (copy / THEORY / name for name in options.files):
         original, made = path.read_bytes(), mutants(path)
         made = {name: mutant for name, mutant in made.items() if options.only is None or name in options.only}
-        places = {""}
-        if path.suffix == ".toml":
+        places = {(mutant.place * mutant.is_fact, mutant.is_fact) for mutant in made.values()}
+        if any(is_fact for _, is_fact in places):
             # Loads the libraries once.
             import_module("test_rules")
-            places = {mutant.place for mutant in made.values()}
-        _forget(copy)
-        for control in (Mutant(place, "", "", range(len(original))) for place in places):
+        _forget(copy, SHARED if path.parent.name == "kernel" else ())
+        for control in (Mutant(place, "", "", range(len(original)), is_fact) for place, is_fact in places):
             if _forked(partial(_outcome, path, control, tests)) != "survived":
                 sys.exit(f"the tests of {path.name} fail with no mutant")
         for name, mutant in made.items():
@@ -171,14 +175,13 @@ def _outcomes(copy: Path, options: argparse.Namespace) -> Iterator[tuple[str, st
 
 
 def _arguments() -> argparse.Namespace:
-    files = sorted(path.name for path in (ROOT / KERNEL).glob("[a-z]*.*"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", default=files, help=f"what to mutate (default: {' '.join(files)})")
+    parser.add_argument("files", nargs="*", default=FILES, help=f"what to mutate (default: {' '.join(FILES)})")
     parser.add_argument("--tests", nargs="+", default=TESTS, help=f"files in {TESTS_FOLDER}, with no fixtures")
     parser.add_argument("--only", type=Path, help="the output of an earlier run: try only its survivors")
     options = parser.parse_args()
-    if unknown := set(options.files) - set(files):
-        parser.error(f"the kernel has no file {min(unknown)}")
+    if unknown := set(options.files) - set(FILES):
+        parser.error(f"this is no trusted file: {min(unknown)}")
     options.only = options.only and options.only.read_text(encoding="utf-8").splitlines()
     return options
 

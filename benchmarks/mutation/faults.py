@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from mutmut.mutation.mutators import mutation_operators
 KINDS = ("number", "string.wrap", "name", "assignment.augmented", "operator.unary", "keyword", "operator")
 PAIRS = [("all", "any"), ("min", "max"), ("psd", "pd"), ("both", "either")]
 OPPOSITES = dict(PAIRS) | {b: a for a, b in PAIRS}
+# What the kernel reads of a record, and a function that records share for that.
+KERNEL_FIELDS = ("term", "domain", "smooth", "continuous", "derivative", "linearity", "_invertible")
 # So that an opposite which the file does not import is no mere NameError.
 IMPORT = "from matchproof.theory.kernel.functions import both, either, pd, psd\n"
 REVERSED = {
@@ -48,6 +50,7 @@ class Mutant:
     change: str
     text: str
     lines: range = range(0)
+    is_fact: bool = False
 
 
 def _code(node: cst.CSTNode) -> str:
@@ -55,7 +58,7 @@ def _code(node: cst.CSTNode) -> str:
 
 
 def _callee(node: cst.CSTNode) -> str:
-    return _code(node.func).removeprefix("f.") if isinstance(node, cst.Call) else ""
+    return _code(node.func).removeprefix("f.").removeprefix("k.") if isinstance(node, cst.Call) else ""
 
 
 def _replacements(node: cst.CSTNode, parent: cst.CSTNode) -> Iterator[str]:
@@ -118,12 +121,13 @@ def _change(old: str, new: str) -> str:
     return " ".join(f"{before[-30:]}«{was}|{now}»{after[:20]}".split())
 
 
-def _of_code(source: str) -> Iterator[Mutant]:
+def _of_code(source: str, *, is_trusted: bool = True) -> Iterator[Mutant]:
+    """Mutants of all the code or, if it is not all trusted, of the fields of records that the kernel reads."""
     module = MetadataWrapper(cst.parse_module(source))
     spans, parents = module.resolve(WhitespaceInclusivePositionProvider), module.resolve(ParentNodeProvider)
     starts = [0, 0, *accumulate(map(len, source.splitlines(keepends=True)))]
 
-    def inside(parent: cst.CSTNode, place: str, lines: range) -> Iterator[Mutant]:
+    def inside(parent: cst.CSTNode, place: str, lines: range, is_trusted: bool) -> Iterator[Mutant]:
         for node in parent.children:
             if node not in spans or _is_never_read(node, parent):
                 continue
@@ -132,13 +136,15 @@ def _of_code(source: str) -> Iterator[Mutant]:
                 lines = range(first.line, last.line + 1)
             a, b = starts[first.line] + first.column, starts[last.line] + last.column
             head, tail = source[starts[first.line] : a], source[b : starts[last.line + 1]] if last.column else ""
-            for code in _replacements(node, parents[node]):
+            for code in _replacements(node, parents[node]) if is_trusted else ():
                 change = _change(head + source[a:b] + tail, head + code + tail)
                 text = source[:a] + code + source[b:]
                 yield Mutant(place, change, text + IMPORT * ("kernel.functions import" in source), lines)
-            yield from inside(node, node.name.value if isinstance(node, cst.FunctionDef) else place, lines)
+            name = node.name.value if isinstance(node, cst.FunctionDef) else ""
+            field = node.keyword.value if isinstance(node, cst.Arg) and node.keyword else ""
+            yield from inside(node, name or place, lines, is_trusted or (name or field) in KERNEL_FIELDS)
 
-    return inside(module.module, "", range(0))
+    return inside(module.module, "", range(0), is_trusted)
 
 
 def _of_facts(source: str) -> Iterator[Mutant]:
@@ -159,13 +165,21 @@ def _of_facts(source: str) -> Iterator[Mutant]:
         for old, new, entries in changes:
             with suppress(ExpressionError):
                 parse_claim(name, table | entries)
-                yield Mutant(name, _change(old, new), tomli_w.dumps(tables | {name: table | entries}))
+                yield Mutant(name, _change(old, new), tomli_w.dumps(tables | {name: table | entries}), is_fact=True)
+
+
+def _of_records(source: str) -> Iterator[Mutant]:
+    yield from _of_code(source, is_trusted=False)
+    for facts in re.finditer(r'(?s)(?<=facts=)"""(.*?)"""', source):
+        for mutant in _of_facts(facts[1]):
+            yield replace(mutant, text=source[: facts.start()] + repr(mutant.text) + source[facts.end() :])
 
 
 def mutants(path: Path) -> dict[str, Mutant]:
     """By a name that edits elsewhere in the file leave alone."""
     source = path.read_text(encoding="utf-8")
-    distinct = {mutant.text: mutant for mutant in (_of_code if path.suffix == ".py" else _of_facts)(source)}
+    of_file = _of_facts if path.suffix == ".toml" else _of_records if path.parent.name == "operators" else _of_code
+    distinct = {mutant.text: mutant for mutant in of_file(source)}
     named, counts = {}, Counter()
     for mutant in distinct.values():
         name = f"{path.stem}.{mutant.place}: {mutant.change}"

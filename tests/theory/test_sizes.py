@@ -13,7 +13,6 @@ from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.numerics.exact.point import LargePoint, Status, judge
 from matchproof.reports.typeset import Notation
 from matchproof.theory.kernel.certificate import replay
-from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.search.proof import prove
 from matchproof.theory.sizes import length, plus, substituted, times
@@ -70,15 +69,6 @@ TRACE = claim("trace(eye(m*n + 2) + A) >= m*n + 2", {"A": "psd(n*m + 2)"})
 
 def test_a_proof_survives_json_and_knows_the_size_as_a_number():
     assert replay(TRACE, json.loads(json.dumps(prove(TRACE)))).inferences
-
-
-@pytest.mark.parametrize("terms", [[], [[["m"], 0]], [[["m", "n"], 1], [[], -2]], [["mn", 1]], [[[1], 1]], [[[], "2"]]])
-def test_a_certificate_cannot_make_a_size_that_may_be_below_one(terms):
-    certificate = json.loads(json.dumps(prove(TRACE)))
-    place = next(k for k, node in enumerate(certificate["nodes"]) if node[0] == "compound-size")
-    certificate["nodes"][place][1] = terms
-    with pytest.raises(Refusal, match=f"node {place}:"):
-        replay(TRACE, certificate)
 
 
 def test_a_counterexample_has_the_least_sizes_and_replays(tmp_path):

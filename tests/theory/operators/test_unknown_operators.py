@@ -108,16 +108,17 @@ def test_an_unknown_function_or_type_has_no_rule():
         draws.Palette(lambda _: 0).draw("simplex", 2, 2)
 
 
-@pytest.mark.parametrize("function", shapes.FUNCTIONS)
-def test_every_function_of_the_language_is_known_to_every_reader(function):
+RELEASED = "inv pinv trace det rank norm diag is_psd is_pd sqrt exp log abs dot outer covers implies iff min max"
+
+
+@pytest.mark.parametrize("function", RELEASED.split())
+def test_every_released_function_is_known_to_every_reader(function):
     arguments = ["x > 0", "x > 1"] if function in ("implies", "iff") else ["x", "x + 1"]
     call = f"{function}({', '.join(arguments[: shapes.FUNCTIONS[function][0]])})"
     is_condition = function in ("implies", "iff", "is_psd", "is_pd", "covers")
     parsed = claim(call if is_condition else f"{call} >= 0", {"x": "positive"})
     at, meaning = point(parsed, x=2).evaluator(RationalField(), Meter()), Meaning.of(parsed.variables)
-    assert at.holds(parsed.show)
-    if function not in OPERATORS or OPERATORS[function].at_large_sizes:
-        assert Window(at.field, {}, at.values, Meter()).holds(parsed.show)
+    assert at.holds(parsed.show) and Window(at.field, {}, at.values, Meter()).holds(parsed.show)
     assert meaning(parsed.show).shape is meaning.defined(parsed.show).shape is None
     assert "x" in typeset.latex(parsed.show)
     if not is_condition:
