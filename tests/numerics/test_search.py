@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from building import claim, paper_claims, searched
+from building import claim, matrices, paper_claims, searched
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from places import CLAIMS
@@ -14,7 +14,6 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.numerics.search.points import Sampler
 from matchproof.property_tests import runner
-from matchproof.property_tests.strategies import values
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
 
@@ -27,7 +26,7 @@ HARD = {found.id: found for found in load(CLAIMS / "hard_to_refute.toml", parse_
 def test_a_drawn_value_has_its_type(data, kind, n):
     import sympy as sp
 
-    m = sp.Matrix(data.draw(values(kind, n, max(n - 1, 1) if kind == "orthonormal" else n)).tolist())
+    m = sp.Matrix(data.draw(matrices(kind, n, max(n - 1, 1) if kind == "orthonormal" else n)).tolist())
     if kind == "orthonormal":
         assert m.T * m == sp.eye(m.cols)
     else:

@@ -7,11 +7,11 @@ import re
 
 import pytest
 from building import is_provable, paper_claims
+from claim_mutants import mutants
 from cross_examination import is_proved_blindly
 
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.papers.matching import statements
-from matchproof.property_tests.mutation import mutants
 from matchproof.theory.search.proof import NoProof, prove
 
 # Changes that leave a statement true although the prover cannot show it, each with the reason.

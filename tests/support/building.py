@@ -4,8 +4,9 @@ from fractions import Fraction
 from functools import cache
 
 import numpy as np
+from hypothesis import strategies as st
 
-from matchproof.numerics.exact.draws import exact
+from matchproof.numerics.exact.draws import Palette, exact
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.papers.matching import statements
@@ -22,6 +23,12 @@ def point(of, **values):
     sizes = {name: values.pop(name) for name in of.sizes}
     matrices = {name: np.array(value, dtype=object) for name, value in values.items()}
     return Point(sizes, {name: exact(m.reshape(len(m) if m.ndim else 1, -1)) for name, m in matrices.items()})
+
+
+@st.composite
+def matrices(draw, kind, rows, columns):
+    """Matrices of Fractions of one type of the claim language."""
+    return Palette(lambda n: draw(st.integers(0, n - 1))).draw(kind, rows, columns)
 
 
 def fraction(x):

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 import sympy as sp
-from building import claim, fraction, point
+from building import claim, fraction, matrices, point
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +13,6 @@ from matchproof.numerics.exact import elimination
 from matchproof.numerics.exact.field import Undecided, mapped, multiplied
 from matchproof.numerics.exact.point import Status, judge
 from matchproof.numerics.exact.rational import RationalField
-from matchproof.property_tests.strategies import values
 
 LET = {"A": "matrix(2, 2)", "v": "vector(2)", "x": "real", "t": "real"}
 RANDOM = {"g": "normal(x, 4)", "n": "normal(v, A)", "U": "haar(3, 1)", "Q": "haar(2, 2)"}
@@ -115,7 +114,7 @@ def test_conditions(show, holds):
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.data(), st.integers(1, 4), st.integers(1, 4), st.sampled_from(["matrix", "symmetric", "psd"]))
 def test_elimination_agrees_with_sympy(data, rows, columns, kind):
-    drawn = data.draw(values(kind, rows, columns if kind == "matrix" else rows))
+    drawn = data.draw(matrices(kind, rows, columns if kind == "matrix" else rows))
     field, theirs = RationalField(), sp.Matrix(drawn.tolist())
     ours = mapped(field.number, drawn)
     assert elimination.rank(field, ours) == theirs.rank()
