@@ -23,3 +23,8 @@ class Mismatch(MatchproofError, AssertionError):
 
 class InternalError(MatchproofError):
     """A fault in matchproof itself, such as a proof and a counterexample for one claim."""
+
+
+def first_line(error: BaseException) -> str:
+    """The first line of another library's error, or the name of its type if it has no message."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

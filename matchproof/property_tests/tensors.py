@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 from matchproof.numerics.rounding.format import Doubles, Format, read_array
 
 _TYPES = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
@@ -29,7 +29,7 @@ def tensor_format(dtype: Any, device: Any) -> Format:
     try:
         torch.zeros(1, dtype=dtype, device=device)
     except (AssertionError, RuntimeError, TypeError) as error:
-        raise InputError(f"the device {device!r} cannot be used: {str(error).splitlines()[0]}") from None
+        raise InputError(f"the device {device!r} cannot be used: {first_line(error)}") from None
 
     def make(values: Doubles) -> torch.Tensor:
         return torch.tensor(values + 0.0, dtype=dtype, device=device)

@@ -18,7 +18,7 @@ from matchproof.deep.forward.features import feature_axis, flattened, widened
 from matchproof.deep.forward.submodules import find_layer, named_layers, unwrapped
 from matchproof.deep.noise import require_nuisance
 from matchproof.deep.views.evaluation import evaluating
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 from matchproof.numerics import arrays
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.wiener.filter import Wiener, clean_sample
@@ -159,7 +159,7 @@ def _output(model: nn.Module, call: Call, layer: nn.Module) -> Tensor:
         try:
             call.cloned()(model)
         except (RuntimeError, TypeError) as error:
-            raise InputError(f"the model fails on clean_inputs: {str(error).strip().splitlines()[0]}") from error
+            raise InputError(f"the model fails on clean_inputs: {first_line(error)}") from error
     if len(found) != 1:
         raise InputError(f"the layer named by `at` ran {len(found)} times in one pass; name one that runs once")
     return found[0]

@@ -13,7 +13,7 @@ from matchproof.deep.diagnostics.probes import Probes, table
 from matchproof.deep.forward.calls import Choice, Mask
 from matchproof.deep.forward.submodules import without_cudnn
 from matchproof.deep.noise import Noise
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.statistics import Interval
 
@@ -45,7 +45,7 @@ def _gradients(passes: Passes, probes: int, source: Probes) -> Iterator[Tensor]:
             (gradient,) = torch.autograd.grad(z, shift, u, retain_graph=True)
         except RuntimeError as error:
             raise InputError(
-                f"the output cannot be differentiated by the input ({str(error).splitlines()[0]:.120}); "
+                f"the output cannot be differentiated by the input ({first_line(error):.120}); "
                 "remove any detach, no_grad or reentrant checkpoint between them, or use trajectory_tdi"
             ) from None
         yield gradient

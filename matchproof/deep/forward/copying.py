@@ -7,7 +7,7 @@ from typing import Any
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 
 
 class _Detaching(TorchFunctionMode):
@@ -28,5 +28,5 @@ def copied(model: Any, memo: dict[int, Any] | None = None) -> Any:
         with _Detaching():
             return copy.deepcopy(model, memo)
     except (RuntimeError, TypeError) as error:
-        cause = str(error).splitlines()[0]
+        cause = first_line(error)
         raise InputError(f"the model cannot be copied ({cause}); remove the attribute that holds this") from None

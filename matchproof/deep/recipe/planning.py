@@ -19,7 +19,7 @@ from matchproof.deep.recipe.trial import Trial
 from matchproof.deep.runner import devices
 from matchproof.deep.runner.design import STANDARD, Plan
 from matchproof.deep.runner.in_memory import INPUT, seeded
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
@@ -69,7 +69,7 @@ def _read(
         with torch.no_grad():
             output = train.take(slice(2), device)(network)
     except (RuntimeError, TypeError) as error:
-        cause = str(error).strip().splitlines()[0]
+        cause = first_line(error)
         raise InputError(f"the model fails on training inputs of shape {tuple(train.x.shape[1:])}: {cause}") from error
     if not (outputs := predictions(output, 2)).isfinite().all():
         raise InputError("the model's output is not finite before training; check its weights")

@@ -14,7 +14,7 @@ from matchproof.deep.recipe.trial import PROBED
 from matchproof.deep.runner import in_memory
 from matchproof.deep.runner.in_memory import INPUT, seeded
 from matchproof.deep.runner.network import Network
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
 
 
@@ -88,7 +88,7 @@ def run(setup: Setup, seed: int, seeds: int, progress: Callable[[str], None]) ->
                 if name == "matched":
                     runs.model, runs.capped = runs.model or network, runs.capped + capped
             except (Diverged, InputError, RuntimeError) as error:
-                by_seed[own] = {"failure": (str(error).strip() or type(error).__name__).splitlines()[0][:200]}
+                by_seed[own] = {"failure": first_line(error)[:200]}
     # Better than a constant by a tenth of what a constant leaves to gain, so that a rare class is judged fairly.
     guess = trial.task.guess(trial.targets[:PROBED])
     runs.learns = not learned or bool(np.mean(learned) > guess + 0.1 * (1 - guess))

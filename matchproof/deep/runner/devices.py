@@ -2,7 +2,7 @@
 
 import torch
 
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 
 
 def resolved(name: str) -> str:
@@ -18,7 +18,7 @@ def choose_device(name: str) -> torch.device:
     try:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).strip().splitlines()[0][:120]
+        cause = first_line(error)[:120]
         raise InputError(f"the device '{name}' cannot be used ({cause}); try --device cpu") from None
     return torch.device(name)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 from matchproof.numerics import arrays
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.estimation.preflight.overlap import is_quantity
@@ -52,7 +52,7 @@ class Labeller:
         try:
             output = self.predict(self._as_given(rows.copy()))
         except (RuntimeError, TypeError, ValueError, IndexError, KeyError) as error:
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+            cause = first_line(error)
             raise InputError(f"the model fails on a batch of {len(rows)} of these rows: {cause}") from error
         if len(shape := np.shape(output)) == 2 and shape[1] > 1:
             output = arrays.floats(output, "the model's output").argmax(axis=1)

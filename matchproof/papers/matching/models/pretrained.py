@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from matchproof.errors import InputError
+from matchproof.errors import InputError, first_line
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def fetching(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:160]
+        cause = first_line(error)[:160]
         raise InputError(
             f"the model {name} could not be loaded ({cause}). Fetch it with: hf download {name}. "
             "On a machine with no network, copy that cache and point HF_HOME at it"
