@@ -6,14 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matchproof.deep.denoising.model import denoised
-    from matchproof.deep.diagnostics import (
-        class_layout_tdi,
-        deployment_drift,
-        directional_drift,
-        jacobian_norm,
-        style_tdi,
-        trajectory_tdi,
-    )
+    from matchproof.deep.diagnostics.drift import directional_drift, trajectory_tdi
+    from matchproof.deep.diagnostics.jacobian import deployment_drift, jacobian_norm
+    from matchproof.deep.diagnostics.layout import class_layout_tdi, style_tdi
     from matchproof.deep.estimators.attacks import Attacks, Gradients
     from matchproof.deep.estimators.layers import LayerGrams
     from matchproof.deep.penalty.jacobian import Penalty, capped
@@ -43,12 +38,12 @@ _LAZY = {
     "Penalty": "penalty.jacobian",
     "capped": "penalty.jacobian",
     "denoised": "denoising.model",
-    "directional_drift": "diagnostics",
-    "trajectory_tdi": "diagnostics",
-    "class_layout_tdi": "diagnostics",
-    "deployment_drift": "diagnostics",
-    "jacobian_norm": "diagnostics",
-    "style_tdi": "diagnostics",
+    "directional_drift": "diagnostics.drift",
+    "trajectory_tdi": "diagnostics.drift",
+    "class_layout_tdi": "diagnostics.layout",
+    "deployment_drift": "diagnostics.jacobian",
+    "jacobian_norm": "diagnostics.jacobian",
+    "style_tdi": "diagnostics.layout",
 }
 _HOW_TO_INSTALL = 'training needs torch and scikit-learn: in the matchproof folder, run pip install ".[deep]"'
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from matchproof.deep.diagnostics import directional_drift
+from matchproof.deep.diagnostics.drift import directional_drift
 from matchproof.deep.penalty.divergence import Diverged
 from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.recipe.network import Source, built, predictions

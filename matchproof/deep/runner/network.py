@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.diagnostics import trajectory_tdi
+from matchproof.deep.diagnostics.drift import trajectory_tdi
 from matchproof.errors import InputError
 from matchproof.numerics.estimation.nuisance import Nuisance
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from matchproof.deep.diagnostics import directional_drift
+from matchproof.deep.diagnostics.drift import directional_drift
 from matchproof.deep.forward.calls import Call
 from matchproof.deep.penalty.matched import Matched
 from matchproof.deep.runner import controls, ranks, resumable, shared_start, store

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from matchproof.deep.diagnostics import directional_drift
+from matchproof.deep.diagnostics.drift import directional_drift
 from matchproof.deep.forward.calls import Call
 from matchproof.deep.penalty.jacobian import Penalty, capped
 from matchproof.deep.runner import in_memory

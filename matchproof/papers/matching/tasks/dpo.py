@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from matchproof.deep.diagnostics import style_tdi
+from matchproof.deep.diagnostics.layout import style_tdi
 from matchproof.deep.runner.design import Setting
 from matchproof.deep.runner.network import Estimates, Network
 from matchproof.deep.runner.rows import Batch, Rows, to_device
