@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.rounding.format import Doubles, array_format
+from matchproof.numerics.rounding.format import array_format
 from matchproof.numerics.rounding.nearest import arguments, representable
 from matchproof.property_tests import strategies as exact_points
 from matchproof.property_tests.representable import Drawing
@@ -72,13 +73,13 @@ def vector(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> 
 def matrix(m: Size = _ANY, n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Arrays:
     """Arrays of shape (m, n), of every rank."""
 
-    def build(at: Drawing, m: int, n: int) -> Doubles:
+    def build(at: Drawing, m: int, n: int) -> Floats:
         return (at.low_rank if at.choose(3) == 2 else at.entries)(m, n) * at.grading(m)
 
     return _strategy(build, [m, n], dtype, extreme)
 
 
-def _graded(at: Drawing, square: Doubles) -> Doubles:
+def _graded(at: Drawing, square: Floats) -> Floats:
     """DMD for a diagonal D, which has the rank of M, and as many eigenvalues of each sign."""
     d = at.grading(len(square))
     return d * square * d.T
@@ -87,7 +88,7 @@ def _graded(at: Drawing, square: Doubles) -> Doubles:
 def symmetric(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Arrays:
     """Symmetric matrices, definite or not."""
 
-    def build(at: Drawing, n: int) -> Doubles:
+    def build(at: Drawing, n: int) -> Floats:
         if at.choose(3) == 2:
             return at.spectral(n, 1)[0]
         upper = np.triu(at.entries(n, n))
@@ -99,7 +100,7 @@ def symmetric(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) 
 def psd(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Arrays:
     """Symmetric positive semidefinite matrices of every rank, zero included."""
 
-    def build(at: Drawing, n: int) -> Doubles:
+    def build(at: Drawing, n: int) -> Floats:
         if at.choose(3) == 0:
             return at.spectral(n, 1, least=0)[0]
         (gram,), unit = at.grams(n, 1)
@@ -111,7 +112,7 @@ def psd(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Arr
 def pd(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Arrays:
     """Symmetric positive definite matrices, never so ill-conditioned that Cholesky fails in float32 or float64."""
 
-    def build(at: Drawing, n: int) -> Doubles:
+    def build(at: Drawing, n: int) -> Floats:
         return at.definite(n) if at.choose(3) else at.spectral(n, 1, least=1)[0]
 
     return _strategy(build, [n], dtype, extreme)
@@ -131,7 +132,7 @@ def orthonormal(d: Size = _ANY, r: Size | None = None, *, dtype: Any = np.float6
 def projector(n: Size = _ANY, *, dtype: Any = np.float64) -> Arrays:
     """Orthogonal projectors of every rank. P is exactly symmetric, and each entry of P² − P is within 4·n·eps of 0."""
 
-    def build(at: Drawing, n: int) -> Doubles:
+    def build(at: Drawing, n: int) -> Floats:
         frame = at.frame(n, at.choose(n + 1))
         product = frame @ frame.T
         return (product + product.T) / 2
@@ -152,7 +153,7 @@ def commuting_pair(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = T
 def loewner_pair(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Pairs:
     """(A, B) with 0 ⪯ A ⪯ B."""
 
-    def build(at: Drawing, n: int) -> tuple[Doubles, Doubles]:
+    def build(at: Drawing, n: int) -> tuple[Floats, Floats]:
         (lower, gap), unit = at.grams(n, 2)
         return lower * unit, (lower + gap) * unit
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from matchproof.numerics.exact.evaluator import Evaluator
-from matchproof.numerics.exact.field import Undecided, Undefined
+from matchproof.numerics.exact.field import Undecided, Undefined, doubles
 from matchproof.numerics.exact.means import parameters
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.rational import RationalField, precise
@@ -43,7 +43,7 @@ class _Sampler:
         if node.op == "var" and node.value.name in drawn:
             return drawn[node.value.name]
         if node.free.isdisjoint(drawn) and not has_mean(node):
-            return _floats(self.at.value(node))
+            return doubles(self.at.value(node))
         if node.op == "E":
             body = self.value(node.args[0], {law.value.name: self._draw(law) for law in node.args[1:]})
             means = np.broadcast_to(body, (BATCHES, BATCH, *body.shape[-2:])).mean(axis=1, keepdims=True)
@@ -60,14 +60,10 @@ class _Sampler:
         noise = self.rng.standard_normal((BATCHES, BATCH, *self.at.dims(law.dims)))
         if law.op == "haar":
             return orthonormalised(noise)
-        mean, covariance = map(_floats, parameters(self.at, law))
+        mean, covariance = map(doubles, parameters(self.at, law))
         variances, axes = np.linalg.eigh(covariance)
         variances[variances < variances.max() * 1e-14] = 0
         return mean + (axes * np.sqrt(variances)) @ noise
-
-
-def _floats(matrix: Any) -> Any:
-    return np.array([[float(x) for x in row] for row in matrix])
 
 
 def has_mean(node: Expr) -> bool:

@@ -9,7 +9,8 @@ from math import isqrt
 import numpy as np
 from hypothesis import strategies as st
 
-from matchproof.numerics.rounding.format import Doubles, Format
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.rounding.format import Format
 
 # Beyond this many, entries come from a seeded generator, since Hypothesis limits the choices in one example.
 _DRAWN_ONE_BY_ONE = 49
@@ -44,7 +45,7 @@ class Drawing:
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(self.choose(2**32))
 
-    def small(self, rows: int, columns: int, top: int, low: int | None = None) -> Doubles:
+    def small(self, rows: int, columns: int, top: int, low: int | None = None) -> Floats:
         low = -top if low is None else low
         if rows * columns > _DRAWN_ONE_BY_ONE:
             return self._generator().integers(low, top + 1, (rows, columns)).astype(np.float64)
@@ -52,7 +53,7 @@ class Drawing:
         entries = [self.draw(st.integers(low, top)) for _ in range(height * columns)]
         return np.array(entries, dtype=np.float64).reshape(height, columns)[height - rows :]
 
-    def factor(self, rows: int, columns: int, top: int) -> tuple[Doubles, float]:
+    def factor(self, rows: int, columns: int, top: int) -> tuple[Floats, float]:
         """Integers up to `top`, and the power of two that brings them near 1. They are small, or else generic."""
         # Hypothesis shrinks towards fewer draws first, so generic entries must not take fewer than small ones.
         style = self.choose(3)
@@ -70,28 +71,28 @@ class Drawing:
     def scale(self) -> float:
         return 2.0 ** self.draw(st.integers(-self._span, self._span)) if self._span and self.choose(4) == 3 else 1.0
 
-    def grading(self, n: int) -> Doubles:
+    def grading(self, n: int) -> Floats:
         """A column of powers of two that, now and then, gives the rows very different sizes."""
         if self._span and self.choose(6) == 5:
             return 2.0 ** -self.small(n, 1, min(self._span, self.form.bits // 2), low=0)
         return np.ones((n, 1))
 
-    def entries(self, rows: int, columns: int) -> Doubles:
+    def entries(self, rows: int, columns: int) -> Floats:
         integers, unit = self.factor(rows, columns, self._room)
         return integers * unit
 
-    def low_rank(self, rows: int, columns: int) -> Doubles:
+    def low_rank(self, rows: int, columns: int) -> Floats:
         k = min(self.choose(min(rows, columns) + 1), self._room)
         left, unit = self.factor(rows, k, self._room // max(k, 1))
         return left @ self.small(k, columns, 1) * unit
 
-    def grams(self, n: int, count: int) -> tuple[list[Doubles], float]:
+    def grams(self, n: int, count: int) -> tuple[list[Floats], float]:
         """Integer matrices FFᵀ, whose entries are at most k·top² for k columns, and the unit that they share."""
         ranks = [min(self.rank(n), self._room) for _ in range(count)]
         factor, unit = self.factor(n, sum(ranks), isqrt(self._room // max(*ranks, 1)))
         return [part @ part.T for part in np.split(factor, np.cumsum(ranks)[:-1], axis=1)], unit**2
 
-    def definite(self, n: int) -> Doubles:
+    def definite(self, n: int) -> Floats:
         (gram,), unit = self.grams(n, 1)
         # No eigenvalue of the Gram matrix exceeds its trace, so the condition number is at most 1 + 2**digits.
         digits = 2 * self.form.bits // 3
@@ -99,14 +100,14 @@ class Drawing:
         ridge = min(max(np.ceil(np.trace(gram) / 2.0**digits), 1), self._room)
         return (gram + ridge * np.eye(n)) * unit
 
-    def nested(self, n: int) -> tuple[Doubles, Doubles]:
+    def nested(self, n: int) -> tuple[Floats, Floats]:
         """FFᵀ and (FC)(FC)ᵀ. With C in {−1, 0, 1}, of at most k columns, entries are at most k³·top²."""
         k = min(self.rank(n), int(self._room ** (1 / 3)))
         factor, unit = self.factor(n, k, isqrt(self._room // max(k, 1) ** 3))
         inner = factor @ self.small(k, self.rank(k), 1)
         return factor @ factor.T * unit**2, inner @ inner.T * unit**2
 
-    def _reflections(self, n: int, room: int) -> tuple[Doubles, int]:
+    def _reflections(self, n: int, room: int) -> tuple[Floats, int]:
         """An integer Q with QᵀQ = c²I and c² ≤ room, and c. Each factor is uᵀu·I − 2uuᵀ."""
         q, c = np.eye(n), 1
         for _ in range(self.choose(3)):
@@ -116,13 +117,13 @@ class Drawing:
                 q, c = length * q - 2 * (q @ u) @ u.T, c * length
         return q, c
 
-    def spectral(self, n: int, count: int, least: int = -_SMALL) -> list[Doubles]:
+    def spectral(self, n: int, count: int, least: int = -_SMALL) -> list[Floats]:
         """Symmetric matrices with one eigenbasis. Their eigenvalues take so few values that ties are common."""
         q, c = self._reflections(n, self._room // _SMALL)
         unit = 2.0 ** (1 - (c * c).bit_length())
         return [(q * self.small(n, 1, _SMALL, low=least).T) @ q.T * unit for _ in range(count)]
 
-    def frame(self, n: int, columns: int) -> Doubles:
+    def frame(self, n: int, columns: int) -> Floats:
         """Orthonormal columns. These alone are rounded."""
         q, c = self._reflections(n, 2**52)
         frame = np.roll(q / c, self.choose(n), axis=1)[:, :columns]

@@ -6,7 +6,8 @@ from typing import Any
 import torch
 
 from matchproof.errors import InputError, first_line
-from matchproof.numerics.rounding.format import Doubles, Format, read_array
+from matchproof.numerics.arrays import Floats
+from matchproof.numerics.rounding.format import Format, read_array
 
 _TYPES = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 
@@ -15,7 +16,7 @@ def _bits(dtype: torch.dtype) -> int:
     return 1 - round(math.log2(torch.finfo(dtype).eps))
 
 
-def _read(value: Any) -> tuple[Doubles, int]:
+def _read(value: Any) -> tuple[Floats, int]:
     if not isinstance(value, torch.Tensor):
         return read_array(value)
     value = value.detach().cpu()
@@ -31,7 +32,7 @@ def tensor_format(dtype: Any, device: Any) -> Format:
     except (AssertionError, RuntimeError, TypeError) as error:
         raise InputError(f"the device {device!r} cannot be used: {first_line(error)}") from None
 
-    def make(values: Doubles) -> torch.Tensor:
+    def make(values: Floats) -> torch.Tensor:
         return torch.tensor(values + 0.0, dtype=dtype, device=device)
 
     return Format(str(dtype), _bits(dtype), math.frexp(torch.finfo(dtype).max)[1], make, _read)

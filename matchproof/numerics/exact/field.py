@@ -123,6 +123,10 @@ def multiplied(first: Matrix, *others: Matrix) -> Matrix:
     return first
 
 
+def doubles(matrix: Matrix) -> NDArray[np.float64]:
+    return matrix.astype(np.float64)
+
+
 def mapped(function: Any, matrix: Matrix) -> Matrix:
     result = np.empty(matrix.shape, dtype=object)
     for place, entry in np.ndenumerate(matrix):

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.exact import elimination
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.evaluator import Evaluator
-from matchproof.numerics.exact.field import Matrix, Number
-from matchproof.numerics.rounding.format import Doubles
+from matchproof.numerics.exact.field import Matrix, doubles
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.readers import Bound, Errors
 from matchproof.theory.tree import Expr
@@ -27,14 +27,6 @@ PLAIN = 16
 
 class BeyondFloats(Exception):
     """At this point floating point cannot be expected to give the value. The message says why."""
-
-
-def _double(x: Number) -> float:
-    return int(x.p) / int(x.q) if hasattr(x, "q") else float(x)
-
-
-def doubles(matrix: Matrix) -> Doubles:
-    return np.array([[_double(x) for x in row] for row in matrix])
 
 
 def _denominator(matrix: Matrix) -> float:
@@ -102,7 +94,7 @@ class Rounding(Errors):
         error = a.error * b.size + a.size * b.error + a.error * b.error + (terms - 1) * self.unit * a.size * b.size
         return Bound(a.size * b.size, error, a.denominator * b.denominator)
 
-    def singular_values(self, node: Expr) -> Doubles:
+    def singular_values(self, node: Expr) -> Floats:
         return np.linalg.svd(doubles(self.at.value(node)), compute_uv=False).astype(np.float64)
 
     def inverse(self, node: Expr) -> Bound:
@@ -121,7 +113,7 @@ class Rounding(Errors):
 
     def relative(self, node: Expr) -> float:
         """The relative error of a scalar."""
-        x, a = abs(_double(self.at.value(node)[0, 0])), self.bound(node)
+        x, a = abs(float(self.at.value(node)[0, 0])), self.bound(node)
         if x <= MARGIN * a.error:
             raise BeyondFloats("the argument of a root, a power or a log is too close to 0 for the dtype")
         return a.error / x
@@ -132,7 +124,7 @@ class Rounding(Errors):
         x = self.at.value(base)
         if self._is_exact(self.bound(base)) and self.at.is_zero(x):
             return Bound(norm, 0.0)
-        drift = exponent.size * self.relative(base) + abs(math.log(abs(_double(x[0, 0])))) * exponent.error
+        drift = exponent.size * self.relative(base) + abs(math.log(abs(float(x[0, 0])))) * exponent.error
         return Bound(norm, norm * math.expm1(drift))
 
     def _analytic(self, node: Expr, norm: float) -> Bound:

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-
-Doubles = NDArray[np.float64]
+from matchproof.numerics.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -23,11 +21,11 @@ class Format:
     name: str
     bits: int
     exponent: int
-    make: Callable[[Doubles], Any] = field(repr=False)
-    read: Callable[[Any], tuple[Doubles, int]] = field(repr=False)
+    make: Callable[[Floats], Any] = field(repr=False)
+    read: Callable[[Any], tuple[Floats, int]] = field(repr=False)
 
 
-def read_array(value: Any) -> tuple[Doubles, int]:
+def read_array(value: Any) -> tuple[Floats, int]:
     """The value as doubles, and its precision. Raises TypeError or ValueError unless it is real numbers."""
     array = np.asarray(value)
     if array.dtype.kind == "c" and not array.imag.any():

@@ -4,12 +4,10 @@ from fractions import Fraction
 from math import lcm
 from typing import Any
 
-import numpy as np
-
-from matchproof.numerics.exact.field import Matrix, mapped
+from matchproof.numerics.exact.field import Matrix, doubles, mapped
 from matchproof.numerics.exact.point import Point, Status, outcome
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.rounding.format import Doubles, Format
+from matchproof.numerics.rounding.format import Format
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.tree import Expr
 
@@ -23,13 +21,9 @@ def within(point: Point, span: int) -> bool:
     return all(x == 0 or low <= abs(x) <= high for value in point.values.values() for x in value.flat)
 
 
-def _doubles(value: Matrix) -> Doubles:
-    return value.astype(np.float64)
-
-
 def _rounded(point: Point, form: Format) -> Point:
     def nearest(value: Matrix) -> Matrix:
-        return mapped(Fraction, form.read(form.make(_doubles(value)))[0])
+        return mapped(Fraction, form.read(form.make(doubles(value)))[0])
 
     return Point(point.sizes, {name: nearest(value) for name, value in point.values.items()})
 
@@ -70,7 +64,7 @@ def arguments(claim: Claim, point: Point, form: Format) -> dict[str, Any]:
     """New arrays for the variables, with one axis for a vector and none for a scalar. Indices are integers."""
     found: dict[str, Any] = {}
     for variable in claim.variables:
-        value = _doubles(point.values[variable.name])
+        value = doubles(point.values[variable.name])
         if variable.kind == "index":
             found[variable.name] = int(value.argmax())
         else:

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.exact.evaluator import Evaluator
-from matchproof.numerics.exact.field import Undecided, Undefined
+from matchproof.numerics.exact.field import Undecided, Undefined, doubles
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding, doubles
-from matchproof.numerics.rounding.format import Doubles, Format
+from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding
+from matchproof.numerics.rounding.format import Format
 from matchproof.numerics.rounding.nearest import arguments
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.tree import Expr
@@ -41,7 +42,7 @@ class Failed:
 
     point: Point
     cause: str
-    expected: Doubles
+    expected: Floats
     returned: Any = None
     share: float = math.inf
     raised: Exception | None = None
@@ -56,7 +57,7 @@ class Trial:
     rtol: float | None
     meter: Meter
 
-    def _reference(self, bits: int, at: Evaluator) -> tuple[Doubles, float, float]:
+    def _reference(self, bits: int, at: Evaluator) -> tuple[Floats, float, float]:
         """The value, the tolerance, and the size that the value would have with no cancellation."""
         bound = Rounding(at, bits, self.form.exponent).bound(self.formula)
         # Other algebra for the same value, such as Woodbury's, rounds differently. It may lose half the digits.

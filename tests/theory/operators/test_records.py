@@ -15,10 +15,10 @@ from term_values import ask, judged, name_of, tree
 
 from matchproof.numerics.descent.evaluator import Clock, Floats
 from matchproof.numerics.exact.draws import Palette, exact
-from matchproof.numerics.exact.field import Undecided, Undefined
+from matchproof.numerics.exact.field import Undecided, Undefined, doubles
 from matchproof.numerics.exact.point import Point, Status, exactly, judge
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding, doubles
+from matchproof.numerics.rounding.error_bound import BeyondFloats, Rounding
 from matchproof.numerics.solver.encoding import cases
 from matchproof.reports import typeset
 from matchproof.reports.formats.mathml import typst_math
