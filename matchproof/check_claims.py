@@ -10,10 +10,11 @@ from typing import Any
 from matchproof import console
 from matchproof.checking import batch
 from matchproof.errors import InputError
+from matchproof.numerics.arrays import positive_number, whole_number
 from matchproof.reports.record import Record
 from matchproof.reports.result import Result, Results
 from matchproof.theory.citations import checked_claim
-from matchproof.theory.keywords import positive_number, read_claim, whole_number
+from matchproof.theory.keywords import read_claim
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import load
 
@@ -63,7 +64,7 @@ def _claims(path: str | os.PathLike[str]) -> list[Claim]:
 
 
 def _checked(claims: list[Claim], file: str | None, seed: int, timeout: float, advice: bool) -> Record:
-    seed, timeout = whole_number("seed", seed, 0), positive_number("timeout", timeout)
+    seed, timeout = whole_number(seed, "seed", 0), positive_number(timeout, "timeout")
     checks = batch.check(claims, seed=seed, timeout=timeout, advice=bool(advice))
     for fault in checks.faults:
         warnings.warn(f"matchproof: INTERNAL ERROR, please report it: {fault}", RuntimeWarning, stacklevel=3)

@@ -10,13 +10,13 @@ from typing import Any
 from matchproof import deep
 from matchproof.deep.runner.design import Plan
 from matchproof.errors import InputError
+from matchproof.numerics.arrays import positive_number, whole_number
 from matchproof.numerics.estimation.domains.preflight import DomainPreflight
 from matchproof.numerics.estimation.nuisance import Nuisance
 from matchproof.numerics.estimation.preflight.paired import Preflight
 from matchproof.numerics.statistics import Interval
 from matchproof.reports import folder, terminal
 from matchproof.reports.record import Record
-from matchproof.theory.keywords import positive_number, whole_number
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -80,12 +80,12 @@ def recipe(
     from matchproof.deep.recipe import planning, running
     from matchproof.papers.matching import recipe_answers
 
-    seed, seeds = whole_number("seed", seed, 0), whole_number("seeds", seeds, 2)
+    seed, seeds = whole_number(seed, "seed", 0), whole_number(seeds, "seeds", 2)
     if not isinstance(penalty or {}, Mapping):
         raise InputError(f"penalty must be a dict of the options of Matched, not {type(penalty).__name__}")
     if out is not None:
         folder.prepare(Path(out).parent if Path(out).suffix == ".json" else Path(out))
-    steps, batch = whole_number("steps", steps, 1), whole_number("batch", batch, 2)
+    steps, batch = whole_number(steps, "steps"), whole_number(batch, "batch", 2)
     setup = planning.prepare(
         model,
         head,
@@ -95,7 +95,7 @@ def recipe(
         nuisance=nuisance,
         rank=rank,
         at=at,
-        plan=Plan(steps, batch=batch, rate=positive_number("rate", rate), options=penalty or {}),
+        plan=Plan(steps, batch=batch, rate=positive_number(rate, "rate"), options=penalty or {}),
         seed=seed,
         device=str(device),
     )

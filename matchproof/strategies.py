@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from matchproof.errors import InputError
-from matchproof.numerics.arrays import Floats
+from matchproof.numerics.arrays import Floats, whole_number
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import array_format
 from matchproof.numerics.rounding.nearest import arguments, representable
 from matchproof.property_tests import strategies as exact_points
 from matchproof.property_tests.representable import Drawing
-from matchproof.theory.keywords import read_setting, whole_number
+from matchproof.theory.keywords import read_setting
 
 __all__ = [
     "commuting_pair",
@@ -45,8 +45,8 @@ _ANY = st.integers(1, _LARGEST)
 
 def _size(size: Size) -> st.SearchStrategy[int]:
     if isinstance(size, st.SearchStrategy):
-        return size.map(lambda n: whole_number("a size", n, 1))
-    return st.just(whole_number("a size", size, 1))
+        return size.map(lambda n: whole_number(n, "a size"))
+    return st.just(whole_number(size, "a size"))
 
 
 def _strategy(build: Callable[..., Any], sizes: Sequence[Size], dtype: Any, extreme: bool) -> st.SearchStrategy[Any]:
@@ -181,5 +181,5 @@ def points(
         point = point and representable(claim, point, form, Meter(), extreme=extreme)
         return arguments(claim, point, form) if point else None
 
-    drawn: st.SearchStrategy[Any] = exact_points.points(claim, largest=whole_number("max_size", max_size, 1))
+    drawn: st.SearchStrategy[Any] = exact_points.points(claim, largest=whole_number(max_size, "max_size"))
     return drawn.map(in_floats).filter(lambda values: values is not None)  # type: ignore[return-value]

@@ -1,8 +1,9 @@
-"""A user's arrays and tensors, checked and converted."""
+"""A user's arrays, tensors and numbers, checked and converted."""
 
 import math
 import sys
 from collections.abc import Iterator, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -158,13 +159,18 @@ def squares(values: Floats, name: str) -> Floats:
     return sums
 
 
-def tags(labels: Any, count: int, name: str) -> NDArray[Any]:
-    """One label, of any type, for each of `count` samples."""
+def label_array(labels: Any) -> NDArray[Any]:
+    """Labels of any type as a NumPy array, in the shape they came in."""
     if is_torch_array(labels):
         labels = labels.detach().cpu()
         labels = (labels.double() if labels.is_floating_point() else labels).numpy()
+    return np.asarray(labels)
+
+
+def tags(labels: Any, count: int, name: str) -> NDArray[Any]:
+    """One label, of any type, for each of `count` samples."""
     try:
-        found = np.asarray(labels)
+        found = label_array(labels)
     except ValueError:
         raise InputError(f"{name} must hold one value for each sample, not lists of differing lengths") from None
     if found.shape not in ((count,), (count, 1)):
@@ -176,9 +182,15 @@ def tags(labels: Any, count: int, name: str) -> NDArray[Any]:
 
 
 def whole_number(value: Any, name: str, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{name} must be an integer of at least {least}, not {value!r}")
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
     return int(value)
+
+
+def positive_number(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive finite number, not {value!r}")
+    return float(value)
 
 
 def real_number(value: Any, name: str, low: float = 0, high: float = math.inf) -> float:

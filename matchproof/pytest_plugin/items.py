@@ -8,8 +8,8 @@ from typing import Any
 import pytest
 
 from matchproof.console import message, one_line
+from matchproof.numerics.arrays import positive_number, whole_number
 from matchproof.theory.citations import checked_claim
-from matchproof.theory.keywords import positive_number, whole_number
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import Problem, load
 
@@ -35,8 +35,8 @@ class Settings:
                 return text
 
         return cls(
-            whole_number("matchproof_seed", number("seed", int), 0),
-            positive_number("matchproof_timeout", number("timeout", float)),
+            whole_number(number("seed", int), "matchproof_seed", 0),
+            positive_number(number("timeout", float), "matchproof_timeout"),
             setting("require_proof"),
         )
 

@@ -1,8 +1,6 @@
-"""Claims and options as Python callers give them. Every fault becomes an InputError with its place and cause."""
+"""Claims as Python callers give them. Every fault becomes an InputError with its place and cause."""
 
-import math
 from collections.abc import Mapping
-from numbers import Integral, Real
 from typing import Any
 
 from matchproof.errors import InputError
@@ -39,15 +37,3 @@ def read_claim(caller: str, keys: Mapping[str, Any], claim_id: str = "claim") ->
 def read_setting(caller: str, keys: Mapping[str, Any], show: str = "0 == 0") -> Claim:
     """A claim's variables, definitions and assumptions, with `show` in place of what it states."""
     return read_claim(caller, {**keys, "show": show, "steps": None, "given": None})
-
-
-def whole_number(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
-    return int(value)
-
-
-def positive_number(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise InputError(f"{name} must be a positive finite number, not {value!r}")
-    return float(value)

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from matchproof.deep.forward.batches import ROWS
+from matchproof.deep.noise import require_nuisance
 from matchproof.deep.recipe.splits import Split
 from matchproof.deep.recipe.task import Task
 from matchproof.errors import InputError
@@ -75,8 +76,7 @@ def compared(train: Split, task: Task, rows: Tensor, rank: int | None, seed: int
 
 def given(nuisance: Any, train: Split, columns: Names) -> Nuisance:
     """The user's estimate, in the units of the training rows."""
-    if not isinstance(nuisance, Nuisance):
-        raise InputError(f"expected a Nuisance, not {type(nuisance).__name__}; use Nuisance.from_factor(W)")
+    require_nuisance(nuisance)
     if nuisance.dimension != (d := train.x[0].numel()):
         raise InputError(f"the nuisance has dimension {nuisance.dimension}, but one flattened input has {d} entries")
     if not nuisance.trace:

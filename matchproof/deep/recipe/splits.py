@@ -44,13 +44,6 @@ class Split:
         return (self.take(slice(start, min(start + ROWS, count)), device) for start in range(0, count, ROWS))
 
 
-def _array(labels: Any) -> NDArray[Any]:
-    if isinstance(labels, Tensor):
-        labels = labels.detach().cpu()
-        labels = (labels.double() if labels.is_floating_point() else labels).numpy()
-    return np.atleast_1d(np.asarray(labels))
-
-
 def _joined(parts: list[Call]) -> Call:
     found = [part.tensors() for part in parts]
     try:
@@ -89,7 +82,8 @@ def read(name: str, data: Any, model: nn.Module, at: str | None, columns: Sequen
         found = list(batches(model, [data] if is_pair else data, device=torch.device("cpu")))
         if any(labels is None for _, _, labels in found):
             raise InputError("there are no labels; give (inputs, labels), or batches of them")
-        call, labels = _joined([call for call, _, _ in found]), np.concatenate([_array(y) for _, _, y in found])
+        call = _joined([call for call, _, _ in found])
+        labels = np.concatenate([np.atleast_1d(arrays.label_array(y)) for _, _, y in found])
         split = Split(name, call, _site(call, at), np.array(labels.tolist()) if labels.dtype == object else labels)
         if (counts := {len(x) for x in call.tensors().values()}) != {len(labels)}:
             raise InputError(f"there are {' or '.join(map(str, counts))} inputs and {len(labels)} labels")

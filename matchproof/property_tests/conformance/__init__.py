@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from matchproof.errors import InputError, Mismatch
+from matchproof.numerics.arrays import positive_number, whole_number
 from matchproof.numerics.exact.draws import Choose
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.scope import Meter
@@ -18,7 +19,7 @@ from matchproof.numerics.search.shrink import complexity
 from matchproof.property_tests.conformance.calling import caller
 from matchproof.property_tests.conformance.simpler import simpler
 from matchproof.property_tests.conformance.trial import Agreed, Failed, Skipped, Trial
-from matchproof.theory.keywords import located, positive_number, read_setting, whole_number
+from matchproof.theory.keywords import located, read_setting
 from matchproof.theory.language.claim import Claim, declarations
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import ExpressionError, read
@@ -58,10 +59,10 @@ def assert_matches(
     __tracebackhide__ = True
     claim = _claim(formula, {"let": let, "define": define, "assume": assume, **keys})
     call, form = caller(function, claim), _format(dtype, device)
-    rtol = rtol if rtol is None or rtol == 0 else positive_number("rtol", rtol)
+    rtol = rtol if rtol is None or rtol == 0 else positive_number(rtol, "rtol")
     trial = Trial(call, claim, claim.show.args[0], form, rtol, Meter())
-    cases, largest = whole_number("cases", cases, 1), whole_number("max_size", max_size, 1)
-    choose = random.Random(whole_number("seed", seed, 0)).randrange
+    cases, largest = whole_number(cases, "cases"), whole_number(max_size, "max_size")
+    choose = random.Random(whole_number(seed, "seed", 0)).randrange
     agreed, skipped, seen = Counter[Agreed](), Counter[str](), set[Any]()
     # Moderate points come first, so that a wrong formula is told apart from one that loses precision.
     for harsh, wanted in ((False, (cases + 1) // 2), (bool(extreme), cases)):
