@@ -56,9 +56,9 @@ class _Running:
         limit = f"the time limit of {self.job.timeout or 0:g} s"
         if status == clock.OUT_OF_TIME:
             return f"{limit} was reached"
-        return f"it hung, or the machine gave it too little of {limit}, for {self.seconds(now):.0f} s" * self.is_late(
-            now
-        )
+        if self.is_late(now):
+            return f"it hung, or the machine gave it too little of {limit}, for {self.seconds(now):.0f} s"
+        return ""
 
 
 def run(jobs: Sequence[Job], *, most: int | None = None, keep: bool = False) -> Generator[Done, None, None]:

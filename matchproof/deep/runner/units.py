@@ -63,13 +63,8 @@ class Unit:
 
     @property
     def label(self) -> str:
-        words = (
-            self.request.block.name,
-            self.part,
-            self.arm or self.stage,
-            "" if self.stage == "survey" else self.seed,
-        )
-        return "{} {} {}, seed {}".format(*words).removesuffix(", seed ").replace("  ", " ")
+        name = " ".join(filter(None, (self.request.block.name, self.part, self.arm or self.stage)))
+        return name if self.stage == "survey" else f"{name}, seed {self.seed}"
 
     @property
     def file(self) -> Path:

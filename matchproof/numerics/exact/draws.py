@@ -93,9 +93,8 @@ class Palette:
             value = self.pick(earlier)
             if kind not in ("index", "orthonormal") and self._rarely(4 if self.mood == "tied" else 2):
                 # Parallel, or nearly so.
-                value = value * (1 + self.choose(3)) + self._fresh(kind, rows, columns) * self.pick(
-                    (0, Fraction(1, 1000))
-                )
+                parallel = value * (1 + self.choose(3))
+                value = parallel + self._fresh(kind, rows, columns) * self.pick((0, Fraction(1, 1000)))
             return value
         value = self._fresh(kind, rows, columns)
         if kind not in ("index", "orthonormal", "real", "positive") and self._rarely(3 if self.mood == "wild" else 9):

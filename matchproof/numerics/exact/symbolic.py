@@ -108,9 +108,8 @@ class SymbolicField(RationalField):
                 found[Atom(Kind.PRIME, int(prime))] += side * Fraction(multiplicity)
         for atom, exponent in powers.items():
             if atom.kind > Kind.EXP and exponent:
-                sums.append(
-                    (atom.of, -int(exponent)) if atom.kind is Kind.INVERSE else (term({atom: ONE}), int(exponent))
-                )
+                base, side = (atom.of, -1) if atom.kind is Kind.INVERSE else (term({atom: ONE}), 1)
+                sums.append((base, side * int(exponent)))
         for part, multiplicity in sums:
             found[Atom(Kind.ROOT, part * self.sign(part))] += Fraction(multiplicity)
         return found

@@ -60,7 +60,7 @@ def confined(
         by_rows = variable.shape[0] == size and (variable.shape[1] != size or palette.choose(2) == 0)
         for projector in (onto, eye(len(onto)) - onto)[:: palette.pick((1, -1))]:
             meter.spent += value.size * len(onto)
-            moved = projector @ value if by_rows else value @ projector
-            yield point.updated(
-                variable.name, projector @ value @ projector if variable.kind in SYMMETRIC_TYPES else moved
-            )
+            if variable.kind in SYMMETRIC_TYPES:
+                yield point.updated(variable.name, projector @ value @ projector)
+            else:
+                yield point.updated(variable.name, projector @ value if by_rows else value @ projector)

@@ -128,10 +128,10 @@ class Samples:
         u, s, vt = np.linalg.svd(matrices, full_matrices=False)
         kept = s > 10 * CLEAR * bound[:, 0]
         known &= (kept | (s <= NOISE * bound[:, 0] * (atom.op != "inv"))).all(axis=1).reshape(-1, 1, 1)
-        if atom.op in ("det", "rank"):
-            found = (np.linalg.det(matrices) * kept.all(axis=1) if atom.op == "det" else kept.sum(axis=1))[
-                :, None, None
-            ]
+        if atom.op == "det":
+            found = (np.linalg.det(matrices) * kept.all(axis=1))[:, None, None]
+        elif atom.op == "rank":
+            found = kept.sum(axis=1)[:, None, None]
         else:
             found = vt.mT * np.where(kept, 1 / s, 0)[:, None, :] @ u.mT
         return np.where(known, found, np.nan)

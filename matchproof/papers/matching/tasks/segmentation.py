@@ -69,9 +69,8 @@ class Segmentation(DomainShiftTask):
     def tally(self, output: Tensor, batch: Batch) -> Tensor:
         n, tables = len(self.classes), []
         for said, truth in zip(self._said(output, batch), batch["y"], strict=True):
-            table = torch.bincount((truth.long().clamp(max=n) * n + said).flatten(), minlength=n * n + n).view(-1, n)[
-                :n
-            ]
+            cells = truth.long().clamp(max=n) * n + said
+            table = torch.bincount(cells.flatten(), minlength=n * n + n).view(-1, n)[:n]
             tables.append(torch.stack([table.diag(), table.sum(0) + table.sum(1) - table.diag()])[:, self.rare])
         return torch.stack(tables)
 

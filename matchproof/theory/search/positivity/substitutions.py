@@ -177,7 +177,7 @@ def _renamed(chart: Chart, place: int, known: LazyTheorem) -> Chart:
 def substitutions(chart: Chart, goal: Any, facts: list[LazyTheorem], spare: int) -> Iterator[Substitution]:
     """Each substitution by one fact, or by a lower and an upper bound, which takes the `spare` variable too."""
     degrees = goal.degrees()
-    # Chart in the goal come first, and among them those that have no sign yet.
+    # Variables in the goal come first, and among them those that have no sign yet.
     for place in sorted(range(len(degrees)), key=lambda i: (degrees[i] == 0, chart.signs[i] is not None, degrees[i])):
         x, own = chart.ring.gen(place), [sign for sign in [chart.signs[place]] if sign]
         bounds = []
