@@ -1,7 +1,5 @@
 """One worker process, from both ends of its pipes."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import queue

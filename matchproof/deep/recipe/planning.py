@@ -69,8 +69,8 @@ def _read(
         with torch.no_grad():
             output = train.take(slice(2), device)(network)
     except (RuntimeError, TypeError) as error:
-        cause = first_line(error)
-        raise InputError(f"the model fails on training inputs of shape {tuple(train.x.shape[1:])}: {cause}") from error
+        shape = tuple(train.x.shape[1:])
+        raise InputError(f"the model fails on training inputs of shape {shape}: {first_line(error)}") from error
     if not (outputs := predictions(output, 2)).isfinite().all():
         raise InputError("the model's output is not finite before training; check its weights")
     task = Task.of(train.labels, outputs.shape[1])

@@ -1,7 +1,5 @@
 """The meaning of a tree, with every parameter a number."""
 
-from __future__ import annotations
-
 from operator import ge, gt, le, lt
 from typing import Any
 

@@ -5,8 +5,6 @@ has taken. Permuting all the others, held or hidden, changes no value. So an ope
 sum over a size adds, for each hidden coordinate, the term of a spare one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The value of a tree as rational functions of unknown entries, with the conditions under which it is defined."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from dataclasses import field as default

@@ -1,7 +1,5 @@
 """Formulas over rational functions, as SMT-LIB text. Python's True and False stand for themselves."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable
 from typing import Any

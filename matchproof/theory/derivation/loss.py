@@ -215,8 +215,8 @@ class _Deriver:
         star, *_ = self._star_names().values()
         lines: tuple[Line, ...] = (line("The minimiser in the limit", far),)
         title = f"The limit of the minimiser as {name} grows"
-        suffix = "minimiser-limit" if "drift" in self.polys else "limit"
-        yield from self._result(suffix, title, f"limit({star}, {name}, oo)", far, best, lines)
+        ending = "minimiser-limit" if "drift" in self.polys else "limit"
+        yield from self._result(ending, title, f"limit({star}, {name}, oo)", far, best, lines)
         if "drift" in self.polys:
             drift, left = self._drift_at(far), f"limit({self._starred('drift')}, {name}, oo)"
             lines += (line("The drift there", drift),)

@@ -52,8 +52,7 @@ class Labeller:
         try:
             output = self.predict(self._as_given(rows.copy()))
         except (RuntimeError, TypeError, ValueError, IndexError, KeyError) as error:
-            cause = first_line(error)
-            raise InputError(f"the model fails on a batch of {len(rows)} of these rows: {cause}") from error
+            raise InputError(f"the model fails on a batch of {len(rows)} of these rows: {first_line(error)}") from error
         if len(shape := np.shape(output)) == 2 and shape[1] > 1:
             output = arrays.floats(output, "the model's output").argmax(axis=1)
         return arrays.tags(output, len(rows), "the model's output")

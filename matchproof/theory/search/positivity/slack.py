@@ -3,8 +3,6 @@
 After each change the polynomial is factored, and each factor is read off or written as a sum of squares.
 """
 
-from __future__ import annotations
-
 import heapq
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
