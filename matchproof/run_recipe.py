@@ -77,8 +77,7 @@ def recipe(
     """
     if advice := deep._missing("torch"):
         raise ImportError(advice)
-    from matchproof.deep.recipe import planning, running
-    from matchproof.papers.matching import recipe_answers
+    from matchproof.deep.recipe import answers, planning, running
 
     seed, seeds = whole_number(seed, "seed", 0), whole_number(seeds, "seeds", 2)
     if not isinstance(penalty or {}, Mapping):
@@ -100,7 +99,7 @@ def recipe(
         device=str(device),
     )
     runs = running.run(setup, seed, seeds, progress or (lambda _: None))
-    block = recipe_answers.result(str(name), setup, runs)
+    block = answers.result(str(name), setup, runs)
     result = RecipeResult(
         **{answer.id: answer.word for answer in block.answers},
         arms=block.arms,

@@ -38,7 +38,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Study:
-    """One simulation's results. `table` is rows of plain text, the first being the heading. It may be empty."""
+    """One simulation's results. `table` is rows of plain text, the first being the heading. It may be empty.
+
+    `bars` holds named rows of heights, which are drawn side by side on the axes of `bar_panel`.
+    """
 
     id: str
     title: str
@@ -48,3 +51,4 @@ class Study:
     bars: dict[str, tuple[float, ...]] | None = None
     panels: tuple[Panel, ...] = ()
     table: tuple[tuple[str, ...], ...] = ()
+    bar_panel: Panel | None = None

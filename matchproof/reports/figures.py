@@ -21,6 +21,7 @@ from matchproof.numerics.studies import Panel, Series, Study
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7a5195", "#666666", "#cc79a7", "#b8860b")
 _MARKERS = "osD^PX*"
 _DASHES = ("--", ":", "-.")
+_HATCHES = ("", "///", "...", "xxx", "---")
 _INK = "#333333"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _STYLE = {
@@ -105,22 +106,13 @@ def _panel(axes: Axes, panel: Panel, all_series: list[Series], names: list[str])
         axes.legend(fontsize=8.5, ncols=1 + (len(all_series) > 5))
 
 
-def _allocations(axes: Axes, bars: dict[str, tuple[float, ...]]) -> None:
-    shades = ("#b9d9ec", "#5fa8d3", _COLOURS[0], *_COLOURS[1:3])
-    for k, (name, shares) in enumerate(bars.items()):
-        places = np.arange(1, len(shares) + 1) + (k - len(bars) / 2 + 0.5) * 0.16
-        label = f"water-filling, {name}" if name.startswith("λ") else name
-        axes.bar(
-            places,
-            shares,
-            0.15,
-            color=shades[k],
-            label=label,
-            hatch=("", "", "", "///", "...")[k],
-            edgecolor="white",
-        )
-    axes.set(xlabel="direction i", ylabel="penalty μᵢ")
-    axes.set_title("Weak directions get nothing until λ is large.", loc="left", fontsize=9.5)
+def _bars(axes: Axes, panel: Panel, bars: dict[str, tuple[float, ...]]) -> None:
+    width = 0.8 / len(bars)
+    for k, ((name, heights), colour, hatch) in enumerate(zip(bars.items(), cycle(_COLOURS), cycle(_HATCHES))):
+        places = np.arange(1, len(heights) + 1) + (k - len(bars) / 2 + 0.5) * width
+        axes.bar(places, heights, width, color=colour, label=name, hatch=hatch, edgecolor="white")
+    axes.set(xlabel=panel.x, ylabel=panel.y)
+    axes.set_title(panel.title, loc="left", fontsize=9.5)
     axes.legend()
 
 
@@ -132,8 +124,8 @@ def of_study(study: Study) -> str:
 
     def draw(figure: Figure) -> None:
         places = [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
-        if study.bars:
-            _allocations(places.pop(0), study.bars)
+        if study.bars and study.bar_panel:
+            _bars(places.pop(0), study.bar_panel, study.bars)
         for k, (axes, panel) in enumerate(zip(places, study.panels, strict=True)):
             _panel(axes, panel, [series for series in study.series if series.panel == k], names)
 

@@ -21,9 +21,9 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from matchproof.deep import denoised
+from matchproof.deep.recipe import answers
 from matchproof.deep.runner import judging
 from matchproof.deep.runner.results import Comparison, Prediction
-from matchproof.papers.matching import recipe_answers
 
 ARMS = ["plain", "matched", "isotropic", "wrong-W", "signal-W", "augmentation", "projection", "denoised"]
 BRIEF = {"steps": 2, "seeds": 2, "device": "cpu"}
@@ -62,6 +62,7 @@ def test_a_real_nuisance_gets_a_yes_and_a_wrong_one_does_not(tmp_path):
     assert (found.model(torch.tensor(SHIFTED_TEST).float()).argmax(1).numpy() == Y_TEST).mean() > 0.8
     page, stored = (tmp_path / "index.html").read_text(), json.loads((tmp_path / "report.json").read_text())
     assert "Did it help?" in page and "&lt;b&gt;&amp;" in page and "<b>&" not in page
+    assert "§" not in page and "the paper" not in f"{page} {found}".lower()
     assert [(a["id"], a["word"]) for a in stored["answers"][:2]] == [("helped", "yes"), ("principle", "yes")]
     signal = Nuisance.from_factor([0, 0, 0, 8, 8, 8, 0, 0])
     wrong = recipe(model, DATA["train"], DATA["test"], nuisance=signal, **options | {"steps": 30})
@@ -74,12 +75,12 @@ def test_a_real_nuisance_gets_a_yes_and_a_wrong_one_does_not(tmp_path):
 def judged(learns=True, **gaps):
     """Every comparison is a clear win, but for those given as (low, high)."""
     found = {}
-    for prediction in recipe_answers.predictions("accuracy", ARMS, ["shifted_accuracy", "dn_ds"]):
+    for prediction in answers.predictions("accuracy", ARMS, ["shifted_accuracy", "dn_ds"]):
         low, high = gaps.get(prediction.id.rpartition("-")[2], (0.1, 0.2))
         gap = Interval((low + high) / 2, low, high)
         found[prediction.id] = Comparison(prediction, gap, is_positive(gap))
-    gain = recipe_answers.helped(found, {arm: {"shifted_accuracy": Interval(0.5, 0, 1)} for arm in ARMS}, learns)[0]
-    return gain, recipe_answers.principle(found, gain, True)[0], recipe_answers.alternatives(found)[0]
+    gain = answers.helped(found, {arm: {"shifted_accuracy": Interval(0.5, 0, 1)} for arm in ARMS}, learns)[0]
+    return gain, answers.principle(found, gain, True)[0], answers.alternatives(found)[0]
 
 
 def test_each_answer_needs_all_its_evidence():

@@ -99,9 +99,9 @@ class StudyBuilder:
         """Adds a row to the table. The first is its heading."""
         self.table.append(cells)
 
-    def study(self, name: str, title: str, method: str, bars: dict[str, tuple[float, ...]] | None = None) -> Study:
+    def study(self, name: str, title: str, method: str) -> Study:
         series, findings = tuple(self.series), tuple(self.findings)
-        return Study(name, title, method, series, findings, bars, tuple(self.panels), tuple(self.table))
+        return Study(name, title, method, series, findings, panels=tuple(self.panels), table=tuple(self.table))
 
 
 def line(x: Sequence[float], predict: Prediction, points: int = 61) -> list[tuple[float, float]]:

@@ -4,6 +4,7 @@ Theory comes in as a function, evaluated from a claim's own tree. The simulation
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -16,7 +17,7 @@ from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.studies import Study
+from matchproof.numerics.studies import Panel, Study
 from matchproof.papers.matching.studies.builder import Plot, Prediction, StudyBuilder, line
 from matchproof.papers.matching.studies.linear_model import NOISE_VARIANCE, Deployment, Sample
 from matchproof.theory.tree import Expr
@@ -162,10 +163,11 @@ def allocation(theory: Theory, seed: int, alarm: float) -> Study:
     gap = drifts["proportional rule"] - drifts["water-filling"]
     _check_slope(out, "the proportional rule's excess drift", gap, excess, "b2-vanishes", "b2-quadratic-cost")
     _check_levels(out, np.random.default_rng(seed))
-    bars = {f"λ = {lam:g}": tuple(rules["water-filling"](lam).tolist()) for lam in (0.3, 1, 10)}
+    bars = {f"water-filling, λ = {lam:g}": tuple(rules["water-filling"](lam).tolist()) for lam in (0.3, 1, 10)}
     bars |= {name: tuple(rules[name](1).tolist()) for name in list(rules)[1:]}
     method = f"s = {s.tolist()}, v = {v.tolist()}, and a trace budget of {budget:g}. {_SAMPLES}"
-    return out.study("allocation", "Water-filling", method, bars)
+    panel = Panel("Weak directions get nothing until λ is large.", "direction i", "penalty μᵢ", log="")
+    return replace(out.study("allocation", "Water-filling", method), bars=bars, bar_panel=panel)
 
 
 def ridge(seed: int, alarm: float) -> Study:

@@ -1,4 +1,7 @@
-"""The paper's predictions as the recipe tests them on a user's data, and what their outcomes allow one to say."""
+"""What the recipe predicts of a user's data, and what the outcomes allow one to say.
+
+The principle is that a penalty helps because it lies along the nuisance, and not because it regularises.
+"""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -14,6 +17,7 @@ from matchproof.numerics.statistics import Interval
 NEGLIGIBLE = 0.01
 # A loss of this much on clean data is worth a warning.
 LARGE = 0.05
+PRINCIPLE = "the principle"
 CONTROLS = {
     "isotropic": "matched-beats-isotropic",
     "wrong-W": "matched-beats-wrong",
@@ -35,14 +39,19 @@ def predictions(metric: str, arms: Collection[str], measured: Collection[str]) -
 
     suppresses = "Plain stays more sensitive to the nuisance than matched"
     every = [
-        beats("matched-beats-plain", "plain", "§7.1", "plain training"),
-        *(beats(id, arm, "§4.6") for arm, id in CONTROLS.items()),
-        Prediction("matched-suppresses-nuisance", suppresses, "§6.4", "dn_ds", "plain", "matched"),
+        beats("matched-beats-plain", "plain", PRINCIPLE, "plain training"),
+        *(beats(id, arm, PRINCIPLE) for arm, id in CONTROLS.items()),
+        Prediction("matched-suppresses-nuisance", suppresses, PRINCIPLE, "dn_ds", "plain", "matched"),
         Prediction(
-            "signal-hurts", "Plain beats signal-W", "§4.7", clean if clean in measured else shifted, "plain", "signal-W"
+            "signal-hurts",
+            "Plain beats signal-W",
+            PRINCIPLE,
+            clean if clean in measured else shifted,
+            "plain",
+            "signal-W",
         ),
         Prediction(
-            "wrong-is-isotropic", "Wrong-W is within 5% of isotropic", "§4.8", "dn_ds", "wrong-W", "isotropic", 0.05
+            "wrong-is-isotropic", "Wrong-W is within 5% of isotropic", PRINCIPLE, "dn_ds", "wrong-W", "isotropic", 0.05
         ),
         *(beats(id, id.rpartition("-")[2], "ours", name) for id, name in RIVALS.items()),
         Prediction("denoised-beats-plain", "Denoising improves the plain model", "ours", shifted, "denoised", "plain"),
@@ -106,11 +115,11 @@ def principle(found: Mapping[str, Comparison], gain: str, has_directions: bool) 
     return "yes", f"{said}, and it moves less along the nuisance than plain training."
 
 
-def as_the_paper_asks(found: Mapping[str, Comparison]) -> str:
-    """The outcomes of §7.1's two controls. No answer rests on them: a fixed random frame need not act as isotropic."""
+def other_predictions(found: Mapping[str, Comparison]) -> str:
+    """A sentence on two predictions that no answer rests on, since a fixed random frame need not act as isotropic."""
     named = {"signal-hurts": "that signal-W hurts", "wrong-is-isotropic": "that wrong-W acts as isotropic"}
     outcomes = [f"{text} ({found[id].outcome} here)" for id, text in named.items() if id in found]
-    return f"The paper also predicts {_listed(outcomes)}."
+    return f"The principle also predicts {_listed(outcomes)}."
 
 
 def alternatives(found: Mapping[str, Comparison]) -> tuple[str, str]:
@@ -177,7 +186,7 @@ def result(name: str, setup: Setup, runs: Runs) -> BlockResult:
     why, reason = principle(found, gain[0], "dn_ds" in trial.metrics)
     answers = (
         Answer("helped", "Did it help?", *gain),
-        Answer("principle", "Is the paper's principle why?", why, f"{reason} {as_the_paper_asks(found)}"),
+        Answer("principle", "Is the principle why?", why, f"{reason} {other_predictions(found)}"),
         Answer("needed", "Does it beat the plainer remedies?", *alternatives(found)),
     )
     cautions = (*_failures(runs), *setup.notes, *_costs(found, runs.capped), *_doubts(metric, block.arms, runs.learns))
