@@ -72,6 +72,11 @@ def length(size: Size, values: Mapping[str, Any]) -> Any:
     return size if isinstance(size, int) else values[size]
 
 
+def least(size: Size) -> int:
+    """The smallest value of the size, which it has when each name is 1."""
+    return sum(c for _, c in terms(size))
+
+
 def extent(shape: Shape, values: Mapping[str, int]) -> tuple[int, int]:
     """The rows and columns of a shape at these sizes."""
     return length(shape[0], values), length(shape[1], values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -145,8 +146,12 @@ def size_as_number(size: Size) -> Expr:
     def joined(op: str, parts: Iterable[Expr]) -> Expr:
         return reduce(lambda a, b: Expr(op, (a, b), SCALAR), parts)
 
+    def power(name: str, k: int) -> Expr:
+        base = Expr("size", (), SCALAR, name)
+        return base if k == 1 else Expr("**", (base, number(k)), SCALAR)
+
     def product(names: tuple[str, ...], c: int) -> Expr:
-        return joined("*", [number(c)] * (c != 1 or not names) + [Expr("size", (), SCALAR, name) for name in names])
+        return joined("*", [number(c)] * (c != 1 or not names) + [power(*each) for each in Counter(names).items()])
 
     return joined("+", (product(*term) for term in terms(size)))
 

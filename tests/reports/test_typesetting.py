@@ -157,11 +157,16 @@ def test_conditions_that_differ_look_different():
         ("norm(A) > 0", "msub⟦‖A‖¦F⟧>0"),
         ("norm(v) > 0", "‖v‖>0"),
         ("A != eye(d)", "A≠msub⟦𝐈¦d⟧"),
+        ("eye(2*d^2 + d) != 0", "msub⟦𝐈¦2msup⟦d¦2⟧+d⟧≠msub⟦𝟎¦(2msup⟦d¦2⟧+d)×(2msup⟦d¦2⟧+d)⟧"),
         ("A[i, 0] > v[0]", "msub⟦A¦i,0⟧>msub⟦(v)¦0⟧"),
     ],
 )
 def test_sizes_and_norms_are_named(show, printed):
     assert "".join(page_of(claim(show, LET))[-1]) == printed
+
+
+def test_a_frame_shows_what_it_assumes_of_sums_and_products():
+    assert page_of(claim("m*n >= m + n", random={"U": "haar(m*n, m + n)"}))[0] == ["m,n≥1", "m+n≤mn"]
 
 
 def test_what_only_a_step_uses_is_on_the_page():

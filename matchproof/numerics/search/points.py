@@ -10,7 +10,7 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.ties import Ties
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.sizes import length
+from matchproof.theory.sizes import least, length
 
 LARGEST_DRAWN_SIZE = 8
 LARGEST_SOLVED_SIZE = 4
@@ -51,8 +51,7 @@ class Sampler:
 
     def _fit(self, sizes: dict[str, int], meter: Meter) -> bool:
         """Whether the claim allows these sizes, and their sums and products can be written out."""
-        ones = dict.fromkeys(sizes, 1)
-        if any(length(n, sizes) - length(n, ones) > LARGEST_WRITTEN_SIZE for n in self.claim.compound_sizes):
+        if any(length(n, sizes) - least(n) > LARGEST_WRITTEN_SIZE for n in self.claim.compound_sizes):
             return False
         return (
             outcome(self.claim.size_conditions, None, Point(sizes, {}), meter).status is Status.HOLDS

@@ -14,7 +14,8 @@ from matchproof.theory.tree import LAWS, Expr
 def _declared(claim: Claim, notation: Notation) -> Iterator[str]:
     if claim.sizes:
         yield ", ".join(map(notation.name, claim.sizes)) + r" \geq 1"
-    yield from dict.fromkeys(notation.latex(c) for c in claim.size_conditions if any(a.op == "size" for a in c.args))
+    named = (c for c in claim.size_conditions if any(node.op == "size" for node in c.walk()))
+    yield from dict.fromkeys(map(notation.latex, named))
     for membership, variables in groupby(claim.variables, key=notation.membership):
         yield ", ".join(notation.name(variable.name) for variable in variables) + f" {membership}"
 

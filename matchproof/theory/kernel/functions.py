@@ -27,7 +27,7 @@ from matchproof.theory.kernel.terms import (
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.operators.shapes import ShapeError
-from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.sizes import SCALAR, Size, least
 from matchproof.theory.tree import Expr
 
 
@@ -97,7 +97,7 @@ def diag(v: Poly) -> Poly:
 
 
 def basis(position: int, n: Size) -> Poly:
-    require(0 <= position < (n if isinstance(n, int) else 1), "no such entry")
+    require(0 <= position < least(n), "no such entry")
     return scalar(1) if n == 1 else Atom("basis", (), (n, 1), position).poly
 
 

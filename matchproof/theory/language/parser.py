@@ -11,7 +11,7 @@ from matchproof.theory.language.spelling import RAISED_T, TOO_DEEP, Source, cano
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import growth
 from matchproof.theory.operators.shapes import ShapeError, describe
-from matchproof.theory.sizes import SCALAR, Size, plus, times
+from matchproof.theory.sizes import SCALAR, Size, least, plus, times
 from matchproof.theory.tree import BINDERS, TYPES, Expr, Variable, number, size_as_number, use
 
 MAX_WEIGHT = 50_000
@@ -319,7 +319,7 @@ class Scope:
     def _index(self, node: ast.expr, size: Size | None = None) -> Expr:
         position, variable = self.source.number(node), self._variable(self.source.name(node) or "")
         if position is not None and size is not None:
-            if position.denominator != 1 or position >= (size if isinstance(size, int) else 1):
+            if position.denominator != 1 or position >= least(size):
                 raise self.source.error(f"entry {position} need not exist at size {size} (entries count from 0)", node)
             return Expr("basis", shape=(size, 1), value=int(position))
         if variable is None or variable.kind != "index":

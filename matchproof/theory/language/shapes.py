@@ -7,7 +7,7 @@ from matchproof.theory.operators.arithmetic import MAX_CONSTANT_DIGITS
 from matchproof.theory.operators.degrees import growth
 from matchproof.theory.operators.shapes import ShapeError, is_square, need
 from matchproof.theory.operators.sugar import SUGAR
-from matchproof.theory.sizes import SCALAR, Size, terms
+from matchproof.theory.sizes import SCALAR, Size, least, terms
 from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr
 
 MAX_DEGREE = 100_000
@@ -77,7 +77,7 @@ def _compare(op: str, a: Expr, b: Expr) -> Expr:
 
 def check_size(size: Size) -> Size:
     """The size, unless it is too large to search at."""
-    if sum(c for _, c in terms(size)) > MAX_SIZE:
+    if least(size) > MAX_SIZE:
         raise ShapeError(f"the size {size!s:.60} is too large: with each name at 1, a size may be at most {MAX_SIZE}")
     if len(terms(size)[0][0]) > MAX_SIZE_DEGREE:
         raise ShapeError(f"a size may multiply at most {MAX_SIZE_DEGREE} names")

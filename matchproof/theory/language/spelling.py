@@ -51,6 +51,7 @@ _HINTS = {
         "‖ ∥ || \\| \\lVert \\Vert \\norm": "write norm(x)",
         "√": "write sqrt(x)",
         "⟨ 〈 \\langle": "write dot(u, v)",
+        "⊗ \\otimes": "write kron(A, B)",
         "⁺ ^+ † \\dagger": "write pinv(A), or max(x, 0) for a positive part",
         "^- ^−": "write max(-x, 0) for a negative part, or put the exponent in brackets",
         "⇒ ⟹ → ==> -> \\Rightarrow \\implies \\to": "write implies(p, q), or limit(e, x, oo)",

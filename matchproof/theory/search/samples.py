@@ -17,6 +17,8 @@ from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.sizes import SCALAR, Shape, Size, length, names_in
 
 COUNT = 192
+# A product of sizes can be far larger, and its samples would not fit in memory.
+LARGEST_SIZE = 64
 # Against the size of what was added up: below NOISE is zero, and above CLEAR is not.
 NOISE, CLEAR = 1e-12, 1e-6
 
@@ -75,7 +77,9 @@ class Samples:
         return known & holds, known & ((gap > CLEAR) | (least < -CLEAR))
 
     def _size(self, n: Size) -> int:
-        return length(n, {name: self._sizes.get(name, 3) for name in names_in(n)})
+        if (size := length(n, {name: self._sizes.get(name, 3) for name in names_in(n)})) > LARGEST_SIZE:
+            raise OverflowError(f"the size {n} is too large to sample")
+        return size
 
     def _filled(self, shape: Shape, x: float) -> Array:
         return np.full((COUNT, *map(self._size, shape)), x)

@@ -10,6 +10,7 @@ from matchproof.theory.kernel import terms
 from matchproof.theory.kernel.calculus import derivative, gaussian_mean, regular
 from matchproof.theory.kernel.terms import Poly, variable
 from matchproof.theory.kernel.weingarten import moment
+from matchproof.theory.sizes import plus, times
 
 x, y, i, o, u, v, s, A, S, U = variables("x y i o u v s A S U")
 SIZE = m("d").lone_atom
@@ -229,6 +230,8 @@ ILL_FORMED = {
     "a position before the first": lambda: f.basis(-1, 3),
     "a position after the last": lambda: f.basis(3, 3),
     "a position that a small size lacks": lambda: f.basis(1, "d"),
+    "a position that a small sum lacks": lambda: f.basis(2, plus("d", "r")),
+    "a position that a small product lacks": lambda: f.basis(1, times("d", "r")),
     "the maximum of a matrix": lambda: f.build("max", [m("x"), m("A")]),
     "the maximum of one number": lambda: f.build("max", [m("x")]),
     "exp of two numbers": lambda: f.build("exp", [m("x"), m("y")]),

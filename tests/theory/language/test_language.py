@@ -91,6 +91,8 @@ def test_a_variable_that_is_only_bound_is_not_free():
         ("limit(x, d, oo) == 0", "needs a variable", 10),
         ("diff(x, v) == 0", "scalar variable", 9),
         ("v[3] == 0", "need not exist", 3),
+        ("zeros(d + 1)[2] == 0", "need not exist", 14),
+        ("A ⊗ A == 0", "write kron(A, B)", 3),
         ("sum(v[i], i, n) == 0", "runs to n, not to d", 7),
         ("eye(d - 1) == A", "a size is", 5),
         ("9**9**9 > 0", "at most 1000", 1),
