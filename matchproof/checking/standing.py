@@ -20,7 +20,7 @@ STATEMENTS = {
     CORE: "Every formula that was entered is proved. The way from them to the statement is not checked.",
     "special case": "Every clause is proved, at least one only in a special case. None is refuted.",
     "supported": "No clause is refuted, but at least one has only tests behind it.",
-    "undecided": "No clause is refuted, but at least one could not be judged.",
+    "undecided": "No clause is refuted, but at least one could not be judged, or only the proof was entered.",
     DEPENDS: "A clause fails on one reading of its words and holds on another. It does not count as refuted.",
     "refuted in part": "At least one clause fails on every reading that was entered, and at least one does not.",
     "refuted": "Every clause that was entered fails, on every reading that was entered.",

@@ -23,6 +23,7 @@ from matchproof.theory.language.spelling import ExpressionError, nearest
 T = TypeVar("T")
 
 PARTS = ("claims", "losses", "tables")
+MISNAMED = ("claim", "loss", "table", "audit", "audits")
 # Seconds for each loss.
 DERIVATION_LIMIT = 120.0
 
@@ -45,8 +46,10 @@ def passed_over(paper: Paper) -> Iterator[str]:
         for path in _listing(paper, part):
             if path.suffix.lower() != ".toml" and (path.is_dir() or ".toml." in path.name.lower()):
                 yield f"{part}/{path.name} was not read: only {part}/*.toml are."
-        if (paper.folder / f"{part}.toml").exists():
-            yield f"{part}.toml was not read: only {part}/*.toml are."
+    for path in _listing(paper, "."):
+        is_stray = path.suffix.lower() == ".toml" and path.name.lower() not in (MANIFEST, "pyproject.toml")
+        if is_stray or (path.is_dir() and path.name.lower() in MISNAMED):
+            yield f"{path.name} was not read: only {', '.join(f'{part}/*.toml' for part in PARTS)} are."
 
 
 def _read_all(paths: Sequence[Path], parse: Callable[[Path, str, Table], T]) -> list[T]:

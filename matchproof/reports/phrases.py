@@ -18,7 +18,7 @@ def title(result: Result) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def tally(results: Iterable[Result]) -> dict[str, str]:

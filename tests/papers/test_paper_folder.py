@@ -18,6 +18,8 @@ from matchproof.papers.manifest import read_paper
 from matchproof.papers.matching import statements
 from matchproof.papers.matching.blocks import THIRTEEN
 from matchproof.reports import content, terminal
+from matchproof.reports.content import graph
+from matchproof.reports.content.links import Links
 from matchproof.reports.formats import markdown
 
 EXAMPLE = ROOT / "examples" / "paper"
@@ -198,6 +200,16 @@ def test_files_open_however_they_were_saved_and_those_passed_over_are_named(pape
     found = read_paper(place)
     assert [(each.id, each.table["role"]) for each in folder.read_claims(found)] == [("a", "printed")]
     assert [note.split()[0] for note in folder.passed_over(found)] == ["claims/c.toml.txt", "claims/old"]
+
+
+def test_claims_and_tables_in_the_wrong_place_are_named(paper, tmp_path):
+    place = tmp_path / paper(claims_a=claim(), more=claim("b"), table_a=TABLE, pyproject="", figures_a="")
+    assert [note.split()[0] for note in folder.passed_over(read_paper(place))] == ["more.toml", "table"]
+
+
+def test_a_long_label_is_set_smaller_in_the_graph():
+    record = verified(ledger(**{"Lemma 1": set(), "Supplementary Proposition 12": {"Lemma 1"}}), [])
+    assert re.findall(r'y="16" font-size="(\d+)"', graph.svg(record.ledger, Links(record))) == ["13", "10"]
 
 
 def test_a_flood_of_faults_is_cut_short(paper, tmp_path):

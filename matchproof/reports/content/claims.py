@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from matchproof.checking.standing import ESTABLISHED, corrections, is_special
-from matchproof.checking.verdict import Result, Suggestion, Unneeded
+from matchproof.checking.verdict import Proof, Result, Suggestion, Unneeded
 from matchproof.reports import claim_toml, model, phrases, typeset
 from matchproof.reports.content.links import Links, number, slug, verdict_badge
 from matchproof.reports.content.measurements import finding_line
@@ -55,9 +55,13 @@ def _neighbours(result: Result, record: Record, links: Links) -> Rows:
             yield label, [Paragraph(links.judged(other)) for other in others]
 
 
+def _inferences(proof: Proof) -> str:
+    return phrases.plural(proof.checked.inferences, "inference")
+
+
 def _advice(result: Result) -> Rows:
     def whole(offer: Suggestion | Unneeded, suffix: object) -> Fold:
-        summary = f"The whole claim, to paste. The kernel replayed {offer.proof.checked.inferences} inferences."
+        summary = f"The whole claim, to paste. The kernel replayed {_inferences(offer.proof)}."
         # With a plain id, the block holds nothing but mathematics. Templates such as Jekyll's read inside code too.
         name = re.sub(r"[^\w.]+", "-", f"{result.claim.id}-{suffix}")
         return Fold(summary, [model.Verbatim(claim_toml.as_toml(offer.table, name))])
@@ -116,7 +120,7 @@ def _kernel(result: Result) -> Rows:
     if proof := result.proof:
         included = ", the steps included" * (0 < len(result.steps) == len(proof.checked.steps))
         rules = (" ", Link("rules", "Rules"), ": ", Styled("note", ", ".join(proof.checked.rules) + "."))
-        replayed = f"Replayed {proof.checked.inferences:,} inferences{included}."
+        replayed = f"Replayed {_inferences(proof)}{included}."
         yield "Kernel", [Paragraph((replayed, rules if proof.checked.rules else ()))]
     elif evidence.no_proof and not (evidence.false_at or evidence.undefined_at):
         yield "Kernel", [Paragraph(f"No proof: {evidence.no_proof}.")]

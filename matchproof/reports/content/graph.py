@@ -14,6 +14,8 @@ from matchproof.reports.model import TONES, Badge, plain
 
 WIDTH, HEIGHT, COLUMN, ROW, MARGIN = 196, 66, 236, 78, 5
 LABEL_LENGTH, NAME_LENGTH = 28, 32
+# Letters times font size, for a bold label to stay in its box even in a wide font.
+LABEL_ROOM = 280
 # A larger graph could not be read.
 MAX_NODES, MAX_ARROWS = 150, 400
 # TeX cannot measure a much larger picture.
@@ -53,6 +55,8 @@ def _node(standing: Standing, cell: layout.Cell, anchor: str) -> str:
     )
     label = plain(standing.label)
     label = label if len(label) <= LABEL_LENGTH else f"{label[: LABEL_LENGTH - 1]}…"
+    label += " ‡" * is_marked
+    size = min(13, LABEL_ROOM // max(len(label), 1))
     about = f"{', '.join(filter(None, (standing.label, entry.name)))}: {standing.phrase}."
     about = plain(about + f" Rests on {', '.join(standing.rests_on_refuted)}, failing wholly or in part." * is_marked)
     border = f'stroke="{_RED}" stroke-width="2" stroke-dasharray="5 3"' if is_marked else f'stroke="#{tone.ink}"'
@@ -60,7 +64,7 @@ def _node(standing: Standing, cell: layout.Cell, anchor: str) -> str:
         f'<a href="#{anchor}" class="{badge.tone}{" marked" * is_marked}" aria-label="{escape(about)}">'
         f'<title>{escape(about)}</title><g transform="translate({x} {y})" fill="#{tone.ink}">'
         f'<rect width="{WIDTH}" height="{HEIGHT}" rx="5" fill="#{tone.fill}" {border}/>'
-        f'<text x="8" y="16" font-size="13" font-weight="bold">{escape(label)}{" ‡" * is_marked}</text>'
+        f'<text x="8" y="16" font-size="{size}" font-weight="bold">{escape(label)}</text>'
         # Typst sets a whole text in the font that has its sign, which may be too wide.
         f'{name}<text x="8" y="59" font-size="11.5">{tone.sign}</text>'
         f'<text x="22" y="59" font-size="11.5" font-weight="bold">{status}</text></g></a>'
