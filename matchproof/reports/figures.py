@@ -106,9 +106,11 @@ def _panel(axes: Axes, panel: Panel, all_series: list[Series], names: list[str])
         axes.legend(fontsize=8.5, ncols=1 + (len(all_series) > 5))
 
 
-def _bars(axes: Axes, panel: Panel, bars: dict[str, tuple[float, ...]]) -> None:
+def _bars(axes: Axes, panel: Panel, bars: dict[str, tuple[float, ...]], names: list[str]) -> None:
+    """Draws the bars. Those whose name starts with one of the study's series, `names`, have its colour."""
     width = 0.8 / len(bars)
-    for k, ((name, heights), colour, hatch) in enumerate(zip(bars.items(), cycle(_COLOURS), cycle(_HATCHES))):
+    for k, ((name, heights), hatch) in enumerate(zip(bars.items(), cycle(_HATCHES))):
+        colour = next((c for series, c in zip(names, cycle(_COLOURS)) if name.startswith(series)), _INK)
         places = np.arange(1, len(heights) + 1) + (k - len(bars) / 2 + 0.5) * width
         axes.bar(places, heights, width, color=colour, label=name, hatch=hatch, edgecolor="white")
     axes.set(xlabel=panel.x, ylabel=panel.y)
@@ -125,7 +127,7 @@ def of_study(study: Study) -> str:
     def draw(figure: Figure) -> None:
         places = [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
         if study.bars and study.bar_panel:
-            _bars(places.pop(0), study.bar_panel, study.bars)
+            _bars(places.pop(0), study.bar_panel, study.bars, names)
         for k, (axes, panel) in enumerate(zip(places, study.panels, strict=True)):
             _panel(axes, panel, [series for series in study.series if series.panel == k], names)
 
