@@ -72,6 +72,7 @@ def test_no_claim_has_hints(claims):
 
 
 @pytest.mark.parametrize("path", sorted((BENCHMARKS / "claims").glob("*.toml")), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_every_true_claim_is_proved_and_every_false_one_refuted(command, unhurried, path):
     found = command("check", path, *unhurried).document["claims"]
     right = {"holds": "proved", "refuted": "refuted"}
@@ -95,6 +96,7 @@ def compare(path, text):
     return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_comparison_counts_each_method_against_the_labels(tmp_path):
     text = """
         square = { let = { x = "real" }, show = "x^2 >= 0", expect = "holds" }

@@ -51,6 +51,7 @@ def is_caught(mutant, work):
 
 
 @pytest.mark.parametrize("name", THEOREMS)
+@pytest.mark.slow
 def test_false_mutants_are_caught_and_none_is_proved(name):
     offered = set()
     for description, mutant in mutants(paper_claims()[name]):
@@ -76,6 +77,7 @@ def first_false_mutant(name):
 
 
 @pytest.mark.parametrize("name", OTHERS)
+@pytest.mark.slow
 def test_some_mutant_is_false_and_is_not_proved(name):
     mutant = first_false_mutant(name)
     assert mutant is not None

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from building import claim, point, searched
+from building import claim, searched
+from comparisons import agree_at_large_sizes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -87,10 +88,30 @@ def test_the_search_keeps_products_small_enough_to_write_out():
     assert found.false_at is None and found.counts[Status.HOLDS]
 
 
-def test_hidden_coordinates_are_never_taken_for_the_whole():
-    parsed = claim("trace(eye(m + n)) == m + n")
-    assert judge(parsed, point(parsed, m=9, n=20)).status is Status.HOLDS
-    assert judge(parsed, LargePoint({"m": 9, "n": 20}, {})).status is Status.UNDECIDED
+def test_hidden_coordinates_count_along_a_compound_size():
+    parsed = claim("trace(eye(m + n)) == m + n and det(2*eye(m*n)) == 2^(m*n)")
+    for sizes in ({"m": 9, "n": 20}, {"m": 3, "n": 4}, {"m": 1, "n": 2}):
+        assert judge(parsed, LargePoint(sizes, {}, parsed.compound_sizes)).status is Status.HOLDS
+    term = "inv(eye(m + n) + X @ X.T) @ X @ pinv(A) @ v"
+    let = {"X": "matrix(m + n, n + 1)", "A": "symmetric(n + 1)", "v": "vector(n + 1)"}
+    assert agree_at_large_sizes(claim(f"{term} == {term}", let), 6) == 6
+
+
+@pytest.mark.parametrize(
+    ("show", "size", "least"),
+    [("m*n < 40 or norm(x) < 0", "m*n", 40), ("sum(x[i], i, m + n)^2 <= 500*dot(x, x)", "m + n", 501)],
+)
+def test_a_claim_that_fails_only_at_a_large_compound_size_is_refuted_there(show, size, least, command, write):
+    done = command("check", write(f'[c]\nlet = {{ x = "vector({size})" }}\nshow = "{show}"'), "--json", "--no-advice")
+    (entry,) = done.document["claims"]
+    assert entry["verdict"] == "refuted" and least <= entry["counterexample"]["x"]["shape"][0] < 2 * least + 10
+    assert command("replay", write(done.stdout, "report.json")).returncode == 0
+
+
+def test_a_supported_claim_says_how_large_its_products_were():
+    let = {"A": "matrix(m, m)", "B": "matrix(n, n)"}
+    found = matchproof.check("rank(kron(A, B)) == rank(A)*rank(B)", let=let, advice=False, timeout=3)
+    assert found.verdict == "supported" and "m*n = 1 to" in found.reason
 
 
 def test_they_are_typeset_with_brackets_where_needed():

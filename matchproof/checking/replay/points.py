@@ -15,13 +15,13 @@ from matchproof.numerics.exact.point import LARGEST_SIZE, LARGEST_WRITTEN_SIZE, 
 from matchproof.numerics.exact.rational import precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
-from matchproof.numerics.exact.window import SPECIAL, WINDOW
+from matchproof.numerics.exact.window import SPECIAL
 from matchproof.theory.language.claim import Claim, declarations
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import ExpressionError, read
 from matchproof.theory.operators.shapes import describe
 from matchproof.theory.rationals import to_fraction
-from matchproof.theory.sizes import Shape, length
+from matchproof.theory.sizes import Shape
 from matchproof.theory.tree import Expr, Variable
 
 # Of a point whose values are written out in full.
@@ -121,12 +121,12 @@ def read_point(claim: Claim, stored: Any) -> Point:
         if type(stored[name]) is not int or not 1 <= stored[name] <= LARGEST_SIZE:
             raise NotConfirmed(f"the size {name} is not a whole number from 1 to {LARGEST_SIZE:,}")
     sizes = {name: stored[name] for name in claim.sizes}
-    largest = max([1, *sizes.values(), *(length(size, sizes) for size in claim.compound_sizes)])
-    along = {name for name, size in sizes.items() if size > WINDOW}
-    is_listed = any(isinstance(stored[v.name], list) for v in claim.variables if along.intersection(v.sizes))
-    is_listed = is_listed or bool(claim.compound_sizes)
-    point = (Point if is_listed or largest <= LARGEST_WRITTEN_SIZE else LargePoint)(sizes, {})
-    if is_listed and largest > MAX_SIZE:
+    large = LargePoint(sizes, {}, claim.compound_sizes)
+    is_listed = any(isinstance(stored[v.name], list) for v in claim.variables if large.dims(v) != large.extent(v.shape))
+    point = Point(sizes, {}) if is_listed or large.largest <= LARGEST_WRITTEN_SIZE else large
+    if large.largest > LARGEST_SIZE:
+        raise NotConfirmed(f"a sum or product of sizes is larger than {LARGEST_SIZE:,}")
+    if is_listed and large.largest > MAX_SIZE:
         raise NotConfirmed(f"a point whose values are listed in full has sizes from 1 to {MAX_SIZE:,}")
     for variable in claim.variables:
         try:

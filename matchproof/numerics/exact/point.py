@@ -19,7 +19,7 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
 from matchproof.numerics.exact.window import SPECIAL, WINDOW, Window
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.sizes import Shape, extent
+from matchproof.theory.sizes import CompoundSize, Shape, extent, length
 from matchproof.theory.tree import Expr, Variable
 
 # The work of an operation on symbols, and of a term of an expansion.
@@ -96,13 +96,21 @@ class Point:
         return shown
 
 
+@dataclass(frozen=True, eq=False)
 class LargePoint(Point):
     """A point whose values repeat along each large size. They are held as the `Window` evaluator takes them."""
 
+    compound_sizes: tuple[CompoundSize, ...] = ()
     _evaluates = Window
 
+    @property
+    def largest(self) -> int:
+        """The largest size, with the sums and products that the claim has."""
+        return max([1, *self.sizes.values(), *(length(size, self.sizes) for size in self.compound_sizes)])
+
     def held(self, shape: Shape) -> tuple[int, int]:
-        return extent(shape, {name: min(n, WINDOW) for name, n in self.sizes.items()})
+        rows, columns = (n if isinstance(n, int) else min(length(n, self.sizes), WINDOW) for n in shape)
+        return rows, columns
 
     def is_sound(self, claim: Claim) -> bool:
         """Whether also each value stays when the coordinates of one size, past the special ones, are permuted."""
@@ -112,11 +120,12 @@ class LargePoint(Point):
 
         def is_even(variable: Variable, size: int, order: list[int]) -> bool:
             value = moved = self.values[variable.name]
-            for axis, name in enumerate(variable.shape):
-                moved = moved.take(order, axis) if self.sizes.get(str(name)) == size else moved
+            for axis, n in enumerate(variable.shape):
+                is_along = not isinstance(n, int) and length(n, self.sizes) == size
+                moved = moved.take(order, axis) if is_along else moved
             return bool((moved == value).all())
 
-        large = {size for size in self.sizes.values() if size > WINDOW}
+        large = {size for variable in claim.variables for size in self.extent(variable.shape) if size > WINDOW}
         evenly = (is_even(variable, size, order) for variable in claim.variables for size in large for order in orders)
         indices = (sum(self.values[v.name].flat) == 1 for v in claim.variables if v.kind == "index")
         return super().is_sound(claim) and all(indices) and all(evenly)
@@ -125,7 +134,7 @@ class LargePoint(Point):
         if self.held(shape) == self.extent(shape):
             return super().written(rows, shape, depth)
         stored = compact.written(rows, self.extent(shape)[:depth])
-        if max(self.sizes.values()) > LARGEST_WRITTEN_SIZE:
+        if self.largest > LARGEST_WRITTEN_SIZE:
             return stored
         return super().written(compact.first(stored, *self.extent(shape)), shape, depth)
 

@@ -31,7 +31,7 @@ from matchproof.numerics.exact.rational import Germ
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import order_of_mean
 from matchproof.theory.operators.record import Operator
-from matchproof.theory.sizes import CompoundSize, Shape, Size
+from matchproof.theory.sizes import Shape, Size, length
 from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr, Variable
 
 WINDOW, SPECIAL = 8, 2
@@ -67,9 +67,7 @@ class Window(Evaluator):
 
     def _hidden(self, size: Size) -> int:
         """How many coordinates along the size are not held."""
-        if isinstance(size, CompoundSize):
-            raise Undecided(f"at large sizes, the size {size} is not evaluated")
-        return max(self.sizes[size] - WINDOW, 0) if isinstance(size, str) else 0
+        return 0 if isinstance(size, int) else max(length(size, self.sizes) - WINDOW, 0)
 
     def dims(self, shape: Shape) -> tuple[int, int]:
         rows, columns = super().dims(shape)
@@ -138,9 +136,9 @@ class Window(Evaluator):
     def _blocks(self, matrix: Matrix, shape: Shape) -> _Blocks:
         number, (first, second, *_) = self.field.number, self._spare
         places, weights = [], []
-        for size, length, spare in zip(shape, matrix.shape, (first, second), strict=True):
+        for size, held, spare in zip(shape, matrix.shape, (first, second), strict=True):
             rest = self._hidden(size) and self._hidden(size) + len(self._spare)
-            places.append([*self.taken, spare] if rest else [*range(length)])
+            places.append([*self.taken, spare] if rest else [*range(held)])
             weights.append(filled(len(places[-1]), 1, number(1)))
             weights[-1][-1, 0] = number(rest or 1)
         core = matrix[np.ix_(*places)] * weights[1].T
@@ -155,10 +153,8 @@ class Window(Evaluator):
         core = core.copy()
         core[-1, -1] -= scale
         places = (
-            [self.taken.index(k) if k in self.taken else -1 for k in range(length)]
-            if self._hidden(size)
-            else range(length)
-            for size, length in zip(shape, self.dims(shape), strict=True)
+            [self.taken.index(k) if k in self.taken else -1 for k in range(held)] if self._hidden(size) else range(held)
+            for size, held in zip(shape, self.dims(shape), strict=True)
         )
         matrix = (core * mapped(self.reciprocal, blocks.weights[0].T))[np.ix_(*places)]
         for k in self._spare if blocks.copies else ():
@@ -171,6 +167,8 @@ class Window(Evaluator):
     def _compute(self, node: Expr) -> Any:
         if node.op not in _INHERITED and node.op not in OPERATORS:
             raise unknown_operator(node.op)
+        if node.op == "basis" and node.value >= SPECIAL and self._hidden(node.dims[0]):
+            raise Undecided(f"at a large {node.dims[0]}, entry {node.value} is not told from the others")
         return super()._compute(node)
 
     def inverse(self, a: Matrix, shape: Shape) -> Matrix:

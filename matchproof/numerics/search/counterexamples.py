@@ -28,7 +28,7 @@ SHRINK_BUDGET, LEAST_SCOUTING, MOST_SCOUTING = 30_000, 2_500, 60_000
 
 class CounterexampleSearch:
     def __init__(self, claim: Claim, seed: int) -> None:
-        self.claim, self.findings, self.meter = claim, Findings(), Meter()
+        self.claim, self.findings, self.meter = claim, Findings(claim.compound_sizes), Meter()
         self._sampler, self._choose = Sampler(claim), random.Random(seed).randrange
         self._seen: dict[tuple[Any, ...], Outcome] = {}
         self._schedule = Schedule(opened(claim), self._sampler.mentioned)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status
+from matchproof.theory.sizes import CompoundSize, length
 
 KEPT = 40
 
@@ -13,10 +14,11 @@ class Findings:
     """`admissible` holds the first few points that met every assumption.
 
     `held_at` gives each size's values where the claim held, and `held_up_to` its largest at simple points.
-    `undecided_at` gives them where it was undecided.
+    `undecided_at` gives them where it was undecided. The claim's `compound_sizes` count as sizes in all three.
     `decided` holds the sizes at which z3 showed that the claim is never false.
     """
 
+    compound_sizes: tuple[CompoundSize, ...] = ()
     counts: Counter[Status] = field(default_factory=Counter)
     admissible: list[Point] = field(default_factory=list)
     admissible_count: int = 0
@@ -33,6 +35,7 @@ class Findings:
 
     def record(self, point: Point, found: Outcome, *, is_admissible: bool) -> None:
         is_large = isinstance(point, LargePoint)
+        sizes = point.sizes | {str(size): length(size, point.sizes) for size in self.compound_sizes}
         self.counts[found.status] += 1
         if is_admissible:
             self.admissible_count += 1
@@ -40,15 +43,15 @@ class Findings:
             self.admissible += [point] * (len(self.admissible) < (1 if is_large else KEPT))
         match found.status:
             case Status.HOLDS if is_large:
-                self.held_up_to |= {name: max(n, self.held_up_to.get(name, 1)) for name, n in point.sizes.items()}
+                self.held_up_to |= {name: max(n, self.held_up_to.get(name, 1)) for name, n in sizes.items()}
             case Status.HOLDS:
-                _add_sizes(self.held_at, point)
+                _add_sizes(self.held_at, sizes)
             case Status.FAILS:
                 self.false_at = self.false_at or point
             case Status.UNDEFINED:
                 self.undefined_at = self.undefined_at or point
             case Status.UNDECIDED:
-                _add_sizes(self.undecided_at, point)
+                _add_sizes(self.undecided_at, sizes)
                 self.large_undecided_count += is_large
                 # What only a large size puts out of reach takes nothing from what the small sizes showed.
                 is_unsettled = found.is_unsettled and not (is_large and self.held_at)
@@ -57,6 +60,6 @@ class Findings:
                 self.unsettled_count += is_unsettled
 
 
-def _add_sizes(sizes: dict[str, set[int]], point: Point) -> None:
-    for name, n in point.sizes.items():
-        sizes.setdefault(name, set()).add(n)
+def _add_sizes(seen: dict[str, set[int]], sizes: dict[str, int]) -> None:
+    for name, n in sizes.items():
+        seen.setdefault(name, set()).add(n)

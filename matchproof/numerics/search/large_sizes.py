@@ -13,6 +13,7 @@ from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,
     LARGEST_WRITTEN_SIZE,
+    LargePoint,
     Outcome,
     Point,
     Status,
@@ -40,8 +41,7 @@ class Ladder:
         equations = (node for condition in claim.assumptions for node in condition.walk() if node.op == "==")
         sides = (side.constant for node in equations for side in node.args if side.constant)
         scaled = {n for c in sides if (n := abs(c.numerator) * c.denominator * RUNGS[1]) <= LARGEST_SIZE}
-        is_climbable = bool(claim.sizes) and not claim.compound_sizes
-        self.rungs = list(dict.fromkeys([*RUNGS, *sorted(near)[-4:], *sorted(scaled)[:2]])) * is_climbable
+        self.rungs = list(dict.fromkeys([*RUNGS, *sorted(near)[-4:], *sorted(scaled)[:2]])) * bool(claim.sizes)
         self._choose, self._counts = random.Random(seed).randrange, Counter[tuple[int, Status]]()
         self._seen: set[Hashable] = set()
         self._idle = 0
@@ -98,7 +98,9 @@ def _shrunk(point: Point, family: PointFamily, n: int) -> Point:
         for top in sorted({size for size in point.sizes.values() if size > WINDOW}):
             names = [name for name, size in point.sizes.items() if size == top]
             point = _least(partial(resized, point, names), WINDOW + 1, top) or point
-    return point if max(point.sizes.values()) > LARGEST_WRITTEN_SIZE else written_out(claim, point)
+    return (
+        point if isinstance(point, LargePoint) and point.largest > LARGEST_WRITTEN_SIZE else written_out(claim, point)
+    )
 
 
 def _least(trial: Callable[[int], Point | None], low: int, high: int) -> Point | None:

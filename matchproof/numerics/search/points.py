@@ -45,13 +45,13 @@ class Sampler:
             sizes = {name: palette.pick(options) for name in self.claim.sizes}
             if sizes and attempt < 5 and palette.choose(4):
                 sizes[palette.pick(self.claim.sizes)] = top
-            if self._fit(sizes, meter):
+            if self._fit(sizes, meter, LARGEST_WRITTEN_SIZE if attempt < 30 else LARGEST_DRAWN_SIZE**2):
                 return sizes
         return None
 
-    def _fit(self, sizes: dict[str, int], meter: Meter) -> bool:
-        """Whether the claim allows these sizes, and their sums and products can be written out."""
-        if any(length(n, sizes) - least(n) > LARGEST_WRITTEN_SIZE for n in self.claim.compound_sizes):
+    def _fit(self, sizes: dict[str, int], meter: Meter, room: int = LARGEST_WRITTEN_SIZE) -> bool:
+        """Whether the claim allows these sizes, and no sum or product of them has grown by more than `room`."""
+        if any(length(n, sizes) - least(n) > room for n in self.claim.compound_sizes):
             return False
         return (
             outcome(self.claim.size_conditions, None, Point(sizes, {}), meter).status is Status.HOLDS

@@ -55,7 +55,7 @@ class PointFamily:
     def points(self, n: int) -> Iterator[Point]:
         """A point that meets the assumptions, if one is found, and then some on a line through it."""
         claim, palette = self.claim, Palette(random.Random(self.seed).randrange, self.landmarks)
-        point: Point = LargePoint(self._sizes(n, palette), {})
+        point: Point = LargePoint(self._sizes(n, palette), {}, claim.compound_sizes)
         is_plain = palette.choose(3) == 0
         for variable in claim.variables:
             self.meter.spent += 10
@@ -75,7 +75,10 @@ class PointFamily:
         style = palette.choose(3)
         others = ((n,), (1, 1, 2, n), (1, 2, 3, n, n + 1, 4 * n, n * n, max(isqrt(n), 1)))[style]
         sizes = {name: min(palette.pick(others), LARGEST_SIZE) for name in self.claim.sizes}
-        return sizes | {palette.pick(self.claim.sizes): n}
+        sizes[palette.pick(self.claim.sizes)] = n
+        while LargePoint(sizes, {}, self.claim.compound_sizes).largest > LARGEST_SIZE:
+            sizes = {name: max(size // 4, 1) for name, size in sizes.items()}
+        return sizes
 
     def _value(self, variable: Variable, point: Point, n: int, palette: Palette, *, is_plain: bool) -> Matrix:
         options, dims = patterns(variable, point), point.dims(variable)
