@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import matchproof
 from matchproof.checking.replay.points import read_point
 from matchproof.checking.replay.stored import NotConfirmed
+from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.point import LargePoint, Status, judge
 from matchproof.reports.typeset import Notation
 from matchproof.theory.kernel.certificate import replay
@@ -84,7 +85,7 @@ def test_a_counterexample_has_the_least_sizes_and_replays(tmp_path):
 
 
 def test_the_search_keeps_products_small_enough_to_write_out():
-    found = searched(claim("k*m*n <= 34 and dot(x, x) >= 0", {"x": "vector(k*m*n)"}), 30_000)
+    found = searched(claim("k*m*n <= 64 and dot(x, x) >= 0", {"x": "vector(k*m*n)"}), 30_000)
     assert found.false_at is None and found.counts[Status.HOLDS]
 
 
@@ -97,14 +98,36 @@ def test_hidden_coordinates_count_along_a_compound_size():
     assert agree_at_large_sizes(claim(f"{term} == {term}", let), 6) == 6
 
 
+def test_a_literal_entry_is_never_taken_for_a_hidden_one():
+    parsed = claim("sum(v[i], i, n + 5) + v[1] + v[4] == n + 7", {"v": "vector(n + 5)"})
+    ones = LargePoint({"n": 100}, {"v": exact([[1]] * 8)}, parsed.compound_sizes)
+    assert judge(parsed, ones).status is Status.UNDECIDED
+    assert judge(claim("sum(v[i], i, n + 5) + v[1] == n + 6", {"v": "vector(n + 5)"}), ones).status is Status.HOLDS
+
+
 @pytest.mark.parametrize(
     ("show", "size", "least"),
-    [("m*n < 40 or norm(x) < 0", "m*n", 40), ("sum(x[i], i, m + n)^2 <= 500*dot(x, x)", "m + n", 501)],
+    [("m*n < 70 or norm(x) < 0", "m*n", 70), ("sum(x[i], i, m + n)^2 <= 500*dot(x, x)", "m + n", 501)],
 )
 def test_a_claim_that_fails_only_at_a_large_compound_size_is_refuted_there(show, size, least, command, write):
     done = command("check", write(f'[c]\nlet = {{ x = "vector({size})" }}\nshow = "{show}"'), "--json", "--no-advice")
     (entry,) = done.document["claims"]
     assert entry["verdict"] == "refuted" and least <= entry["counterexample"]["x"]["shape"][0] < 2 * least + 10
+    assert command("replay", write(done.stdout, "report.json")).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'let = { A = "matrix(m, m)" }\nassume = "m >= 7"\nshow = "kron(A, A.T) == kron(A.T, A)"',
+        'let = { x = "vector(m*n)" }\nshow = "m*n < 40 or norm(x) < 0"',
+        'assume = "m >= 7 and n >= 7"\nshow = "eye(m*n) == 0"',
+        'assume = "m <= 20 and n <= 20"\nshow = "is_psd((99 - m*n)*eye(m*n))"',
+    ],
+)
+def test_a_point_on_either_side_of_the_compact_form_replays(table, command, write):
+    done = command("check", write(f"[c]\n{table}"), "--json", "--no-advice")
+    assert done.document["claims"][0]["verdict"] == "refuted"
     assert command("replay", write(done.stdout, "report.json")).returncode == 0
 
 

@@ -11,7 +11,7 @@ from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, filled
-from matchproof.numerics.exact.point import LARGEST_SIZE, LARGEST_WRITTEN_SIZE, LargePoint, Point
+from matchproof.numerics.exact.point import LARGEST_SIZE, LargePoint, Point
 from matchproof.numerics.exact.rational import precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
@@ -123,7 +123,7 @@ def read_point(claim: Claim, stored: Any) -> Point:
     sizes = {name: stored[name] for name in claim.sizes}
     large = LargePoint(sizes, {}, claim.compound_sizes)
     is_listed = any(isinstance(stored[v.name], list) for v in claim.variables if large.dims(v) != large.extent(v.shape))
-    point = Point(sizes, {}) if is_listed or large.largest <= LARGEST_WRITTEN_SIZE else large
+    point = large if large.is_compact and not is_listed else Point(sizes, {})
     if large.largest > LARGEST_SIZE:
         raise NotConfirmed(f"a sum or product of sizes is larger than {LARGEST_SIZE:,}")
     if is_listed and large.largest > MAX_SIZE:

@@ -26,6 +26,7 @@ from matchproof.theory.tree import Expr, Variable
 SYMBOLIC_COST, TERM_COST = 20, 3
 # The largest size of any point, and of one that a search writes out in full.
 LARGEST_SIZE, LARGEST_WRITTEN_SIZE = 1_000_000, 33
+LARGEST_WRITTEN_COMPOUND = 64
 
 T = TypeVar("T")
 
@@ -108,6 +109,11 @@ class LargePoint(Point):
         """The largest size, with the sums and products that the claim has."""
         return max([1, *self.sizes.values(), *(length(size, self.sizes) for size in self.compound_sizes)])
 
+    @property
+    def is_compact(self) -> bool:
+        """Whether it is too large to be written out in full."""
+        return max(self.sizes.values(), default=1) > LARGEST_WRITTEN_SIZE or self.largest > LARGEST_WRITTEN_COMPOUND
+
     def held(self, shape: Shape) -> tuple[int, int]:
         rows, columns = (n if isinstance(n, int) else min(length(n, self.sizes), WINDOW) for n in shape)
         return rows, columns
@@ -134,7 +140,7 @@ class LargePoint(Point):
         if self.held(shape) == self.extent(shape):
             return super().written(rows, shape, depth)
         stored = compact.written(rows, self.extent(shape)[:depth])
-        if self.largest > LARGEST_WRITTEN_SIZE:
+        if self.is_compact:
             return stored
         return super().written(compact.first(stored, *self.extent(shape)), shape, depth)
 

@@ -12,7 +12,6 @@ from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,
-    LARGEST_WRITTEN_SIZE,
     LargePoint,
     Outcome,
     Point,
@@ -98,9 +97,7 @@ def _shrunk(point: Point, family: PointFamily, n: int) -> Point:
         for top in sorted({size for size in point.sizes.values() if size > WINDOW}):
             names = [name for name, size in point.sizes.items() if size == top]
             point = _least(partial(resized, point, names), WINDOW + 1, top) or point
-    return (
-        point if isinstance(point, LargePoint) and point.largest > LARGEST_WRITTEN_SIZE else written_out(claim, point)
-    )
+    return point if isinstance(point, LargePoint) and point.is_compact else written_out(claim, point)
 
 
 def _least(trial: Callable[[int], Point | None], low: int, high: int) -> Point | None:

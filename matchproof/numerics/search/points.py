@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 from matchproof.numerics.exact.draws import Choose, Palette
-from matchproof.numerics.exact.point import LARGEST_WRITTEN_SIZE, Point, Status, outcome
+from matchproof.numerics.exact.point import LARGEST_WRITTEN_COMPOUND, LARGEST_WRITTEN_SIZE, Point, Status, outcome
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.ties import Ties
@@ -45,13 +45,13 @@ class Sampler:
             sizes = {name: palette.pick(options) for name in self.claim.sizes}
             if sizes and attempt < 5 and palette.choose(4):
                 sizes[palette.pick(self.claim.sizes)] = top
-            if self._fit(sizes, meter, LARGEST_WRITTEN_SIZE if attempt < 30 else LARGEST_DRAWN_SIZE**2):
+            if self._fit(sizes, meter, LARGEST_WRITTEN_SIZE if attempt < 30 else LARGEST_WRITTEN_COMPOUND):
                 return sizes
         return None
 
     def _fit(self, sizes: dict[str, int], meter: Meter, room: int = LARGEST_WRITTEN_SIZE) -> bool:
-        """Whether the claim allows these sizes, and no sum or product of them has grown by more than `room`."""
-        if any(length(n, sizes) - least(n) > room for n in self.claim.compound_sizes):
+        """Whether the claim allows these sizes, and no sum or product of them passes `room` unless it must."""
+        if any(length(n, sizes) > max(room, least(n)) for n in self.claim.compound_sizes):
             return False
         return (
             outcome(self.claim.size_conditions, None, Point(sizes, {}), meter).status is Status.HOLDS
