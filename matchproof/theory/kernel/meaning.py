@@ -196,8 +196,8 @@ class Meaning:
         if (operator := OPERATORS.get(node.op)) is None:
             raise _unknown(node)
         # A determinant needs an inverse only where Jacobi's formula is used.
-        if varying and node.op == "det":
-            varying = node.args[0].shape != SCALAR and self._moves(self(node))
+        if node.op == "det":
+            varying = varying and node.args[0].shape != SCALAR and self._moves(self(node))
         if (condition := operator.smooth if varying else operator.domain) is None:
             raise Refusal(_ROUGH.format(node.op))
         return TRUE if condition is everywhere else condition(f, *map(self, node.args))
