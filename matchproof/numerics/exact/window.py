@@ -101,7 +101,7 @@ class Window(Evaluator):
         if rows and columns:
             places = [first, second], [second, first]
             total[places] = term(third)[places]
-        return total * filled(1, 1, self.number(self._hidden(size)))
+        return self.scaled(total, self.number(self._hidden(size)))
 
     def _sum_of_cases(self, terms: list[Matrix], size: Size, shape: Shape) -> Matrix:
         """The sum over a size, from one term for each of its `cases`."""
@@ -233,18 +233,18 @@ class Window(Evaluator):
                 for sign, (name, direction) in zip(signs, steps, strict=True):
                     values[name] = values[name] + direction * sign
                 weight = self.number(Fraction(1, prod(2 * sign for sign in signs)))
-                terms.append(self.binding(values).value(node.args[0]) * filled(1, 1, weight))
+                terms.append(self.scaled(self.binding(values).value(node.args[0]), weight))
             return sum(terms[1:], terms[0])
 
         total, goes_on = difference(1), len(steps) + 2 <= order_of_mean(node)
         if steps and goes_on:
-            total = (total * 4 - difference(2)) * filled(1, 1, self.number(Fraction(1, 3)))
+            total = self.scaled(total * 4 - difference(2), self.number(Fraction(1, 3)))
         for name, (law, _, covariance) in given.items() if goes_on else ():
             terms = []
             for case in self.cases(Variable("", "index", law.value.sizes)):
                 unit = case.values[""]
                 pair = (name, unit), (name, covariance[:, [self.position(unit)]])
                 terms.append(case._paired(node, given, steps + pair))
-            share = filled(1, 1, self.number(Fraction(1, len(steps) + 2)))
-            total = total + self._sum_of_cases(terms, law.dims[0], node.dims) * share
+            share = self.number(Fraction(1, len(steps) + 2))
+            total = total + self.scaled(self._sum_of_cases(terms, law.dims[0], node.dims), share)
         return total

@@ -22,16 +22,16 @@ ROUNDS, MAX_ATOMS = 2, 8
 
 def learn(context: Context, goal: Poly, ops: Collection[str]) -> None:
     """Learns the facts of these operators, for their atoms in the goal and in what bears on it."""
-    for _ in range(ROUNDS if ops else 0):
-        atoms = context.related_atoms(goal, *ops)[:MAX_ATOMS]
+    for _ in range(ROUNDS):
+        if not (atoms := context.related_atoms(goal, *ops)[:MAX_ATOMS]):
+            return
         for op in dict.fromkeys(atom.op for atom in atoms):
             for name, calls in _triggers(op):
                 for chosen in product((atom for atom in atoms if atom.op == op), repeat=len(calls)):
                     if context.first_time(calls, chosen):
                         _learn_instance(context, name, calls, chosen)
-        if atoms:
-            context.learn_pending()
-            _learn_reduced_arguments(context, context.related_atoms(goal, *ops)[: MAX_ATOMS**2])
+        context.learn_pending()
+        _learn_reduced_arguments(context, context.related_atoms(goal, *ops)[: MAX_ATOMS**2])
 
 
 def _learn_reduced_arguments(context: Context, atoms: list[Atom]) -> None:
