@@ -29,7 +29,7 @@ from matchproof.numerics.exact.point import Point
 from matchproof.theory.kernel import certificate, functions, rules
 from matchproof.theory.kernel.meaning import goal
 from matchproof.theory.kernel.terms import Atom
-from matchproof.theory.language import claim, files, shapes, spelling
+from matchproof.theory.language import claim, files, spelling, vocabulary
 from matchproof.theory.search.algebra.monomials import all_atoms
 
 ROOT = Path(__file__).parent.parent
@@ -39,7 +39,7 @@ import term_values  # noqa: E402
 import test_certificates  # noqa: E402
 
 WORDS = [
-    *shapes.FUNCTIONS, *claim.KEYS, *spelling._HINTS, *spelling._SIGNS, "E", "limit", "diff", "sum", "forall", "exists",
+    *vocabulary.FUNCTIONS, *vocabulary.FORMS, *claim.KEYS, *spelling._HINTS, *spelling._SIGNS,
     "eye", "zeros", "unit", "oo", "and", "or", "not", "normal", "haar", "index", "psd", "vector", "matrix", "real", "0",
     "1", "-1", "64", "1000", "1e400", "0.5", "T", ".T", "ᵀ", "⁻¹", "²", "λ", "lambda", "**", "@", "==", "<=", "(", ")",
     "[", "]", ",", "[0]", "()",

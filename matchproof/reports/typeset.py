@@ -13,7 +13,8 @@ from typing import Any
 from matchproof.errors import InternalError
 from matchproof.numerics.exact import compact
 from matchproof.reports.naming import Naming
-from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.claim import Claim, defined_name
+from matchproof.theory.language.vocabulary import is_function
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.readers import (
     ATOM,
@@ -28,7 +29,7 @@ from matchproof.theory.operators.readers import (
 )
 from matchproof.theory.operators.sugar import SUGAR
 from matchproof.theory.sizes import Size, names_in
-from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable, size_as_number
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Function, Variable, size_as_number
 
 _RELATIONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 _CONNECTIVES = {
@@ -42,7 +43,11 @@ _PROPERTIES = {
     "pd": r"\succ 0",
     "symmetric": r"\ \text{symmetric}",
     "orthonormal": r"\ \text{orthonormal}",
+    "simplex": r"\ \text{a probability vector}",
+    "stochastic": r"\ \text{row-stochastic}",
 }
+_SET_NAMES = ("KL", "Jac", "range", "row", "Haar")
+_DERIVATIVES = {"grad": r"\nabla", "hessian": r"{\nabla}^{2}", "jacobian": r"\operatorname{Jac}"}
 
 
 def value(shown: Any) -> str:
@@ -76,8 +81,9 @@ def latex(node: Expr) -> str:
 @lru_cache(maxsize=8)
 def _naming(root: Expr, declared: tuple[str, ...] = ()) -> Naming:
     names = list(declared)
-    for node in root.walk():
-        names += [text for text in (node.label, getattr(node.value, "name", node.value)) if isinstance(text, str)]
+    for node in root.walk(as_written=True):
+        label, node = node.label, node.written
+        names += [text for text in (label, getattr(node.value, "name", node.value)) if isinstance(text, str)]
         names += [name for size in node.shape or () for name in names_in(size)]
     return Naming(names)
 
@@ -87,7 +93,7 @@ def _unknown(what: str) -> InternalError:
 
 
 def _bracketed(text: str, left: str = "(", right: str = ")") -> str:
-    is_tall = any(command in text for command in (r"\frac", r"\sum", r"\lim"))
+    is_tall = any(command in text for command in (r"\frac", r"\sum", r"\prod", r"\lim", r"\begin"))
     return rf"\left{left} {text} \right{right}" if is_tall else f"{{{left} {text} {right}}}"
 
 
@@ -100,7 +106,7 @@ class Notation:
 
     @staticmethod
     def of(claim: Claim) -> Notation:
-        declared = (text for key in ("let", "random", "define") for text in claim.table.get(key, {}))
+        declared = (defined_name(text) for key in ("let", "random", "define") for text in claim.table.get(key, {}))
         return Notation(_naming(claim.whole, (*claim.sizes, *declared)))
 
     def _size(self, size: Size, binding: int) -> str:
@@ -130,6 +136,16 @@ class Notation:
         """An abbreviation, written out."""
         text, name = self._form(node)[0], self.name(node.label or "")
         return f"{name} = {text}" if node.shape else rf"{name} \Leftrightarrow {_bracketed(text)}"
+
+    def function(self, function: Function) -> str:
+        """A user's function, written out."""
+        parameters = ", ".join(self.name(parameter.name) for parameter in function.parameters)
+        return f"{self._function_name(function)}{_bracketed(parameters)} = {self.latex(function.body)}"
+
+    def _function_name(self, function: Function) -> str:
+        """Its name, marked if the language has a function that is set the same way."""
+        text = self.name(function.name)
+        return rf"{{{text}}}_{{\text{{def}}}}" if is_function(function.name) or function.name in _SET_NAMES else text
 
     def law(self, node: Expr) -> str:
         head = rf"{self.name(node.value.name)} \; ∼ \; "
@@ -161,20 +177,24 @@ class Notation:
         text, binding = self._part(node)
         return text if binding >= needed else _bracketed(text)
 
-    def _index(self, node: Expr) -> str:
+    def bracketed(self, text: str) -> str:
+        return _bracketed(text)
+
+    def index(self, node: Expr) -> str:
         return self.name(node.value.name) if node.op == "var" else str(node.value)
 
     def juxtaposed(self, left: str, right: str) -> str:
         """Two factors, with a dot where a space could be misread: before a number, in rank·(a + b), and in |a·|b||."""
         start = re.sub(r"^(?:\{|\\left)*", "", right)
-        is_call = start.startswith("(") and re.search(r"\\text\{[^{}]*\}$", left)
+        is_call = start.startswith("(") and re.search(r"\\text\{[^{}]*\}+$", left)
         needs_dot = re.match(r"\d|\\frac", start) or is_call or (self.is_in_bars and re.match(r"\\?\|", start))
         return left + (r" \cdot " if needs_dot else r" \, ") + right
 
     def _form(self, node: Expr) -> Printed:
         """The node written out, even if it has a name."""
-        if record := SUGAR.get(node.written.op) or OPERATORS.get(node.op):
-            return record.latex(self, node.written)
+        node = node.written
+        if record := SUGAR.get(node.op) or OPERATORS.get(node.op):
+            return record.latex(self, node)
         if node.shape is None:
             return self._condition(node)
         op, args, at = node.op, node.args, self.operand
@@ -186,7 +206,7 @@ class Notation:
             # Constants are bold, which no name is.
             case "var" | "basis":
                 is_unit = op == "basis" or node.value.kind == "index"
-                return rf"\mathbf{{e}}_{{{self._index(node)}}}" if is_unit else self.name(node.value.name), ATOM
+                return rf"\mathbf{{e}}_{{{self.index(node)}}}" if is_unit else self.name(node.value.name), ATOM
             case "eye":
                 return rf"\mathbf{{I}}_{{{self._sizes(node.dims[:1])}}}", ATOM
             case "zeros":
@@ -196,6 +216,26 @@ class Notation:
             case "sum":
                 bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
                 return rf"\sum_{{{bound}}} {at(args[0], BINDER)}", BINDER
+            case "prod":
+                bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
+                return rf"\prod_{{{bound}}} {at(args[0], BINDER)}", BINDER
+            case "stack":
+                bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
+                return f"{{{_bracketed(self.latex(args[0]), '[', ']')}}}_{{{bound}}}", POWER
+            case "ones":
+                return rf"\mathbf{{1}}_{{{self._sizes(node.dims[:1] if node.dims[1] == 1 else node.dims)}}}", ATOM
+            case "row":
+                return rf"{{\operatorname{{row}}}}_{{{self.index(args[1])}}}" + _bracketed(self.latex(args[0])), POWER
+            case "block":
+                rows = (" & ".join(map(self.latex, args[k : k + node.value])) for k in range(0, len(args), node.value))
+                return r"\begin{matrix}" + r" \\ ".join(rows) + r"\end{matrix}", ATOM
+            case "call":
+                return self._function_name(node.value) + _bracketed(", ".join(map(self.latex, args))), POWER
+            case "grad" | "hessian" | "jacobian":
+                return (
+                    rf"{_DERIVATIVES[op]} \, {self._function_name(node.value)}{_bracketed(self.latex(args[0]))}",
+                    POWER,
+                )
             case "limit":
                 return rf"\lim_{{{self.name(node.value.name)} \to \infty}} {at(args[0], BINDER)}", BINDER
             case "diff":
@@ -215,7 +255,7 @@ class Notation:
     def product(self, node: Expr) -> Printed:
         first, second = node.args
         # A leading minus needs no brackets, unless what follows it is open on the right.
-        is_closed = not any(part.op in ("sum", "limit", "diff") for part in first.walk())
+        is_closed = not any(part.written.op in ("sum", "prod", "limit", "diff") for part in first.walk(as_written=True))
         left = self.operand(first, SUM if first.written.op in ("neg", "*", "@") and is_closed else PRODUCT)
         right, binding = self._part(second)
         # A product that ends in a sum or a limit is as open on its right as they are.
@@ -224,9 +264,9 @@ class Notation:
 
     def entry(self, node: Expr) -> Printed:
         x, *indices = node.args
-        name = x.label or (x.value.name if x.op == "var" and x.value.kind != "index" else None)
+        name = x.label or (x.value.name if x.written.op == "var" and x.value.kind != "index" else None)
         base = self.latex(x) if name and self.name.takes_subscript(name) else _bracketed(self.latex(x))
-        return f"{{{base}}}_{{{','.join(map(self._index, indices))}}}", ATOM
+        return f"{{{base}}}_{{{','.join(map(self.index, indices))}}}", ATOM
 
     def _condition(self, node: Expr) -> Printed:
         op, args, latex = node.op, node.args, self.latex

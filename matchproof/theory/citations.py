@@ -40,7 +40,7 @@ def refuse_restatement(claim: Claim, positions: Iterable[int]) -> None:
 def _terms(node: Expr) -> float:
     """At most how many terms the node has when multiplied out. Means and derivatives can have any number."""
     parts = [_terms(arg) for arg in node.args]
-    if node.op in ("E", "diff") or growth(node) > MAX_DEGREE or max(parts, default=1) > MAX_TERMS:
+    if node.op in ("E", "diff", "derivative") or growth(node) > MAX_DEGREE or max(parts, default=1) > MAX_TERMS:
         return float("inf")
     if node.op == "**":
         return prod(parts) ** min(max(abs((node.args[1].constant or 0).numerator), 1), MAX_DEGREE)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, reduce
+from itertools import count
 from math import log10
 from typing import Any
 
-from matchproof.theory.sizes import SCALAR, Shape, Size, terms
+from matchproof.theory.sizes import SCALAR, Shape, Size, plus, terms, times
 
 # How many sizes each type takes.
 TYPES = {
@@ -22,10 +23,15 @@ TYPES = {
     "psd": 1,
     "pd": 1,
     "orthonormal": 2,
+    "simplex": 1,
+    "stochastic": 2,
     "index": 1,
 }
 SYMMETRIC_TYPES = ("symmetric", "psd", "pd")
-BINDERS = ("sum", "limit", "forall", "exists")
+VECTOR_TYPES = ("vector", "simplex", "index")
+# The types that a positive multiple of a value does not have.
+UNSCALABLE_TYPES = ("index", "orthonormal", "simplex", "stochastic")
+BINDERS = ("sum", "limit", "derivative", "forall", "exists")
 LAWS = ("normal", "haar")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 CONNECTIVES = ("and", "or", "not", "implies", "iff")
@@ -43,12 +49,12 @@ class Variable:
     def shape(self) -> Shape:
         if not self.sizes:
             return SCALAR
-        return (self.sizes[0], 1 if self.kind in ("vector", "index") else self.sizes[-1])
+        return (self.sizes[0], 1 if self.kind in VECTOR_TYPES else self.sizes[-1])
 
     @property
     def axes(self) -> int:
         """0 for a scalar, 1 for a vector and 2 for a matrix, whatever the sizes."""
-        return 1 if self.kind in ("vector", "index") else 2 * bool(self.sizes)
+        return 1 if self.kind in VECTOR_TYPES else 2 * bool(self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +64,10 @@ class Expr:
     `value` is the Fraction of a number, the name of a size, the position of a literal index, or the Variable
     of a `var`, a binder, a `diff` or a law. The arguments of `E` are its body and then the laws it needs.
     `label` is the `define` name that brought the node in, and `sugar` the call that it is the expansion of.
+
+    The arguments of `derivative` are a body, a point and a direction: it is the Fréchet derivative of the body in the
+    bound variable, at that point, applied to that direction. `provided` is its first argument where the second, a
+    condition, holds, and is undefined elsewhere.
     """
 
     op: str
@@ -71,6 +81,14 @@ class Expr:
     def written(self) -> Expr:
         """The node as its author wrote it. Sugar can be printed or taken as a hint, but not evaluated."""
         return self.sugar or self
+
+    @property
+    def unfolded(self) -> Expr:
+        """The node as written, but with a call of a user's function replaced by that function's body."""
+        written = self.written
+        while written.op == "call":
+            written = written.sugar or replace(self, sugar=None)
+        return written
 
     @property
     def dims(self) -> Shape:
@@ -122,8 +140,8 @@ class Expr:
                 return a / b if b else None
         return a ** int(b) if b.denominator == 1 and (a or b >= 0) else None
 
-    def walk(self) -> Iterator[Expr]:
-        """Every node once, parents first."""
+    def walk(self, *, as_written: bool = False) -> Iterator[Expr]:
+        """Every node once, parents first. `as_written` follows sugar and the bodies of functions, not expansions."""
         seen: set[Expr] = set()
         stack = [self]
         while stack:
@@ -131,7 +149,18 @@ class Expr:
             if node not in seen:
                 seen.add(node)
                 yield node
-                stack.extend(reversed(node.args))
+                shown = node.written if as_written else node
+                stack.extend([shown.value.body] if isinstance(shown.value, Function) else [])
+                stack.extend(reversed(shown.args))
+
+
+@dataclass(frozen=True)
+class Function:
+    """A user's function, as the sugar of a call or of a derivative names it. The body is read at the parameters."""
+
+    name: str
+    parameters: tuple[Variable, ...]
+    body: Expr
 
 
 def digits(value: Fraction) -> float:
@@ -156,27 +185,84 @@ def size_as_number(size: Size) -> Expr:
     return joined("+", (product(*term) for term in terms(size)))
 
 
+def as_size(node: Expr) -> Size | None:
+    """The size that a node is, if it is a sum or product of whole numbers and at least one named size."""
+
+    def of(part: Expr) -> Size | None:
+        if part.op in ("size", "number"):
+            return part.value if part.op == "size" else int(part.value) if part.value in range(1, 65) else None
+        a, b = map(of, part.args) if part.op in ("+", "*") else (None, None)
+        return a and b and (plus if part.op == "+" else times)(a, b)
+
+    return of(node) if node.constant is None else None
+
+
 def use(variable: Variable) -> Expr:
     return Expr("var", shape=variable.shape, value=variable)
 
 
+def unused_name(stem: str, taken: Collection[str]) -> str:
+    """A name that is not taken, and that no user can type."""
+    return next(name for k in count() if (name := f"{stem}#{k}") not in taken)
+
+
+def over_positions(op: str, size: Size, body: Callable[[Expr], Expr], *beside: Expr) -> Expr:
+    """The `sum` or `forall` of a body, given its unit vector. The index is free in none of the nodes `beside`."""
+    i = Variable(unused_name("i", frozenset[str]().union(*(node.free for node in beside))), "index", (size,))
+    inside = body(use(i))
+    return Expr(op, (inside,), inside.shape, i)
+
+
+def entry(x: Expr, *units: Expr) -> Expr:
+    return Expr("entry", (x, *units), SCALAR)
+
+
 def type_conditions(variable: Variable) -> list[Expr]:
     """What a variable's type says of its value, beyond its shape."""
-    x, (rows, columns) = use(variable), variable.shape
+    return conditions_of_type(variable.kind, use(variable))
+
+
+def conditions_of_type(kind: str, x: Expr) -> list[Expr]:
+    """What it takes for a value of the right shape to have this type."""
+    rows, columns = x.dims
     transposed = Expr("T", (x,), (columns, rows))
-    match variable.kind:
+
+    def non_negative(*row: Expr) -> Expr:
+        return over_positions("forall", x.dims[len(row)], lambda j: Expr(">=", (entry(x, *row, j), number(0))), x, *row)
+
+    def adds_to_one(*row: Expr) -> Expr:
+        return Expr("==", (over_positions("sum", x.dims[len(row)], lambda j: entry(x, *row, j), x, *row), number(1)))
+
+    match kind:
         case "positive":
             return [Expr(">", (x, number(0)))]
         case "symmetric":
             return [Expr("==", (x, transposed))]
         case "psd" | "pd":
-            return [Expr(f"is_{variable.kind}", (x,))]
+            return [Expr(f"is_{kind}", (x,))]
         case "orthonormal":
             square = (columns, columns)
             return [Expr("==", (Expr("@", (transposed, x), square), Expr("eye", shape=square)))]
+        case "simplex":
+            return [non_negative(), adds_to_one()]
+        case "stochastic":
+            return [over_positions("forall", rows, each, x) for each in (non_negative, adds_to_one)]
         case "real" | "vector" | "matrix" | "index":
             return []
-    raise ValueError(f"the type {variable.kind} has no meaning")
+    raise ValueError(f"the type {kind} has no meaning")
+
+
+def provided(value: Expr, *conditions: Expr) -> Expr:
+    """The value, undefined unless the conditions hold."""
+    whole = conditions[0] if len(conditions) == 1 else Expr("and", conditions)
+    return Expr("provided", (value, whole), value.shape) if conditions else value
+
+
+def needed_for_type(kind: str, x: Expr) -> list[Expr]:
+    """The conditions of a type, or none where the node is sure to meet them."""
+    own = x.value.kind if x.op == "var" else "simplex" if x.op == "softmax" else None
+    is_sure = own == kind or (own, kind) in (("pd", "psd"), ("pd", "symmetric"), ("psd", "symmetric"))
+    return [] if is_sure else conditions_of_type(kind, x)
 
 
 def even_power_of_norm(node: Expr) -> tuple[Expr, int] | None:

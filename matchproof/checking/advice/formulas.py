@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from matchproof.theory.language.claim import Claim, Table, declarations, texts
-from matchproof.theory.language.parser import Scope, head
+from matchproof.theory.language.names import head
+from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import ExpressionError, Source, read
 from matchproof.theory.sizes import Shape
 

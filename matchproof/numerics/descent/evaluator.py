@@ -145,6 +145,13 @@ class Floats:
                 step = 1e-3 * (np.abs(x) + 1e-2 * (node.value.kind == "real"))
                 near = self.binding({node.value.name: x + step * self.spread(_STENCIL)})
                 return self._weighted(_SLOPES, near.value(node.args[0])) / step
+            case "derivative":
+                point, direction = map(self.value, node.args[1:])
+                step = 1e-3 * (norm(point) + 1e-2)
+                moved = point + step * self.spread(_STENCIL) * direction
+                return self._weighted(_SLOPES, self.binding({node.value.name: moved}).value(node.args[0])) / step
+            case "provided":
+                return self.value(node.args[0])
             case "E":
                 scope, weights = self._sampled(node)
                 return self._weighted(weights, scope.value(node.args[0]))

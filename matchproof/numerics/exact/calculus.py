@@ -47,3 +47,8 @@ def _derivative(at: Scope, body: Expr, name: str) -> Matrix:
             raise Undecided("a kink for some values of a bound variable")
         raise Undefined("diff at a kink")
     return sides[0]
+
+
+def along(at: Scope, node: Expr) -> Matrix:
+    """The Fréchet derivative at a point, applied to a direction."""
+    raise Undecided("a gradient is not evaluated here")

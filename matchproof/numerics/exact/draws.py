@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from matchproof.numerics.exact.field import Matrix, mapped
+from matchproof.theory.tree import UNSCALABLE_TYPES
 
 Choose = Callable[[int], int]
 T = TypeVar("T")
@@ -91,13 +92,13 @@ class Palette:
         earlier = self._earlier.setdefault((kind, rows, columns), [])
         if earlier and (self.mood == "tied" or self._rarely(8)):
             value = self.pick(earlier)
-            if kind not in ("index", "orthonormal") and self._rarely(4 if self.mood == "tied" else 2):
+            if kind not in UNSCALABLE_TYPES and self._rarely(4 if self.mood == "tied" else 2):
                 # Parallel, or nearly so.
                 parallel = value * (1 + self.choose(3))
                 value = parallel + self._fresh(kind, rows, columns) * self.pick((0, Fraction(1, 1000)))
             return value
         value = self._fresh(kind, rows, columns)
-        if kind not in ("index", "orthonormal", "real", "positive") and self._rarely(3 if self.mood == "wild" else 9):
+        if kind not in (*UNSCALABLE_TYPES, "real", "positive") and self._rarely(3 if self.mood == "wild" else 9):
             value = value * (self._scale() if self.mood == "wild" else self.pick((Fraction(1, 10), Fraction(10))))
         earlier.append(value)
         return value
@@ -122,7 +123,17 @@ class Palette:
                 return self._matrix(rows, columns)
             case "symmetric" | "psd" | "pd":
                 return self._symmetric(kind, rows)
+            case "simplex":
+                return self._probabilities(rows).T
+            case "stochastic":
+                return np.vstack([self._probabilities(columns) for _ in range(rows)])
         raise ValueError(f"no value of the type {kind} can be drawn")
+
+    def _probabilities(self, n: int) -> Matrix:
+        """A row in the simplex. Zeros are as common as they are among other entries."""
+        weights = exact([[abs(self.scalar()) for _ in range(n)]])
+        weights[0, self.choose(n)] += not weights.any()
+        return weights / weights.sum()
 
     def _matrix(self, rows: int, columns: int) -> Matrix:
         match self.choose(10) if self.mood != "aligned" else 9:

@@ -102,6 +102,11 @@ class Evaluator(Scope):
                 return self._sum(node.value, node.args[0])
             case "limit" | "diff":
                 return calculus.value(self, node)
+            case "derivative":
+                return calculus.along(self, node)
+            case "provided":
+                self.require(self.holds(node.args[1]), "an argument outside the domain of its function")
+                return self.value(node.args[0])
             case "E":
                 return self._mean(node)
         if squared := even_power_of_norm(node):

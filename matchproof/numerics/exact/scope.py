@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from dataclasses import field as default
 from fractions import Fraction
+from math import prod
 from typing import Self
 
 from flint import fmpq
@@ -177,6 +178,18 @@ class Scope(Exact):
 
     def total(self, entries: Matrix, size: Size) -> Number:
         return entries.sum()
+
+    def product_of_entries(self, entries: Matrix, size: Size) -> Number:
+        return prod(entries)
+
+    def pi(self) -> Number:
+        raise Undecided("π is not evaluated here")
+
+    def largest_eigenvalue(self, a: Matrix, shape: Shape) -> Number:
+        raise Undecided("an eigenvalue is not evaluated here")
+
+    def matrix_root(self, a: Matrix, shape: Shape) -> Matrix:
+        raise Undecided("the root of a matrix is not evaluated here")
 
     def sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
         return (a * a).sum()

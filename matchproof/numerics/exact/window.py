@@ -41,7 +41,22 @@ SPARE = 3
 MAX_ORDER = 5
 MAX_GERM_POWER = 64
 # What is no operator, and acts entry by entry or through methods that are replaced here.
-_INHERITED = ("number", "size", "var", "eye", "zeros", "basis", "sum", "limit", "diff", "E", *COMPARISONS, *CONNECTIVES)
+_INHERITED = (
+    "number",
+    "size",
+    "var",
+    "eye",
+    "zeros",
+    "basis",
+    "sum",
+    "limit",
+    "diff",
+    "derivative",
+    "provided",
+    "E",
+    *COMPARISONS,
+    *CONNECTIVES,
+)
 
 
 @dataclass(frozen=True)
@@ -128,6 +143,11 @@ class Window(Evaluator):
 
     def total(self, entries: Matrix, size: Size) -> Number:
         return entries.sum() + (entries[self._spare[0]] * self._hidden(size) if self._hidden(size) else 0)
+
+    def product_of_entries(self, entries: Matrix, size: Size) -> Number:
+        return prod(entries) * self.power(
+            entries[self._spare[0]] if self._hidden(size) else self.number(1), self.number(self._hidden(size))
+        )
 
     def sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
         ones = filled(a.shape[1], 1, self.number(1))

@@ -69,8 +69,10 @@ class Rounding(Errors):
         op = node.op
         if op in ("var", "number", "size", "eye", "zeros", "basis"):
             return Bound(norm, 0.0, _denominator(self.at.value(node)))
-        if op in ("limit", "diff", "E"):
+        if op in ("limit", "diff", "derivative", "E"):
             return self._analytic(node, norm)
+        if op == "provided":
+            return self.bound(node.args[0])
         if op == "sum":
             cases = self.at.cases(node.value)
             return self.sum(*(Rounding(case, self.bits, self.exponent).bound(node.args[0]) for case in cases))
@@ -93,6 +95,9 @@ class Rounding(Errors):
         """The bound on a product, each of whose entries adds up this many terms."""
         error = a.error * b.size + a.size * b.error + a.error * b.error + (terms - 1) * self.unit * a.size * b.size
         return Bound(a.size * b.size, error, a.denominator * b.denominator)
+
+    def entries(self, node: Expr) -> Floats:
+        return doubles(self.at.value(node)).ravel()
 
     def singular_values(self, node: Expr) -> Floats:
         return np.linalg.svd(doubles(self.at.value(node)), compute_uv=False).astype(np.float64)

@@ -7,7 +7,7 @@ from typing import Any
 from matchproof.reports import typeset
 from matchproof.reports.model import Block, Fields, Formulas, Line, Math, Paragraph
 from matchproof.reports.typeset import Notation
-from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.claim import Claim, defined_name
 from matchproof.theory.tree import LAWS, Expr
 
 
@@ -40,11 +40,13 @@ def point(claim: Claim, values: Mapping[str, Any]) -> Block:
 
 def statement(claim: Claim) -> Fields:
     notation, nodes = Notation.of(claim), list(claim.whole.walk())
-    labelled = {node.label: node for node in nodes if node.label}
+    defined = {node.label: notation.definition(node) for node in claim.whole.walk(as_written=True) if node.label}
+    defined |= {function.name: notation.function(function) for function in claim.functions}
+    names = map(defined_name, claim.table.get("define", {}))
     parts = {
         "For all": list(_declared(claim, notation)),
         "Random": list(dict.fromkeys(notation.law(node) for node in nodes if node.op in LAWS)),
-        "With": [notation.definition(labelled[label]) for label in claim.table.get("define", {}) if label in labelled],
+        "With": [defined[name] for name in names if name in defined],
         "If": [notation.latex(assumption) for assumption in claim.assumptions],
     }
     rows = [(key, [Formulas([Math(latex) for latex in found])]) for key, found in parts.items() if found]

@@ -13,7 +13,8 @@ from matchproof.theory.derivation.bridge import Bridge, NoClosedForm, line, text
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Poly, Refusal
 from matchproof.theory.language.claim import Table, check_keys, declarations, parse_claim
-from matchproof.theory.language.parser import Names, Scope
+from matchproof.theory.language.names import Names
+from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import ExpressionError, canonical, read, renamed
 from matchproof.theory.operators.shapes import describe
 from matchproof.theory.search.proof import NoProof, prove

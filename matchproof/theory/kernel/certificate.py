@@ -36,7 +36,7 @@ class Checked:
     inferences: int
 
 
-def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool) -> Certificate:
+def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool, any_base: bool = False) -> Certificate:
     nodes: list[Any] = []
     places: dict[Any, int] = {}
 
@@ -79,6 +79,7 @@ def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool)
         "steps": steps,
         "given": given,
         "nodes": nodes,
+        **({"any_base": True} if any_base else {}),
     }
 
 
@@ -107,7 +108,7 @@ def replay(
                     made.append(_make(node[0], *_resolved(node[1:], made, used)))
         last = made[-1]
         require(isinstance(last, Theorem) and not last.hypotheses, "the proof ends with open hypotheses")
-        wanted = goal(claim, steps=steps, given=given, absurd=absurd)
+        wanted = goal(claim, steps=steps, given=given, absurd=absurd, any_base=certificate.get("any_base") is True)
         require(last.conclusion is wanted, "the certificate proves something else")
         # Otherwise the report would list rules that the proof does not rest on.
         require(len(used) == len(made) - 1, "the certificate has a node that the proof does not use")

@@ -27,7 +27,7 @@ from matchproof.theory.kernel.terms import (
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.operators.shapes import ShapeError
-from matchproof.theory.sizes import SCALAR, Size, least
+from matchproof.theory.sizes import SCALAR, Size, least, plus
 from matchproof.theory.tree import Expr
 
 
@@ -101,6 +101,18 @@ def basis(position: int, n: Size) -> Poly:
     return scalar(1) if n == 1 else Atom("basis", (), (n, 1), position).poly
 
 
+def above(a: Poly, b: Poly) -> Poly:
+    """One matrix above another, as JA + KB. Between sizes that are numbers, J and K are written in coordinates."""
+    require(a.shape[1] == b.shape[1], "blocks above each other need the same columns")
+    m, n = a.shape[0], b.shape[0]
+    whole = plus(m, n)
+    if isinstance(m, int) and isinstance(n, int):
+        rows = [*(basis(k, m).T @ a for k in range(m)), *(basis(k, n).T @ b for k in range(n))]
+        return total((whole, a.shape[1]), (basis(k, whole) @ row for k, row in enumerate(rows)))
+    upper, lower = (eye(m), Poly((n, m), {})), (Poly((m, n), {}), eye(n))
+    return Atom("above", upper, (whole, m)).poly @ a + Atom("above", lower, (whole, n)).poly @ b
+
+
 def fresh(like: Atom, avoid: frozenset[Atom], stem: str = "_", start: int = 0) -> Atom:
     while (candidate := variable(f"{stem}{start}", like.dims, like.detail[1])) in avoid:
         start += 1
@@ -126,6 +138,14 @@ def summed(i: Atom, term: Poly) -> Poly:
         else:
             parts.append(outside * (bind("sum", i, inside).poly if inside.atoms else size(i.dims[0])) * matrix)
     return total(term.shape, parts)
+
+
+def over_entries(v: Poly, term: Callable[[Poly, Poly], Poly]) -> Poly:
+    """Σᵢ term(vᵢ, eᵢ), where the term holds no variable of its own."""
+    if v.shape == SCALAR:
+        return term(v, scalar(1))
+    i = fresh(variable("", v.shape, "index"), v.free)
+    return summed(i, term(i.poly.T @ v, i.poly))
 
 
 def _real(x: Atom) -> Atom:
@@ -235,7 +255,7 @@ _PLAIN: dict[str, Any] = {
     "trace": lambda *letters: reduce(matmul, letters).trace(),
     "inv": lambda m: inverse(m),
     "pinv": lambda m: inverse(m, "pinv"),
-    "det": det, "diag": diag, "max": maximum,
+    "det": det, "diag": diag, "max": maximum, "above": above,
     "zero": zero, "psd": psd, "pd": pd, "not": negation, "and": both, "or": either,
 }  # fmt: skip
 

@@ -15,7 +15,15 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import everywhere
 from matchproof.theory.sizes import SCALAR, Shape, Size, substituted
-from matchproof.theory.tree import COMPARISONS, SYMMETRIC_TYPES, Expr, Variable, even_power_of_norm, type_conditions
+from matchproof.theory.tree import (
+    COMPARISONS,
+    SYMMETRIC_TYPES,
+    Expr,
+    Variable,
+    as_size,
+    even_power_of_norm,
+    type_conditions,
+)
 
 MAX_ROOT = 12
 _ROUGH = "the kernel does not differentiate through {}"
@@ -39,10 +47,12 @@ class Meaning:
     sizes: Mapping[Size, Size] = field(default_factory=dict)
     smooth: frozenset[str] = frozenset()
     memo: dict[Expr, Any] = field(default_factory=dict)
+    # Whether c**n, with n a size, is read as det(c·Iₙ), which allows any c. Otherwise it is exp(n·log c), for c > 0.
+    any_base: bool = False
 
     @staticmethod
-    def of(variables: Sequence[Variable]) -> Meaning:
-        return Meaning({v.name: variable(v.name, v.shape, _sort(v)).poly for v in variables})
+    def of(variables: Sequence[Variable], *, any_base: bool = False) -> Meaning:
+        return Meaning({v.name: variable(v.name, v.shape, _sort(v)).poly for v in variables}, any_base=any_base)
 
     def shape(self, shape: Shape) -> Shape:
         return substituted(shape[0], self.sizes), substituted(shape[1], self.sizes)
@@ -101,6 +111,10 @@ class Meaning:
                 if node.op == "diff":
                     return f.substitute(derivative(inner(node.args[0]), x), {x: self.values[node.value.name]})
                 return f.build(node.op, [inner(node.args[0])], x)
+            case "derivative":
+                return self._derivative(node)
+            case "provided":
+                return self(node.args[0])
             case "E":
                 return self._mean(node)
             case "**":
@@ -111,6 +125,14 @@ class Meaning:
             raise _unknown(node)
         args = [self(arg) for arg in node.args]
         return operator.term(f, *args) if operator.term else f.opaque(node.op, *args)
+
+    def _derivative(self, node: Expr) -> Poly:
+        """The slope of t ↦ body(x + t·direction) at t = 0, taken at the point. `defined` has the body smooth there."""
+        (x, inner), (point, direction) = self.under(node.value), map(self, node.args[1:])
+        body = inner(node.args[0])
+        t = f.fresh(variable("", SCALAR), body.free | direction.free | {x})
+        slope = derivative(f.substitute(body, {x: x.poly + t.poly * direction}), t)
+        return f.substitute(slope, {x: point, t: scalar(0)})
 
     def _factors(self, node: Expr) -> list[Poly]:
         """Scalars whose product is the node. Inverting them one by one keeps denominators small."""
@@ -126,6 +148,8 @@ class Meaning:
         if squared := even_power_of_norm(node):
             return (self(squared[0]).T @ self(squared[0])).trace() ** squared[1]
         base, k = self(node.args[0]), node.args[1].constant
+        if self.any_base and (n := as_size(node.args[1])):
+            return f.det(base * eye(substituted(n, self.sizes)))
         if k is None or k.denominator > MAX_ROOT:
             return f.opaque("exp", self(node.args[1]) * f.opaque("log", base))
         base = base if k.denominator == 1 else f.root(base, k.denominator)
@@ -166,6 +190,12 @@ class Meaning:
                 return both(f.eventually(x, inner.defined(node.args[0])), f.converges(x, inner(node.args[0])))
             case "diff":
                 return replace(self, smooth=self.smooth | {node.value.name}).defined(node.args[0])
+            case "derivative":
+                x, inner = self.under(node.value)
+                smooth = replace(inner, smooth=self.smooth | {node.value.name}).defined(node.args[0])
+                return both(*map(self.defined, node.args[1:]), f.substitute(smooth, {x: self(node.args[1])}))
+            case "provided":
+                return both(self.defined(node.args[1]), self._nearby(self(node.args[1])), self.defined(node.args[0]))
             case "E":
                 variables, inner = self._random(node)
                 needed = inner.defined(node.args[0])
@@ -174,6 +204,13 @@ class Meaning:
         if squared := even_power_of_norm(node):
             return self.defined(squared[0])
         return both(*map(self.defined, node.args), self._domain(node, varying))
+
+    def _nearby(self, condition: Atom) -> Atom:
+        """A condition that is enough for this one to hold near the values of what is being differentiated."""
+        if condition.op == "pd" and condition.args[0].shape == SCALAR:
+            return condition
+        moving = sorted(frozenset[Atom]().union(*(self.values[name].free for name in self.smooth)))
+        return reduce(lambda body, x: f.forall(x, body), moving, condition)
 
     def _moves(self, term: Poly) -> bool:
         return any(term.free & self.values[name].free for name in self.smooth)
@@ -185,6 +222,8 @@ class Meaning:
             return both(*(negation(zero(factor)) for factor in factors if not factor.constant))
         if node.op == "**":
             base, k = node.args[0], node.args[1].constant
+            if self.any_base and as_size(node.args[1]):
+                return negation(zero(self(base))) if varying else TRUE
             if k is not None and k.denominator == 1:
                 return TRUE if k >= 0 else negation(zero(f.det(self(base))))
             is_root = k is not None and k > 0 and k.denominator <= MAX_ROOT
@@ -203,10 +242,12 @@ class Meaning:
         return TRUE if condition is everywhere else condition(f, *map(self, node.args))
 
 
-def goal(claim: Claim, *, steps: Sequence[int] = (), given: Sequence[int] = (), absurd: bool = False) -> Atom:
+def goal(
+    claim: Claim, *, steps: Sequence[int] = (), given: Sequence[int] = (), absurd: bool = False, any_base: bool = False
+) -> Atom:
     """What a certificate must prove: each condition is defined where it is reached, and then the chosen steps
     and the statement are defined and true. If `absurd`, that the conditions never hold together."""
-    meaning = Meaning.of(claim.variables)
+    meaning = Meaning.of(claim.variables, any_base=any_base)
     conclusion = either()
     if not absurd:
         parts = [*(claim.steps[k] for k in steps), claim.show]

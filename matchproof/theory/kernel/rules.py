@@ -5,19 +5,22 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, wraps
+from functools import cache, reduce, wraps
 from importlib.resources import files
+from itertools import combinations, permutations
 from typing import Any, ParamSpec
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.functions import both, either, negation, pd, psd, substitute, zero
 from matchproof.theory.kernel.meaning import Meaning
-from matchproof.theory.kernel.terms import Atom, Poly, eye, is_size, require, size, total, variable
+from matchproof.theory.kernel.terms import Atom, Poly, eye, is_size, require, scalar, size, total, variable
 from matchproof.theory.kernel.weingarten import moment
 from matchproof.theory.language.claim import Claim, parse_claim
 from matchproof.theory.operators import OPERATORS
-from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.sizes import SCALAR, Size, least
+
+MAX_LEIBNIZ = 5
 
 P = ParamSpec("P")
 Hypotheses = frozenset[Atom]
@@ -211,6 +214,65 @@ def term_below_sum(theorem: Theorem, i: Atom) -> Sequent:
     """A sum of non-negative terms is at least each of them"""
     term = _stated(theorem, "psd")
     return f.forall(i, psd(f.summed(i, term) - term)), _arbitrary(i, theorem.hypotheses)
+
+
+def _index(i: Atom) -> Atom:
+    require(i.op == "var" and i.detail[1] == "index", "a sum runs over an index")
+    return i
+
+
+@rule
+def sum_inside(i: Atom, term: Poly, x: Atom, template: Poly) -> Sequent:
+    """An additive function of a sum is the sum of its values"""
+    y = f.fresh(_plain(x), template.free | {x})
+    require(i not in template.free, "the function cannot depend on the index")
+    require(substitute(template, {x: x.poly + y.poly}) == template + substitute(template, {x: y.poly}), "not additive")
+    return zero(
+        substitute(template, {x: f.summed(i, term)}) - f.summed(i, substitute(template, {x: term}))
+    ), frozenset()
+
+
+@rule
+def exchange_sums(i: Atom, j: Atom, term: Poly) -> Sequent:
+    """Two finite sums may be taken in either order"""
+    return zero(f.summed(i, f.summed(j, term)) - f.summed(j, f.summed(i, term))), frozenset()
+
+
+@rule
+def one_term(i: Atom, term: Poly, position: Poly) -> Sequent:
+    """Kronecker's delta picks one term of a sum"""
+    require(_index(i) not in _of_sort(position, i.shape, "index").free, "the position cannot be the index itself")
+    return zero(f.summed(i, (position.T @ i.poly) * term) - substitute(term, {i: position})), frozenset()
+
+
+@rule
+def every_term(i: Atom, term: Poly) -> Sequent:
+    """A sum over a number of positions is those terms added up"""
+    n = _index(i).dims[0]
+    require(isinstance(n, int), "only a sum over a number can be written out")
+    terms = (substitute(term, {i: f.basis(k, n)}) for k in range(least(n)))
+    return zero(f.summed(i, term) - total(term.shape, terms)), frozenset()
+
+
+@rule
+def coordinates(j: int, k: int, n: Size) -> Sequent:
+    """The coordinate vectors are orthonormal"""
+    require(type(j) is type(k) is int and is_size(n), "this needs two positions and a size")
+    return zero(f.basis(j, n).T @ f.basis(k, n) - scalar(int(j == k))), frozenset()
+
+
+@rule
+def leibniz(m: Poly) -> Sequent:
+    """Leibniz's formula for a small determinant"""
+    n = m.shape[0]
+    require(isinstance(n, int) and n <= MAX_LEIBNIZ, f"this needs a matrix of at most {MAX_LEIBNIZ} rows")
+    entries = [[f.basis(j, n).T @ m @ f.basis(k, n) for k in range(least(n))] for j in range(least(n))]
+
+    def term(order: tuple[int, ...]) -> Poly:
+        sign = scalar((-1) ** sum(a > b for a, b in combinations(order, 2)))
+        return reduce(Poly.__mul__, (row[k] for row, k in zip(entries, order, strict=True)), sign)
+
+    return zero(f.det(m) - total(SCALAR, map(term, permutations(range(least(n)))))), frozenset()
 
 
 def _for_large(x: Atom, hypotheses: Hypotheses) -> Hypotheses:

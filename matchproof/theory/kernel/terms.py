@@ -71,7 +71,7 @@ class Atom:
         shape = (self.dims[1], self.dims[0])
         if self.op == "T":
             return self.args[0]
-        if shape == SCALAR or self.op == "diag" or (self.op == "var" and self.detail[1] == "symmetric"):
+        if shape == SCALAR or self.op in ("diag", "sqrtm") or (self.op == "var" and self.detail[1] == "symmetric"):
             return self
         if self.op in ("inv", "pinv"):
             return Atom(self.op, (self.args[0].T,), shape)

@@ -1,11 +1,13 @@
 """A claim: one TOML table, checked and turned into trees."""
 
+import ast
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from matchproof.theory.language.parser import Names, Scope
+from matchproof.theory.language.names import Names
+from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import (
     MAX_DIGITS,
     MAX_NAME,
@@ -17,7 +19,7 @@ from matchproof.theory.language.spelling import (
     read,
 )
 from matchproof.theory.sizes import CompoundSize
-from matchproof.theory.tree import Expr, Variable, size_as_number, type_conditions, use
+from matchproof.theory.tree import Expr, Function, Variable, size_as_number, type_conditions, use
 
 VERDICTS = ("proved", "conditional", "supported", "refuted", "ill-posed", "unknown")
 _CHOICES = {"expect": (*VERDICTS, "holds"), "role": ("printed", "printed-proof", "corrected", "new")}
@@ -55,6 +57,7 @@ class Claim:
     show: Expr
     steps: tuple[Expr, ...]
     given: tuple[Given, ...]
+    functions: tuple[Function, ...] = ()
 
     def cited(self, used: Iterable[int] = ()) -> tuple[int, ...]:
         """The positions of the citations that a proof rests on, if it uses the statements of these."""
@@ -74,8 +77,9 @@ class Claim:
     @cached_property
     def variables(self) -> tuple[Variable, ...]:
         """The declared variables, less those that occur only bound."""
-        bound = {node.value.name for node in self.nodes if isinstance(node.value, Variable)} - self.whole.free
-        return tuple(variable for variable in self.declared if variable.name not in bound)
+        bound = {node.value.name for node in self.nodes if isinstance(node.value, Variable)}
+        bound |= {parameter.name for function in self.functions for parameter in function.parameters}
+        return tuple(v for v in self.declared if v.name not in bound or v.name in self.whole.free)
 
     @cached_property
     def compound_sizes(self) -> tuple[CompoundSize, ...]:
@@ -139,10 +143,31 @@ def declarations(table: Table) -> Names:
         except ExpressionError as error:
             raise ExpressionError(error.cause + _misplaced(name, "let"), error.offset, error.key, error.text) from None
     names.laws.update({canonical(name): (name, source) for name, source in sections["random"]})
-    names.definitions.update({canonical(name): (name, source) for name, source in sections["define"]})
+    for name, source in sections["define"]:
+        if heading := _heading(name):
+            names.declare_function(heading, source)
+        else:
+            names.definitions[canonical(name)] = (name, source)
+        names.order[canonical(defined_name(name))] = len(names.order)
     for _, source in (*sections["random"], *sections["define"]):
         names.find_sizes(source)
     return names
+
+
+def defined_name(key: str) -> str:
+    """The name that a key of `define` declares: loss, for loss(w)."""
+    return key.partition("(")[0].strip()
+
+
+def _heading(key: str) -> Source | None:
+    """The syntax of a key that declares a function, or None for any other key."""
+    if "(" not in key:
+        return None
+    source = read(f"define.{key}", key)
+    call = source.root
+    if not (isinstance(call, ast.Call) and call.args and all(map(source.name, (call.func, *call.args)))):
+        raise source.error('write a function as "f(x)" or "f(x, y)", with a name for each parameter', call)
+    return source
 
 
 def _check_size(table: Table) -> None:
@@ -164,8 +189,8 @@ def _section(table: Table, key: str, taken: set[str]) -> list[tuple[str, Source]
     if not isinstance(section, Mapping):
         raise ExpressionError(f'expected a table, such as {key} = {{ x = "..." }}', key=key)
     entries = []
-    for name, text in section.items():
-        place = f"{key}.{name}"
+    for typed, text in section.items():
+        place, name = f"{key}.{typed}", defined_name(typed) if key == "define" else typed
         if not is_name(name):
             rule = f"declare one at a time, starting with a letter, in at most {MAX_NAME} letters, digits and _"
             raise ExpressionError(f"'{name}' is not a valid name; {rule}", key=place)
@@ -176,7 +201,7 @@ def _section(table: Table, key: str, taken: set[str]) -> list[tuple[str, Source]
         if isinstance(text, int) and abs(text) >= 10**MAX_DIGITS:
             raise ExpressionError(f"a number may have at most {MAX_DIGITS} digits", key=place)
         taken.add(canonical(name))
-        entries.append((name, read(place, str(text))))
+        entries.append((typed, read(place, str(text))))
     return entries
 
 
@@ -250,7 +275,7 @@ def parse_claim(claim_id: str, table: Table) -> Claim:
         given=given,
     )
     _check_unused_definitions(names)
-    return claim
+    return replace(claim, functions=tuple({key: each for (key, *_), each in names.read_functions.items()}.values()))
 
 
 def _is_condition(names: Names, source: Source) -> bool:
@@ -258,14 +283,16 @@ def _is_condition(names: Names, source: Source) -> bool:
 
 
 def _check_unused_definitions(names: Names) -> None:
-    used = {key for key, _, _ in names.expansions}
+    used = {key for key, *_ in (*names.expansions, *names.read_functions)}
     # A definition that takes entries has no meaning until its user binds the index.
     indexed: set[str] = set()
-    for key, (_, source) in names.definitions.items():
+    for key in names.order:
+        source = names.definitions[key][1] if key in names.definitions else names.functions[key][2]
         if key in ("assume", "steps") and key not in used and _is_condition(names, source):
             raise ExpressionError("this condition is never used" + _misplaced(key, "define"), key=f"define.{key}")
         mentions = {canonical(atom) for atom in source.atoms.values() if isinstance(atom, str)}
         if "[" in source.text or indexed & mentions:
             indexed.add(key)
         elif key not in used:
-            Scope(names, source, in_mean=True).definition(key, source.root)
+            scope = Scope(names, source, in_mean=True)
+            (scope.definition if key in names.definitions else scope.function)(key, source.root)

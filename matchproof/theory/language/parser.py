@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass, replace
+from functools import partial
 
-from matchproof.theory.language import shapes
+from matchproof.theory.language import derivatives, shapes, vocabulary
+from matchproof.theory.language.names import Names, head, untupled
 from matchproof.theory.language.spelling import RAISED_T, TOO_DEEP, Source, canonical, nearest
-from matchproof.theory.operators import OPERATORS
+from matchproof.theory.language.vocabulary import FORMS, FUNCTIONS
 from matchproof.theory.operators.degrees import growth
-from matchproof.theory.operators.shapes import ShapeError, describe
-from matchproof.theory.sizes import SCALAR, Size, least, plus, times
-from matchproof.theory.tree import BINDERS, TYPES, Expr, Variable, number, size_as_number, use
+from matchproof.theory.operators.shapes import ShapeError, describe, need
+from matchproof.theory.sizes import SCALAR, Size, least
+from matchproof.theory.tree import (
+    BINDERS,
+    Expr,
+    Function,
+    Variable,
+    needed_for_type,
+    number,
+    provided,
+    size_as_number,
+    unused_name,
+    use,
+)
 
 MAX_WEIGHT = 50_000
 MAX_DEPTH = 150
@@ -21,115 +33,14 @@ _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.MatMult: "@", ast.Mod: "·",
     ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
 }  # fmt: skip
-_TYPE_USAGE = {kind: kind + ("", "(n)", "(m, n)")[count] for kind, count in TYPES.items()}
-_TYPES = ", ".join(_TYPE_USAGE.values())
-_TYPE_HINTS = {
-    **dict.fromkeys(("int", "integer", "nat", "natural"), "; a size needs no declaration, and runs over 1, 2, ..."),
-    **dict.fromkeys(("nonnegative", "nonneg", "negative"), "; write real, and put its sign in assume"),
-    **dict.fromkeys(("normal", "haar", "gaussian"), "; a law, such as normal(mean, covariance), goes in random"),
-    "diagonal": "; declare a vector(n), and write diag(v)",
-    "orthogonal": "; write orthonormal(n, n)",
-}
-_FUNCTION_HINTS = {
-    **dict.fromkeys(("var", "cov"), "; write it with E(...)"),
-    **dict.fromkeys(("eig", "eigvals", "lambda_max", "lambda_min"), "; bound eigenvalues as in is_psd(c*eye(n) - A)"),
-    "transpose": "; write .T",
-    "logdet": "; write log(det(A))",
-}
 _WHICH_T = "for a power, declare T in let and write ^T; for a transpose, write .T"
-_ALIASES = {"lim": "limit"} | {word: name for name, operator in OPERATORS.items() for word in operator.spellings}
-_USAGE = {
-    "eye": ((1,), "eye(n)"),
-    "zeros": ((1, 2), "zeros(n) or zeros(m, n)"),
-    "unit": ((1,), "unit(i)"),
-    "limit": ((3,), "limit(e, x, oo)"),
-    "diff": ((2,), "diff(e, x)"),
-    "E": ((1,), "E(e)"),
-    "sum": ((3,), "sum(e, i, n)"),
-    "forall": ((2, 3), "forall(x, condition) or forall(i, n, condition)"),
-    "exists": ((2, 3), "exists(x, condition) or exists(i, n, condition)"),
-}
-
+_DERIVATIVES = {"grad": derivatives.gradient, "hessian": derivatives.hessian, "jacobian": derivatives.jacobian}
+_PI = ("pi", "π")
 
 # The names that binders have given another meaning than `let` does. Under the same ones a definition reads the same.
 Bound = frozenset[tuple[str, Variable]]
-
-
-def head(source: Source, node: ast.expr) -> tuple[str, list[ast.expr]]:
-    """The name and arguments of `name(arguments)` or of a bare `name`."""
-    function, arguments = (node.func, node.args) if isinstance(node, ast.Call) else (node, [])
-    name = source.name(function)
-    if name is None:
-        raise source.error("expected a name here; is an operator such as * or @ missing?", node)
-    folded = "E" if canonical(name) == "E" else canonical(name).lower()
-    return _ALIASES.get(folded, folded), arguments
-
-
-@dataclass
-class Names:
-    """What one claim declares. Keys are canonical spellings."""
-
-    variables: dict[str, Variable] = field(default_factory=dict)
-    sizes: dict[str, str] = field(default_factory=dict)
-    laws: dict[str, tuple[str, Source]] = field(default_factory=dict)
-    definitions: dict[str, tuple[str, Source]] = field(default_factory=dict)
-    reserved: set[str] = field(default_factory=set)
-    expansions: dict[tuple[str, Bound, bool], Expr] = field(default_factory=dict)
-    read_laws: dict[tuple[str, Bound], Expr] = field(default_factory=dict)
-    # Parts read so far. Definitions and laws are read again under each binder.
-    work: float = 0
-
-    @cached_property
-    def order(self) -> dict[str, int]:
-        return {key: position for position, key in enumerate(self.definitions)}
-
-    def size(self, source: Source, node: ast.expr) -> Size:
-        """The size that the syntax gives. The first use of a name declares it."""
-        try:
-            return self._size(source, node)
-        except ShapeError as error:
-            raise source.error(str(error), node) from None
-        except RecursionError:
-            raise source.error(TOO_DEEP, node) from None
-
-    def _size(self, source: Source, node: ast.expr) -> Size:
-        match node:
-            case ast.BinOp(left, ast.Add() | ast.Mult() | ast.Mod() as sign, right):
-                combine = plus if isinstance(sign, ast.Add) else times
-                return shapes.check_size(combine(self._size(source, left), self._size(source, right)))
-            case ast.BinOp(left, ast.Pow(), right) if (k := source.number(right) or 0) in range(1, 5):
-                return shapes.check_size(reduce(times, [self._size(source, left)] * int(k)))
-        value, name = source.number(node), source.name(node)
-        if value is not None and value.denominator == 1 and 1 <= value <= shapes.MAX_SIZE:
-            return int(value)
-        if name is None:
-            hint = ", or sums and products of those; a name stands for every size, and assume can relate it to others"
-            raise source.error(f"a size is a name or an integer from 1 to {shapes.MAX_SIZE}{hint}", node)
-        if canonical(name) in self.reserved:
-            raise source.error(f"'{name}' names a value, so it cannot be a size", node)
-        return self.sizes.setdefault(canonical(name), name)
-
-    def declare(self, name: str, source: Source) -> None:
-        typed = source.name(source.root.func if isinstance(source.root, ast.Call) else source.root)
-        kind, arguments = head(source, source.root) if typed else ("", [])
-        if kind not in TYPES:
-            hint = _TYPE_HINTS.get(kind) or nearest(kind, TYPES, cutoff=0.7) or f"; the types are {_TYPES}"
-            raise source.error(f"unknown type '{typed or source.text.strip()}'{hint}", source.root)
-        if len(arguments) != TYPES[kind]:
-            raise source.error(f"write this type as {_TYPE_USAGE[kind]}", source.root)
-        sizes = tuple(self.size(source, argument) for argument in arguments)
-        self.variables[canonical(name)] = Variable(name, kind, sizes)
-
-    def find_sizes(self, source: Source) -> None:
-        """Declares the sizes that only expressions mention, as n in `n == trace(eye(n))`."""
-        for node in ast.walk(source.root):
-            if isinstance(node, ast.Call) and source.name(node.func):
-                name, arguments = head(source, node)
-                if name in ("eye", "zeros", "haar"):
-                    for argument in _untupled(arguments):
-                        self.size(source, argument)
-                elif name in ("sum", "forall", "exists") and len(arguments) == 3:
-                    self.size(source, arguments[2 if name == "sum" else 1])
+# Inside a call: the argument that each parameter stands for.
+Arguments = frozenset[tuple[str, Expr]]
 
 
 def _is_transposed(exponent: ast.expr) -> bool:
@@ -137,11 +48,6 @@ def _is_transposed(exponent: ast.expr) -> bool:
     while isinstance(exponent, ast.UnaryOp):
         exponent = exponent.operand
     return isinstance(exponent, ast.Attribute)
-
-
-def _untupled(arguments: list[ast.expr]) -> list[ast.expr]:
-    """The arguments, taken out of a tuple such as NumPy users write in zeros((m, n))."""
-    return arguments[0].elts if len(arguments) == 1 and isinstance(arguments[0], ast.Tuple) else arguments
 
 
 @dataclass(frozen=True)
@@ -153,6 +59,7 @@ class Scope:
     bound: Bound = frozenset()
     in_mean: bool = False
     unfolding: tuple[str, ...] = ()
+    arguments: Arguments = frozenset()
 
     def condition(self) -> Expr:
         tree = self.expression()
@@ -166,7 +73,7 @@ class Scope:
 
     def law(self, key: str) -> Expr:
         """The law of a random variable. It is read in this scope, so a limit binds its parameters too."""
-        if (memo := (key, self.bound)) not in self.names.read_laws:
+        if (memo := (key, self.bound, self.arguments)) not in self.names.read_laws:
             self.names.read_laws[memo] = self._law(key)
         return self.names.read_laws[memo]
 
@@ -240,6 +147,8 @@ class Scope:
                 return self._entry(node)
             case ast.Call():
                 return self._call(node)
+            case ast.List(elts=[ast.List(), *_]):
+                raise self.source.error("lists are not part of the language; write block([[a, b], [c, d]])", node)
         hint = "; join conditions with 'and', and write a decimal with a point, as in 0.5"
         hint = hint if isinstance(node, ast.Tuple) else "; group with round brackets"
         raise self.source.error(f"lists and tuples are not part of the language{hint}", node)
@@ -259,8 +168,24 @@ class Scope:
 
     def _variable(self, name: str) -> Variable | None:
         key = canonical(name)
-        inner = (variable for bound, variable in self.bound if bound == key)
+        inner = (variable for bound, variable in self.bound if bound == key and not self._argument(key))
         return next(inner, self.names.variables.get(key))
+
+    def _argument(self, name: str) -> Expr | None:
+        return dict(self.arguments).get(canonical(name))
+
+    @property
+    def _passed(self) -> frozenset[str]:
+        """The variables in the arguments of the call that is being read. Nothing in its body may capture them."""
+        return frozenset[str]().union(*(argument.free for _, argument in self.arguments))
+
+    def _binding(self, key: str, variable: Variable) -> Scope:
+        """The scope in which a name is this variable, and no parameter."""
+        arguments = frozenset(pair for pair in self.arguments if pair[0] != key)
+        if variable == replace(self, arguments=arguments)._variable(key):
+            return replace(self, arguments=arguments)
+        bound = self.bound.difference(pair for pair in self.bound if pair[0] == key) | {(key, variable)}
+        return replace(self, bound=bound, arguments=arguments)
 
     def _knows(self, name: str) -> bool:
         return name in self.names.reserved or name in self.names.sizes or self._variable(name) is not None
@@ -271,7 +196,7 @@ class Scope:
         if variable := self._variable(name):
             if variable.kind == "index":
                 raise self.source.error(f"'{name}' is an index: use it as v[{name}] or unit({name})", node)
-            return use(variable)
+            return self._argument(name) or use(variable)
         if key in names.sizes:
             return size_as_number(names.sizes[key])
         if key in names.laws:
@@ -280,6 +205,11 @@ class Scope:
             return use(self.law(key).value)
         if key in names.definitions:
             return self.definition(key, node)
+        if key in names.functions:
+            usage = f"{name}({', '.join(parameter.name for parameter in names.functions[key][1])})"
+            raise self.source.error(f"'{name}' is a function, so write {usage}", node)
+        if key in _PI and not any(map(self._knows, _PI)):
+            return shapes.make("pi")
         known = [*(v.name for v in names.variables.values()), *names.sizes, *names.laws, *names.definitions]
         hint = self._respelling(key) or nearest(name, known) or "; declare it in let"
         raise self.source.error(f"unknown name '{name}'{hint}", node)
@@ -292,7 +222,7 @@ class Scope:
             return "; write eye(n) for the identity"
         if key in ("e", "T"):
             return "; write exp(x) for e^x" if key == "e" else "; write A.T, and inv(A).T for A^-T"
-        if key in shapes.FUNCTIONS or key in _USAGE or key in _ALIASES:
+        if vocabulary.is_function(key):
             return f"; it is a function, so write {key}(...), and any power after the bracket"
         first, rest = key[0], key[1:]
         if self._knows(first) and (rest == "T" or rest.isdecimal()):
@@ -303,18 +233,76 @@ class Scope:
             return "; write * or @ between the factors of a product"
         return ""
 
-    def definition(self, key: str, node: ast.expr) -> Expr:
+    def _unfolding(self, key: str, name: str, source: Source, node: ast.expr) -> Scope:
+        """The scope of an entry of `define`, which must come before the one that is being read."""
         order = self.names.order
-        label, source = self.names.definitions[key]
         if self.unfolding and order.get(self.unfolding[-1], len(order)) <= order[key]:
-            raise self.source.error(
-                f"'{label}' is used before it is defined; a definition uses only earlier ones", node
-            )
-        memo = (key, self.bound, self.in_mean)
+            raise self.source.error(f"'{name}' is used before it is defined; a definition uses only earlier ones", node)
+        return replace(self, source=source, unfolding=(*self.unfolding, key))
+
+    def definition(self, key: str, node: ast.expr) -> Expr:
+        label, source = self.names.definitions[key]
+        inner, memo = self._unfolding(key, label, source, node), (key, self.bound, self.in_mean, self.arguments)
         if memo not in self.names.expansions:
-            inner = replace(self, source=source, unfolding=(*self.unfolding, key))
-            self.names.expansions[memo] = replace(inner._read(source.root), label=label)
+            tree = inner._read(source.root)
+            # With an argument in it, it is not what its name stands for elsewhere.
+            others = {x for key, x in self.arguments if x.op != "var" or x.value != self.names.variables.get(key)}
+            is_altered = others and not others.isdisjoint(tree.walk())
+            self.names.expansions[memo] = tree if is_altered else replace(tree, label=label)
         return self.names.expansions[memo]
+
+    def function(self, key: str, node: ast.expr) -> Function:
+        """A user's function, with its body read at its own parameters."""
+        name, parameters, _ = self.names.functions[key]
+        if (memo := (key, self.bound, self.in_mean)) not in self.names.read_functions:
+            self.names.read_functions[memo] = Function(name, parameters, self._body(key, node))
+        return self.names.read_functions[memo]
+
+    def _body(self, key: str, node: ast.expr, *values: Expr) -> Expr:
+        """A function's body at these arguments, or with none at its parameters."""
+        name, parameters, source = self.names.functions[key]
+        inner, pairs = self._unfolding(key, name, source, node), list(zip(parameters, values, strict=False))
+        for parameter in () if values else parameters:
+            inner = inner._binding(canonical(parameter.name), parameter)
+        body = replace(inner, arguments=frozenset((canonical(p.name), x) for p, x in pairs))._read(source.root)
+        if body.shape is None:
+            raise source.error("a function has a number, a vector or a matrix as its value", source.root)
+        # An argument that the body ignores must still be defined.
+        parts = set(body.walk())
+        needs = [Expr("==", (x, x)) for _, x in pairs if x.op != "var" and x not in parts]
+        return provided(body, *needs, *(each for p, x in pairs for each in needed_for_type(p.kind, x)))
+
+    def _values(self, key: str, nodes: list[ast.expr], call: ast.expr) -> tuple[Expr, ...]:
+        """The arguments of a user's function, which must have the shapes of its parameters."""
+        name, parameters, _ = self.names.functions[key]
+        if len(nodes) != len(parameters):
+            count = vocabulary.counted([range(len(parameters), len(parameters) + 1)])
+            raise self.source.error(f"{name} takes {count}, not {len(nodes)}", call)
+        values = []
+        for parameter, node in zip(parameters, nodes, strict=True):
+            x = self._index(node, parameter.sizes[0]) if parameter.kind == "index" else self._read(node)
+            x = Expr("zeros", shape=parameter.shape) if x.constant == 0 and parameter.shape != SCALAR else x
+            if x.shape != parameter.shape:
+                cause = f"{name} needs {describe(parameter.shape)} for {parameter.name}, but got {describe(x.shape)}"
+                raise self.source.error(cause, node)
+            values.append(x)
+        return tuple(values)
+
+    def _apply(self, key: str, node: ast.Call) -> Expr:
+        values = self._values(key, node.args, node)
+        return shapes.written_as(self._body(key, node, *values), "call", values, self.function(key, node))
+
+    def _derivative(self, op: str, node: ast.Call) -> Expr:
+        named, point = node.args
+        if (key := self.names.function_key(self.source, named)) is None:
+            cause = f'{op} needs the name of a function; write define = {{ "f(x)" = "..." }} and then {op}(f, x)'
+            raise self.source.error(cause, named)
+        function = self.function(key, named)
+        if [p.kind in ("real", "positive", "vector", "matrix") for p in function.parameters] != [True]:
+            cause = f"{op} needs a function of one real, vector or matrix parameter, which can move in every direction"
+            raise self.source.error(cause, named)
+        (x,) = self._values(key, [point], node)
+        return shapes.written_as(_DERIVATIVES[op](partial(self._body, key, named), x), op, (x,), function)
 
     def _index(self, node: ast.expr, size: Size | None = None) -> Expr:
         position, variable = self.source.number(node), self._variable(self.source.name(node) or "")
@@ -325,16 +313,19 @@ class Scope:
         if variable is None or variable.kind != "index":
             raise self.source.error("expected an index, bound by sum(e, i, n) or forall(i, n, ...)", node)
         if size is not None and variable.sizes != (size,):
-            raise self.source.error(f"'{variable.name}' runs to {variable.sizes[0]}, not to {size}", node)
-        return use(variable)
+            raise self.source.error(f"'{self.source.name(node)}' runs to {variable.sizes[0]}, not to {size}", node)
+        return self._argument(self.source.name(node) or "") or use(variable)
 
     def _entry(self, node: ast.Subscript) -> Expr:
         if self.source.name(node.value) == "E" and not self._knows("E"):
             return self._mean(node.slice)
-        x, places = self._read(node.value), _untupled([node.slice])
+        x, places = self._read(node.value), untupled([node.slice])
         shapes.numeric("[]", x)
-        if len(places) != 2 and (len(places), x.dims[1]) != (1, 1):
-            raise self.source.error("write v[i] for a vector and A[i, j] for a matrix", node)
+        if len(places) not in (1, 2):
+            raise self.source.error("write v[i] for a vector, A[i, j] for a matrix and A[i] for its row", node)
+        if len(places) == 1 and x.dims[1] != 1:
+            i = self._index(places[0], x.dims[0])
+            return shapes.written_as(shapes.make("@", shapes.make("T", x), i), "row", (x, i))
         return shapes.make("entry", x, *map(self._index, places, x.dims))
 
     def _mean(self, node: ast.expr) -> Expr:
@@ -343,6 +334,9 @@ class Scope:
         laws = [self.law(key) for key, (name, _) in self.names.laws.items() if name in body.free]
         if not laws and self._variable("E"):
             raise self.source.error("E is a variable here, and this holds nothing random; is * or @ missing?", node)
+        if passed := [law.value.name for law in laws if law.value.name in self._passed]:
+            cause = f"this E would average '{passed[0]}', which the function was called with"
+            raise self.source.error(f"{cause}; take the mean outside the function", node)
         self._check_laws_are_fixed(body, laws, node)
         return Expr("E", (body, *laws), body.shape)
 
@@ -358,27 +352,49 @@ class Scope:
                     raise self.source.error(f"{cause}; {remedy}", node)
 
     def _call(self, node: ast.Call) -> Expr:
+        if key := self.names.function_key(self.source, node.func):
+            return self._apply(key, node)
         name, arguments = head(self.source, node)
-        if name in shapes.FUNCTIONS:
-            if len(arguments) not in (arity := shapes.FUNCTIONS[name]):
-                count = f"{arity[0]} argument{'s' * (arity[0] > 1)}{' or more' * (len(arity) > 1)}"
-                raise self.source.error(f"{name} takes {count}, not {len(arguments)}", node)
-            return shapes.make(name, *map(self._read, arguments))
-        if name not in _USAGE:
-            typed = self.source.name(node.func) or name
-            hint = "; is * or @ missing?" if self._knows(canonical(typed)) else ""
-            hint = hint or _FUNCTION_HINTS.get(name) or nearest(typed, [*shapes.FUNCTIONS, *_USAGE], cutoff=0.7)
-            hint = hint or f"; the functions are {', '.join(sorted([*shapes.FUNCTIONS, *_USAGE], key=str.lower))}"
+        for op, arity in FUNCTIONS.get(name, {}).items():
+            if len(arguments) in arity:
+                return shapes.make(op, *map(self._order if op == "p_norm" else self._read, arguments))
+        if name in FUNCTIONS and name not in FORMS:
+            count = vocabulary.counted([*FUNCTIONS[name].values()])
+            raise self.source.error(f"{name} takes {count}, not {len(arguments)}", node)
+        if name not in FORMS:
+            typed, own = self.source.name(node.func) or name, [each[0] for each in self.names.functions.values()]
+            is_value = self._knows(canonical(typed)) or name == "pi"
+            hint = "; is * or @ missing?" if is_value else vocabulary.suggestion(typed, own)
             raise self.source.error(f"unknown function '{typed}'{hint}", node)
-        arguments = _untupled(arguments) if name == "zeros" else arguments
-        if len(arguments) not in _USAGE[name][0]:
-            raise self.source.error(f"write this as {_USAGE[name][1]}", node)
-        if name in ("eye", "zeros"):
-            sizes = [self.names.size(self.source, argument) for argument in arguments]
-            return Expr(name, shape=(sizes[0], sizes[-1] if name == "eye" or len(sizes) == 2 else 1))
-        if name == "unit":
-            return self._index(arguments[0])
-        return self._mean(arguments[0]) if name == "E" else self._binder(name, arguments)
+        arguments = untupled(arguments) if name in ("zeros", "ones") else arguments
+        if len(arguments) not in FORMS[name][0]:
+            raise self.source.error(f"write this as {FORMS[name][1]}", node)
+        match name:
+            case "eye" | "zeros" | "ones":
+                sizes = [self.names.size(self.source, argument) for argument in arguments]
+                shape = (sizes[0], sizes[-1] if name == "eye" or len(sizes) == 2 else 1)
+                return shapes.ones(*shape) if name == "ones" else Expr(name, shape=shape)
+            case "unit":
+                return self._index(arguments[0])
+            case "block":
+                return self._block(arguments[0])
+            case "grad" | "hessian" | "jacobian":
+                return self._derivative(name, node)
+            case "E":
+                return self._mean(arguments[0])
+        return self._binder(name, arguments)
+
+    def _order(self, node: ast.expr) -> Expr:
+        """An argument of a norm, which may be oo."""
+        name = canonical(self.source.name(node) or "")
+        return Expr("oo", shape=SCALAR) if name in ("oo", "inf") and not self._knows(name) else self._read(node)
+
+    def _block(self, node: ast.expr) -> Expr:
+        rows = node.elts if isinstance(node, ast.List) else []
+        parts = [row.elts for row in rows if isinstance(row, ast.List) and row.elts]
+        if not rows or len(parts) != len(rows):
+            raise self.source.error("write block([[A, B], [C, D]]), with a list for each row of blocks", node)
+        return shapes.block([[self._read(part) for part in row] for row in parts])
 
     def _binder(self, op: str, arguments: list[ast.expr]) -> Expr:
         quantifier = op in ("forall", "exists")
@@ -387,7 +403,7 @@ class Scope:
         variable = self._variable(name or "")
         if name is None or (variable is None and self._knows(canonical(name))):
             raise self.source.error(f"{op} needs a variable here: not a size, a definition or a random one", place)
-        if op == "sum" or (quantifier and len(arguments) == 3):
+        if op in ("sum", "prod", "stack") or (quantifier and len(arguments) == 3):
             size = self.names.size(self.source, arguments[1 if quantifier else 2])
             variable = Variable(variable.name if variable else name, "index", (size,))
         elif op == "limit":
@@ -397,13 +413,32 @@ class Scope:
         if variable is None:
             raise self.source.error(f"declare '{name}' in let, so that it has a type", place)
         if op in ("limit", "diff") and (variable.shape != SCALAR or variable.kind == "index"):
-            raise self.source.error(f"{op} needs a scalar variable", place)
-        key, bound = canonical(name), self.bound
-        if variable != self._variable(name):
-            bound = bound.difference(pair for pair in bound if pair[0] == key) | {(key, variable)}
-        tree = replace(self, bound=bound)._read(body)
+            hint = "; for a vector or a matrix, define a function and write grad(f, x)" * (op == "diff")
+            raise self.source.error(f"{op} needs a scalar variable{hint}", place)
+        if op == "diff" and (self._argument(name) or variable.name in self._passed):
+            return derivatives.slope(partial(self._read_with, name, body), self._name(place))
+        if variable.name in self._passed:
+            variable = replace(variable, name=unused_name(variable.name, self._passed))
+        tree = self._binding(canonical(name), variable)._read(body)
         if quantifier:
             shapes.logical(op, tree)
         else:
             shapes.numeric(op, tree)
-        return Expr(op, (tree,), tree.shape, variable)
+        if op not in ("prod", "stack"):
+            return Expr(op, (tree,), tree.shape, variable)
+        need(tree.shape == SCALAR, f"{op} needs a scalar for each position", tree)
+        entries = Expr("sum", (shapes.make("*", tree, use(variable)),), variable.shape, variable)
+        return shapes.written_as(
+            entries if op == "stack" else shapes.make("entry_product", entries), op, (tree,), variable
+        )
+
+    def _read_with(self, name: str, node: ast.expr, value: Expr) -> Expr:
+        """A term with another argument for a parameter, or another variable for any other name."""
+        key = canonical(name)
+        if self._argument(key):
+            inner = replace(self, arguments=frozenset((k, value if k == key else x) for k, x in self.arguments))
+        else:
+            inner = self._binding(key, value.value)
+        tree = inner._read(node)
+        shapes.numeric("diff", tree)
+        return tree

@@ -1,26 +1,22 @@
 """Makes nodes from checked arguments, or says why their shapes do not fit."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
+from typing import Any
 
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.arithmetic import MAX_CONSTANT_DIGITS
 from matchproof.theory.operators.degrees import growth
+from matchproof.theory.operators.record import Sugar
 from matchproof.theory.operators.shapes import ShapeError, is_square, need
-from matchproof.theory.operators.sugar import SUGAR
+from matchproof.theory.operators.sugar import SUGAR, stacked
 from matchproof.theory.sizes import SCALAR, Size, least, terms
-from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr
+from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr, entry, number, over_positions
 
 MAX_DEGREE = 100_000
 # The most that a size may be when each name in it is 1, and the most names in one of its products.
 MAX_SIZE, MAX_SIZE_DEGREE = 64, 8
-
-# How many arguments each function takes, of those whose arguments are plain expressions.
-FUNCTIONS = {
-    **{name: operator.arity for name, operator in OPERATORS.items() if operator.spellings},
-    **{name: sugar.arity for name, sugar in SUGAR.items()},
-    **dict.fromkeys(("is_psd", "is_pd"), range(1, 2)),
-    **dict.fromkeys(("implies", "iff"), range(2, 3)),
-}
 
 
 def make(op: str, *args: Expr) -> Expr:
@@ -36,12 +32,49 @@ def make(op: str, *args: Expr) -> Expr:
     if op == "·":
         a, b = args
         return make("*" if SCALAR in (a.shape, b.shape) else "dot" if a.dims[1] == b.dims[1] == 1 else "@", a, b)
-    if op in SUGAR:
-        expanded = SUGAR[op].expansion(make, *args)
-        return replace(expanded, sugar=Expr(op, args, expanded.shape))
-    if op not in OPERATORS:
+    if (record := SUGAR.get(op) or OPERATORS.get(op)) is None:
         raise ShapeError(f"'{op}' has no shape rule")
-    return Expr(op, args, OPERATORS[op].shape(*args))
+    if record.is_entrywise and (v := args[0]).dims[1] == 1 and v.shape != SCALAR:
+        return written_as(stacked(make, v.dims[0], lambda i: make(op, entry(v, i)), v), op, args)
+    if isinstance(record, Sugar):
+        return written_as(record.expansion(make, *args), op, args)
+    return Expr(op, args, record.shape(*args))
+
+
+def written_as(expansion: Expr, op: str, args: tuple[Expr, ...], value: Any = None) -> Expr:
+    """The expansion of a call, which prints as that call."""
+    return replace(expansion, label=None, sugar=Expr(op, args, expansion.shape, value, sugar=expansion.sugar))
+
+
+def ones(rows: Size, columns: Size) -> Expr:
+    def column(n: Size) -> Expr:
+        return number(1) if n == 1 else over_positions("sum", n, lambda i: i)
+
+    return written_as(column(rows) if columns == 1 else make("outer", column(rows), column(columns)), "ones", ())
+
+
+def block(rows: Sequence[Sequence[Expr]]) -> Expr:
+    """The matrix of these blocks. A literal 0 stands for zeros of the shape that its row and column give it."""
+    numeric("block", *(part for row in rows for part in row))
+    if len({len(row) for row in rows}) != 1:
+        raise ShapeError("every row of blocks needs the same number of them")
+
+    def common(parts: Iterable[Expr], axis: int) -> Size:
+        sized = [part for part in parts if part.constant != 0]
+        for part in sized:
+            what = f"blocks in one {('row', 'column')[axis]} need the same number of {('rows', 'columns')[axis]}"
+            need(part.dims[axis] == sized[0].dims[axis], what, sized[0], part)
+        return sized[0].dims[axis] if sized else 1
+
+    def above(parts: Iterable[Expr]) -> Expr:
+        return reduce(lambda a, b: make("above", a, b), parts)
+
+    def strip(row: Sequence[Expr]) -> Expr:
+        shapes = [(common(row, 0), common(column, 1)) for column in zip(*rows, strict=True)]
+        parts = [Expr("zeros", shape=s) if a.constant == 0 else a for a, s in zip(row, shapes, strict=True)]
+        return parts[0] if len(parts) == 1 else make("T", above(make("T", part) for part in parts))
+
+    return written_as(above(map(strip, rows)), "block", tuple(part for row in rows for part in row), len(rows[0]))
 
 
 def logical(op: str, *args: Expr) -> Expr:
@@ -70,7 +103,7 @@ def _compare(op: str, a: Expr, b: Expr) -> Expr:
         hint = f"for the Loewner order A {op} B write is_psd({difference})"
         hint += "" if "=" in op else f", or is_pd({difference}) if it is strict"
         if 1 in (a.dims[1] if a.shape != SCALAR else 0, b.dims[1] if b.shape != SCALAR else 0):
-            hint = f"for entries write forall(i, n, u[i] {op} v[i])"
+            hint = f"for entries write forall(i, n, u[i] {op} v[i]), or compare min(v) or max(v)"
         need(a.shape == b.shape == SCALAR, f"'{op}' compares scalars", a, b, hint=hint)
     return Expr(op, (a, b))
 

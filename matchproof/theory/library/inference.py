@@ -115,6 +115,26 @@ def sum_of_zeros(multiples: Sequence[Multiple], like: Poly) -> Theorem:
     return rules.combine(multiples) if multiples else rules.number(Poly(like.shape, {}))
 
 
+def chained(equations: Sequence[Theorem]) -> Theorem:
+    """The sum of equations of one shape, as a − c = 0 is of a − b = 0 and b − c = 0."""
+    return equations[0] if len(equations) == 1 else rules.combine([multiple(each) for each in equations])
+
+
+def restated(p: Atom, poly: Poly) -> Atom:
+    """A relation, or the negation of one, stated of another polynomial."""
+    return f.negation(restated(p.args[0], poly)) if p.op == "not" else f.build(p.op, [poly])
+
+
+def transferred(theorem: Theorem, equation: Theorem, sign: int) -> Theorem:
+    """A relation or its negation, for its polynomial plus or minus that of an equation."""
+    p = theorem.conclusion
+    if p.op != "not":
+        return plus_zeros(theorem, [multiple(equation, sign)])
+    denied = restated(p.args[0], p.args[0].args[0] + equation.poly * sign)
+    back = transferred(rules.assume(denied), equation, -sign)
+    return tautology(f.negation(denied), [theorem, rules.discharge(back, denied)])
+
+
 def plus_zeros(theorem: Theorem, multiples: Sequence[Multiple]) -> Theorem:
     """The same relation, for the theorem's polynomial plus these multiples of equations."""
     if not multiples:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from matchproof.theory.kernel.rules import Theorem, fact, facts
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.library import matrices, scalars
+from matchproof.theory.library import coordinates, matrices, scalars
 from matchproof.theory.library.record import Lemma, instance
 
-TOPICS = (scalars, matrices)
+TOPICS = (scalars, matrices, coordinates)
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 
 

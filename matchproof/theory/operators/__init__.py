@@ -4,12 +4,12 @@ Variables, literals, binders, relations and connectives are no operators: they d
 scope, so each reader handles them itself.
 """
 
-from matchproof.theory.operators import arithmetic, linear_algebra, matrices, scalars
+from matchproof.theory.operators import arithmetic, blocks, linear_algebra, matrices, scalars, spectra, vectors
 from matchproof.theory.operators.record import Hints, Operator
 
 OPERATORS = {
     record.name: record
-    for family in (arithmetic, scalars, matrices, linear_algebra)
+    for family in (arithmetic, scalars, vectors, matrices, blocks, linear_algebra, spectra)
     for record in vars(family).values()
     if isinstance(record, Operator)
 }

@@ -22,7 +22,7 @@ from matchproof.theory.operators.readers import (
     Printed,
     Typesetter,
 )
-from matchproof.theory.operators.record import Hints, Operator, everywhere
+from matchproof.theory.operators.record import TWO, Hints, Operator, everywhere
 from matchproof.theory.operators.shapes import MATRIX_ROOT, ShapeError, is_square, need, transposed
 from matchproof.theory.sizes import SCALAR, Shape
 from matchproof.theory.tree import Expr, digits
@@ -30,7 +30,6 @@ from matchproof.theory.tree import Expr, digits
 MAX_EXPONENT = 1000
 MAX_MATRIX_POWER = 32
 MAX_CONSTANT_DIGITS = 31_000
-TWO = range(2, 3)
 
 NEGATIVE = Operator(
     name="neg",
@@ -65,8 +64,14 @@ TRANSPOSE = Operator(
 
 def _additive(sign: str, function: Callable[[Any, Any], Any]) -> Operator:
     def shape(a: Expr, b: Expr) -> Shape:
-        hint = "write c*eye(n) for a multiple of the identity" if SCALAR in (a.shape, b.shape) else ""
-        if sign == "-" and b.op == "number" and b.value == 1:
+        is_square_too = is_square(a) and is_square(b)
+        hint = (
+            "write c*eye(n) for a multiple of the identity"
+            if is_square_too
+            else "write c*ones(n) to add c to each entry"
+        )
+        hint *= SCALAR in (a.shape, b.shape)
+        if sign == "-" and b.op == "number" and b.value == 1 and is_square_too:
             hint += ", or A^-1 for the inverse"
         need(a.shape == b.shape, f"'{sign}' needs equal shapes", a, b, hint=hint)
         return a.dims
@@ -95,7 +100,7 @@ PLUS, MINUS = _additive("+", add), _additive("-", sub)
 
 
 def _scaled_shape(a: Expr, b: Expr) -> Shape:
-    hint = "write @ for the matrix product, or dot(u, v)"
+    hint = "write @ for the matrix product, dot(u, v), or hadamard(u, v) to multiply entry by entry"
     need(SCALAR in (a.shape, b.shape), "'*' multiplies by a scalar", a, b, hint=hint)
     return b.dims if a.shape == SCALAR else a.dims
 
@@ -143,7 +148,7 @@ MATRIX_PRODUCT = Operator(
 
 
 def _quotient_shape(a: Expr, b: Expr) -> Shape:
-    need(b.shape == SCALAR, "'/' divides by a scalar", b, hint="write @ inv(...)")
+    need(b.shape == SCALAR, "'/' divides by a scalar", b, hint="write @ inv(...), or stack(u[i]/v[i], i, n)")
     return a.dims
 
 
@@ -173,7 +178,7 @@ def _power_shape(base: Expr, exponent: Expr) -> Shape:
     if k is not None and base.constant is not None and digits(base.constant) * abs(k) > MAX_CONSTANT_DIGITS:
         raise ShapeError(f"this power is too large to compute: it has over {MAX_CONSTANT_DIGITS:,} digits")
     if base.shape != SCALAR:
-        hint = "write norm(x)^2 for the sum of squares" if k == 2 else ""
+        hint = "write norm(x)^2 for the sum of squares, or hadamard(x, x)" if k == 2 else ""
         need(is_square(base), "'**' needs a scalar or a square matrix", base, hint=hint)
         if k is None or k.denominator != 1 or abs(k) > MAX_MATRIX_POWER:
             hint = f"; {MATRIX_ROOT}" if k is not None and k.denominator == 2 else ""

@@ -16,6 +16,9 @@ def degree_in(node: Expr, names: frozenset[str]) -> float:
         return 2 * squared[1] * degree_in(squared[0], names)
     degrees = [degree_in(arg, names) for arg in node.args]
     if (operator := OPERATORS.get(node.op)) is None:
+        if node.op == "derivative":
+            moving = degree_in(node.args[0], frozenset([node.value.name]))
+            return degrees[0] + (moving * degrees[1] if degrees[1] and moving else 0) + degrees[2]
         return max(degrees) if node.op in ("sum", "diff") else inf
     if operator.linearity:
         return max(degrees) if operator.linearity == "linear" else sum(degrees)

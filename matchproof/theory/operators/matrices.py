@@ -8,8 +8,6 @@ import numpy as np
 from matchproof.theory.operators import stacks
 from matchproof.theory.operators.readers import (
     ATOM,
-    POWER,
-    SUM,
     Bound,
     Errors,
     Exact,
@@ -20,7 +18,7 @@ from matchproof.theory.operators.readers import (
 )
 from matchproof.theory.operators.record import Hints, Operator, everywhere, named
 from matchproof.theory.operators.shapes import need, of_square
-from matchproof.theory.sizes import SCALAR, Shape, times
+from matchproof.theory.sizes import SCALAR, Shape
 from matchproof.theory.tree import Expr
 
 # The arguments after the first are indices, which stand for unit vectors. The parser gives them their sizes.
@@ -43,7 +41,7 @@ ENTRY = Operator(
 
 
 def _diagonal_shape(v: Expr) -> Shape:
-    need(v.dims[1] == 1, "diag needs a vector", v, hint="write A[i, i] for a diagonal entry")
+    need(v.dims[1] == 1, "diag needs a vector", v, hint="write diagonal(A) for the diagonal of a matrix")
     return v.dims[0], v.dims[0]
 
 
@@ -121,62 +119,4 @@ NORM = Operator(
     term=lambda k, a: k.root((a.T @ a).trace(), 2),
     smooth=lambda k, a: k.pd((a.T @ a).trace()),
     hints=Hints(magnitude=lambda at, node: at.magnitude(node.args[0])),
-)
-
-
-def _kronecker(a: Matrix, b: Matrix) -> Matrix:
-    """The Kronecker product over the last two axes, of exact numbers or of stacks of floats."""
-    blocks = a[..., :, None, :, None] * b[..., None, :, None, :]
-    return blocks.reshape(*blocks.shape[:-4], a.shape[-2] * b.shape[-2], a.shape[-1] * b.shape[-1])
-
-
-KRONECKER_PRODUCT = Operator(
-    name="kron",
-    spellings=("kron",),
-    arity=range(2, 3),
-    shape=lambda a, b: (times(a.dims[0], b.dims[0]), times(a.dims[1], b.dims[1])),
-    latex=lambda tex, node: (r" \otimes ".join(tex.operand(arg, POWER) for arg in node.args), SUM),
-    linearity="multilinear",
-    exact=lambda at, node, a, b: _kronecker(a, b),
-    floats=_kronecker,
-    rounding=lambda errors, node, a, b: errors.product(a, b),
-    is_algebraic=True,
-    smooth=everywhere,
-    facts="""
-        [kron-product]
-        title = "Kronecker products multiply factor by factor"
-        let = { A = "matrix(m, k)", B = "matrix(p, q)", C = "matrix(k, n)", D = "matrix(q, r)" }
-        show = "kron(A, B) @ kron(C, D) == kron(A @ C, B @ D)"
-
-        [kron-transpose]
-        title = "A Kronecker product is transposed factor by factor"
-        let = { A = "matrix(m, n)", B = "matrix(p, q)" }
-        show = "kron(A, B).T == kron(A.T, B.T)"
-
-        [kron-trace]
-        title = "The trace of a Kronecker product is the product of the traces"
-        let = { A = "matrix(m, m)", B = "matrix(n, n)" }
-        show = "trace(kron(A, B)) == trace(A)*trace(B)"
-
-        [kron-identity]
-        title = "The Kronecker product of two identities is the identity"
-        show = "kron(eye(m), eye(n)) == eye(m*n)"
-
-        [kron-row-and-column]
-        title = "The Kronecker product of a column and a row, in either order, is their matrix product"
-        let = { u = "vector(m)", r = "matrix(1, n)" }
-        show = "kron(u, r) == u @ r and kron(r, u) == u @ r"
-
-        [kron-one]
-        title = "A Kronecker factor 1 changes nothing"
-        let = { A = "matrix(m, n)" }
-        show = "kron(1, A) == A and kron(A, 1) == A"
-
-        [kron-psd]
-        title = "The Kronecker product of positive semidefinite matrices is one"
-        let = { A = "matrix(m, m)", B = "matrix(n, n)" }
-        assume = ["is_psd(A)", "is_psd(B)"]
-        show = "is_psd(kron(A, B))"
-    """,
-    hints=Hints(reads_coordinates=True),
 )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from matchproof.theory.operators.readers import (
     POWER,
+    SUM,
     Bound,
     Kernel,
     Magnitudes,
@@ -20,7 +21,7 @@ from matchproof.theory.tree import Expr
 InKernel = Callable[..., Any]
 Latex = Callable[[Typesetter, Expr], Printed]
 
-MANY = range(2, 101)
+TWO, MANY = range(2, 3), range(2, 101)
 
 
 def everywhere(k: Kernel, *args: Any) -> Any:
@@ -31,6 +32,11 @@ def everywhere(k: Kernel, *args: Any) -> Any:
 def named(function: str) -> Latex:
     """LaTeX as a call, such as tr(A)."""
     return lambda tex, node: (tex.call(function, *node.args), POWER)
+
+
+def infix(sign: str) -> Latex:
+    """LaTeX as a sign between two operands, bracketed wherever the order could be in doubt."""
+    return lambda tex, node: (f" {sign} ".join(tex.operand(arg, POWER) for arg in node.args), SUM)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +63,8 @@ class Operator:
     arity: range = range(1, 2)
     shape: Callable[..., Shape]
     latex: Latex
+    # Whether a call on a vector is taken entry by entry. The parser then writes it as a sum of scalar calls.
+    is_entrywise: bool = False
     # "linear" in all arguments together, or "multilinear": in each alone.
     linearity: Literal["linear", "multilinear"] | None = None
     # Otherwise its degree as a polynomial, from the node and the degrees of the arguments; and the like for digits.
@@ -93,9 +101,12 @@ class Sugar:
     """A call that the parser replaces by `expansion`, so that only the typesetter knows it.
 
     `expansion` gets the function that makes a node from an operator's name and arguments, and then the arguments.
+    Two records may share a spelling, if they take different numbers of arguments.
     """
 
     name: str
-    arity: range
+    spellings: tuple[str, ...]
+    arity: range = range(1, 2)
     expansion: Callable[..., Expr]
     latex: Latex
+    is_entrywise: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from matchproof.theory.sizes import SCALAR, CompoundSize, Shape
 from matchproof.theory.tree import Expr
 
-MATRIX_ROOT = "for a matrix root, declare R as psd and assume R @ R == A"
+MATRIX_ROOT = "write sqrtm(A) for the root of a positive semidefinite matrix"
 
 
 class ShapeError(Exception):
@@ -45,6 +45,23 @@ def of_scalars(name: str, hint_if_square: str = "") -> Callable[..., Shape]:
         return SCALAR
 
     return rule
+
+
+def of_vector(name: str, shape: Shape | None = None) -> Callable[[Expr], Shape]:
+    """The rule of a function of one vector, whose value has this shape or else the vector's own."""
+
+    def rule(v: Expr) -> Shape:
+        need_vector(name, v)
+        return shape or v.dims
+
+    return rule
+
+
+def need_vector(name: str, v: Expr) -> None:
+    hint = (
+        "write .T to turn a row into a vector" if v.dims[0] == 1 else "write vec(A) for all entries, or A[i] for a row"
+    )
+    need(v.dims[1] == 1, f"{name} needs a vector", v, hint=hint)
 
 
 def of_square(name: str, shape: Shape | None = None) -> Callable[[Expr], Shape]:

@@ -10,6 +10,8 @@ Stack = NDArray[Any]
 
 # A singular value below this share of the largest is taken for zero.
 RANK_TOLERANCE = 1e-11
+# A fault below this share of a matrix's norm is put down to rounding.
+ROUNDING = 1e-9
 
 
 def norm(a: Stack) -> Stack:
@@ -59,6 +61,23 @@ def spectral(function: Callable[[Stack], Stack], a: Stack) -> Stack:
     clean, flaw = _finite(a)
     values, frame = np.linalg.eigh(clean)
     return (frame * function(values[..., None, :])) @ frame.mT + flaw
+
+
+def singular_values(a: Stack) -> Stack:
+    """The singular values, as a column from the largest."""
+    clean, flaw = _finite(a)
+    return np.linalg.svd(clean, compute_uv=False)[..., None] + flaw
+
+
+def unless_symmetric(a: Stack) -> Stack:
+    """0 for each matrix that is symmetric up to rounding, and NaN for any other."""
+    return np.where(norm(a - a.mT) <= ROUNDING * norm(a), 0, np.nan)
+
+
+def root(a: Stack) -> Stack:
+    """The root of a matrix that is positive semidefinite up to rounding."""
+    flaw = unless_symmetric(a) + np.where(least_eigenvalue(a) >= -ROUNDING * norm(a), 0, np.nan)
+    return spectral(lambda values: np.sqrt(np.maximum(values, 0)), a) + flaw
 
 
 def orthonormalised(a: Stack) -> Stack:

@@ -1,6 +1,7 @@
 """Structure in a statement as its author wrote it, which expanding the products would hide."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning
@@ -11,17 +12,21 @@ from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import BINDERS, Expr, even_power_of_norm
 
 MAX_TERMS = 24
-_OPAQUE = (*BINDERS, "E", "diff")
+_OPAQUE = (*BINDERS, "E", "diff", "prod", "oo")
 
 
 def note_terms(context: Context, meaning: Meaning, node: Expr, *, splitting: bool = False) -> None:
     """Records what stands under norm and dot or has a name, and how arguments of det and rank are put together."""
-    if node.op in _OPAQUE:
+    if node.op in _OPAQUE or node.unfolded.op in _OPAQUE:
         return
-    node, terms = node.written, context.stated_terms
+    node, terms = node.unfolded, context.stated_terms
+    if node.op == "p_norm":
+        node = replace(node, op="norm", args=node.args[:1])
     is_split = splitting and node.op in ("@", "+", "-")
     for arg in node.args:
-        is_notable = arg.shape not in (None, SCALAR) and (arg.label or node.op in ("norm", "dot"))
+        is_notable = arg.shape not in (None, SCALAR) and (
+            arg.label or arg.written.op == "call" or node.op in ("norm", "dot")
+        )
         if is_notable and meaning(arg) not in terms and len(terms) < MAX_TERMS:
             terms.append(meaning(arg))
         note_terms(context, meaning, arg, splitting=node.op in ("det", "rank") or is_split)
@@ -32,9 +37,9 @@ def note_terms(context: Context, meaning: Meaning, node: Expr, *, splitting: boo
 
 def learn_squares(context: Context, meaning: Meaning, node: Expr) -> None:
     """Learns the signs of the squares, quadratic forms and traces of products that hold a sum."""
-    if node.op in _OPAQUE:
+    if node.op in _OPAQUE or node.unfolded.op in _OPAQUE:
         return
-    for arg in node.written.args:
+    for arg in node.unfolded.args:
         learn_squares(context, meaning, arg)
     for centre, q in _as_congruence(meaning, node):
         if len(q.terms) + len(centre.terms) > 2 and (is_psd := context.prove(f.psd(centre), 1)):

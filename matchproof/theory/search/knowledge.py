@@ -9,6 +9,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library import inference
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.sizes import SCALAR, Size
@@ -99,6 +100,10 @@ class Knowledge:
             return
         self.remember(theorem)
         self.fuel.burn(2)
+        relation = p.args[0] if p.op == "not" else p
+        if relation.op in ("zero", "psd", "pd") and (step := summation.simplified(relation.args[0])):
+            self.learn(inference.transferred(theorem, step, -1))
+            return
         match p.op:
             case "and":
                 for part in inference.parts(theorem):

@@ -17,7 +17,7 @@ from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
 from matchproof.theory.search.prover import Prover
 from matchproof.theory.search.tactics.logic import has_cases
-from matchproof.theory.tree import Expr
+from matchproof.theory.tree import Expr, as_size
 
 # The work allowed for each condition, step and statement.
 FUEL = 60_000
@@ -30,14 +30,23 @@ PASSES_BY_CASES = ((3, False, 0.5), (4, False, 0.5), (3, True, 0.7), (2, True, 0
 class NoProof(Exception):
     """The search failed, and the message says where. Unless it ran `out_of_fuel`, more fuel would change nothing."""
 
-    def __init__(self, message: str, *, out_of_fuel: bool = False) -> None:
+    def __init__(self, message: str, *, out_of_fuel: bool = False, is_about_domain: bool = False) -> None:
         super().__init__(message)
-        self.out_of_fuel = out_of_fuel
+        self.out_of_fuel, self.is_about_domain = out_of_fuel, is_about_domain
 
 
 def prove(claim: Claim, given: Sequence[int] = (), *, fuel: int = FUEL) -> Certificate:
     """A certificate for the statement and for as many steps as could be proved. It may assume the `given`."""
-    proof = ClaimProof(claim, fuel)
+    has_size_power = any(node.op == "**" and as_size(node.args[1]) for node in claim.whole.walk())
+    try:
+        return _proved(ClaimProof(claim, fuel), claim, given)
+    except NoProof as error:
+        if not (has_size_power and error.is_about_domain):
+            raise
+    return _proved(ClaimProof(claim, fuel, any_base=True), claim, given)
+
+
+def _proved(proof: "ClaimProof", claim: Claim, given: Sequence[int]) -> Certificate:
     cited = {k: hypothesis for k in given if (hypothesis := proof.cite(claim, k))}
     steps = {}
     for k, step in enumerate(claim.steps):
@@ -51,12 +60,14 @@ def prove(claim: Claim, given: Sequence[int] = (), *, fuel: int = FUEL) -> Certi
     except NoProof as error:
         missing = ", ".join(str(k + 1) for k in range(len(claim.steps)) if k not in steps)
         message = f"{error}; unproved steps: {missing}" if missing else str(error)
-        raise NoProof(message, out_of_fuel=proof.context.fuel.ran_out) from None
+        raise NoProof(message, out_of_fuel=proof.context.fuel.ran_out, is_about_domain=error.is_about_domain) from None
     theorem = by_logic(f.both(*(part.conclusion for part in parts)), parts)
     used = [k for k, hypothesis in cited.items() if hypothesis in theorem.hypotheses]
     for k in used:
         theorem = _implied(theorem, cited[k])
-    return certificate.write(proof.closed(theorem), steps=list(steps), given=used, absurd=False)
+    return certificate.write(
+        proof.closed(theorem), steps=list(steps), given=used, absurd=False, any_base=proof.meaning.any_base
+    )
 
 
 def prove_absurd(claim: Claim) -> Certificate:
@@ -75,8 +86,8 @@ def _implied(theorem: Theorem, hypothesis: Atom) -> Theorem:
 class ClaimProof:
     """A proof in progress, in a context that assumes the claim's conditions."""
 
-    def __init__(self, claim: Claim, fuel: int) -> None:
-        self.meaning, self.fuel = Meaning.of(claim.variables), fuel
+    def __init__(self, claim: Claim, fuel: int, *, any_base: bool = False) -> None:
+        self.meaning, self.fuel = Meaning.of(claim.variables, any_base=any_base), fuel
         self.context = Prover([value.atoms[0] for value in self.meaning.values.values()], Fuel(FUEL))
         self.conditions: list[tuple[Theorem, Atom]] = []
         for condition in claim.conditions:
@@ -104,7 +115,7 @@ class ClaimProof:
         for part in goal.args if goal.op == "and" else [goal]:
             context, found = self._by_passes(context, part)
             if found is None:
-                raise NoProof(f"could not prove {what}", out_of_fuel=context.fuel.ran_out)
+                raise NoProof(f"could not prove {what}", out_of_fuel=context.fuel.ran_out, is_about_domain=not stated)
             context.fuel.left = FUEL
             context.learn(found)
             context.premises.append(found)

@@ -4,6 +4,7 @@ A mistake here can lose a proof, and nothing more. Whatever rounding makes doubt
 """
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import reduce
 from itertools import takewhile
 from typing import Any
@@ -14,11 +15,12 @@ from numpy.typing import NDArray
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.terms import Atom, Poly, eye
+from matchproof.theory.operators import OPERATORS
 from matchproof.theory.sizes import SCALAR, Shape, Size, length, names_in
 
 COUNT = 192
 # A product of sizes can be far larger, and its samples would not fit in memory.
-LARGEST_SIZE = 64
+LARGEST_SIZE, LARGEST_SUM = 64, 9
 # Against the size of what was added up: below NOISE is zero, and above CLEAR is not.
 NOISE, CLEAR = 1e-12, 1e-6
 
@@ -37,6 +39,8 @@ class Samples:
         self._sizes = {name: 3 if k == 0 else 2 for k, name in enumerate(names)}
         self._values: dict[Atom | Poly, Value] = {}
         self._truths: dict[Atom, tuple[Array, Array]] = {}
+        # Inside a sum or a forall: the samples outside it, and its index.
+        self._outer: tuple[Samples, Atom] | None = None
         self._variables, self._hypotheses = variables, f.both(f.psd(eye(1)), *hypotheses)
 
     def refute(self, goal: Atom) -> bool:
@@ -65,6 +69,9 @@ class Samples:
                 reduce(np.logical_or, (b for _, b in parts), nowhere),
             )
             return (every, some) if p.op == "and" else (some, every)
+        if p.op == "forall" and p.detail.detail[1] == "index":
+            parts = [each._truth(p.args[0]) for each in self._positions(p.detail)]
+            return reduce(np.logical_and, (a for a, _ in parts)), reduce(np.logical_or, (b for _, b in parts))
         if p.op not in ("zero", "psd", "pd"):
             return nowhere, nowhere
         matrices, bound = self._value(p.args[0])
@@ -76,6 +83,18 @@ class Samples:
         holds = (gap < NOISE) & (least > (CLEAR if p.op == "pd" else -NOISE))
         return known & holds, known & ((gap > CLEAR) | (least < -CLEAR))
 
+    def _positions(self, i: Atom) -> Iterator["Samples"]:
+        """The same samples, with a bound index at each position in turn."""
+        if (n := self._size(i.dims[0])) > LARGEST_SUM:
+            raise OverflowError(f"a sum over {i.dims[0]} is too long to sample")
+        for k in range(n):
+            each = copy(self)
+            each._values, each._truths, each._outer = {i: self._unit(i, k)}, {}, (self, i)
+            yield each
+
+    def _unit(self, like: Atom, position: int | Array) -> Value:
+        return _sized(np.eye(self._size(like.dims[0]))[np.broadcast_to(position, COUNT)][..., None])
+
     def _size(self, n: Size) -> int:
         if (size := length(n, {name: self._sizes.get(name, 3) for name in names_in(n)})) > LARGEST_SIZE:
             raise OverflowError(f"the size {n} is too large to sample")
@@ -85,6 +104,8 @@ class Samples:
         return np.full((COUNT, *map(self._size, shape)), x)
 
     def _value(self, term: Atom | Poly) -> Value:
+        if self._outer and self._outer[1] not in term.free:
+            return self._outer[0]._value(term)
         if term not in self._values:
             self._values[term] = self._of_atom(term) if isinstance(term, Atom) else self._of_poly(term)
         return self._values[term]
@@ -105,6 +126,14 @@ class Samples:
         match atom.op:
             case "var" if atom.detail[1] != "index":
                 return _sized(self._drawn(atom))
+            case "var":
+                rng = np.random.default_rng(crc32(atom.detail[0].encode()))
+                return self._unit(atom, rng.integers(self._size(atom.dims[0]), size=COUNT))
+            case "basis":
+                return self._unit(atom, atom.detail)
+            case "sum":
+                terms = [each._value(atom.args[0]) for each in self._positions(atom.detail)]
+                return reduce(np.add, (a for a, _ in terms)), reduce(np.add, (b for _, b in terms))
             case "size":
                 return _sized(self._filled(SCALAR, self._size(atom.detail)))
             case "T":
@@ -123,7 +152,12 @@ class Samples:
                 return (np.log(x), abs(np.log(x)) + bound / x) if atom.op == "log" else _sized(x ** (1 / atom.detail))
             case "inv" | "pinv" | "det" | "rank":
                 return _sized(self._by_singular_values(atom))
-        return _sized(self._filled(atom.dims, np.nan))
+        if (operator := OPERATORS.get(atom.op)) is None or operator.floats is None:
+            return _sized(self._filled(atom.dims, np.nan))
+        args = [self._value(arg) for arg in atom.args]
+        found, size = _sized(self._filled(atom.dims, 0) + operator.floats(*(a for a, _ in args)))
+        # A root magnifies the rounding near a singular matrix, far beyond NOISE but not up to CLEAR.
+        return found, size + sum(bound for _, bound in args) ** (0.5 if atom.op == "sqrtm" else 1)
 
     def _by_singular_values(self, atom: Atom) -> Array:
         matrices, bound = self._value(atom.args[0])
@@ -149,6 +183,22 @@ class Samples:
                 if c and (rest := x.poly - p.args[0] * (1 / c)).free <= earlier:
                     yield 0 if p.op == "zero" else 1 if c > 0 else -1, self._value(rest)[0]
 
+    def _on_entries(self, x: Atom) -> Iterator[Atom]:
+        """The hypotheses on x alone, without their quantifiers over positions."""
+        for p in self._hypotheses.args if self._hypotheses.op == "and" else ():
+            if p.free == {x}:
+                while p.op == "forall":
+                    p = p.args[0]
+                yield from p.args if p.op == "and" else [p]
+
+    def _has_no_negative_entry(self, x: Atom) -> bool:
+        signed = (p.args[0] for p in self._on_entries(x) if p.op in ("psd", "pd"))
+        return any((entry := poly.lone_atom) and entry.op == "trace" and len(entry.free) > 1 for poly in signed)
+
+    def _adds_to_one(self, x: Atom) -> bool:
+        gaps = (p.args[0] + eye(1) for p in self._on_entries(x) if p.op == "zero" and p.args[0].shape == SCALAR)
+        return any((total := gap.lone_atom) and total.op == "sum" for gap in gaps)
+
     def _drawn(self, x: Atom) -> Array:
         rng = np.random.default_rng(crc32(x.detail[0].encode()))
         rows, columns = map(self._size, x.dims)
@@ -156,6 +206,10 @@ class Samples:
         draws = rng.normal(size=(COUNT, rows, columns))
         if f.zero(x.poly.T @ x.poly - eye(x.dims[1])) in self._hypotheses.args and columns <= rows:
             return np.linalg.qr(draws)[0]
+        if self._has_no_negative_entry(x):
+            weights = abs(draws) ** rng.choice([1, 3], (COUNT, 1, 1))
+            totals = weights.sum(axis=1 if columns == 1 else 2, keepdims=True)
+            return weights / totals if self._adds_to_one(x) else weights * scale
         bounds = dict(self._bounds(x))
         if 0 in bounds:
             return bounds[0]

@@ -1,7 +1,7 @@
 """Every tactic. The prover tries those that fit a goal by rising cost, and those of one cost in this order."""
 
 from matchproof.theory.search import laws
-from matchproof.theory.search.operations import determinants, limits, ranks, roots, slopes, sums, tangents
+from matchproof.theory.search.operations import determinants, entries, limits, ranks, roots, slopes, sums, tangents
 from matchproof.theory.search.tactics import equations, inequalities, logic, nonzero, quantifiers, spectral
 
 TACTICS = (
@@ -16,6 +16,7 @@ TACTICS = (
     quantifiers.guess_a_witness,
     limits.large_value,
     limits.convergence,
+    entries.simplify_sums,
     laws.learn_about_goal,
     equations.same_normal_form,
     equations.rewriting,
@@ -31,6 +32,8 @@ TACTICS = (
     inequalities.evident_sign,
     inequalities.linear_programme,
     sums.term_by_term,
+    entries.expand_into_sums,
+    entries.entry_by_entry,
     inequalities.retry_with_consequences,
     ranks.rank_inequalities,
     determinants.determinant_inequalities,

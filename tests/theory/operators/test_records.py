@@ -46,7 +46,9 @@ def printed(name, args, spelling=None):
     forms = {"neg": "(-{})", "T": "{}.T", "entry": "{}[{}]" if len(args) == 2 else "{}[{}, {}]"}
     if name in forms:
         return forms[name].format(*args)
-    return f"{spelling or name}({', '.join(args)})" if name.isidentifier() else f"({f' {name} '.join(args)})"
+    if not name.isidentifier():
+        return f"({f' {name} '.join(args)})"
+    return (spelling or RECORDS[name].spellings[0]) + f"({', '.join(args)})" * bool(args)
 
 
 def source_of(node):
@@ -76,11 +78,12 @@ def instances(name):
     """Arguments that the shape rule accepts, no variable twice: up to eight choices, evenly spread."""
     found = []
     for count in islice(RECORDS[name].arity, 2):
-        for stems in product(TYPES, *[(*TYPES, *LITERALS)] * (count - 1)):
+        for stems in product(*[TYPES, (*TYPES, *LITERALS), (*TYPES, *LITERALS)][:count]):
             args = [stem + ("", "2", "3")[k] * (stem in TYPES) for k, stem in enumerate(stems)]
             with suppress(ExpressionError):
-                node_of(printed(name, args))
-                found.append(args)
+                # Another record may share the spelling, and a vector makes an entrywise call a sum.
+                if (node := node_of(printed(name, args))).written.op == name and (name in SUGAR or not node.sugar):
+                    found.append(args)
     assert found, "the test has no arguments of the shapes that this operator takes"
     return found[:: -(-len(found) // 8)]
 

@@ -21,6 +21,7 @@ from matchproof.reports import typeset
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language import shapes
+from matchproof.theory.language.vocabulary import FUNCTIONS
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import Operator
 from matchproof.theory.operators.shapes import ShapeError
@@ -30,11 +31,11 @@ from matchproof.theory.tree import Expr, Variable, number, type_conditions, use
 TWO, THREE, X = number(2), number(3), Variable("x", "real")
 LAW = Expr("cauchy", (TWO, THREE), SCALAR, X)
 TERMS = {
-    "leaf": Expr("pi", (), SCALAR),
-    "function": Expr("tanh", (TWO,), SCALAR),
+    "leaf": Expr("euler", (), SCALAR),
+    "function": Expr("erf", (TWO,), SCALAR),
     "of two": Expr("hypot", (TWO, THREE), SCALAR),
     "the kernel's own": Expr("root", (TWO,), SCALAR),
-    "binder": Expr("prod", (TWO,), SCALAR, Variable("i", "index", (2,))),
+    "binder": Expr("integral", (TWO,), SCALAR, Variable("i", "index", (2,))),
     "law": Expr("E", (Expr("var", (), SCALAR, X), LAW), SCALAR),
 }
 CONDITIONS = {
@@ -88,24 +89,24 @@ def test_it_is_not_typeset(node):
 
 
 def test_an_operator_that_only_the_exact_evaluator_has_learnt_is_not_passed_on(monkeypatch):
-    record = Operator(name="tanh", spellings=(), shape=None, latex=None, exact=lambda at, node, x: x)
-    monkeypatch.setitem(OPERATORS, "tanh", record)
+    record = Operator(name="erf", spellings=(), shape=None, latex=None, exact=lambda at, node, x: x)
+    monkeypatch.setitem(OPERATORS, "erf", record)
     assert exact().value(TERMS["function"])[0, 0] == 2
     for reader, refusal in {**dict.fromkeys(("large", "z3", "floats"), Undecided), "rounding": BeyondFloats}.items():
-        with pytest.raises(refusal, match="tanh"):
+        with pytest.raises(refusal, match="erf"):
             OF_TERMS[reader](TERMS["function"])
-    with pytest.raises(Refusal, match="does not differentiate through tanh"):
-        Meaning.of([X]).defined(Expr("diff", (Expr("tanh", (use(X),), SCALAR),), SCALAR, X))
+    with pytest.raises(Refusal, match="does not differentiate through erf"):
+        Meaning.of([X]).defined(Expr("diff", (Expr("erf", (use(X),), SCALAR),), SCALAR, X))
 
 
 def test_an_unknown_function_or_type_has_no_rule():
-    for build in (lambda: shapes.make("tanh", TWO), lambda: shapes.make("%", TWO, THREE)):
+    for build in (lambda: shapes.make("erf", TWO), lambda: shapes.make("%", TWO, THREE)):
         with pytest.raises(ShapeError, match="no shape rule"):
             build()
-    with pytest.raises(ValueError, match="simplex"):
-        type_conditions(Variable("p", "simplex", (2,)))
-    with pytest.raises(ValueError, match="simplex"):
-        draws.Palette(lambda _: 0).draw("simplex", 2, 2)
+    with pytest.raises(ValueError, match="sphere"):
+        type_conditions(Variable("p", "sphere", (2,)))
+    with pytest.raises(ValueError, match="sphere"):
+        draws.Palette(lambda _: 0).draw("sphere", 2, 2)
 
 
 RELEASED = "inv pinv trace det rank norm diag is_psd is_pd sqrt exp log abs dot outer covers implies iff min max"
@@ -114,7 +115,7 @@ RELEASED = "inv pinv trace det rank norm diag is_psd is_pd sqrt exp log abs dot 
 @pytest.mark.parametrize("function", RELEASED.split())
 def test_every_released_function_is_known_to_every_reader(function):
     arguments = ["x > 0", "x > 1"] if function in ("implies", "iff") else ["x", "x + 1"]
-    call = f"{function}({', '.join(arguments[: shapes.FUNCTIONS[function][0]])})"
+    call = f"{function}({', '.join(arguments[: FUNCTIONS[function][function][0]])})"
     is_condition = function in ("implies", "iff", "is_psd", "is_pd", "covers")
     parsed = claim(call if is_condition else f"{call} >= 0", {"x": "positive"})
     at, meaning = point(parsed, x=2).evaluator(RationalField(), Meter()), Meaning.of(parsed.variables)
