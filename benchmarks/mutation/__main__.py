@@ -34,12 +34,12 @@ ROOT = Path(__file__).resolve().parents[2]
 THEORY = Path("matchproof/theory")
 # What a proof trusts beside the parser: the kernel, sizes, and the kernel's fields in the records of operators.
 TRUSTED = ("kernel/[a-z]*.*", "sizes.py", "operators/arithmetic.py", "operators/scalars.py", "operators/matrices.py")
-TRUSTED += ("operators/linear_algebra.py",)
+TRUSTED += ("operators/linear_algebra.py", "operators/vectors.py", "operators/blocks.py", "operators/spectra.py")
 FILES = sorted(str(path.relative_to(ROOT / THEORY)) for files in TRUSTED for path in (ROOT / THEORY).glob(files))
 TESTS_FOLDER = "tests/theory/kernel"
 # These call the kernel directly, with no proof search, so that most take under a millisecond.
 TESTS = ["test_kernel.py", "test_normal_forms.py", "test_meaning.py", "test_certificate_nodes.py", "test_stored.py"]
-TESTS += ["test_opaque.py"]
+TESTS += ["test_opaque.py", "test_coordinates.py", "test_gradients_and_means.py", "test_lemma_certificates.py"]
 PYTEST = ["-q", "-p", "no:cacheprovider", "--disable-plugin-autoload", "--assert=plain", "--tb=no"]
 # These do not import the kernel, so all of its mutants share them.
 SHARED = ("matchproof.numerics", *(f"matchproof.theory.{name}" for name in ("language", "operators", "tree", "sizes")))

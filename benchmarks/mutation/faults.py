@@ -18,8 +18,9 @@ from mutmut.mutation.mutators import mutation_operators
 KINDS = ("number", "string.wrap", "name", "assignment.augmented", "operator.unary", "keyword", "operator")
 PAIRS = [("all", "any"), ("min", "max"), ("psd", "pd"), ("both", "either")]
 OPPOSITES = dict(PAIRS) | {b: a for a, b in PAIRS}
-# What the kernel reads of a record, and a function that records share for that.
-KERNEL_FIELDS = ("term", "domain", "smooth", "continuous", "derivative", "linearity", "_invertible")
+# What the kernel reads of a record, and the functions that records call for that.
+KERNEL_FIELDS = ("term", "domain", "smooth", "continuous", "derivative", "linearity")
+KERNEL_FIELDS += ("_invertible", "_all_differ", "_slope_of_maximum", "_partition", "_softmax", "_operator_norm")
 # So that an opposite which the file does not import is no mere NameError.
 IMPORT = "from matchproof.theory.kernel.functions import both, either, pd, psd\n"
 REVERSED = {
@@ -28,7 +29,7 @@ REVERSED = {
 }  # fmt: skip
 # What is left of a call that forgets its job.
 BYPASSES = {
-    **dict.fromkeys(("_plain", "_real", "_square", "_proposition", "_of_sort", "_shape"), "{0}"),
+    **dict.fromkeys(("_plain", "_real", "_index", "_square", "_proposition", "_of_sort", "_shape"), "{0}"),
     **dict.fromkeys(("negation", "flipped", "reversed", "sorted", "inverse", "dict"), "{0}"),
     **dict.fromkeys(("_arbitrary", "_for_large", "implication"), "{1}"),
     **dict.fromkeys(("_for_frames", "_frames_exist"), "{1}.hypotheses"),

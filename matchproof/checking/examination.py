@@ -3,7 +3,7 @@
 Search and proof take turns, the cheap attempts first, so that a long failure of one does not starve the other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -15,7 +15,11 @@ from matchproof.checking.witness import witness
 from matchproof.numerics import sampling
 from matchproof.numerics.exact.point import Point, Status
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
+from matchproof.theory.kernel.certificate import Certificate
+from matchproof.theory.kernel.rules import Established
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.library.lemmas import named
+from matchproof.theory.search.instances import Usable
 from matchproof.theory.search.proof import FUEL, NoProof, prove, prove_absurd
 from matchproof.theory.tree import Expr
 
@@ -42,8 +46,14 @@ MODEST, THOROUGH = Effort(15_000, 20), Effort(100_000, 60)
 
 
 class Examination:
-    def __init__(self, claim: Claim, seed: int, *, thorough: bool) -> None:
+    def __init__(
+        self, claim: Claim, seed: int, *, thorough: bool, certificates: Mapping[str, Certificate] | None = None
+    ) -> None:
+        """`certificates` has one for each claim in `use` that was proved, outright or from citations."""
         self.claim, self.seed, self.thorough = claim, seed, thorough
+        proved = certificates or {}
+        self.lemmas: list[Usable] = [Established(each, proved[each.id]) for each in claim.lemmas if each.id in proved]
+        self.lemmas += filter(None, map(named, claim.from_library))
         self.search = CounterexampleSearch(claim, seed)
         self.proof: Proof | None = None
         self.fuel, self._is_beyond_reach = 0, False
@@ -54,13 +64,16 @@ class Examination:
     def _is_settled(self) -> bool:
         """Whether more search could change the verdict only by exposing a bug."""
         found, checked = self.search.findings, self.proof and self.proof.checked
-        return bool(found.false_at or (checked and not checked.given and (found.admissible or checked.absurd)))
+        return bool(
+            found.false_at or (checked and not checked.assumes_citations and (found.admissible or checked.absurd))
+        )
 
     def run(self, work: int, alarm: float) -> Iterator[Update]:
         """Yields the evidence as it grows, so that a time limit loses nothing."""
         findings, effort = self.search.findings, THOROUGH if self.thorough else MODEST
         # Steps and citations mark a hard proof, on which small attempts would be wasted.
         quick, medium, full = (0, FUEL, 0) if self.claim.steps or self.claim.given else FUELS
+        quick, medium, full = (0, FUEL, FUEL) if self.lemmas else (quick, medium, full)
         yield from self._search(min(GLANCE, work))
         yield from self._prove(quick)
         yield from self._search(min(work // 6, THOROUGH.work))
@@ -171,10 +184,11 @@ class Examination:
         false = {aside.position for aside in self._false_citations}
         usable = [k for k, given in enumerate(self.claim.given) if given.statement and k not in false]
         try:
-            self.proof, self.fuel = replayed(self.claim, prove(self.claim, usable, fuel=fuel)), fuel
+            self.proof, self.fuel = replayed(self.claim, prove(self.claim, usable, fuel=fuel, lemmas=self.lemmas)), fuel
             yield {"proof": self.proof, "no_proof": ""}
         except NoProof as error:
-            self._is_beyond_reach = not error.out_of_fuel
+            # The instances of a lemma may have been a distraction, so the next attempt goes without.
+            self._is_beyond_reach, self.lemmas = not (error.out_of_fuel or self.lemmas), []
             yield {"no_proof": str(error)}
 
     def _test_properties(self, cases: int) -> Iterator[Update]:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from matchproof.errors import InternalError
-from matchproof.theory.language.claim import Claim, Table
+from matchproof.theory.language.claim import Claim, Given, Table
 
 if TYPE_CHECKING:
     from matchproof.numerics.sampling import Sampled
@@ -136,6 +136,8 @@ class Evidence:
     # The sizes at which z3 found that no point is false. It is z3's word, so it never makes a proof.
     decided_sizes: tuple[dict[str, int], ...] = ()
     asides: tuple[Aside, ...] = ()
+    # The verdict of each claim in `use`. Only those that are proved or conditional can serve.
+    lemmas: dict[str, str] = field(default_factory=dict)
     properties: PropertyRun | None = None
     samples: tuple[Sampled, ...] = ()
     # Why the examination ended early, if it did.
@@ -145,7 +147,7 @@ class Evidence:
 def decide(evidence: Evidence, *, assumes_cited: bool = False) -> tuple[str, str]:
     """The verdict and the reason for it. With `assumes_cited`, some assumption stands for a cited result."""
     proof, search = evidence.proof, evidence.search
-    if proof and (evidence.false_at or evidence.undefined_at) and not proof.checked.given:
+    if proof and (evidence.false_at or evidence.undefined_at) and not proof.checked.assumes_citations:
         raise InternalError("the kernel accepted a proof, yet the claim fails at an exact point")
     if proof and proof.checked.absurd:
         if evidence.admissible_point is not None:
@@ -158,7 +160,7 @@ def decide(evidence: Evidence, *, assumes_cited: bool = False) -> tuple[str, str
     if evidence.admissible_point is None:
         why = evidence.stopped or search.undecided_because
         return "unknown", "no point was found that meets the assumptions" + (f" ({why})" if why else "")
-    if proof and (proof.checked.given or assumes_cited):
+    if proof and (proof.checked.assumes_citations or assumes_cited):
         return "conditional", "true for all sizes and values, given the cited results"
     if proof:
         return "proved", "true for all sizes and values"
@@ -209,6 +211,11 @@ class Result:
     def cited(self) -> tuple[int, ...]:
         """The positions of the citations that the verdict rests on."""
         return self.claim.cited(self.proof.checked.given) if self.proof else ()
+
+    @property
+    def citations(self) -> list[Given]:
+        """The citations that the verdict rests on: its own, and then those of its lemmas."""
+        return self.proof.checked.citations(self.claim) if self.proof else []
 
     @property
     def steps(self) -> list[tuple[str, dict[str, Any] | None]]:

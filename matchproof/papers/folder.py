@@ -4,7 +4,7 @@ One fault refuses them all, since a result could pass for true while a claim tha
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -52,8 +52,10 @@ def passed_over(paper: Paper) -> Iterator[str]:
             yield f"{path.name} was not read: only {', '.join(f'{part}/*.toml' for part in PARTS)} are."
 
 
-def _read_all(paths: Sequence[Path], parse: Callable[[Path, str, Table], T]) -> list[T]:
-    loaded = [load(path, partial(parse, path)) for path in paths]
+def _read_all(
+    paths: Sequence[Path], parse: Callable[[Path, str, Table], T], others: Mapping[str, Table] | None = None
+) -> list[T]:
+    loaded = [load(path, partial(parse, path), others) for path in paths]
     refuse(problem for _, problems in loaded for problem in problems)
     return [item for items, _ in loaded for item in items]
 
@@ -93,7 +95,10 @@ def read_claims(paper: Paper, derived: Collection[str] = ()) -> list[Claim]:
     def parse(name: str, table: Table) -> Claim:
         return checked_claim(name, {**table, "role": table.get("role", "printed")})
 
-    claims = _read_all(paths := files(paper, "claims"), _sourced(paper, parse))
+    paths = files(paper, "claims")
+    # A claim may use one from any file.
+    tables = {name: table for path in paths for name, table in load(path, lambda *pair: pair)[0]}
+    claims = _read_all(paths, _sourced(paper, parse), tables)
     ids = dict.fromkeys([*(claim.id for claim in claims), *derived]).keys()
     if any(name not in ids for claim in claims for name in texts(claim.table, "corrects")):
         # A second reading finds the lines.

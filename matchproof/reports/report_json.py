@@ -54,11 +54,11 @@ def _claim(record: Record, result: Result) -> dict[str, Any]:
     if witness := evidence.false_at or evidence.undefined_at:
         entry |= {"counterexample": witness.point, "values": witness.values}
     if proof := result.proof:
-        cited = (claim.given[k] for k in result.cited)
         entry |= {
-            "given": [{"name": given.name, "cite": given.cite} for given in cited],
+            "given": [{"name": given.name, "cite": given.cite} for given in result.citations],
             "rules": list(proof.checked.rules),
         }
+        entry |= {"lemmas": list(proof.checked.lemmas)} if proof.checked.lemmas else {}
     entry["steps"] = [{"status": status, "counterexample": point} for status, point in result.steps]
     entry["evidence"] = {
         "admissible_point": evidence.admissible_point,

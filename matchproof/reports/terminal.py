@@ -55,6 +55,12 @@ def _details(result: Result) -> Iterator[str]:
     for aside in evidence.asides:
         if aside.key == "given":
             yield f"the cited '{result.claim.given[aside.position].name}' fails at {_point(aside.false_at or {})}"
+    for name, verdict in evidence.lemmas.items():
+        if verdict not in ESTABLISHED:
+            yield f"the lemma '{name}' is {verdict}, so it was not used"
+    for name, positions in result.proof.checked.lemmas.items() if result.proof else ():
+        if cited := [result.claim.all_lemmas[name].given[k].name for k in positions]:
+            yield f"through the lemma '{name}' it rests on: {'; '.join(cited)}"
     if evidence.stopped and evidence.stopped not in result.reason:
         final = f"the verdict is final; only the further tests were cut short ({evidence.stopped})"
         yield final if result.verdict in ("proved", "refuted") else evidence.stopped

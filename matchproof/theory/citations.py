@@ -10,7 +10,7 @@ from matchproof.theory.kernel.functions import both
 from matchproof.theory.kernel.meaning import Meaning, restates
 from matchproof.theory.kernel.terms import variable
 from matchproof.theory.language.claim import Claim, Table, parse_claim
-from matchproof.theory.language.spelling import ExpressionError
+from matchproof.theory.language.spelling import ExpressionError, nearest
 from matchproof.theory.operators.degrees import growth
 from matchproof.theory.tree import Expr
 
@@ -22,7 +22,23 @@ def checked_claim(claim_id: str, table: Table) -> Claim:
     """The claim that a user's table states, with its citations checked. Raises ExpressionError on the first fault."""
     claim = parse_claim(claim_id, table)
     refuse_restatement(claim, range(len(claim.given)))
+    for lemma in claim.all_lemmas.values():
+        try:
+            refuse_restatement(lemma, range(len(lemma.given)))
+        except ExpressionError as error:
+            raise ExpressionError(f"'{lemma.id}' cannot be read: {error.cause}", key="use") from None
+    for name in claim.from_library:
+        _refuse_unknown_lemma(name)
     return claim
+
+
+def _refuse_unknown_lemma(name: str) -> None:
+    # Imported here, since few claims name a lemma of the library.
+    from matchproof.theory.library.lemmas import LEMMAS, named
+
+    if named(name) is None:
+        cause = f"'{name}' is no claim of this file or paper, and no lemma of the library"
+        raise ExpressionError(cause + nearest(name, LEMMAS, cutoff=0.75), key="use")
 
 
 def refuse_restatement(claim: Claim, positions: Iterable[int]) -> None:

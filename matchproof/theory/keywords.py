@@ -9,7 +9,7 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.files import Problem
 from matchproof.theory.language.spelling import ExpressionError
 
-_MAX_NESTING = 4
+_MAX_NESTING = 6
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
@@ -36,4 +36,4 @@ def read_claim(caller: str, keys: Mapping[str, Any], claim_id: str = "claim") ->
 
 def read_setting(caller: str, keys: Mapping[str, Any], show: str = "0 == 0") -> Claim:
     """A claim's variables, definitions and assumptions, with `show` in place of what it states."""
-    return read_claim(caller, {**keys, "show": show, "steps": None, "given": None})
+    return read_claim(caller, {**keys, "show": show, "steps": None, "given": None, "use": None})

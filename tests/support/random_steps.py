@@ -1,6 +1,7 @@
 """Random applications of each rule. Many break a side condition, so a rule that forgets one proves something false."""
 
 import random
+from functools import cache
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -8,11 +9,26 @@ from matchproof.theory.kernel.calculus import regular
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem, assume
 from matchproof.theory.kernel.terms import Poly, eye, scalar, size, variable
-from matchproof.theory.sizes import SCALAR
+from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.search.proof import prove
+from matchproof.theory.sizes import SCALAR, plus
 
 SIZES = (1, "d", "d", "r")
 x, y, z = (variable(name, SCALAR) for name in "xyz")
 X, Y, Z, ONE = x.poly, y.poly, z.poly, scalar(1)
+
+
+LEMMAS = {
+    "trace(A @ A.T) + m >= 1": {"A": "matrix(m, n)"},
+    "sum(A[i, j]^2, j, n) <= norm(A[i])^2": {"A": "matrix(m, n)", "i": "index(m)"},
+    "is_pd(A.T @ inv(P) @ A + eye(n))": {"A": "matrix(m, n)", "P": "pd(m)"},
+}
+
+
+@cache
+def established(show):
+    lemma = parse_claim("lemma", {"let": LEMMAS[show], "show": show})
+    return rules.Established(lemma, prove(lemma))
 
 
 def granted(conclusion, *hypotheses):
@@ -177,6 +193,42 @@ class Steps(Terms):
         return self._of_any(i), i
 
     term_below_sum = sum_terms
+
+    def _index(self, name="i", sizes=SIZES):
+        return variable(name, (self.choice(sizes), 1), self.mostly("index", "index", "any"))
+
+    def sum_inside(self):
+        i, shape = self._index(), self.shape()
+        hole = variable("h", shape, self.mostly("any", "any", "symmetric" if shape[0] == shape[1] else "any"))
+        term = self.term((shape[0], i.shape[0])) @ i.poly @ self.term((1, shape[1]))
+        left, right = self.term(("d", shape[0])), self.term((shape[1], "d"))
+        linear = left @ hole.poly @ right
+        additive = self.pick(linear, linear.trace(), hole.poly.T, f.build("kron", [hole.poly, right]))
+        scale = i.poly.T @ self.term(i.shape, 0)
+        return i, term, hole, self.mostly(additive, linear + eye("d"), linear @ linear, linear * scale, f.det(linear))
+
+    def exchange_sums(self):
+        i, j = self._index(), self._index(self.pick("i", "j", "j", "#0"))
+        return i, j, f.build("max", [i.poly.T @ self.term((i.shape[0], j.shape[0])) @ j.poly, X]) * self.about(i)
+
+    def one_term(self):
+        i = self._index(sizes=("d", "d", 3, 1))
+        j, first = variable(self.pick("j", "#0"), i.shape, "index").poly, f.basis(0, i.shape[0])
+        return i, self.about(i), self.mostly(self.pick(j, first), i.poly, j * 2, self.term(i.shape, 0))
+
+    def every_term(self):
+        i = self._index(sizes=(1, 2, 3, 3, "d"))
+        return i, self.about(i)
+
+    def coordinates(self):
+        return self.randrange(3), self.randrange(3), self.pick(1, 2, 3, plus("d", 1), "d")
+
+    def leibniz(self):
+        n = self.pick(1, 2, 3, 4, "d")
+        return (self.term((n, self.mostly(n, 2)), 0),)
+
+    def use(self):
+        return established(self.choice(list(LEMMAS))), [self.mostly(self.choice(SIZES), 0), self.pick(2, *SIZES)]
 
     def _threshold(self):
         return self.mostly(f.pd(X - Y), f.pd(Y - X), f.pd(X * Y), f.pd(X - X * X), f.zero(X - Y), f.pd(X + X * Y))

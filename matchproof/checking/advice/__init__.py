@@ -21,7 +21,7 @@ SURPLUS_WORK, SURPLUS_FAILURES = 70_000, 2
 def advise(examination: Examination) -> Iterator[Advice]:
     """Yields the advice each time that it grows."""
     claim, seed, findings, proof = examination.claim, examination.seed, examination.search.findings, examination.proof
-    if claim.cited():
+    if claim.cited() or (proof and proof.checked.lemmas):
         return
     if proof is None and (point := findings.false_at or findings.undefined_at):
         trials = Trials(claim, seed, [point], work=REPAIR_WORK, fuel=FUELS[0], failures=REPAIR_FAILURES)

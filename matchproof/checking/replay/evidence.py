@@ -59,7 +59,7 @@ def confirm(entry: Any, timeout: float | None = None) -> tuple[str, str]:
     claim, checked, parts = _statement(entry), None, []
     if entry.get("certificate") is not None:
         checked = _proof(claim, entry, (entry.get("evidence") or {}).get("admissible_point"), timeout)
-        shown = "ill-posed" if checked.absurd else "conditional" if claim.cited(checked.given) else "proved"
+        shown = "ill-posed" if checked.absurd else "conditional" if checked.citations(claim) else "proved"
         _need(shown == verdict, f"the certificate gives the verdict {shown}, not {verdict}")
         _premises(claim, entry, checked)
         parts.append(f"certificate of {checked.inferences:,} inference{'s' * (checked.inferences != 1)}")
@@ -106,9 +106,12 @@ def _proof(claim: Claim, entry: Json, admissible: Any, timeout: float | None) ->
 def _premises(claim: Claim, entry: Json, checked: Checked) -> None:
     with _at("statement"):
         refuse_restatement(claim, claim.cited(checked.given))
-    cited = [{"name": claim.given[k].name, "cite": claim.given[k].cite} for k in claim.cited(checked.given)]
+        for name, positions in checked.lemmas.items():
+            refuse_restatement(claim.all_lemmas[name], positions)
+    cited = [{"name": given.name, "cite": given.cite} for given in checked.citations(claim)]
     names = ", ".join(repr(given["name"]) for given in cited) or "nothing"
     _need(entry.get("given", []) == cited, f"given: the list is not what the certificate assumes, which is {names}")
+    _need(entry.get("lemmas", []) == list(checked.lemmas), "lemmas: the list is not what the certificate rests on")
     rules = set(checked.rules)
     _need(set(entry.get("rules", rules)) == rules, "rules: the list is not what the certificate uses")
 
@@ -201,7 +204,7 @@ def _offer(offer: Json, timeout: float | None) -> None:
     """Checks a claim that the report offers as proved."""
     claim = _statement(offer)
     checked = _proof(claim, offer, offer.get("admissible_point"), timeout)
-    _need(not checked.absurd and not claim.cited(checked.given), "the certificate is not an outright proof")
+    _need(not checked.absurd and not checked.citations(claim), "the certificate is not an outright proof")
 
 
 def _suggestions(entry: Json, timeout: float | None) -> int:

@@ -91,6 +91,21 @@ def _citations(result: Result) -> Rows:
         blocks += [condition(result.claim, stated)] if (stated := given.statement or given.yields) else []
         blocks += [Paragraph((Badge("fails"), " at")), point(result.claim, false_at[k] or {})] if k in false_at else []
         yield "Cited", blocks
+    yield from _lemmas(result)
+
+
+def _lemmas(result: Result) -> Rows:
+    used = result.proof.checked.lemmas if result.proof else {}
+    for name, lemma in result.claim.all_lemmas.items():
+        verdict = result.evidence.lemmas.get(name, "")
+        if name in used:
+            cited = (
+                given.name + f" ({given.cite})" * bool(given.cite) for given in map(lemma.given.__getitem__, used[name])
+            )
+            rests = f" It rests on {'; '.join(cited)}." * bool(used[name])
+            yield "Lemma", [Paragraph(f"{name}. Used, and its certificate replayed.{rests}")]
+        elif verdict:
+            yield "Lemma", [Paragraph(f"{name}. Not used{f', since it is {verdict}' * (verdict not in ESTABLISHED)}.")]
 
 
 def _derivation(result: Result) -> Rows:

@@ -2,19 +2,20 @@
 
 `nodes` lists terms, propositions and rule applications. A node refers to earlier ones as {"at": position}.
 Replay makes each again through the kernel's own constructors, so nothing in a certificate is taken on trust.
+`lemmas` holds the certificate of each claim that the proof rests on, directly or not.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import goal
-from matchproof.theory.kernel.rules import RULES, Theorem, facts
+from matchproof.theory.kernel.rules import RULES, Established, Theorem, facts
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, is_size, require, size, total, variable
-from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.claim import Claim, Given
 from matchproof.theory.sizes import CompoundSize, from_terms
 
 FORMAT_VERSION = 1
@@ -23,34 +24,53 @@ MAX_INTEGER = 1_000
 MAX_COEFFICIENT = 100_000
 
 Certificate = dict[str, Any]
+Ceiling = Callable[[], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
 class Checked:
-    """What a replay established. `rules` maps each rule and fact that it used to a description."""
+    """What a replay established. `rules` maps each rule and fact that it used to a description.
+
+    `lemmas` maps each claim that it rests on to the positions of that claim's citations which it inherits.
+    """
 
     absurd: bool
     steps: tuple[int, ...]
     given: tuple[int, ...]
     rules: dict[str, str]
     inferences: int
+    lemmas: dict[str, tuple[int, ...]] = field(default_factory=dict)
+
+    @property
+    def assumes_citations(self) -> bool:
+        return bool(self.given) or any(self.lemmas.values())
+
+    def citations(self, claim: Claim) -> list[Given]:
+        """The citations that the proof of this claim rests on: its own, and then those of its lemmas."""
+        inherited = (claim.all_lemmas[name].given[k] for name, positions in self.lemmas.items() for k in positions)
+        return [*(claim.given[k] for k in claim.cited(self.given)), *inherited]
 
 
 def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool, any_base: bool = False) -> Certificate:
     nodes: list[Any] = []
     places: dict[Any, int] = {}
+    lemmas: dict[str, Certificate] = {}
 
     def encode(item: Any) -> Any:
         if isinstance(item, list | tuple):
             return [encode(part) for part in item]
-        if not isinstance(item, Theorem | Poly | Atom | CompoundSize):
+        if not isinstance(item, Theorem | Poly | Atom | CompoundSize | Established):
             return item
         if item not in places:
             nodes.append(describe(item))
             places[item] = len(nodes) - 1
         return {"at": places[item]}
 
-    def describe(item: Theorem | Poly | Atom | CompoundSize) -> list[Any]:
+    def describe(item: Theorem | Poly | Atom | CompoundSize | Established) -> list[Any]:
+        if isinstance(item, Established):
+            own = {key: value for key, value in item.certificate.items() if key != "lemmas"}
+            lemmas.update({**item.certificate.get("lemmas", {}), item.claim.id: own})
+            return ["lemma", item.claim.id]
         if isinstance(item, CompoundSize):
             return ["compound-size", encode(item.terms)]
         if isinstance(item, Theorem):
@@ -79,6 +99,7 @@ def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool,
         "steps": steps,
         "given": given,
         "nodes": nodes,
+        **({"lemmas": lemmas} if lemmas else {}),
         **({"any_base": True} if any_base else {}),
     }
 
@@ -89,10 +110,24 @@ def _premises(item: Any) -> list[Theorem]:
     return [item] if isinstance(item, Theorem) else []
 
 
-def replay(
-    claim: Claim, certificate: Certificate, ceiling: Callable[[], AbstractContextManager[None]] = nullcontext
-) -> Checked:
+def replay(claim: Claim, certificate: Certificate, ceiling: Ceiling = nullcontext) -> Checked:
     """What the certificate establishes, with its nodes made inside `ceiling`. Raises Refusal unless it proves this."""
+    with _refusing(""):
+        offered, checked = certificate.get("lemmas", {}), dict[str, tuple[Established, Checked]]()
+        for name, lemma in claim.all_lemmas.items():
+            if name in offered:
+                with _refusing(f"lemma {name}: "):
+                    checked[name] = Established(lemma, offered[name]), _replay(lemma, offered[name], ceiling, checked)
+                    require(not checked[name][1].absurd, "its assumptions contradict each other")
+        found = _replay(claim, certificate, ceiling, checked)
+        require(found.lemmas.keys() == offered.keys(), "the certificate has a lemma that the proof does not use")
+    return found
+
+
+def _replay(
+    claim: Claim, certificate: Certificate, ceiling: Ceiling, lemmas: dict[str, tuple[Established, Checked]]
+) -> Checked:
+    """The replay of one certificate, given the lemmas that have been replayed already."""
     with _refusing(""):
         version = certificate["format_version"]
         require(type(version) is int and version == FORMAT_VERSION, "this certificate has an unknown format version")
@@ -105,7 +140,8 @@ def replay(
         with ceiling():
             for node in certificate["nodes"]:
                 with _refusing(f"node {len(made)}: "):
-                    made.append(_make(node[0], *_resolved(node[1:], made, used)))
+                    parts = _resolved(node[1:], made, used)
+                    made.append(lemmas[parts[0]][0] if node[0] == "lemma" else _make(node[0], *parts))
         last = made[-1]
         require(isinstance(last, Theorem) and not last.hypotheses, "the proof ends with open hypotheses")
         wanted = goal(claim, steps=steps, given=given, absurd=absurd, any_base=certificate.get("any_base") is True)
@@ -113,7 +149,11 @@ def replay(
         # Otherwise the report would list rules that the proof does not rest on.
         require(len(used) == len(made) - 1, "the certificate has a node that the proof does not use")
     theorems = [item for item in made if isinstance(item, Theorem)]
-    return Checked(absurd, tuple(steps), tuple(given), dict(sorted(map(_described, theorems))), len(theorems))
+    described, inherited = dict(map(_described, theorems)), dict[str, tuple[int, ...]]()
+    for lemma, its in (lemmas[item.claim.id] for item in made if isinstance(item, Established)):
+        described |= its.rules
+        inherited |= {**its.lemmas, lemma.claim.id: lemma.claim.cited(its.given)}
+    return Checked(absurd, tuple(steps), tuple(given), dict(sorted(described.items())), len(theorems), inherited)
 
 
 @contextmanager

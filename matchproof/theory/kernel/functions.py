@@ -140,12 +140,10 @@ def summed(i: Atom, term: Poly) -> Poly:
     return total(term.shape, parts)
 
 
-def over_entries(v: Poly, term: Callable[[Poly, Poly], Poly]) -> Poly:
-    """Σᵢ term(vᵢ, eᵢ), where the term holds no variable of its own."""
-    if v.shape == SCALAR:
-        return term(v, scalar(1))
-    i = fresh(variable("", v.shape, "index"), v.free)
-    return summed(i, term(i.poly.T @ v, i.poly))
+def over_positions(n: Size, avoid: frozenset[Atom], term: Callable[[Poly], Poly]) -> Poly:
+    """Σᵢ term(eᵢ), where the term holds no other variables than those to `avoid`."""
+    i = fresh(variable("", (n, 1), "index"), avoid)
+    return term(scalar(1)) if n == 1 else summed(i, term(i.poly))
 
 
 def _real(x: Atom) -> Atom:

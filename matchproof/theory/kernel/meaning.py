@@ -8,8 +8,9 @@ from functools import reduce
 from typing import Any
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.calculus import derivative, gaussian_mean
+from matchproof.theory.kernel.calculus import derivative
 from matchproof.theory.kernel.functions import TRUE, both, either, implication, negation, pd, psd, zero
+from matchproof.theory.kernel.gaussian import UNKNOWN, gaussian_mean, has_every_moment
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, require, scalar, size, variable
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import OPERATORS
@@ -51,8 +52,12 @@ class Meaning:
     any_base: bool = False
 
     @staticmethod
-    def of(variables: Sequence[Variable], *, any_base: bool = False) -> Meaning:
-        return Meaning({v.name: variable(v.name, v.shape, _sort(v)).poly for v in variables}, any_base=any_base)
+    def of(
+        variables: Sequence[Variable], sizes: Mapping[Size, Size] | None = None, *, any_base: bool = False
+    ) -> Meaning:
+        """The meaning in which each name is a variable."""
+        bare = Meaning({}, sizes or {}, any_base=any_base)
+        return replace(bare, values={v.name: variable(v.name, bare.shape(v.shape), _sort(v)).poly for v in variables})
 
     def shape(self, shape: Shape) -> Shape:
         return substituted(shape[0], self.sizes), substituted(shape[1], self.sizes)
@@ -165,6 +170,7 @@ class Meaning:
     def _mean(self, node: Expr) -> Poly:
         variables, inner = self._random(node)
         body = inner(node.args[0])
+        require(has_every_moment(body, frozenset(variables)), UNKNOWN)
         for x, law in sorted(zip(variables, node.args[1:], strict=True), key=lambda pair: pair[1].op == "haar"):
             require(law.op in ("normal", "haar"), f"the kernel does not know the law {law.op}")
             body = f.haar_mean(x, body) if law.op == "haar" else gaussian_mean(x, body, *map(self, law.args))
@@ -173,7 +179,7 @@ class Meaning:
     def defined(self, node: Expr) -> Atom:
         """A condition that is enough for the tree to be defined. `0*inv(A)` still asks for an inverse."""
         varying = not self.smooth.isdisjoint(node.free)
-        require(not (varying and node.op in ("limit", "normal")), _ROUGH.format(node.op))
+        require(not (varying and node.op == "limit"), _ROUGH.format(node.op))
         match node.op:
             case "and" | "or" | "implies":
                 needed = TRUE
@@ -199,7 +205,7 @@ class Meaning:
             case "E":
                 variables, inner = self._random(node)
                 needed = inner.defined(node.args[0])
-                require(needed.free.isdisjoint(variables), "E is known only for polynomials")
+                require(needed.free.isdisjoint(variables), UNKNOWN)
                 return both(*map(self.defined, node.args[1:]), needed)
         if squared := even_power_of_norm(node):
             return self.defined(squared[0])
@@ -207,10 +213,10 @@ class Meaning:
 
     def _nearby(self, condition: Atom) -> Atom:
         """A condition that is enough for this one to hold near the values of what is being differentiated."""
-        if condition.op == "pd" and condition.args[0].shape == SCALAR:
-            return condition
         moving = sorted(frozenset[Atom]().union(*(self.values[name].free for name in self.smooth)))
-        return reduce(lambda body, x: f.forall(x, body), moving, condition)
+        always = reduce(lambda body, x: f.forall(x, body), moving, condition)
+        is_sign = condition.op in ("psd", "pd") and condition.args[0].shape == SCALAR
+        return either(pd(condition.args[0]), always) if is_sign and always is not condition else always
 
     def _moves(self, term: Poly) -> bool:
         return any(term.free & self.values[name].free for name in self.smooth)
@@ -229,7 +235,7 @@ class Meaning:
             is_root = k is not None and k > 0 and k.denominator <= MAX_ROOT
             return (psd if is_root and not varying else pd)(self(base))
         if node.op == "normal":
-            return psd(self(node.args[1]))
+            return self._nearby(psd(self(node.args[1])))
         if node.op in _TOTAL:
             return TRUE
         if (operator := OPERATORS.get(node.op)) is None:
@@ -243,11 +249,17 @@ class Meaning:
 
 
 def goal(
-    claim: Claim, *, steps: Sequence[int] = (), given: Sequence[int] = (), absurd: bool = False, any_base: bool = False
+    claim: Claim,
+    *,
+    steps: Sequence[int] = (),
+    given: Sequence[int] = (),
+    absurd: bool = False,
+    any_base: bool = False,
+    sizes: Mapping[Size, Size] | None = None,
 ) -> Atom:
     """What a certificate must prove: each condition is defined where it is reached, and then the chosen steps
     and the statement are defined and true. If `absurd`, that the conditions never hold together."""
-    meaning = Meaning.of(claim.variables, any_base=any_base)
+    meaning = Meaning.of(claim.variables, sizes, any_base=any_base)
     conclusion = either()
     if not absurd:
         parts = [*(claim.steps[k] for k in steps), claim.show]

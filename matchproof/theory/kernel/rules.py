@@ -13,7 +13,7 @@ from typing import Any, ParamSpec
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.functions import both, either, negation, pd, psd, substitute, zero
-from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.meaning import Meaning, goal
 from matchproof.theory.kernel.terms import Atom, Poly, eye, is_size, require, scalar, size, total, variable
 from matchproof.theory.kernel.weingarten import moment
 from matchproof.theory.language.claim import Claim, parse_claim
@@ -163,6 +163,27 @@ def fact(name: str, values: Sequence[Poly], premises: Sequence[Theorem], sizes: 
     for assumption, premise in zip(claim.assumptions, premises, strict=True):
         require(meaning(assumption) is premise.conclusion, f"a premise of {name} does not match")
     return meaning(claim.show), _gathered(premises)
+
+
+@dataclass(frozen=True, eq=False)
+class Established:
+    """A claim with its certificate. Replay makes one only once it has accepted that certificate."""
+
+    claim: Claim
+    certificate: dict[str, Any]
+
+    @property
+    def any_base(self) -> bool:
+        return self.certificate.get("any_base") is True
+
+
+@rule
+def use(lemma: Established, sizes: Sequence[Size]) -> Sequent:
+    """A claim that is proved for all sizes holds at these"""
+    require(isinstance(lemma, Established) and all(map(is_size, sizes)), "this needs a proved claim, and sizes")
+    return goal(
+        lemma.claim, any_base=lemma.any_base, sizes=dict(zip(lemma.claim.sizes, sizes, strict=True))
+    ), frozenset()
 
 
 @rule

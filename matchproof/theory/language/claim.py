@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from hashlib import sha256
 
+from matchproof.theory.language import uses
 from matchproof.theory.language.names import Names
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import (
@@ -26,13 +27,13 @@ _CHOICES = {"expect": (*VERDICTS, "holds"), "role": ("printed", "printed-proof",
 _STANDING = ("instance", "clause", "read_as", "unchecked", "slip")
 _TEXTS = ("title", "source", "reading", "source_assumes", "we_assume", *_STANDING, *_CHOICES)
 _SECTIONS = ("let", "random", "define")
-KEYS = ("show", *_SECTIONS, "assume", "steps", "given", "corrects", "quotes", *_TEXTS)
+KEYS = ("show", *_SECTIONS, "assume", "steps", "given", "use", "lemmas", "corrects", "quotes", *_TEXTS)
 
 # Of each of let, random, define, assume, steps and given; and the characters of all their formulas together.
 MAX_ENTRIES = 1_000
 MAX_CHARACTERS = 200_000
 
-Table = Mapping[str, Any]
+Table = uses.Table
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,24 @@ class Claim:
     steps: tuple[Expr, ...]
     given: tuple[Given, ...]
     functions: tuple[Function, ...] = ()
+    # What `use` names: claims of the same file or paper, and the rest, which must be lemmas of the library.
+    lemmas: tuple["Claim", ...] = ()
+    from_library: tuple[str, ...] = ()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for two claims just when their ids and all that decides their verdicts are."""
+        stated = [
+            self.id,
+            [self.table.get(key) for key in uses.MATHEMATICS],
+            [each.fingerprint for each in self.lemmas],
+        ]
+        return sha256(repr(stated).encode(errors="replace")).hexdigest()
+
+    @cached_property
+    def all_lemmas(self) -> dict[str, "Claim"]:
+        """The claims that it uses, directly or not, by id. Each comes after those that it uses itself."""
+        return {name: claim for each in self.lemmas for name, claim in (*each.all_lemmas.items(), (each.id, each))}
 
     def cited(self, used: Iterable[int] = ()) -> tuple[int, ...]:
         """The positions of the citations that a proof rests on, if it uses the statements of these."""
@@ -172,7 +191,7 @@ def _heading(key: str) -> Source | None:
 
 def _check_size(table: Table) -> None:
     characters = 0
-    for key in (*_SECTIONS, "assume", "steps", "given"):
+    for key in (*_SECTIONS, "assume", "steps", "given", "use"):
         value = table.get(key)
         entries = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else [value]
         if len(entries) > MAX_ENTRIES:
@@ -234,6 +253,18 @@ def _citations(table: Table) -> list[tuple[str, str, dict[str, Source]]]:
 
 def parse_claim(claim_id: str, table: Table) -> Claim:
     """The claim that a table states. Raises ExpressionError on the first fault."""
+    offered, lemmas = table.get("lemmas", {}), dict[str, Claim]()
+    if not isinstance(offered, Mapping):
+        raise ExpressionError("expected a table of claims by their ids", key="lemmas")
+    for name, stated in uses.reached(claim_id, table, offered).items():
+        try:
+            lemmas[name] = _parsed(name, uses.with_lemmas(name, stated, offered), lemmas)
+        except ExpressionError as error:
+            raise ExpressionError(f"'{name}' cannot be read: {error.key}: {error.cause}", key="use") from None
+    return _parsed(claim_id, table, lemmas)
+
+
+def _parsed(claim_id: str, table: Table, lemmas: Mapping[str, Claim]) -> Claim:
     if claim_id in _SECTIONS and "show" not in table:
         raise ExpressionError(
             f"this is a claim of its own; write [id.{claim_id}], or {claim_id} = {{ ... }} under [id]"
@@ -244,6 +275,7 @@ def parse_claim(claim_id: str, table: Table) -> Claim:
             cause = f"'{table[key]}' is not one of {', '.join(choices)}{nearest(table[key], choices)}"
             raise ExpressionError(cause, key=key)
     texts(table, "corrects")
+    used = dict.fromkeys(texts(table, "use"))
     quotes(table)
     for key, partner in (("clause", "read_as"), ("read_as", "clause")):
         if key in table and partner not in table:
@@ -273,6 +305,8 @@ def parse_claim(claim_id: str, table: Table) -> Claim:
         show=condition(show),
         steps=tuple(map(condition, steps)),
         given=given,
+        lemmas=tuple(lemmas[name] for name in used if name in lemmas),
+        from_library=tuple(name for name in used if name not in lemmas),
     )
     _check_unused_definitions(names)
     return replace(claim, functions=tuple({key: each for (key, *_), each in names.read_functions.items()}.values()))

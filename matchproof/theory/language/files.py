@@ -1,7 +1,7 @@
 """Reads the tables of a TOML file. A fault in one table does not lose the others."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -12,6 +12,7 @@ from matchproof.errors import InputError
 from matchproof.theory.language.claim import KEYS, Table
 from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.language.toml_text import STRING_OR_COMMENT, check_token_count, escape_latex, read_tidied
+from matchproof.theory.language.uses import with_lemmas
 
 MAX_TABLES = 10_000
 MAX_KEY_PARTS = 16
@@ -24,6 +25,8 @@ _SUBTABLE = re.compile(r"\.\s*(?:let|random|define|given|compare)\b")
 _LONG_KEY = re.compile(rf"\.(?:[^.,=\[\]{{}}\n]*\.){{{MAX_KEY_PARTS - 1}}}")
 _LONG_WORD = re.compile(r"\b\w{4000}")
 _KEY = re.compile(r'^[ \t]*"?([\w-]+)"?[ \t]*[=.]|\.(\w+)\]', re.MULTILINE)
+# The keys that can be no part of a dotted id.
+_OWN = set(KEYS) - {"use", "lemmas"}
 _TOO_MANY = f"holds more than {MAX_TABLES:,} tables; split it"
 # By the start of tomli's message.
 _HINTS = {
@@ -78,20 +81,25 @@ class _Section:
     text: str
 
 
-def load(path: Path, parse: Callable[[str, Table], T]) -> tuple[list[T], list[Problem]]:
-    """What `parse` makes of each table of a file, and the faults of those that could not be read or parsed."""
+def load(
+    path: Path, parse: Callable[[str, Table], T], others: Mapping[str, Table] | None = None
+) -> tuple[list[T], list[Problem]]:
+    """What `parse` makes of each table of a file, and the faults of those that could not be read or parsed.
+
+    A table comes with those that it names in `use`, from the same file or from the `others`.
+    """
     try:
         text = escape_latex(read_tidied(path))
     except InputError as error:
         return [], [Problem(str(path), str(error))]
     tables, problems = read_tables(str(path), text)
-    parsed = []
+    parsed, claims = [], {**(others or {}), **dict(tables)}
     for name, table in tables:
         try:
             if not isinstance(table, dict):
                 cause = "write [name] with single brackets" if isinstance(table, list) else "put it under a [name]"
                 raise ExpressionError(f"'{name}' is not a table; {cause}")
-            parsed.append(parse(name, table))
+            parsed.append(parse(name, with_lemmas(name, table, claims)))
         except ExpressionError as error:
             problems.append(located(error, str(path), text, name))
     if not tables and not problems:
@@ -181,7 +189,7 @@ def _flatten(document: dict[str, Any], prefix: str = "", depth: int = 0) -> Iter
         if not isinstance(table, dict):
             yield prefix + name, table
             continue
-        inner = {key: value for key, value in table.items() if key not in KEYS and _leads_to_claim(value, depth + 1)}
+        inner = {key: value for key, value in table.items() if key not in _OWN and _leads_to_claim(value, depth + 1)}
         if len(inner) < len(table) or not table:
             yield prefix + name, {key: value for key, value in table.items() if key not in inner}
         yield from _flatten(inner, f"{_short(prefix + name, 2_000)}.", depth + 1)

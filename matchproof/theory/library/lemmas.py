@@ -1,5 +1,6 @@
 """Every lemma by its name. The kernel's facts answer to theirs here too, so that a caller need not tell them apart."""
 
+import re
 from collections.abc import Sequence
 
 from matchproof.theory.kernel.rules import Theorem, fact, facts
@@ -9,6 +10,11 @@ from matchproof.theory.library.record import Lemma, instance
 
 TOPICS = (scalars, matrices, coordinates)
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
+
+
+def named(name: str) -> Lemma | None:
+    """The lemma that a user means by this name, in whatever case and with spaces, hyphens or underscores."""
+    return LEMMAS.get(re.sub(r"[\s_–-]+", "-", name.strip().lower().replace("ö", "o")))
 
 
 def lemma(name: str, values: Sequence[Poly], premises: Sequence[Theorem]) -> Theorem:

@@ -79,7 +79,12 @@ def _float_logsumexp(v: Matrix) -> Matrix:
 
 
 def _partition(k: Kernel, v: Any) -> Any:
-    return k.over_entries(v, lambda x, unit: k.opaque("exp", x))
+    return k.over_positions(v.shape[0], v.free, lambda unit: k.opaque("exp", unit.T @ v))
+
+
+def _softmax(k: Kernel, v: Any) -> Any:
+    weights = k.over_positions(v.shape[0], v.free, lambda unit: k.opaque("exp", unit.T @ v) * unit)
+    return weights * k.inverse(_partition(k, v))
 
 
 def _softmax_error(errors: Errors, node: Expr, v: Bound) -> Bound:
@@ -97,7 +102,7 @@ SOFTMAX = Operator(
     floats=lambda v: np.exp(v - _float_logsumexp(v)),
     rounding=_softmax_error,
     at_large_sizes=True,
-    term=lambda k, v: k.over_entries(v, lambda x, unit: k.opaque("exp", x) * unit) * k.inverse(_partition(k, v)),
+    term=_softmax,
     smooth=everywhere,
     hints=Hints(cost=0.05, reads_coordinates=True),
 )

@@ -12,7 +12,7 @@ from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.library.inference import by_logic
-from matchproof.theory.search import hints
+from matchproof.theory.search import hints, instances
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
 from matchproof.theory.search.prover import Prover
@@ -35,15 +35,17 @@ class NoProof(Exception):
         self.out_of_fuel, self.is_about_domain = out_of_fuel, is_about_domain
 
 
-def prove(claim: Claim, given: Sequence[int] = (), *, fuel: int = FUEL) -> Certificate:
+def prove(
+    claim: Claim, given: Sequence[int] = (), *, fuel: int = FUEL, lemmas: Sequence[instances.Usable] = ()
+) -> Certificate:
     """A certificate for the statement and for as many steps as could be proved. It may assume the `given`."""
     has_size_power = any(node.op == "**" and as_size(node.args[1]) for node in claim.whole.walk())
     try:
-        return _proved(ClaimProof(claim, fuel), claim, given)
+        return _proved(ClaimProof(claim, fuel, lemmas), claim, given)
     except NoProof as error:
         if not (has_size_power and error.is_about_domain):
             raise
-    return _proved(ClaimProof(claim, fuel, any_base=True), claim, given)
+    return _proved(ClaimProof(claim, fuel, lemmas, any_base=True), claim, given)
 
 
 def _proved(proof: "ClaimProof", claim: Claim, given: Sequence[int]) -> Certificate:
@@ -86,7 +88,10 @@ def _implied(theorem: Theorem, hypothesis: Atom) -> Theorem:
 class ClaimProof:
     """A proof in progress, in a context that assumes the claim's conditions."""
 
-    def __init__(self, claim: Claim, fuel: int, *, any_base: bool = False) -> None:
+    def __init__(
+        self, claim: Claim, fuel: int, lemmas: Sequence[instances.Usable] = (), *, any_base: bool = False
+    ) -> None:
+        self.lemmas, self.statements = lemmas, (*claim.assumptions, *claim.steps)
         self.meaning, self.fuel = Meaning.of(claim.variables, any_base=any_base), fuel
         self.context = Prover([value.atoms[0] for value in self.meaning.values.values()], Fuel(FUEL))
         self.conditions: list[tuple[Theorem, Atom]] = []
@@ -143,6 +148,12 @@ class ClaimProof:
     def establish(self, node: Expr, what: str) -> tuple[Theorem, Theorem]:
         """That a tree is defined, and that it holds."""
         defined, holds = self._read(node)
+        if self.lemmas:
+            self.context = self.context.assuming()
+            self.context.fuel.left, self.context.thorough = self.fuel // 2, True
+            with suppress(Refusal):
+                instances.learn(self.context, self.lemmas, (node, *self.statements), self.meaning)
+            self.context.thorough = False
         return self.attempt(defined, f"that {what} is always defined"), self.attempt(holds, what, node)
 
     def cite(self, claim: Claim, k: int) -> Atom | None:

@@ -282,7 +282,7 @@ def test_what_mean_value_refuses():
     assert refuses(rise, "x", "y", "z", "y >= z")
     assert refuses(rise, "x", "x", "z")
     assert refuses(rise, "x", "y", "x")
-    assert refuses(rise, "max(x, 1)")
+    assert refuses(rise, "rank(x)")
     assert refuses(rise, "x", "y", "z", None, o)
     assert refuses(rise, "B", "-eye(d)", "eye(d)", None, A)
     unguarded = "forall(x, implies(x >= y and z >= x, implies(x > y and z > x, sqrt(x)/x/2 >= 0)))"

@@ -109,6 +109,19 @@ DOMAINS = {
     "diff(det(A + x*B), x)": "det(A + x*B) != 0",
     "diff(diff(det(A + x*B), x), y)": "det(A + x*B) != 0",
     "diff(det(A + 0*x*B), x)": ALWAYS,
+    "diff(abs(x), x)": "x != 0",
+    "diff(max(x, y, 1), x)": "x != y and x != 1 and y != 1",
+    "diff(min(x, y), x)": "x != y",
+    "diff(xlogy(x, y), x)": "y > 0",
+    "diff(prod(x*v), x)": "det(diag(x*v)) != 0",
+    "diff(sigmoid(x) + tanh(x) + pi + logsumexp(x*v) + norm(softmax(x*v))^2 + norm(vec(x*A))^2, x)": ALWAYS,
+    "diff(vstack(x*u, v), x)": ALWAYS,
+    "diff(E(n), a)": "b >= 0",
+    "diff(E(n), b)": "b > 0 or forall(b, b >= 0)",
+    "xlogy(x, y)": "x == 0 or y > 0",
+    "lambda_max(A)": "A == A.T",
+    "sqrtm(A)": "is_psd(A)",
+    "opnorm(A) + nuclear(A) + max(v) + prod(v) + sigmoid(x) + logsumexp(v) + pi": ALWAYS,
     "trace(outer(u, v)) + min(x, y)": ALWAYS,
     "covers(A, B)": ALWAYS,
 }
@@ -123,8 +136,9 @@ def test_where_an_operation_is_defined(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "diff(0*pinv(x*A), x)", "diff(0*rank(x), x)", "diff(0*abs(x), x)", "diff(0*max(x, 1), x)",
-        "diff(0*min(x, 1), x)", "diff(0*limit(x, y, oo), x)", "diff(E(n), b)", "E(0/l)",
+        "diff(0*pinv(x*A), x)", "diff(0*rank(x), x)", "diff(0*max(x*v), x)", "diff(0*opnorm(x*A), x)",
+        "diff(0*lambda_max(x*S), x)", "diff(0*sqrtm(x*P), x)", "diff(0*nuclear(x*A), x)", "diff(0*limit(x, y, oo), x)",
+        "E(0/l)",
     ],
 )  # fmt: skip
 def test_what_the_kernel_cannot_show_to_be_defined(text):
@@ -199,7 +213,7 @@ LAW = Expr("cauchy", (number(0), number(1)), SCALAR, Variable("z", "real"))
 
 @pytest.mark.parametrize(
     "node",
-    [Expr("pi", (), SCALAR), Expr("tanh", (number(1),), SCALAR), Expr("root", (number(1),), SCALAR),
+    [Expr("euler", (), SCALAR), Expr("erf", (number(1),), SCALAR), Expr("root", (number(1),), SCALAR),
      Expr("divides", (number(1), number(2))), Expr("E", (number(1), LAW), SCALAR)],
     ids=lambda node: node.op,
 )  # fmt: skip

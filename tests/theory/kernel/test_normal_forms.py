@@ -7,7 +7,8 @@ from notation import m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import terms
-from matchproof.theory.kernel.calculus import derivative, gaussian_mean, regular
+from matchproof.theory.kernel.calculus import derivative, regular
+from matchproof.theory.kernel.gaussian import gaussian_mean
 from matchproof.theory.kernel.terms import Poly, variable
 from matchproof.theory.kernel.weingarten import moment
 from matchproof.theory.sizes import plus, times
@@ -141,7 +142,8 @@ def test_a_variable_may_have_a_name_that_a_gaussian_mean_uses(name):
         ("det(A + x*B)", "", "det(A + x*B) != 0"),
         ("log(1/x)", "x != 0 and 1/x > 0", "x != 0 and 1/x > 0"),
         ("sqrt(x)", "", "x > 0"),
-        ("max(1/x, log(x))", "x != 0 and x > 0", None),
+        ("max(1/x, log(x))", "x != 0 and x > 0", "x != 0 and x > 0 and 1/x - log(x) != 0"),
+        ("sum(log(x*v[i]), i, d)", *["forall(i, d, x*v[i] > 0)"] * 2),
         ("1/x + log(x)", "x != 0 and x > 0", "x != 0 and x > 0"),
         ("rank(x)", None, None),
         ("pinv(A + x*B)", None, None),
@@ -160,8 +162,8 @@ def test_a_transposed_variable_is_continuous():
     assert regular(m("A.T"), frozenset([A]), smooth=False) is f.TRUE
 
 
-def test_a_kink_has_no_derivative():
-    assert all(refuses(derivative, m(text), x) for text in ("max(x, 0)", "rank(x)", "pinv(A + x*B)"))
+def test_what_can_jump_has_no_derivative():
+    assert all(refuses(derivative, m(text), x) for text in ("max(x*v)", "rank(x)", "pinv(A + x*B)"))
 
 
 @pytest.mark.parametrize(

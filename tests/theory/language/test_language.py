@@ -127,7 +127,7 @@ def test_a_variable_that_is_only_bound_is_not_free():
         ("sum(v_i, i, d) > 0", "v[i]", 5),
         ("||v|| > 0", "norm(x)", 1),
         ("A > 0", "is_pd(A - B)", 1),
-        ("A^(1/2) == A", "R @ R == A", 1),
+        ("A^(1/2) == A", "sqrtm(A)", 1),
         ("log^2(λ) > 0", "log(...)", 1),
         ("x > 0 => λ > 0", "implies(p, q)", 7),
         ("x > 0 if x > 1", "in assume", 7),

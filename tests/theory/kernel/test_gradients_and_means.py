@@ -1,0 +1,113 @@
+"""What the kernel makes of functions, their derivatives, and Gaussian means beyond polynomials."""
+
+import pytest
+from notation import TYPES, m, refuses
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.gaussian import gaussian_mean, has_every_moment
+from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.terms import variable
+from matchproof.theory.language.claim import parse_claim
+
+LET = {name: kind for kind, names in TYPES.items() for name in names.split()} | {"p": "simplex(d)"}
+
+
+def read(text, **define):
+    """The term, and what makes it defined. F, G and H are functions of x, v and A, and Q of p and of t."""
+    heads = {"F": "F(x)", "G": "G(v)", "H": "H(A)", "Q": "Q(p)", "R": "R(t)"}
+    table = {"let": LET, "define": {heads[name]: body for name, body in define.items()}, "show": f"{text} == {text}"}
+    claim = parse_claim("test", table)
+    meaning = Meaning.of(claim.declared)
+    return meaning(claim.show.args[0]), meaning.defined(claim.show.args[0])
+
+
+def test_a_derivative_is_taken_at_its_point():
+    assert read("grad(F, 1/y)", F="x^3*y + log(x)") == (m("3*y/y^2 + y"), m("y != 0 and 1/y > 0"))
+    assert read("hessian(F, x*x)", F="x^4") == (m("12*x^4"), f.TRUE)
+    assert read("grad(G, u)", G="dot(v, A @ v)")[0] == m("stack(dot(unit(i), (A + A.T) @ u), i, d)")
+    assert read("grad(G, u)", G="norm(v)")[1] is m("dot(u, u) > 0")
+    assert read("grad(H, B)", H="det(A)")[1] is m("det(B) != 0")
+
+
+def test_the_variable_of_a_line_is_new():
+    named = variable("_0", (1, 1)).poly
+    claim = parse_claim("test", {"let": LET, "define": {"F(x)": "x^2*y"}, "show": "grad(F, z) == 0"})
+    assert Meaning({"y": named, "z": m("z")})(claim.show.args[0]) == named * m("2*z")
+
+
+def test_a_derivative_of_a_derivative_needs_both_to_be_smooth():
+    assert read("diff(grad(F, sqrt(y)), y)", F="x*abs(y)")[1] is m("y > 0 and y != 0")
+
+
+def test_a_call_needs_its_argument_to_have_the_type():
+    in_simplex = m("forall(i, d, u[i] >= 0) and sum(u[i], i, d) == 1")
+    assert read("Q(u)", Q="dot(p, w)") == (m("dot(u, w)"), in_simplex)
+    assert read("R(1/y)", R="t + 1/z") == (m("1/y + 1/z"), m("y != 0 and 1/y > 0 and z != 0"))
+    assert read("F(1/y)", F="z")[1] is m("y != 0 and 0 == 0")
+
+
+def test_under_a_derivative_it_must_keep_the_type_nearby():
+    assert read("grad(G, u)", Q="dot(p, w)", G="Q(v)")[1] is m(
+        "forall(v, forall(i, d, v[i] >= 0) and sum(v[i], i, d) == 1)"
+    )
+    assert read("grad(R, y)", R="t^2")[1] is m("y > 0 or forall(y, y > 0)")
+    assert read("grad(F, y)", R="t", F="x*R(z)")[1] is m("z > 0")
+
+
+def test_a_matrix_that_is_definite_need_not_be_symmetric_nearby():
+    table = {"let": {"A": "matrix(d, d)", "B": "pd(d)"}, "define": {"F(B)": "trace(B)", "H(A)": "F(A)"}}
+    claim = parse_claim("test", table | {"show": "grad(H, B) == 0"})
+    assert Meaning.of(claim.declared).defined(claim.show) is m("forall(A, is_pd(A))")
+
+
+@pytest.mark.parametrize(
+    ("mean", "value"),
+    [
+        ("E(exp(x*l + y))", "exp(x^2/2 + y)"),
+        ("E(sum(h[i]^2, i, d))", "sum(S[i, i] + w[i]^2, i, d)"),
+        ("E(sum(g[i]^2*v[i], i, d)*x)", "x*sum(C[i, i]*v[i], i, d)"),
+        ("E(sum(g)^2)", "sum(sum(C[i, j], i, d), j, d)"),
+        ("E(A @ hadamard(h, v))", "sum(w[i]*v[i]*A @ unit(i), i, d)"),
+        ("E(hadamard(h, v).T)", "sum(w[i]*v[i]*unit(i).T, i, d)"),
+        ("E(dot(u, hadamard(h, v)))", "sum(w[i]*v[i]*u[i], i, d)"),
+        ("E(3*diag(h))", "3*sum(w[i]*diag(unit(i)), i, d)"),
+        ("E(kron(A, h.T))", "sum(w[i]*kron(A, unit(i).T), i, d)"),
+        ("E(vec(outer(g, g)))", "sum(sum(C[i, j]*vec(outer(unit(i), unit(j))), i, d), j, d)"),
+    ],
+)
+def test_a_mean_goes_inside_sums_and_linear_operators(mean, value):
+    assert m(mean) == m(value)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["n*exp(l^2)", "n*pinv(l)", "exp(n*l) - exp(-n*l)", "exp(l^2)", "exp(abs(l))", "l*pinv(F.T @ A @ F)", "n*log(l^2)",
+     "n*max(exp(l^2), 1)", "n*sum(exp(g[i]^2), i, d)", "abs(l)"],
+)  # fmt: skip
+def test_a_mean_that_may_not_exist_is_refused_although_one_variable_averages_it_away(body):
+    assert refuses(m, f"E({body})")
+
+
+@pytest.mark.parametrize(
+    "factor",
+    ["abs(x)", "exp(2*x + y^2)", "sqrt(x^2)", "rank(x*A)", "det(A + x*B)", "max(x*v)", "lambda_max(x*S)", "pinv(y)",
+     "sum(abs(x*v[i]), i, d)", "trace(diag(abs(x*u)))", "norm(kron(abs(x*v), vec(outer(u, abs(x*v)))))^2"],
+)  # fmt: skip
+def test_a_moderate_term_has_every_moment(factor):
+    assert has_every_moment(m(factor), m("x").free)
+
+
+def test_an_exponent_must_be_affine_whatever_its_variables_are_called():
+    first, second = (variable(f"_{k}", (1, 1)).poly for k in range(2))
+    assert has_every_moment(f.opaque("exp", first * m("x") + second), m("x").free | second.free)
+    assert not has_every_moment(f.opaque("exp", first * second), first.free | second.free)
+    assert not has_every_moment(f.opaque("exp", m("x*y")), m("x*y").free)
+
+
+def test_an_exponential_moves_the_mean():
+    x, v = m("x").lone_atom, m("v").lone_atom
+    shift = m("sum(A[i, 0]*unit(i), i, d)")
+    expected = f.opaque("exp", m("y") + (m("w") + m("S") @ shift * m("1/2")).T @ m("A") @ f.basis(0, "d"))
+    assert gaussian_mean(v, m("exp((A.T @ v)[0] + y)*v"), m("w"), m("S")) == expected * (m("w") + m("S") @ shift)
+    assert gaussian_mean(x, m("x*exp(y*x)"), m("a"), m("b")) == m("exp(y*a + y^2*b/2)*(a + b*y)")
+    assert refuses(gaussian_mean, x, m("exp(x^2)"), m("a"), m("b"))
