@@ -9,6 +9,7 @@ from matchproof import InputError, check, check_file, read_claims
 from matchproof.checking.replay.evidence import confirm
 from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.papers import folder
+from matchproof.papers.manifest import read_paper
 from matchproof.theory.citations import checked_claim
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.kernel.rules import Established
@@ -16,21 +17,20 @@ from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
 from matchproof.theory.search.proof import NoProof, prove
 
-# The prover knows nothing of Lambert's function, so whatever follows from this citation needs it.
-CITED = """
-[cited]
-let = { x = "positive", A = "pd(d)" }
-given = [{ name = "A bound", cite = "A book", show = "x^x*det(A + eye(d))^x >= 0.692201" }]
-assume = "d <= 5"
-show = "1000*x^x*det(A + eye(d))^x >= 692"
-"""
-FILE = f"""
+# The prover does not find the superadditivity of the determinant, so whatever follows from this citation needs it.
+FILE = """
 [first-user]
-let = {{ y = "real", B = "matrix(4, 2)" }}
-define = {{ z = "1 + y^2" }}
+let = { P = "pd(k)", Q = "pd(k)" }
+define = { R = "P + 2*Q" }
 use = ["cited"]
-show = "z^z*det(B.T @ B + eye(2) + eye(2))^z >= 0.69"
-{CITED}
+show = "det(P + Q + R) + det(R) >= det(P + R) + det(Q + R)"
+
+[cited]
+let = { A = "pd(d)", B = "pd(d)", C = "pd(d)" }
+given = [{ name = "A bound", cite = "A book", show = "whole + det(A) + det(B) + det(C) >= det(A + B) + pairs" }]
+define = { whole = "det(A + B + C)", pairs = "det(A + C) + det(B + C)" }
+show = "whole + det(C) >= pairs"
+
 [false]
 let = {{ x = "real" }}
 show = "x^2 >= x"
@@ -60,10 +60,16 @@ def proof_through(lemma, **table):
 
 def assumed(show, let, **rest):
     """A lemma that only a citation gives, so that no proof can do without it."""
-    return {"let": let, "show": show, "given": [{"name": "Cited", "cite": "", "show": show.replace(">= 1", ">= 2")}]} | rest
+    return {
+        "let": let,
+        "show": show,
+        "given": [{"name": "Cited", "cite": "", "show": show.replace(">= 1", ">= 2")}],
+    } | rest
 
 
-OPAQUE = assumed("rank(A @ diag(exp(v)) + x*B) >= 1", {"x": "positive", "v": "vector(n)", "A": "matrix(n, n)", "B": "symmetric(n)"})
+OPAQUE = assumed(
+    "rank(A @ diag(exp(v)) + x*B) >= 1", {"x": "positive", "v": "vector(n)", "A": "matrix(n, n)", "B": "symmetric(n)"}
+)
 LET = {"t": "positive", "s": "real", "u": "vector(k)", "M": "matrix(k, k)", "A": "matrix(k, k)", "B": "symmetric(k)"}
 
 
@@ -89,7 +95,11 @@ def test_an_instance_must_have_the_types_of_the_lemma(show):
 @pytest.mark.parametrize("key", ["assume", "yields"])
 def test_an_instance_must_meet_its_assumptions_and_what_its_citations_yield(key):
     lemma = assumed("rank(x*A) >= 1", {"x": "real", "A": "matrix(n, n)"})
-    lemma |= {"assume": "x > n"} if key == "assume" else {"given": [*lemma["given"], {"name": "Y", "cite": "", "yields": "x > n"}]}
+    lemma |= (
+        {"assume": "x > n"}
+        if key == "assume"
+        else {"given": [*lemma["given"], {"name": "Y", "cite": "", "yields": "x > n"}]}
+    )
     assert proof_through(lemma, let=LET, show="rank(t*M) >= 1") is None
     assert proof_through(lemma, let=LET, assume="t > 2*k", show="rank(t*M) >= 1").assumes_citations
 
@@ -104,13 +114,17 @@ def report(tmp_path_factory):
     path = written(tmp_path_factory.mktemp("use"), FILE)
     results = check_file(path, advice=False)
     results.save(path.parent / "out")
-    return path, results, {entry["id"]: entry for entry in json.loads((path.parent / "out/report.json").read_text())["claims"]}
+    return (
+        path,
+        results,
+        {entry["id"]: entry for entry in json.loads((path.parent / "out/report.json").read_text())["claims"]},
+    )
 
 
 @pytest.mark.slow
 def test_citations_are_inherited_and_a_false_claim_is_no_lemma(report):
     _, results, entries = report
-    assert [result.verdict for result in results] == ["conditional", "conditional", "refuted", "refuted"]
+    assert [result.verdict for result in results.values()] == ["conditional", "conditional", "refuted", "refuted"]
     assert entries["first-user"]["given"] == [{"name": "A bound", "cite": "A book"}]
     assert entries["first-user"]["lemmas"] == ["cited"]
     assert "through the lemma 'cited' it rests on: A bound" in str(results["first-user"])
@@ -167,5 +181,5 @@ def test_in_a_paper_a_lemma_may_be_in_another_file(tmp_path):
     (tmp_path / "paper.toml").write_text('title = "T"\n[results."Lemma 1"]\n')
     (tmp_path / "claims/a.toml").write_text('[user]\nsource = "Lemma 1"\nuse = ["base"]\nshow = "2 > 0"')
     (tmp_path / "claims/b.toml").write_text('[base]\nsource = "Lemma 1"\nshow = "1 > 0"')
-    user, base = folder.read_claims(folder.read(tmp_path))
+    user, base = folder.read_claims(read_paper(tmp_path))
     assert [lemma.fingerprint for lemma in user.lemmas] == [base.fingerprint] != [user.fingerprint]

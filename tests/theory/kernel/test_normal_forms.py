@@ -113,7 +113,13 @@ def test_the_moments_of_a_frame(text, mean):
 
 
 def test_means_that_the_kernel_does_not_know():
-    for text in ("E(exp(l))", "E(diag(g))", "E(dot(u, g)**10)", "E(A @ inv(F @ F.T))", "E(trace(A @ inv(F @ F.T)))"):
+    for text in (
+        "E(exp(l^2))",
+        "E(det(diag(g)))",
+        "E(dot(u, g)**10)",
+        "E(A @ inv(F @ F.T))",
+        "E(trace(A @ inv(F @ F.T)))",
+    ):
         assert refuses(m, text), text
     assert refuses(gaussian_mean, x, m("x"), m("x"), m("1"))
     assert refuses(gaussian_mean, x, m("x"), m("0"), m("x"))

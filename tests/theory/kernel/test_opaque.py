@@ -56,7 +56,7 @@ def test_a_root_takes_one_scalar():
 def test_what_is_regular_needs_its_arguments_to_be():
     moving = frozenset(variables("x"))
     assert regular(m("sqrt(1/x)"), moving, smooth=False) is m("x != 0")
-    for rough in ("rank(x*A)", "sum(exp(x*v[i]), i, d)"):
+    for rough in ("rank(x*A)", "sum(rank(x*v[i]), i, d)"):
         assert refuses(lambda rough=rough: regular(m(rough), moving, smooth=False))
     for rough in ("rank(x*A)", "limit(exp(x*y), y, oo)"):
         assert refuses(lambda rough=rough: derivative(m(rough), *moving))
