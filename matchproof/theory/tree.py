@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -67,7 +67,7 @@ class Expr:
 
     The arguments of `derivative` are a body, a point and a direction: it is the Fréchet derivative of the body in the
     bound variable, at that point, applied to that direction. `provided` is its first argument where the second, a
-    condition, holds, and is undefined elsewhere.
+    condition, holds, and is undefined elsewhere, for the reason that its `value` gives.
     """
 
     op: str
@@ -252,17 +252,19 @@ def conditions_of_type(kind: str, x: Expr) -> list[Expr]:
     raise ValueError(f"the type {kind} has no meaning")
 
 
-def provided(value: Expr, *conditions: Expr) -> Expr:
-    """The value, undefined unless the conditions hold."""
-    whole = conditions[0] if len(conditions) == 1 else Expr("and", conditions)
-    return Expr("provided", (value, whole), value.shape) if conditions else value
+def provided(value: Expr, conditions: Sequence[Expr], otherwise: str) -> Expr:
+    """The value, undefined unless the conditions hold. `otherwise` says what is then at fault."""
+    whole = conditions[0] if len(conditions) == 1 else Expr("and", tuple(conditions))
+    return Expr("provided", (value, whole), value.shape, otherwise) if conditions else value
 
 
-def needed_for_type(kind: str, x: Expr) -> list[Expr]:
-    """The conditions of a type, or none where the node is sure to meet them."""
+def with_type(value: Expr, kind: str, x: Expr, argument: str) -> Expr:
+    """The value, undefined unless x has the type. `argument` names x in the reason for that."""
     own = x.value.kind if x.op == "var" else "simplex" if x.op == "softmax" else None
-    is_sure = own == kind or (own, kind) in (("pd", "psd"), ("pd", "symmetric"), ("psd", "symmetric"))
-    return [] if is_sure else conditions_of_type(kind, x)
+    if own == kind or (own, kind) in (("pd", "psd"), ("pd", "symmetric"), ("psd", "symmetric")):
+        return value
+    meaning = {"simplex": "in the simplex", "psd": "positive semidefinite", "pd": "positive definite"}.get(kind, kind)
+    return provided(value, conditions_of_type(kind, x), f"{argument} is not {meaning}")
 
 
 def even_power_of_norm(node: Expr) -> tuple[Expr, int] | None:

@@ -8,6 +8,7 @@ from itertools import permutations, product
 import numpy as np
 
 from matchproof.numerics.exact.draws import exact, eye
+from matchproof.numerics.exact.eigenvectors import decomposition
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undefined, filled, mapped
 from matchproof.numerics.exact.point import Point, exactly
@@ -113,13 +114,21 @@ def ask(point, question):
     return exactly(point, Meter(), lambda at: question(Total(at.field, at.sizes, at.values, at.meter)))
 
 
+def _eigenvectors(at, theorem):
+    """What a fact on spectra says exists: the eigenvectors of its matrix, together and singly, and their values."""
+    if theorem.rule != "fact" or theorem.arguments[0] not in ("largest-eigenvalue", "spectral-theorem"):
+        return []
+    values, frame = decomposition(at, at.value(tree(theorem.arguments[1][0])))
+    return [frame, np.array([values], dtype=object).T, *np.hsplit(frame, len(frame))]
+
+
 def judged(theorem, point, witnesses=()):
     """Whether the conclusion holds at the point, or None if a hypothesis fails. A witness is a term or a matrix."""
 
     def question(at):
         known = [at.value(tree(w)) if isinstance(w, Poly) else mapped(at.field.number, w) for w in witnesses]
         if all(_holds(at, p, known) for p in sorted(theorem.hypotheses)):
-            return _holds(at, theorem.conclusion, known)
+            return _holds(at, theorem.conclusion, known + _eigenvectors(at, theorem))
         return None
 
     return ask(point, question)

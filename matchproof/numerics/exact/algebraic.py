@@ -1,4 +1,4 @@
-"""Shows that a sum of nested roots is zero, by Liouville's bound.
+"""Shows that a sum of nested roots and eigenvalues is zero, by Liouville's bound.
 
 The conjugates of an algebraic integer that is not zero multiply to a whole number that is not zero. So if there are at
 most D of them, each at most H ≥ 1 in size, then it is at least H¹⁻ᴰ in size. A ball below that holds only zero.
@@ -30,32 +30,37 @@ def is_zero(x: Number) -> bool:
 def _is_radical(atom: Atom) -> bool:
     if atom.kind is Kind.ROOT:
         return all(_is_radical(inner) for monomial in atom.of.terms for inner, _ in monomial)
-    return atom.kind is Kind.PRIME
+    return atom.kind in (Kind.PRIME, Kind.ALGEBRAIC)
 
 
 def _radicals(x: Number) -> Iterator[tuple[Atom, Fraction]]:
     for atom, exponent in (pair for monomial in terms_of(x) for pair in monomial):
         yield atom, exponent
-        yield from _radicals(atom.of)
+        yield from _radicals(atom.of) if atom.kind is Kind.ROOT else ()
 
 
 def _height(x: Number) -> tuple[int, int]:
-    """An n such that n·x is an algebraic integer, and a bound of at least 1 on the conjugates of x.
-
-    Exponents lie between 0 and 1, so what serves a base serves its roots.
-    """
+    """An n such that n·x is an algebraic integer, and a bound of at least 1 on the conjugates of x."""
     denominators, bound = [], 1
     for monomial, c in terms_of(x).items():
-        parts = [_height(atom.of) for atom, _ in monomial]
+        parts = [_height_of_power(atom, exponent) for atom, exponent in monomial]
         denominators.append(int(c.q) * prod(n for n, _ in parts))
         bound += int(abs(c).ceil()) * prod(size for _, size in parts)
     return lcm(*denominators), bound
 
 
+def _height_of_power(atom: Atom, exponent: Fraction) -> tuple[int, int]:
+    if atom.kind is Kind.ALGEBRAIC:
+        n, bound = atom.of.height
+        return n ** int(exponent), bound ** int(exponent)
+    # The exponent lies between 0 and 1, so what serves the base serves its root.
+    return _height(atom.of)
+
+
 def _vanishes(x: Number) -> bool:
     orders: dict[Atom, int] = {}
     for atom, exponent in _radicals(x):
-        orders[atom] = lcm(orders.get(atom, 1), exponent.denominator)
+        orders[atom] = lcm(orders.get(atom, 1), atom.of.degree if atom.kind is Kind.ALGEBRAIC else exponent.denominator)
     bits = prod(orders.values()) * prod(_height(x)).bit_length()
     if bits > MAX_PRECISION:
         return False

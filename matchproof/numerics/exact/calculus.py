@@ -1,4 +1,7 @@
-"""Exact limits and derivatives."""
+"""Exact limits, and slopes along a line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from matchproof.numerics.exact.field import Matrix, Number, Undecided, Undefined, filled, mapped
 from matchproof.numerics.exact.polynomial import Polynomial, terms_of
@@ -6,16 +9,17 @@ from matchproof.numerics.exact.scope import Scope
 from matchproof.theory.tree import Expr
 
 
-def value(at: Scope, node: Expr) -> Matrix:
-    body, name, before = node.args[0], node.value.name, at.meter.spent
-    if node.op == "diff":
-        result = _derivative(at, body, name)
-    else:
-        with at.field.infinity() as large:
-            result = _limit(at, at.binding({name: filled(1, 1, large)}).value(body))
-    # Arithmetic on functions costs several times that on numbers.
+def limit(at: Scope, node: Expr) -> Matrix:
+    with _on_functions(at), at.field.infinity() as large:
+        return _limit(at, at.binding({node.value.name: filled(1, 1, large)}).value(node.args[0]))
+
+
+@contextmanager
+def _on_functions(at: Scope) -> Iterator[None]:
+    """Arithmetic on functions costs several times that on numbers."""
+    before = at.meter.spent
+    yield
     at.meter.spent += 5 * (at.meter.spent - before)
-    return result
 
 
 def _limit(at: Scope, matrix: Matrix) -> Matrix:
@@ -31,24 +35,24 @@ def _limit(at: Scope, matrix: Matrix) -> Matrix:
     return mapped(of_entry, matrix)
 
 
-def _derivative(at: Scope, body: Expr, name: str) -> Matrix:
-    """The definition itself: both one-sided difference quotients must have one finite limit."""
-    centre, field, sides = at.value(body), at.field, []
-    for direction in (1, -1):
-        with field.infinity() as large:
-            step = field.number(direction) / large
-            rise = at.binding({name: at.values[name] + filled(1, 1, step)}).value(body) - centre
-            try:
-                sides.append(_limit(at, rise * filled(1, 1, field.number(1) / step)))
-            except Undefined:
-                raise Undefined("diff where the slope is infinite") from None
+def two_sided(at: Scope, body: Expr, name: str, point: Matrix, direction: Matrix) -> Matrix:
+    """The slope along one line, by the definition: both one-sided difference quotients must have one finite limit."""
+    field, sides = at.field, []
+    with _on_functions(at):
+        centre = (at if at.values.get(name) is point else at.binding({name: point})).value(body)
+        for side in (1, -1):
+            with field.infinity() as large:
+                step = field.number(side) / large
+                try:
+                    rise = at.binding({name: point + at.scaled(direction, step)}).value(body) - centre
+                except Undefined as error:
+                    raise Undefined(f"a derivative at the edge of a domain (nearby: {error})") from None
+                try:
+                    sides.append(_limit(at, rise * filled(1, 1, field.number(1) / step)))
+                except Undefined:
+                    raise Undefined("a derivative where the slope is infinite") from None
     if any(at.sign(c) for gap in (sides[0] - sides[1]).flat for c in terms_of(gap).values()):
         if any(isinstance(gap, Polynomial) for gap in (sides[0] - sides[1]).flat):
             raise Undecided("a kink for some values of a bound variable")
-        raise Undefined("diff at a kink")
+        raise Undefined("a derivative at a kink")
     return sides[0]
-
-
-def along(at: Scope, node: Expr) -> Matrix:
-    """The Fréchet derivative at a point, applied to a direction."""
-    raise Undecided("a gradient is not evaluated here")

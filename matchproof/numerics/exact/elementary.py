@@ -1,4 +1,4 @@
-"""Numbers built from rationals by arithmetic, exp, log and roots, as sums of products of atoms.
+"""Numbers built from rationals, π and eigenvalues by arithmetic, exp, log and roots, as sums of products of atoms.
 
 Every step here is an identity, so a sum with no terms is zero. A sum with terms may still be zero: nothing here
 assumes otherwise, or asks for a sign.
@@ -6,7 +6,9 @@ assumes otherwise, or asks for a sign.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
@@ -14,7 +16,7 @@ from functools import cached_property, reduce
 from math import floor, lcm
 from typing import Any
 
-from flint import arb, fmpq, fmpq_mpoly_ctx
+from flint import arb, fmpq, fmpq_mpoly_ctx, fmpq_poly
 
 from matchproof.numerics.exact.field import MAX_BITS, Number, Undecided
 from matchproof.numerics.exact.rational import Germ, by_level
@@ -31,10 +33,12 @@ class Kind(IntEnum):
     PRIME = 0  # an integer above 1, which is prime unless it was too large to factor; between 0 and 1
     ROOT = 1  # a positive sum; between 0 and 1
     VARIABLE = 2  # the level of a variable that tends to infinity; any
-    EXP = 3  # a monomial; any
-    LOG = 4  # an atom of one of the kinds above, all of which are positive; integers
-    INVERSE = 5  # a sum that is not zero; positive integers
-    BALL = 6  # a number that is known only by an enclosure; integers
+    PI = 3  # nothing; any
+    EXP = 4  # a monomial; any
+    LOG = 5  # an atom of one of the kinds above, all of which are positive; integers
+    INVERSE = 6  # a sum that is not zero; positive integers
+    ALGEBRAIC = 7  # an `IsolatedRoot` of degree three or more; positive integers below that degree
+    BALL = 8  # a number that is known only by an enclosure; integers
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Atom:
     @cached_property
     def level(self) -> int:
         """The level of the innermost variable in it, or 0 for a constant."""
-        if self.kind in (Kind.PRIME, Kind.BALL, Kind.VARIABLE):
+        if self.kind in (Kind.PRIME, Kind.PI, Kind.ALGEBRAIC, Kind.BALL, Kind.VARIABLE):
             return self.of if self.kind is Kind.VARIABLE else 0
         return max((atom.level for atom, _ in self.of), default=0) if self.kind is Kind.EXP else self.of.level
 
@@ -55,6 +59,31 @@ class Enclosure:
     """Two numbers with the same ball need not be equal."""
 
     ball: arb
+
+    def __hash__(self) -> int:
+        # Not its address, which would change the order of terms from run to run.
+        return hash(float(self.ball)) if self.ball.is_finite() else 0
+
+
+@dataclass
+class Tally:
+    """Counts the terms that are made. They can multiply without bound in one step of an evaluation."""
+
+    limit: int
+    terms: int = 0
+
+
+_TALLY = ContextVar[Tally | None]("tally", default=None)
+
+
+@contextmanager
+def tallied(limit: int) -> Iterator[Tally]:
+    """A context in which making more terms than the limit is undecided."""
+    token = _TALLY.set(tally := Tally(limit))
+    try:
+        yield tally
+    finally:
+        _TALLY.reset(token)
 
 
 Powers = Mapping[Atom, Fraction]
@@ -144,8 +173,15 @@ def _product(m: Iterable[tuple[Atom, Fraction]], n: Iterable[tuple[Atom, Fractio
 
 def term(powers: Powers, coefficient: fmpq | int = 1) -> Number:
     """A product of atoms to any powers. What passes the exponents of `Kind` is multiplied out."""
+    if tally := _TALLY.get():
+        tally.terms += 1
+        if tally.terms > tally.limit:
+            raise Undecided("irrational values have too many terms")
     kept, sums, c = {}, [], fmpq(coefficient)
     for atom, exponent in powers.items():
+        if atom.kind is Kind.ALGEBRAIC and not 0 <= exponent < atom.of.degree:
+            sums.append(_at(atom, atom.of.power(fmpq_poly([0, 1]), int(exponent))))
+            continue
         if atom.kind in (Kind.PRIME, Kind.ROOT):
             whole = floor(exponent)
             exponent -= whole
@@ -161,6 +197,15 @@ def term(powers: Powers, coefficient: fmpq | int = 1) -> Number:
         if exponent:
             kept[atom] = exponent
     return reduce(lambda x, y: x * y, sums, Elementary({frozenset(kept.items()): c}) if kept else c)
+
+
+def _at(atom: Atom, polynomial: fmpq_poly) -> Number:
+    return total(term({atom: Fraction(k)}, c) for k, c in enumerate(polynomial.coeffs()))
+
+
+def holds_atom(x: Number, kind: Kind) -> bool:
+    """Whether a term of x has an atom of this kind as a factor."""
+    return isinstance(x, Elementary) and any(atom.kind is kind for monomial in x.terms for atom, _ in monomial)
 
 
 def split(x: Number) -> tuple[dict[Atom, Fraction], Number]:
@@ -212,6 +257,14 @@ def _as_polynomial(x: Elementary) -> tuple[fmpq, list[tuple[Elementary, int]]]:
 
 def reciprocal(x: Number) -> Number:
     """1/x, for x that is not zero."""
+    terms = terms_of(x)
+    atoms = list({atom for monomial in terms for atom, _ in monomial})
+    if len(atoms) == 1 and atoms[0].kind is Kind.ALGEBRAIC:
+        # The polynomials in an algebraic number are a field already.
+        polynomial = fmpq_poly([0])
+        for monomial, c in terms.items():
+            polynomial[int(sum(k for _, k in monomial))] = c
+        return _at(atoms[0], atoms[0].of.power(polynomial, -1))
     scale, powers, sums = factored(x)
     inverses = ((Atom(Kind.INVERSE, part), Fraction(multiplicity)) for part, multiplicity in sums)
     return _product(((atom, -exponent) for atom, exponent in powers.items()), inverses, 1 / scale)
@@ -236,10 +289,12 @@ def _monomial_ball(monomial: Monomial) -> arb:
             case Kind.EXP:
                 product *= (_monomial_ball(atom.of) * k).exp()
             case Kind.LOG:
-                product *= ball(atom.of.of).log() ** k
+                product *= _monomial_ball(frozenset([(atom.of, ONE)])).log() ** k
             case Kind.INVERSE:
                 product /= ball(atom.of) ** k
-            case Kind.BALL:
+            case Kind.PI:
+                product *= arb.pi() ** k
+            case Kind.ALGEBRAIC | Kind.BALL:
                 product *= atom.of.ball**k
             case Kind.VARIABLE:
                 raise Undecided("a variable has no enclosure")

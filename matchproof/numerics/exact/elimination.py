@@ -1,8 +1,12 @@
 """Linear algebra by elimination, over any of the fields."""
 
+from collections.abc import Iterable
+from fractions import Fraction
+
 import numpy as np
 
-from matchproof.numerics.exact.field import Field, Matrix, Number, Undefined, filled, multiplied
+from matchproof.numerics.exact.duals import moves
+from matchproof.numerics.exact.field import Field, Matrix, Number, Undecided, Undefined, filled, multiplied
 from matchproof.numerics.exact.polynomial import Polynomial, known
 
 
@@ -13,6 +17,20 @@ def identity(field: Field, n: int) -> Matrix:
     return matrix
 
 
+def first_nonzero(field: Field, numbers: Iterable[Number]) -> int | None:
+    """The position of the first number that is certainly not zero, even past one in doubt; None if all are zero."""
+    doubt = None
+    for k, x in enumerate(numbers):
+        try:
+            if field.sign(known(x)):
+                return k
+        except Undecided as error:
+            doubt = error
+    if doubt:
+        raise doubt
+    return None
+
+
 def echelon(field: Field, matrix: Matrix, columns: int) -> tuple[Matrix, list[int], Number]:
     """The reduced form on the first `columns` columns, their pivots, and the signed product of the pivots."""
     rows = [list(map(known, row)) for row in matrix]
@@ -20,9 +38,9 @@ def echelon(field: Field, matrix: Matrix, columns: int) -> tuple[Matrix, list[in
     product = field.number(1)
     for j in range(columns):
         top = len(pivots)
-        found = next((i for i in range(top, len(rows)) if field.sign(rows[i][j])), None)
-        if found is None:
+        if (found := first_nonzero(field, (row[j] for row in rows[top:]))) is None:
             continue
+        found += top
         rows[top], rows[found] = rows[found], rows[top]
         pivot = rows[top][j]
         product = product * (pivot if found == top else -pivot)
@@ -42,7 +60,13 @@ def rank(field: Field, matrix: Matrix) -> int:
 def det(field: Field, matrix: Matrix) -> Number:
     if len(matrix) <= 4 and any(isinstance(entry, Polynomial) for entry in matrix.flat):
         return _expanded_det(matrix)
-    _, pivots, product = echelon(field, matrix, len(matrix))
+    try:
+        _, pivots, product = echelon(field, matrix, len(matrix))
+    except Undecided:
+        if not any(map(moves, matrix.flat)):
+            raise
+        # A determinant is smooth at a singular matrix too, where elimination is not.
+        return characteristic(field, -matrix)[0][0]
     return product if len(pivots) == len(matrix) else field.number(0)
 
 
@@ -52,6 +76,17 @@ def _expanded_det(matrix: Matrix) -> Number:
         return matrix[0, 0]
     terms = [entry * _expanded_det(np.delete(matrix[1:], j, axis=1)) for j, entry in enumerate(matrix[0])]
     return sum((-term if j % 2 else term for j, term in enumerate(terms[1:], 1)), terms[0])
+
+
+def characteristic(field: Field, matrix: Matrix) -> tuple[list[Number], Matrix]:
+    """The coefficients of det(xI − A), lowest first, and the adjugate of −A. Faddeev-LeVerrier needs no pivot."""
+    one = identity(field, len(matrix))
+    coefficients, product = [field.number(1)], filled(len(matrix), len(matrix), field.number(0))
+    for k in range(1, len(matrix) + 1):
+        adjugate = product + one * filled(1, 1, coefficients[0])
+        product = multiplied(matrix, adjugate)
+        coefficients.insert(0, product.trace() * field.number(Fraction(-1, k)))
+    return coefficients, adjugate
 
 
 def inv(field: Field, matrix: Matrix) -> Matrix:
@@ -77,14 +112,18 @@ def pinv(field: Field, matrix: Matrix, weights: tuple[Matrix, Matrix] | None = N
 
 
 def is_positive(field: Field, matrix: Matrix, *, strictly: bool) -> bool:
-    """Whether the matrix is symmetric with no negative pivot. A zero pivot is allowed only in a zero row."""
+    """Whether the matrix is symmetric, and positive semidefinite or definite."""
+    gaps = (matrix[i, j] - matrix[j, i] for i in range(len(matrix)) for j in range(i))
+    return first_nonzero(field, gaps) is None and has_positive_pivots(field, matrix, strictly=strictly)
+
+
+def has_positive_pivots(field: Field, matrix: Matrix, *, strictly: bool) -> bool:
+    """Whether the symmetric matrix with this upper triangle has no negative pivot, and a zero only in a zero row."""
     n = len(matrix)
     rows = [list(map(known, row)) for row in matrix]
-    if any(field.sign(rows[i][j] - rows[j][i]) for i in range(n) for j in range(i)):
-        return False
     for k in range(n):
         sign = field.sign(rows[k][k])
-        if sign < 0 or (sign == 0 and (strictly or any(field.sign(entry) for entry in rows[k][k + 1 :]))):
+        if sign < 0 or (sign == 0 and (strictly or first_nonzero(field, rows[k][k + 1 :]) is not None)):
             return False
         for i in range(k + 1, n) if sign else ():
             factor = rows[k][i] / rows[k][k]

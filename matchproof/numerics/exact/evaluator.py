@@ -4,8 +4,9 @@ from operator import ge, gt, le, lt
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
-from matchproof.numerics.exact import calculus, means, quantifiers
+from matchproof.numerics.exact import calculus, frechet, means, quantifiers, spectra, structure
 from matchproof.numerics.exact.field import (
     NEGATIVE_BASE,
     Matrix,
@@ -13,6 +14,7 @@ from matchproof.numerics.exact.field import (
     filled,
     unknown_operator,
 )
+from matchproof.numerics.exact.rational import Germ
 from matchproof.numerics.exact.scope import Scope
 from matchproof.theory.operators import OPERATORS, hints_of
 from matchproof.theory.operators.record import Operator
@@ -26,6 +28,11 @@ def _has_root_factor(node: Expr) -> bool:
     if node.op in ("*", "/") and node.shape == SCALAR:
         return any(map(_has_root_factor, node.args))
     return node.op in ("norm", "sqrt")
+
+
+def _is_rational(a: Matrix) -> bool:
+    """Whether each entry is a rational number or function, of which any identity is seen at once."""
+    return all(isinstance(x, fmpq | Germ) for x in a.flat)
 
 
 class Evaluator(Scope):
@@ -54,10 +61,29 @@ class Evaluator(Scope):
             case "iff":
                 return self.holds(args[0]) == self.holds(args[1])
             case "is_psd" | "is_pd":
-                return self.is_positive(self.value(args[0]), strictly=op == "is_pd")
+                return self._is_positive(args[0], strictly=op == "is_pd")
             case "forall" | "exists":
                 return quantifiers.holds(self, node)
         raise unknown_operator(op)
+
+    def is_symmetric(self, node: Expr) -> bool:
+        a = self.value(node)
+        return (not _is_rational(a) and structure.is_symmetric(self, node)) or len(a) == 1 or self.is_zero(a - a.T)
+
+    def _is_positive(self, node: Expr, *, strictly: bool) -> bool:
+        blocks = self.congruent_blocks(a := self.value(node), node.dims)
+        if _is_rational(a):
+            return all(self.is_positive(block, strictly=strictly) for block in blocks)
+        if not strictly and structure.is_semidefinite(self, node):
+            return True
+        self.meter.spent += a.size // 2
+        try:
+            is_positive = all(spectra.has_positive_pivots(self.field, block, strictly=strictly) for block in blocks)
+        except Undecided:
+            if self.is_symmetric(node):
+                raise
+            return False
+        return is_positive and self.is_symmetric(node)
 
     def _signed_square(self, node: Expr) -> Matrix:
         """x·|x|, which is ordered as x is, and is rational for a product of square roots."""
@@ -100,12 +126,14 @@ class Evaluator(Scope):
                 return self.unit(self.dims(node.dims)[0], node.value)
             case "sum":
                 return self._sum(node.value, node.args[0])
-            case "limit" | "diff":
-                return calculus.value(self, node)
+            case "limit":
+                return calculus.limit(self, node)
+            case "diff":
+                return frechet.slope(self, node)
             case "derivative":
-                return calculus.along(self, node)
+                return frechet.along(self, node)
             case "provided":
-                self.require(self.holds(node.args[1]), "an argument outside the domain of its function")
+                self.require(self.holds(node.args[1]), node.value)
                 return self.value(node.args[0])
             case "E":
                 return self._mean(node)

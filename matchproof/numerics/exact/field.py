@@ -1,6 +1,7 @@
 """What the evaluator needs from a kind of number, and the ways an evaluation can stop."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -58,6 +59,17 @@ class Field(ABC):
     def log(self, x: Number) -> Number:
         """The logarithm of a positive x."""
 
+    @abstractmethod
+    def pi(self) -> Number: ...
+
+    @abstractmethod
+    def real_roots(self, irreducible: Any) -> list[Number]:
+        """The roots, from the least, of an irreducible rational polynomial whose roots are all real."""
+
+    @abstractmethod
+    def enclosed(self, key: Hashable, find: Callable[[], list[Any]]) -> list[Number]:
+        """The numbers that lie in the balls that `find` gives. The same key must stand for the same numbers."""
+
     def larger(self, a: Number, b: Number) -> Number:
         return b if self.sign(b - a) > 0 else a
 
@@ -108,6 +120,20 @@ class Extension(Field):
 
     def log(self, x: Number) -> Number:
         return self.outer.log(self._constant(x))
+
+    def pi(self) -> Number:
+        return self.outer.pi()
+
+    def real_roots(self, irreducible: Any) -> list[Number]:
+        return self.outer.real_roots(irreducible)
+
+    def enclosed(self, key: Hashable, find: Callable[[], list[Any]]) -> list[Number]:
+        return self.outer.enclosed(key, find)
+
+
+def is_plain_zero(x: Number) -> bool:
+    """Whether x is zero on its face. A ball around zero, or a function that vanishes at a point, is not."""
+    return bool(x == 0)
 
 
 def filled(rows: int, columns: int, value: Number) -> Matrix:

@@ -12,6 +12,7 @@ from typing import Any
 
 from flint import acb, arb, ctx, fmpq
 
+from matchproof.numerics.exact.duals import Dual
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.envelope import ZERO, Envelope
 from matchproof.numerics.exact.field import Extension, Number, Undecided
@@ -65,7 +66,9 @@ class Integrand:
     def __neg__(self) -> Integrand:
         return Integrand(self.below, self.above, self.inverse, _entire(operator.neg), (self,))
 
-    def __add__(self, other: Any) -> Integrand:
+    def __add__(self, other: Any) -> Number:
+        if isinstance(other, Dual):
+            return NotImplemented
         if isinstance(other, fmpq) and other == 0:
             return self
         other = self.of(other)
@@ -74,6 +77,8 @@ class Integrand:
         return Integrand(above, below, inverse, _entire(operator.add), (self, other))
 
     def __mul__(self, other: Any) -> Number:
+        if isinstance(other, Dual):
+            return NotImplemented
         if isinstance(other, fmpq) and other in (0, 1):
             return self if other == 1 else other
         a, b = self, self.of(other)

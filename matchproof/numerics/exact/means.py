@@ -11,6 +11,7 @@ from math import inf
 from flint import fmpq
 
 from matchproof.numerics.exact import integrand, moments
+from matchproof.numerics.exact.duals import moves
 from matchproof.numerics.exact.field import (
     Field,
     Matrix,
@@ -51,6 +52,8 @@ def mean(at: Scope, node: Expr) -> Matrix:
         # The mean of a polynomial exists, even where it is too large to find.
         if isinstance(error, NeedsSymbols) or order_of_mean(node) < inf:
             raise
+    if any(moves(x) for name in node.free for x in at.values[name].flat):
+        raise Undecided("a mean that is no polynomial is not differentiated")
     return _Normals.of(at, node, given).mean()
 
 
@@ -128,7 +131,7 @@ class _Normals:
             raise Unsettled("a mean is not known to exist")
         if self._frames:
             raise Undecided("a Haar mean that is no polynomial is not integrated")
-        spend = at.meter.integrate
+        spend = at.meter.spend_on_balls
         return mapped(lambda x: at.number(integrand.mean(x, spend)) if isinstance(x, Integrand) else x, f)
 
     def _integrand(self) -> Matrix:
@@ -143,7 +146,7 @@ class _Normals:
         try:
             return self._scope(u, Integrands(field), frames).value(self.node.args[0])
         finally:
-            meter.integrate(20 * (meter.spent - before + len(u) ** 2))
+            meter.spend_on_balls(20 * (meter.spent - before + len(u) ** 2))
 
     def _along(self, k: int, value: Number, field: Field | None = None) -> Scope:
         """The scope in which coordinate k has this value, and the others are unknowns."""

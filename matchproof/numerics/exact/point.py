@@ -12,6 +12,7 @@ import numpy as np
 
 from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.draws import eye
+from matchproof.numerics.exact.elementary import tallied
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Field, Matrix, NeedsSymbols, Undecided, Undefined, Unsettled, mapped
 from matchproof.numerics.exact.rational import RationalField, precise
@@ -24,6 +25,8 @@ from matchproof.theory.tree import Expr, Variable
 
 # The work of an operation on symbols, and of a term of an expansion.
 SYMBOLIC_COST, TERM_COST = 20, 3
+# The most terms that the symbols of one evaluation may make.
+MAX_TERMS = 40_000
 # The largest size of any point, and of one that a search writes out in full.
 LARGEST_SIZE, LARGEST_WRITTEN_SIZE = 1_000_000, 33
 LARGEST_WRITTEN_COMPOUND = 64
@@ -170,10 +173,12 @@ def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T
             return question(point.evaluator(RationalField(), meter))
         except NeedsSymbols:
             field, own = SymbolicField(), Meter()
-            try:
-                return question(point.evaluator(field, own))
-            finally:
-                meter.spent += SYMBOLIC_COST * (own.spent - own.integrating) + own.integrating + TERM_COST * field.work
+            with tallied(MAX_TERMS) as tally:
+                try:
+                    return question(point.evaluator(field, own))
+                finally:
+                    steps = SYMBOLIC_COST * (own.spent - own.on_balls) + TERM_COST * field.work
+                    meter.spent += max(steps, tally.terms) + own.on_balls
 
 
 def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter: Meter) -> Outcome:

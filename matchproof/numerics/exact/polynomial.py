@@ -72,4 +72,7 @@ def unknowns(depth: int, variable: Variable, dims: tuple[int, int], one: Number)
     for i, j in np.ndindex(dims):
         row, column = sorted((i, j)) if symmetric else (i, j)
         matrix[i, j] = Polynomial({((depth, variable.name, row, column),): one})
+    # The last entry of a law is what the others leave.
+    for law in {"simplex": matrix.T, "stochastic": matrix}.get(variable.kind, ()):
+        law[-1] = one - law[:-1].sum()
     return matrix

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from matchproof.numerics.exact import draws, elimination
+from matchproof.numerics.exact import draws, eigenvectors, elimination
 from matchproof.numerics.exact.field import (
     Matrix,
     NeedsSymbols,
@@ -39,13 +39,13 @@ def holds(at: Scope, node: Expr) -> bool:
         return at.holds(body)
     if _identically(at, node, universal):
         return universal
-    for method in (_by_quadratic_form, _by_linear_system):
+    for method in (_by_quadratic_form, _by_linear_system) if variable.kind in _LINEAR else (_by_vertices,):
         if (settled := method(at, node)) is not None:
             return settled
     for part in () if universal else _always_read(body, variable.name):
         at.value(part)
     doubts: list[Undecided] = []
-    for instance in _instances(at, variable, body):
+    for instance in _instances(at, node, doubts):
         try:
             if at.binding({variable.name: instance}).holds(body) != universal:
                 return not universal
@@ -54,9 +54,9 @@ def holds(at: Scope, node: Expr) -> bool:
         except Undefined:
             if universal:
                 raise
-    if at.dims(variable.shape) == (1, 1) and variable.kind != "orthonormal":
+    if (cases := _all_cases(at, variable)) is not None:
         try:
-            return _in_every_case(_swept(at, variable), body, universal)
+            return _in_every_case(cases, body, universal)
         except Undecided as doubt:
             doubts.append(doubt)
     needs_symbols = any(isinstance(doubt, NeedsSymbols) for doubt in doubts)
@@ -82,6 +82,26 @@ def _in_every_case(cases: Iterable[Scope], body: Expr, universal: bool) -> bool:
     if gap and not is_defined:
         raise gap
     return universal
+
+
+def _all_cases(at: Scope, variable: Variable) -> Iterable[Scope] | None:
+    """Scopes that stand for every value of a variable, if its values make up a point or a line."""
+    dims, one = at.dims(variable.shape), at.number(1)
+    if variable.kind not in ("simplex", "stochastic"):
+        return _swept(at, variable) if dims == (1, 1) and variable.kind != "orthonormal" else None
+    if dims[variable.kind == "stochastic"] == 1:
+        return [at.binding({variable.name: filled(*dims, one)})]
+    return _between_vertices(at, variable) if variable.kind == "simplex" and dims == (2, 1) else None
+
+
+def _between_vertices(at: Scope, variable: Variable) -> Iterator[Scope]:
+    """The laws on two points: both vertices, and (1, s)/(1 + s) for s > 0."""
+    yield from at.cases(variable)
+    sweep = Sweep(at.field, at.depth, positive=True)
+    for _ in sweep:
+        at.meter.spent += 30
+        first = at.number(1) / (sweep.variable + 1)
+        yield at.binding({variable.name: np.array([[first], [1 - first]], dtype=object)}, sweep)
 
 
 def _swept(at: Scope, variable: Variable) -> Iterator[Scope]:
@@ -126,8 +146,6 @@ def _polynomials(
     at: Scope, variable: Variable, sides: tuple[Expr, ...], degree: int
 ) -> tuple[list[dict[Monomial, Number]], list[Unknown]] | None:
     """The entries of one side less the other, and their unknowns, if they are polynomials of at most this degree."""
-    if variable.kind not in _LINEAR:
-        return None
     inner = at.generic(variable)
     try:
         entries = [terms_of(entry) for entry in (inner.value(sides[0]) - inner.value(sides[1])).flat]
@@ -175,7 +193,21 @@ def _by_linear_system(at: Scope, node: Expr) -> bool | None:
     return (len(places) in elimination.echelon(at.field, system, len(columns))[1]) == universal
 
 
-def _instances(at: Scope, variable: Variable, body: Expr) -> Iterator[Matrix]:
+def _by_vertices(at: Scope, node: Expr) -> bool | None:
+    """The truth of a quantified inequality that is affine on a simplex, or None. Its extremes are at the vertices."""
+    variable, body = node.value, node.args[0]
+    if (
+        variable.kind != "simplex"
+        or body.op not in ("<", "<=", ">", ">=")
+        or not _polynomials(at, variable, body.args, 1)
+    ):
+        return None
+    return _in_every_case(at.cases(variable), body, node.op == "forall")
+
+
+def _instances(at: Scope, node: Expr, doubts: list[Undecided]) -> Iterator[Matrix]:
+    """Values to try. If some could not be found, `doubts` gets the reason."""
+    variable, body = node.value, node.args[0]
     # A witness of an equation is often a value already in play.
     for part in body.walk() if variable.kind != "orthonormal" else ():
         is_term = part.shape == variable.shape and part.op not in ("normal", "haar")
@@ -186,6 +218,13 @@ def _instances(at: Scope, variable: Variable, body: Expr) -> Iterator[Matrix]:
                     yield value
             except (Undecided, Undefined):
                 continue
+    try:
+        yield from eigenvectors.instances(at, node)
+    except Undecided as doubt:
+        doubts.append(doubt)
+    if variable.kind == "simplex":
+        n = at.dims(variable.shape)[0]
+        yield from (*at.units(variable), filled(n, 1, at.number(Fraction(1, n))))
     palette = draws.Palette(random.Random(0).randrange, (Fraction(0),))
     for _ in range(INSTANCES):
         at.meter.spent += 10

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from math import prod
@@ -10,6 +10,7 @@ from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_mpoly_ctx
 
+from matchproof.numerics.exact import isolated
 from matchproof.numerics.exact.field import MAX_BITS, Field, NeedsSymbols, Number, Undecided, Undefined
 from matchproof.theory.rationals import to_flint
 
@@ -114,6 +115,8 @@ class RationalField(Field):
                 return prod(parts[1:], start=parts[0])
             case "exp" | "Exp1":
                 return self.exp(parts[0] if parts else fmpq(1))
+            case "Pi":
+                return self.pi()
             case "Abs":
                 return self.absolute(parts[0])
             case "log" if self.sign(parts[0]) > 0:
@@ -155,6 +158,26 @@ class RationalField(Field):
 
     def log(self, x: Number) -> Number:
         return fmpq(0) if isinstance(x, fmpq) and x == 1 else self._ball(x).log()
+
+    def pi(self) -> Number:
+        return arb.pi()
+
+    def real_roots(self, irreducible: Any) -> list[Number]:
+        if irreducible.degree() == 1:
+            return [-irreducible[0] / irreducible[1]]
+        return [root.ball for root in isolated.real_roots(irreducible)]
+
+    def enclosed(self, key: Hashable, find: Callable[[], list[Any]]) -> list[Number]:
+        return find()
+
+    def larger(self, a: Number, b: Number) -> Number:
+        # Balls that overlap still enclose their maximum.
+        if isinstance(gap := b - a, arb) and not (gap > 0 or gap <= 0):
+            return arb(a).max(arb(b))
+        return b if self.sign(gap) > 0 else a
+
+    def absolute(self, x: Number) -> Number:
+        return abs(x) if isinstance(x, arb) else super().absolute(x)
 
     def _ball(self, x: Number) -> Any:
         if isinstance(x, Germ):

@@ -22,9 +22,11 @@ from matchproof.numerics.exact.field import (
     Undecided,
     Undefined,
     filled,
+    mapped,
     multiplied,
 )
 from matchproof.numerics.exact.polynomial import known, unknowns
+from matchproof.numerics.exact.spectra import SelfAdjoint
 from matchproof.theory.operators.readers import Exact
 from matchproof.theory.sizes import Shape, Size, extent
 from matchproof.theory.tree import Expr, Variable
@@ -37,12 +39,12 @@ class Meter:
     spent: int = 0
     # An evaluation that passes this is undecided.
     limit: int | None = None
-    # The part of `spent` that went on integrals, which cost the same in every field.
-    integrating: int = 0
+    # The part of `spent` that went on integrals and spectra, which cost the same in every field.
+    on_balls: int = 0
 
-    def integrate(self, work: int) -> None:
+    def spend_on_balls(self, work: int) -> None:
         self.spent += work
-        self.integrating += work
+        self.on_balls += work
 
 
 @dataclass
@@ -56,12 +58,17 @@ class Scope(Exact):
     bound: frozenset[str] = frozenset()
     depth: int = 0
     memo: dict[Expr, Matrix] = default(default_factory=dict)
+    # For each `derivative` node, its value along every axis.
+    partials: dict[Expr, list[Matrix]] = default(default_factory=dict)
 
     @abstractmethod
     def value(self, node: Expr) -> Matrix: ...
 
     @abstractmethod
     def holds(self, node: Expr) -> bool: ...
+
+    @abstractmethod
+    def is_symmetric(self, node: Expr) -> bool: ...
 
     def binding(self, values: dict[str, Matrix], field: Field | None = None) -> Self:
         """The scope inside a binder. `field` extends this one, if the values need that."""
@@ -114,6 +121,9 @@ class Scope(Exact):
     def log(self, x: Number) -> Number:
         return self.field.log(known(x))
 
+    def pi(self) -> Number:
+        return self.field.pi()
+
     def reciprocal(self, x: Number) -> Number:
         self.require(self.sign(x) != 0, "division by zero")
         return self.number(1) / x
@@ -149,16 +159,7 @@ class Scope(Exact):
 
     def is_zero(self, matrix: Matrix) -> bool:
         """Whether every entry is zero. One that is certainly not settles it, even if others are in doubt."""
-        doubt = None
-        for entry in matrix.flat:
-            try:
-                if self.sign(entry):
-                    return False
-            except Undecided as error:
-                doubt = error
-        if doubt:
-            raise doubt
-        return True
+        return elimination.first_nonzero(self.field, matrix.flat) is None
 
     def is_positive(self, matrix: Matrix, *, strictly: bool = False) -> bool:
         """Whether the matrix is positive semidefinite, or definite."""
@@ -171,6 +172,10 @@ class Scope(Exact):
     def scaled(self, a: Matrix, factor: Number) -> Matrix:
         return a * filled(1, 1, factor)
 
+    def self_adjoint(self, a: Matrix, weights: Matrix | None = None) -> SelfAdjoint:
+        weights = filled(len(a), 1, self.number(1)) if weights is None else weights
+        return SelfAdjoint(self.field, mapped(known, a), weights, self.meter.spend_on_balls)
+
     # The rest run along a size. They are told it for the sake of `Window`.
 
     def product(self, a: Matrix, b: Matrix, sizes: tuple[Size, Size, Size]) -> Matrix:
@@ -182,14 +187,18 @@ class Scope(Exact):
     def product_of_entries(self, entries: Matrix, size: Size) -> Number:
         return prod(entries)
 
-    def pi(self) -> Number:
-        raise Undecided("π is not evaluated here")
+    def congruent_blocks(self, a: Matrix, shape: Shape) -> list[Matrix]:
+        """Matrices that are all positive semidefinite, or all definite, exactly when this one is."""
+        return [a]
 
     def largest_eigenvalue(self, a: Matrix, shape: Shape) -> Number:
-        raise Undecided("an eigenvalue is not evaluated here")
+        return self.self_adjoint(a).largest_eigenvalue()
 
     def matrix_root(self, a: Matrix, shape: Shape) -> Matrix:
-        raise Undecided("the root of a matrix is not evaluated here")
+        return self.self_adjoint(a).root()
+
+    def trace_of_root(self, a: Matrix, shape: Shape) -> Number:
+        return self.self_adjoint(a).trace_of_root()
 
     def sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
         return (a * a).sum()

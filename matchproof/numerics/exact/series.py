@@ -201,7 +201,7 @@ class Expansion:
                     found = self._power(self._log(self._of_atom(atom.of, ONE)), exponent)
                 case Kind.ROOT | Kind.INVERSE:
                     found = self._power(self._of(atom.of), exponent if atom.kind is Kind.ROOT else -exponent)
-                case Kind.PRIME | Kind.BALL:
+                case Kind.PRIME | Kind.PI | Kind.ALGEBRAIC | Kind.BALL:
                     found = _constant(term({atom: exponent}))
             self._atoms[atom, exponent] = found
         return self._atoms[atom, exponent]

@@ -5,14 +5,14 @@ term of an expansion.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 from math import prod
 from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from matchproof.numerics.exact import algebraic
+from matchproof.numerics.exact import algebraic, isolated
 from matchproof.numerics.exact.elementary import (
     ONE,
     Atom,
@@ -45,9 +45,27 @@ class SymbolicField(RationalField):
         super().__init__()
         self.work = 0
         self._signs: dict[Elementary, int] = {}
+        self._enclosed: dict[Hashable, list[Number]] = {}
 
     def number(self, value: Any) -> Number:
         return term({Atom(Kind.BALL, Enclosure(value)): ONE}) if isinstance(value, arb) else super().number(value)
+
+    def pi(self) -> Number:
+        return term({Atom(Kind.PI, 0): ONE})
+
+    def real_roots(self, irreducible: Any) -> list[Number]:
+        if irreducible.degree() > 2:
+            return [term({Atom(Kind.ALGEBRAIC, root): ONE}) for root in isolated.real_roots(irreducible)]
+        if irreducible.degree() == 1:
+            return super().real_roots(irreducible)
+        c, b, a = irreducible.coeffs()
+        radius = self.power((b * b - 4 * a * c) / (4 * a * a), fmpq(1, 2))
+        return [radius * side - b / (2 * a) for side in (-1, 1)]
+
+    def enclosed(self, key: Hashable, find: Callable[[], list[Any]]) -> list[Number]:
+        if key not in self._enclosed:
+            self._enclosed[key] = list(map(self.number, find()))
+        return self._enclosed[key]
 
     def sign(self, x: Number) -> int:
         if not isinstance(x, Elementary):
@@ -71,11 +89,11 @@ class SymbolicField(RationalField):
         return sign * self._expanded(rest.level, lambda expansion: expansion.sign(rest))
 
     def _atom_sign(self, atom: Atom) -> int:
-        if atom.kind is not Kind.BALL:
+        if atom.kind not in (Kind.ALGEBRAIC, Kind.BALL):
             return self.sign(term({atom.of: ONE}) - 1 if atom.kind is Kind.LOG else atom.of)
         if found := _enclosed_sign(term({atom: ONE}), PRECISION):
             return found
-        raise Undecided("an integral could not be told from zero")
+        raise Undecided("a value that is only enclosed could not be told from zero")
 
     def _expanded(self, level: int, question: Callable[[Expansion], Number]) -> Number:
         for order in ORDERS:

@@ -209,6 +209,26 @@ class Window(Evaluator):
         blocks = self._blocks(a, shape)
         return self.number(elimination.rank(self.field, blocks.core) + blocks.copies * abs(self.sign(blocks.scale)))
 
+    def congruent_blocks(self, a: Matrix, shape: Shape) -> list[Matrix]:
+        blocks = self._blocks(a, shape)
+        return [blocks.core * blocks.weights[0], *[filled(1, 1, blocks.scale)] * bool(blocks.copies)]
+
+    def largest_eigenvalue(self, a: Matrix, shape: Shape) -> Number:
+        blocks = self._blocks(a, shape)
+        value = self.self_adjoint(blocks.core, blocks.weights[0]).largest_eigenvalue()
+        # The scale is a repeated eigenvalue. Taking it twice lets a derivative see that it has a kink.
+        return self.larger(value, self.larger(blocks.scale, blocks.scale)) if blocks.copies else value
+
+    def matrix_root(self, a: Matrix, shape: Shape) -> Matrix:
+        blocks = self._blocks(a, shape)
+        scale = self.self_adjoint(filled(1, 1, blocks.scale)).root()[0, 0]
+        return self._assembled(blocks, self.self_adjoint(blocks.core, blocks.weights[0]).root(), scale, shape)
+
+    def trace_of_root(self, a: Matrix, shape: Shape) -> Number:
+        blocks = self._blocks(a, shape)
+        scale = self.self_adjoint(filled(1, 1, blocks.scale)).trace_of_root()
+        return self.self_adjoint(blocks.core, blocks.weights[0]).trace_of_root() + scale * blocks.copies
+
     def integer_power(self, base: Number, k: int) -> Number:
         if isinstance(base, Germ | Polynomial) and k > MAX_GERM_POWER:
             raise Undecided("a power is too large to hold exactly")
@@ -219,13 +239,9 @@ class Window(Evaluator):
             for part in node.walk():
                 if part.op in ("forall", "exists") and part.value.kind != "index" and self._is_large(part.value.shape):
                     raise Undecided(f"at large sizes, '{part.op}' over {part.value.name} is not evaluated")
-        if node.op in (*_INHERITED, "forall", "exists"):
-            return super().holds(node)
-        if node.op not in ("is_psd", "is_pd"):
+        if node.op not in (*_INHERITED, "forall", "exists", "is_psd", "is_pd"):
             raise unknown_operator(node.op)
-        a, strictly = self._blocks(self.value(node.args[0]), node.args[0].dims), node.op == "is_pd"
-        is_positive = self.is_positive(a.core * a.weights[0], strictly=strictly)
-        return is_positive and (not a.copies or self.sign(a.scale) >= strictly)
+        return super().holds(node)
 
     def _is_large(self, shape: Shape) -> bool:
         return any(map(self._hidden, shape))

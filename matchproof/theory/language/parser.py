@@ -18,12 +18,12 @@ from matchproof.theory.tree import (
     Expr,
     Function,
     Variable,
-    needed_for_type,
     number,
     provided,
     size_as_number,
     unused_name,
     use,
+    with_type,
 )
 
 MAX_WEIGHT = 50_000
@@ -270,7 +270,9 @@ class Scope:
         # An argument that the body ignores must still be defined.
         parts = set(body.walk())
         needs = [Expr("==", (x, x)) for _, x in pairs if x.op != "var" and x not in parts]
-        return provided(body, *needs, *(each for p, x in pairs for each in needed_for_type(p.kind, x)))
+        for parameter, x in reversed(pairs):
+            body = with_type(body, parameter.kind, x, f"the argument {parameter.name} of {name}")
+        return provided(body, needs, f"an argument of {name} has no value")
 
     def _values(self, key: str, nodes: list[ast.expr], call: ast.expr) -> tuple[Expr, ...]:
         """The arguments of a user's function, which must have the shapes of its parameters."""

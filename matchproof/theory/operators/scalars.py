@@ -189,7 +189,8 @@ HYPERBOLIC_TANGENT = Operator(
 def _exact_xlogy(at: Exact, node: Expr, x: Matrix, y: Matrix) -> Number:
     if at.sign(x[0, 0]) == 0:
         return at.number(0)
-    return x[0, 0] * _exact_log(at, node, y)
+    at.require(at.sign(y[0, 0]) > 0, "x·log y, as in kl, where x is not 0 and y is not positive")
+    return x[0, 0] * at.log(y[0, 0])
 
 
 def _xlogy_error(errors: Errors, node: Expr, x: Bound, y: Bound) -> Bound:

@@ -33,7 +33,7 @@ def _spectral_error(errors: Errors, node: Expr, a: Bound) -> float:
 
 
 def _exact_largest_eigenvalue(at: Exact, node: Expr, a: Matrix) -> Number:
-    at.require(at.is_zero(a - a.T), "an eigenvalue of a matrix that is not symmetric")
+    at.require(at.is_symmetric(node.args[0]), "an eigenvalue of a matrix that is not symmetric")
     return at.largest_eigenvalue(a, node.args[0].dims)
 
 
@@ -58,6 +58,11 @@ LARGEST_EIGENVALUE = Operator(
 )
 
 
+def _exact_root(at: Exact, node: Expr, a: Matrix) -> Matrix:
+    at.require(at.holds(Expr("is_psd", node.args)), "sqrtm of a matrix that is not positive semidefinite")
+    return at.matrix_root(a, node.dims)
+
+
 def _root_error(errors: Errors, node: Expr, a: Bound) -> Bound:
     # The root is ½-Hölder everywhere, and Lipschitz away from singular matrices.
     n, error = errors.dims(node)[0], _spectral_error(errors, node, a)
@@ -70,7 +75,7 @@ MATRIX_ROOT = Operator(
     spellings=("sqrtm",),
     shape=of_square("sqrtm"),
     latex=lambda tex, node: (tex.raised(node.args[0], "1/2"), POWER),
-    exact=lambda at, node, a: at.matrix_root(a, node.dims),
+    exact=_exact_root,
     floats=stacks.root,
     rounding=_root_error,
     at_large_sizes=True,
@@ -92,11 +97,6 @@ def _exact_gram(at: Exact, node: Expr, a: Matrix) -> tuple[Matrix, Shape]:
     if a.shape[0] < a.shape[1]:
         a, rows, columns = a.T, columns, rows
     return at.product(a.T, a, (columns, rows, columns)), (columns, columns)
-
-
-def _exact_nuclear_norm(at: Exact, node: Expr, a: Matrix) -> Number:
-    gram, shape = _exact_gram(at, node, a)
-    return at.total(at.matrix_root(gram, shape).diagonal(), shape[0])
 
 
 def _nuclear_error(errors: Errors, node: Expr, a: Bound) -> Bound:
@@ -127,7 +127,7 @@ NUCLEAR_NORM = Operator(
     spellings=("nuclear",),
     shape=lambda a: SCALAR,
     latex=norm_named("*"),
-    exact=_exact_nuclear_norm,
+    exact=lambda at, node, a: at.trace_of_root(*_exact_gram(at, node, a)),
     floats=lambda a: stacks.singular_values(a).sum(axis=-2, keepdims=True),
     rounding=_nuclear_error,
     at_large_sizes=True,

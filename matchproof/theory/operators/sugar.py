@@ -7,7 +7,7 @@ from matchproof.theory.operators.record import TWO, Latex, Sugar, infix, named
 from matchproof.theory.operators.shapes import ShapeError, is_square, need, need_vector, of_scalars
 from matchproof.theory.operators.spectra import eigenvalue_named, norm_named
 from matchproof.theory.sizes import SCALAR, Size
-from matchproof.theory.tree import Expr, entry, needed_for_type, number, over_positions, provided, size_as_number
+from matchproof.theory.tree import Expr, entry, number, over_positions, size_as_number, with_type
 
 Make = Callable[..., Expr]
 
@@ -100,7 +100,7 @@ def _p_norm_latex(tex: Typesetter, node: Expr) -> Printed:
 
 def _entropy(make: Make, p: Expr) -> Expr:
     value = make("neg", _total(p, lambda x: make("xlogy", x, x), "entropy"))
-    return provided(value, *needed_for_type("simplex", p))
+    return with_type(value, "simplex", p, "the argument of entropy")
 
 
 def _relative_entropy(make: Make, p: Expr, q: Expr) -> Expr:
@@ -110,7 +110,8 @@ def _relative_entropy(make: Make, p: Expr, q: Expr) -> Expr:
         return make("-", make("xlogy", entry(p, i), entry(p, i)), make("xlogy", entry(p, i), entry(q, i)))
 
     value = over_positions("sum", p.dims[0], term, p, q)
-    return provided(value, *needed_for_type("simplex", p), *needed_for_type("simplex", q))
+    value = with_type(value, "simplex", q, "the second argument of kl")
+    return with_type(value, "simplex", p, "the first argument of kl")
 
 
 def _relative_entropy_latex(tex: Typesetter, node: Expr) -> Printed:

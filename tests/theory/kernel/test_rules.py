@@ -53,9 +53,9 @@ def test_a_rule_keeps_the_truth(rule):
 
 @pytest.mark.parametrize("name", sorted(rules.facts().keys() - UNIVERSAL))
 def test_a_fact_is_true_and_defined(name):
-    found = searched(rules.facts()[name], 20_000)
+    found = searched(fact := rules.facts()[name], 20_000)
     assert (found.false_at, found.undefined_at) == (None, None)
-    assert found.counts[Status.HOLDS] >= 3
+    assert found.counts[Status.HOLDS] >= (3 if fact.variables or fact.sizes else 1)
 
 
 @pytest.mark.parametrize("name", sorted(rules.facts().keys() - UNIVERSAL))

@@ -291,5 +291,6 @@ def test_its_facts_speak_of_it_and_hold_on_exact_instances(name):
     assert names or record.term or name in ("/", "**"), "the kernel would know nothing of this atom"
     for fact in map(rules.facts().get, names):
         found = searched(fact, 5_000)
-        assert (found.false_at, found.undefined_at) == (None, None) and found.counts[Status.HOLDS] >= 3
+        assert (found.false_at, found.undefined_at) == (None, None)
+        assert found.counts[Status.HOLDS] >= (3 if fact.variables or fact.sizes else 1)
         assert any(node.op == name for node in fact.show.walk())
