@@ -17,6 +17,7 @@ from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import array_format
 from matchproof.numerics.rounding.nearest import arguments, representable
+from matchproof.numerics.search.assumptions import typed_too
 from matchproof.property_tests import strategies as exact_points
 from matchproof.property_tests.representable import Drawing
 from matchproof.theory.keywords import read_setting
@@ -31,6 +32,8 @@ __all__ = [
     "points",
     "projector",
     "psd",
+    "simplex",
+    "stochastic",
     "symmetric",
     "vector",
 ]
@@ -49,7 +52,9 @@ def _size(size: Size) -> st.SearchStrategy[int]:
     return st.just(whole_number(size, "a size"))
 
 
-def _strategy(build: Callable[..., Any], sizes: Sequence[Size], dtype: Any, extreme: bool) -> st.SearchStrategy[Any]:
+def _strategy(
+    build: Callable[..., Any], sizes: Sequence[Size], dtype: Any, extreme: bool, *, scaled: bool = True
+) -> st.SearchStrategy[Any]:
     """A strategy of what `build` makes of a Drawing and the sizes: doubles, or a tuple of them on one scale."""
     form, sized = array_format(dtype), [_size(size) for size in sizes]
     padded = _LARGEST * any(isinstance(size, st.SearchStrategy) for size in sizes)
@@ -57,7 +62,7 @@ def _strategy(build: Callable[..., Any], sizes: Sequence[Size], dtype: Any, extr
     @st.composite
     def arrays(draw: st.DrawFn) -> Any:
         drawing = Drawing(draw, form, extreme, padded)
-        built, scale = build(drawing, *map(draw, sized)), drawing.scale()
+        built, scale = build(drawing, *map(draw, sized)), drawing.scale() if scaled else 1.0
         return (
             tuple(form.make(part * scale) for part in built) if isinstance(built, tuple) else form.make(built * scale)
         )
@@ -140,6 +145,20 @@ def projector(n: Size = _ANY, *, dtype: Any = np.float64) -> Arrays:
     return _strategy(build, [n], dtype, False)
 
 
+def simplex(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Arrays:
+    """Probability vectors of shape (n,), on the boundary too. No entry is negative, and their sum is exactly 1."""
+    return _strategy(lambda at, n: at.probabilities(1, n)[0], [n], dtype, extreme, scaled=False)
+
+
+def stochastic(m: Size = _ANY, n: Size | None = None, *, dtype: Any = np.float64, extreme: bool = True) -> Arrays:
+    """Arrays of shape (m, n), square by default, with a probability vector in each row."""
+
+    def build(at: Drawing, m: int, n: int | None = None) -> Floats:
+        return at.probabilities(m, n or m)
+
+    return _strategy(build, [m] if n is None else [m, n], dtype, extreme, scaled=False)
+
+
 def covering_pair(n: Size = _ANY, *, dtype: Any = np.float64, extreme: bool = True) -> Pairs:
     """(A, S), both positive semidefinite, with range A ⊇ range S."""
     return _strategy(Drawing.nested, [n], dtype, extreme)
@@ -174,7 +193,7 @@ def points(
 
     Where floats cannot meet an equation, such as UᵀU = I, the values are the rounding of exact ones that do.
     """
-    claim = read_setting("points", {"let": let, "define": define, "assume": assume, **keys})
+    claim = typed_too(read_setting("points", {"let": let, "define": define, "assume": assume, **keys}))
     form = array_format(dtype)
 
     def in_floats(point: Point | None) -> dict[str, Any] | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from matchproof.numerics.descent.evaluator import SLOPES, STENCIL
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined, doubles
 from matchproof.numerics.exact.means import parameters
@@ -15,13 +16,15 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.statistics import Interval, around
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import OPERATORS
-from matchproof.theory.operators.stacks import orthonormalised
+from matchproof.theory.operators.stacks import least_eigenvalue, norm, orthonormalised, unless_symmetric
 from matchproof.theory.tree import Expr
 
 BATCHES, BATCH = 40, 1500
 POINTS = 4
 # Rounding moves a sum of floats by about this share of its terms, even with no sampling error.
 _ROUNDING = 1e-9
+# The step of a difference quotient, as a share of the point.
+_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,36 @@ class _Sampler:
             return (means.sum(axis=0) - means) / (BATCHES - 1) if not drawn else means
         if node.op == "sum":
             return sum(_Sampler(case, self.rng).value(node.args[0], drawn) for case in self.at.cases(node.value))
+        if node.op == "provided":
+            if not self._holds(node.args[1], drawn):
+                raise Undefined("a sample lies outside the domain of a function")
+            return self.value(node.args[0], drawn)
+        if node.op == "derivative" and not has_mean(node.args[0]):
+            return self._derivative(node, drawn)
         operator = OPERATORS.get(node.op)
         # A rank in floats rests on a tolerance, which no interval accounts for.
         if operator is None or operator.floats is None or operator.hints.reads_rank:
             raise Undecided(f"{node.op} is not sampled")
         return operator.floats(*(self.value(arg, drawn) for arg in node.args))
+
+    def _holds(self, condition: Expr, drawn: dict[str, Any]) -> bool:
+        """Whether every sample meets what a type demands, up to rounding."""
+        if condition.op == "and":
+            return all(self._holds(part, drawn) for part in condition.args)
+        if condition.op == "forall":
+            cases = (_Sampler(case, self.rng) for case in self.at.cases(condition.value))
+            return all(case._holds(condition.args[0], drawn) for case in cases)
+        a, *others = (self.value(arg, drawn) for arg in condition.args)
+        gap = a - others[0] if others else least_eigenvalue(a) + unless_symmetric(a)
+        return bool(np.all((-np.abs(gap) if condition.op == "==" else gap) >= -_ROUNDING * (1 + norm(a))))
+
+    def _derivative(self, node: Expr, drawn: dict[str, Any]) -> Any:
+        """A central difference of fourth order."""
+        body, name = node.args[0], node.value.name
+        point, direction = (self.value(arg, drawn) for arg in node.args[1:])
+        step = _STEP * (norm(point) + 1e-2)
+        moved = (self.value(body, drawn | {name: point + k * step * direction}) for k in STENCIL)
+        return sum(weight * value for weight, value in zip(SLOPES, moved, strict=True)) / step
 
     def _draw(self, law: Expr) -> Any:
         noise = self.rng.standard_normal((BATCHES, BATCH, *self.at.dims(law.dims)))

@@ -107,6 +107,16 @@ class Drawing:
         inner = factor @ self.small(k, self.rank(k), 1)
         return factor @ factor.T * unit**2, inner @ inner.T * unit**2
 
+    def probabilities(self, rows: int, n: int) -> Floats:
+        """Rows of multiples of one power of two, no finer than the type's precision, so that each sums to exactly 1."""
+        integers, unit = self.factor(rows, n, min(self._room, 2**20))
+        weights = np.abs(integers + 1 if unit == 1 else integers) * self.grading(n).T
+        weights[~weights.any(axis=1), 0] = 1
+        total = 2.0 ** (self.form.bits if self.extreme else min(self.form.bits, 4 + n.bit_length()))
+        counts = np.floor(weights / weights.sum(axis=1, keepdims=True) * total).astype(np.int64)
+        counts[range(rows), counts.argmax(axis=1)] += int(total) - counts.sum(axis=1)
+        return counts / total
+
     def _reflections(self, n: int, room: int) -> tuple[Floats, int]:
         """An integer Q with QᵀQ = c²I and c² ≤ room, and c. Each factor is uᵀu·I − 2uuᵀ."""
         q, c = np.eye(n), 1

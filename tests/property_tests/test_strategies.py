@@ -17,6 +17,8 @@ EXACT = {
     "symmetric": ({"A": "symmetric(n)"}, "A == A.T"),
     "psd": ({"A": "psd(n)"}, "is_psd(A)"),
     "pd": ({"A": "pd(n)"}, "is_pd(A)"),
+    "simplex": ({"A": "vector(n)"}, "min(A) >= 0 and sum(A) == 1"),
+    "stochastic": ({"A": "matrix(n, n)"}, "min(vec(A)) >= 0 and A @ ones(n) == ones(n)"),
     "covering_pair": ({"A": "psd(n)", "B": "psd(n)"}, "covers(A, B)"),
     "commuting_pair": ({"A": "symmetric(n)", "B": "symmetric(n)"}, "A @ B == B @ A"),
     "loewner_pair": ({"A": "psd(n)", "B": "psd(n)"}, "is_psd(B - A)"),
@@ -98,6 +100,22 @@ def test_hard_cases_are_reached_and_can_be_left_out():
     assert reaches(strategies.pd(4), lambda a: np.linalg.cond(a) > 1e9)
     assert reaches(strategies.covering_pair(3), lambda pair: (rank(pair[0]), rank(pair[1])) == (2, 1))
     assert all(np.linalg.cond(a) < 66 and a.max() < 100 for a in examples(strategies.pd(4, extreme=False)))
+
+
+def test_probabilities_reach_the_boundary_and_shrink_to_a_plain_case():
+    assert reaches(strategies.simplex(4), lambda p: p.max() == 1)
+    assert reaches(strategies.simplex(4), lambda p: 0 < p.min() < 1e-6)
+    assert all(p[p > 0].min() >= 2**-7 for p in examples(strategies.stochastic(2, 4, extreme=False)))
+    assert smallest(strategies.simplex(), lambda p: len(p) > 1).tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float64])
+def test_points_lie_exactly_on_the_simplex_however_it_is_written(dtype):
+    let = {"p": "simplex(n)", "P": "stochastic(n, n)", "q": "vector(n)"}
+    assume = ["min(q) > 0", "sum(q) == 1", "P.T @ p == p"]
+    drawn = examples(strategies.points(let=let, assume=assume, dtype=dtype), 20)
+    assert all(holds("0 == 0", let, values, assume[:2]) for values in drawn)
+    assert any(len(set(values["q"])) > 1 for values in drawn)
 
 
 def test_failures_shrink_to_plain_cases():

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
+from matchproof.numerics.exact.window import SPECIAL, WINDOW
 from matchproof.theory.operators.stacks import Stack, orthonormalised, rank
 
 
@@ -67,6 +69,8 @@ def chart(kind: str, rows: int, columns: int, style: Style) -> Chart:
         return _plain(0, lambda p: np.broadcast_to(unit, (len(p), rows, 1)), 0)
     if kind == "orthonormal":
         return _plain(rows * columns, lambda p: orthonormalised(p.reshape(-1, *shape)), 1)
+    if kind in PROBABILITY_TYPES:
+        return _probabilities(kind, np.ones(shape), style.spread)
     if kind in ("real", "positive") or (rows == 1 and kind in ("pd", "psd")):
         centre = style.rng.choice(style.magnitudes) if style.chance(0.25) else 0
         if kind == "real":
@@ -88,12 +92,46 @@ def chart(kind: str, rows: int, columns: int, style: Style) -> Chart:
     return _scaled(_general(shape, k, style) if kind == "matrix" else _symmetric(kind, rows, k, style), style)
 
 
+def alike_chart(kind: str, rows: int, columns: int, style: Style) -> Chart:
+    """A parametrisation of the values that stay when the coordinates of a large size, but the first, are permuted."""
+    if max(rows, columns) <= WINDOW:
+        return chart(kind, rows, columns, style)
+    special = SPECIAL - style.chance(0.5)
+    i, j = (np.minimum(np.arange(n), special if n > WINDOW else n) for n in (rows, columns))
+    classes = i[:, None] * (j[-1] + 1) + j
+    if rows == columns:
+        classes[range(special, rows), range(special, rows)] = classes.max() + 1
+    # Now and then each class starts with the same total weight, however many entries it has.
+    shares = np.bincount(classes.ravel()) ** -style.rng.choice((0, 0.5, 1))
+
+    def build(p: Stack) -> Stack:
+        if kind in ("positive", *PROBABILITY_TYPES):
+            weights = (shares * np.exp(p))[:, classes]
+            return weights if kind == "positive" else weights / weights.sum(1 + (kind == "stochastic"), keepdims=True)
+        x = (shares * np.sinh(p))[:, classes]
+        return x + x.mT if kind == "symmetric" else x @ x.mT if kind in ("psd", "pd") else x
+
+    return _plain(len(shares), build, max(style.spread, 1))
+
+
+def _probabilities(kind: str, weights: Stack, spread: float) -> Chart:
+    """Probabilities in proportion to weights·exp(parameters). A few steps bring an entry very close to 0."""
+
+    def build(p: Stack) -> Stack:
+        tilted = weights * np.exp(p.reshape(-1, *weights.shape))
+        return tilted / tilted.sum(axis=1 if kind == "simplex" else 2, keepdims=True)
+
+    return _plain(weights.size, build, spread)
+
+
 def around(kind: str, value: Stack) -> Chart:
     """A chart whose start is a given value. It keeps the rank of a semidefinite or singular matrix."""
     shape, (rows, columns) = value.shape, value.shape
     size = float(np.abs(value).max()) or 1
     if kind == "index":
         return _plain(0, lambda p: np.broadcast_to(value, (len(p), *shape)), 0)
+    if kind in PROBABILITY_TYPES:
+        return _probabilities(kind, value, 0)
     if kind == "positive":
         return _plain(rows, lambda p: value * np.exp(p[:, :, None]), 0)
     if kind == "orthonormal":

@@ -22,7 +22,9 @@ from matchproof.theory.tree import Expr, Variable
 MAX_MOMENT, MAX_ENTRIES = 5, 10_000_000
 # The cost of one operation in microseconds: a fixed part, and a part for each entry of the stack.
 _CALL, _ENTRY = 7.0, 0.008
-_STENCIL, _SLOPES = np.array([-2.0, -1, 1, 2]), np.array([1, -8, 8, -1]) / 12
+# What a spectrum adds for each entry of the matrices, and the microseconds in a unit of work.
+_SPECTRUM, _MICROSECONDS_PER_WORK = 0.12, 10
+STENCIL, SLOPES = np.array([-2.0, -1, 1, 2]), np.array([1, -8, 8, -1]) / 12
 # Richardson's weights at these arguments remove the terms in 1/x and 1/x², or only the first.
 _FAR, _EXTRAPOLATIONS = np.array([1e4, 2e4, 4e4]), (np.array([1, -6, 8]) / 3, np.array([0.0, -1, 2]))
 
@@ -62,10 +64,14 @@ def _cubature(n: int, fourth: bool) -> tuple[Stack, Stack]:
 
 
 class Clock:
-    """Estimates time from the shapes of the arrays, so that it reads the same on every run."""
+    """Estimates time from the shapes of the arrays, so that it reads the same on every run. `allowed` is in work."""
 
-    def __init__(self, allowed: float) -> None:
-        self.microseconds, self._allowed = 0.0, allowed
+    def __init__(self, allowed: int) -> None:
+        self.microseconds, self._allowed = 0.0, allowed * _MICROSECONDS_PER_WORK
+
+    @property
+    def work(self) -> int:
+        return int(self.microseconds) // _MICROSECONDS_PER_WORK
 
     @property
     def is_late(self) -> bool:
@@ -121,6 +127,8 @@ class Floats:
             result = self._values[node] = self._compute(node)
             hints = hints_of(node.op)
             self.clock.count(result, hints.cost or _ENTRY, 8 if hints.reads_rank else 1)
+            if hints.reads_spectrum:
+                self.clock.count(self.value(node.args[0]), _SPECTRUM, calls=4)
         return self._values[node]
 
     def _compute(self, node: Expr) -> Stack:
@@ -143,13 +151,13 @@ class Floats:
             case "diff":
                 x = self.values[node.value.name]
                 step = 1e-3 * (np.abs(x) + 1e-2 * (node.value.kind == "real"))
-                near = self.binding({node.value.name: x + step * self.spread(_STENCIL)})
-                return self._weighted(_SLOPES, near.value(node.args[0])) / step
+                near = self.binding({node.value.name: x + step * self.spread(STENCIL)})
+                return self._weighted(SLOPES, near.value(node.args[0])) / step
             case "derivative":
                 point, direction = map(self.value, node.args[1:])
                 step = 1e-3 * (norm(point) + 1e-2)
-                moved = point + step * self.spread(_STENCIL) * direction
-                return self._weighted(_SLOPES, self.binding({node.value.name: moved}).value(node.args[0])) / step
+                moved = point + step * self.spread(STENCIL) * direction
+                return self._weighted(SLOPES, self.binding({node.value.name: moved}).value(node.args[0])) / step
             case "provided":
                 return self.value(node.args[0])
             case "E":
@@ -205,4 +213,6 @@ class Floats:
                 return self._weighted(np.abs(weights), scope.magnitude(args[0]))
             case "limit":
                 return norm(self.value(node)) + self._early(node)
+            case "provided":
+                return self.magnitude(args[0])
         return norm(self.value(node))

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from matchproof.numerics.descent import margins
-from matchproof.numerics.descent.charts import Chart, Style, around, chart
+from matchproof.numerics.descent.charts import Chart, Style, alike_chart, around, chart
 from matchproof.numerics.descent.elimination import Solution, by_rearranging, by_rescaling
 from matchproof.numerics.descent.evaluator import Clock, Floats, is_evaluable
 from matchproof.numerics.descent.margins import ORDERS, Demand, Gauge, demands
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import hints_of
 from matchproof.theory.operators.stacks import Stack, eigenvalues
 from matchproof.theory.sizes import SCALAR, Size
-from matchproof.theory.tree import SYMMETRIC_TYPES, type_conditions
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, type_conditions
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,14 @@ class Problem:
     """`aim` is the demand whose margin is lowered. There is none where the statement fails only on an equation."""
 
     def __init__(
-        self, claim: Claim, sizes: dict[str, int], rng: np.random.Generator, magnitudes: list[float], clock: Clock
+        self,
+        claim: Claim,
+        sizes: dict[str, int],
+        rng: np.random.Generator,
+        magnitudes: list[float],
+        clock: Clock,
+        *,
+        alike: bool = False,
     ) -> None:
         def choose(n: int) -> int:
             return int(rng.integers(n))
@@ -67,7 +75,7 @@ class Problem:
         held = {name for d in self.demands if d.is_equation and d.node.args[0].shape != SCALAR for name in d.node.free}
         spared = _rotated(claim, kinds, rng) if choose(5) else {}
         charts = {
-            v.name: chart(
+            v.name: (alike_chart if alike else chart)(
                 kinds[v.name],
                 *self._constants.dims(v.shape),
                 replace(style, held=v.name in held, aligned=spared.get(v.name, 0)),
@@ -101,7 +109,9 @@ class Problem:
                 kind = self._kinds[v.name]
                 solution = by_rearranging(equation, v.name) if kind == v.kind else None
                 signed = kind not in ("positive", "psd", "pd")
-                if solution := solution or by_rescaling(equation, v.name, sample, signed=signed):
+                if not solution and kind not in PROBABILITY_TYPES:
+                    solution = by_rescaling(equation, v.name, sample, signed=signed)
+                if solution:
                     self._solutions.append(solution)
                     self.demands.remove(equation)
                     self.demands += [Demand(c, True) for c in type_conditions(v) if not solution.is_rescaling]
@@ -167,6 +177,8 @@ def _rotated(claim: Claim, kinds: dict[str, str], rng: np.random.Generator) -> d
     """
     if any(hints_of(node.op).reads_coordinates or node.op in ("basis", "sum") for node in claim.nodes):
         return {}
+    if any(kind in PROBABILITY_TYPES for kind in kinds.values()):
+        return {}
     chosen, vectors, used = dict[str, int](), Counter[Size](), set[Size]()
     assumed = frozenset[str]().union(*(condition.free for condition in claim.assumptions))
     for v in sorted(
@@ -200,13 +212,21 @@ def _by_point(stack: Stack, count: int) -> Stack:
     return stack.swapaxes(0, -3).reshape(count, -1)
 
 
+def _bounded_below(node: Expr, demand: Demand) -> Expr:
+    """The vector or matrix of whose entries the node stands for every one or the least. Otherwise the node."""
+    written = node.written
+    is_every = written.op in ("entry", "row") and all((i.value, None) in demand.scopes for i in written.args[1:])
+    return _bounded_below(written.args[0], demand) if is_every or written.op == "min_entry" else node
+
+
 def _absorbed(demand: Demand, kinds: dict[str, str]) -> bool:
     """Whether the demand only makes a variable positive or symmetric. If so, narrows its kind for its chart."""
     node, relation = demand.node, demand.relation
     if relation in ORDERS:
         high, low = node.args if ">" in relation else node.args[::-1]
-        if high.op == "entry" and len(high.args) == 2 and (high.args[1].value, None) in demand.scopes:
-            high = high.args[0]
+        high = _bounded_below(high, demand)
+        if high.op == "var" and low.constant == 0 and kinds.get(high.value.name) in PROBABILITY_TYPES:
+            return True
         if high.op == "var" and low.constant == 0 and kinds.get(high.value.name) in ("real", "vector", "positive"):
             kinds[high.value.name] = "positive"
             return True

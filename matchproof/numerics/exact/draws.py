@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from matchproof.numerics.exact.field import Matrix, mapped
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, as_rows, normalised
 from matchproof.theory.tree import UNSCALABLE_TYPES
 
 Choose = Callable[[int], int]
@@ -31,11 +32,12 @@ def eye(n: int) -> Matrix:
 class Palette:
     """Draws the values of one point. They share a mood and a basis, so that they are often related.
 
-    `landmarks` are numbers worth landing on or beside, such as the constants of a claim.
+    `landmarks` are numbers worth landing on or beside, such as the constants of a claim. With `spectral`, half of
+    the matrices have rational eigenvalues or singular values.
     """
 
-    def __init__(self, choose: Choose, landmarks: Sequence[Fraction] = ()) -> None:
-        self.choose, self.landmarks = choose, landmarks or (Fraction(1),)
+    def __init__(self, choose: Choose, landmarks: Sequence[Fraction] = (), *, spectral: bool = False) -> None:
+        self.choose, self.landmarks, self._spectral = choose, landmarks or (Fraction(1),), spectral
         self.mood = self.pick(("tiny", "small", "small", "generic", "generic", "aligned", "wild", "tied"))
         self._bases: dict[int, Matrix] = {}
         self._earlier: dict[tuple[str, int, int], list[Matrix]] = {}
@@ -96,6 +98,8 @@ class Palette:
                 # Parallel, or nearly so.
                 parallel = value * (1 + self.choose(3))
                 value = parallel + self._fresh(kind, rows, columns) * self.pick((0, Fraction(1, 1000)))
+            elif kind in PROBABILITY_TYPES and self._rarely(2):
+                value = self._nudged(value, self._fresh(kind, rows, columns))
             return value
         value = self._fresh(kind, rows, columns)
         if kind not in (*UNSCALABLE_TYPES, "real", "positive") and self._rarely(3 if self.mood == "wild" else 9):
@@ -124,18 +128,50 @@ class Palette:
             case "symmetric" | "psd" | "pd":
                 return self._symmetric(kind, rows)
             case "simplex":
-                return self._probabilities(rows).T
+                return as_rows(kind, self._probabilities(rows))
             case "stochastic":
-                return np.vstack([self._probabilities(columns) for _ in range(rows)])
+                return self._transitions(rows, columns)
         raise ValueError(f"no value of the type {kind} can be drawn")
 
+    def _nudged(self, value: Matrix, towards: Matrix) -> Matrix:
+        share = Fraction(1, 10 ** self.pick(_MAGNITUDES if self.mood == "wild" else (1, 1, 2, 3)))
+        return value + (towards - value) * share
+
     def _probabilities(self, n: int) -> Matrix:
-        """A row in the simplex. Zeros are as common as they are among other entries."""
-        weights = exact([[abs(self.scalar()) for _ in range(n)]])
-        weights[0, self.choose(n)] += not weights.any()
-        return weights / weights.sum()
+        """A row in the simplex: inside it, on a face, at a vertex or the centre, or close to one of those."""
+        style, ones = self.choose(8), exact([[1] * n])
+        if style in (2, 3):
+            weights = eye(n)[[self.choose(n)]] if style == 2 else ones
+        else:
+            weights = abs(self.entries(1, n)) + (style in (1, 4, 5))
+        row = normalised("stochastic", weights)
+        if style in (2, 3, 7) and self.mood != "tiny" and self._rarely(2):
+            return self._nudged(row, normalised("stochastic", abs(self.entries(1, n)) + 1))
+        return row
+
+    def _transitions(self, rows: int, columns: int) -> Matrix:
+        """A stochastic matrix, which is often doubly so, or reversible, or has alike rows."""
+        match self.choose(8):
+            case 3:
+                alike = np.vstack([self._probabilities(columns)] * rows)
+                return self._nudged(eye(rows), alike) if rows == columns and self._rarely(2) else alike
+            case 4 | 5 if rows == columns:
+                # By Birkhoff's theorem, every doubly stochastic matrix is such a mixture.
+                mixture = sum(self._permutation(rows) * share for share in self._probabilities(3).flat)
+                return np.asarray(mixture)
+            case 6 if rows == columns:
+                weights = abs(self.entries(rows, rows))
+                return normalised("stochastic", weights + weights.T + self.choose(2))
+        return np.vstack([self._probabilities(columns) for _ in range(rows)])
+
+    def _permutation(self, n: int) -> Matrix:
+        left = [*range(n)]
+        return eye(n)[[left.pop(self.choose(len(left))) for _ in range(n)]]
 
     def _matrix(self, rows: int, columns: int) -> Matrix:
+        if self._spectral and self._rarely(2):
+            k = min(rows, columns)
+            return (self.orthogonal(rows)[:, :k] * self.entries(1, k)) @ self.orthogonal(columns)[:, :k].T
         match self.choose(10) if self.mood != "aligned" else 9:
             case 5 | 6:
                 inner = 1 + self.choose(min(rows, columns))
@@ -150,7 +186,7 @@ class Palette:
 
     def _symmetric(self, kind: str, n: int) -> Matrix:
         style = self.choose(8) if self.mood != "aligned" else 7
-        if style in (0, 6, 7):
+        if style in (0, 6, 7) or (self._spectral and self._rarely(3)):
             # A chosen spectrum: repeated and zero eigenvalues, and projectors.
             spectrum = self.entries(1, n) if style != 6 else exact([[self.choose(2) for _ in range(n)]])
             if kind != "symmetric":

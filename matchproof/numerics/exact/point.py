@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
@@ -15,6 +15,7 @@ from matchproof.numerics.exact.draws import eye
 from matchproof.numerics.exact.elementary import tallied
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Field, Matrix, NeedsSymbols, Undecided, Undefined, Unsettled, mapped
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, normalised
 from matchproof.numerics.exact.rational import RationalField, precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
@@ -65,7 +66,17 @@ class Point:
             value = value[:rows, :columns]
             is_lost = variable.kind == "index" and not any(value.flat)
             smaller.values[variable.name] = eye(rows)[:, :1] if is_lost else value
-        return smaller
+        return smaller.normalised(claim.variables)
+
+    def normalised(self, variables: Iterable[Variable]) -> Point:
+        """The point with the rational probability vectors among these variables put back on the simplex."""
+        point = self
+        for v in variables:
+            if v.kind in PROBABILITY_TYPES and all(isinstance(x, Fraction) for x in self.values[v.name].flat):
+                axis = v.axes - 1
+                hidden = self.extent(v.shape)[axis] - self.dims(v)[axis]
+                point = point.updated(v.name, normalised(v.kind, self.values[v.name], hidden))
+        return point
 
     @property
     def key(self) -> tuple[Any, ...]:

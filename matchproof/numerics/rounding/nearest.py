@@ -4,12 +4,15 @@ from fractions import Fraction
 from math import lcm
 from typing import Any
 
+from matchproof.numerics.arrays import Floats
 from matchproof.numerics.exact.field import Matrix, doubles, mapped
 from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, on_grid
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import Format
+from matchproof.numerics.search.assumptions import has_equation
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.tree import Expr
+from matchproof.theory.tree import Expr, Variable
 
 # Without `extreme`, entries other than 0 lie between 2**-MODERATE and 2**MODERATE.
 MODERATE = 6
@@ -21,19 +24,29 @@ def within(point: Point, span: int) -> bool:
     return all(x == 0 or low <= abs(x) <= high for value in point.values.values() for x in value.flat)
 
 
-def _rounded(point: Point, form: Format) -> Point:
-    def nearest(value: Matrix) -> Matrix:
-        return mapped(Fraction, form.read(form.make(doubles(value)))[0])
+def _in_floats(variable: Variable, value: Matrix, form: Format) -> Floats:
+    """Doubles that round to the format's nearest values. Probabilities become multiples of one unit, to sum to 1."""
+    if variable.kind in PROBABILITY_TYPES:
+        value = on_grid(variable.kind, mapped(Fraction, doubles(value)), 2**form.bits)
+    return doubles(value)
 
-    return Point(point.sizes, {name: nearest(value) for name, value in point.values.items()})
+
+def _rounded(claim: Claim, point: Point, form: Format) -> Point:
+    values = {v.name: form.read(form.make(_in_floats(v, point.values[v.name], form)))[0] for v in claim.variables}
+    return Point(point.sizes, {name: mapped(Fraction, value) for name, value in values.items()})
 
 
 def _dyadic(claim: Claim, point: Point) -> Point:
-    """Each matrix times a number near 1 that leaves only 2s in its denominators. Ranks and ranges are kept."""
+    """Each matrix times a number near 1 that leaves only 2s in its denominators. Ranks and ranges are kept.
+
+    Probabilities cannot be scaled, so they move to the next power of two as their denominator.
+    """
     for variable in claim.variables:
         value = point.values[variable.name]
-        if variable.kind != "orthonormal" and value.size > 1:
-            common = lcm(*(x.denominator for x in value.flat))
+        common = lcm(*(x.denominator for x in value.flat))
+        if variable.kind in PROBABILITY_TYPES:
+            point = point.updated(variable.name, on_grid(variable.kind, value, 2 ** (common - 1).bit_length()))
+        elif variable.kind != "orthonormal" and value.size > 1:
             odd = common // (common & -common)
             point = point.updated(variable.name, value * Fraction(odd, 2 ** (odd.bit_length() - 1)))
     return point
@@ -52,19 +65,22 @@ def representable(claim: Claim, point: Point, form: Format, meter: Meter, *, ext
     span = max(form.exponent // 4, MODERATE) if extreme else MODERATE
     if not within(point, span):
         return None
-    rounded = _rounded(point, form)
-    for trial in [_rounded(_dyadic(claim, point), form), rounded] if point.is_rational else [rounded]:
+    rounded = _rounded(claim, point, form)
+    for trial in [_rounded(claim, _dyadic(claim, point), form), rounded] if point.is_rational else [rounded]:
         if within(trial, span) and meets(claim.conditions, trial):
             return trial
-    open_ended = tuple(c for c in claim.conditions if not any(node.written.op == "==" for node in c.walk()))
-    return point if meets(claim.conditions, point) and meets(open_ended, rounded) else None
+    open_ended = tuple(c for c in claim.conditions if not has_equation(c))
+    # A small probability that is rounded to a multiple of the unit loses more than a last digit.
+    probabilities = {v.name: point.values[v.name] for v in claim.variables if v.kind in PROBABILITY_TYPES}
+    is_near = within(Point(point.sizes, probabilities), 3)
+    return point if is_near and meets(claim.conditions, point) and meets(open_ended, rounded) else None
 
 
 def arguments(claim: Claim, point: Point, form: Format) -> dict[str, Any]:
     """New arrays for the variables, with one axis for a vector and none for a scalar. Indices are integers."""
     found: dict[str, Any] = {}
     for variable in claim.variables:
-        value = doubles(point.values[variable.name])
+        value = _in_floats(variable, point.values[variable.name], form)
         if variable.kind == "index":
             found[variable.name] = int(value.argmax())
         else:

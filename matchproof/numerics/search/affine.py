@@ -11,11 +11,12 @@ from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.polynomial import terms_of
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, as_rows, normalised
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
 from matchproof.theory.operators import OPERATORS
-from matchproof.theory.rationals import to_fraction
+from matchproof.theory.rationals import simplest, to_fraction
 from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
 MAX_UNKNOWNS = 40
@@ -62,7 +63,7 @@ def solutions(
     slack: dict[Expr, Matrix] = {}
     if failing.written.op == "covers" and variable.name in failing.written.args[0].free:
         yield from _widened(point, variable, failing.written, meter)
-    if degree(failing, variable.name) != 1:
+    if degree(failing, variable.name) != 1 or not basis:
         return
 
     def residual(trial: Matrix) -> list[object]:
@@ -88,11 +89,28 @@ def solutions(
         if pivot == len(basis):
             return
         value = value + basis[order[pivot]] * to_fraction(row[-1])
+    if variable.kind in PROBABILITY_TYPES and value.min() < 0:
+        yield from _drawn_inside(point, variable, value)
+        return
     yield value
     if variable.kind in SYMMETRIC_TYPES:
         # Squaring keeps the range, the kernel and all that commutes, and is never indefinite.
         yield value @ value
         yield value @ value + eye(len(value))
+
+
+def _drawn_inside(point: Point, variable: Variable, solution: Matrix) -> Iterator[Matrix]:
+    """Mixtures of a solution that has negative entries with probabilities that often solve the same equations.
+
+    Those are the uniform ones, and the chains that jump straight to a vector of the point.
+    """
+    centre = lines.uniform(point, variable)
+    rows, n = as_rows(variable.kind, centre).shape
+    vectors = (normalised("simplex", x) for x in point.values.values() if x.shape == (n, 1) and rows > 1)
+    for anchor in (*(np.vstack([x.T] * rows) for x in vectors), centre):
+        line = lines.line_by(point.updated(variable.name, anchor), variable, solution)
+        if line.ends and (reach := line.ends[1]):
+            yield line.at(simplest(reach / 2, reach)).values[variable.name]
 
 
 def _widened(point: Point, variable: Variable, covers: Expr, meter: Meter) -> Iterator[Matrix]:

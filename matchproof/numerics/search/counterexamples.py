@@ -9,11 +9,12 @@ from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status, judge
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
+from matchproof.numerics.search.assumptions import pinned
 from matchproof.numerics.search.findings import Findings
 from matchproof.numerics.search.from_descent import opened, suggestions
 from matchproof.numerics.search.large_sizes import Ladder
 from matchproof.numerics.search.points import Sampler
-from matchproof.numerics.search.repair import pinned, repaired
+from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.schedule import Schedule
 from matchproof.numerics.search.shrink import complexity, is_plain, shrink
 from matchproof.theory.language.claim import Claim
@@ -31,16 +32,18 @@ class CounterexampleSearch:
         self.claim, self.findings, self.meter = claim, Findings(claim.compound_sizes), Meter()
         self._sampler, self._choose = Sampler(claim), random.Random(seed).randrange
         self._seen: dict[tuple[Any, ...], Outcome] = {}
-        self._schedule = Schedule(opened(claim), self._sampler.mentioned)
-        self._has_equations = bool(pinned(claim.assumptions)) or any(n.written.op == "covers" for n in claim.nodes)
+        # Points are proposed from this claim, and judged by the one as written.
+        typed = self._typed = self._sampler.typed
+        self._schedule = Schedule(opened(typed), self._sampler.mentioned)
+        self._has_equations = bool(pinned(typed.assumptions)) or any(n.written.op == "covers" for n in claim.nodes)
         self._is_thin = self._has_equations or any(node.op == "rank" for node in claim.nodes)
         self._ladder, self._lined = Ladder(claim, seed, self._sampler.landmarks), 0
-        self._movable = lines.movable(claim.variables)
+        self._movable = lines.movable(typed.variables)
         # A variable that an equation holds in place leaves the assumptions as soon as it moves.
-        unheld = claim.show.free - pinned(claim.assumptions)
+        unheld = claim.show.free - pinned(typed.assumptions)
         self._loose = [v for v in self._movable if v.name in unheld] or self._movable
         # Working backwards: make the statement false first, then meet the assumptions.
-        contrary = replace(claim, assumptions=(Expr("not", (claim.show,)), *claim.assumptions))
+        contrary = replace(typed, assumptions=(Expr("not", (claim.show,)), *typed.assumptions))
         self._backwards = Sampler(contrary) if claim.assumptions else None
 
     def run(self, budget: int) -> None:
@@ -73,12 +76,12 @@ class CounterexampleSearch:
         if self._is_thin and not any_point and palette.choose(2):
             origin = self._sampler.draw_at(sizes, palette, self.meter)
             origin = origin if self.visit(origin).status is Status.HOLDS else None
-        for point in suggestions(claim, sizes, palette, self.meter, any_point=any_point, origin=origin):
+        for point in suggestions(self._typed, sizes, palette, self.meter, any_point=any_point, origin=origin):
             end = end or self.meter.spent + ROUNDING_BUDGET + self.meter.spent // 5
             found = self.visit(point)
             is_typed = found.met >= len(claim.conditions) - len(claim.assumptions)
             if found.status is Status.EXCLUDED and self._has_equations and is_typed:
-                point = repaired(claim, point, palette, self.meter, gently=True, patience=700)
+                point = repaired(self._typed, point, palette, self.meter, gently=True, patience=700)
             yield point
             held += self.visit(point).status is Status.HOLDS
             if held >= (1 if any_point else 8) or self.meter.spent > end:
@@ -96,7 +99,7 @@ class CounterexampleSearch:
         self._lined += (self.meter.spent - spent) * is_thorough
 
     def _along_lines(self, point: Point, palette: Palette) -> Iterator[Point]:
-        claim = self.claim
+        claim = self._typed
         for _ in range(1 + palette.choose(2) if self._movable else 0):
             line = lines.random_line(point, palette.pick(self._loose if palette.choose(4) else self._movable), palette)
             for step in lines.stops(line, [*claim.assumptions, claim.show], self.meter, irrational=not claim.sizes):
@@ -121,7 +124,7 @@ class CounterexampleSearch:
             for point in answer.candidates:
                 if self.visit(point).status is Status.EXCLUDED and point.is_rational:
                     palette = self._sampler.palette(random.Random(0).randrange)
-                    self.visit(repaired(self.claim, point, palette, meter, gently=True))
+                    self.visit(repaired(self._typed, point, palette, meter, gently=True))
             return answer.impossible
 
         for sizes in self._sampler.ascending():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
@@ -13,10 +13,12 @@ from matchproof.numerics.descent.problem import Problem
 from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.field import Undecided, mapped
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import rounding
-from matchproof.numerics.search.repair import pinned
+from matchproof.numerics.search.assumptions import pinned
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.operators import hints_of
 from matchproof.theory.operators.stacks import Stack
 
 MAX_DIMENSION = 160
@@ -24,7 +26,40 @@ MAX_DIMENSION = 160
 TOLERANCES = (0.25, 0.1, 0.03, 5e-3, 5e-4, 1e-5, 1e-8, 1e-12)
 # One descent may take this much work, and a share of all that went before.
 LEAST_WORK = 4_000
-_MICROSECONDS = 10
+
+
+@dataclass(frozen=True)
+class Descent:
+    """Where a descent ended, and whether the statement seems to fail there with room to spare."""
+
+    problem: Problem
+    values: dict[str, Stack]
+    is_promising: bool
+
+
+def descended(
+    claim: Claim,
+    sizes: dict[str, int],
+    palette: Palette,
+    meter: Meter,
+    *,
+    any_point: bool = False,
+    origin: Point | None = None,
+    alike: bool = False,
+) -> Descent | None:
+    """The end of one descent, if it is worth rounding. With `alike`, all coordinates but two move together."""
+    rng = np.random.default_rng(palette.choose(2**32))
+    magnitudes = [log(abs(c.numerator)) - log(c.denominator) for c in palette.landmarks if c] + [-5, 5]
+    clock, found = Clock(LEAST_WORK + meter.spent // 5 * (not alike)), None
+    with np.errstate(all="ignore"), suppress(Undecided):
+        problem = Problem(claim, sizes, rng, magnitudes, clock, alike=alike)
+        if origin and origin.is_rational:
+            problem.centre_on({name: mapped(as_float, value).astype(float) for name, value in origin.values.items()})
+        if 0 < problem.dimension <= MAX_DIMENSION:
+            x, promising = attempt(problem, rng, any_point=any_point)
+            found = None if x is None else Descent(problem, problem.value_at(x), promising)
+    meter.spent += clock.work
+    return found if found and all(map(_is_moderate, found.values.values())) else None
 
 
 def suggestions(
@@ -32,22 +67,13 @@ def suggestions(
 ) -> Iterator[Point]:
     """Roundings of a point where the claim seems false. With `any_point`, an admissible one will do instead."""
     names, claim = [v.name for v in claim.variables], opened(claim)
-    rng = np.random.default_rng(palette.choose(2**32))
-    magnitudes = [log(abs(c.numerator)) - log(c.denominator) for c in palette.landmarks if c] + [-5, 5]
-    clock, values, promising = Clock(_MICROSECONDS * (LEAST_WORK + meter.spent // 5)), None, False
-    with np.errstate(all="ignore"), suppress(Undecided):
-        problem = Problem(claim, sizes, rng, magnitudes, clock)
-        if origin and origin.is_rational:
-            problem.centre_on({name: mapped(as_float, value).astype(float) for name, value in origin.values.items()})
-        if 0 < problem.dimension <= MAX_DIMENSION:
-            x, promising = attempt(problem, rng, any_point=any_point)
-            values = None if x is None else problem.value_at(x)
-    meter.spent += int(clock.microseconds) // _MICROSECONDS
-    if values is None or not all(map(_is_moderate, values.values())):
+    if (end := descended(claim, sizes, palette, meter, any_point=any_point, origin=origin)) is None:
         return
-    for tolerance in TOLERANCES if promising or any_point else TOLERANCES[:6]:
-        for point in _roundings(claim, sizes, values, tolerance, problem.is_thin or not promising, meter):
-            if _survives(problem, point, any_point, meter):
+    for tolerance in TOLERANCES if end.is_promising or any_point else TOLERANCES[:6]:
+        for point in _roundings(
+            claim, sizes, end.values, tolerance, end.problem.is_thin or not end.is_promising, meter
+        ):
+            if _survives(end.problem, point, any_point, meter):
                 yield Point(sizes, {name: point.values[name] for name in names})
 
 
@@ -64,10 +90,10 @@ def opened(claim: Claim) -> Claim:
 
 def _survives(problem: Problem, point: Point, any_point: bool, meter: Meter) -> bool:
     """Whether a rounding still looks right in floats. An equation that it breaks may yet be repaired."""
-    before = problem.clock.microseconds
+    before = problem.clock.work
     with np.errstate(all="ignore"):
         found = problem.read_at({name: value.astype(float) for name, value in point.values.items()})
-    meter.spent += 5 + int(problem.clock.microseconds - before) // _MICROSECONDS
+    meter.spent += 5 + problem.clock.work - before
     broken = np.abs(found.residuals).max(initial=0) > (0.1 if problem.is_thin else 1e-6)
     return not broken and (any_point or found.margin[0] <= 1e-12)
 
@@ -82,7 +108,9 @@ def _roundings(
         exact = {v.name: rounding.entrywise(v, values[v.name], tolerance, graded=graded) for v in claim.variables}
         yield Point(sizes, exact)
     held = pinned((*claim.conditions, claim.show)).union(*(c.free for c in claim.assumptions))
-    names = [v.name for v in claim.variables if v.name in held and v.kind != "index" and values[v.name].size > 1]
+    held = held.union(*(node.free for node in claim.nodes if hints_of(node.op).reads_spectrum))
+    free = [v.name for v in claim.variables if v.kind not in ("index", *PROBABILITY_TYPES)]
+    names = [name for name in free if name in held and values[name].size > 1]
     if tight and names:
         meter.spent += 30 * len(names) + 2 * entries
         together = rounding.spectrally([values[name] for name in names], tolerance)

@@ -9,7 +9,7 @@ from functools import partial
 from math import isqrt
 
 from matchproof.numerics.exact import compact
-from matchproof.numerics.exact.draws import exact
+from matchproof.numerics.exact.draws import Palette, exact
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,
     LargePoint,
@@ -20,6 +20,8 @@ from matchproof.numerics.exact.point import (
 )
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.window import WINDOW
+from matchproof.numerics.search import large_descent
+from matchproof.numerics.search.assumptions import retyped
 from matchproof.numerics.search.shrink import complexity
 from matchproof.numerics.search.simple_points import PointFamily, patterns
 from matchproof.theory.language.claim import Claim
@@ -28,6 +30,11 @@ from matchproof.theory.language.claim import Claim
 RUNGS = (LARGEST_SIZE, 4096, 256, 36)
 # After this many families in a row that give no new point, there are none.
 PATIENCE = 60
+# The share of the work that goes to descents, and the work before the first.
+DESCENT_SHARE, HEAD_START = 0.4, 3_000
+
+# The first of some points at which the claim fails as it does at the one that is being shrunk.
+Kept = Callable[[Iterable[Point]], Point | None]
 
 
 class Ladder:
@@ -35,6 +42,7 @@ class Ladder:
 
     def __init__(self, claim: Claim, seed: int, landmarks: list[Fraction]) -> None:
         self.claim, self.meter, self._landmarks = claim, Meter(), landmarks
+        self._typed = retyped(claim)
         near = {int(c) + k for c in landmarks for k in (0, 1) if WINDOW < c < LARGEST_SIZE}
         # A constant vector with ‖v‖² = p/q is rational where the size is pq times a square.
         equations = (node for condition in claim.assumptions for node in condition.walk() if node.op == "==")
@@ -44,12 +52,16 @@ class Ladder:
         self._choose, self._counts = random.Random(seed).randrange, Counter[tuple[int, Status]]()
         self._seen: set[Hashable] = set()
         self._idle = 0
-        self._origins: dict[Point, tuple[PointFamily, int]] = {}
+        self._origins: dict[Point, tuple[PointFamily, int] | None] = {}
+        self._share, self._descended = DESCENT_SHARE * large_descent.can_descend(self._typed), 0
 
     def climb(self, visit: Callable[[Point, Meter], Outcome]) -> None:
-        """Visits the points of one family."""
+        """Visits the points of one family, or those of one descent."""
+        if self._descended + HEAD_START < self._share * self.meter.spent:
+            self._descend(visit)
+            return
         n = self.rungs[self._choose(2) * self._choose(len(self.rungs))]
-        family = PointFamily(self.claim, self._choose(2**32), self._landmarks, self.meter)
+        family = PointFamily(self._typed, self._choose(2**32), self._landmarks, self.meter)
         self.meter.spent, self._idle = self.meter.spent + 25, self._idle + 1
         for point in family.points(n):
             if (key := point.key) not in self._seen and point.is_sound(self.claim):
@@ -64,29 +76,44 @@ class Ladder:
         elif self._counts[n, Status.UNDECIDED] > 1 + self._counts[n, Status.HOLDS]:
             self.rungs.remove(n)
 
+    def _descend(self, visit: Callable[[Point, Meter], Outcome]) -> None:
+        spent = self.meter.spent
+        for point in large_descent.suggestions(self._typed, Palette(self._choose, self._landmarks), self.meter):
+            if point.is_sound(self.claim) and visit(point, self.meter).status in (Status.FAILS, Status.UNDEFINED):
+                self._origins[point] = None
+                break
+        self.meter.spent += 25
+        self._descended += self.meter.spent - spent
+
     def shrunk(self, point: Point) -> Point:
         """The least point like this one. A point that was not found here stays as it is."""
-        return _shrunk(point, *self._origins[point]) if point in self._origins else point
+        if point not in self._origins:
+            return point
+        origin, status = self._origins[point], judge(self.claim, point).status
+        kept = partial(_first_with, self.claim, status)
+        return _simplified(self._typed, _followed(point, *origin, kept) if origin else point, kept)
 
 
-def _shrunk(point: Point, family: PointFamily, n: int) -> Point:
-    """A plain point of least sizes with the outcome of the family's point at n. A small one is written out in full."""
-    claim, status = family.claim, judge(family.claim, point).status
+def _first_with(claim: Claim, status: Status, trials: Iterable[Point]) -> Point | None:
+    return next((p for p in trials if p.is_sound(claim) and judge(claim, p).status is status), None)
 
-    def kept(trials: Iterable[Point]) -> Point | None:
-        return next((p for p in trials if p.is_sound(claim) and judge(claim, p).status is status), None)
+
+def _followed(point: Point, family: PointFamily, n: int, kept: Kept) -> Point:
+    """The least point of a family that is kept. Only it can follow entries that depend on the size, such as 1/√n."""
+    root = max(k for k in range(1, isqrt(n) + 1) if n % (k * k) == 0)
+    on_squares = _least(lambda k: kept(family.points(n // root**2 * k * k)), isqrt(WINDOW) + 1, root)
+    on_any = _least(lambda k: kept(family.points(k)), WINDOW + 1, n)
+    return min(filter(None, (point, on_squares, on_any)), key=complexity)
+
+
+def _simplified(claim: Claim, point: Point, kept: Kept) -> Point:
+    """A plain point of least sizes that is kept. A small one is written out in full."""
 
     def resized(point: Point, names: list[str], size: int) -> Point | None:
         smaller = replace(point, sizes=point.sizes | dict.fromkeys(names, size))
         values = {v.name: point.values[v.name][tuple(map(slice, smaller.dims(v)))] for v in claim.variables}
-        return kept([replace(smaller, values=values)])
+        return kept([replace(smaller, values=values).normalised(claim.variables)])
 
-    # Where entries depend on the size, as in a unit vector, only the family can follow it down.
-    root = max(k for k in range(1, isqrt(n) + 1) if n % (k * k) == 0)
-    on_squares = _least(lambda k: kept(family.points(n // root**2 * k * k)), isqrt(WINDOW) + 1, root)
-    point = min(
-        filter(None, (point, on_squares, _least(lambda k: kept(family.points(k)), WINDOW + 1, n))), key=complexity
-    )
     for _ in range(2):
         for name in claim.sizes:
             point = resized(point, [name], 1) or point

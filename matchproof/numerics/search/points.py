@@ -7,9 +7,11 @@ from itertools import product
 from matchproof.numerics.exact.draws import Choose, Palette
 from matchproof.numerics.exact.point import LARGEST_WRITTEN_COMPOUND, LARGEST_WRITTEN_SIZE, Point, Status, outcome
 from matchproof.numerics.exact.scope import Meter
+from matchproof.numerics.search.assumptions import retyped
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.ties import Ties
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.operators import hints_of
 from matchproof.theory.sizes import least, length
 
 LARGEST_DRAWN_SIZE = 8
@@ -17,8 +19,11 @@ LARGEST_SOLVED_SIZE = 4
 
 
 class Sampler:
+    """`typed` is the claim with the types that its assumptions spell out."""
+
     def __init__(self, claim: Claim) -> None:
-        self.claim = claim
+        self.claim, self.typed = claim, retyped(claim)
+        self._is_spectral = any(hints_of(node.op).reads_spectrum for node in claim.nodes)
         constants = {node.constant for node in claim.nodes}
         self.landmarks = sorted(c for c in constants if c is not None) or [Fraction(1)]
         # Beyond the usual sizes, a claim such as d <= 12 is tried next to the numbers that it mentions.
@@ -27,10 +32,10 @@ class Sampler:
         self.mentioned = sorted(n for n in near if LARGEST_DRAWN_SIZE < n <= LARGEST_WRITTEN_SIZE and counted)
         self._on_sizes = tuple(c for c in claim.conditions if not c.free)
 
-        self._ties = Ties(claim)
+        self._ties = Ties(self.typed)
 
     def palette(self, choose: Choose) -> Palette:
-        return Palette(choose, self.landmarks)
+        return Palette(choose, self.landmarks, spectral=self._is_spectral)
 
     def sizes(self, palette: Palette, largest: int, meter: Meter, *, high: bool = False) -> dict[str, int] | None:
         """Sizes that the claim allows, or None. With `high` most are the largest, as a descent needs no others."""
@@ -80,10 +85,13 @@ class Sampler:
         return None if sizes is None else self.draw_at(sizes, palette, meter)
 
     def draw_at(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
-        point = Point(sizes, {})
-        for variable in self.claim.variables:
+        # An assumption may be undefined off the simplex, and come before those that would keep a point on it.
+        point, is_as_written = Point(sizes, {}), self.typed is not self.claim and palette.choose(12) == 11
+        for variable in (self.claim if is_as_written else self.typed).variables:
             rows, columns = point.dims(variable)
             meter.spent += 4 + rows * columns * max(rows, 3) // 2
             point = point.updated(variable.name, palette.draw(variable.kind, rows, columns))
+        if is_as_written:
+            return point
         tied, name = self._ties.drawn(point, palette, meter) if palette.choose(5) > 2 else (point, None)
-        return repaired(self.claim, tied, palette, meter, keep=name if palette.choose(2) else None)
+        return repaired(self.typed, tied, palette, meter, keep=name if palette.choose(2) else None)

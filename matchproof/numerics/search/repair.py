@@ -1,6 +1,6 @@
 """Builds points that meet a claim's assumptions. Filtering would almost never meet an equation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -9,9 +9,12 @@ from itertools import islice
 from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.field import mapped
 from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
 from matchproof.numerics.search.affine import degree, solutions
+from matchproof.numerics.search.assumptions import conjuncts, is_equation, pinned
+from matchproof.numerics.search.definitions import defined_values
 from matchproof.numerics.search.structures import structured
 from matchproof.numerics.search.ties import confined
 from matchproof.theory.language.claim import Claim
@@ -21,25 +24,6 @@ from matchproof.theory.tree import Expr, Variable
 LEAPS = 6
 # The work spent on one condition before it is given up, at the least sizes.
 PATIENCE = 2_000
-
-
-@lru_cache(maxsize=64)
-def conjuncts(conditions: tuple[Expr, ...]) -> tuple[Expr, ...]:
-    """The same conditions in the smallest pieces, since one move seldom mends two."""
-    pieces: list[Expr] = []
-    for node in conditions:
-        if node.op == "and":
-            pieces += conjuncts(node.args)
-        elif node.op == "forall" and node.value.kind == "index":
-            pieces += [replace(node, args=(part,)) for part in conjuncts(node.args)]
-        else:
-            pieces.append(node)
-    return tuple(pieces)
-
-
-def pinned(conditions: Iterable[Expr]) -> set[str]:
-    """The variables of the conditions that hold an equation."""
-    return {name for c in conditions if any(node.written.op == "==" for node in c.walk()) for name in c.free}
 
 
 def repaired(
@@ -56,7 +40,10 @@ def repaired(
 
     `gently` tries first the moves that change least: a rescaling, or the nearest boundary.
     """
-    conditions = conjuncts(claim.conditions)
+    # Each move keeps probabilities on the simplex, so their types need no checking.
+    kept = {v.name for v in claim.variables if v.kind in PROBABILITY_TYPES}
+    conditions = conjuncts(tuple(c for c in claim.conditions if kept.isdisjoint(c.free) or c in claim.assumptions))
+    point = point.normalised(claim.variables)
     state = outcome(conditions, None, point, meter)
     while state.status is Status.EXCLUDED:
         end = meter.spent + patience * (100 + sum(value.size for value in point.values.values())) // 100
@@ -68,13 +55,9 @@ def repaired(
     return point
 
 
-def _is_equation(node: Expr) -> bool:
-    return _is_equation(node.args[0]) if node.op == "forall" else node.written.op == "=="
-
-
 @lru_cache(maxsize=4096)
 def _is_curved(condition: Expr, name: str) -> bool:
-    held = _is_equation(condition) or any(node.op == "rank" for node in condition.walk())
+    held = is_equation(condition) or any(node.op == "rank" for node in condition.walk())
     return held and degree(condition, name) > 1
 
 
@@ -98,14 +81,15 @@ class _Repair:
         loose = [v for v in candidates if v.name not in held] or candidates
         best = [v for v in loose if degree(failing, v.name) == 1 or failing.written.op == "covers"] or loose
         # Irrational points are slow, so they are the last resort for an equation that is nowhere affine.
-        hard = _is_equation(failing) and all(degree(failing, v.name) > 1 for v in loose)
+        hard = is_equation(failing) and all(degree(failing, v.name) > 1 for v in loose)
         tried, share = list[Variable](), (end - self.meter.spent) // min(len(candidates) or 1, 3)
         for attempt, among in enumerate((best, best, loose, candidates, candidates) if candidates else ()):
             variable = self.palette.pick([v for v in (*among, *loose * (attempt > 0)) if v not in tried] or among)
             tried.append(variable)
             turn = min(end, self.meter.spent + share)
             affected = (failing, *(c for c in earlier if variable.name in c.free))
-            for moved in self._moves(variable, irrational=hard and attempt >= 3, far=attempt >= 2 or not self.gently):
+            moves = self._moves(variable, irrational=hard and attempt >= 3, far=attempt >= 2 or not self.gently)
+            for moved in (each.normalised([variable]) for each in moves):
                 # Zero meets every homogeneous equation and tells nothing, so it is the last resort.
                 is_idle = attempt < 3 and variable.sizes and not any(moved.values[variable.name].flat)
                 if not is_idle and outcome(affected, None, moved, self.meter).status is Status.HOLDS:
@@ -122,8 +106,12 @@ class _Repair:
         can_move = bool(lines.movable([variable])) and point.is_rational
         is_one = failing.op == "==" and failing.args[0].shape == SCALAR
         # One factor seldom mends an equation in many entries.
-        if can_move and self.gently and (is_one or not _is_equation(failing)):
-            yield from self._along(lines.Line(point, name, value), 3)
+        if can_move and self.gently and (is_one or not is_equation(failing)):
+            yield from self._along(lines.radial_line(point, variable), 3)
+        if can_move and variable.kind in PROBABILITY_TYPES and not is_equation(failing):
+            # Most conditions on probabilities keep them off the boundary.
+            inward = lines.radial_line(point, variable)
+            yield from (inward.at(-Fraction(1, k)) for k in (palette.pick((2, 3, 10, 1000)), 2))
         curved = [c for c in self.conditions if variable.sizes and variable.kind != "index" and _is_curved(c, name)]
         # A line or a linear solve hardly ever stays on a curved set of many equations.
         is_rigid = value.size > 4 and any(c.written.op == "==" and 1 not in c.args[0].dims for c in curved)
@@ -133,6 +121,7 @@ class _Repair:
             else ()
         ):
             yield point.updated(name, solution)
+        yield from (point.updated(name, value) for value in defined_values(point, name, failing, self.meter))
         if curved:
             if far and can_move:
                 named = [v for v in self.variables if v.name in failing.free]
@@ -151,10 +140,9 @@ class _Repair:
         """Points far away: one line seldom meets a curved set at a rational point, and a rank changes only by jumps."""
         name, value = variable.name, self.point.values[variable.name]
         for attempt in range(LEAPS if by_lines or far else 0):
-            if by_lines and attempt % 2 == 0:
+            if by_lines and attempt % 2 == 0 and (axes := lines.coordinates(variable, *value.shape)):
                 # An equation of high degree may be affine in one entry, as a determinant is.
-                axis = self.palette.pick(lines.coordinates(variable, *value.shape))
-                yield from self._along(lines.Line(self.point, name, axis), 1)
+                yield from self._along(lines.line_along(self.point, variable, self.palette.pick(axes)), 1)
             self.meter.spent += 4 + value.size * len(value) // 2
             leap = self.point.updated(name, structured(self.palette, variable.kind, *value.shape))
             yield from self._chords(leap, name, rescale=attempt < 3) if by_lines else ()

@@ -8,6 +8,7 @@ import numpy as np
 
 from matchproof.numerics.exact.draws import eye
 from matchproof.numerics.exact.field import Matrix, mapped
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, balanced, normalised
 from matchproof.theory.operators.stacks import RANK_TOLERANCE, Stack
 from matchproof.theory.rationals import simplest
 from matchproof.theory.tree import Variable
@@ -51,7 +52,7 @@ def _direction(unit: Stack, tolerance: float) -> Matrix:
     return mapped(lambda x: Fraction(round(x * q), q), unit)
 
 
-def _by_entry(value: Stack, tolerance: float) -> Matrix:
+def by_entry(value: Stack, tolerance: float) -> Matrix:
     floor = EQUAL * 1e-4 * np.abs(value).max() * (value.min() < 0)
     return mapped(lambda x: number(x, tolerance) if abs(x) > floor else Fraction(0), value)
 
@@ -92,10 +93,13 @@ def entrywise(variable: Variable, value: Stack, tolerance: float, *, graded: boo
     """The value rounded entry by entry. `graded` keeps small entries and pivots as accurate as large ones."""
     if variable.kind == "orthonormal":
         return frame(value, tolerance)
+    if variable.kind in PROBABILITY_TYPES:
+        rounded = by_entry(value, tolerance) if graded else _direction(value, tolerance)
+        return normalised(variable.kind, balanced(variable.kind, rounded))
     symmetric = _is_symmetric(value)
     value = (value + value.T) / 2 if symmetric else value
     if graded and (min(value.shape) == 1 or np.count_nonzero(value) <= min(value.shape)):
-        return _by_entry(value, tolerance)
+        return by_entry(value, tolerance)
     if not graded:
         return _on_grid(value, tolerance)
     if symmetric and np.abs(spectrum := np.linalg.eigvalsh(value)).max() * EQUAL < -spectrum[0]:
@@ -131,7 +135,7 @@ def spectrally(values: Sequence[Stack], tolerance: float) -> list[Matrix]:
 
 def _in_frame(value: Stack, axes: Stack, exact_axes: Matrix, tolerance: float) -> Matrix:
     def cleaned(core: Stack) -> Matrix:
-        return _by_entry(np.where(np.abs(core) > 1e-6 * np.abs(value).max(), core, 0), tolerance)
+        return by_entry(np.where(np.abs(core) > 1e-6 * np.abs(value).max(), core, 0), tolerance)
 
     rows = axes.T @ value
     if _is_symmetric(value):

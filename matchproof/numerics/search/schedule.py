@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from matchproof.numerics.descent.evaluator import is_evaluable
+from matchproof.numerics.search.assumptions import conditions_in
 from matchproof.theory.language.claim import Claim
 
 # Small sizes find most faults. A descent can leave coordinates unused, so it need not try every size.
@@ -11,6 +12,11 @@ _DESCENT_SHARES = {1: 1, 2: 9, 3: 7, 4: 5, 6: 4, 8: 5}
 # Plain draws have a first go, since they find most faults and give the plainest numbers.
 HEAD_START = 1_500
 _GRADED = ("<", "<=", ">", ">=", "!=", "is_psd", "is_pd", "not")
+
+
+def has_margin(claim: Claim) -> bool:
+    """Whether floats can say how far the statement is from failing."""
+    return is_evaluable(claim.show) and any(node.op in _GRADED for node in conditions_in(claim.show))
 
 
 class _Account:
@@ -37,8 +43,7 @@ class Schedule:
         self.descents = _Account(_DESCENT_SHARES | large if claim.sizes else {1: 1}, 8)
         # Only an inequality has a margin. For other statements, floats serve just to meet the assumptions.
         assumptions = [condition for condition in claim.assumptions if condition.free]
-        has_margin = is_evaluable(claim.show) and any(node.op in _GRADED for node in claim.show.walk())
-        share = 0.65 * bool(claim.variables) if has_margin else 0.35 * bool(assumptions)
+        share = 0.65 * bool(claim.variables) if has_margin(claim) else 0.35 * bool(assumptions)
         self._share = share if all(is_evaluable(c, limits=False) for c in assumptions) else share / 4
 
     def next_method(self) -> _Account:

@@ -11,15 +11,18 @@ import numpy as np
 from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point, Status, judge
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, balanced, on_grid
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.lines import movable
-from matchproof.numerics.search.repair import pinned, repaired
+from matchproof.numerics.search.assumptions import pinned, retyped
+from matchproof.numerics.search.lines import movable, uniform
+from matchproof.numerics.search.repair import repaired
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.rationals import simplest
 from matchproof.theory.sizes import length
 from matchproof.theory.tree import SYMMETRIC_TYPES, Variable
 
 _PLAIN = tuple(Fraction(k) for k in (0, 1, -1, 2, "1/2", -2, 3))
+_DENOMINATORS = (1, 2, 3, 4, 5, 10, 20, 100, 1000)
 
 Move = Callable[[Point], Iterator[Point]]
 
@@ -51,10 +54,11 @@ def is_plain(point: Point) -> bool:
 def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: Meter, budget: int) -> Point:
     """A plainer point with the same status, by greedy moves: whole sizes and variables before single entries."""
     tried, best, end = {point.key}, complexity(point), meter.spent + budget
-    held, typed = pinned(claim.assumptions), len(claim.conditions) - len(claim.assumptions)
+    typed, type_count = retyped(claim), len(claim.conditions) - len(claim.assumptions)
+    held, variables = pinned(typed.assumptions), typed.variables
 
     def improved(trials: Iterator[Point], moved: str | None, repairs: int) -> Point | None:
-        for trial in trials:
+        for trial in (each.normalised(variables) for each in trials):
             meter.spent += 2 + sum(value.size for value in trial.values.values()) // 4
             if meter.spent > end:
                 break
@@ -62,8 +66,8 @@ def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: 
                 continue
             tried.add(key)
             found = judge(claim, trial, meter)
-            if found.status is Status.EXCLUDED and found.met >= typed and (repairs := repairs - 1) >= 0:
-                trial = repaired(claim, trial, palette, meter, moved, gently=True, patience=150)
+            if found.status is Status.EXCLUDED and found.met >= type_count and (repairs := repairs - 1) >= 0:
+                trial = repaired(typed, trial, palette, meter, moved, gently=True, patience=150)
                 found = judge(claim, trial, meter)
             if found.status is status and complexity(trial) < best:
                 return trial
@@ -71,9 +75,9 @@ def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: 
 
     # Each move, the variable that it sets, and how many of its trials are worth a repair.
     moves: list[tuple[Move, str | None, int]] = [(partial(_smaller, claim, size), None, 8) for size in claim.sizes]
-    moves += [(partial(_wholes, v), v.name, 4) for v in sorted(claim.variables, key=lambda v: not v.sizes)]
-    moves += [(partial(_together, claim), None, 0), (partial(_blanked, claim), None, 0)]
-    moves += [(partial(_entries, v), v.name, 6 * (v.name in held)) for v in movable(claim.variables)]
+    moves += [(partial(_wholes, v), v.name, 4) for v in sorted(variables, key=lambda v: not v.sizes)]
+    moves += [(partial(_together, typed), None, 0), (partial(_blanked, claim), None, 0)]
+    moves += [(partial(_entries, v), v.name, 6 * (v.name in held)) for v in movable(variables)]
     before = None
     while before != best:
         before = best
@@ -96,6 +100,9 @@ def _wholes(variable: Variable, point: Point) -> Iterator[Point]:
     options = [identity]
     if not movable([variable]):
         options += [np.roll(identity, k, axis=0) for k in range(1, rows)]
+    elif variable.kind in PROBABILITY_TYPES:
+        options += [uniform(point, variable)]
+        options += [on_grid(variable.kind, value, q) for q in _DENOMINATORS] if _is_rational(value) else []
     else:
         options += [mapped(lambda _, k=k: k, value) for k in (_PLAIN if value.size == 1 else _PLAIN[:2])]
         options += [value * identity, *_rescaled(value)] if value.size > 1 and _is_rational(value) else []
@@ -123,7 +130,9 @@ def _rescaled(value: Matrix) -> Iterator[Matrix]:
 
 def _together(claim: Claim, point: Point) -> Iterator[Point]:
     """The points with several variables scaled at once, which a homogeneous claim does not notice."""
-    free = [v for v in movable(claim.variables) if _is_rational(point.values[v.name])]
+    free = [
+        v for v in movable(claim.variables) if _is_rational(point.values[v.name]) and v.kind not in PROBABILITY_TYPES
+    ]
     for group in (free, [v for v in free if v.kind != "vector"], [v for v in free if v.kind == "vector"]):
         entries = [x for v in group for x in point.values[v.name].flat if x]
         for factor in (_clearing(entries), 1 / min(map(abs, entries)), 1 / max(map(abs, entries))) if entries else ():
@@ -152,6 +161,8 @@ def _entries(variable: Variable, point: Point) -> Iterator[Point]:
             changed[i, j] = plain
             if variable.kind in SYMMETRIC_TYPES:
                 changed[j, i] = plain
+            elif variable.kind in PROBABILITY_TYPES and _is_rational(changed):
+                changed = balanced(variable.kind, changed)
             yield point.updated(variable.name, changed)
 
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from math import isqrt
+from math import isqrt, log
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from matchproof.numerics.exact.point import (
     Status,
     outcome,
 )
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.window import SPECIAL
 from matchproof.numerics.search import lines
 from matchproof.numerics.search.affine import rational_value
-from matchproof.numerics.search.repair import conjuncts
+from matchproof.numerics.search.assumptions import conjuncts
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
@@ -40,9 +41,12 @@ def patterns(variable: Variable, point: Point) -> list[Matrix]:
         return spikes if variable.kind == "index" else [identity]
     if variable.kind in SYMMETRIC_TYPES:
         return [identity] if variable.kind == "pd" else [identity, identity, ones, *spikes]
+    column, row = (ones * (np.indices(ones.shape)[axis] == 0) for axis in (1, 0))
+    if variable.kind in PROBABILITY_TYPES:
+        weights = [ones, ones, *spikes] if variable.axes == 1 else [ones, column, identity, ones - row, row]
+        return [point.updated(variable.name, w).normalised([variable]).values[variable.name] for w in weights]
     if min(rows, columns) == 1:
         return [ones, ones, *spikes, spikes[0] - spikes[1]]
-    column, row = (ones * (np.indices(ones.shape)[axis] == 0) for axis in (1, 0))
     return [identity, ones, ones, spikes[0], column, row] if is_square else [ones, identity, spikes[0], column, row]
 
 
@@ -89,17 +93,38 @@ class PointFamily:
         if variable.kind in ("index", "orthonormal"):
             return palette.pick(options)
         root, is_signed = Fraction(isqrt(n)), variable.kind not in ("positive", "psd", "pd")
-        scales = (1, 1, 1, 1, 2, Fraction(1, 2), 1 / root, Fraction(1, n), root, n, *(-1, 0) * is_signed)
+        if variable.kind in PROBABILITY_TYPES:
+            share = palette.pick((0, Fraction(1, 2), Fraction(1, 2), Fraction(1, 10), 1 / root, Fraction(1, n)))
+            return palette.pick(options) * (1 - share) + palette.pick(options) * share
+        scales = (
+            1,
+            1,
+            1,
+            1,
+            2,
+            Fraction(1, 2),
+            1 / root,
+            Fraction(1, n),
+            root,
+            n,
+            *(-1, 0) * is_signed,
+            *self._logs(n),
+        )
         value = palette.pick(options) * palette.pick(scales)
         if palette.choose(4) == 0:
             extra = patterns(replace(variable, kind="psd") if variable.kind == "pd" else variable, point)
             value = value + palette.pick(extra) * palette.pick(scales)
         return value
 
+    def _logs(self, n: int) -> tuple[int, ...]:
+        """Heights about log n, at which a spike under exp weighs as much as all other entries."""
+        has_exp = any(node.op in ("exp", "softmax", "logsumexp") for node in self.claim.nodes)
+        return (round(0.8 * log(n)), round(log(n))) * 2 if has_exp else ()
+
     def _line(self, point: Point, variable: Variable, palette: Palette) -> lines.Line:
-        value = point.values[variable.name]
-        is_scaled = any(value.flat) and palette.choose(3)
-        return lines.Line(point, variable.name, value if is_scaled else palette.pick(patterns(variable, point)))
+        if any(point.values[variable.name].flat) and palette.choose(3):
+            return lines.radial_line(point, variable)
+        return lines.line_by(point, variable, palette.pick(patterns(variable, point)))
 
     def _repairs(self, point: Point, conditions: tuple[Expr, ...], palette: Palette) -> Iterator[Point]:
         """Points that meet the last condition too, tightly if they can."""

@@ -9,9 +9,12 @@ import numpy as np
 
 from matchproof.numerics.exact.draws import Palette, exact, eye
 from matchproof.numerics.exact.field import Matrix
+from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
 
 
 def structured(palette: Palette, kind: str, rows: int, columns: int) -> Matrix:
+    if kind in PROBABILITY_TYPES:
+        return palette.draw(kind, rows, columns)
     left = _axes(palette, rows)
     if kind == "orthonormal":
         return np.roll(left, palette.choose(rows), axis=1)[:, :columns]

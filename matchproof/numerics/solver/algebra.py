@@ -99,7 +99,7 @@ class Algebra(Evaluator):
         if node.op == "derivative":
             raise CannotEncode("a gradient is not encoded")
         try:
-            return self._calculus(node) if node.op in ("limit", "diff") else super()._compute(node)
+            return self._calculus(node) if node.op in ("limit", "diff", "derivative") else super()._compute(node)
         except Undefined:
             self.field.needs.append(False)
             return filled(*self.dims(node.dims), fmpq(0))
@@ -108,15 +108,16 @@ class Algebra(Evaluator):
         field, name = self.field, node.value.name
         if field.moving and (node.op == "limit" or any(part.op == "limit" for part in node.walk())):
             raise CannotEncode("nested limits are not encoded")
+        point, direction = map(self.value, node.args[1:]) if node.op == "derivative" else (self.values.get(name), 1)
         slot, step, start = field.used, filled(1, 1, field.fresh()), len(field.needs)
         field.moving.append(slot)
-        body = self.binding({name: step if node.op == "limit" else self.values[name] + step}).value(node.args[0])
+        body = self.binding({name: step if node.op == "limit" else point + step * direction}).value(node.args[0])
         field.moving.pop()
         if node.op == "limit":
             return mapped(lambda x: self._limit(known(x), slot), body)
         # A rational function is smooth wherever it is defined.
         del field.needs[start:]
-        self.value(node.args[0])
+        self.binding({name: point}).value(node.args[0])
         return mapped(lambda x: self._slope(known(x), slot), body)
 
     def _limit(self, x: Number, slot: int) -> Number:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, compared, every, negated, some, vanishing
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.sizes import length
-from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
+from matchproof.theory.tree import SYMMETRIC_TYPES, UNSCALABLE_TYPES, Expr, Variable
 
 MAX_ENTRIES, MAX_AUXILIARY, MAX_SIZE = 40, 24, 6
 
@@ -33,6 +33,19 @@ class Case:
     entries: dict[str, Matrix]
 
 
+class _Encoder(Algebra):
+    """Also reads the terms that are defined only where a condition holds."""
+
+    def _compute(self, node: Expr) -> Any:
+        if node.op != "provided":
+            return super()._compute(node)
+        if self.field.moving:
+            raise CannotEncode("under a limit or a derivative, the type of an argument is not encoded")
+        start = len(self.field.needs)
+        self.field.needs[start:] = [_truth(self, node.args[1])[0]]
+        return self.value(node.args[0])
+
+
 def cases(claim: Claim, sizes: dict[str, int], goal: Goal, meter: Meter) -> Iterator[Case]:
     """Cases, one of which a point satisfies exactly when it meets the goal. Raises Undecided with no encoding."""
     dims = {v: Point(sizes, {}).dims(v) for v in claim.variables}
@@ -45,7 +58,7 @@ def cases(claim: Claim, sizes: dict[str, int], goal: Goal, meter: Meter) -> Iter
         path: list[int] = []
         while True:
             field = Unknowns(count + MAX_AUXILIARY, path)
-            at = Algebra(field, sizes, {}, meter)
+            at = _Encoder(field, sizes, {}, meter)
             at.values.update({v.name: at.units(v)[k] for v, k in zip(indices, positions, strict=True)})
             at.values.update({v.name: _entries(field, v, dims[v]) for v in claim.variables if v.kind != "index"})
             formula = _goal(at, claim, goal)
@@ -129,7 +142,7 @@ def _atom(at: Algebra, node: Expr) -> Truth:
 def _relation(at: Algebra, node: Expr) -> Formula:
     if node.op in ("forall", "exists"):
         # A polynomial that vanishes on a set with an interior has no terms.
-        if node.op == "exists" or node.value.kind == "orthonormal" or node.args[0].op not in ("==", "forall"):
+        if node.op == "exists" or node.value.kind in UNSCALABLE_TYPES or node.args[0].op not in ("==", "forall"):
             raise CannotEncode(f"'{node.op}' over {node.value.name} is not a polynomial identity")
         return _relation(at.generic(node.value), node.args[0])
     a, b = at.value(node.args[0]), at.value(node.args[-1])

@@ -14,6 +14,7 @@ from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.rounding.format import Format, array_format
 from matchproof.numerics.rounding.nearest import MODERATE, arguments, representable, within
+from matchproof.numerics.search.assumptions import typed_too
 from matchproof.numerics.search.points import Sampler
 from matchproof.numerics.search.shrink import complexity
 from matchproof.property_tests.conformance.calling import caller
@@ -102,7 +103,7 @@ def _claim(formula: str, keys: dict[str, Any]) -> Claim:
             raise source.error("expected a number, a vector or a matrix, but got a condition", source.root)
     except ExpressionError as error:
         raise located("assert_matches", error) from None
-    return read_setting("assert_matches", keys, f"({formula}) == ({formula})")
+    return typed_too(read_setting("assert_matches", keys, f"({formula}) == ({formula})"))
 
 
 def _format(dtype: Any, device: Any) -> Format:

@@ -35,4 +35,4 @@ def simpler(claim: Claim, point: Point) -> Iterator[Point]:
     for variable in claim.variables:
         if variable.kind != "index":
             values = _plainer(point.values[variable.name], symmetric=variable.kind in SYMMETRIC_TYPES)
-            yield from (point.updated(variable.name, value) for value in values)
+            yield from (point.updated(variable.name, value).normalised([variable]) for value in values)

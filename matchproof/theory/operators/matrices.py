@@ -30,7 +30,7 @@ ENTRY = Operator(
     latex=lambda tex, node: tex.entry(node),
     linearity="multilinear",
     exact=lambda at, node, a, i, j=None: a[at.position(i), 0 if j is None else at.position(j)],
-    floats=lambda a, i, j=None: (a * (i if j is None else i * j.mT)).sum(axis=(-2, -1), keepdims=True),
+    floats=lambda a, i, j=None: i.mT @ a if j is None else i.mT @ a @ j,
     rounding=lambda errors, node, a, *units: a,
     at_large_sizes=True,
     is_algebraic=True,

@@ -49,6 +49,8 @@ class Hints:
     # Whether the value depends on the orthonormal basis, and whether it jumps where a rank drops.
     reads_coordinates: bool = False
     reads_rank: bool = False
+    # Whether the value is rational only where a spectrum is.
+    reads_spectrum: bool = False
     # The size of the value if nothing cancelled, where neither linearity nor the value's own norm gives it.
     magnitude: Callable[[Magnitudes, Expr], Matrix | None] | None = None
     # Assumptions on the argument `{}` that advice may offer where the value is undefined, the mildest first.
