@@ -30,7 +30,7 @@ def on_grid(kind: str, value: Matrix, denominator: int) -> Matrix:
     """The probabilities as multiples of 1/denominator. Partial sums are rounded, so zeros and the total are kept."""
     ends = mapped(lambda x: Fraction(round(x * denominator), denominator), as_rows(kind, value).cumsum(axis=1))
     ends[:, -1] = Fraction(1)
-    return as_rows(kind, np.diff(ends, axis=1, prepend=Fraction(0)))
+    return as_rows(kind, np.diff(ends, axis=1, prepend=0))
 
 
 def balanced(kind: str, value: Matrix) -> Matrix:

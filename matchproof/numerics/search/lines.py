@@ -31,7 +31,7 @@ _POWERS = 3.0 ** np.arange(-6, 9)
 _SCANNED = np.sort(np.concatenate([_POWERS, -1 - _POWERS, 1 / (1 + _POWERS) - 1]))
 _SHARES = 1 / (1 + 2.0 ** np.sinh(np.linspace(4, -4, 33)))
 # The same at large sizes, where there are no floats and each step is judged.
-_BLIND_STEPS = tuple(map(Fraction, ("-1/2", "-9/10", "-999/1000", 1, 4, 9)))
+_BLIND_STEPS = tuple(map(Fraction, ("-1/2", "-9/10", "-999/1000", "1", "4", "9")))
 _BLIND_SHARES = tuple(map(Fraction, ("1/2", "1/10", "9/10", "1/1000", "999/1000")))
 
 

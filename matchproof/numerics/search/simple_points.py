@@ -94,7 +94,7 @@ class PointFamily:
             return palette.pick(options)
         root, is_signed = Fraction(isqrt(n)), variable.kind not in ("positive", "psd", "pd")
         if variable.kind in PROBABILITY_TYPES:
-            share = palette.pick((0, Fraction(1, 2), Fraction(1, 2), Fraction(1, 10), 1 / root, Fraction(1, n)))
+            share = Fraction(palette.choose(6) > 0, palette.pick((2, 2, 10, isqrt(n), n)))
             return palette.pick(options) * (1 - share) + palette.pick(options) * share
         scales = (
             1,

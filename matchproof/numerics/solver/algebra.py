@@ -108,10 +108,13 @@ class Algebra(Evaluator):
         field, name = self.field, node.value.name
         if field.moving and (node.op == "limit" or any(part.op == "limit" for part in node.walk())):
             raise CannotEncode("nested limits are not encoded")
-        point, direction = map(self.value, node.args[1:]) if node.op == "derivative" else (self.values.get(name), 1)
+        if node.op == "derivative":
+            point, direction = map(self.value, node.args[1:])
+        else:
+            point, direction = self.values[name] if node.op == "diff" else filled(1, 1, 0), filled(1, 1, 1)
         slot, step, start = field.used, filled(1, 1, field.fresh()), len(field.needs)
         field.moving.append(slot)
-        body = self.binding({name: step if node.op == "limit" else point + step * direction}).value(node.args[0])
+        body = self.binding({name: point + step * direction}).value(node.args[0])
         field.moving.pop()
         if node.op == "limit":
             return mapped(lambda x: self._limit(known(x), slot), body)
