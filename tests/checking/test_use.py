@@ -32,11 +32,11 @@ define = { whole = "det(A + B + C)", pairs = "det(A + C) + det(B + C)" }
 show = "whole + det(C) >= pairs"
 
 [false]
-let = {{ x = "real" }}
+let = { x = "real" }
 show = "x^2 >= x"
 
 [from-false]
-let = {{ y = "real" }}
+let = { y = "real" }
 use = "false"
 show = "exp(y)^2 >= exp(y)"
 """
