@@ -17,19 +17,19 @@ from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
 from matchproof.theory.search.proof import NoProof, prove
 
-# The prover does not find the superadditivity of the determinant, so whatever follows from this citation needs it.
+# The prover does not find the supermodularity of the determinant, so whatever follows from this citation needs it.
 FILE = """
 [first-user]
 let = { P = "pd(k)", Q = "pd(k)" }
 define = { R = "P + 2*Q" }
 use = ["cited"]
-show = "det(P + Q + R) + det(R) >= det(P + R) + det(Q + R)"
+show = "det(P + Q + R) + 2*det(R) >= det(P + R) + det(Q + R)"
 
 [cited]
 let = { A = "pd(d)", B = "pd(d)", C = "pd(d)" }
-given = [{ name = "A bound", cite = "A book", show = "whole + det(A) + det(B) + det(C) >= det(A + B) + pairs" }]
+given = [{ name = "A bound", cite = "A book", show = "whole + det(C) >= pairs" }]
 define = { whole = "det(A + B + C)", pairs = "det(A + C) + det(B + C)" }
-show = "whole + det(C) >= pairs"
+show = "whole + 2*det(C) >= pairs"
 
 [false]
 let = { x = "real" }
