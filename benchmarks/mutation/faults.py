@@ -29,7 +29,7 @@ REVERSED = {
 }  # fmt: skip
 # What is left of a call that forgets its job.
 BYPASSES = {
-    **dict.fromkeys(("_plain", "_real", "_index", "_square", "_proposition", "_of_sort", "_shape"), "{0}"),
+    **dict.fromkeys(("_plain", "_real", "_square", "_proposition", "_of_sort", "_shape"), "{0}"),
     **dict.fromkeys(("negation", "flipped", "reversed", "sorted", "inverse", "dict"), "{0}"),
     **dict.fromkeys(("_arbitrary", "_for_large", "implication"), "{1}"),
     **dict.fromkeys(("_for_frames", "_frames_exist"), "{1}.hypotheses"),

@@ -135,7 +135,7 @@ class Meaning:
         """The slope of t ↦ body(x + t·direction) at t = 0, taken at the point. `defined` has the body smooth there."""
         (x, inner), (point, direction) = self.under(node.value), map(self, node.args[1:])
         body = inner(node.args[0])
-        t = f.fresh(variable("", SCALAR), body.free | direction.free | {x})
+        t = f.fresh(variable("", SCALAR), body.free | direction.free)
         slope = derivative(f.substitute(body, {x: x.poly + t.poly * direction}), t)
         return f.substitute(slope, {x: point, t: scalar(0)})
 

@@ -237,15 +237,10 @@ def term_below_sum(theorem: Theorem, i: Atom) -> Sequent:
     return f.forall(i, psd(f.summed(i, term) - term)), _arbitrary(i, theorem.hypotheses)
 
 
-def _index(i: Atom) -> Atom:
-    require(i.op == "var" and i.detail[1] == "index", "a sum runs over an index")
-    return i
-
-
 @rule
 def sum_inside(i: Atom, term: Poly, x: Atom, template: Poly) -> Sequent:
     """An additive function of a sum is the sum of its values"""
-    y = f.fresh(_plain(x), template.free | {x})
+    y = f.fresh(_plain(x), template.free)
     require(i not in template.free, "the function cannot depend on the index")
     require(substitute(template, {x: x.poly + y.poly}) == template + substitute(template, {x: y.poly}), "not additive")
     return zero(
@@ -262,14 +257,14 @@ def exchange_sums(i: Atom, j: Atom, term: Poly) -> Sequent:
 @rule
 def one_term(i: Atom, term: Poly, position: Poly) -> Sequent:
     """Kronecker's delta picks one term of a sum"""
-    require(_index(i) not in _of_sort(position, i.shape, "index").free, "the position cannot be the index itself")
+    require(i not in _of_sort(position, i.shape, "index").free, "the position cannot be the index itself")
     return zero(f.summed(i, (position.T @ i.poly) * term) - substitute(term, {i: position})), frozenset()
 
 
 @rule
 def every_term(i: Atom, term: Poly) -> Sequent:
     """A sum over a number of positions is those terms added up"""
-    n = _index(i).dims[0]
+    n = i.dims[0]
     require(isinstance(n, int), "only a sum over a number can be written out")
     terms = (substitute(term, {i: f.basis(k, n)}) for k in range(least(n)))
     return zero(f.summed(i, term) - total(term.shape, terms)), frozenset()

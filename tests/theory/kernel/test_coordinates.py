@@ -32,11 +32,11 @@ def test_no_other_function_does(template):
 def test_the_hole_of_a_template_is_a_plain_variable_that_the_check_does_not_mistake():
     assert refuses(rules.sum_inside, i, m("A*v[i]"), S, m("S"))
     assert refuses(rules.sum_inside, v, m("v"), u, m("u"))
-    # Were the second variable the hole itself, or one of the template, these would pass for additive.
+    # The first doubles with its argument, and the second does not change along w. Neither is additive.
     named = variable("_0", ("d", 1))
-    assert refuses(rules.sum_inside, i, m("unit(i)"), u, m("u") * f.inverse(u.poly.T @ u.poly) * (u.poly.T @ u.poly))
-    assert refuses(rules.sum_inside, i, m("1"), variable("_0", (1, 1)), m("x") * 0 + m("1"))
-    assert rules.sum_inside(i, m("unit(i)"), u, named.poly.T @ u.poly)
+    assert refuses(rules.sum_inside, i, m("unit(i)"), named, f.substitute(m("u/dot(u, u)*dot(u, u)"), {u: named.poly}))
+    gram = f.substitute(m("dot(u, u)*dot(v, v) - dot(u, v)^2"), {v: named.poly})
+    assert refuses(rules.sum_inside, i, m("unit(i)"), u, gram)
 
 
 def test_sums_are_exchanged():

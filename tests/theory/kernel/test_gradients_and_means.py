@@ -1,13 +1,14 @@
 """What the kernel makes of functions, their derivatives, and Gaussian means beyond polynomials."""
 
 import pytest
-from notation import TYPES, m, refuses
+from notation import TYPES, m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.gaussian import gaussian_mean, has_every_moment
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import variable
 from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.tree import Expr, Variable, number, use
 
 LET = {name: kind for kind, names in TYPES.items() for name in names.split()} | {"p": "simplex(d)"}
 
@@ -35,6 +36,12 @@ def test_the_variable_of_a_line_is_new():
     assert Meaning({"y": named, "z": m("z")})(claim.show.args[0]) == named * m("2*z")
 
 
+def test_it_is_no_part_of_the_direction():
+    named, (x, y) = variable("_0", (1, 1)).poly, (use(Variable(name, "real")) for name in "xy")
+    node = Expr("derivative", (Expr("exp", (x,), (1, 1)), number(0), y), (1, 1), x.value)
+    assert Meaning({"y": named})(node) == m("exp(0)") * named
+
+
 def test_a_derivative_of_a_derivative_needs_both_to_be_smooth():
     assert read("diff(grad(F, sqrt(y)), y)", F="x*abs(y)")[1] is m("y > 0 and y != 0")
 
@@ -52,6 +59,12 @@ def test_under_a_derivative_it_must_keep_the_type_nearby():
     )
     assert read("grad(R, y)", R="t^2")[1] is m("y > 0 or forall(y, y > 0)")
     assert read("grad(F, y)", R="t", F="x*R(z)")[1] is m("z > 0")
+
+
+def test_an_equation_does_not_hold_nearby_for_holding_at_a_point():
+    table = {"let": {"x": "real", "B": "orthonormal(1, 1)"}, "define": {"F(B)": "B", "H(x)": "F(2*x)"}}
+    claim = parse_claim("test", table | {"show": "grad(H, x) == 0"})
+    assert Meaning.of(claim.declared).defined(claim.show) is m("forall(x, 4*x*x == 1)")
 
 
 def test_a_matrix_that_is_definite_need_not_be_symmetric_nearby():
@@ -102,6 +115,31 @@ def test_an_exponent_must_be_affine_whatever_its_variables_are_called():
     assert has_every_moment(f.opaque("exp", first * m("x") + second), m("x").free | second.free)
     assert not has_every_moment(f.opaque("exp", first * second), first.free | second.free)
     assert not has_every_moment(f.opaque("exp", m("x*y")), m("x*y").free)
+
+
+def test_what_is_moderate_needs_moderate_arguments():
+    assert not has_every_moment(m("max(exp(x^2), 1)"), m("x").free)
+
+
+def test_a_twin_is_no_variable_of_the_exponent():
+    u, v = variables("u v")
+    gram = f.substitute(m("dot(u, u)*dot(v, v) - dot(u, v)^2"), {v: variable("_0", ("d", 1)).poly})
+    assert not has_every_moment(f.opaque("exp", gram), frozenset([u]))
+    # With one twin for both variables, this would pass for affine.
+    assert not has_every_moment(m("exp((x - y)^2)"), m("x*y").free)
+
+
+@pytest.mark.parametrize("name", ["_0", "_1"])
+@pytest.mark.parametrize(
+    "texts",
+    [("exp(v[i])", "w", "S"), ("kron(outer(v, v), unit(i))", "w", "S"), ("sum(v[j]^2, j, d)", "unit(i)", "S"),
+     ("sum(v[j]^2, j, d)", "w", "outer(unit(i), unit(i))")],
+)  # fmt: skip
+def test_an_index_of_the_body_or_the_law_is_not_captured(texts, name):
+    i, v = variables("i v")
+    renaming = {i: variable(name, ("d", 1), "index").poly}
+    renamed = (f.substitute(m(text), renaming) for text in texts)
+    assert gaussian_mean(v, *renamed) == f.substitute(gaussian_mean(v, *map(m, texts)), renaming)
 
 
 def test_an_exponential_moves_the_mean():

@@ -90,7 +90,9 @@ def test_the_statement_of_a_lemma_is_the_claims_own():
 def test_a_lemma_that_the_proof_does_not_use_is_refused():
     top, certificate = chain()
     direct = stored(rules.fact("size", [], [], [m("eye(2*r)").shape[0]]))
-    assert replay(top, direct) and refuses(replay, top, direct | {"lemmas": certificate["lemmas"]})
+    assert not replay(top, direct).assumes_citations and refuses(
+        replay, top, direct | {"lemmas": certificate["lemmas"]}
+    )
 
 
 def by_logic(of, **header):
@@ -106,6 +108,15 @@ def test_citations_are_inherited():
     assert checked.lemmas == {"cited": (0,)} and checked.assumes_citations
     assert [given.name for given in checked.citations(top)] == ["Mine", "A theorem"]
     assert replay(lemma, by_logic(lemma, given=[0])).assumes_citations
+
+
+def test_those_of_every_lemma_are():
+    top = claim("0 == 0", "cited", "size")
+    cited, size = top.lemmas
+    steps = [rules.use(Established(cited, by_logic(cited, given=[0])), []), rules.number(m("0"))]
+    steps.append(rules.use(Established(size, stored(rules.fact("size", [], [], ["n"]))), [1]))
+    checked = replay(top, stored(rules.tautology(goal(top), steps)))
+    assert checked.lemmas == {"cited": (0,), "size": ()} and checked.assumes_citations
 
 
 def test_a_contradiction_is_no_lemma():

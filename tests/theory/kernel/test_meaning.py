@@ -4,7 +4,7 @@ import pytest
 from notation import defined, m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.meaning import Meaning, goal
+from matchproof.theory.kernel.meaning import Meaning, goal, restates
 from matchproof.theory.kernel.terms import Atom, Refusal, eye, scalar, variable
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.sizes import SCALAR
@@ -221,3 +221,9 @@ def test_an_unknown_operator_has_no_meaning_and_no_domain(node):
     for read in (Meaning({}), Meaning({}).defined):
         with pytest.raises(Refusal, match="the kernel does not know"):
             read(node)
+
+
+@pytest.mark.parametrize("cited", ["x > 0", "y > 0"])
+def test_one_of_two_clauses_restates_neither_both_nor_either(cited):
+    assert not restates(m(cited), m("x > 0 and y > 0")) and not restates(m(cited), m("x > 0 or y > 0"))
+    assert restates(m(cited), m(f"{cited} or 2*{cited}"))
