@@ -9,8 +9,8 @@ from matchproof.theory.library.record import Lemma
 HEADING = """# The library of lemmas
 
 The prover applies these by itself where it sees a use for them. To point it at one, name it in a claim's
-[`use`](claim-language.md#lemmas). None is trusted: each is a derivation by the kernel's rules, which becomes part of the
-certificate of any proof that needs it.
+[`use`](claim-language.md#lemmas). None is trusted: each is a derivation by the kernel's rules, which becomes part of
+the certificate of any proof that needs it.
 
 `python -m matchproof.theory.library > docs/library.md` writes this page.
 """
