@@ -62,6 +62,8 @@ class Floats:
                 return frames(g)
             case "index":
                 return (g == g.max()).astype(float)
+            case "simplex" | "stochastic":
+                return np.exp(g) / np.exp(g).sum(axis=variable.axes - 1, keepdims=True)
         return g
 
     def estimates(self, node: Expr) -> list[Any]:
@@ -90,6 +92,12 @@ class Floats:
                 x = self.values[node.value.name]
                 step = STEPS[self.estimate] * abs(x)
                 return (self._with(node, x + step) - self._with(node, x - step)) / (2 * step)
+            case "derivative":
+                x, step = self.value(node.args[1]), STEPS[self.estimate]
+                move = step * self.value(node.args[2])
+                return (self._with(node, x + move) - self._with(node, x - move)) / (2 * step)
+            case "provided":
+                return self.value(node.args[0])
             case "E":
                 body = self.binding({law.value.name: self._sample(law) for law in node.args[1:]}).value(node.args[0])
                 return body.mean(axis=0) if body.ndim == 3 else body

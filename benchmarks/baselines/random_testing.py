@@ -42,7 +42,7 @@ def answers(claim: Claim) -> Iterator[Answer]:
 
 
 def _is_estimated(node: Expr) -> bool:
-    return any(part.op in ("limit", "diff", "E") for part in node.walk())
+    return any(part.op in ("limit", "diff", "derivative", "E") for part in node.walk())
 
 
 def _measured(at: Floats, node: Expr) -> tuple[Any, Any]:

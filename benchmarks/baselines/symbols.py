@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.sizes import SCALAR, Size, length, names_in
 from matchproof.theory.tree import Expr, Variable
 
 _OPERATIONS: dict[str, Any] = {
@@ -22,7 +22,7 @@ _ON_MATRICES: dict[str, Any] = {
 
 
 def dimension(n: Size) -> Any:
-    return sp.Integer(n) if isinstance(n, int) else sp.Symbol(n, integer=True, positive=True)
+    return sp.S.One * length(n, {name: sp.Symbol(name, integer=True, positive=True) for name in names_in(n)})
 
 
 def symbol(variable: Variable) -> Any:

@@ -29,22 +29,25 @@ CLAIMS = {
     "wrong-mean": claim("E(dot(z, z)^2) == n^2", random=PROBE),
     "limit": claim("limit(inv(eye(n) + t*A), t, oo) == 0", {"A": "pd(n)", "t": "positive"}),
     "wrong-slope": claim("diff(x^3, x) == 2*x^2", {"x": "positive"}),
+    "gibbs": claim("kl(p, q) >= 0", {"p": "simplex(n)", "q": "simplex(n)"}, assume="min(q) > 0"),
+    "chain": claim("sum(P @ p) == 1", {"P": "stochastic(n, n)", "p": "simplex(n)"}),
+    "gradient": claim("grad(f, x) == 2*x", {"x": "vector(m + n)"}, define={"f(x)": "dot(x, x)"}),
 }
 ANSWERS = {
     "SymPy": {
         "ESTABLISHED": ["identity", "isometry", "scalar"],
         "REJECTED": ["negative", "wrong-slope"],
-        "NONE": ["commuting", "singular", "mean"],
+        "NONE": ["commuting", "singular", "mean", "gibbs", "gradient"],
     },
     "z3": {
         "ESTABLISHED": ["scalar"],
-        "PASSED": ["identity"],
-        "REJECTED": ["commuting", "singular", "equation"],
-        "NONE": ["logarithm"],
+        "PASSED": ["identity", "gradient"],
+        "REJECTED": ["commuting", "singular", "equation", "chain"],
+        "NONE": ["logarithm", "gibbs"],
     },
     "NumPy": {
-        "PASSED": ["isometry", "singular", "mean", "limit"],
-        "REJECTED": ["commuting", "wrong-mean", "wrong-slope"],
+        "PASSED": ["isometry", "singular", "mean", "limit", "gibbs", "gradient"],
+        "REJECTED": ["commuting", "wrong-mean", "wrong-slope", "chain"],
         "NONE": ["equation"],
     },
 }

@@ -7,8 +7,8 @@ from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.field import Undefined
 from matchproof.numerics.exact.point import exactly
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.large_sizes import written_out
 from matchproof.numerics.search.simple_points import PointFamily
+from matchproof.numerics.search.written import written_out
 
 
 def satisfies(point, encoded):

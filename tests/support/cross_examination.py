@@ -6,15 +6,23 @@ from unittest.mock import patch
 import random_claims
 from building import claim, searched
 from mutated_claims import mutant
-from places import ROOT
+from places import CLAIMS, ROOT
+from random_identities import random_identity
 
 from matchproof.theory.kernel.certificate import replay
+from matchproof.theory.kernel.rules import facts
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
+from matchproof.theory.library.lemmas import LEMMAS
 from matchproof.theory.search.proof import NoProof, prove
 from matchproof.theory.search.prover import Prover
 
-FILES = sorted((ROOT / "benchmarks" / "claims").glob("*.toml"))
+FILES = [
+    path
+    for folder in (ROOT / "benchmarks" / "claims", CLAIMS)
+    for path in sorted(folder.rglob("*.toml"))
+    if path.stem not in ("hard_to_refute", "refused")
+]
 
 
 def true_claims(paths=FILES):
@@ -22,16 +30,31 @@ def true_claims(paths=FILES):
     return [each for each in found if each.table.get("expect") not in ("refuted", "ill-posed")]
 
 
+def known_results():
+    """The kernel's facts and the library's lemmas. A mutant of one tempts the prover to misapply it."""
+    return [*facts().values(), *(lemma.claim for lemma in LEMMAS.values())]
+
+
 def _random_claim(rng):
     assume = [random_claims.condition(rng, 1) for _ in range(rng.randrange(2))]
     return claim(random_claims.condition(rng, 1), random_claims.LET, random=random_claims.RANDOM, assume=assume)
 
 
+def _doubtful(rng, sources):
+    share = rng.random()
+    if share < 0.05:
+        return _random_claim(rng)
+    if share < 0.5:
+        found = random_identity(rng)
+        return mutant(rng, found) if found and share < 0.15 else found
+    return mutant(rng, rng.choice(known_results() if share < 0.6 else sources))
+
+
 def doubtful_claims(seed, sources):
-    """An endless stream without repeats. Some are random, and the rest are mutants of the sources."""
+    """An endless stream without repeats. Half are random, and half are mutants of known results and of the sources."""
     rng, seen = random.Random(seed), set()
     while True:
-        found = _random_claim(rng) if rng.random() < 0.1 else mutant(rng, rng.choice(sources))
+        found = _doubtful(rng, sources)
         if found and repr(found.table) not in seen:
             seen.add(repr(found.table))
             yield found

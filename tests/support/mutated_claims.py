@@ -8,7 +8,7 @@ from matchproof.theory.language.spelling import ExpressionError
 
 _WEAKER_TYPES = (
     (r"^pd", "psd"), (r"^ps?d", "symmetric"), (r"^(?:ps?d|symmetric)\((\w+)\)", r"matrix(\1, \1)"),
-    (r"^positive", "real"), (r"^orthonormal", "matrix"),
+    (r"^positive", "real"), (r"^orthonormal|^stochastic", "matrix"), (r"^simplex", "vector"),
 )  # fmt: skip
 _FACTOR = r"(?:(?:p?inv)\([^()]*\)|(?<![\w.])\w+\b(?![(\[]))(?:\.T)?"
 _EDITS = {
@@ -19,6 +19,11 @@ _EDITS = {
     "order": ((rf"({_FACTOR}) *@ *({_FACTOR})", r"\2 @ \1"), (r"\.T\b", ""), (r"\b([A-Z])\b(?![.(])", r"\1.T")),
     "function": ((r"\bpinv", "inv"), (r"\binv", "pinv"), (r"\bmax", "min"), (r"\bmin", "max"), (r"\btrace", "det"),
                  (r"\b(abs|sqrt|p?inv)\(", "("), (r"forall", "exists"), (r"exists", "forall")),
+    "spectrum": ((r"lambda_max", "lambda_min"), (r"lambda_min", "lambda_max"), (r"\blambda_max|\bnuclear", "opnorm"),
+                 (r"\bopnorm", "lambda_max"), (r"\bopnorm", "norm"), (r"\bnuclear", "trace"), (r"\bsqrtm\(", "(")),
+    "entries": ((r"\b(softmax|exp|log|relu)\(", "("), (r"\bsum", "prod"), (r"\bprod", "sum"), (r"logsumexp", "max"),
+                (r", oo\)", ", 1)"), (r", 1\)", ", oo)"), (r"\b(kl|kron)\(([\w.]+), ([\w.]+)\)", r"\1(\3, \2)"),
+                (r"\[(\w), (\w)\]", r"[\2, \1]")),
 }  # fmt: skip
 
 

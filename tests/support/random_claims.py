@@ -7,7 +7,7 @@ LET = {
 RANDOM = {"n": "normal(u, A)", "g": "normal(x, t)"}
 
 # s is a scalar, v a vector and m a matrix; capitals are the same inside E.
-_GRAMMAR = {
+GRAMMAR = {
     "s": (
         ("x", "t", "2", "d", "0", "-1", "dot(u, v)", "u[0]"),
         ("({s} + {s})", "({s} - {s})", "({s}*{s})", "({s}/{s})", "({s})**2", "({s})**-1", "dot({v}, {v})", "trace({m})",
@@ -26,7 +26,7 @@ _GRAMMAR = {
 
 
 def expression(rng, kind, depth):
-    leaves, branches = _GRAMMAR[kind]
+    leaves, branches = GRAMMAR[kind]
     if depth == 0 or rng.random() < 0.15:
         return rng.choice(leaves)
     text, *holes = rng.choice(branches).split("{")

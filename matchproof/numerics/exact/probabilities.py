@@ -19,7 +19,7 @@ def normalised(kind: str, weights: Matrix, hidden: int = 0) -> Matrix:
 
     At a large size each vector has `hidden` more entries, which are like the last one off the diagonal.
     """
-    rows = np.maximum(as_rows(kind, weights), Fraction(0))
+    rows = mapped(lambda x: max(x, Fraction(0)), as_rows(kind, weights))
     for k, row in enumerate(rows):
         row[0] += not row.any()
         row /= row.sum() + (hidden and hidden * row[-1 - (k == len(row) - 1)])

@@ -9,8 +9,8 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import rounding
 from matchproof.numerics.search.from_descent import TOLERANCES, descended
 from matchproof.numerics.search.schedule import has_margin
+from matchproof.numerics.search.written import needs_writing_out
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.operators import OPERATORS
 
 # Floats hold every coordinate, so these are small beside the sizes of simple points.
 SIZES = (16, 36, 36)
@@ -23,7 +23,7 @@ def can_descend(claim: Claim) -> bool:
         and any(variable.sizes for variable in claim.variables)
         and all(variable.kind not in ("index", "orthonormal") for variable in claim.variables)
         and all(is_evaluable(condition, limits=False) for condition in claim.assumptions)
-        and all(OPERATORS[node.op].at_large_sizes for node in claim.nodes if node.op in OPERATORS)
+        and not needs_writing_out(claim)
     )
 
 

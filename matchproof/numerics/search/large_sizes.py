@@ -8,8 +8,7 @@ from fractions import Fraction
 from functools import partial
 from math import isqrt
 
-from matchproof.numerics.exact import compact
-from matchproof.numerics.exact.draws import Palette, exact
+from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,
     LargePoint,
@@ -24,6 +23,7 @@ from matchproof.numerics.search import large_descent
 from matchproof.numerics.search.assumptions import retyped
 from matchproof.numerics.search.shrink import complexity
 from matchproof.numerics.search.simple_points import PointFamily, patterns
+from matchproof.numerics.search.written import WRITTEN_RUNGS, is_affordable, needs_writing_out, written_out
 from matchproof.theory.language.claim import Claim
 
 # Squares, so that a constant unit vector is rational.
@@ -49,6 +49,8 @@ class Ladder:
         sides = (side.constant for node in equations for side in node.args if side.constant)
         scaled = {n for c in sides if (n := abs(c.numerator) * c.denominator * RUNGS[1]) <= LARGEST_SIZE}
         self.rungs = list(dict.fromkeys([*RUNGS, *sorted(near)[-4:], *sorted(scaled)[:2]])) * bool(claim.sizes)
+        self._is_written = needs_writing_out(claim)
+        self.rungs = [*WRITTEN_RUNGS] if self._is_written and self.rungs else self.rungs
         self._choose, self._counts = random.Random(seed).randrange, Counter[tuple[int, Status]]()
         self._seen: set[Hashable] = set()
         self._idle = 0
@@ -63,7 +65,7 @@ class Ladder:
         n = self.rungs[self._choose(2) * self._choose(len(self.rungs))]
         family = PointFamily(self._typed, self._choose(2**32), self._landmarks, self.meter)
         self.meter.spent, self._idle = self.meter.spent + 25, self._idle + 1
-        for point in family.points(n):
+        for point in self._judgeable(family.points(n)):
             if (key := point.key) not in self._seen and point.is_sound(self.claim):
                 self._seen.add(key)
                 status, self._idle = visit(point, self.meter).status, 0
@@ -75,6 +77,13 @@ class Ladder:
             self.rungs.clear()
         elif self._counts[n, Status.UNDECIDED] > 1 + self._counts[n, Status.HOLDS]:
             self.rungs.remove(n)
+
+    def _judgeable(self, points: Iterable[Point]) -> Iterable[Point]:
+        """The points as they are, or those that can be afforded written out, if the claim needs that."""
+        if not self._is_written:
+            return points
+        sound = (point for point in points if point.is_sound(self.claim) and is_affordable(self.claim, point))
+        return (written_out(self.claim, point) for point in sound)
 
     def _descend(self, visit: Callable[[Point, Meter], Outcome]) -> None:
         spent = self.meter.spent
@@ -90,12 +99,12 @@ class Ladder:
         if point not in self._origins:
             return point
         origin, status = self._origins[point], judge(self.claim, point).status
-        kept = partial(_first_with, self.claim, status)
+
+        def kept(trials: Iterable[Point]) -> Point | None:
+            sound = (trial for trial in self._judgeable(trials) if trial.is_sound(self.claim))
+            return next((trial for trial in sound if judge(self.claim, trial).status is status), None)
+
         return _simplified(self._typed, _followed(point, *origin, kept) if origin else point, kept)
-
-
-def _first_with(claim: Claim, status: Status, trials: Iterable[Point]) -> Point | None:
-    return next((p for p in trials if p.is_sound(claim) and judge(claim, p).status is status), None)
 
 
 def _followed(point: Point, family: PointFamily, n: int, kept: Kept) -> Point:
@@ -137,13 +146,3 @@ def _least(trial: Callable[[int], Point | None], low: int, high: int) -> Point |
         else:
             low = middle + 1
     return best
-
-
-def written_out(claim: Claim, point: Point) -> Point:
-    values = {}
-    for variable in claim.variables:
-        extent = point.extent(variable.shape)
-        value = values[variable.name] = point.values[variable.name]
-        if value.shape != extent:
-            values[variable.name] = exact(compact.first(compact.written(value.tolist(), extent), *extent))
-    return Point(point.sizes, values)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 
-from matchproof.numerics.exact.draws import Palette
+from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.field import mapped
 from matchproof.numerics.exact.point import Point, Status, outcome
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
@@ -18,8 +18,9 @@ from matchproof.numerics.search.definitions import defined_values
 from matchproof.numerics.search.structures import structured
 from matchproof.numerics.search.ties import confined
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.operators import hints_of
 from matchproof.theory.sizes import SCALAR
-from matchproof.theory.tree import Expr, Variable
+from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
 LEAPS = 6
 # The work spent on one condition before it is given up, at the least sizes.
@@ -156,11 +157,22 @@ class _Repair:
                 yield from (end for end in self._along(chord, 2) if end.key != base.key)
                 return
 
+    def _spectral_steps(self, variable: Variable) -> Iterator[Point]:
+        """The points with a matrix scaled or, if it is symmetric, shifted. Both keep a rational spectrum so."""
+        shifts = [eye(self.point.dims(variable)[0])] * (variable.kind in SYMMETRIC_TYPES)
+        for line in (
+            lines.radial_line(self.point, variable),
+            *(lines.line_along(self.point, variable, s) for s in shifts),
+        ):
+            yield from self._along(line, 3)
+
     def _steps(self, variable: Variable, irrational: bool) -> Iterator[Point]:
         point, palette, name, failing = self.point, self.palette, variable.name, self.conditions[-1]
         if variable.kind in ("vector", "real") and failing.written.op != "==":
             yield point.updated(name, abs(point.values[name]))
             yield point.updated(name, mapped(lambda x: abs(x) or Fraction(1 + palette.choose(3)), point.values[name]))
+        if variable.axes == 2 and any(hints_of(node.op).reads_spectrum for node in failing.walk()):
+            yield from self._spectral_steps(variable)
         line = lines.random_line(point, variable, palette)
         # A number often has bounds on both sides, and must land between them.
         bounds = [c for c in self.conditions if name in c.free] if not variable.sizes else [failing]

@@ -96,8 +96,6 @@ class Algebra(Evaluator):
         return self.memo[node]
 
     def _compute(self, node: Expr) -> Any:
-        if node.op == "derivative":
-            raise CannotEncode("a gradient is not encoded")
         try:
             return self._calculus(node) if node.op in ("limit", "diff", "derivative") else super()._compute(node)
         except Undefined:

@@ -10,9 +10,24 @@ from matchproof.theory.kernel.terms import Atom, Poly, Word
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.sizes import SCALAR, Size, length, names_in
 
+REMEDY = "write it with dot, @, diag and trace"
+_KINDS = {
+    "sum": "a sum over entries (as in softmax, a gradient, a function of each entry, or a mean through kron)",
+    "mean": "a Haar mean",
+    "basis": "an entry",
+    "root": "a root or a norm",
+}
+
 
 class NoClosedForm(Exception):
     """Says what stands in the way."""
+
+
+def spelling(atom: Atom) -> str:
+    """How a user knows the kind of an atom."""
+    if atom.op in OPERATORS and OPERATORS[atom.op].spellings:
+        return OPERATORS[atom.op].spellings[0]
+    return _KINDS.get(atom.op, f"a {atom.op}")
 
 
 def line(caption: str, expression: Any) -> Line:
@@ -59,10 +74,12 @@ class Bridge:
             name = atom.detail[0]
         elif atom.op == "trace":
             name = _trace(self.word(atom.args))
+        elif atom.op == "sum" and atom.args[0] == atom.detail.poly:
+            name = f"ones({atom.dims[0]})"
         elif atom.op in OPERATORS:
-            name = f"{atom.op}({', '.join(text(self.poly(arg)) for arg in atom.args)})"
+            name = spelling(atom) + f"({', '.join(text(self.poly(arg)) for arg in atom.args)})" * bool(atom.args)
         else:
-            raise NoClosedForm("write it with dot, @, diag and trace, without entries, sums, limits or Haar means")
+            raise NoClosedForm(f"it holds {spelling(atom)}; {REMEDY}, or declare that part as a variable in let")
         symbol = sp.Symbol(name, real=True) if atom.shape == SCALAR else self.matrix(name, atom.dims, atom.T is atom)
         self.hidden[symbol] = atom.free
         return symbol

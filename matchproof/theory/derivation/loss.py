@@ -64,6 +64,7 @@ class _Deriver:
         self.meaning = Meaning.of(list(self.names.variables.values()))
         self.w = self.meaning.values[self.unknown.name].atoms[0]
         self.trees = {key: self._scalar(key) for key in ("loss", "drift") if key in self.table}
+        self._check_functions()
         self.bridge = Bridge(frozenset(v.name for v in self.names.variables.values() if v.kind == "positive"))
         self.compare = self.table.get("compare", {})
         if not isinstance(self.compare, Mapping):
@@ -82,6 +83,15 @@ class _Deriver:
         tree = Scope(self.names, source).expression()
         if tree.shape != shape and tree.constant != 0:
             raise source.error(f"this is {describe(tree.shape)}, but the {key} is {describe(shape)}", source.root)
+
+    def _check_functions(self) -> None:
+        """Refuses a function that reads the unknown from outside, since no call could put the minimiser there."""
+        for function in self.names.read_functions.values():
+            parameters, w = [parameter.name for parameter in function.parameters], self.unknown.name
+            if w in function.body.free and w not in parameters:
+                heading = f"{function.name}({', '.join([*parameters, w])})"
+                cause = f"{function.name} uses the unknown {w}, which is not one of its parameters; define {heading}"
+                raise ExpressionError(cause, key="define")
 
     def _declared(self, key: str, kinds: tuple[str, ...]) -> Variable:
         variable = self.names.variables.get(canonical(self.table[key]))

@@ -1,11 +1,12 @@
 """The minimiser of a quadratic loss, and its limit as a weight grows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
 
-from matchproof.theory.derivation.bridge import Bridge, NoClosedForm, terms, text
+from matchproof.theory.derivation.bridge import Bridge, NoClosedForm, spelling, terms, text
 from matchproof.theory.kernel.functions import is_polynomial
 from matchproof.theory.kernel.terms import Atom, Poly, flipped
 from matchproof.theory.sizes import SCALAR
@@ -26,10 +27,17 @@ def degree(scalars: tuple[Atom, ...], w: Atom) -> int:
     return sum(w in letter.free for atom in scalars for letter in (atom.args if atom.op == "trace" else (atom,)))
 
 
+def _obstacle(atoms: Iterable[Atom], w: Atom) -> Atom | None:
+    """The outermost atom that holds w and is no product."""
+    atom = next((atom for atom in atoms if not is_polynomial(atom, w)), None)
+    return _obstacle(atom.args, w) if atom and atom.op in ("T", "trace") else atom
+
+
 def summands(bridge: Bridge, poly: Poly, w: Atom) -> list[tuple[Any, Any]]:
     """A scalar polynomial as pairs: a factor free of w, and the part that holds w."""
-    if not all(is_polynomial(atom, w) for atom in poly.atoms):
-        raise NoClosedForm(f"it is not a polynomial in {w} that is written with dot, @ and trace")
+    if obstacle := _obstacle(poly.atoms, w):
+        cause = f"it is not a polynomial in {w} that is written with dot, @ and trace"
+        raise NoClosedForm(f"{cause}: {w} stands inside {spelling(obstacle)}")
     pairs = []
     for (scalars, _), c in poly.terms.items():
         factor = bridge.poly(Poly(SCALAR, {(tuple(s for s in scalars if w not in s.free), ()): c}))

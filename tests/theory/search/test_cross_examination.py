@@ -1,10 +1,30 @@
 """A slice of what benchmarks/fuzz.py runs at length."""
 
+import random
 from collections import Counter
 from itertools import islice
 
 import pytest
 from cross_examination import doubtful_claims, outcome, true_claims
+from random_identities import random_identity
+
+from matchproof.theory.language.vocabulary import FORMS
+from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.sugar import SUGAR
+from matchproof.theory.tree import BINDERS, TYPES
+
+
+def test_random_claims_use_every_operator_abbreviation_and_type():
+    # A unit vector is written as its index, so it has no node of its own.
+    rng, missing = (
+        random.Random(0),
+        {*OPERATORS, *SUGAR, *FORMS, *BINDERS, *TYPES, "call", "provided", "row"} - {"unit"},
+    )
+    for _ in range(3000):
+        if found := missing and random_identity(rng):
+            missing -= {node.op for node in found.nodes} | {variable.kind for variable in found.variables}
+            missing -= {node.written.op for node in found.whole.walk(as_written=True)}
+    assert missing == set()
 
 
 @pytest.mark.slow
