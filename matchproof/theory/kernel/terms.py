@@ -53,6 +53,8 @@ class Atom:
             atom.height = max((a.height for a in args), default=0) + isinstance(detail, Atom)
             inside = ", ".join(map(str, args if detail is None else (detail, *args)))
             text = detail[0] if op == "var" else f"{inside}.T" if op == "T" else f"{op}({inside})"
+            # Scalars are sorted by this text, and these two differ in nothing but their shape.
+            text += f"[{shape}]" * (op in ("basis", "above"))
             atom.key = (max((a.depth for a in args), default=0) + (op != "T"), text)
         return atom
 

@@ -5,10 +5,19 @@ from collections.abc import Sequence
 
 from matchproof.theory.kernel.rules import Theorem, fact, facts
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.library import coordinates, matrices, scalars
+from matchproof.theory.library import (
+    blocks,
+    coordinates,
+    determinants,
+    hadamard,
+    inverses,
+    kronecker,
+    matrices,
+    scalars,
+)
 from matchproof.theory.library.record import Lemma, instance
 
-TOPICS = (scalars, matrices, coordinates)
+TOPICS = (scalars, matrices, coordinates, determinants, inverses, blocks, kronecker, hadamard)
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 
 

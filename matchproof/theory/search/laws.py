@@ -144,7 +144,7 @@ LAWS: dict[str, Law] = {
     "mean": _haar_mean,
 }
 # The opaque operators for which nothing here, and no tactic, knows better than to try every fact of their records.
-_KNOWN_BY_FACTS = {name for name, operator in OPERATORS.items() if not operator.term} - {*LAWS, "rank"}
+_KNOWN_BY_FACTS = {name for name, operator in OPERATORS.items() if not operator.term} - {*LAWS, "rank", "kron", "vec"}
 
 
 @tactic(Form.RELATION, Cost.FREE, "exp(x) > 0")

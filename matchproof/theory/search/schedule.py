@@ -1,7 +1,20 @@
 """Every tactic. The prover tries those that fit a goal by rising cost, and those of one cost in this order."""
 
 from matchproof.theory.search import laws
-from matchproof.theory.search.operations import determinants, entries, limits, ranks, roots, slopes, sums, tangents
+from matchproof.theory.search.operations import (
+    blocks,
+    determinants,
+    entries,
+    hadamard,
+    limits,
+    ranks,
+    roots,
+    scalarising,
+    slopes,
+    sums,
+    tangents,
+    tensors,
+)
 from matchproof.theory.search.tactics import equations, inequalities, logic, nonzero, quantifiers, spectral
 
 TACTICS = (
@@ -17,9 +30,25 @@ TACTICS = (
     limits.large_value,
     limits.convergence,
     entries.simplify_sums,
+    scalarising.read_the_entries,
+    blocks.learn_about_blocks,
+    blocks.multiply_through,
+    blocks.block_normal_form,
+    blocks.block_by_block,
+    tensors.learn_about_products,
+    tensors.kronecker_normal_form,
+    tensors.invertible_factors,
+    tensors.learn_signs_of_products,
     laws.learn_about_goal,
     equations.same_normal_form,
     equations.rewriting,
+    tensors.unstack,
+    blocks.schur_test,
+    scalarising.write_out_entries,
+    blocks.kernel_of_two_parts,
+    blocks.form_of_two_parts,
+    tensors.signs_of_factors,
+    hadamard.products_of_kernels,
     equations.cancel_a_factor,
     equations.linear_bounds,
     ranks.range_inclusion,

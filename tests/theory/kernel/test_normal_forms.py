@@ -310,3 +310,8 @@ def test_scalars_are_their_own_transposes_and_are_kept_in_order():
 )
 def test_the_printed_form_by_which_atoms_are_ordered(text, printed):
     assert repr(m(text)) == printed
+
+
+def test_coordinates_of_two_sizes_commute_as_scalars():
+    small, large = (f.basis(0, n).T @ f.basis(1, n) for n in (2, 3))
+    assert small * large == large * small

@@ -1,0 +1,47 @@
+"""Definiteness of matrices whose entries are products of the entries of others, by Schur's product theorem."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice, product
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, flipped
+from matchproof.theory.kernel.terms import product as product_of
+from matchproof.theory.library import hadamard
+from matchproof.theory.library.coordinates import new_index
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.operations.tensors import signs_near
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+
+MAX_PRODUCTS = 6
+
+
+def _kernels(scalars: Word, i: Atom, j: Atom) -> Iterator[Poly | None]:
+    """Matrices whose entries (i, j) multiply to these scalars, but for the fixed ones. None for what is no entry."""
+    for atom in (x for x in scalars if {i, j} <= x.free):
+        words = (atom.args, flipped(atom.args)) if atom.op == "trace" else ()
+        found = next((chain(w[1:-1], i.dims[0]) for w in words if (w[0], w[-1]) == (i.T, j)), None)
+        yield found if found and found.free.isdisjoint((i, j)) else None
+    if weights := [x for x in scalars if i in x.free and j not in x.free]:
+        column = summation.simpler(f.summed(i, product_of(weights) * i.poly))
+        yield column @ column.T
+
+
+def _has_double_sum(context: Context, goal: Goal) -> bool:
+    sums = (atom.T if atom.op == "T" else atom for atom in goal.poly.atoms)
+    return any(atom.op == "sum" and atom.shape == goal.poly.shape for atom in sums)
+
+
+@tactic(Form.MATRIX_INEQUALITY, Cost.NONLINEAR, "is_pd(hadamard(P, Q))", when=_has_double_sum, half_fuel=True)
+def products_of_kernels(context: Context, goal: Goal) -> Theorem | None:
+    """Learns the sign of the Hadamard product that each term of the general entry suggests."""
+    i = new_index(goal.poly.shape[0], goal.poly)
+    j, inner = new_index(goal.poly.shape[0], goal.poly, i), context.branch()
+    for scalars, _ in summation.simpler(i.poly.T @ goal.poly @ j.poly).terms:
+        if len(kernels := list(_kernels(scalars, i, j))) > 1 and all(kernels):
+            for signs in islice(product(*(signs_near(context, [m]) for m in kernels if m)), MAX_PRODUCTS):
+                context.fuel.burn(100 * len(signs))
+                inner.learn(reduce(hadamard.signed, signs))
+    return inner.prove(goal.proposition, 1) if len(inner.known) > len(context.known) else None

@@ -1,0 +1,124 @@
+"""What a known relation on a block matrix says of its blocks: equations, corners, Schur complements and forms."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.rules import Theorem, fact
+from matchproof.theory.kernel.terms import Poly, eye
+from matchproof.theory.library import inference
+from matchproof.theory.library.blocks import Blocks
+from matchproof.theory.library.equations import between, multiplied
+from matchproof.theory.library.lemmas import lemma
+from matchproof.theory.library.ranks import rank_of_a_factor
+from matchproof.theory.search import equality
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.normalising import inside, stated
+from matchproof.theory.search.operations.partitions import BlockForm, has_blocks, row_partition, split, square_partition
+from matchproof.theory.sizes import SCALAR
+
+MAX_PAIRS = 4
+
+
+def learn(context: Context, goal: Poly, effort: int) -> None:
+    """Learns the normal form and the blocks of each known relation. From effort 2, also what the goal calls for."""
+    form = BlockForm(context, goal)
+    while waiting := [t for t in _relations(form) if ("blocks", t.conclusion) not in context.done]:
+        context.done.update(("blocks", theorem.conclusion) for theorem in waiting)
+        for theorem in waiting:
+            _learn_blocks(form, theorem)
+    for atom in goal.atoms:
+        if atom.op == "rank" and context.first_time(atom, "blocks"):
+            _learn_ranks(form, atom.args[0])
+    for theorem in [t for t in context.inequalities if has_blocks(t.conclusion)] if effort > 1 else ():
+        if theorem.poly.shape != SCALAR and context.first_time(theorem.conclusion, goal):
+            for blocks, known in _corners(form, theorem):
+                _learn_for_goal(form, blocks, known)
+
+
+def _learn_ranks(form: BlockForm, m: Poly) -> None:
+    """Learns that the rank is at least that of each row or column of blocks, and at most the sum of those."""
+    rows, columns, (left, right) = row_partition(m), row_partition(m.T), map(eye, m.shape)
+    cuts = [[(x.T, right) for x in (rows.j, rows.k)]] if rows else []
+    cuts += [[(left, x) for x in (columns.j, columns.k)]] if columns else []
+    for cut in cuts:
+        pieces = [form.value(p @ m @ q) for p, q in cut]
+        in_place = [p.T @ piece @ q.T for (p, q), piece in zip(cut, pieces, strict=True)]
+        form.context.learn(form.normal(fact("rank-sum", in_place, [])))
+        for (p, q), piece in zip(cut, pieces, strict=True):
+            form.context.learn(form.normal(rank_of_a_factor(p, m, q)))
+            _learn_ranks(form, piece)
+
+
+def _relations(form: BlockForm) -> Iterator[Theorem]:
+    context = form.context
+    for theorem in (*context.equations, *context.inequalities, *context.denials):
+        if stated(theorem.conclusion) and theorem not in context.inversions:
+            p = theorem.conclusion
+            if has_blocks(p) or not p.free.isdisjoint(form.definitions):
+                yield theorem
+
+
+def _corners(form: BlockForm, theorem: Theorem) -> Iterator[tuple[Blocks, Theorem]]:
+    """The blocks of an inequality with each corner as the pivot, and the inequality for the matrix of them."""
+    if parts := square_partition(theorem.poly):
+        blocks, equal = split(form, theorem.poly, parts)
+        known = inference.plus_zeros(theorem, [between(-1, equal)])
+        yield from ((blocks, known), (blocks.swapped, known))
+
+
+def _learn_blocks(form: BlockForm, theorem: Theorem) -> None:
+    context, op = form.context, theorem.conclusion.op
+    if (normal := form.normal(theorem)) is not theorem:
+        context.learn(normal)
+    elif op == "zero" and (rows := row_partition(theorem.poly)):
+        for part in (rows.j, rows.k):
+            context.learn(form.normal(multiplied(part.T, theorem)))
+    elif op == "zero" and (columns := row_partition(theorem.poly.T)):
+        for part in (columns.j, columns.k):
+            context.learn(form.normal(multiplied(1, theorem, part)))
+    elif op in ("psd", "pd"):
+        corners = list(_corners(form, theorem))
+        for blocks, known in corners:
+            context.learn(blocks.compressed(known, blocks.b * 0))
+        for blocks, known in corners:
+            if blocks.b.terms and (invertible := form.invertible(blocks.a)):
+                context.learn(blocks.schur(known, invertible))
+
+
+def _learn_for_goal(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
+    """Learns the form of the matrix at [X; I] for each X that the goal suggests, and at pairs of its vectors."""
+    context, goal, (m, n) = form.context, form.goal, blocks.b.shape
+    if has_blocks(goal) or not blocks.b.terms or goal.free.isdisjoint(blocks.b.free):
+        return
+    for atom in (a for a in inside(goal) if a.op in ("inv", "pinv") and a.shape == (m, m)):
+        if atom.poly != f.inverse(blocks.a):
+            found = blocks.compressed(known, -atom.poly @ blocks.b)
+            context.learn_laws([atom], 1)
+            context.learn(equality.rewritten_to(context, found, blocks.d - blocks.c @ atom.poly @ blocks.b) or found)
+        if atom.poly == f.inverse(blocks.a, "pinv"):
+            _learn_range(form, blocks, known)
+    for sign in (1, -1) if m == n else ():
+        found = blocks.compressed(known, eye(m) * sign)
+        context.learn(inference.traced(found) if goal.shape == SCALAR else found)
+    if goal.shape == SCALAR:
+        _learn_forms(form, blocks, known)
+
+
+def _learn_range(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
+    """Learns that the kernel of the pivot is in that of the block below it, since the form vanishes there."""
+    q = blocks.parts.j @ (blocks.a**0 - f.inverse(blocks.a, "pinv") @ blocks.a)
+    if vanishes := form.prove(f.zero(-(q.T @ known.poly @ q).trace()), 1):
+        found = fact("null-form", [known.poly, q], [inference.weakened(known), inference.as_inequality(vanishes)])
+        form.context.learn(form.normal(multiplied(blocks.parts.k.T, found)))
+
+
+def _learn_forms(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
+    context, (m, n), parts = form.context, blocks.b.shape, blocks.parts
+    vectors = [x.poly for x in context.variables if x in form.goal.free] + context.stated_terms + [eye(1)]
+    pairs = [(u, v) for u, v in product(dict.fromkeys(vectors), repeat=2) if (u.shape, v.shape) == ((m, 1), (n, 1))]
+    for u, v in pairs[:MAX_PAIRS] or [(eye(m), eye(n))] * (m == n):
+        x, y = parts.j @ u, parts.k @ v
+        context.learn(form.normal(lemma("cauchy-schwarz", [known.poly, x, y], [inference.weakened(known)])))
+        for sign in (1, -1):
+            context.learn(form.normal(inference.form(known, x + y * sign)))
