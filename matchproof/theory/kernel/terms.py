@@ -54,7 +54,7 @@ class Atom:
             inside = ", ".join(map(str, args if detail is None else (detail, *args)))
             text = detail[0] if op == "var" else f"{inside}.T" if op == "T" else f"{op}({inside})"
             # Scalars are sorted by this text, and these two differ in nothing but their shape.
-            text += f"[{shape}]" * (op in ("basis", "above"))
+            text += f"[{shape[0]}, {shape[1]}]" if shape and op in ("basis", "above") else ""
             atom.key = (max((a.depth for a in args), default=0) + (op != "T"), text)
         return atom
 

@@ -46,6 +46,7 @@ TACTICS = (
     blocks.schur_test,
     scalarising.write_out_entries,
     blocks.kernel_of_two_parts,
+    blocks.ranks_of_blocks,
     blocks.form_of_two_parts,
     tensors.signs_of_factors,
     hadamard.products_of_kernels,

@@ -194,3 +194,18 @@ def _injective(m: Poly, parts: Partition, theorem: Theorem, u: Atom, v: Atom, w:
     upper, lower = (tautology(f.zero(part.T @ w.poly), known) for part in (parts.j, parts.k))
     each = rules.discharge(parts.joined(w.poly, upper, lower), in_kernel.conclusion)
     return fact("injective", [m], [rules.generalise(each, w)])
+
+
+@tactic(
+    Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "rank(block([[A, B]])) <= rank(A) + rank(B)",
+    when=lambda _, goal: has_blocks(goal.proposition),
+    half_fuel=True,
+)
+def ranks_of_blocks(context: Context, goal: Goal) -> Theorem | None:
+    form, before = BlockForm(context, goal.poly), len(context.known)
+    for atom in goal.poly.atoms:
+        if atom.op == "rank" and context.first_time(atom, "blocks"):
+            principal.learn_ranks(form, atom.args[0])
+    return context.prove(goal.proposition, 1) if len(context.known) > before else None

@@ -27,16 +27,13 @@ def learn(context: Context, goal: Poly, effort: int) -> None:
         context.done.update(("blocks", theorem.conclusion) for theorem in waiting)
         for theorem in waiting:
             _learn_blocks(form, theorem)
-    for atom in goal.atoms:
-        if atom.op == "rank" and context.first_time(atom, "blocks"):
-            _learn_ranks(form, atom.args[0])
     for theorem in [t for t in context.inequalities if has_blocks(t.conclusion)] if effort > 1 else ():
         if theorem.poly.shape != SCALAR and context.first_time(theorem.conclusion, goal):
             for blocks, known in _corners(form, theorem):
                 _learn_for_goal(form, blocks, known)
 
 
-def _learn_ranks(form: BlockForm, m: Poly) -> None:
+def learn_ranks(form: BlockForm, m: Poly) -> None:
     """Learns that the rank is at least that of each row or column of blocks, and at most the sum of those."""
     rows, columns, (left, right) = row_partition(m), row_partition(m.T), map(eye, m.shape)
     cuts = [[(x.T, right) for x in (rows.j, rows.k)]] if rows else []
@@ -47,7 +44,7 @@ def _learn_ranks(form: BlockForm, m: Poly) -> None:
         form.context.learn(form.normal(fact("rank-sum", in_place, [])))
         for (p, q), piece in zip(cut, pieces, strict=True):
             form.context.learn(form.normal(rank_of_a_factor(p, m, q)))
-            _learn_ranks(form, piece)
+            learn_ranks(form, piece)
 
 
 def _relations(form: BlockForm) -> Iterator[Theorem]:
