@@ -45,6 +45,15 @@ class _Formulas(Field):
     def log(self, x: Number) -> Number:
         return self._sympy.log(_moderate(x))
 
+    def pi(self) -> Number:
+        raise Undecided("π is not written")
+
+    def enclosed(self, *_: Any) -> Number:
+        raise Undecided("a ball is not written")
+
+    def real_roots(self, *_: Any) -> Any:
+        raise Undecided("the root of a polynomial is not written")
+
 
 def _moderate(x: Number) -> Number:
     """The constant, unless SymPy could take long over it."""
