@@ -32,7 +32,7 @@ def regular(term: Poly | Atom, moving: frozenset[Atom], *, smooth: bool) -> Atom
     if isinstance(term, Poly):
         return both(*(regular(atom, moving, smooth=smooth) for atom in term.atoms))
     if term.op == "sum":
-        return functions.forall(term.detail, regular(term.args[0], moving - {term.detail}, smooth=smooth))
+        return functions.forall(term.detail, regular(term.args[0], moving, smooth=smooth))
     needs = [regular(arg, moving, smooth=smooth) for arg in term.args]
     if term.op in ("var", "root"):
         return both(*needs, *(map(pd, term.args) if smooth else ()))

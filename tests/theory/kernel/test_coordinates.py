@@ -102,6 +102,9 @@ def test_a_matrix_above_another():
     assert m("vstack(x, k)") == f.basis(0, 4) * m("x") + sum(
         (f.basis(place + 1, 4) * m(f"k[{place}]") for place in range(3)), Poly((4, 1), {})
     )
+    assert m("vstack(k, x)") == f.basis(3, 4) * m("x") + sum(
+        (f.basis(place, 4) * m(f"k[{place}]") for place in range(3)), Poly((4, 1), {})
+    )
     assert m("vstack(x*v.T, y*u.T)") == f.basis(0, 2) @ m("x*v.T") + f.basis(1, 2) @ m("y*u.T")
     assert {atom.op for atom in m("vstack(x, v) + vstack(v, x)").atoms} == {"above", "var"}
 

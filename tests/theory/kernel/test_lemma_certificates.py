@@ -90,9 +90,8 @@ def test_the_statement_of_a_lemma_is_the_claims_own():
 def test_a_lemma_that_the_proof_does_not_use_is_refused():
     top, certificate = chain()
     direct = stored(rules.fact("size", [], [], [m("eye(2*r)").shape[0]]))
-    assert not replay(top, direct).assumes_citations and refuses(
-        replay, top, direct | {"lemmas": certificate["lemmas"]}
-    )
+    assert not replay(top, direct).assumes_citations
+    assert refuses(replay, top, direct | {"lemmas": certificate["lemmas"]})
 
 
 def by_logic(of, **header):

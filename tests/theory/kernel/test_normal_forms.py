@@ -123,7 +123,7 @@ def test_means_that_the_kernel_does_not_know():
         assert refuses(m, text), text
     assert refuses(gaussian_mean, x, m("x"), m("x"), m("1"))
     assert refuses(gaussian_mean, x, m("x"), m("0"), m("x"))
-    assert refuses(f.haar_mean, S, m("S"))
+    assert refuses(f.haar_mean, S, m("S")) and refuses(m, "E(x*det(F.T @ A @ F))")
     assert refuses(f.haar_mean, SIZE, m("d"))
     assert refuses(moment, x, m("x*x"))
     assert refuses(moment, U, m("(U @ U.T)**4"))
@@ -149,6 +149,7 @@ def test_a_variable_may_have_a_name_that_a_gaussian_mean_uses(name):
         ("log(1/x)", "x != 0 and 1/x > 0", "x != 0 and 1/x > 0"),
         ("sqrt(x)", "", "x > 0"),
         ("max(1/x, log(x))", "x != 0 and x > 0", "x != 0 and x > 0 and 1/x - log(x) != 0"),
+        ("sum(rank(u[i])*exp(x*u[i]), i, d)", "", ""),
         ("sum(log(x*v[i]), i, d)", *["forall(i, d, x*v[i] > 0)"] * 2),
         ("1/x + log(x)", "x != 0 and x > 0", "x != 0 and x > 0"),
         ("rank(x)", None, None),
