@@ -166,8 +166,8 @@ def _outcomes(copy: Path, options: argparse.Namespace) -> Iterator[tuple[str, st
             import_module("test_rules")
         _forget(copy, SHARED if path.parent.name == "kernel" else ())
         for control in (Mutant(place, "", "", range(len(original)), is_fact) for place, is_fact in places):
-            if _forked(partial(_outcome, path, control, tests)) != "survived":
-                sys.exit(f"the tests of {path.name} fail with no mutant")
+            if (outcome := _forked(partial(_outcome, path, control, tests))) != "survived":
+                sys.exit(f"the tests of {control.place or path.name} {outcome} with no mutant")
         for name, mutant in made.items():
             path.write_text(mutant.text, encoding="utf-8")
             yield name, _forked(partial(_outcome, path, mutant, tests))
