@@ -73,7 +73,7 @@ def determinant_lemma(a: Poly, u: Poly, v: Poly, invertible: Theorem) -> Theorem
 
 
 @proves(
-    let={"A": SQUARE, "B": SQUARE, "t": "real"},
+    let={"A": "symmetric(n)", "B": "symmetric(n)", "t": "real"},
     assume=["is_pd(A)", "is_pd(B)", "t >= 0", "t <= 1"],
     show="is_pd(t*A + (1 - t)*B)",
 )
@@ -87,7 +87,7 @@ def definite_mixture(a: Poly, b: Poly, t: Poly, of_a: Theorem, of_b: Theorem, lo
 
 
 @proves(
-    let={"A": SQUARE, "B": SQUARE, "t": "real"},
+    let={"A": "symmetric(n)", "B": "symmetric(n)", "t": "real"},
     assume=["is_pd(A)", "is_pd(B)", "t >= 0", "t <= 1"],
     show="logdet(t*A + (1 - t)*B) >= t*logdet(A) + (1 - t)*logdet(B)",
 )

@@ -1,12 +1,12 @@
 """Lemmas on the Kronecker product and on vec."""
 
-from functools import partial
+from functools import lru_cache, partial, reduce
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import derivative
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, size
+from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, size, variable
 from matchproof.theory.library import determinants, inference
 from matchproof.theory.library.coordinates import new_hole, new_index
 from matchproof.theory.library.equations import (
@@ -19,7 +19,7 @@ from matchproof.theory.library.equations import (
 from matchproof.theory.library.inference import cancellations, chained, equal_values, multiple, weakened
 from matchproof.theory.library.inverses import inverse_is
 from matchproof.theory.library.record import proves
-from matchproof.theory.sizes import SCALAR
+from matchproof.theory.sizes import SCALAR, Size
 
 kron, vec, log = partial(f.opaque, "kron"), partial(f.opaque, "vec"), partial(f.opaque, "log")
 ONE = scalar(1)
@@ -146,8 +146,25 @@ def _log_det_of_identity(m: Poly, equation: Theorem) -> Theorem:
 )
 def kron_log_det(a: Poly, b: Poly, of_a: Theorem, of_b: Theorem) -> Theorem:
     """The log-determinant of a Kronecker product"""
+    every = _for_all_definite(a.shape[0], b.shape[0])
+    general = rules.instantiate(rules.instantiate(every, a), b)
+    n, m = size(b.shape[0]), size(a.shape[0])
+    return tautology(f.zero(log(f.det(kron(a, b))) - n * log(f.det(a)) - m * log(f.det(b))), [general, of_a, of_b])
+
+
+@lru_cache(maxsize=16)
+def _for_all_definite(m: Size, n: Size) -> Theorem:
+    """The same of all matrices of these sizes, since the derivatives of long terms would be costly."""
+    a, b = variable("A", (m, m)), variable("B", (n, n))
+    definite = f.pd(a.poly), f.pd(b.poly)
+    found = _along_a_path(*map(rules.assume, definite))
+    return reduce(rules.generalise, (b, a), reduce(rules.discharge, definite, found))
+
+
+def _along_a_path(of_a: Theorem, of_b: Theorem) -> Theorem:
+    a, b = of_a.poly, of_b.poly
     # The two sides agree at the identities, and have one slope on the straight path from there.
-    t, (m, n) = new_hole(SCALAR, a, b, *of_a.hypotheses, *of_b.hypotheses), (a.shape[0], b.shape[0])
+    t, (m, n) = new_hole(SCALAR, a, b), (a.shape[0], b.shape[0])
     ends = [rules.assume(f.psd(t.poly)), rules.assume(f.psd(ONE - t.poly))]
     first, second = (
         determinants.definite_mixture([x.poly, x.poly**0, t.poly], [x, inference.identity(x.poly.shape[0]), *ends])
