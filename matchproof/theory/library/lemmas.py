@@ -14,10 +14,11 @@ from matchproof.theory.library import (
     kronecker,
     matrices,
     scalars,
+    seminorms,
 )
 from matchproof.theory.library.record import Lemma, instance
 
-TOPICS = (scalars, matrices, coordinates, determinants, inverses, blocks, kronecker, hadamard)
+TOPICS = (scalars, matrices, seminorms, coordinates, determinants, inverses, blocks, kronecker, hadamard)
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 
 

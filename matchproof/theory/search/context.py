@@ -72,10 +72,17 @@ class Context(Knowledge, ABC):
             proofs.append(found)
         return lemma(name, values, proofs)
 
+    def blank(self) -> Self:
+        """A context at the same place in the search, in which nothing is known."""
+        other = type(self)(list(self.variables), self.fuel)
+        other.stated_terms, other.stated_forms = list(self.stated_terms), dict(self.stated_forms)
+        other.stated_splits = list(self.stated_splits)
+        other.thorough, other.open_goals = self.thorough, self.open_goals
+        return other
+
     def with_hypotheses_only(self) -> Self:
         """A context with the same hypotheses, and nothing drawn from them yet."""
-        other = type(self)(list(self.variables), self.fuel)
-        other.stated_terms, other.thorough, other.open_goals = list(self.stated_terms), self.thorough, self.open_goals
+        other = self.blank()
         other.hypotheses += self.hypotheses
         for theorem in self.premises:
             other.learn(theorem)

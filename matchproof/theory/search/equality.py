@@ -87,6 +87,9 @@ def same_value(context: Context, op: str, m: Poly, n: Poly, detail: int | None =
 def monic(context: Context, equation: Theorem) -> Theorem:
     """An equivalent equation whose leading word has a number as its coefficient, if the scalars allow it."""
     given, among = equation, None if equation.poly.shape == SCALAR else denominators.is_of_a_sum
+    # A power of a root keeps its value: n²·root(x/n²)² = x would rewrite nothing.
+    if among is None and equation.poly.terms and {atom.op for atom in leading(equation.poly)[0]} == {"root"}:
+        return equation
     while y := denominators.outermost(context, equation.poly, among):
         step = denominators.clear(context, equation.poly, y)
         equation = rules.combine([inference.multiple(equation, y.args[0] ** step.k), step.forth])

@@ -5,9 +5,13 @@ from dataclasses import replace
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Poly, eye
 from matchproof.theory.library import inference
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.context import Context
+from matchproof.theory.search.knowledge import StatedForm
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import BINDERS, Expr, even_power_of_norm
 
@@ -15,35 +19,51 @@ MAX_TERMS = 24
 _OPAQUE = (*BINDERS, "E", "diff", "prod", "oo")
 
 
-def note_terms(context: Context, meaning: Meaning, node: Expr, *, splitting: bool = False) -> None:
-    """Records what stands under norm and dot or has a name, and how arguments of det and rank are put together."""
+def _plain(node: Expr) -> Expr | None:
+    """The node as written, but with a sum of products of entries as a `dot`. None if its parts are under a binder."""
+    if node.op == "sum" and node.shape == SCALAR:
+        body = node.args[0]
+        is_square = body.op == "**" and body.args[1].constant == 2
+        entries = (body.args[0],) * 2 if is_square else body.args if body.op == "*" else ()
+        vectors = [x.args[0] for x in entries if x.op == "entry" and [i.value for i in x.args[1:]] == [node.value]]
+        if len(vectors) == 2 and not any(node.value.name in v.free for v in vectors):
+            return Expr("dot", tuple(vectors), SCALAR)
     if node.op in _OPAQUE or node.unfolded.op in _OPAQUE:
+        return None
+    node = node.unfolded
+    return replace(node, op="norm", args=node.args[:1]) if node.op == "p_norm" else node
+
+
+def note_terms(context: Context, meaning: Meaning, whole: Expr, *, splitting: bool = False) -> None:
+    """Records the quadratic forms, what stands under norm and dot or has a name, and how arguments of det and rank
+    are put together."""
+    if (node := _plain(whole)) is None:
         return
-    node, terms = node.unfolded, context.stated_terms
-    if node.op == "p_norm":
-        node = replace(node, op="norm", args=node.args[:1])
-    is_split = splitting and node.op in ("@", "+", "-")
+    terms, is_split = context.stated_terms, splitting and node.op in ("@", "+", "-")
     for arg in node.args:
         is_notable = arg.shape not in (None, SCALAR) and (
             arg.label or arg.written.op == "call" or node.op in ("norm", "dot")
         )
-        if is_notable and meaning(arg) not in terms and len(terms) < MAX_TERMS:
-            terms.append(meaning(arg))
+        if is_notable and (term := summation.simpler(meaning(arg))) not in terms and len(terms) < MAX_TERMS:
+            terms.append(term)
         note_terms(context, meaning, arg, splitting=node.op in ("det", "rank") or is_split)
     if is_split:
         left, right = map(meaning, node.args)
         context.stated_splits.append(("@" if node.op == "@" else "+", left, -right if node.op == "-" else right))
+    for form in _forms(meaning, whole):
+        context.state(form)
+    if node.op == "norm":
+        context.state(StatedForm(eye(node.args[0].dims[0]), summation.simpler(meaning(node.args[0])), True))
 
 
 def learn_squares(context: Context, meaning: Meaning, node: Expr) -> None:
     """Learns the signs of the squares, quadratic forms and traces of products that hold a sum."""
-    if node.op in _OPAQUE or node.unfolded.op in _OPAQUE:
+    if (plain := _plain(node)) is None:
         return
-    for arg in node.unfolded.args:
+    for arg in plain.args:
         learn_squares(context, meaning, arg)
-    for centre, q in _as_congruence(meaning, node):
-        if len(q.terms) + len(centre.terms) > 2 and (is_psd := context.prove(f.psd(centre), 1)):
-            context.learn((inference.form if node.shape == SCALAR else inference.congruent)(is_psd, q))
+    for form in _forms(meaning, node):
+        learn_form(context, form)
     if node.op == "trace" and node.args[0].op == "@":
         left, right = map(meaning, node.args[0].args)
         has_sum = len(left.terms) + len(right.terms) > 2 and left.shape == right.shape
@@ -51,8 +71,34 @@ def learn_squares(context: Context, meaning: Meaning, node: Expr) -> None:
             context.learn(found)
 
 
+def learn_form(context: Context, form: StatedForm) -> None:
+    """Learns the sign of a form that holds a sum, if its centre is semidefinite."""
+    if len(form.half.terms) + len(form.centre.terms) > 2 and (found := _sign(context, form, 1)):
+        context.learn(found)
+
+
+def _sign(context: Context, form: StatedForm, effort: int) -> Theorem | None:
+    centre = context.prove(f.psd(form.centre), effort)
+    return centre and (inference.form if form.is_traced else inference.congruent)(centre, form.half)
+
+
+@tactic(Form.INEQUALITY, Cost.FREE, "norm(u - a*v + b*w) >= 0", when=lambda _, goal: len(goal.poly.terms) > 1)
+def stated_form(context: Context, goal: Goal) -> Theorem | None:
+    """Reads the goal as a quadratic form that the author wrote."""
+    form = None if goal.strict else context.stated_forms.get(goal.poly * (1 / goal.poly.content))
+    found = _sign(context, form, goal.effort) if form else None
+    return found and inference.scaled(goal.poly.content / found.poly.content, found)
+
+
+def _forms(meaning: Meaning, node: Expr) -> Iterator[StatedForm]:
+    for centre, half in _as_congruence(meaning, node):
+        yield StatedForm(summation.simpler(centre), summation.simpler(half), node.shape == SCALAR)
+
+
 def _as_congruence(meaning: Meaning, node: Expr) -> Iterator[tuple[Poly, Poly]]:
     """(G, Q) such that the node is QᵀGQ, or its trace."""
+    if node.op == "sum" and (plain := _plain(node)):
+        node = Expr("@", (Expr("T", plain.args[:1], plain.args[0].dims[::-1]), plain.args[1]), SCALAR)
     if (squared := even_power_of_norm(node)) and squared[1] == 1:
         yield eye(squared[0].dims[0]), meaning(squared[0])
     elif node.op == "**" and node.shape == SCALAR and (k := node.args[1].constant) and k > 0 and k % 2 == 0:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from matchproof.theory.kernel import functions as f
@@ -9,10 +11,24 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library import inference
-from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra import scaling, summation
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.sizes import SCALAR, Size
+
+
+@dataclass(frozen=True)
+class StatedForm:
+    """QᵀGQ or its trace, as the author wrote it: G is the `centre` and Q the `half`."""
+
+    centre: Poly
+    half: Poly
+    is_traced: bool
+
+    @cached_property
+    def value(self) -> Poly:
+        whole = self.half.T @ self.centre @ self.half
+        return whole.trace() if self.is_traced else whole
 
 
 class Knowledge:
@@ -30,6 +46,8 @@ class Knowledge:
         self.equations: list[Theorem] = []
         self.inequalities: list[Theorem] = []
         self.denials: list[Theorem] = []
+        # The denials that say det(M) ≠ 0.
+        self.invertibles: list[Theorem] = []
         self.disjunctions: list[Theorem] = []
         self.universals: list[Theorem] = []
         # The equations that only define an inverse.
@@ -37,6 +55,8 @@ class Knowledge:
         # Vectors and matrices as the author wrote them, and the factors and summands of those under det and rank.
         self.stated_terms: list[Poly] = []
         self.stated_splits: list[tuple[str, Poly, Poly]] = []
+        # Each quadratic form by its value, up to a positive number.
+        self.stated_forms: dict[Poly, StatedForm] = {}
         # For a scalar atom inv(p): the theorem p·inv(p) = 1.
         self.inverses: dict[Atom, Theorem] = {}
         # Atoms of facts whose own laws have not been looked up yet, and those whose laws have.
@@ -87,6 +107,9 @@ class Knowledge:
         x, child = self.introducing(binder.detail)
         return x, f.substitute(binder.args[0], {binder.detail: x.poly}), child
 
+    def state(self, form: StatedForm) -> None:
+        self.stated_forms.setdefault(form.value * (1 / form.value.content), form)
+
     def remember(self, theorem: Theorem) -> None:
         """Keeps a theorem at hand, and draws nothing from it."""
         self.known[theorem.conclusion] = theorem
@@ -103,6 +126,11 @@ class Knowledge:
         relation = p.args[0] if p.op == "not" else p
         if relation.op in ("zero", "psd", "pd") and (step := summation.simplified(relation.args[0])):
             self.learn(inference.transferred(theorem, step, -1))
+            return
+        is_scalable = p.op in ("zero", "psd", "pd") or (p.op == "not" and relation.op == "zero")
+        if is_scalable and (found := scaling.positive_factor(relation.args[0], self.inequality)):
+            self.learn(scaling.divided(theorem, *found))
+            self.pending_atoms += found[0].poly.atoms
             return
         match p.op:
             case "and":
@@ -132,6 +160,7 @@ class Knowledge:
             self.denials.append(theorem)
             if denied.op == "zero" and (atom := denied.args[0].lone_atom) and atom.op == "det":
                 self.pending_atoms += f.inverse(atom.args[0]).atoms
+                self.invertibles.append(theorem)
 
     def _learn_inequality(self, theorem: Theorem) -> None:
         poly = theorem.poly

@@ -6,12 +6,12 @@ from contextlib import suppress
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, eye, product, size
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.search import definitions, equality
-from matchproof.theory.search.algebra.monomials import is_rank_one, without_last_letter
+from matchproof.theory.search.algebra.monomials import outer_factors, without_last_letter
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import determinants, limits, roots, sums
@@ -72,11 +72,10 @@ def _inverse(context: Context, atom: Atom, effort: int) -> bool:
 
 def _rank_one_update(context: Context, m: Poly, invertible: Theorem) -> Theorem | None:
     """Sherman and Morrison's formula. Rewriting with (N + uvᵀ)R = I would turn vᵀRu into traces of matrices."""
-    update = next(((s, w) for s, w in reversed(m.terms) if is_rank_one(w)), None)
+    update = next(filter(None, (outer_factors(Poly(m.shape, {t: c})) for t, c in reversed(m.terms.items()))), None)
     if update is None or len(m.terms) == 1:
         return None
-    cut = next(k for k, letter in enumerate(update[1]) if k and letter.dims[0] == 1)
-    u, v = chain(update[1][:cut], 1) * product(update[0]) * m.terms[update], chain(update[1][cut:], 1)
+    u, v = update
     if not equality.invertible(context, m - u @ v):
         return None
     base = f.inverse(m - u @ v)
@@ -154,6 +153,17 @@ def learn_about_goal(context: Context, goal: Goal) -> None:
     if goal.effort and not goal.poly.constant:
         context.learn_pending()
         definitions.learn(context, goal.poly, _KNOWN_BY_FACTS)
+
+
+def learn_from_equation(context: Context, equation: Theorem) -> None:
+    """Learns QQᵀ = I from QᵀQ = I, for a square Q."""
+    words = [word for _, word in equation.poly.terms if word]
+    q = words[0][1].poly if len(words) == 1 and len(words[0]) == 2 else None
+    if q and q.shape[0] == q.shape[1] != 1 and equation.poly == q.T @ q - q**0:
+        # With G = QQᵀ − I:  tr(GᵀG) = tr((QᵀQ − I)²).
+        gap, one = q @ q.T - q**0, inference.identity(q.shape[0])
+        energy = rules.combine([(-equation.poly, equation, q**0, eye(1))])
+        context.learn(fact("null-form", [one.poly, gap], [inference.weakened(one), inference.as_inequality(energy)]))
 
 
 def learn_from_universal(context: Context, universal: Theorem) -> None:

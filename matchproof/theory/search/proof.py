@@ -115,7 +115,6 @@ class ClaimProof:
         context, proofs = self.context.assuming(), []
         with suppress(OutOfFuel, Refusal):
             if stated:
-                hints.note_terms(context, self.meaning, stated)
                 hints.learn_squares(context, self.meaning, stated)
         for part in goal.args if goal.op == "and" else [goal]:
             context, found = self._by_passes(context, part)
@@ -148,6 +147,8 @@ class ClaimProof:
     def establish(self, node: Expr, what: str) -> tuple[Theorem, Theorem]:
         """That a tree is defined, and that it holds."""
         defined, holds = self._read(node)
+        with suppress(Refusal):
+            hints.note_terms(self.context, self.meaning, node)
         if self.lemmas:
             self.context = self.context.assuming()
             self.context.fuel.left, self.context.thorough = self.fuel // 2, True

@@ -57,6 +57,8 @@ class Prover(Context):
         for cost, tactics in _by_cost(form_of(goal.proposition)):
             if goal.effort < LEAST_EFFORT[cost]:
                 break
+            if decisive := next((t for t in tactics if t.decides and t.when and t.when(self, goal)), None):
+                return decisive.prove(self, goal)
             if found := self._thoroughly(goal, tactics) if cost is Cost.THOROUGH else first_proof(self, goal, tactics):
                 return found
         return None
@@ -92,6 +94,9 @@ class Prover(Context):
     def learn_pending(self) -> None:
         for universal in list(self.universals):
             laws.learn_from_universal(self, universal)
+        for equation in [t for t in self.assumed if t.conclusion.op == "zero" and t not in self.done]:
+            self.done.add(equation)
+            laws.learn_from_equation(self, equation)
         while self.pending_atoms:
             self.learn_laws([self.pending_atoms.pop(0)], 1)
 

@@ -1,6 +1,6 @@
 """Every tactic. The prover tries those that fit a goal by rising cost, and those of one cost in this order."""
 
-from matchproof.theory.search import laws
+from matchproof.theory.search import hints, laws
 from matchproof.theory.search.operations import (
     blocks,
     determinants,
@@ -15,7 +15,17 @@ from matchproof.theory.search.operations import (
     tangents,
     tensors,
 )
-from matchproof.theory.search.tactics import equations, inequalities, logic, nonzero, quantifiers, spectral
+from matchproof.theory.search.tactics import (
+    arguments,
+    equations,
+    estimates,
+    inequalities,
+    logic,
+    nonzero,
+    quantifiers,
+    spectral,
+    variables,
+)
 
 TACTICS = (
     quantifiers.name_a_witness,
@@ -40,6 +50,11 @@ TACTICS = (
     tensors.invertible_factors,
     tensors.learn_signs_of_products,
     laws.learn_about_goal,
+    variables.without_a_factor,
+    variables.solve_for_a_variable,
+    arguments.name_the_scalars,
+    estimates.estimate_norms,
+    logic.modus_ponens,
     equations.same_normal_form,
     equations.rewriting,
     tensors.unstack,
@@ -60,6 +75,11 @@ TACTICS = (
     equations.thorough_bounds,
     equations.assume_nonzero,
     inequalities.evident_sign,
+    hints.stated_form,
+    variables.conjugate_an_inverse,
+    arguments.rank_one_determinant,
+    arguments.cancel_in_an_argument,
+    variables.rescale_a_variable,
     inequalities.linear_programme,
     sums.term_by_term,
     entries.expand_into_sums,
@@ -82,6 +102,7 @@ TACTICS = (
     inequalities.contraposition,
     inequalities.multiplied_sum_of_squares,
     inequalities.large_sum_of_squares,
+    nonzero.multiple_of_an_invertible,
     nonzero.definite,
     nonzero.sign_or_factors,
     nonzero.bounded_determinant,

@@ -108,7 +108,8 @@ class Tactic:
     """`prove` gives a theorem from which the goal follows by logic alone, or None. What it learns stays known.
 
     It is tried on a goal whose form it `fits`, `when` that says so. With `half_fuel` it may burn only half of what is
-    left. The tests check that the `example` is proved with its help. In it a, b, c, x, y, z are real, u, v, w are
+    left. One that `decides` turns the goal into an equivalent one, so that where it applies no costlier one is tried.
+    The tests check that the `example` is proved with its help. In it a, b, c, x, y, z are real, u, v, w are
     vectors, A, B, C are square, P, Q are definite and S, T semidefinite, all of size n.
     """
 
@@ -119,13 +120,20 @@ class Tactic:
     example: str
     when: Condition | None = None
     half_fuel: bool = False
+    decides: bool = False
 
 
 def tactic(
-    fits: Form, cost: Cost, example: str, *, when: Condition | None = None, half_fuel: bool = False
+    fits: Form,
+    cost: Cost,
+    example: str,
+    *,
+    when: Condition | None = None,
+    half_fuel: bool = False,
+    decides: bool = False,
 ) -> Callable[[Prove], Tactic]:
     """A decorator that makes a tactic of a function, named after it."""
-    return lambda prove: Tactic(prove.__name__, fits, cost, prove, example, when, half_fuel)
+    return lambda prove: Tactic(prove.__name__, fits, cost, prove, example, when, half_fuel, decides)
 
 
 def mentions(*ops: str, but_not: str = "") -> Condition:

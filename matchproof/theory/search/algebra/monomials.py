@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from matchproof.theory.kernel.terms import Atom, Monomial, Poly, Word, flipped
+from matchproof.theory.kernel.functions import build, rebuilt
+from matchproof.theory.kernel.terms import Atom, Monomial, Poly, Word, chain, flipped, product
 from matchproof.theory.sizes import Size
 
 _HEAVY = 40
@@ -12,6 +13,13 @@ _HEAVY = 40
 
 def is_rank_one(word: Word) -> bool:
     return any(letter.dims[0] == 1 for letter in word[1:])
+
+
+def outer_factors(term: Poly) -> tuple[Poly, Poly] | None:
+    """A column and a row whose product is this one term, if it has rank one by its form."""
+    (((scalars, word), c),) = term.terms.items()
+    cut = next((k for k, letter in enumerate(word) if k and letter.dims[0] == 1), None)
+    return (chain(word[:cut], 1) * product(scalars) * c, chain(word[cut:], 1)) if cut else None
 
 
 @lru_cache(maxsize=10_000)
@@ -99,6 +107,17 @@ def words(poly: Poly) -> list[Word]:
 def letters(poly: Poly) -> list[Atom]:
     """The letters of a polynomial, and their transposes."""
     return sorted({a for word in words(poly) for letter in word for a in (letter, letter.T)})
+
+
+def with_letter(poly: Poly, letter: Atom, value: Poly) -> Poly:
+    """The polynomial with a value in place of one letter, in its words and its traces."""
+
+    def of(atom: Atom) -> Poly:
+        if atom.op == "trace":
+            return build("trace", [of(each) for each in atom.args])
+        return value if atom is letter else atom.poly
+
+    return rebuilt(poly, of)
 
 
 def all_atoms(term: Atom | Poly) -> list[Atom]:

@@ -3,17 +3,19 @@
 Substituting each inverse's expansion often enough leaves the limit, plus a bounded term over x.
 """
 
+from functools import partial
 from typing import Any
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import regular
-from matchproof.theory.kernel.rules import Multiple, Theorem
+from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, scalar, total, variable
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma, premises_of
 from matchproof.theory.search import equality
-from matchproof.theory.search.algebra.monomials import all_atoms
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import all_atoms, with_letter
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import resolvents
@@ -60,24 +62,19 @@ def _varying(poly: Poly, x: Atom) -> list[Atom]:
 
 def _replaced(poly: Poly, atom: Atom, equation: Theorem) -> Theorem:
     """That poly stays the same when the atom gives way to its value, from atom − value = 0."""
-    hole = f.fresh(variable("", atom.dims), poly.free | equation.conclusion.free)
-
-    def punched(part: Atom) -> Poly:
-        if part.op == "trace":
-            return f.build("trace", [punched(letter) for letter in part.args])
-        return hole.poly if part is atom else part.poly
-
-    return rules.equals_for_equals(equation, atom.poly, hole, f.rebuilt(poly, punched))
+    return inference.equal_values(partial(with_letter, poly, atom), equation, atom.poly)
 
 
 def _by_expansion(context: Context, binder: Atom) -> Theorem | None:
     """The limit of a polynomial in x, 1/x and inverses."""
     x, term, large = _for_large(context, binder)
     (reciprocal,) = f.inverse(x.poly).atoms
-    if any(atom.op != "inv" for atom in _varying(term, x)):
+    unsummed = summation.simplified(term)
+    current, multiples = (term - unsummed.poly, [inference.multiple(unsummed)]) if unsummed else (term, [])
+    if any(atom.op != "inv" for atom in _varying(current, x)):
         return None
-    large.learn_laws([*term.atoms, reciprocal], 2)
-    cancelling, current, multiples = Rewriter(large.inverses, context.fuel), term, list[Multiple]()
+    large.learn_laws([*current.atoms, reciprocal], 2)
+    cancelling = Rewriter(large.inverses, context.fuel)
 
     def replace(atom: Atom, equation: Theorem) -> Poly:
         step = _replaced(current, atom, equation)
@@ -85,7 +82,7 @@ def _by_expansion(context: Context, binder: Atom) -> Theorem | None:
         multiples.append(inference.multiple(step))
         return current - step.poly
 
-    for atom in _varying(term, x):
+    for atom in _varying(current, x):
         if equation := resolvents.rescaled(large, atom, x):
             current = replace(atom, equation)
     varying = _varying(current, x)

@@ -112,7 +112,11 @@ def _bound(context: Context, atom: Atom, floor: Poly) -> Theorem | None:
         return None
     if c:
         return fact("inverse-bound", [m, c], [definite, above])
-    if r != r.T:
-        return None
-    both = inference.added([inference.reciprocal(definite), inference.reciprocal(inference.added([definite, above]))])
-    return inference.trace_of_product(lemma("inverse-reverses-order", [floor, m], [definite, above]), both)
+    own = inference.reciprocal(inference.added([definite, above]))
+    both = inference.added([inference.reciprocal(definite), own])
+    bound = inference.trace_of_product(lemma("inverse-reverses-order", [floor, m], [definite, above]), both)
+    if r == r.T:
+        return bound
+    # The bound is on tr(R²), and R is symmetric by an assumption and not by its type.
+    symmetric = fact("psd-is-symmetric", [r], [inference.weakened(own)])
+    return inference.plus_zeros(bound, [(r, symmetric, m**0, eye(1))])

@@ -42,6 +42,31 @@ def one_alternative(context: Context, goal: Goal) -> Theorem | None:
     return None
 
 
+def _implications(context: Context, goal: Goal) -> list[tuple[Theorem, Atom]]:
+    """Each known disjunction with a side that is the goal or has it as a conjunct, and that side."""
+    p = goal.proposition
+    sides = ((each, side) for each in context.disjunctions for side in each.conclusion.args)
+    return [(each, side) for each, side in sides if side is p or (side.op == "and" and p in side.args)]
+
+
+@tactic(
+    Form.RELATION | Form.NEGATION,
+    Cost.NONLINEAR,
+    "implies(implies(A @ u == 0, u == 0) and A.T @ A @ u == 0, u == 0)",
+    when=lambda context, goal: context.thorough and _implications(context, goal),
+    half_fuel=True,
+)
+def modus_ponens(context: Context, goal: Goal) -> Theorem | None:
+    """Proves the premises of a known implication whose conclusion is the goal."""
+    for implication, conclusion in _implications(context, goal)[:2]:
+        premises = f.both(*(f.negation(side) for side in implication.conclusion.args if side is not conclusion))
+        inner = context.branch()
+        inner.disjunctions.remove(implication)
+        if found := inner.prove(premises, 2):
+            return tautology(goal.proposition, [found, implication])
+    return None
+
+
 @tactic(Form.NOT_AND_OR, Cost.FREE, "not (x > 1 and x < 0)")
 def de_morgan(context: Context, goal: Goal) -> Theorem | None:
     return context.prove(inference.de_morgan(goal.proposition.args[0]), goal.effort)

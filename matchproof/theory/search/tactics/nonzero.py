@@ -8,11 +8,14 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Poly, scalar
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality
+from matchproof.theory.search.algebra import scaling
 from matchproof.theory.search.algebra.factoring import factors
+from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import determinants
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.search.tactics import logic
+from matchproof.theory.sizes import SCALAR
 
 
 def _matrix(goal: Goal) -> Poly:
@@ -23,6 +26,33 @@ def _matrix(goal: Goal) -> Poly:
 def definite(context: Context, goal: Goal) -> Theorem | None:
     found = context.prove_cheaply(f.pd(_matrix(goal)), min(goal.effort, 2))
     return found and inference.invertible(found)
+
+
+@tactic(
+    Form.INVERTIBLE,
+    Cost.FREE,
+    "implies(det(A/n + B) != 0, det(2*A + 2*n*B) != 0)",
+    when=lambda context, _: context.invertibles,
+)
+def multiple_of_an_invertible(context: Context, goal: Goal) -> Theorem | None:
+    """Finds the matrix, up to its sign and a positive factor, among those known to be invertible."""
+    m = _matrix(goal)
+    factor, plain = scaling.primitive(m, context.inequality)
+    for known in context.invertibles:
+        other = _matrix(Goal(known.conclusion, 0))
+        its_factor, its_plain = scaling.primitive(other, context.inequality)
+        if its_plain in (plain, -plain):
+            c = m**0 * factor * f.inverse(its_factor) * (1 if its_plain == plain else -1)
+            context.learn_laws([atom for atom in (c @ m - other).atoms if atom.shape == SCALAR], 0)
+            rest, multiples = Rewriter(context.inverses, context.fuel).reduce(c @ m - other)
+            if not rest.terms:
+                # det(M) = 0 would make det(C)·det(M) = det(CM) zero.
+                product = inference.parts(fact("det-product", [c, m], []))[0]
+                same = inference.equal_values(f.det, inference.sum_of_zeros(multiples, m), c @ m)
+                vanishes = inference.scaled_equation(rules.assume(f.zero(goal.poly)), f.det(c))
+                absurd = inference.chained([vanishes, product, inference.scaled_equation(same, -1)])
+                return tautology(goal.proposition, [rules.discharge(absurd, f.zero(goal.poly)), known])
+    return None
 
 
 @tactic(Form.NONZERO, Cost.FREE, "implies(x != 0 and y > 0, x*y != 0)")

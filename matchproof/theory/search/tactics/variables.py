@@ -1,0 +1,210 @@
+"""Tactics that change the variables of a goal: divide out a factor, choose other units, or solve an equation."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache, partial
+from typing import Any
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, scalar
+from matchproof.theory.library import inference
+from matchproof.theory.library.lemmas import lemma
+from matchproof.theory.search import equality, restating
+from matchproof.theory.search.algebra import scaling
+from matchproof.theory.search.algebra.monomials import all_atoms, letters, with_letter
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+
+RELATIONS = ("zero", "psd", "pd")
+
+
+@tactic(
+    Form.RELATION,
+    Cost.LINEAR,
+    "implies(trace(A) >= x + 1, trace(A)/n >= x/n)",
+    when=lambda context, goal: scaling.positive_factor(goal.poly, context.inequality),
+    decides=True,
+)
+def without_a_factor(context: Context, goal: Goal) -> Theorem | None:
+    """Divides the goal by the sizes and positive variables that all its terms share."""
+    positive, rest = scaling.positive_factor(goal.poly, context.inequality) or (None, goal.poly)
+    found = context.prove(goal.about(rest), goal.effort)
+    return positive and found and scaling.multiplied(found, positive)
+
+
+@lru_cache(maxsize=20_000)
+def _length(term: Atom | Poly) -> int:
+    """How many atoms, and numbers other than ±1, it takes to write a term. A reciprocal counts as its base."""
+    if isinstance(term, Poly):
+        return sum((abs(c) != 1) + sum(map(_length, s + w)) for (s, w), c in term.terms.items())
+    return sum(map(_length, term.args)) + (term.op != "inv")
+
+
+def _cancelled(term: Any) -> Any:
+    """A polynomial or a proposition with each x·inv(x) struck out, at any depth."""
+
+    @cache
+    def of(part: Any) -> Any:
+        if isinstance(part, Poly):
+            return scaling.cancelled(f.rebuilt(part, of))
+        if not part.args:
+            return part if part.shape is None else part.poly
+        return f.build(part.op, [of(arg) for arg in part.args], part.detail)
+
+    return of(term)
+
+
+def _bare(context: Context, p: Atom) -> Atom:
+    """The proposition with no positive factor on its relations."""
+    if p.op in RELATIONS:
+        poly = (scaling.positive_factor(p.args[0], context.inequality) or p.args)[-1]
+        return f.build(p.op, [poly * (1 / poly.content)])
+    return f.build(p.op, [_bare(context, q) for q in p.args]) if p.op in ("not", "and", "or") else p
+
+
+def _in_units(context: Context, term: Any, x: Atom, unit: Poly) -> Any:
+    """The term with x in place of unit · x. Nothing is proved of it."""
+    if x not in term.free:
+        return term
+    context.fuel.burn(1 + _length(term) // 8)
+    term = _cancelled(f.substitute(term, {x: x.poly * f.inverse(unit)}))
+    return _bare(context, term) if isinstance(term, Atom) else term
+
+
+def _units(context: Context, goal: Atom) -> Iterator[tuple[Atom, Poly]]:
+    """Each variable with the factors that it may always come with: positive atoms, and numbers under a function."""
+    for atom in all_atoms(goal):
+        for (scalars, word), c in (term for arg in atom.args if isinstance(arg, Poly) for term in arg.terms.items()):
+            factors = [s for s in scalars if scaling.positive_atom(s, context.inequality)]
+            for x in (x for x in context.variables if x.detail[1] != "index"):
+                if any(x in each.free for each in scalars + word):
+                    yield from ((x, s.poly) for s in factors if x not in s.free)
+                if scalars + word == (x,) and atom.shape and abs(c) != 1:
+                    yield x, scalar(abs(c))
+
+
+def _is_simpler(context: Context, statements: list[Atom], x: Atom, unit: Poly) -> bool:
+    """Whether the new unit shortens the first statement and lengthens none."""
+    gains = (_length(_bare(context, p)) - _length(_in_units(context, p, x, unit)) for p in statements if x in p.free)
+    return next(gains) > 0 and all(gain >= 0 for gain in gains)
+
+
+def _once(name: str, context: Context, goal: Goal) -> bool:
+    """Whether a change of variables is still to be tried for the main goal, and not merely for one of its cases."""
+    key = name, goal.proposition, context.thorough
+    if not restating.is_main(context, goal) or any((*key, k) in context.done for k in range(goal.effort, 5)):
+        return False
+    context.done.add((*key, goal.effort))
+    return True
+
+
+@tactic(
+    Form.RELATION | Form.INVERTIBLE,
+    Cost.FREE,
+    "implies(rank(A/n) == n, det(A.T @ A/n**2) != 0)",
+    when=partial(_once, "units"),
+)
+def rescale_a_variable(context: Context, goal: Goal) -> Theorem | None:
+    """Proves the goal for all x, where it and the hypotheses speak only of c·x."""
+    p, units = goal.proposition, dict.fromkeys(_units(context, goal.proposition))
+    x, unit = next((pair for pair in units if _is_simpler(context, [p, *context.hypotheses], *pair)), (None, None))
+    if x is None or unit is None:
+        return None
+    changed = partial(_in_units, context, x=x, unit=unit)
+    known = [*context.hypotheses, *(theorem.conclusion for theorem in context.premises)]
+    inner, general = context.blank().assuming(*dict.fromkeys(map(changed, known))), changed(p)
+    restating.change_hints(inner, changed, general)
+    found = inner.prove(general, goal.effort)
+    if not (found and (found := restating.instance(found, {x: x.poly * unit}, context))):
+        return None
+    back = context.assuming()
+    back.learn(found)
+    return back.prove_cheaply(p, 1)
+
+
+def _is_under_a_function(x: Atom, statements: list[Atom]) -> bool:
+    atoms = (atom for p in statements for atom in all_atoms(p) if atom.shape and atom.op not in ("var", "T", "trace"))
+    return any(x in atom.free for atom in atoms)
+
+
+def _definition(context: Context, goal: Goal) -> tuple[Atom, Theorem] | None:
+    """A variable that stands under a function, out of rewriting's reach, with an assumed equation x − value = 0."""
+    found, statements = [], [goal.proposition, *context.hypotheses]
+    for equation in (t for t in context.assumed if t.conclusion.op == "zero"):
+        for x in (x for x in equation.poly.atoms if x.op == "var" and x.detail[1] != "index"):
+            c = equation.poly.terms.get(next(iter(x.poly.terms))) if x.shape == equation.poly.shape else None
+            if c and x not in (equation.poly - x.poly * c).free and _is_under_a_function(x, statements):
+                # The variable that the author defined is seldom in other equations, and often alone on its side.
+                beside = sum(k * c > 0 for k in equation.poly.terms.values())
+                found.append(
+                    (
+                        (sum(x in t.poly.free for t in context.equations), beside),
+                        x,
+                        inference.scaled_equation(equation, 1 / c),
+                    )
+                )
+    return min(found, key=lambda each: each[0])[1:] if found else None
+
+
+def _step(poly: Poly, x: Atom, equation: Theorem) -> Theorem:
+    """That the polynomial stays the same when x gives way to its value, from x − value = 0."""
+    return inference.equal_values(lambda hole: f.substitute(poly, {x: hole}), equation, x.poly)
+
+
+@tactic(
+    Form.RELATION,
+    Cost.NONLINEAR,
+    "implies(u == v + w and norm(w) <= 1, norm(u - v) <= 1)",
+    when=lambda context, goal: context.thorough and _once("solve", context, goal),
+    half_fuel=True,
+)
+def solve_for_a_variable(context: Context, goal: Goal) -> Theorem | None:
+    """Puts the value of a variable in its place, in the goal and in the assumptions."""
+    if (definition := _definition(context, goal)) is None:
+        return None
+    (x, equation), theorems = definition, []
+    for theorem in (part for premise in context.premises for part in inference.parts(premise)):
+        p = theorem.conclusion.args[0] if theorem.conclusion.op == "not" else theorem.conclusion
+        is_changed = x in p.free and p.op in RELATIONS
+        theorems.append(inference.transferred(theorem, _step(p.args[0], x, equation), -1) if is_changed else theorem)
+    inner, step = restating.knowing_only(context, theorems), _step(goal.poly, x, equation)
+    simpler = goal.about(goal.poly - step.poly)
+    restating.change_hints(inner, lambda term: f.substitute(term, {x: x.poly - equation.poly}), simpler)
+    found = inner.prove(simpler, goal.effort)
+    return found and inference.transferred(found, step, 1)
+
+
+def _conjugated(m: Poly) -> tuple[Poly, Poly, Poly] | None:
+    """(L, N, R) such that m is LNR once LR = I: each word starts with the square letter L and ends with R."""
+    ends = {(word[0], word[-1]) if len(word) > 2 else None for _, word in m.terms if word}
+    pair = ends.pop() if len(ends) == 1 else None
+    if not pair or pair[0].shape != m.shape or pair[1].shape != m.shape:
+        return None
+    return pair[0].poly, Poly(m.shape, {(s, word[1:-1]): c for (s, word), c in m.terms.items()}), pair[1].poly
+
+
+def _similar_inverses(context: Context, goal: Goal) -> list[tuple[Atom, Poly, Poly, Poly]]:
+    inverses = [a for a in letters(goal.poly) if a.op == "inv"] if restating.is_main(context, goal) else []
+    found = [(atom, *parts) for atom in inverses if (parts := _conjugated(atom.args[0]))]
+    return [each for each in found if context.normal(each[1] @ each[3]).constant == 1]
+
+
+@tactic(
+    Form.RELATION,
+    Cost.FREE,
+    "implies(A.T @ A == eye(n), trace(inv(A.T @ S @ A + eye(n))**2) == trace(inv(S + eye(n))**2))",
+    when=_similar_inverses,
+)
+def conjugate_an_inverse(context: Context, goal: Goal) -> Theorem | None:
+    """Puts L·N⁻¹·R for the inverse of LNR, where R undoes L."""
+    for atom, left, middle, right in _similar_inverses(context, goal):
+        (m,), value = atom.args, left @ f.inverse(middle) @ right
+        context.learn_laws(f.inverse(middle).atoms, 1)
+        context.learn_pending()
+        invertible, undoes = equality.invertible(context, m), equality.by_rewriting(context, value @ m - m**0)
+        if invertible and undoes:
+            same = lemma("left-inverse", [m, value], [invertible, undoes])
+            step = inference.equal_values(partial(with_letter, goal.poly, atom), same, atom.poly)
+            found = context.prove(goal.about(goal.poly - step.poly), goal.effort) if step.poly.terms else None
+            return found and inference.transferred(found, step, 1)
+    return None
