@@ -28,6 +28,11 @@ TERMS = [
     "sum(det(P + outer(unit(i), u)), i, d)", "sum(inv(P + outer(unit(i), unit(i))), i, d)", "sum(exp(v[i]/9), i, d)",
     "limit(inv(eye(d) + t*A), t, oo)", "diff(det(P + x*B), x)", "E(outer(n, B @ n))", "E(dot(n, B @ n)^2)",
     "E(sum(n[i]^4, i, d))", "E(g*n*dot(n, v)*g)", "E(g^2*norm(u)^2)", "E(norm(n)^4*n[0])",
+    "lambda_max(A - outer(u, u))", "lambda_min(diag(u) + P)", "opnorm(C)", "nuclear(C)", "nuclear(B)", "sqrtm(P)",
+    "sqrtm(C @ C.T)", "opnorm(sqrtm(P) - diag(abs(u)))", "sqrtm(P + diag(exp(u/9)))", "logsumexp(B @ u/9)", "prod(u)",
+    "softmax(u) + relu(v)*max(u)", "kl(softmax(u), softmax(v))", "entropy(abs(u)/norm(u, 1))", "norm(B @ u, oo)",
+    "sum(prod(u + unit(i)), i, d)", "sum(lambda_max(P + outer(unit(i), unit(i))), i, d)",
+    "norm(vec(block([[x, u[0]], [1, norm(u)]])))",
 ]  # fmt: skip
 CONDITIONS = [
     "is_psd(A - P)", "is_pd(A)", "is_psd(B)", "covers(A, B)", "covers(C, A)", "covers(B, u)", "B @ A == A @ B",

@@ -30,7 +30,7 @@ MAX_DIGITS = 200_000
 
 RATIONAL = re.compile(r"-?[0-9]+(?:/0*[1-9][0-9]*)?")
 _ARITHMETIC: dict[str, Any] = {"neg": neg, "+": add, "-": sub, "*": mul, "/": truediv, "**": pow}
-_CONSTANT = ("number", *_ARITHMETIC, "sqrt", "exp", "log", "abs")
+_CONSTANT = ("number", *_ARITHMETIC, "sqrt", "exp", "log", "abs", "pi")
 
 
 def read_number(text: Any) -> Any:
@@ -44,7 +44,7 @@ def read_number(text: Any) -> Any:
     try:
         tree = Scope(declarations({"define": {"E": "exp(1)"}}), read("value", text)).expression()
         if any(node.op not in _CONSTANT for node in tree.walk()):
-            raise ExpressionError("only arithmetic, roots, exp and log may be used")
+            raise ExpressionError("only arithmetic, roots, exp, log and pi may be used")
         if tree.constant is not None:
             return tree.constant
         with precise():
@@ -59,6 +59,8 @@ def _as_sympy(node: Expr) -> Any:
 
     if node.constant is not None:
         return sp.Rational(node.constant.numerator, node.constant.denominator)
+    if node.op == "pi":
+        return sp.pi
     return (_ARITHMETIC.get(node.op) or getattr(sp, node.op.replace("abs", "Abs")))(*map(_as_sympy, node.args))
 
 

@@ -100,6 +100,9 @@ class Duals(Extension):
         """A function with this value. With no slope it is still no constant, as x² is not at 0."""
         return Dual(self.level, value, slopes or {})
 
+    def kinked(self, value: Number) -> Dual:
+        return Dual(self.level, value, {}, is_kinked=True)
+
     def value(self, x: Number) -> Number:
         return x.value if self.varies(x) else x
 
@@ -117,7 +120,7 @@ class Duals(Extension):
         if not (self.varies(a) or self.varies(b)):
             return self.outer.larger(a, b)
         sign = self.outer.sign(self.value(b) - self.value(a))
-        return b if sign > 0 else a if sign else Dual(self.level, self.value(a), {}, is_kinked=True)
+        return b if sign > 0 else a if sign else self.kinked(self.value(a))
 
     def absolute(self, x: Number) -> Number:
         return self.larger(x, -x) if self.varies(x) else self.outer.absolute(x)

@@ -47,6 +47,13 @@ class Atom:
     of: Any
 
     @cached_property
+    def _hash(self) -> int:
+        return hash((self.kind, self.of))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
     def level(self) -> int:
         """The level of the innermost variable in it, or 0 for a constant."""
         if self.kind in (Kind.PRIME, Kind.PI, Kind.ALGEBRAIC, Kind.BALL, Kind.VARIABLE):
@@ -84,6 +91,12 @@ def tallied(limit: int) -> Iterator[Tally]:
         yield tally
     finally:
         _TALLY.reset(token)
+
+
+def allow_at_most(terms: int) -> None:
+    """Lowers the limit of the tally, if there is one, to this many more terms."""
+    if tally := _TALLY.get():
+        tally.limit = min(tally.limit, tally.terms + terms)
 
 
 Powers = Mapping[Atom, Fraction]

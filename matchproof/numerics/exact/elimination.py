@@ -6,7 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from matchproof.numerics.exact.duals import moves
-from matchproof.numerics.exact.field import Field, Matrix, Number, Undecided, Undefined, filled, multiplied
+from matchproof.numerics.exact.elementary import Kind, holds_atom
+from matchproof.numerics.exact.field import Field, Matrix, Number, Undecided, Undefined, filled, mapped, multiplied
 from matchproof.numerics.exact.polynomial import Polynomial, known
 
 
@@ -91,6 +92,12 @@ def characteristic(field: Field, matrix: Matrix) -> tuple[list[Number], Matrix]:
 
 def inv(field: Field, matrix: Matrix) -> Matrix:
     n = len(matrix)
+    if 2 < n <= 4 and any(holds_atom(x, Kind.ROOT) or holds_atom(x, Kind.BALL) for x in matrix.flat):
+        # Each pivot would nest one more quotient, where Cramer's rule has just one.
+        (determinant, *_), adjugate = characteristic(field, -mapped(known, matrix))
+        if not field.sign(determinant):
+            raise Undefined("inv of a singular matrix")
+        return adjugate * filled(1, 1, field.number(1) / determinant)
     reduced, pivots, _ = echelon(field, np.hstack([matrix, identity(field, n)]), n)
     if len(pivots) < n:
         raise Undefined("inv of a singular matrix")

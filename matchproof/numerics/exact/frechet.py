@@ -83,7 +83,7 @@ def _by_duals(at: Scope, body: Expr, name: str, point: Matrix, directions: list[
         value = at.binding({name: moving}, field).value(body)
     finally:
         # Arithmetic on dual numbers costs more with each slope.
-        at.meter.spent += (2 + len(directions) // 4) * (at.meter.spent - before)
+        at.meter.spent += (1 + len(directions) // 6) * (at.meter.spent - before)
 
     def partial(k: int) -> Matrix:
         def of_entry(x: Number) -> Number:

@@ -16,6 +16,7 @@ from matchproof.numerics.exact.duals import Dual
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.envelope import ZERO, Envelope
 from matchproof.numerics.exact.field import Extension, Number, Undecided
+from matchproof.numerics.exact.polynomial import Polynomial
 from matchproof.theory.rationals import to_fraction
 
 PRECISION, ACCURACY = 96, 44
@@ -67,7 +68,7 @@ class Integrand:
         return Integrand(self.below, self.above, self.inverse, _entire(operator.neg), (self,))
 
     def __add__(self, other: Any) -> Number:
-        if isinstance(other, Dual):
+        if isinstance(other, Dual | Polynomial):
             return NotImplemented
         if isinstance(other, fmpq) and other == 0:
             return self
@@ -77,7 +78,7 @@ class Integrand:
         return Integrand(above, below, inverse, _entire(operator.add), (self, other))
 
     def __mul__(self, other: Any) -> Number:
-        if isinstance(other, Dual):
+        if isinstance(other, Dual | Polynomial):
             return NotImplemented
         if isinstance(other, fmpq) and other in (0, 1):
             return self if other == 1 else other

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from math import inf
 
+import numpy as np
 from flint import fmpq
 
 from matchproof.numerics.exact import integrand, moments
@@ -22,11 +24,13 @@ from matchproof.numerics.exact.field import (
     Unsettled,
     filled,
     mapped,
+    multiplied,
 )
 from matchproof.numerics.exact.integrand import Integrand, Integrands
-from matchproof.numerics.exact.polynomial import Monomial, Polynomial, terms_of
+from matchproof.numerics.exact.polynomial import Monomial, NoPolynomial, Polynomial, terms_of
 from matchproof.numerics.exact.scope import Scope
 from matchproof.numerics.exact.sweep import Sweep
+from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import order_of_mean
 from matchproof.theory.tree import LAWS, Expr
 
@@ -52,14 +56,97 @@ def mean(at: Scope, node: Expr) -> Matrix:
         # The mean of a polynomial exists, even where it is too large to find.
         if isinstance(error, NeedsSymbols) or order_of_mean(node) < inf:
             raise
+        argument = error.argument if isinstance(error, NoPolynomial) else None
     if any(moves(x) for name in node.free for x in at.values[name].flat):
         raise Undecided("a mean that is no polynomial is not differentiated")
-    return _Normals.of(at, node, given).mean()
+    try:
+        return _Normals.of(at, node, given).mean()
+    except NeedsSymbols:
+        raise
+    except Undecided:
+        for method in (partial(_of_ridge, at, node, given, argument), partial(_term_by_term, at, node)):
+            try:
+                if (found := method()) is not None:
+                    return found
+            except NeedsSymbols:
+                raise
+            except Undecided:
+                continue
+        raise
+
+
+def _of_ridge(at: Scope, node: Expr, given: Sequence[list[Matrix]], argument: Polynomial | None) -> Matrix | None:
+    """The mean of a body that is a polynomial but for functions of one linear form ℓ·z, which `argument` suggests.
+
+    With σ² = ℓᵀCℓ and a standard normal s, z has the law of z + (Cℓ/σ²)(σs − ℓ·(z − m)), where ℓ·z is just ℓ·m + σs.
+    So s is integrated, and the rest is left to moments.
+    """
+    slopes = {monomial[0]: c for monomial, c in terms_of(argument).items() if len(monomial) == 1}
+    z = at.generic(*(law.value for law in node.args[1:])).values
+    shifts, variance, centred = {}, at.number(0), at.number(0)
+    for name, (centre, covariance) in ((law.value.name, p) for law, p in zip(node.args[1:], given, strict=True) if p):
+        form = np.array([[slopes.get((at.depth, name, i, 0), at.number(0))] for i in range(len(centre))], dtype=object)
+        shifts[name] = multiplied(covariance, form)
+        variance, centred = variance + (form * shifts[name]).sum(), centred + (form * (z[name] - centre)).sum()
+    if not at.sign(variance):
+        return None
+    step = (Integrand.variable() * at.power(variance, at.number(Fraction(1, 2))) - centred) * at.reciprocal(variance)
+    values = {law.value.name: z[law.value.name] for law in node.args[1:]}
+    values |= {name: z[name] + at.scaled(shift, step) for name, shift in shifts.items()}
+    f = _integrand(at.binding(values, Integrands(at.field)), node.args[0])
+    return _by_moments(at, node, given, _integrated(at, f)) if _is_integrable(f) else None
+
+
+def _term_by_term(at: Scope, node: Expr) -> Matrix | None:
+    """The mean of a sum or of a fixed multiple, if each term has one. The sum may have one even where they do not."""
+    body, laws = node.args[0], node.args[1:]
+    names = {law.value.name for law in laws}
+
+    def mean_of(term: Expr) -> Expr:
+        return (
+            Expr("E", (term, *(law for law in laws if law.value.name in term.free)), term.shape)
+            if term.free & names
+            else term
+        )
+
+    operator, varying = OPERATORS.get(body.op), [arg for arg in body.args if arg.free & names]
+    with suppress(Undefined):
+        if body.op == "sum" and not any(body.value.name in law.free for law in laws):
+            return at.value(replace(body, args=(mean_of(body.args[0]),), sugar=None))
+        is_multiple = len(varying) == 1 and (body.op != "/" or body.args[1] not in varying)
+        if operator and (operator.linearity == "linear" or (is_multiple and (operator.linearity or body.op == "/"))):
+            return at.value(replace(body, args=tuple(mean_of(arg) for arg in body.args), sugar=None))
+    return None
+
+
+def _integrand(scope: Scope, body: Expr) -> Matrix:
+    before = scope.meter.spent
+    try:
+        return scope.value(body)
+    finally:
+        scope.meter.spend_on_balls(20 * (scope.meter.spent - before))
+
+
+def _is_integrable(f: Matrix) -> bool:
+    return all(c.size.is_integrable for x in f.flat for c in terms_of(x).values() if isinstance(c, Integrand))
+
+
+def _integrated(at: Scope, f: Matrix) -> Matrix:
+    def of_entry(x: Number) -> Number:
+        if isinstance(x, Polynomial):
+            return x.mapped(of_entry)
+        return at.number(integrand.mean(x, at.meter.spend_on_balls)) if isinstance(x, Integrand) else x
+
+    return mapped(of_entry, f)
 
 
 def of_polynomial(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> Matrix:
     """The mean of a polynomial, from moments. `given` holds the parameters of each law."""
-    body, laws = node.args[0], {law.value.name: (law, values) for law, values in zip(node.args[1:], given, strict=True)}
+    return _by_moments(at, node, given, at.generic(*(law.value for law in node.args[1:])).value(node.args[0]))
+
+
+def _by_moments(at: Scope, node: Expr, given: Sequence[list[Matrix]], polynomials: Matrix) -> Matrix:
+    laws = {law.value.name: (law, values) for law, values in zip(node.args[1:], given, strict=True)}
     memos: dict[str, dict[tuple[int, ...], Number]] = {name: {(): at.number(1)} for name in laws}
 
     def moment(name: str, monomial: Monomial) -> Number:
@@ -79,7 +166,7 @@ def of_polynomial(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> Matri
             total = (Polynomial({outer: term}) if outer else term) + total
         return total
 
-    return mapped(integrate, at.generic(*(law.value for law in node.args[1:])).value(body))
+    return mapped(integrate, polynomials)
 
 
 @dataclass(frozen=True)
@@ -125,14 +212,13 @@ class _Normals:
             raise
         except Undecided:
             f = None
-        if f is None or not all(x.size.is_integrable for x in f.flat if isinstance(x, Integrand)):
+        if f is None or not _is_integrable(f):
             for k in range(0 if self._frames else min(len(self.coordinates), MAX_DIRECTIONS)):
                 self._refuse_divergence(k)
             raise Unsettled("a mean is not known to exist")
         if self._frames:
             raise Undecided("a Haar mean that is no polynomial is not integrated")
-        spend = at.meter.spend_on_balls
-        return mapped(lambda x: at.number(integrand.mean(x, spend)) if isinstance(x, Integrand) else x, f)
+        return _integrated(at, f)
 
     def _integrand(self) -> Matrix:
         field, half = self.at.field, self.at.number(Fraction(1, 2))
@@ -141,12 +227,8 @@ class _Normals:
             law.value.name: mapped(lambda _: Integrand.bounded(), filled(*self.at.dims(law.dims), None))
             for law in self._frames
         }
-        meter = self.at.meter
-        before = meter.spent
-        try:
-            return self._scope(u, Integrands(field), frames).value(self.node.args[0])
-        finally:
-            meter.spend_on_balls(20 * (meter.spent - before + len(u) ** 2))
+        self.at.meter.spend_on_balls(20 * len(u) ** 2)
+        return _integrand(self._scope(u, Integrands(field), frames), self.node.args[0])
 
     def _along(self, k: int, value: Number, field: Field | None = None) -> Scope:
         """The scope in which coordinate k has this value, and the others are unknowns."""

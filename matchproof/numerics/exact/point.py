@@ -24,7 +24,7 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.sizes import CompoundSize, Shape, extent, length
 from matchproof.theory.tree import Expr, Variable
 
-# The work of an operation on symbols, and of a term of an expansion.
+# The work of an operation on symbols, and of a term of a sum or of an expansion.
 SYMBOLIC_COST, TERM_COST = 20, 3
 # The most terms that the symbols of one evaluation may make.
 MAX_TERMS = 40_000
@@ -189,7 +189,7 @@ def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T
                     return question(point.evaluator(field, own))
                 finally:
                     steps = SYMBOLIC_COST * (own.spent - own.on_balls) + TERM_COST * field.work
-                    meter.spent += max(steps, tally.terms) + own.on_balls
+                    meter.spent += max(steps, TERM_COST * tally.terms) + own.on_balls
 
 
 def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter: Meter) -> Outcome:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
-from matchproof.numerics.exact.field import Matrix, Number, Undecided
+from matchproof.numerics.exact.field import Matrix, Number, Undecided, is_plain_zero
 from matchproof.theory.tree import SYMMETRIC_TYPES, Variable
 
 MAX_PRODUCT = 200_000
@@ -59,11 +60,21 @@ def terms_of(x: Any) -> dict[Monomial, Number]:
     return x.terms if isinstance(x, Polynomial) else {(): x}
 
 
+class NoPolynomial(Undecided):
+    """A function that is no polynomial was applied to `argument`."""
+
+    def __init__(self, argument: Polynomial) -> None:
+        super().__init__("this is no polynomial in a bound variable")
+        self.argument = argument
+
+
 def known(x: Any) -> Number:
     """x, which must not depend on an unknown."""
-    if isinstance(x, Polynomial):
-        raise Undecided("this is no polynomial in a bound variable")
-    return x
+    if not isinstance(x, Polynomial):
+        return x
+    if not all(is_plain_zero(c) for monomial, c in x.terms.items() if monomial):
+        raise NoPolynomial(x)
+    return x.terms.get((), fmpq(0))
 
 
 def unknowns(depth: int, variable: Variable, dims: tuple[int, int], one: Number) -> Matrix:

@@ -39,9 +39,12 @@ def holds(at: Scope, node: Expr) -> bool:
         return at.holds(body)
     if _identically(at, node, universal):
         return universal
-    for method in (_by_quadratic_form, _by_linear_system) if variable.kind in _LINEAR else (_by_vertices,):
-        if (settled := method(at, node)) is not None:
+    for method in (_by_quadratic_form, _by_linear_system) if variable.kind in (*_LINEAR, "simplex") else ():
+        # What holds all over the plane of a simplex holds on it.
+        if (settled := method(at, node)) is not None and (variable.kind in _LINEAR or settled == universal):
             return settled
+    if (settled := _by_vertices(at, node)) is not None:
+        return settled
     for part in () if universal else _always_read(body, variable.name):
         at.value(part)
     doubts: list[Undecided] = []

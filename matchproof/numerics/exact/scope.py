@@ -13,6 +13,7 @@ from typing import Self
 from flint import fmpq
 
 from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact.duals import Duals
 from matchproof.numerics.exact.field import (
     MAX_BITS,
     NEGATIVE_BASE,
@@ -25,7 +26,7 @@ from matchproof.numerics.exact.field import (
     mapped,
     multiplied,
 )
-from matchproof.numerics.exact.polynomial import known, unknowns
+from matchproof.numerics.exact.polynomial import Polynomial, known, unknowns
 from matchproof.numerics.exact.spectra import SelfAdjoint
 from matchproof.theory.operators.readers import Exact
 from matchproof.theory.sizes import Shape, Size, extent
@@ -113,7 +114,10 @@ class Scope(Exact):
         return self.field.absolute(known(x))
 
     def larger(self, a: Number, b: Number) -> Number:
-        return self.field.larger(known(a), known(b))
+        if isinstance(a, Polynomial) or isinstance(b, Polynomial):
+            # Their difference may hold no unknown.
+            return a + self.field.larger(self.number(0), known(b - a))
+        return self.field.larger(a, b)
 
     def exp(self, x: Number) -> Number:
         return self.field.exp(known(x))
@@ -126,7 +130,7 @@ class Scope(Exact):
 
     def reciprocal(self, x: Number) -> Number:
         self.require(self.sign(x) != 0, "division by zero")
-        return self.number(1) / x
+        return self.number(1) / known(x)
 
     def power(self, base: Number, exponent: Number) -> Number:
         exponent = known(exponent)
@@ -140,7 +144,7 @@ class Scope(Exact):
             return self.integer_power(base if k >= 0 else self.reciprocal(base), abs(k))
         if k is None and isinstance(exponent, fmpq) and exponent > 0:
             return self.field.root(known(base), exponent)
-        sign = self.sign(base)
+        sign = self.sign(base := known(base))
         if sign == 0:
             return base if self.sign(exponent) > 0 else self.reciprocal(base)
         if sign > 0:
@@ -202,6 +206,12 @@ class Scope(Exact):
 
     def sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
         return (a * a).sum()
+
+    def norm(self, a: Matrix, shape: Shape) -> Number:
+        square, field = self.sum_of_squares(a, shape), self.field
+        if isinstance(field, Duals) and field.varies(square) and not field.outer.sign(square.value):
+            return field.kinked(self.number(0))
+        return self.power(square, self.number(Fraction(1, 2)))
 
     def inverse(self, a: Matrix, shape: Shape) -> Matrix:
         return elimination.inv(self.field, a)

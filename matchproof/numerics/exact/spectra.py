@@ -13,7 +13,7 @@ from flint import arb, fmpq, fmpq_mat, fmpq_poly
 
 from matchproof.numerics.exact import elimination, enclosures
 from matchproof.numerics.exact.duals import Dual, Duals
-from matchproof.numerics.exact.elementary import Elementary, Kind, ball, holds_atom, terms_of
+from matchproof.numerics.exact.elementary import Elementary, Kind, allow_at_most, ball, holds_atom, terms_of
 from matchproof.numerics.exact.field import (
     Field,
     Matrix,
@@ -30,6 +30,8 @@ from matchproof.numerics.exact.rational import RationalField
 
 # The largest matrix of symbols whose characteristic polynomial is written out, and whose root is differentiated.
 MAX_EXPANDED, MAX_DIFFERENTIATED = 3, 6
+# The terms that symbols may still make once they hold the root of a matrix. More seldom settle a tie.
+TERMS_AFTER_A_ROOT = 6_000
 HALF = fmpq(1, 2)
 
 # Each distinct eigenvalue, and how often it occurs.
@@ -139,6 +141,7 @@ class SelfAdjoint:
             return filled(1, 1, _root_of(field, a[0, 0]))
         if isinstance(field, Duals):
             return self._moving_root(field)
+        allow_at_most(TERMS_AFTER_A_ROOT)
         # Written out, the root of a matrix with other eigenvalues has too many terms to be of use.
         values = [value for value, _ in self.spectrum() or ()]
         if values and not any(isinstance(x, arb) or holds_atom(x, Kind.ALGEBRAIC) for x in values):

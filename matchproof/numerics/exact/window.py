@@ -189,6 +189,10 @@ class Window(Evaluator):
             raise unknown_operator(node.op)
         if node.op == "basis" and node.value >= SPECIAL and self._hidden(node.dims[0]):
             raise Undecided(f"at a large {node.dims[0]}, entry {node.value} is not told from the others")
+        operator = OPERATORS.get(node.op)
+        if operator and not self.handles(operator) and not any(self._is_large(x.dims) for x in (node, *node.args)):
+            # No coordinate is hidden from it.
+            return operator.exact(self, node, *map(self.value, node.args))
         return super()._compute(node)
 
     def inverse(self, a: Matrix, shape: Shape) -> Matrix:

@@ -23,6 +23,8 @@ from matchproof.theory.tree import Expr
 MARGIN = 64
 # The largest numerator and denominator in a point at which limits, derivatives and means are compared.
 PLAIN = 16
+# The largest numerator for a gradient, which is enough to make an exponential overflow.
+LARGE = 2**14
 
 
 class BeyondFloats(Exception):
@@ -32,6 +34,16 @@ class BeyondFloats(Exception):
 def _denominator(matrix: Matrix) -> float:
     bottoms = [int(getattr(x, "q", 3)) for x in matrix.flat]
     return math.inf if any(q & (q - 1) for q in bottoms) else float(max(bottoms))
+
+
+def _logits(node: Expr) -> Expr | None:
+    """The argument of a softplus, or of the log of a sigmoid or a softmax. Stable code takes each in one step."""
+    if node.op != "log":
+        return None
+    if node.written.op == "softplus":
+        return node.written.args[0]
+    inner = node.args[0].args[0] if node.args[0].op == "entry" else node.args[0]
+    return inner.written.args[0] if inner.written.op in ("sigmoid", "softmax") else None
 
 
 @dataclass
@@ -69,8 +81,14 @@ class Rounding(Errors):
         op = node.op
         if op in ("var", "number", "size", "eye", "zeros", "basis"):
             return Bound(norm, 0.0, _denominator(self.at.value(node)))
-        if op in ("limit", "diff", "derivative", "E"):
-            return self._analytic(node, norm)
+        if op in ("limit", "diff", "E"):
+            return self._analytic(node, norm, PLAIN)
+        if op == "derivative":
+            return self._derivative(node, norm)
+        if logits := _logits(node):
+            # It moves at most twice as far as they do. Its value can be far below its error, and still be compared.
+            v = self.bound(logits)
+            return Bound(norm + self.unit, 2 * (v.error + (self.dims(logits)[0] + v.size) * self.unit))
         if op == "provided":
             return self.bound(node.args[0])
         if op == "sum":
@@ -132,10 +150,17 @@ class Rounding(Errors):
         drift = exponent.size * self.relative(base) + abs(math.log(abs(float(x[0, 0])))) * exponent.error
         return Bound(norm, norm * math.expm1(drift))
 
-    def _analytic(self, node: Expr, norm: float) -> Bound:
+    def _derivative(self, node: Expr, norm: float) -> Bound:
+        """As for `diff`, and more where the function itself cancels or is ill-conditioned. This one is an estimate."""
+        found, (body, point, _) = self._analytic(node, norm, LARGE), node.args
+        inner = Rounding(self.at.binding({node.value.name: self.at.value(point)}), self.bits, self.exponent)
+        scale = max(PLAIN, norm, *(math.hypot(*doubles(self.at.values[name]).flat) for name in node.free))
+        return Bound(found.size, found.error + scale * (inner.bound(body).error + self.bound(point).error))
+
+    def _analytic(self, node: Expr, norm: float, largest: int) -> Bound:
         """The bound on a limit, derivative or mean, which has no steps to follow: half the digits, at plain points."""
         entries = [x for value in self.at.values.values() for x in value.flat]
-        if not all(hasattr(x, "q") and max(abs(x.p), x.q) <= PLAIN for x in entries):
+        if not all(hasattr(x, "q") and abs(x.p) <= largest and x.q <= PLAIN for x in entries):
             raise BeyondFloats("limits, derivatives and means are compared only at small, simple values")
         # An integral is known only to within its ball.
         size, width = max(norm, 1.0), sum(float(ball(x).rad()) for x in self.at.value(node).flat)

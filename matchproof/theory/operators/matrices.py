@@ -1,6 +1,5 @@
 """Operators that build matrices, or reduce them to a number, by sums and products of entries."""
 
-from fractions import Fraction
 from math import prod, sqrt
 
 import numpy as np
@@ -101,9 +100,7 @@ def _norm_latex(tex: Typesetter, node: Expr) -> Printed:
 
 
 def _exact_norm(at: Exact, node: Expr, a: Matrix) -> Number:
-    if a.size == 1:
-        return at.absolute(a[0, 0])
-    return at.power(at.sum_of_squares(a, node.args[0].dims), at.number(Fraction(1, 2)))
+    return at.absolute(a[0, 0]) if a.size == 1 else at.norm(a, node.args[0].dims)
 
 
 NORM = Operator(

@@ -189,12 +189,14 @@ HYPERBOLIC_TANGENT = Operator(
 def _exact_xlogy(at: Exact, node: Expr, x: Matrix, y: Matrix) -> Number:
     if at.sign(x[0, 0]) == 0:
         return at.number(0)
-    at.require(at.sign(y[0, 0]) > 0, "x·log y, as in kl, where x is not 0 and y is not positive")
+    at.require(at.sign(y[0, 0]) > 0, "kl(p, q) or xlogy(p, q), where q is not positive and p is not 0")
     return x[0, 0] * at.log(y[0, 0])
 
 
 def _xlogy_error(errors: Errors, node: Expr, x: Bound, y: Bound) -> Bound:
-    if x.size == 0:
+    # An input that is 0 is so in floats too, whatever the other entries are.
+    source = node.args[0].args[0] if node.args[0].op == "entry" else node.args[0]
+    if x.size == 0 or (source.op == "var" and errors.norm(node.args[0]) == 0):
         return Bound(0.0, 0.0)
     error = errors.relative(node.args[1])
     return errors.product(x, Bound(abs(log(errors.norm(node.args[1]))), error))

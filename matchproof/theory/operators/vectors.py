@@ -1,7 +1,7 @@
 """Functions of one vector that are no sums over its entries, or whose floats need care."""
 
 from functools import reduce
-from math import expm1, prod
+from math import expm1, log, prod
 from typing import Any
 
 import numpy as np
@@ -64,8 +64,8 @@ PRODUCT_OF_ENTRIES = Operator(
 
 
 def _exact_partition(at: Exact, node: Expr, v: Matrix) -> tuple[Matrix, Number]:
-    """The exponentials of the entries, and their sum."""
-    weights = np.array([[at.exp(x)] for x in v.flat], dtype=object)
+    """The exponentials of the entries less the first, and their sum. So equal entries give rational weights."""
+    weights = np.array([[at.exp(x - v[0, 0]) if k else at.number(1)] for k, x in enumerate(v.flat)], dtype=object)
     return weights, at.total(weights[:, 0], node.args[0].dims[0])
 
 
@@ -110,7 +110,8 @@ SOFTMAX = Operator(
 
 def _logsumexp_error(errors: Errors, node: Expr, v: Bound) -> Bound:
     # It is 1-Lipschitz, and the sum under the logarithm has a relative error.
-    return Bound(errors.norm(node), v.error + (errors.dims(node.args[0])[0] + v.size) * errors.unit)
+    n = errors.dims(node.args[0])[0]
+    return Bound(errors.norm(node) + log(n), v.error + (n + v.size) * errors.unit)
 
 
 LOG_SUM_EXP = Operator(
@@ -118,7 +119,7 @@ LOG_SUM_EXP = Operator(
     spellings=("logsumexp", "lse"),
     shape=of_vector("logsumexp", SCALAR),
     latex=named("logsumexp"),
-    exact=lambda at, node, v: at.log(_exact_partition(at, node, v)[1]),
+    exact=lambda at, node, v: v[0, 0] + at.log(_exact_partition(at, node, v)[1]),
     floats=_float_logsumexp,
     rounding=_logsumexp_error,
     at_large_sizes=True,

@@ -76,7 +76,7 @@ def test_a_mean_that_may_not_exist_is_unsettled(body):
     assert (found.status, found.is_unsettled) == (Status.UNDECIDED, True)
 
 
-@pytest.mark.parametrize("body", ["max(z, y)", "norm(n)", "log(exp(z) + exp(x))", "abs(U[0])", "exp(abs(z*y)^(1/2))"])
+@pytest.mark.parametrize("body", ["max(z, y, 0)", "norm(n)", "log(exp(z) + exp(x))", "abs(U[0])", "exp(abs(z*y)^(1/2))"])
 def test_a_mean_that_exists_in_several_dimensions_is_left_to_monte_carlo(body):
     found = judge(*at_a_point(f"E({body}) <= 1000000"))
     assert (found.status, found.is_unsettled) == (Status.UNDECIDED, False)
