@@ -131,3 +131,17 @@ def test_a_changed_large_point_is_refused(dropped, tmp_path, change, cause):
     entry["counterexample"] |= change
     with pytest.raises(NotConfirmed, match=cause):
         confirm(entry)
+
+
+@pytest.mark.parametrize(
+    ("body", "term"),
+    [
+        ("logsumexp(B @ u/9)", "grad(f, u)"),
+        ("prod(u) + norm(u)^3", "hessian(f, v)"),
+        ("norm(u, 1) + max(u + ones(d)*u[0])", "grad(f, softmax(v) + unit(l))"),
+        ("lambda_max(P + outer(u, u) + ones(d, d))", "grad(f, u)"),
+        ("sigmoid(C.T @ u)", "jacobian(f, v)"),
+    ],
+)
+def test_a_derivative_is_that_at_the_point_in_full(body, term):
+    assert agree_at_large_sizes(claim(f"{term} == {term}", LET, define={"f(u)": body}), 3) >= 2

@@ -35,8 +35,12 @@ def pairs(parsed, count):
 
 
 def _digits(point, node):
+    def text(x):
+        # An entry of an enclosed root that is 0 is a small ball around it.
+        return "0" if x.contains(0) and x.rad() < 1e-30 else x.str(25, radius=False)
+
     try:
-        return exactly(point, Meter(), lambda at: [[ball(x).str(40) for x in row] for row in at.value(node)])
+        return exactly(point, Meter(), lambda at: [[text(ball(x)) for x in row] for row in at.value(node)])
     except Undefined:
         return None
 
@@ -49,8 +53,6 @@ def agree_at_large_sizes(parsed, count):
         extent = large.extent(node.dims)
         if held and large.held(node.dims) != extent:
             held = compact.first(compact.written(held, extent), *extent)
-        assert [[x.partition(" +/-")[0] for x in row] for row in held or ()] == [
-            [x.partition(" +/-")[0] for x in row] for row in expected or ()
-        ], large.as_json(parsed)
+        assert held == expected, large.as_json(parsed)
         defined += held is not None
     return defined

@@ -6,9 +6,7 @@ assumes otherwise, or asks for a sign.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
@@ -20,6 +18,7 @@ from flint import arb, fmpq, fmpq_mpoly_ctx, fmpq_poly
 
 from matchproof.numerics.exact.field import MAX_BITS, Number, Undecided
 from matchproof.numerics.exact.rational import Germ, by_level
+from matchproof.numerics.exact.tally import count_term
 from matchproof.theory.rationals import to_flint
 
 MAX_PRODUCT, MAX_EXPANDED_POWER = 4_000, 64
@@ -70,33 +69,6 @@ class Enclosure:
     def __hash__(self) -> int:
         # Not its address, which would change the order of terms from run to run.
         return hash(float(self.ball)) if self.ball.is_finite() else 0
-
-
-@dataclass
-class Tally:
-    """Counts the terms that are made. They can multiply without bound in one step of an evaluation."""
-
-    limit: int
-    terms: int = 0
-
-
-_TALLY = ContextVar[Tally | None]("tally", default=None)
-
-
-@contextmanager
-def tallied(limit: int) -> Iterator[Tally]:
-    """A context in which making more terms than the limit is undecided."""
-    token = _TALLY.set(tally := Tally(limit))
-    try:
-        yield tally
-    finally:
-        _TALLY.reset(token)
-
-
-def allow_at_most(terms: int) -> None:
-    """Lowers the limit of the tally, if there is one, to this many more terms."""
-    if tally := _TALLY.get():
-        tally.limit = min(tally.limit, tally.terms + terms)
 
 
 Powers = Mapping[Atom, Fraction]
@@ -186,10 +158,7 @@ def _product(m: Iterable[tuple[Atom, Fraction]], n: Iterable[tuple[Atom, Fractio
 
 def term(powers: Powers, coefficient: fmpq | int = 1) -> Number:
     """A product of atoms to any powers. What passes the exponents of `Kind` is multiplied out."""
-    if tally := _TALLY.get():
-        tally.terms += 1
-        if tally.terms > tally.limit:
-            raise Undecided("irrational values have too many terms")
+    count_term()
     kept, sums, c = {}, [], fmpq(coefficient)
     for atom, exponent in powers.items():
         if atom.kind is Kind.ALGEBRAIC and not 0 <= exponent < atom.of.degree:

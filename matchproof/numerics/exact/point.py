@@ -12,13 +12,13 @@ import numpy as np
 
 from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.draws import eye
-from matchproof.numerics.exact.elementary import tallied
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Field, Matrix, NeedsSymbols, Undecided, Undefined, Unsettled, mapped
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, normalised
 from matchproof.numerics.exact.rational import RationalField, precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
+from matchproof.numerics.exact.tally import tallied
 from matchproof.numerics.exact.window import SPECIAL, WINDOW, Window
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.sizes import CompoundSize, Shape, extent, length

@@ -13,7 +13,7 @@ from flint import arb, fmpq, fmpq_mat, fmpq_poly
 
 from matchproof.numerics.exact import elimination, enclosures
 from matchproof.numerics.exact.duals import Dual, Duals
-from matchproof.numerics.exact.elementary import Elementary, Kind, allow_at_most, ball, holds_atom, terms_of
+from matchproof.numerics.exact.elementary import Elementary, Kind, ball, holds_atom, terms_of
 from matchproof.numerics.exact.field import (
     Field,
     Matrix,
@@ -27,6 +27,7 @@ from matchproof.numerics.exact.field import (
     multiplied,
 )
 from matchproof.numerics.exact.rational import RationalField
+from matchproof.numerics.exact.tally import allow_at_most
 
 # The largest matrix of symbols whose characteristic polynomial is written out, and whose root is differentiated.
 MAX_EXPANDED, MAX_DIFFERENTIATED = 3, 6

@@ -14,8 +14,8 @@ from matchproof.theory.tree import Expr
 # The most entries of a value, and characters of an entry.
 MAX_ENTRIES, MAX_LENGTH = 4, 120
 SYMPY_COST = 30
-# What a report could not hold as a formula in roots, exp and log.
-_UNWRITTEN = ("E", "limit", "diff", "derivative", "pi")
+# What a report could not hold as a formula in roots, exp, log and pi.
+_UNWRITTEN = ("E", "limit", "diff", "derivative")
 
 
 class _Formulas(Field):
@@ -46,7 +46,7 @@ class _Formulas(Field):
         return self._sympy.log(_moderate(x))
 
     def pi(self) -> Number:
-        raise Undecided("π is not written")
+        return self._sympy.pi
 
     def enclosed(self, *_: Any) -> Number:
         raise Undecided("a ball is not written")

@@ -46,6 +46,14 @@ def at_a_point(show):
         ("norm(w - v)", 10 / ROOT),
         ("abs(n[0])", 2 * arb(10).sqrt() / ROOT),
         ("abs(z - E(abs(c)) + 2)", 2 / ROOT),
+        # Functions of one linear form, times a polynomial, and sums of those. Here v·n has the variance 650.
+        ("max(z, y)", 1 / arb.pi().sqrt()),
+        ("relu(dot(v, n))", arb(650).sqrt() / ROOT),
+        ("relu(dot(v, n))*n[1]", arb(52)),
+        ("exp(z - x/2)*y^2*x", (-arb(0.5)).exp()),
+        ("softmax(block([[z], [y]]))[1]", arb(0.5)),
+        ("logsumexp(block([[z], [x]])) - logsumexp(block([[-z], [-x]]))", arb(3)),
+        ("norm(n, 1)/2", (arb(10).sqrt() + arb(17).sqrt()) / ROOT),
     ],
 )
 def test_an_integral_holds_the_true_value_and_little_else(body, value):
@@ -76,7 +84,9 @@ def test_a_mean_that_may_not_exist_is_unsettled(body):
     assert (found.status, found.is_unsettled) == (Status.UNDECIDED, True)
 
 
-@pytest.mark.parametrize("body", ["max(z, y, 0)", "norm(n)", "log(exp(z) + exp(x))", "abs(U[0])", "exp(abs(z*y)^(1/2))"])
+@pytest.mark.parametrize(
+    "body", ["max(z, y, 0)", "norm(n)", "log(exp(z) + exp(x))", "abs(U[0])", "exp(abs(z*y)^(1/2))"]
+)
 def test_a_mean_that_exists_in_several_dimensions_is_left_to_monte_carlo(body):
     found = judge(*at_a_point(f"E({body}) <= 1000000"))
     assert (found.status, found.is_unsettled) == (Status.UNDECIDED, False)
@@ -115,3 +125,13 @@ def test_a_function_is_defined_and_within_its_envelopes_everywhere():
                 assert f.inverse is None or not abs(value) * f.inverse.at(abs(z)) < 1, (text, z)
                 assert integrand.value(integrand.in_order(f), acb(z), False).real.overlaps(value), (text, z)
     assert tested >= 250
+
+
+@pytest.mark.parametrize("body", ["exp((z + y)^2/2)", "exp(z^2) + abs(y)", "1/(z + y) + abs(x)", "log(z + y)*x"])
+def test_one_linear_form_or_one_term_gives_no_value_to_a_mean_that_has_none(body):
+    assert judge(*at_a_point(f"E({body}) <= 1000000")).status in (Status.UNDEFINED, Status.UNDECIDED)
+
+
+def test_an_integral_may_be_the_coefficient_of_a_quantified_variable():
+    assert judge(*at_a_point("forall(v, E(v[0]^2*exp(z)) >= 1.6*v[0]^2)")).status is Status.HOLDS
+    assert judge(*at_a_point("forall(v, E(v[0]^2*exp(z)) >= 1.7*v[0]^2)")).status is Status.FAILS

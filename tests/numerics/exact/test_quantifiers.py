@@ -6,7 +6,8 @@ import pytest
 import sympy as sp
 from building import claim, point
 
-from matchproof.numerics.exact.point import Status, judge
+from matchproof.numerics.exact.point import Status, exactly, judge
+from matchproof.numerics.exact.scope import Meter
 
 LET = {
     "A": "matrix(2, 2)",
@@ -83,3 +84,25 @@ def test_random_systems_in_one_variable_agree_with_sympy():
         assert outcome(f"exists(y, {show})").status is (Status.HOLDS if expected else Status.FAILS), show
         answers.add(expected)
     assert answers == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("show", "holds"),
+    [
+        ("forall(one, one[0] == 1) and forall(column, column == ones(3))", True),
+        ("exists(one, abs(one[0]) > 1)", False),
+        ("forall(p, dot(p, v) <= max(v))", True),
+        ("forall(p, dot(p, v) < max(v))", False),
+        ("exists(p, dot(p, v) < min(v))", False),
+        ("forall(p, norm(p)^2 >= 1/3) and forall(P, P @ ones(3) == ones(2))", True),
+        ("forall(p, norm(p)^2 > 1/3)", False),
+        ("forall(q, q[0]^3 + q[1]^3 >= 1/4 and max(q) <= 1)", True),
+        ("exists(q, q[0]^3*q[1] > 27/256)", False),
+        ("exists(q, q[0]^2 == 1/2)", True),
+    ],
+)
+def test_a_quantifier_over_laws_is_settled(show, holds):
+    laws = {"one": "simplex(1)", "q": "simplex(2)", "p": "simplex(3)", "P": "stochastic(2, 3)"}
+    parsed = claim(show, laws | {"column": "stochastic(3, 1)", "v": "vector(3)"})
+    found = exactly(point(parsed, v=[1, -2, 5]), Meter(), lambda at: at.holds(parsed.show))
+    assert found == holds
