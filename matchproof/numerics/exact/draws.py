@@ -191,6 +191,9 @@ class Palette:
             spectrum = self.entries(1, n) if style != 6 else exact([[self.choose(2) for _ in range(n)]])
             if kind != "symmetric":
                 spectrum = mapped(lambda x: abs(x) or Fraction(kind == "pd"), spectrum)
+            if self._spectral and kind != "symmetric" and self._rarely(2):
+                # The square root is then rational too.
+                spectrum = spectrum * spectrum
             basis = eye(n) if style == 0 else self.basis(n) if style == 7 else self.orthogonal(n)
             return (basis * spectrum) @ basis.T
         if kind == "symmetric":

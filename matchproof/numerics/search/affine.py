@@ -6,20 +6,24 @@ from functools import lru_cache
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from matchproof.numerics.exact import elimination
 from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.evaluator import Evaluator
-from matchproof.numerics.exact.field import Matrix, Undecided, Undefined, mapped
-from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.field import Matrix, NeedsSymbols, Undecided, Undefined, mapped
+from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.polynomial import terms_of
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, as_rows, normalised
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.exact.scope import Meter
+from matchproof.numerics.exact.symbolic import SymbolicField
 from matchproof.numerics.search import lines
+from matchproof.numerics.search.formulas import formula
 from matchproof.theory.operators import OPERATORS
+from matchproof.theory.operators.degrees import degree_in
 from matchproof.theory.rationals import simplest, to_fraction
 from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
-MAX_UNKNOWNS = 40
+MAX_UNKNOWNS, MAX_IRRATIONAL_UNKNOWNS = 40, 4
 _AFFINE = ("sum", "==", "forall", "is_psd", "is_pd", "limit")
 
 
@@ -32,7 +36,12 @@ def degree(node: Expr, name: str) -> int:
     linearity = OPERATORS[node.op].linearity if node.op in OPERATORS else None
     if linearity == "multilinear":
         return min(sum(degrees), 2)
-    if node.op == "/":
+    if node.op == "derivative":
+        body, point, direction = degrees
+        # The derivative of a quadratic is affine.
+        is_quadratic = degree_in(node.args[0], frozenset([name, node.value.name])) <= 2
+        return 2 if direction else max(point, 1) if is_quadratic else 2 if point else body
+    if node.op in ("/", "provided"):
         return 2 if degrees[1] else degrees[0]
     return max(degrees) if linearity or node.op in _AFFINE else 2
 
@@ -97,6 +106,32 @@ def solutions(
         # Squaring keeps the range, the kernel and all that commutes, and is never indefinite.
         yield value @ value
         yield value @ value + eye(len(value))
+
+
+def irrational_solutions(point: Point, variable: Variable, equation: Expr, meter: Meter) -> Iterator[Matrix]:
+    """A value that meets an affine equation with irrational terms, such as p == softmax(x), if it is short."""
+    basis = lines.coordinates(variable, *point.dims(variable))
+
+    def solved(at: Evaluator) -> Matrix:
+        value, directions = at.values[variable.name], [mapped(at.number, direction) for direction in basis]
+
+        def residual(move: Matrix | int) -> Matrix:
+            return np.array(_residuals(at.binding({variable.name: value + move}), equation, {}, None), dtype=object)
+
+        if not isinstance(at.field, SymbolicField):
+            raise Undecided if point.is_rational and all(isinstance(x, fmpq) for x in residual(0)) else NeedsSymbols
+        centre = residual(0)
+        system = np.column_stack([*(residual(direction) - centre for direction in directions), -centre])
+        reduced, pivots, _ = elimination.echelon(at.field, system, len(basis))
+        moves = (at.scaled(directions[pivot], row[-1]) for pivot, row in zip(pivots, reduced, strict=False))
+        return mapped(formula, sum(moves, value))
+
+    if degree(equation, variable.name) == 1 and 0 < len(basis) <= MAX_IRRATIONAL_UNKNOWNS:
+        try:
+            found = exactly(point, meter, solved)
+        except (Undefined, Undecided):
+            return
+        yield found
 
 
 def _drawn_inside(point: Point, variable: Variable, solution: Matrix) -> Iterator[Matrix]:

@@ -21,6 +21,8 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.tree import Expr
 
 THOROUGH_SHARE = 0.55
+# After this much work with no admissible point, even a degenerate one is worth having.
+DEGENERATE_AFTER = 10_000
 # The least work allowed for judging the roundings of one descent.
 ROUNDING_BUDGET = 6_000
 # Work to simplify a point, and the least and most to look afresh for a smaller or a plainer one.
@@ -94,6 +96,8 @@ class CounterexampleSearch:
         backwards = self._backwards if is_thorough and palette.choose(3) == 2 else None
         point = (backwards or self._sampler).draw_at(sizes, palette, self.meter)
         yield point
+        if not self.findings.admissible and self.meter.spent > DEGENERATE_AFTER:
+            yield self._sampler.degenerate(sizes, palette)
         if is_thorough and self.visit(point).status is Status.HOLDS and max(sizes.values(), default=1) <= 4:
             yield from self._along_lines(point, palette)
         self._lined += (self.meter.spent - spent) * is_thorough

@@ -12,13 +12,12 @@ from matchproof.numerics.exact.point import Point, Status, outcome
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
-from matchproof.numerics.search.affine import degree, solutions
+from matchproof.numerics.search.affine import degree, irrational_solutions, solutions
 from matchproof.numerics.search.assumptions import conjuncts, is_equation, pinned
-from matchproof.numerics.search.definitions import defined_values
 from matchproof.numerics.search.structures import structured
 from matchproof.numerics.search.ties import confined
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.operators import hints_of
+from matchproof.theory.operators import OPERATORS, hints_of
 from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
@@ -60,6 +59,13 @@ def repaired(
 def _is_curved(condition: Expr, name: str) -> bool:
     held = is_equation(condition) or any(node.op == "rank" for node in condition.walk())
     return held and degree(condition, name) > 1
+
+
+@lru_cache(maxsize=4096)
+def _is_transcendental(condition: Expr, name: str) -> bool:
+    """Whether the variable stands under an operator that real algebra lacks, such as log or an eigenvalue."""
+    operators = (OPERATORS[node.op] for node in condition.walk() if node.op in OPERATORS and name in node.free)
+    return not all(operator.is_algebraic for operator in operators)
 
 
 @dataclass(frozen=True)
@@ -113,6 +119,9 @@ class _Repair:
             # Most conditions on probabilities keep them off the boundary.
             inward = lines.radial_line(point, variable)
             yield from (inward.at(-Fraction(1, k)) for k in (palette.pick((2, 3, 10, 1000)), 2))
+        # With irrational values, the moves below can use up all the work.
+        is_early = far and can_move and _is_transcendental(failing, name) and palette.choose(3) == 2
+        yield from self._approaches(variable) if is_early else ()
         curved = [c for c in self.conditions if variable.sizes and variable.kind != "index" and _is_curved(c, name)]
         # A line or a linear solve hardly ever stays on a curved set of many equations.
         is_rigid = value.size > 4 and any(c.written.op == "==" and 1 not in c.args[0].dims for c in curved)
@@ -122,7 +131,8 @@ class _Repair:
             else ()
         ):
             yield point.updated(name, solution)
-        yield from (point.updated(name, value) for value in defined_values(point, name, failing, self.meter))
+        if is_equation(failing) and lines.movable([variable]):
+            yield from (point.updated(name, x) for x in irrational_solutions(point, variable, failing, self.meter))
         if curved:
             if far and can_move:
                 named = [v for v in self.variables if v.name in failing.free]
@@ -133,6 +143,16 @@ class _Repair:
         if far:
             self.meter.spent += value.size
             yield point.updated(name, palette.draw(variable.kind, *value.shape))
+        yield from self._approaches(variable) if far and can_move and not is_early else ()
+
+    def _approaches(self, variable: Variable) -> Iterator[Point]:
+        """The variable close to another in the condition, then equal to it, and at last zero or uniform."""
+        failing, value = self.conditions[-1], self.point.values[variable.name]
+        others = (v for v in self.variables if v != variable and v.shape == variable.shape and v.name in failing.free)
+        for other in others if variable.sizes else ():
+            line = lines.Line(self.point, variable.name, self.point.values[other.name] - value)
+            yield from map(line.at, (1,) if is_equation(failing) else (Fraction(9, 10), Fraction(999, 1000), 1))
+        yield from [lines.radial_line(self.point, variable).at(-1)] * bool(variable.sizes)
 
     def _along(self, line: lines.Line, count: int) -> Iterator[Point]:
         return map(line.at, lines.stops(line, self.conditions[-1:], self.meter)[:count])
