@@ -107,14 +107,20 @@ def _is_moderate(point: Point) -> bool:
     )
 
 
+def _spread(points: list[Point]) -> list[Point]:
+    """A few of the points: one of each largest size, since a missing factor shows only at some, and then others."""
+    by_size = {max(point.sizes.values(), default=1): point for point in points}
+    others = points[:: max(len(points) // POINTS, 1)][::-1]
+    return list(dict.fromkeys([*(by_size[n] for n in sorted(by_size)), *others]))[:POINTS]
+
+
 def sample(claim: Claim, points: Sequence[Point], seed: int, alarm: float) -> list[Sampled]:
     """Intervals at a few admissible points, which together miss with probability `alarm`."""
     links = claim.show.args if claim.show.op == "and" else (claim.show,)
     if not all(link.op in ("==", "<", "<=", ">", ">=") for link in links) or not has_mean(claim.show):
         return []
     rng, found = np.random.default_rng(seed), []
-    moderate = list(filter(_is_moderate, points))
-    for point in moderate[:: max(len(moderate) // POINTS, 1)][-POINTS:]:
+    for point in _spread(list(filter(_is_moderate, points))):
         for link in links:
             try:
                 with precise(), np.errstate(all="raise", under="ignore"):

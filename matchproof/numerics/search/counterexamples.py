@@ -65,6 +65,8 @@ class CounterexampleSearch:
         for point in () if sizes is None else (self._descended if descends else self._drawn)(sizes, palette):
             if self.visit(point).status is Status.FAILS:
                 break
+        if sizes is not None and not self.findings.admissible and self.meter.spent > DEGENERATE_AFTER:
+            self.visit(self._sampler.degenerate(sizes, palette, self.meter))
         self.meter.spent += 25
         # A size that yields nothing new gives way to the others.
         method.charge(largest, self.meter.spent - spent, 300 * (len(self._seen) == seen and not descends))
@@ -96,8 +98,6 @@ class CounterexampleSearch:
         backwards = self._backwards if is_thorough and palette.choose(3) == 2 else None
         point = (backwards or self._sampler).draw_at(sizes, palette, self.meter)
         yield point
-        if not self.findings.admissible and self.meter.spent > DEGENERATE_AFTER:
-            yield self._sampler.degenerate(sizes, palette)
         if is_thorough and self.visit(point).status is Status.HOLDS and max(sizes.values(), default=1) <= 4:
             yield from self._along_lines(point, palette)
         self._lined += (self.meter.spent - spent) * is_thorough

@@ -84,12 +84,12 @@ class Sampler:
         sizes = self.sizes(palette, largest, meter)
         return None if sizes is None else self.draw_at(sizes, palette, meter)
 
-    def degenerate(self, sizes: dict[str, int], palette: Palette) -> Point:
-        """A point at which most variables have the simplest value of their type, such as zero. It is not repaired."""
+    def degenerate(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
+        """A point at which most variables have the simplest value of their type, such as zero."""
         point, simplest = Point(sizes, {}), Palette(lambda _: 0)
         for v in self.typed.variables:
             point = point.updated(v.name, (simplest if palette.choose(4) else palette).draw(v.kind, *point.dims(v)))
-        return point
+        return repaired(self.typed, point, palette, meter, patience=300)
 
     def draw_at(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
         # An assumption may be undefined off the simplex, and come before those that would keep a point on it.
