@@ -18,7 +18,7 @@ def derived(loss):
 
 @pytest.mark.parametrize(
     "loss",
-    ["f(w) + f(w - y)", "norm(w - ones(d))^2", "(pi + max(y)^2)*norm(w)^2 + dot(y, sqrtm(A) @ w)",
+    ["f(w) + f(w - y)", "norm(w - ones(d))^2", "(pi + max(y))*dot(y, sqrtm(A) @ w)",
      "norm(block([[A], [eye(d)]]) @ w - vstack(y, y))^2"],
 )  # fmt: skip
 def test_the_derived_minimiser_is_one(loss):

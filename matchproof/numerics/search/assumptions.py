@@ -85,9 +85,10 @@ def _totals(claim: Claim, variable: Variable, pieces: tuple[Expr, ...]) -> list[
     weights = exact((2 + np.arange(np.prod(point.dims(variable)))).reshape(point.dims(variable)).tolist())
     inside = [normalised(kind, weights**k) for k in (1, 2)]
 
-    def altered(row: int, column: int | slice, factor: Fraction) -> Matrix:
+    def altered(*changes: tuple[int, int | slice, Fraction]) -> Matrix:
         rows = as_rows(kind, inside[0]).copy()
-        rows[row, column] *= factor
+        for row, column, factor in changes:
+            rows[row, column] *= factor
         return as_rows(kind, rows)
 
     def separates(condition: Expr, outside: list[Matrix]) -> bool:
@@ -97,7 +98,8 @@ def _totals(claim: Claim, variable: Variable, pieces: tuple[Expr, ...]) -> list[
             for value in values
         )
 
-    scaled = [altered(0, slice(None), Fraction(1, 2)), altered(-1, slice(None), Fraction(2))]
-    negative = [altered(0, -1, -_SMALL), altered(-1, 0, -_SMALL)]
+    less, more = (0, slice(None), Fraction(1, 2)), (-1, slice(None), Fraction(3, 2))
+    scaled = [altered(less), altered(more), altered(less, more)]
+    negative = [altered((0, -1, -_SMALL)), altered((-1, 0, -_SMALL))]
     signs = (c for c in pieces if c.free - scalars.keys() == {variable.name} and not is_equation(c))
     return [c for c in equations if separates(c, scaled)] if any(separates(c, negative) for c in signs) else []
