@@ -10,7 +10,8 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from matchproof.checking.certification import replayed
-from matchproof.checking.verdict import Aside, Proof, Search
+from matchproof.checking.goals.obstacle import explained
+from matchproof.checking.verdict import Aside, Goal, Proof, Search
 from matchproof.checking.witness import witness
 from matchproof.numerics import sampling
 from matchproof.numerics.exact.point import Point, Status
@@ -57,6 +58,8 @@ class Examination:
         self.search = CounterexampleSearch(claim, seed)
         self.proof: Proof | None = None
         self.fuel, self._is_beyond_reach = 0, False
+        self.goals: tuple[Goal, ...] = ()
+        self._obstacles: dict[object, tuple[str, tuple[Goal, ...]]] = {}
         self._shrunk: Point | None = None
         self._witness = cache(partial(witness, claim))
 
@@ -189,7 +192,10 @@ class Examination:
         except NoProof as error:
             # The instances of a lemma may have been a distraction, so the next attempt goes without.
             self._is_beyond_reach, self.lemmas = not (error.out_of_fuel or self.lemmas), []
-            yield {"no_proof": str(error)}
+            if error.goal not in self._obstacles:
+                self._obstacles[error.goal] = explained(self.claim, error)
+            why, self.goals = self._obstacles[error.goal]
+            yield {"no_proof": str(error) if error.goal else why, "goals": self.goals}
 
     def _test_properties(self, cases: int) -> Iterator[Update]:
         from matchproof.property_tests import runner

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from matchproof.errors import InternalError
 from matchproof.theory.language.claim import Claim, Given, Table
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matchproof.theory.kernel.certificate import Certificate, Checked
 
 HOLDS = ("proved", "conditional", "supported")
+GoalStatus = Literal["shown", "open", "untried"]
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,25 @@ class Aside:
 
 
 @dataclass(frozen=True)
+class Goal:
+    """A part of a claim that has no proof, in the claim language. `assume` is on top of the claim's assumptions.
+
+    `place` says which part it is. With `only_defined`, the goal is that `show`, which may be a term, is defined.
+    """
+
+    status: GoalStatus
+    show: str
+    assume: tuple[str, ...] = ()
+    place: str = ""
+    only_defined: bool = False
+
+    @property
+    def text(self) -> str:
+        """The goal as one formula."""
+        return "".join(f"implies({premise}, " for premise in self.assume) + self.show + ")" * len(self.assume)
+
+
+@dataclass(frozen=True)
 class Sharpness:
     """A suggestion with its constant moved a little way back, and an exact point at which that fails."""
 
@@ -107,6 +127,24 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
+class Conjecture:
+    """The likeliest repair of a failing claim, where it has neither a proof nor a counterexample."""
+
+    change: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class SpecialCase:
+    """A proved special case of a claim that has no proof. `table` is the whole claim, and `case` names it."""
+
+    case: str
+    table: Table
+    proof: Proof
+    admissible_point: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Unneeded:
     """What a proved claim can do without, all at once. `table` is the claim without it, and is proved too."""
 
@@ -118,11 +156,17 @@ class Unneeded:
 
 @dataclass(frozen=True)
 class Advice:
-    """Nearby claims and unneeded assumptions, which change no verdict. `stopped` says why a search ended early."""
+    """What is sought once a verdict is final. `stopped` says why that ended early.
+
+    `goals` are those of the evidence, cut finer and each tried alone.
+    """
 
     suggestions: tuple[Suggestion, ...] = ()
     unneeded: Unneeded | None = None
     stopped: str = ""
+    conjecture: Conjecture | None = None
+    goals: tuple[Goal, ...] = ()
+    special_cases: tuple[SpecialCase, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -133,6 +177,8 @@ class Evidence:
     undefined_at: Witness | None = None
     proof: Proof | None = None
     no_proof: str = ""
+    # Where the last attempt at a proof stopped.
+    goals: tuple[Goal, ...] = ()
     # The sizes at which z3 found that no point is false. It is z3's word, so it never makes a proof.
     decided_sizes: tuple[dict[str, int], ...] = ()
     asides: tuple[Aside, ...] = ()
@@ -196,6 +242,15 @@ class Result:
     @property
     def unneeded(self) -> Unneeded | None:
         return self.advice.unneeded
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a proof was sought in vain, and no point fails."""
+        return self.verdict in ("supported", "unknown") and bool(self.evidence.no_proof)
+
+    @property
+    def goals(self) -> tuple[Goal, ...]:
+        return (self.advice.goals or self.evidence.goals) if self.is_open else ()
 
     @property
     def proof(self) -> Proof | None:

@@ -4,17 +4,25 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from matchproof.checking.verdict import Result
+from matchproof.checking.verdict import Goal, Result
 from matchproof.deep.runner.results import METRICS, Comparison, PartResult
 from matchproof.numerics.statistics import Interval
 from matchproof.tables.audit.result import Audit
 from matchproof.theory.language.claim import VERDICTS
 
 LISTED_SIZES = 12
+# How each goal of a claim with no proof is introduced, in the order in which they are listed.
+GOAL_WORDS = {"open": "could not show", "shown": "did show", "untried": "did not reach"}
+CONJECTURE = "neither proved nor refuted"
 
 
 def title(result: Result) -> str:
     return result.claim.table.get("title") or result.claim.id
+
+
+def goals(result: Result) -> list[Goal]:
+    """The goals of a claim with no proof, the open ones first."""
+    return [goal for status in GOAL_WORDS for goal in result.goals if goal.status == status]
 
 
 def plural(count: int, noun: str) -> str:

@@ -11,7 +11,7 @@ from importlib import metadata
 from typing import Any
 
 from matchproof.checking import standing_json
-from matchproof.checking.verdict import Result, Suggestion, Unneeded
+from matchproof.checking.verdict import Result, SpecialCase, Suggestion, Unneeded
 from matchproof.deep.runner.results import BlockResult, Comparison, Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
 from matchproof.reports.record import Record
@@ -34,13 +34,13 @@ def hardware(record: Record) -> dict[str, Any]:
     return machine | ({"training_device": record.blocks[0].device} if record.blocks else {})
 
 
-def _offered(offer: Suggestion | Unneeded) -> dict[str, Any]:
+def _offered(offer: Suggestion | SpecialCase | Unneeded) -> dict[str, Any]:
     about: dict[str, Any]
     if isinstance(offer, Suggestion):
         beyond = offer.sharpness and {"statement": offer.sharpness.table, "counterexample": offer.sharpness.point}
         about = {"change": offer.change, "sharpness": beyond}
     else:
-        about = {"assumptions": offer.assumptions}
+        about = {"case": offer.case} if isinstance(offer, SpecialCase) else {"assumptions": offer.assumptions}
     proved = {"statement": offer.table, "admissible_point": offer.admissible_point}
     return {**about, **proved, "certificate": offer.proof.certificate}
 
@@ -74,6 +74,11 @@ def _claim(record: Record, result: Result) -> dict[str, Any]:
     }
     entry["suggestions"] = [_offered(suggestion) for suggestion in result.suggestions]
     entry["unneeded"] = result.unneeded and _offered(result.unneeded)
+    if conjecture := result.advice.conjecture:
+        entry["conjecture"] = {"change": conjecture.change, "statement": conjecture.table}
+    if result.is_open:
+        entry["goals"] = [asdict(goal) for goal in result.goals]
+        entry["special_cases"] = [_offered(case) for case in result.advice.special_cases]
     entry["advice_stopped"] = result.advice.stopped
     return entry | {"seconds": round(result.seconds, 2)} | ({"certificate": proof.certificate} if proof else {})
 

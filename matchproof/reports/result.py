@@ -70,12 +70,21 @@ class Suggestion:
     statement: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class SpecialCase:
+    """A special case that is proved, of a claim that is not. `case` names it, and `statement` holds its keys."""
+
+    case: str
+    statement: dict[str, Any]
+
+
 @dataclass(frozen=True, repr=False)
 class Result(_Reportable):
     """The verdict on one claim. It is true only if the claim is `proved`, so false does not mean refuted.
 
     `counterexample` gives sizes and indices as integers, and the other variables as Fractions (SymPy constants
-    where irrational), in lists for vectors and matrices. `unneeded` can all be dropped at once.
+    where irrational), in lists for vectors and matrices. `unneeded` can all be dropped at once. `open_goals` are the
+    parts of a claim with no proof that the prover could not show, in the claim language.
     """
 
     id: str
@@ -85,6 +94,8 @@ class Result(_Reportable):
     counterexample: dict[str, Any] | None
     suggestions: tuple[Suggestion, ...]
     unneeded: tuple[str, ...]
+    open_goals: tuple[str, ...]
+    special_cases: tuple[SpecialCase, ...]
     as_expected: bool
     _record: Record = field(compare=False)
 
@@ -101,6 +112,8 @@ class Result(_Reportable):
             counterexample={name: _exact(shown) for name, shown in witness.point.items()} if witness else None,
             suggestions=tuple(Suggestion(s.change, deepcopy(dict(s.table))) for s in found.suggestions),
             unneeded=tuple(found.unneeded.assumptions) if found.unneeded else (),
+            open_goals=tuple(goal.text for goal in found.goals if goal.status == "open"),
+            special_cases=tuple(SpecialCase(c.case, deepcopy(dict(c.table))) for c in found.advice.special_cases),
             as_expected=found.as_expected,
             _record=record,
         )

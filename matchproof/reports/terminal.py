@@ -14,7 +14,18 @@ from matchproof.checking.verdict import Result
 from matchproof.console import message, one_line
 from matchproof.deep.runner.results import BlockResult, Comparison, Experiment, PartResult
 from matchproof.numerics.exact import compact
-from matchproof.reports.phrases import audit_name, change, decided, interval, measure, tally, title
+from matchproof.reports.phrases import (
+    CONJECTURE,
+    GOAL_WORDS,
+    audit_name,
+    change,
+    decided,
+    goals,
+    interval,
+    measure,
+    tally,
+    title,
+)
 from matchproof.reports.record import Record
 from matchproof.tables.audit.result import DOUBTS, OUTCOMES, Audit
 from matchproof.theory.language.claim import VERDICTS, quotes
@@ -35,7 +46,24 @@ def _point(values: dict[str, object]) -> str:
     return re.sub(r"\d{200,}", lambda n: f"{n[0][:20]}…{n[0][-20:]} ({len(n[0]):,} digits)", text.replace('"', ""))
 
 
+def _stuck(result: Result) -> Iterator[str]:
+    """Where the proof stopped."""
+    if result.is_open and not result.goals:
+        yield result.evidence.no_proof
+    for goal in goals(result):
+        words, place = GOAL_WORDS[goal.status], f"  ({goal.place})" * bool(goal.place)
+        if not goal.only_defined:
+            yield f"{words} {goal.show}{', assuming ' * bool(goal.assume)}{' and '.join(goal.assume)}{place}"
+        elif goal.status == "shown":
+            yield f"{words} that {goal.place} is defined"
+        else:
+            yield f"{words} that {goal.show} is defined{place}"
+
+
 def _advice(result: Result) -> Iterator[str]:
+    yield from (f"proved where {found.case}" for found in result.advice.special_cases)
+    if conjecture := result.advice.conjecture:
+        yield f"{CONJECTURE} if you {conjecture.change}"
     yield from (f"proved if you {suggestion.change}" for suggestion in result.suggestions)
     if result.unneeded:
         yield f"also proved without: {'; '.join(result.unneeded.assumptions)}"
@@ -66,6 +94,7 @@ def _details(result: Result) -> Iterator[str]:
         yield final if result.verdict in ("proved", "refuted") else evidence.stopped
     if line := decided(result):
         yield line
+    yield from _stuck(result)
     yield from _advice(result)
 
 

@@ -9,13 +9,14 @@ from fractions import Fraction
 from math import ceil, floor, log10
 
 from matchproof.checking.advice import formulas, hypotheses, statements
-from matchproof.checking.advice.formulas import PRODUCT, RELATION, SUM, Edit, Formula
+from matchproof.checking.advice.formulas import Edit, Formula
 from matchproof.checking.advice.trials import GLANCE, SEARCH, Trials
 from matchproof.checking.verdict import Sharpness
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.printer import POWER, PRODUCT, RELATION, SUM
 
 BISECTIONS = 8
 # How near, as a share of the constant, a failure must lie for the constant to be called the best.
@@ -29,6 +30,8 @@ class Site:
     formula: Formula
     node: ast.expr
     literal: Fraction | None
+    # Other places where the same was written, which change with it.
+    copies: tuple[ast.expr, ...] = ()
 
     @property
     def start(self) -> Fraction:
@@ -40,21 +43,34 @@ class Site:
         parent = self.formula.parents.get(self.node)
         return self.literal is not None and parent is not None and formulas.binding(parent) in (RELATION, SUM)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a 0, or the 1 of 1 - x or of an assumption x <= 1. Those are seldom where the slip is."""
+        is_side = self.formula.section == "show" and isinstance(self.formula.parents.get(self.node), ast.Compare)
+        return self.literal == 0 or (self.literal in (1, -1) and self.is_bound and not is_side)
+
     def times(self, factor: str) -> Edit:
         text = self.formula.replacing(self.node, f"{factor}*{self.formula.text(self.node, PRODUCT)}")
         return self.formula.edit(f"add a factor {factor}", text)
 
+    def becoming(self, new: str) -> Edit:
+        text = self.formula.replacing_all((node, new) for node in (self.node, *self.copies))
+        return self.formula.edit(f"replace {self.formula.text(self.node)} by {new}", text)
+
     def at(self, value: Fraction) -> Edit:
         if self.literal is None:
             return self.times(_written(value))
-        change = f"replace {self.formula.text(self.node)} by {_written(value)}"
-        parent = self.formula.parents.get(self.node)
-        if isinstance(parent, ast.BinOp) and value == _neutral(parent, self.node):
-            rest = parent.right if parent.left is self.node else parent.left
-            return self.formula.edit(
-                change, self.formula.replacing(parent, self.formula.text(rest, formulas.binding(parent)))
-            )
-        return self.formula.edit(change, self.formula.replacing(self.node, _written(value)))
+        text = self.formula.replacing_all(self._rewritten(node, value) for node in (self.node, *self.copies))
+        return self.formula.edit(f"replace {self.formula.text(self.node)} by {_written(value)}", text)
+
+    def _rewritten(self, node: ast.expr, value: Fraction) -> tuple[ast.expr, str]:
+        formula, parent = self.formula, self.formula.parents.get(node)
+        if isinstance(parent, ast.BinOp) and value == _neutral(parent, node):
+            return parent, formula.text(parent.right if parent.left is node else parent.left, formulas.binding(parent))
+        is_numerator = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Div) and parent.left is node
+        if isinstance(parent, ast.BinOp) and is_numerator and "/" in _written(value):
+            return parent, f"{value.numerator}/({value.denominator}*{formula.text(parent.right, POWER)})"
+        return node, _written(value)
 
 
 def _neutral(parent: ast.BinOp, operand: ast.expr) -> int | None:
@@ -85,16 +101,31 @@ def _literal(formula: Formula, node: ast.AST | None) -> Fraction | None:
 
 
 def literals(formula: Formula) -> Iterator[Site]:
-    """The numbers written in a formula, less exponents, sizes and positions."""
-    excluded = {part for call in formula.calls("eye", "zeros", "unit") for part in ast.walk(call)}
-    for node in formula.nodes:
-        if isinstance(node, ast.Subscript) or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow)):
-            excluded |= set(ast.walk(node.slice if isinstance(node, ast.Subscript) else node.right))
-        elif isinstance(node, ast.Call) and formula.function(node) in ("sum", "forall", "exists") and node.args[2:]:
-            excluded.add(node.args[2 if formula.function(node) == "sum" else 1])
-        elif node not in excluded and (value := _literal(formula, node)) is not None:
-            excluded |= set(ast.walk(node))
-            yield Site(formula, node, value)
+    """The numbers that a formula has as values. Those in a part that is repeated come first, all together."""
+    inner: set[ast.AST] = set()
+    alike: dict[tuple[Fraction, str], list[ast.expr]] = {}
+    for node in formula.values:
+        if node not in inner and (value := _literal(formula, node)) is not None:
+            inner |= set(ast.walk(node))
+            alike.setdefault((value, formula.key_of(formula.parents.get(node, node))), []).append(node)
+    for (value, _), nodes in alike.items():
+        yield from [Site(formula, nodes[0], value, tuple(nodes[1:]))] * (len(nodes) > 1)
+        yield from (Site(formula, node, value) for node in nodes)
+
+
+def written(places: list[Formula]) -> list[Site]:
+    return [site for formula in places for site in literals(formula)]
+
+
+def limits_on_variables(claim: Claim) -> list[Site]:
+    """The numbers in assumptions that bound one variable, as the 3 of η <= 3/L does."""
+
+    def is_limit(site: Site) -> bool:
+        formula = site.formula
+        pairs = (pair for a, _, b in formulas.links(formula) for pair in ((a, b), (b, a)))
+        return any(formula.source.name(name) and site.node in ast.walk(limit) for name, limit in pairs)
+
+    return [site for site in written(formulas.assumptions(claim)) if is_limit(site) and not site.is_plain]
 
 
 def _has_coefficient(formula: Formula, term: ast.expr) -> bool:
@@ -103,34 +134,32 @@ def _has_coefficient(formula: Formula, term: ast.expr) -> bool:
     return _literal(formula, term) is not None
 
 
-def sides(show: Formula) -> Iterator[Site]:
-    """The places for an overall factor: one side of each comparison, be it written with < or as is_psd(B - A)."""
-    pairs = [(left, right) for left, _, right in formulas.links(show)]
-    for matrix in (call.args[0] for call in show.calls("is_psd", "is_pd")):
-        if isinstance(matrix, ast.BinOp) and isinstance(matrix.op, ast.Sub):
-            pairs.append((matrix.right, matrix.left))
-    for pair in pairs:
-        if all(_literal(show, side) is None for side in pair):
-            yield Site(show, pair[1], None)
+def scalable(claim: Claim) -> list[Site]:
+    """The terms that could have lost a factor, and then one side of each comparison.
 
-
-def factors(claim: Claim) -> Iterator[Site]:
-    """The places where a factor could go. Where a coefficient is written, that literal serves instead."""
+    In an equation, a term may lie at any depth. In an inequality one of so many is apt to serve by accident.
+    """
     show, *definitions = formulas.statement(claim)
-    sites = list(sides(show))
-    for formula in (show, *definitions) if claim.show.written.op == "==" else ():
-        sums = [node for node in formula.nodes if formulas.binding(node) == SUM]
-        parts = dict.fromkeys(term for node in sums for term in formulas.terms(node))
-        sites += [Site(formula, term, None) for term in parts]
-    return (site for site in sites if not _has_coefficient(site.formula, site.node))
+    pairs = formulas.comparisons(show)
+    sums = [(show, side) for pair in pairs for side in pair[::-1]]
+    if formulas.is_equation(claim):
+        sums += [(formula, node) for formula in (show, *definitions) for node in formula.values]
+    parts = [
+        (formula, term) for formula, node in sums if formulas.binding(node) == SUM for term in formulas.terms(node)
+    ]
+    parts += [(show, right) for left, right in pairs if _literal(show, left) is None]
+    sites = {node: Site(formula, node, None) for formula, node in parts if _literal(formula, node) is None}
+    return list(sites.values())
 
 
-def dimensions(claim: Claim) -> Iterator[tuple[Edit, Edit]]:
-    """A constant may have to grow or shrink with a size. Each factor comes with the sharper one of its root."""
-    for site in sides(formulas.statement(claim)[0]):
-        yield from (
-            (site.times(f"{over}{n}"), site.times(f"{over}sqrt({n})")) for n in claim.sizes for over in ("", "1/")
-        )
+def factors(claim: Claim) -> list[Site]:
+    """The places where a number could go. Where a coefficient is written, that literal serves instead."""
+    return [site for site in scalable(claim) if not _has_coefficient(site.formula, site.node)]
+
+
+def is_neat(value: Fraction) -> bool:
+    """Whether a constant is one that a slip is likely to have lost."""
+    return abs(value.numerator) * value.denominator <= 16
 
 
 def _residuals(claim: Claim, point: Point) -> list[Fraction]:
@@ -144,7 +173,7 @@ def solutions(site: Site, trials: Trials) -> Iterator[Edit]:
     values = [start + 1, start - 1, 2 * start, start / 2]
     # Irrational values are no fractions, and end the attempt.
     with suppress(Undefined, Undecided, ValueError):
-        moved = trials.parsed(site.at(start + 1).table)
+        moved = trials.parsed(site.at(start + 1).table) if trials.claim.show.op == "==" else None
         point = trials.failure(trials.claim)
         pairs = zip(_residuals(trials.claim, point), _residuals(moved, point), strict=True) if moved and point else ()
         roots = {start - a / (b - a) for a, b in pairs if a != b}
@@ -207,7 +236,8 @@ class Threshold:
         for direction in (1, -1):
             bad = self.site.start
             for value in _ladder(self.site, direction):
-                if self._survives(value):
+                # The long search goes to large sizes, where no constant can stand in for a size.
+                if self._survives(value) and self._survives(value, SEARCH):
                     return bad, value
                 bad = value
         return None

@@ -1,7 +1,9 @@
 """Tries nearby claims within one budget of work: known failures first, then a short search, then a proof."""
 
+import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,11 +16,15 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.theory.language.claim import Claim, Table, parse_claim, texts
 from matchproof.theory.language.spelling import ExpressionError
+from matchproof.theory.language.vocabulary import is_function
 from matchproof.theory.search.proof import NoProof, prove
-from matchproof.theory.tree import Expr, number
+from matchproof.theory.tree import Expr, Function, number
 
 # In the search's units of work: reading a candidate, a first look at it, and the search before a proof is tried.
 READING, GLANCE, SEARCH = 60, 2_500, 7_000
+# The search that a candidate with no proof must survive, to be mentioned at all.
+LONG_SEARCH = 30_000
+AFTER_AN_OFFER = 30_000
 REMEMBERED = 12
 NUDGE = Fraction(1, 1000)
 
@@ -46,12 +52,25 @@ def _inside(claim: Claim, point: Point) -> Point:
 class Trials:
     """`points` tell false candidates from the rest; the one that last did so comes first.
 
-    `work` bounds the search, and `failures` the proofs that may be tried in vain, which cost far more.
+    `work` bounds the search, and `failures` the proofs that may be tried in vain, which cost far more. With
+    `at_large_sizes`, the longer searches also try simple points there.
     """
 
-    def __init__(self, claim: Claim, seed: int, points: list[Point], *, work: int, fuel: int, failures: int) -> None:
+    def __init__(
+        self,
+        claim: Claim,
+        seed: int,
+        points: list[Point],
+        *,
+        work: int,
+        fuel: int,
+        failures: int,
+        at_large_sizes: bool = False,
+    ) -> None:
         self.claim, self.seed, self.points, self.fuel, self.failures = claim, seed, points, fuel, failures
-        self._meter, self._work = Meter(), work
+        self._meter, self._work, self._at_large_sizes = Meter(), work, at_large_sizes and bool(claim.sizes)
+        self.origin = points[0] if points else None
+        self._enlarged: dict[str, int] = {}
         self._searches: dict[str, CounterexampleSearch] = {}
 
     def grant(self, work: int) -> None:
@@ -59,8 +78,12 @@ class Trials:
         self._work = max(self._work, self._meter.spent + work)
         self.failures = max(self.failures, 1)
 
-    def parsed(self, table: Table) -> Claim | None:
-        """The edited claim, or None if the edit broke a shape or freed a bound variable."""
+    def wind_down(self) -> None:
+        """Leaves at most a little work and one failed proof."""
+        self._work, self.failures = min(self._work, self._meter.spent + AFTER_AN_OFFER), min(self.failures, 1)
+
+    def parsed(self, table: Table, *new_names: str) -> Claim | None:
+        """The edited claim, or None if the edit broke a shape, freed a bound variable or met a hidden function."""
         if self._meter.spent > self._work or self.failures <= 0:
             raise Spent
         self._meter.spent += READING + 3 * self.claim.show.weight
@@ -68,23 +91,32 @@ class Trials:
             candidate = parse_claim(self.claim.id, table)
         except ExpressionError:
             return None
-        return candidate if _names(candidate) <= _names(self.claim) else None
+        if any(_calls(table, each.name) > _calls(self.claim.table, each.name) for each in self._hiding):
+            return None
+        return candidate if _names(candidate) <= {*_names(self.claim), *new_names} else None
 
-    def failure(self, candidate: Claim, work: int = GLANCE) -> Point | None:
-        """An exact point at which the candidate is false or undefined."""
-        found = self._known_failure(candidate) or self._new_failure(candidate, work)
-        if found and _names(self.claim) <= {*found.sizes, *found.values}:
+    @cached_property
+    def _hiding(self) -> list[Function]:
+        """The user's functions that have the name of one of the language, which an edit may have meant."""
+        return [function for function in self.claim.functions if is_function(function.name)]
+
+    def failure(self, candidate: Claim, work: int = GLANCE, *, is_kept: bool = True) -> Point | None:
+        """An exact point at which the candidate is false or undefined. If it `is_kept`, later ones meet it first."""
+        found = self.known_failure(candidate) or self._new_failure(candidate, work)
+        if found and is_kept and _names(self.claim) <= {*found.sizes, *found.values}:
             self.points = [found, *(point for point in self.points if point is not found)][:REMEMBERED]
         return found
 
-    def _known_failure(self, candidate: Claim) -> Point | None:
+    def known_failure(self, candidate: Claim) -> Point | None:
+        """A point at which an earlier candidate failed, and this one does too."""
         typed = len(candidate.conditions) - len(candidate.assumptions)
-        for point in self.points:
-            found = judge(candidate, point, self._meter)
+        for known in self.points:
+            point, found = known, judge(candidate, known, self._meter)
             if found.status is Status.EXCLUDED and found.met < typed:
                 point = _inside(candidate, point)
                 found = judge(candidate, point, self._meter)
             if found.status in (Status.FAILS, Status.UNDEFINED):
+                self.points.sort(key=lambda other: other is not known)
                 return point
         return None
 
@@ -97,11 +129,27 @@ class Trials:
             if not (findings.false_at or findings.undefined_at):
                 search.run(budget)
         self._meter.spent += search.meter.spent - before
+        if self._at_large_sizes and work >= SEARCH and not (findings.false_at or findings.undefined_at):
+            search.enlarge(work // 2)
+            self._meter.spent += max(work // 2 - self._enlarged.get(key, 0), 0)
+            self._enlarged[key] = max(work // 2, self._enlarged.get(key, 0))
         return findings.false_at or findings.undefined_at
 
     def survivor(self, candidate: Claim) -> list[Point]:
         """Admissible points, unless a search finds the candidate failing. With any, it is worth a proof."""
         return [] if self.failure(candidate, SEARCH) else self._searches[repr(candidate.table)].findings.admissible
+
+    def glimpsed(self, candidate: Claim) -> list[Point]:
+        """As `survivor`, from a glance, for a candidate that follows from a claim which has been searched."""
+        found = self._new_failure(candidate, GLANCE)
+        return [] if found else self._searches[repr(candidate.table)].findings.admissible
+
+    def is_provable(self, candidate: Claim) -> bool:
+        try:
+            return bool(replayed(candidate, prove(candidate, fuel=self.fuel)))
+        except NoProof:
+            self.failures -= 1
+            return False
 
     def admissible(self, claim: Claim) -> list[Point]:
         """More points than a search of the claim gives, since no work goes on its statement."""
@@ -122,6 +170,10 @@ class Trials:
             self.failures -= 1
             return None
         return Proved(candidate, replayed(candidate, certificate), point.as_json(candidate))
+
+
+def _calls(table: Table, name: str) -> int:
+    return len(re.findall(rf"\b{name}\s*\(", repr([table.get(key) for key in ("define", "assume", "show")])))
 
 
 def _names(claim: Claim) -> set[str]:

@@ -1,38 +1,28 @@
 """Recognises an edit that is true only because it emptied the claim."""
 
-from collections.abc import Hashable
+import ast
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
+from itertools import combinations
 
+from matchproof.checking.advice import formulas
+from matchproof.checking.advice.trials import Trials
+from matchproof.checking.forms import form
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.printer import SUM
 from matchproof.theory.tree import COMPARISONS, Expr
 
 _PAIRINGS = (*COMPARISONS, "-", "covers", "iff", "implies")
+# How near an inequality must come to failing, as a share of its terms, to be tight; and to say anything at all.
+TIGHT, LOOSE = Fraction(1, 50), Fraction(3, 4)
 _IMPLIED = {"is_pd": ("is_psd",), "<": ("<=", "!="), ">": (">=", "!="), "==": ("<=", ">=")}
-
-
-def form(node: Expr) -> Hashable:
-    """A key that ignores abbreviations, brackets, factors of 1, and the order of a sum or a relation."""
-    if node.constant is not None:
-        return node.constant
-    op, parts = node.written.op, [form(arg) for arg in node.written.args]
-    if op in ("+", "*", "@"):
-        parts = [
-            inner for part in parts for inner in (part[-1] if isinstance(part, tuple) and part[0] == op else [part])
-        ]
-    if op in ("*", "/") and 1 in parts[op == "/" :]:
-        parts.remove(1)
-        if len(parts) == 1:
-            return parts[0]
-    if op in (">", ">="):
-        op, parts = op.replace(">", "<"), parts[::-1]
-    if op in ("+", "*", "==", "!=", "dot"):
-        parts.sort(key=repr)
-    return op, node.shape, getattr(node.value, "name", node.value), tuple(parts)
 
 
 def is_circular(claim: Claim) -> bool:
@@ -48,13 +38,64 @@ def is_circular(claim: Claim) -> bool:
 
 
 def fixed(claim: Claim, points: list[Point]) -> set[str]:
-    """The sizes that are only 1 at these points, and the variables of the statement with one value at each size."""
+    """The sizes that are only 1 at these points, the variables of the statement with one value at each size, and
+    the pairs of them that are always equal."""
     names = {name for name in claim.sizes if all(point.sizes[name] == 1 for point in points)}
     for name in claim.show.free:
         values = {(point.values[name].shape, tuple(point.values[name].flat)) for point in points}
         if len(values) == len(dict(values)):
             names.add(name)
+    for a, b in combinations(sorted(claim.show.free), 2):
+        if all(point.values[a].tolist() == point.values[b].tolist() for point in points):
+            names.add(f"{a} == {b}")
     return names
+
+
+def _terms(node: Expr, sign: int = 1) -> Iterator[tuple[Hashable, int]]:
+    if node.unfolded.op in ("+", "-"):
+        left, right = node.unfolded.args
+        yield from (*_terms(left, sign), *_terms(right, sign if node.unfolded.op == "+" else -sign))
+    else:
+        yield form(node), sign
+
+
+def cancelled(claim: Claim) -> int:
+    """How many terms of the statement's comparisons stand on both sides, or are added and taken away again."""
+    count = 0
+    for left, right in (node.written.args for node in claim.show.walk() if node.written.op in COMPARISONS):
+        terms = Counter([*_terms(left), *_terms(right, -1)])
+        count += sum(sign > 0 and (term, -1) in terms for term, sign in terms)
+    return count
+
+
+def is_about_zero(claim: Claim, points: list[Point]) -> bool:
+    """Whether both sides are zero at all of the points, though neither is written as 0."""
+    sides = claim.show.written.args if claim.show.written.op in COMPARISONS else ()
+    if not sides or any(side.op == "zeros" or side.constant == 0 for side in sides):
+        return False
+    with suppress(Undecided, Undefined):
+        return all(exactly(p, Meter(), lambda at: all(at.is_zero(at.value(x)) for x in sides)) for p in points)
+    return False
+
+
+def comes_within(share: Fraction, candidate: Claim, trials: Trials) -> bool:
+    """Whether the changed inequalities fail once they must hold by this share of their terms.
+
+    One that holds by accident mostly holds with room to spare. True where there is no inequality between scalars.
+    """
+    old, show = (formulas.statement(claim)[0] for claim in (trials.claim, candidate))
+    kept = {(old.key_of(a), relation, old.key_of(b)) for a, relation, b in formulas.links(old)}
+    orders = [link for link in formulas.links(show) if link[1] not in (ast.Eq, ast.NotEq)]
+    changed = [(a, relation, b) for a, relation, b in orders if (show.key_of(a), relation, show.key_of(b)) not in kept]
+    for left, relation, right in changed or orders:
+        terms = [term for side in (left, right) for term in formulas.terms(side) if show.source.number(term) != 0]
+        # A lone term is compared with 0, and has only itself for a scale.
+        scale = " + ".join(f"abs({show.text(term)})" for term in terms) if terms[1:] else "1/100"
+        lesser = left if relation in (ast.Lt, ast.LtE) else right
+        text = show.replacing(lesser, f"{show.text(lesser, SUM)} + {share}*({scale})")
+        if (harder := trials.parsed(show.edit("", text).table)) is None or trials.failure(harder, is_kept=False):
+            return True
+    return not orders
 
 
 def is_never_strict(claim: Claim, points: list[Point]) -> bool:

@@ -4,11 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from matchproof.checking.advice import formulas
-from matchproof.checking.advice.formulas import AND, SUM, Formula, bare, with_list
+from matchproof.checking.advice.formulas import Formula, bare, with_list
 from matchproof.checking.advice.hypotheses import used, written_type
 from matchproof.checking.advice.trials import Proved, Trials
 from matchproof.checking.verdict import Unneeded
-from matchproof.theory.language.claim import Table
+from matchproof.theory.language.claim import Table, texts
+from matchproof.theory.language.printer import AND, SUM
+from matchproof.theory.tree import Variable
 
 _WIDER = {
     "pd": ("psd", "symmetric", "matrix"),
@@ -16,6 +18,13 @@ _WIDER = {
     "symmetric": ("matrix",),
     "orthonormal": ("matrix",),
     "positive": ("real",),
+    "simplex": ("vector",),
+    "stochastic": ("matrix",),
+}
+# The two halves of a type, either of which may be enough.
+_HALVES = {
+    "simplex": ("forall(i, {1}, {0}[i] >= 0)", "sum({0}) == 1"),
+    "stochastic": ("forall(i, {1}, forall(j, {2}, {0}[i, j] >= 0))", "{0} @ ones({2}) == ones({1})"),
 }
 _RELATIONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
@@ -44,6 +53,14 @@ def _widest(trials: Trials, tables: list[Table]) -> tuple[int, Proved] | None:
     return None
 
 
+def _wider(table: Table, variable: Variable) -> Iterator[dict[str, Table]]:
+    """Runs of claims that each ask less of a variable than the one before, by the words for what they ask."""
+    types = [written_type(variable, kind) for kind in _WIDER.get(variable.kind, ())]
+    yield (run := {wider: {**table, "let": {**table["let"], variable.name: wider}} for wider in types})
+    for half in (each.format(variable.name, *variable.sizes) for each in _HALVES.get(variable.kind, ())):
+        yield {f"{types[0]} with {half}": with_list(run[types[0]], "assume", [half, *texts(table, "assume")])}
+
+
 def surplus(trials: Trials) -> Iterator[Unneeded]:
     """What the claim does not need, growing: the last answer is one proved claim that lacks it all."""
     claim, table, named = trials.claim, bare(trials.claim), list[str]()
@@ -64,8 +81,10 @@ def surplus(trials: Trials) -> Iterator[Unneeded]:
             table = found[1].claim.table
             yield answer(found[1])
     for variable in used(claim):
-        types = [written_type(variable, kind) for kind in _WIDER.get(variable.kind, ())]
-        if found := _widest(trials, [{**table, "let": {**table["let"], variable.name: wider}} for wider in types]):
-            named.append(f"{variable.name} being {written_type(variable, variable.kind)} ({types[found[0]]} is enough)")
-            table = found[1].claim.table
-            yield answer(found[1])
+        for run in _wider(table, variable):
+            if found := _widest(trials, list(run.values())):
+                kind, enough = written_type(variable, variable.kind), list(run)[found[0]]
+                named.append(f"{variable.name} being {kind} ({enough} is enough)")
+                table = found[1].claim.table
+                yield answer(found[1])
+                break

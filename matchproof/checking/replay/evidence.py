@@ -76,6 +76,7 @@ def confirm(entry: Any, timeout: float | None = None) -> tuple[str, str]:
     _repeated(claim, entry)
     others = {"step": _steps(claim, entry, checked), "false citation": _citations(claim, entry, checked)}
     others["suggestion"] = _suggestions(entry, timeout)
+    others["special case"] = _special_cases(entry, timeout)
     parts += [f"{count} {noun}{'s' * (count > 1)}" for noun, count in others.items() if count]
     parts += ["the proof with fewer assumptions"] * _unneeded(entry, timeout)
     if has_verdict:
@@ -216,6 +217,14 @@ def _suggestions(entry: Json, timeout: float | None) -> int:
                 with _at("sharpness"):
                     _failure(_statement(beyond), beyond.get("counterexample"))
     return len(suggestions)
+
+
+def _special_cases(entry: Json, timeout: float | None) -> int:
+    cases = entry.get("special_cases") or []
+    for k, case in enumerate(cases, 1):
+        with _at(f"special case {k}"):
+            _offer(case, timeout)
+    return len(cases)
 
 
 def _unneeded(entry: Json, timeout: float | None) -> bool:

@@ -1,25 +1,22 @@
 """One claim: how it was read, its statement, and all the evidence on it."""
 
-import re
-from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from matchproof.checking.standing import ESTABLISHED, corrections, is_special
-from matchproof.checking.verdict import Proof, Result, Suggestion, Unneeded
-from matchproof.reports import claim_toml, model, phrases, typeset
+from matchproof.checking.verdict import Result
+from matchproof.reports import model, phrases, typeset
+from matchproof.reports.content.advice import advice, inferences, stuck
 from matchproof.reports.content.links import Links, number, slug, verdict_badge
 from matchproof.reports.content.measurements import finding_line
 from matchproof.reports.content.readings import quoted
-from matchproof.reports.content.statement import condition, point, statement
-from matchproof.reports.model import Badge, Block, Fields, Fold, Line, Link, Listing, Paragraph, Section, Styled, joined
+from matchproof.reports.content.statement import Rows, condition, point, statement
+from matchproof.reports.model import Badge, Block, Fields, Line, Link, Listing, Paragraph, Section, Styled, joined
 from matchproof.reports.record import Record
 from matchproof.theory.language.claim import declarations, texts
 from matchproof.theory.language.parser import Scope
 from matchproof.theory.language.spelling import read
 
 ROLES = {"printed": "as printed", "printed-proof": "printed proof", "corrected": "corrected", "new": "ours"}
-
-Rows = Iterator[tuple[Line, Sequence[Block]]]
 
 
 def _scope(result: Result, *, is_paper: bool) -> Rows:
@@ -53,33 +50,6 @@ def _neighbours(result: Result, record: Record, links: Links) -> Rows:
     for label, others in (("Corrected by", corrections(result, near)), ("Corrects", corrected)):
         if others:
             yield label, [Paragraph(links.judged(other)) for other in others]
-
-
-def _inferences(proof: Proof) -> str:
-    return phrases.plural(proof.checked.inferences, "inference")
-
-
-def _advice(result: Result) -> Rows:
-    def whole(offer: Suggestion | Unneeded, suffix: object) -> Fold:
-        summary = f"The whole claim, to paste. The kernel replayed {_inferences(offer.proof)}."
-        # With a plain id, the block holds nothing but mathematics. Templates such as Jekyll's read inside code too.
-        name = re.sub(r"[^\w.]+", "-", f"{result.claim.id}-{suffix}")
-        return Fold(summary, [model.Verbatim(claim_toml.as_toml(offer.table, name))])
-
-    nearby: list[Block] = []
-    for k, found in enumerate(result.suggestions, 1):
-        nearby += [Paragraph((Badge("proved"), f" if you {found.change}")), whole(found, k)]
-        if found.sharpness:
-            nearby.append(Fold("Where the nearest constant tried fails.", [point(result.claim, found.sharpness.point)]))
-    if nearby:
-        yield "Nearby claims", nearby
-    if spare := result.unneeded:
-        opening = Paragraph((Badge("proved"), f" also without {'all of these' if spare.assumptions[1:] else 'this'}:"))
-        assumptions = Listing([[Paragraph(text)] for text in spare.assumptions])
-        yield "Not needed", [opening, assumptions, whole(spare, "general")]
-    if result.advice.stopped:
-        cut = f"The verdict is final. Only the search for nearby claims was cut short ({result.advice.stopped})."
-        yield "Advice", [Paragraph(cut, "note")]
 
 
 def _citations(result: Result) -> Rows:
@@ -131,14 +101,11 @@ def _steps(result: Result) -> Rows:
 
 
 def _kernel(result: Result) -> Rows:
-    evidence = result.evidence
     if proof := result.proof:
         included = ", the steps included" * (0 < len(result.steps) == len(proof.checked.steps))
         rules = (" ", Link("rules", "Rules"), ": ", Styled("note", ", ".join(proof.checked.rules) + "."))
-        replayed = f"Replayed {_inferences(proof)}{included}."
+        replayed = f"Replayed {inferences(proof)}{included}."
         yield "Kernel", [Paragraph((replayed, rules if proof.checked.rules else ()))]
-    elif evidence.no_proof and not (evidence.false_at or evidence.undefined_at):
-        yield "Kernel", [Paragraph(f"No proof: {evidence.no_proof}.")]
 
 
 def _tests(result: Result) -> Rows:
@@ -186,7 +153,7 @@ def brief(result: Result) -> list[Block]:
     named = (Styled("strong", phrases.title(result)), " · ") if phrases.title(result) != "claim" else ()
     is_surprise = "expect" in table and not result.as_expected
     surprise = Styled("strong", f", but {table['expect']} was expected") if is_surprise else ()
-    rows = [*_failure(result), *_advice(result), *_citations(result), *_steps(result), *_caveats(result)]
+    rows = [*_failure(result), *stuck(result), *advice(result), *_citations(result), *_steps(result), *_caveats(result)]
     head = Paragraph((verdict_badge(result), " ", named, _reason(result), surprise))
     return [head, Fields([*statement(result.claim).rows, *rows])]
 
@@ -197,7 +164,13 @@ def card(result: Result, record: Record, links: Links) -> Section:
     about: list[Line] = [*filter(None, [table.get("source")]), Link(link.anchor, result.claim.id)]
     about.append(_reason(result))
     scope = list(_scope(result, is_paper=bool(record.ledger)))
-    evidence = [*_failure(result), *_neighbours(result, record, links), *_advice(result), *_citations(result)]
+    evidence = [
+        *_failure(result),
+        *_neighbours(result, record, links),
+        *stuck(result),
+        *advice(result),
+        *_citations(result),
+    ]
     evidence += [*_derivation(result), *_steps(result), *_kernel(result), *_tests(result), *_caveats(result)]
     evidence += _measured(result, record)
     blocks: list[Block] = [Paragraph(joined(about, " · "), "note"), *([Fields(scope)] if scope else [])]

@@ -1,6 +1,6 @@
 """A claim's statement and its exact points, typeset from the tree that was checked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -9,6 +9,9 @@ from matchproof.reports.model import Block, Fields, Formulas, Line, Math, Paragr
 from matchproof.reports.typeset import Notation
 from matchproof.theory.language.claim import Claim, defined_name
 from matchproof.theory.tree import LAWS, Expr
+
+# The labelled rows of a claim's card.
+Rows = Iterator[tuple[Line, Sequence[Block]]]
 
 
 def _declared(claim: Claim, notation: Notation) -> Iterator[str]:

@@ -33,6 +33,13 @@ class NoProof(Exception):
     def __init__(self, message: str, *, out_of_fuel: bool = False, is_about_domain: bool = False) -> None:
         super().__init__(message)
         self.out_of_fuel, self.is_about_domain = out_of_fuel, is_about_domain
+        # The conjunct that stayed open, unless the kernel could not read the claim, and those proved before it.
+        self.goal: Atom | None = None
+        self.shown: tuple[Atom, ...] = ()
+
+    def at(self, goal: Atom | None, shown: Sequence[Atom]) -> "NoProof":
+        self.goal, self.shown = goal, tuple(shown)
+        return self
 
 
 def prove(
@@ -62,7 +69,8 @@ def _proved(proof: "ClaimProof", claim: Claim, given: Sequence[int]) -> Certific
     except NoProof as error:
         missing = ", ".join(str(k + 1) for k in range(len(claim.steps)) if k not in steps)
         message = f"{error}; unproved steps: {missing}" if missing else str(error)
-        raise NoProof(message, out_of_fuel=proof.context.fuel.ran_out, is_about_domain=error.is_about_domain) from None
+        failure = NoProof(message, out_of_fuel=proof.context.fuel.ran_out, is_about_domain=error.is_about_domain)
+        raise failure.at(error.goal, error.shown) from None
     theorem = by_logic(f.both(*(part.conclusion for part in parts)), parts)
     used = [k for k, hypothesis in cited.items() if hypothesis in theorem.hypotheses]
     for k in used:
@@ -119,7 +127,10 @@ class ClaimProof:
         for part in goal.args if goal.op == "and" else [goal]:
             context, found = self._by_passes(context, part)
             if found is None:
-                raise NoProof(f"could not prove {what}", out_of_fuel=context.fuel.ran_out, is_about_domain=not stated)
+                failure = NoProof(
+                    f"could not prove {what}", out_of_fuel=context.fuel.ran_out, is_about_domain=not stated
+                )
+                raise failure.at(part, [theorem.conclusion for theorem in proofs])
             context.fuel.left = FUEL
             context.learn(found)
             context.premises.append(found)

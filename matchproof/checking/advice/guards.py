@@ -1,0 +1,89 @@
+"""After an undefined point: the assumptions under which every part of the claim has a value."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from matchproof.checking.advice import formulas
+from matchproof.checking.advice.formulas import Edit, bare, with_list
+from matchproof.checking.advice.trials import Trials
+from matchproof.checking.goals.side_conditions import Domain, distinct
+from matchproof.checking.goals.splitting import Piece, leaves
+from matchproof.numerics.exact.point import Status, outcome
+from matchproof.numerics.exact.scope import Meter
+from matchproof.theory.language.claim import Claim, texts
+from matchproof.theory.language.printer import Printer, Unprintable
+from matchproof.theory.language.shapes import make
+from matchproof.theory.sizes import SCALAR
+from matchproof.theory.tree import Expr, even_power_of_norm, number
+
+MOST_GUARDS = 4
+
+
+def _as_typed(claim: Claim) -> Printer:
+    """A printer that writes each part of the claim as its author did."""
+    plain, typed = Printer.of(claim), {}
+    for formula in (*formulas.assumptions(claim), *formulas.statement(claim)):
+        for node in formula.values:
+            with suppress(Unprintable):
+                if (tree := formula.tree(node)) and tree.args and not tree.label:
+                    typed[plain.text(tree)] = " ".join(formula.text(node).split()), formulas.binding(node)
+    return replace(plain, respelt={**typed, **plain.respelt})
+
+
+def _plainly(guard: Expr) -> Expr:
+    """The guard as a person would put it, which may ask a little more."""
+    match guard.op:
+        case "implies" | "or":
+            return _plainly(guard.args[-1])
+        case "forall":
+            inner = _plainly(guard.args[0])
+            x = inner.args[0]
+            is_entry = x.op == "entry" and len(x.args) == 2 and guard.value.name not in x.args[0].free
+            if inner.op in (">", ">=") and is_entry:
+                return make(inner.op, make("min_entry", x.args[0]), number(0))
+            return replace(guard, args=(inner,))
+        case ">" if squared := even_power_of_norm(guard.args[0]):
+            return make("!=", squared[0], number(0))
+    return guard
+
+
+def _stronger(guard: Expr) -> Expr:
+    if guard.op not in ("!=", ">=", "is_psd") or (guard.op == "!=" and guard.args[0].shape != SCALAR):
+        return guard
+    if guard.op == "!=" and guard.args[0].op == "det":
+        return Expr("is_pd", guard.args[0].args)
+    return Expr("is_pd" if guard.op == "is_psd" else ">", guard.args)
+
+
+def _needed(tree: Expr) -> list[Expr]:
+    with suppress(Unprintable):
+        return distinct([_plainly(leaf.node) for each in Domain().conditions(tree) for leaf in leaves(Piece(each))])
+    return []
+
+
+def edits(trials: Trials) -> Iterator[Edit]:
+    """Edits that assume the side conditions which fail, one more for each undefined point; then their strict forms."""
+    claim, printer = trials.claim, _as_typed(trials.claim)
+    # Assumptions are read in order, so a guard comes just before the one that needs it.
+    waiting = [(k, guard) for k, tree in enumerate((*claim.assumptions, claim.show)) for guard in _needed(tree)]
+
+    def assuming(guards: list[tuple[int, Expr]]) -> Edit:
+        added = [(k, printer.text(guard)) for k, guard in sorted(guards, key=lambda pair: pair[0])]
+        ordered = sorted([*added, *enumerate(texts(claim.table, "assume"))], key=lambda pair: pair[0])
+        table = with_list(bare(claim), "assume", [text for _, text in ordered])
+        return Edit(f"assume {' and '.join(text for _, text in added)}", table)
+
+    chosen: list[tuple[int, Expr]] = []
+    with suppress(Unprintable):
+        point = trials.failure(claim)
+        while point and len(chosen) < MOST_GUARDS:
+            failing = (pair for pair in waiting if outcome((), pair[1], point, Meter()).status is Status.FAILS)
+            if (missing := next(failing, None)) is None:
+                break
+            chosen = [pair for pair in waiting if pair is missing or pair in chosen]
+            guarded = trials.parsed(assuming(chosen).table)
+            point = guarded and trials.failure(guarded)
+        if chosen:
+            yield assuming(chosen)
+            yield assuming([(k, _stronger(guard)) for k, guard in chosen])

@@ -1,0 +1,155 @@
+"""Sifts nearby claims: the false and the trivial are dropped, and the rest are offered once they are proved."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain
+
+from matchproof.checking.advice import statements, triviality
+from matchproof.checking.advice.constants import Threshold
+from matchproof.checking.advice.formulas import Edit
+from matchproof.checking.advice.trials import LONG_SEARCH, Trials
+from matchproof.checking.forms import form
+from matchproof.checking.verdict import Conjecture, Suggestion
+from matchproof.numerics.exact.point import Point, Status, outcome
+from matchproof.numerics.exact.scope import Meter
+from matchproof.theory.language.claim import Claim
+
+
+@dataclass(frozen=True)
+class _Lead:
+    """A candidate that survived a search and is not trivial, with points that meet its assumptions."""
+
+    edit: Edit
+    claim: Claim
+    points: list[Point]
+    moved: tuple[Threshold, Fraction] | None = None
+
+
+class Offers:
+    """`loose` holds the edits that survived but were not tight."""
+
+    def __init__(self, trials: Trials) -> None:
+        self.trials, self.claim = trials, trials.claim
+        self.loose: list[Edit] = []
+        self._offered: list[Claim] = []
+        self._unproved: list[_Lead] = []
+        self._is_first_unproved = False
+        self._seen = {_form(self.claim)}
+
+    @property
+    def leads(self) -> int:
+        """How many candidates have been worth a proof."""
+        return len(self._offered) + len(self._unproved)
+
+    @property
+    def conjecture(self) -> Conjecture | None:
+        """The likeliest repair, if it is not proved."""
+        edit = self._unproved[0].edit if self._is_first_unproved else None
+        return edit and Conjecture(edit.change, edit.table)
+
+    def each(self, edits: Iterable[Edit]) -> Iterator[Suggestion]:
+        return filter(None, map(self._offer, filter(None, map(self._lead, edits))))
+
+    def first(
+        self, *families: Iterable[Edit], within: Fraction | None = None, attempts: int = 1
+    ) -> Iterator[Suggestion]:
+        """The first that is proved, of so many `attempts`. An inequality must come `within` this share of failing."""
+        return self._first((self._lead(edit, within) for edit in chain(*families)), attempts)
+
+    def nearest(self, threshold: Threshold, values: Iterable[tuple[Fraction, Edit]]) -> Iterator[Suggestion]:
+        """The first value of a constant that is proved, with what shows how near it is to the best."""
+        leads = ((value, self._lead(edit)) for value, edit in values)
+        return self._first((lead and replace(lead, moved=(threshold, value)) for value, lead in leads), 2)
+
+    def retried(self, fuel: int) -> Suggestion | None:
+        """The likeliest repair, if only a longer attempt proves it."""
+        self.trials.fuel = fuel
+        if self._is_first_unproved and (found := self._proved(self._unproved[0])):
+            self._is_first_unproved = False
+            return found
+        return None
+
+    def _first(self, leads: Iterable[_Lead | None], attempts: int) -> Iterator[Suggestion]:
+        enough = self.leads + attempts
+        for lead in filter(None, leads):
+            if found := self._offer(lead):
+                yield found
+            if found or self.leads >= enough:
+                return
+
+    def _lead(self, edit: Edit, within: Fraction | None = None) -> _Lead | None:
+        candidate = self.trials.parsed(edit.table)
+        if candidate is None or self.trials.known_failure(candidate) or (key := _form(candidate)) in self._seen:
+            return None
+        self._seen.add(key)
+        if self._is_emptied(candidate) or self.trials.failure(candidate):
+            return None
+        if within and not triviality.comes_within(within, candidate, self.trials):
+            if within < triviality.LOOSE:
+                self.loose.append(edit)
+                self._seen.remove(key)
+            return None
+        if not (points := self.trials.survivor(candidate)) or self._is_idle(candidate, points):
+            return None
+        if self.claim.show.op not in ("<", ">", "is_pd") and triviality.is_never_strict(candidate, points):
+            # That a type turns the inequality into an equation is worth knowing. Otherwise nothing is left of it.
+            equations = statements.equalities(candidate) if edit.change.startswith("make") else ()
+            return next((self._lead(replace(e, change=f"{edit.change}, and {e.change}")) for e in equations), None)
+        return _Lead(edit, candidate, points)
+
+    def _offer(self, lead: _Lead) -> Suggestion | None:
+        if found := self._proved(lead):
+            return found
+        if not self.leads:
+            if self.trials.failure(lead.claim, LONG_SEARCH):
+                return None
+            self._is_first_unproved = True
+            self.trials.grant(LONG_SEARCH)
+        self._unproved.append(lead)
+        return None
+
+    def _proved(self, lead: _Lead) -> Suggestion | None:
+        if (proved := self.trials.proved(lead.claim, lead.points[0])) is None:
+            return None
+        self._offered.append(lead.claim)
+        # With something to offer, more is not worth much search or many failed proofs.
+        self.trials.wind_down()
+        found = Suggestion(lead.edit.change, proved.claim.table, proved.proof, proved.admissible_point)
+        if lead.moved and (sharp := lead.moved[0].sharpness(lead.moved[1])):
+            return replace(found, change=f"{found.change} ({sharp[0]})", sharpness=sharp[1])
+        return found
+
+    def _is_emptied(self, candidate: Claim) -> bool:
+        """Whether the form of the candidate shows that it says nothing, or is no longer about all of the variables."""
+        has_lost = not self.claim.show.free <= candidate.show.free
+        cancels = triviality.cancelled(candidate) > triviality.cancelled(self.claim)
+        return has_lost or cancels or triviality.is_circular(candidate)
+
+    def _is_collapsed(self, candidate: Claim, points: list[Point]) -> bool:
+        """Whether the new assumptions leave a size or a variable no choice, where the old ones left it one."""
+        if triviality.fixed(candidate, points):
+            points = [*points, *self.trials.admissible(candidate)]
+        names = triviality.fixed(candidate, points)
+        return bool(names and names - triviality.fixed(self.claim, self.trials.admissible(self.claim)))
+
+    def _is_idle(self, candidate: Claim, points: list[Point]) -> bool:
+        """Whether the candidate would tell the author nothing, as far as its points show."""
+        show, conditions = _form(candidate)
+        if triviality.is_about_zero(candidate, points):
+            return True
+        if conditions != _form(self.claim)[1] and self._is_collapsed(candidate, points):
+            return True
+        # A special case of an offer, as pd is of psd; or an unproved candidate in other words.
+        return any(_form(earlier)[0] == show and _admits(earlier, points) for earlier in self._offered) or any(
+            _form(lead.claim)[0] == show and _admits(lead.claim, points) and _admits(candidate, lead.points)
+            for lead in self._unproved
+        )
+
+
+def _form(claim: Claim) -> tuple[object, object]:
+    return form(claim.show), tuple(map(form, claim.conditions))
+
+
+def _admits(claim: Claim, points: list[Point]) -> bool:
+    return all(outcome(claim.conditions, None, point, Meter()).status is Status.HOLDS for point in points)

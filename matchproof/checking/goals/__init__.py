@@ -1,0 +1,1 @@
+"""Where a proof got stuck, in the names and the language of its claim."""
