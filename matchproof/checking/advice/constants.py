@@ -13,7 +13,7 @@ from matchproof.checking.advice.formulas import Edit, Formula
 from matchproof.checking.advice.trials import GLANCE, SEARCH, Trials
 from matchproof.checking.verdict import Sharpness
 from matchproof.numerics.exact.field import Undecided, Undefined
-from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.point import LargePoint, Point, exactly
 from matchproof.numerics.exact.scope import Meter
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import POWER, PRODUCT, RELATION, SUM
@@ -159,7 +159,7 @@ def factors(claim: Claim) -> list[Site]:
 
 def is_neat(value: Fraction) -> bool:
     """Whether a constant is one that a slip is likely to have lost."""
-    return abs(value.numerator) * value.denominator <= 16
+    return 0 < abs(value.numerator) * value.denominator <= 16
 
 
 def _residuals(claim: Claim, point: Point) -> list[Fraction]:
@@ -231,6 +231,12 @@ class Threshold:
             self.failures[value] = candidate, point
             return False
         return candidate is not None
+
+    @property
+    def grows(self) -> bool:
+        """Whether it took a large size to refute some value, which suggests that the best one depends on the size."""
+        moved = (point for value, (_, point) in self.failures.items() if value != self.site.start)
+        return any(isinstance(point, LargePoint) for point in moved)
 
     def _bracket(self) -> tuple[Fraction, Fraction] | None:
         for direction in (1, -1):

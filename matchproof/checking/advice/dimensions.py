@@ -15,11 +15,12 @@ _GROWTHS = ("log({})", "sqrt({})", "1/sqrt({})", "{}", "1/{}", "{}^2")
 
 def _written_sizes(formula: Formula, sizes: tuple[str, ...]) -> Iterator[Site]:
     """Where a size is used as a number, with its root or logarithm if it has one."""
+    inner: set[ast.AST] = set()
     for node in formula.values:
-        if formula.source.name(node) in sizes:
-            parent = formula.parents.get(node)
-            is_inside = isinstance(parent, ast.Call) and formula.function(parent) in ("sqrt", "log")
-            yield Site(formula, parent if isinstance(parent, ast.Call) and is_inside else node, None)
+        is_candidate = formula.source.name(node) in sizes or formula.function(node) in ("sqrt", "log")
+        if is_candidate and node not in inner and (tree := formula.tree(node)) and not tree.free:
+            inner |= set(ast.walk(node))
+            yield from [Site(formula, node, None)] * any(part.op == "size" for part in tree.walk())
 
 
 def edits(claim: Claim) -> Iterator[Edit]:

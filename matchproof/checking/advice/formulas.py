@@ -222,3 +222,10 @@ def is_equation(claim: Claim) -> bool:
     while node.op in ("forall", "implies"):
         node = node.args[-1]
     return all(part.written.op == "==" for part in (node.args if node.op == "and" else [node]))
+
+
+def factors(node: ast.expr) -> list[ast.expr]:
+    """The operands of products and quotients, at any depth."""
+    if isinstance(node, ast.BinOp) and binding(node) == PRODUCT:
+        return [*factors(node.left), *factors(node.right)]
+    return [node]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from matchproof.checking.advice import formulas
 from matchproof.checking.advice.formulas import Edit, bare, with_list
 from matchproof.checking.advice.trials import Trials
+from matchproof.checking.forms import form
 from matchproof.checking.goals.side_conditions import Domain, distinct
 from matchproof.checking.goals.splitting import Piece, leaves
 from matchproof.numerics.exact.point import Status, outcome
@@ -17,7 +18,9 @@ from matchproof.theory.language.shapes import make
 from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import Expr, even_power_of_norm, number
 
-MOST_GUARDS = 4
+MOST_GUARDS = 6
+# A side condition, and the position of the assumption that needs it. The statement comes last.
+Guard = tuple[int, Expr]
 
 
 def _as_typed(claim: Claim) -> Printer:
@@ -31,6 +34,12 @@ def _as_typed(claim: Claim) -> Printer:
     return replace(plain, respelt={**typed, **plain.respelt})
 
 
+def _vector(entry: Expr, binder: Expr) -> Expr | None:
+    """v, if the node is v[i] and the binder runs over that i."""
+    v, *indices = entry.args if entry.op == "entry" else (entry,)
+    return v if [i.value for i in indices] == [binder.value] and binder.value.name not in v.free else None
+
+
 def _plainly(guard: Expr) -> Expr:
     """The guard as a person would put it, which may ask a little more."""
     match guard.op:
@@ -38,11 +47,11 @@ def _plainly(guard: Expr) -> Expr:
             return _plainly(guard.args[-1])
         case "forall":
             inner = _plainly(guard.args[0])
-            x = inner.args[0]
-            is_entry = x.op == "entry" and len(x.args) == 2 and guard.value.name not in x.args[0].free
-            if inner.op in (">", ">=") and is_entry:
-                return make(inner.op, make("min_entry", x.args[0]), number(0))
+            if inner.op in (">", ">=") and (v := _vector(inner.args[0], guard)):
+                return make(inner.op, make("min_entry", v), number(0))
             return replace(guard, args=(inner,))
+        case "==" if (total := guard.args[0]).op == "sum" and (v := _vector(total.args[0], total)):
+            return make("==", make("entry_sum", v), guard.args[1])
         case ">" if squared := even_power_of_norm(guard.args[0]):
             return make("!=", squared[0], number(0))
     return guard
@@ -58,8 +67,15 @@ def _stronger(guard: Expr) -> Expr:
 
 def _needed(tree: Expr) -> list[Expr]:
     with suppress(Unprintable):
-        return distinct([_plainly(leaf.node) for each in Domain().conditions(tree) for leaf in leaves(Piece(each))])
+        return distinct([leaf.node for each in Domain().conditions(tree) for leaf in leaves(Piece(each))])
     return []
+
+
+def _fewest(guards: list[Guard]) -> list[Guard]:
+    """The guards put plainly, less those that another repeats or makes strict."""
+    plain = {form(guard): (k, guard) for k, guard in reversed([(k, _plainly(guard)) for k, guard in guards])}
+    kept = (pair for key, pair in plain.items() if (other := form(_stronger(pair[1]))) == key or other not in plain)
+    return list(kept)[::-1]
 
 
 def edits(trials: Trials) -> Iterator[Edit]:
@@ -68,13 +84,13 @@ def edits(trials: Trials) -> Iterator[Edit]:
     # Assumptions are read in order, so a guard comes just before the one that needs it.
     waiting = [(k, guard) for k, tree in enumerate((*claim.assumptions, claim.show)) for guard in _needed(tree)]
 
-    def assuming(guards: list[tuple[int, Expr]]) -> Edit:
-        added = [(k, printer.text(guard)) for k, guard in sorted(guards, key=lambda pair: pair[0])]
+    def assuming(guards: list[Guard]) -> Edit:
+        added = [(k, printer.text(guard)) for k, guard in _fewest(guards)]
         ordered = sorted([*added, *enumerate(texts(claim.table, "assume"))], key=lambda pair: pair[0])
         table = with_list(bare(claim), "assume", [text for _, text in ordered])
         return Edit(f"assume {' and '.join(text for _, text in added)}", table)
 
-    chosen: list[tuple[int, Expr]] = []
+    chosen: list[Guard] = []
     with suppress(Unprintable):
         point = trials.failure(claim)
         while point and len(chosen) < MOST_GUARDS:
@@ -86,4 +102,4 @@ def edits(trials: Trials) -> Iterator[Edit]:
             point = guarded and trials.failure(guarded)
         if chosen:
             yield assuming(chosen)
-            yield assuming([(k, _stronger(guard)) for k, guard in chosen])
+            yield assuming([(k, _stronger(_plainly(guard))) for k, guard in chosen])

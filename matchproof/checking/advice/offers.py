@@ -62,6 +62,12 @@ class Offers:
         leads = ((value, self._lead(edit)) for value, edit in values)
         return self._first((lead and replace(lead, moved=(threshold, value)) for value, lead in leads), 2)
 
+    def if_proved(self, threshold: Threshold, best: tuple[Fraction, Edit]) -> Iterator[Suggestion]:
+        """As `nearest` for one value, which is forgotten unless it is proved."""
+        self.trials.failures += 1
+        if (lead := self._lead(best[1])) and (found := self._proved(replace(lead, moved=(threshold, best[0])))):
+            yield found
+
     def retried(self, fuel: int) -> Suggestion | None:
         """The likeliest repair, if only a longer attempt proves it."""
         self.trials.fuel = fuel
@@ -124,7 +130,7 @@ class Offers:
         """Whether the form of the candidate shows that it says nothing, or is no longer about all of the variables."""
         has_lost = not self.claim.show.free <= candidate.show.free
         cancels = triviality.cancelled(candidate) > triviality.cancelled(self.claim)
-        return has_lost or cancels or triviality.is_circular(candidate)
+        return has_lost or cancels or triviality.is_evident(candidate) or triviality.is_circular(candidate)
 
     def _is_collapsed(self, candidate: Claim, points: list[Point]) -> bool:
         """Whether the new assumptions leave a size or a variable no choice, where the old ones left it one."""
@@ -139,6 +145,8 @@ class Offers:
         if triviality.is_about_zero(candidate, points):
             return True
         if conditions != _form(self.claim)[1] and self._is_collapsed(candidate, points):
+            return True
+        if any(_form(each)[1] == conditions and triviality.are_alike(each, candidate) for each in self._offered):
             return True
         # A special case of an offer, as pd is of psd; or an unproved candidate in other words.
         return any(_form(earlier)[0] == show and _admits(earlier, points) for earlier in self._offered) or any(

@@ -36,9 +36,10 @@ class Repairs:
     def of_undefined(self) -> Iterator[Suggestion]:
         claim, first = self.claim, self.offers.first
         yield from first(hypotheses.stricter(claim), hypotheses.narrower_types(claim))
+        yield from first(hypotheses.distributions(claim)) if any(n.op == "provided" for n in claim.nodes) else ()
         yield from first(guards.edits(self.trials))
         yield from first(statements.pseudo_inverses(claim))
-        yield from self._else(hypotheses.distributions(claim), hypotheses.non_degenerate(claim))
+        yield from self._else(hypotheses.non_degenerate(claim))
         if not self.offers.leads:
             yield from self._best(constants.written(formulas.assumptions(claim)))
 
@@ -77,22 +78,30 @@ class Repairs:
             return
         limits = constants.limits_on_variables(claim)
         yield from self._best((site for site in limits if site.literal != 1), only_neat=True)
-        if self._fails_by_far():
+        if fails_by_far := self._fails_by_far():
             yield from offers.first(slips.edits(claim), within=TIGHT)
+        sized = self._surviving(self._sized())
         before = offers.leads
         written = [site for site in constants.written(formulas.statement(claim)) if not site.is_plain]
-        yield from self._best((*written, *constants.factors(claim)), only_neat=True)
+        yield from self._best((*written, *constants.factors(claim)), only_neat=True, only_proved=bool(sized))
         has_constant = offers.leads > before
-        yield from () if has_constant or self._held else offers.first(self._sized(), attempts=2)
+        yield from () if has_constant else offers.first(sized, attempts=2)
         yield from self._best((site for site in limits if site.literal == 1), only_neat=True)
         before = offers.leads
         yield from offers.first(statements.reversals(claim), within=TIGHT)
         is_backwards = offers.leads > before
-        yield from offers.first(hypotheses.narrower_types(claim))
-        if not (has_constant or is_backwards or self._fails_by_far()):
+        yield from () if has_constant else offers.first(hypotheses.narrower_types(claim))
+        if not (has_constant or is_backwards or fails_by_far):
             yield from offers.first(slips.edits(claim), within=TIGHT)
-        for threshold, values in self._held:
+        for threshold, values in () if sized else self._held:
             yield from offers.nearest(threshold, values)
+
+    def _surviving(self, edits: Iterable[Edit]) -> Iterable[Edit]:
+        """The edits from the first that survives a search, or an empty tuple."""
+        for edit in (edits := iter(edits)):
+            if (candidate := self.trials.parsed(edit.table)) and self.trials.survivor(candidate):
+                return chain([edit], edits)
+        return ()
 
     def _fails_by_far(self) -> bool:
         """Whether the reverse holds with room to spare. Then more than a constant is likely to be wrong."""
@@ -108,13 +117,23 @@ class Repairs:
     def _else(self, *families: Iterable[Edit]) -> Iterable[Suggestion]:
         return () if self.offers.leads else self.offers.first(*families)
 
-    def _best(self, sites: Iterable[Site], *, only_neat: bool = False) -> Iterator[Suggestion]:
-        """The best value at the first place where one will do. Moving another would lead to much the same claim."""
+    def _best(
+        self, sites: Iterable[Site], *, only_neat: bool = False, only_proved: bool = False
+    ) -> Iterator[Suggestion]:
+        """The best value at the first place where one will do. Moving another would lead to much the same claim.
+
+        `only_proved` is for where a size would do as well: at the sizes of a search, a number can pass for one.
+        """
         held = None
         for site in sites:
             threshold, before = Threshold(site, self.trials), self.offers.leads
             values = threshold.candidates()
-            if (best := next(values, None)) and only_neat and not constants.is_neat(best[0]):
+            best = next(values, None)
+            if only_proved and (best or threshold.grows):
+                is_likely = best and not threshold.grows and best[0]
+                yield from self.offers.if_proved(threshold, best) if best and is_likely else ()
+                return
+            if best and only_neat and not constants.is_neat(best[0]):
                 held = held or (threshold, chain([best], values))
             elif best:
                 yield from self.offers.nearest(threshold, chain([best], values))

@@ -2,14 +2,14 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 from matchproof.checking.advice import constants, formulas
 from matchproof.checking.advice.formulas import Edit, Formula
 from matchproof.checking.advice.statements import negative
-from matchproof.theory.language.claim import Claim
+from matchproof.theory.language.claim import Claim, texts
 from matchproof.theory.language.printer import ATOM, PRODUCT, SIGN, SUM
-from matchproof.theory.language.spelling import canonical
+from matchproof.theory.language.spelling import canonical, read
 from matchproof.theory.sizes import SCALAR, Shape
 from matchproof.theory.tree import SYMMETRIC_TYPES
 
@@ -30,6 +30,8 @@ _CONFUSED = {
 }
 _ORDERS = {"1": ("2", "oo"), "2": ("1", "oo"), "oo": ("2", "1")}
 _SYMMETRIC_CALLS = ("dot", "max", "min", "hadamard", "norm", "iff")
+# Done to every use of a variable, these only restrict its sign.
+_SUBSTITUTIONS = ("add a square", "add a square root")
 # More pairs than this are not tried.
 MOST_PAIRS = 10
 
@@ -53,6 +55,9 @@ def _is_relation(formula: Formula, difference: ast.BinOp) -> bool:
 
 def _sign(formula: Formula, node: ast.expr) -> Changes:
     parent = formula.parents.get(node)
+    is_right = isinstance(parent, ast.Compare) and node is parent.comparators[-1]
+    is_sum = isinstance(parent, ast.BinOp) and formulas.binding(parent) == SUM and not _is_relation(formula, parent)
+    is_first_term = is_sum and parent is not None and node is formulas.terms(parent)[0]
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
         yield "flip a sign", formula.rejoined(node, "-")
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
@@ -62,7 +67,7 @@ def _sign(formula: Formula, node: ast.expr) -> Changes:
             yield "flip a sign", negative(formula, node)
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         yield "flip a sign", formula.text(node.operand, SIGN)
-    elif formula.function(parent) == "exp" or (isinstance(parent, ast.Compare) and node is parent.comparators[-1]):
+    elif formula.function(parent) == "exp" or is_right or is_first_term:
         yield "flip a sign", negative(formula, node)
 
 
@@ -157,6 +162,8 @@ def _dropped(formula: Formula, node: ast.expr) -> Changes:
         for factor, rest in [(node.right, node.left), *[(node.left, node.right)] * isinstance(node.op, ast.Mult)]:
             if formula.source.number(factor) is None and _shape(formula, factor) == SCALAR:
                 yield f"drop the factor {formula.text(factor)}", formula.text(rest)
+        if isinstance(node.op, ast.Div) and formula.source.name(node.left):
+            yield f"drop the factor {formula.text(node.left)}", f"1/{formula.text(node.right, SIGN)}"
     inside = node.args[0] if isinstance(node, ast.Call) and formula.function(node) in ("log", "exp", "sqrt") else None
     if isinstance(node, ast.Call) and isinstance(inside, ast.BinOp) and formulas.binding(inside) == SUM:
         sign, call = "+" if isinstance(inside.op, ast.Add) else "-", formula.text(node.func)
@@ -173,6 +180,19 @@ def _name(formula: Formula, node: ast.expr) -> Changes:
                 yield f"put {other.name} for {own.name}", other.name
 
 
+def _is_every_use(formula: Formula, nodes: list[ast.expr]) -> bool:
+    """Whether these are all the places where the claim uses one variable."""
+    name, table = formula.source.name(nodes[0]), formula.table
+    written = [
+        table["show"],
+        *texts(table, "assume"),
+        *table.get("random", {}).values(),
+        *table.get("define", {}).values(),
+    ]
+    uses = (atom for text in written for atom in read("", str(text)).atoms.values() if atom == name)
+    return bool(_kind(formula, nodes[0])) and len([*uses]) == len(nodes)
+
+
 def _applied(slip: Slip, claim: Claim, *, in_pairs: bool = False) -> Iterator[Edit]:
     """Each change: wherever its part is repeated, then in one place, and `in_pairs` also along with another."""
     for formula in formulas.statement(claim):
@@ -184,8 +204,9 @@ def _applied(slip: Slip, claim: Claim, *, in_pairs: bool = False) -> Iterator[Ed
         singles = [(words, (node, text)) for (words, _, text), nodes in alike.items() for node in nodes]
         for (words, _, text), nodes in alike.items():
             for group in [nodes] * (len(nodes) > 1) + [[node] for node in nodes]:
-                edited = formula.replacing_all((node, text) for node in group)
-                yield formula.edit(words + " throughout" * (len(group) > 1), edited)
+                if not (words in _SUBSTITUTIONS and _is_every_use(formula, group)):
+                    edited = formula.replacing_all((node, text) for node in group)
+                    yield formula.edit(words + " throughout" * (len(group) > 1), edited)
         pairs = [(a, b) for a, b in combinations(singles, 2) if a[1][0] is not b[1][0]] if in_pairs else []
         for (first, one), (second, other) in pairs[:MOST_PAIRS]:
             words = f"{first} in two places" if first == second else f"{first}, and {second}"
@@ -195,8 +216,10 @@ def _applied(slip: Slip, claim: Claim, *, in_pairs: bool = False) -> Iterator[Ed
 def _lost_factors(claim: Claim) -> Iterator[Edit]:
     scalars = [v.name for v in claim.variables if v.kind in ("real", "positive")]
     sites = constants.scalable(claim)
-    for factor in (each.format(name) for each in ("{}", "1/{}", "{}^2", "1/{}^2") for name in scalars):
-        yield from (site.times(factor) for site in sites)
+    for shape, name in product(("{}", "1/{}", "{}^2", "1/{}^2"), scalars):
+        # A factor that is there already has the wrong power, which is another slip.
+        lacking = (site for site in sites if name not in map(site.formula.source.name, formulas.factors(site.node)))
+        yield from (site.times(shape.format(name)) for site in lacking)
 
 
 def signs(claim: Claim) -> Iterator[Edit]:

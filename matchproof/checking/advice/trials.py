@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from matchproof.checking.advice.formulas import with_list
 from matchproof.checking.certification import replayed
 from matchproof.checking.verdict import Proof
-from matchproof.numerics.exact.point import Point, Status, judge
+from matchproof.numerics.exact.point import LargePoint, Point, Status, judge
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.theory.language.claim import Claim, Table, parse_claim, texts
@@ -26,7 +27,7 @@ READING, GLANCE, SEARCH = 60, 2_500, 7_000
 LONG_SEARCH = 30_000
 AFTER_AN_OFFER = 30_000
 REMEMBERED = 12
-NUDGE = Fraction(1, 1000)
+NUDGE, NUDGES = Fraction(1, 1000), 3
 
 
 class Spent(Exception):
@@ -137,7 +138,25 @@ class Trials:
 
     def survivor(self, candidate: Claim) -> list[Point]:
         """Admissible points, unless a search finds the candidate failing. With any, it is worth a proof."""
-        return [] if self.failure(candidate, SEARCH) else self._searches[repr(candidate.table)].findings.admissible
+        if self.failure(candidate, SEARCH):
+            return []
+        points = self._searches[repr(candidate.table)].findings.admissible
+        return [] if self._fails_nearby(candidate, points) else points
+
+    def _fails_nearby(self, candidate: Claim, points: list[Point]) -> bool:
+        """Whether a failure that new assumptions have just excluded is still there, a little way inside them."""
+        origin = self.origin
+        if origin is None or isinstance(origin, LargePoint) or not origin.is_rational:
+            return False
+        if judge(candidate, origin, self._meter).status is not Status.EXCLUDED:
+            return False
+        near = [point for point in points if point.sizes == origin.sizes and point.is_rational][:NUDGES]
+        names = [v.name for v in candidate.variables if v.kind not in ("index", "orthonormal")]
+        for point, share in product(near, (NUDGE, NUDGE**3)):
+            values = {name: (1 - share) * origin.values[name] + share * point.values[name] for name in names}
+            if judge(candidate, replace(origin, values=origin.values | values), self._meter).status is Status.FAILS:
+                return True
+        return False
 
     def glimpsed(self, candidate: Claim) -> list[Point]:
         """As `survivor`, from a glance, for a candidate that follows from a claim which has been searched."""

@@ -15,6 +15,8 @@ from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
+from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import SUM
 from matchproof.theory.tree import COMPARISONS, Expr
@@ -22,6 +24,7 @@ from matchproof.theory.tree import COMPARISONS, Expr
 _PAIRINGS = (*COMPARISONS, "-", "covers", "iff", "implies")
 # How near an inequality must come to failing, as a share of its terms, to be tight; and to say anything at all.
 TIGHT, LOOSE = Fraction(1, 50), Fraction(3, 4)
+_NEVER_NEGATIVE = ("abs", "sqrt", "norm", "p_norm", "opnorm", "nuclear")
 _IMPLIED = {"is_pd": ("is_psd",), "<": ("<=", "!="), ">": (">=", "!="), "==": ("<=", ">=")}
 
 
@@ -35,6 +38,22 @@ def is_circular(claim: Claim) -> bool:
     definite = [known.args[0] for known in readings if known.op == "is_psd"]
     readings += [Expr("==", (x, Expr("T", (x,), x.shape))) for x in definite]
     return form(claim.show) in map(form, readings)
+
+
+def is_evident(claim: Claim) -> bool:
+    """Whether the statement only says that a norm, a root or a square is not negative."""
+    if claim.show.written.op not in ("<=", ">="):
+        return False
+    lesser, greater = claim.show.args[:: 1 if claim.show.op == "<=" else -1]
+    is_square = greater.op == "**" and (greater.args[1].constant or 1) % 2 == 0
+    return lesser.constant == 0 and (is_square or greater.unfolded.op in _NEVER_NEGATIVE)
+
+
+def are_alike(one: Claim, other: Claim) -> bool:
+    """Whether two statements are the same once they are multiplied out."""
+    with suppress(Refusal):
+        return Meaning.of(one.variables)(one.show) is Meaning.of(other.variables)(other.show)
+    return False
 
 
 def fixed(claim: Claim, points: list[Point]) -> set[str]:
