@@ -38,9 +38,7 @@ def advise(examination: Examination) -> Iterator[Advice]:
 
 def _on_failing(examination: Examination, point: Point) -> Iterator[Advice]:
     claim, seed = examination.claim, examination.seed
-    trials = Trials(
-        claim, seed, [point], work=REPAIR_WORK, fuel=FUELS[0], failures=REPAIR_FAILURES, at_large_sizes=True
-    )
+    trials = Trials(claim, seed, [point], work=REPAIR_WORK, fuel=FUELS[0], failures=REPAIR_FAILURES, origin=point)
     offers = Offers(trials)
     repairs = Repairs(offers).of_false() if examination.search.findings.false_at else Repairs(offers).of_undefined()
     found: tuple[Suggestion, ...] = ()

@@ -50,8 +50,9 @@ class Site:
         return self.literal == 0 or (self.literal in (1, -1) and self.is_bound and not is_side)
 
     def times(self, factor: str) -> Edit:
-        text = self.formula.replacing(self.node, f"{factor}*{self.formula.text(self.node, PRODUCT)}")
-        return self.formula.edit(f"add a factor {factor}", text)
+        term = self.formula.text(self.node, PRODUCT)
+        scaled = term + factor[1:] if factor.startswith("1/") else f"{factor}*{term}"
+        return self.formula.edit(f"add a factor {factor}", self.formula.replacing(self.node, scaled))
 
     def becoming(self, new: str) -> Edit:
         text = self.formula.replacing_all((node, new) for node in (self.node, *self.copies))

@@ -23,17 +23,22 @@ def _written_sizes(formula: Formula, sizes: tuple[str, ...]) -> Iterator[Site]:
             yield from [Site(formula, node, None)] * any(part.op == "size" for part in tree.walk())
 
 
-def edits(claim: Claim) -> Iterator[Edit]:
-    """Edits that put a size in the place of another or of a number, or as a factor, or add its logarithm."""
+def _logarithms(show: Formula, size: str) -> Iterator[Edit]:
+    for _, relation, right in formulas.links(show):
+        for sign in "+-" if relation is ast.Eq else "+" if relation in (ast.Lt, ast.LtE) else "-":
+            is_alone = show.source.number(right) == 0
+            text = (sign.strip("+") if is_alone else f"{show.text(right, SUM)} {sign} ") + f"log({size})"
+            yield show.edit(f"{'add' if sign == '+' else 'subtract'} log({size})", show.replacing(right, text))
+
+
+def edits(claim: Claim, *, only_written: bool) -> Iterator[Edit]:
+    """Edits that put a size in the place of a written one; or of a number, or as a factor, or add its logarithm."""
     places = formulas.statement(claim)
     replaced = [site for formula in places for site in _written_sizes(formula, claim.sizes)]
-    replaced += [site for site in constants.written(places) if not site.is_plain]
-    show, scaled = places[0], constants.scalable(claim)
+    replaced += [] if only_written else [site for site in constants.written(places) if not site.is_plain]
+    scaled = [] if only_written else constants.scalable(claim)
     for growth in (each.format(size) for each in _GROWTHS for size in claim.sizes):
         yield from (site.becoming(growth) for site in replaced)
         yield from (site.times(growth) for site in scaled)
-        for _, relation, right in formulas.links(show) if growth.startswith("log") else ():
-            for sign in "+-" if relation is ast.Eq else "+" if relation in (ast.Lt, ast.LtE) else "-":
-                lone = growth if sign == "+" else f"-{growth}"
-                text = lone if show.source.number(right) == 0 else f"{show.text(right, SUM)} {sign} {growth}"
-                yield show.edit(f"{'add' if sign == '+' else 'subtract'} {growth}", show.replacing(right, text))
+    for size in () if only_written else claim.sizes:
+        yield from _logarithms(places[0], size)

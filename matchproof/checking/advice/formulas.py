@@ -148,6 +148,9 @@ class Formula:
             start, end = self._span(node)
             if start >= done:
                 needs_brackets = binding(read("", new).root) < self._place(node) <= binding(node)
+                is_bracketed = text[start - 1 : start] + text[end : end + 1] == "()"
+                if is_bracketed and binding(node) < self._place(node) <= binding(read("", new).root):
+                    start, end = start - 1, end + 1
                 pieces, done = [*pieces, text[done:start], f"({new})" if needs_brackets else new], end
         return "".join(pieces) + text[done:]
 

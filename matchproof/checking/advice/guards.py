@@ -43,6 +43,8 @@ def _vector(entry: Expr, binder: Expr) -> Expr | None:
 def _plainly(guard: Expr) -> Expr:
     """The guard as a person would put it, which may ask a little more."""
     match guard.op:
+        case "or" if len({form(part.args[0]) for part in guard.args}) == 1:
+            return Expr(">=", guard.args[-1].args)
         case "implies" | "or":
             return _plainly(guard.args[-1])
         case "forall":
@@ -74,8 +76,7 @@ def _needed(tree: Expr) -> list[Expr]:
 def _fewest(guards: list[Guard]) -> list[Guard]:
     """The guards put plainly, less those that another repeats or makes strict."""
     plain = {form(guard): (k, guard) for k, guard in reversed([(k, _plainly(guard)) for k, guard in guards])}
-    kept = (pair for key, pair in plain.items() if (other := form(_stronger(pair[1]))) == key or other not in plain)
-    return list(kept)[::-1]
+    return [(k, g) for k, g in reversed(plain.values()) if g.op == ">" or form(Expr(">", g.args)) not in plain]
 
 
 def edits(trials: Trials) -> Iterator[Edit]:

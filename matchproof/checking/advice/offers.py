@@ -137,7 +137,7 @@ class Offers:
         if triviality.fixed(candidate, points):
             points = [*points, *self.trials.admissible(candidate)]
         names = triviality.fixed(candidate, points)
-        return bool(names and names - triviality.fixed(self.claim, self.trials.admissible(self.claim)))
+        return bool(names and names - triviality.fixed(self.claim, self.trials.usual_points))
 
     def _is_idle(self, candidate: Claim, points: list[Point]) -> bool:
         """Whether the candidate would tell the author nothing, as far as its points show."""

@@ -36,8 +36,9 @@ class Repairs:
     def of_undefined(self) -> Iterator[Suggestion]:
         claim, first = self.claim, self.offers.first
         yield from first(hypotheses.stricter(claim), hypotheses.narrower_types(claim))
+        before = self.offers.leads
         yield from first(hypotheses.distributions(claim)) if any(n.op == "provided" for n in claim.nodes) else ()
-        yield from first(guards.edits(self.trials))
+        yield from first(guards.edits(self.trials)) if self.offers.leads == before else ()
         yield from first(statements.pseudo_inverses(claim))
         yield from self._else(hypotheses.non_degenerate(claim))
         if not self.offers.leads:
@@ -67,6 +68,7 @@ class Repairs:
         yield from self.offers.each(slips.signs(claim))
         yield from self._else(solved, self._sized(), slips.edits(claim))
         yield from first(hypotheses.stricter(claim), hypotheses.narrower_types(claim))
+        yield from () if self.offers.leads else first(statements.inequalities(claim), within=TIGHT)
 
     def _of_inequality(self) -> Iterator[Suggestion]:
         claim, offers = self.claim, self.offers
@@ -110,9 +112,9 @@ class Repairs:
         return any(not triviality.comes_within(TIGHT, each, self.trials) for each in holding)
 
     def _sized(self) -> Iterable[Edit]:
-        """No size mends a claim that fails where each is 1."""
+        """No further size mends a claim that fails where each is 1."""
         is_scalar = self.trials.origin and set(self.trials.origin.sizes.values()) <= {1}
-        return () if is_scalar else dimensions.edits(self.claim)
+        return dimensions.edits(self.claim, only_written=bool(is_scalar))
 
     def _else(self, *families: Iterable[Edit]) -> Iterable[Suggestion]:
         return () if self.offers.leads else self.offers.first(*families)

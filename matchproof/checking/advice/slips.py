@@ -31,7 +31,7 @@ _CONFUSED = {
 _ORDERS = {"1": ("2", "oo"), "2": ("1", "oo"), "oo": ("2", "1")}
 _SYMMETRIC_CALLS = ("dot", "max", "min", "hadamard", "norm", "iff")
 # Done to every use of a variable, these only restrict its sign.
-_SUBSTITUTIONS = ("add a square", "add a square root")
+_SUBSTITUTIONS = ("add a square", "add a square root", "take an absolute value")
 # More pairs than this are not tried.
 MOST_PAIRS = 10
 

@@ -45,12 +45,19 @@ def reversals(claim: Claim) -> Iterator[Edit]:
         yield show.edit("reverse the inclusion", show.replacing(call, f"covers({b}, {a})"))
 
 
+def inequalities(claim: Claim) -> Iterator[Edit]:
+    show = formulas.statement(claim)[0]
+    for left, relation, right in formulas.links(show):
+        for order in ("<=", ">=") if relation is ast.Eq else ():
+            yield show.edit("claim an inequality", show.joining(left, right, order))
+
+
 def weakenings(claim: Claim) -> Iterator[Edit]:
     show = formulas.statement(claim)[0]
     root = show.source.root
+    yield from inequalities(claim)
     for left, relation, right in formulas.links(show):
-        for order, (a, b) in {"<=": (right, left), ">=": (left, right)}.items() if relation is ast.Eq else ():
-            yield show.edit("claim an inequality", show.joining(left, right, order))
+        for a, b in ((right, left), (left, right)) if relation is ast.Eq else ():
             if isinstance(root, ast.Compare) and len(root.ops) == 1 and claim.show.args[0].dims[0] != 1:
                 yield show.edit("claim an inequality", f"is_psd({_difference(show, a, b)})")
     for call in show.calls("is_psd"):

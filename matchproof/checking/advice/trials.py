@@ -53,8 +53,8 @@ def _inside(claim: Claim, point: Point) -> Point:
 class Trials:
     """`points` tell false candidates from the rest; the one that last did so comes first.
 
-    `work` bounds the search, and `failures` the proofs that may be tried in vain, which cost far more. With
-    `at_large_sizes`, the longer searches also try simple points there.
+    `work` bounds the search, and `failures` the proofs that may be tried in vain, which cost far more.
+    `origin` is the point at which the claim itself fails, if it does. Candidates are then searched harder.
     """
 
     def __init__(
@@ -66,11 +66,10 @@ class Trials:
         work: int,
         fuel: int,
         failures: int,
-        at_large_sizes: bool = False,
+        origin: Point | None = None,
     ) -> None:
         self.claim, self.seed, self.points, self.fuel, self.failures = claim, seed, points, fuel, failures
-        self._meter, self._work, self._at_large_sizes = Meter(), work, at_large_sizes and bool(claim.sizes)
-        self.origin = points[0] if points else None
+        self.origin, self._meter, self._work = origin, Meter(), work
         self._enlarged: dict[str, int] = {}
         self._searches: dict[str, CounterexampleSearch] = {}
 
@@ -103,7 +102,7 @@ class Trials:
 
     def failure(self, candidate: Claim, work: int = GLANCE, *, is_kept: bool = True) -> Point | None:
         """An exact point at which the candidate is false or undefined. If it `is_kept`, later ones meet it first."""
-        found = self.known_failure(candidate) or self._new_failure(candidate, work)
+        found = self.known_failure(candidate) or self._usual_failure(candidate) or self._new_failure(candidate, work)
         if found and is_kept and _names(self.claim) <= {*found.sizes, *found.values}:
             self.points = [found, *(point for point in self.points if point is not found)][:REMEMBERED]
         return found
@@ -121,6 +120,21 @@ class Trials:
                 return point
         return None
 
+    @cached_property
+    def usual_points(self) -> list[Point]:
+        """Points that meet the claim's own assumptions."""
+        return self.admissible(self.claim)
+
+    def _usual_failure(self, candidate: Claim) -> Point | None:
+        """A failure among those, which are far cheaper to judge than new ones are to find."""
+        end = self._meter.spent + GLANCE
+        for point in self.usual_points if self.origin and repr(candidate.table) not in self._searches else ():
+            if judge(candidate, point, self._meter).status in (Status.FAILS, Status.UNDEFINED):
+                return point
+            if self._meter.spent > end:
+                break
+        return None
+
     def _new_failure(self, candidate: Claim, work: int) -> Point | None:
         key = repr(candidate.table)
         search = self._searches.get(key) or CounterexampleSearch(candidate, self.seed)
@@ -130,7 +144,7 @@ class Trials:
             if not (findings.false_at or findings.undefined_at):
                 search.run(budget)
         self._meter.spent += search.meter.spent - before
-        if self._at_large_sizes and work >= SEARCH and not (findings.false_at or findings.undefined_at):
+        if self.origin and candidate.sizes and work >= SEARCH and not (findings.false_at or findings.undefined_at):
             search.enlarge(work // 2)
             self._meter.spent += max(work // 2 - self._enlarged.get(key, 0), 0)
             self._enlarged[key] = max(work // 2, self._enlarged.get(key, 0))
@@ -141,7 +155,10 @@ class Trials:
         if self.failure(candidate, SEARCH):
             return []
         points = self._searches[repr(candidate.table)].findings.admissible
-        return [] if self._fails_nearby(candidate, points) else points
+        if not points or self._fails_nearby(candidate, points):
+            return []
+        origin = [self.origin] if self.origin and not isinstance(self.origin, LargePoint) else []
+        return [*points, *(point for point in origin if judge(candidate, point, self._meter).status is Status.HOLDS)]
 
     def _fails_nearby(self, candidate: Claim, points: list[Point]) -> bool:
         """Whether a failure that new assumptions have just excluded is still there, a little way inside them."""
