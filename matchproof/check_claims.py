@@ -34,7 +34,7 @@ def check(
     """Proves `show` for all sizes and all values of `let` that meet `assume`, or finds an exact counterexample.
 
     Every other key of a claim file may be given too, such as `random`, `steps` or `given`. `timeout` is in
-    seconds. With `advice=False` no suggestions or unneeded assumptions are sought.
+    seconds. With `advice=False` no suggestions, unneeded assumptions or special cases are sought.
 
         check("is_psd(A @ B @ A)", let={"A": "symmetric(d)", "B": "psd(d)"})
     """

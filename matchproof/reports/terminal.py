@@ -48,7 +48,7 @@ def _point(values: dict[str, object]) -> str:
 
 def _stuck(result: Result) -> Iterator[str]:
     """Where the proof stopped."""
-    if result.is_open and not result.goals:
+    if result.is_open and not result.evidence.goals:
         yield result.evidence.no_proof
     for goal in goals(result):
         words, place = GOAL_WORDS[goal.status], f"  ({goal.place})" * bool(goal.place)

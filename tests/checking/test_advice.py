@@ -6,6 +6,7 @@ import json
 import re
 import tomllib
 from fractions import Fraction
+from unittest.mock import Mock
 
 import pytest
 from building import claim, point
@@ -13,11 +14,13 @@ from building import claim, point
 from matchproof.checking import advice, batch
 from matchproof.checking.advice import constants, formulas, triviality
 from matchproof.checking.examination import Examination
-from matchproof.checking.verdict import Advice
+from matchproof.checking.verdict import Advice, Evidence, Result
 from matchproof.numerics.exact.point import Status, judge
-from matchproof.reports import claim_toml
+from matchproof.reports import claim_toml, report_json, terminal
+from matchproof.reports.record import Record
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.search.proof import NoProof
 
 X, XY = {"x": "real"}, {"x": "real", "y": "real"}
 UV = {"u": "vector(d)", "v": "vector(d)"}
@@ -72,6 +75,7 @@ def advised(show, let, until=lambda _: False, **more):
         ("(x - y)⁻¹*x == y/(x - y) + 1", XY, {}, {"assume": ["x - y != 0"]}),
         ("diff(x^7, x) == 2*x^6", X, {}, {"show": "diff(x^7, x) == 7*x^6"}),
         ("tr(x*eye(d)) <= x + 1", {"x": "positive"}, {}, {"show": "tr(x*eye(d)) <= d*(x + 1)"}),
+        ("norm(v, 1) <= 2*max(v)", {"v": "vector(d)"}, {"assume": "min(v) >= 0"}, {"show": "norm(v, 1) <= d*max(v)"}),
         ("2*x < x + y", XY, {"assume": "x < y + 1"}, {"assume": ["x < y"]}),
     ],
 )  # fmt: skip
@@ -208,3 +212,42 @@ def test_advice_is_in_every_report(cli, write, tmp_path):
     assert f"proved if you {offers[0]['change']}" in printed
     assert "also proved without: x < 3" in printed
     assert cli("replay", tmp_path / "out" / "report.json").returncode == 0
+
+
+def test_only_values_are_constants_to_tune():
+    show = (
+        "norm(v, 1) + sum(ones(2)) + prod(v[i]^2, i, d) + det(block([[A, 0], [0, 3]])) + 5 <= norm(stack(v[0], j, 4))"
+    )
+    sites = constants.literals(formulas.statement(claim(show, {"v": "vector(d)", "A": "psd(d)"}))[0])
+    assert sorted(site.literal for site in sites) == [3, 5]
+
+
+def test_a_users_function_is_edited_and_never_taken_for_the_one_that_it_hides():
+    (found,) = advised("inv(x) == x + x", X, define={"inv(x)": "3*x"}).suggestions
+    assert found.table["define"] == {"inv(x)": "2*x"}
+    hidden = advised("sqrt(x)*x == x^3", {"x": "positive"}, define={"sqrt(x)": "x^4"}).suggestions
+    assert all(repr(offer.table).count("sqrt(") == 2 for offer in hidden)
+
+
+@pytest.mark.parametrize(
+    ("show", "let", "enough"),
+    [
+        ("dot(p, p) >= 0", {"p": "simplex(n)"}, "vector(n)"),
+        ("sum(2*p) == 2", {"p": "simplex(n)"}, "vector(n) with sum(p) == 1"),
+        ("forall(i, n, p[i] + 1 > 0)", {"p": "simplex(n)"}, "vector(n) with forall(i, n, p[i] >= 0)"),
+        ("trace(P.T @ P) >= 0", {"P": "stochastic(m, n)"}, "matrix(m, n)"),
+    ],
+)
+def test_half_of_a_simplex_may_be_enough(show, let, enough):
+    (assumption,) = advised(show, let).unneeded.assumptions
+    assert assumption.endswith(f"({enough} is enough)")
+
+
+def test_a_repair_with_no_proof_is_kept_apart_from_those_with_one(monkeypatch):
+    monkeypatch.setattr(advice.trials, "prove", Mock(side_effect=NoProof("withheld")))
+    found = advised("x^2 + y^2 >= 3*x*y", XY)
+    assert (found.suggestions, found.conjecture.table["show"]) == ((), "x^2 + y^2 >= 2*x*y")
+    result = Result(claim("x^2 + y^2 >= 3*x*y", XY), "refuted", "", Evidence(), 0.0, advice=found)
+    assert "\n  neither proved nor refuted if you replace 3 by 2" in terminal.of_claim(result)
+    (entry,) = json.loads(report_json.dumps(Record("check", 0, (result,))))["claims"]
+    assert (entry["suggestions"], entry["conjecture"]["statement"]) == ([], found.conjecture.table)

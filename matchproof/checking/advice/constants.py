@@ -51,7 +51,7 @@ class Site:
 
     def times(self, factor: str) -> Edit:
         term = self.formula.text(self.node, PRODUCT)
-        scaled = term + factor[1:] if factor.startswith("1/") else f"{factor}*{term}"
+        scaled = term + factor[1:] if factor.startswith("1/") and factor[2].isalpha() else f"{factor}*{term}"
         return self.formula.edit(f"add a factor {factor}", self.formula.replacing(self.node, scaled))
 
     def becoming(self, new: str) -> Edit:
@@ -135,20 +135,22 @@ def _has_coefficient(formula: Formula, term: ast.expr) -> bool:
     return _literal(formula, term) is not None
 
 
+def _summands(node: ast.expr) -> list[ast.expr]:
+    return formulas.terms(node) if formulas.binding(node) == SUM else []
+
+
 def scalable(claim: Claim) -> list[Site]:
-    """The terms that could have lost a factor, and then one side of each comparison.
+    """What could have lost a factor: the terms on the right of a comparison, that whole side, and those on the left.
 
     In an equation, a term may lie at any depth. In an inequality one of so many is apt to serve by accident.
     """
     show, *definitions = formulas.statement(claim)
-    pairs = formulas.comparisons(show)
-    sums = [(show, side) for pair in pairs for side in pair[::-1]]
+    parts = []
+    for left, right in formulas.comparisons(show):
+        whole = [right] * (_literal(show, left) is None)
+        parts += [(show, node) for node in (*_summands(right), *whole, *_summands(left))]
     if formulas.is_equation(claim):
-        sums += [(formula, node) for formula in (show, *definitions) for node in formula.values]
-    parts = [
-        (formula, term) for formula, node in sums if formulas.binding(node) == SUM for term in formulas.terms(node)
-    ]
-    parts += [(show, right) for left, right in pairs if _literal(show, left) is None]
+        parts += [(each, term) for each in (show, *definitions) for node in each.values for term in _summands(node)]
     sites = {node: Site(formula, node, None) for formula, node in parts if _literal(formula, node) is None}
     return list(sites.values())
 

@@ -143,7 +143,7 @@ class Formula:
 
     def replacing_all(self, changes: Iterable[tuple[ast.expr, str]]) -> str:
         """As `replacing`, for several parts. A part inside another that is replaced is left to that one."""
-        text, pieces, done = self.source.text, [], 0
+        text, pieces, done = self.source.text, list[str](), 0
         for node, new in sorted(changes, key=lambda change: (self._span(change[0])[0], -self._span(change[0])[1])):
             start, end = self._span(node)
             if start >= done:

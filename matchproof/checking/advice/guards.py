@@ -100,7 +100,7 @@ def edits(trials: Trials) -> Iterator[Edit]:
                 break
             chosen = [pair for pair in waiting if pair is missing or pair in chosen]
             guarded = trials.parsed(assuming(chosen).table)
-            point = guarded and trials.failure(guarded)
+            point = trials.failure(guarded) if guarded else None
         if chosen:
             yield assuming(chosen)
             yield assuming([(k, _stronger(_plainly(guard))) for k, guard in chosen])

@@ -46,7 +46,7 @@ class Offers:
     def conjecture(self) -> Conjecture | None:
         """The likeliest repair, if it is not proved."""
         edit = self._unproved[0].edit if self._is_first_unproved else None
-        return edit and Conjecture(edit.change, edit.table)
+        return Conjecture(edit.change, edit.table) if edit else None
 
     def each(self, edits: Iterable[Edit]) -> Iterator[Suggestion]:
         return filter(None, map(self._offer, filter(None, map(self._lead, edits))))

@@ -1,6 +1,7 @@
 """After a failed proof: the goals around the open one, cut finer and each tried as a claim of its own."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from matchproof.checking.advice.formulas import bare, with_list
@@ -27,7 +28,12 @@ def _narrowed(goal: Goal, trials: Trials, *, halving: bool) -> list[Goal]:
 
 
 def refined(goals: tuple[Goal, ...], trials: Trials) -> Iterator[tuple[Goal, ...]]:
-    """Yields the goals each time that more is known of them."""
+    """Yields the goals each time that more is known of them. With none, the kernel could not read some part."""
+    if not goals:
+        with suppress(Unprintable):
+            whole = Piece(trials.claim.show).as_goal(Printer.of(trials.claim), "open")
+            yield from filter(lambda parts: len(parts) > 1, [tuple(_narrowed(whole, trials, halving=False))])
+        return
     found = list(goals)
     for k, goal in enumerate(goals):
         if goal.status == "untried":

@@ -110,7 +110,7 @@ def _function(formula: Formula, node: ast.expr) -> Changes:
 def _kind(formula: Formula, node: ast.expr) -> str | None:
     """The type of a part that is a variable."""
     variable = formula.names.variables.get(canonical(formula.source.name(node) or ""))
-    return variable and variable.kind
+    return variable.kind if variable else None
 
 
 def _transpose(formula: Formula, node: ast.expr) -> Changes:

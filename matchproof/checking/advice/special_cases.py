@@ -128,7 +128,7 @@ def _proved(case: Case, trials: Trials, points: list[Point]) -> SpecialCase | No
     if triviality.is_circular(candidate) and not case.words.endswith(" = 1"):
         return None
     proved = trials.proved(candidate, own[0])
-    return proved and SpecialCase(case.words, proved.claim.table, proved.proof, proved.admissible_point)
+    return SpecialCase(case.words, proved.claim.table, proved.proof, proved.admissible_point) if proved else None
 
 
 def special_cases(trials: Trials, goals: tuple[Goal, ...], points: list[Point]) -> Iterator[SpecialCase]:

@@ -189,7 +189,9 @@ class Trials:
 
     def admissible(self, claim: Claim) -> list[Point]:
         """More points than a search of the claim gives, since no work goes on its statement."""
-        search = CounterexampleSearch(replace(claim, show=Expr("==", (number(0), number(0)))), self.seed)
+        # As a step, the statement keeps its variables free.
+        empty = replace(claim, show=Expr("==", (number(0), number(0))), steps=(*claim.steps, claim.show))
+        search = CounterexampleSearch(empty, self.seed)
         search.run(SEARCH)
         self._meter.spent += search.meter.spent
         return search.findings.admissible

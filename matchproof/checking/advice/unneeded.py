@@ -1,7 +1,7 @@
 """After a proof: the assumptions that can go and the types that can be wider, all of them together."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from matchproof.checking.advice import formulas
 from matchproof.checking.advice.formulas import Formula, bare, with_list
@@ -53,7 +53,7 @@ def _widest(trials: Trials, tables: list[Table]) -> tuple[int, Proved] | None:
     return None
 
 
-def _wider(table: Table, variable: Variable) -> Iterator[dict[str, Table]]:
+def _wider(table: Table, variable: Variable) -> Iterator[Mapping[str, Table]]:
     """Runs of claims that each ask less of a variable than the one before, by the words for what they ask."""
     types = [written_type(variable, kind) for kind in _WIDER.get(variable.kind, ())]
     yield (run := {wider: {**table, "let": {**table["let"], variable.name: wider}} for wider in types})

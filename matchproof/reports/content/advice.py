@@ -27,7 +27,7 @@ def _goal(claim: Claim, goal: Goal) -> list[Block]:
 
 
 def stuck(result: Result) -> Rows:
-    if result.is_open and not result.goals:
+    if result.is_open and not result.evidence.goals:
         yield "No proof", [Paragraph(f"{result.evidence.no_proof[0].upper()}{result.evidence.no_proof[1:]}.")]
     for status, goals in groupby(phrases.goals(result), key=lambda goal: goal.status):
         yield phrases.GOAL_WORDS[status].capitalize(), [block for goal in goals for block in _goal(result.claim, goal)]

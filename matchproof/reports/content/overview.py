@@ -6,9 +6,9 @@ from itertools import chain
 from matchproof.checking.standing import CORE, Standing, corrections, grouped
 from matchproof.checking.verdict import Result
 from matchproof.reports.content import graph, readings
-from matchproof.reports.content.claims import Rows
 from matchproof.reports.content.links import Links, counted, slug
 from matchproof.reports.content.results import proof_line
+from matchproof.reports.content.statement import Rows
 from matchproof.reports.model import Badge, Block, Fields, Figure, Line, Link, Paragraph, Section, Styled, Table, joined
 from matchproof.reports.record import Record, Wording
 

@@ -5,8 +5,9 @@ from itertools import groupby
 
 from matchproof.checking.standing import Standing
 from matchproof.reports.content import readings
-from matchproof.reports.content.claims import ROLES, Rows, card
+from matchproof.reports.content.claims import ROLES, card
 from matchproof.reports.content.links import Links, counted, slug
+from matchproof.reports.content.statement import Rows
 from matchproof.reports.model import Badge, Block, Fields, Line, Link, Paragraph, Section, Styled, Table
 from matchproof.reports.record import Record
 

@@ -61,7 +61,7 @@ class Printer:
         """A printer that folds the claim's abbreviations, also where a tree has lost their names."""
         printer = Printer(claim)
         for node in sorted((n for n in claim.whole.walk(as_written=True) if n.label), key=lambda n: n.weight):
-            if node.args:
+            if node.args and node.label:
                 printer = replace(printer, respelt={printer._form(node)[0]: (node.label, ATOM), **printer.respelt})
         return printer
 

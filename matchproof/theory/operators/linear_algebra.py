@@ -39,7 +39,7 @@ INVERSE = Operator(
         assume = ["det(M) != 0"]
         show = "M @ inv(M) == eye(n) and inv(M) @ M == eye(n)"
     """,
-    hints=Hints(cost=0.15, is_cubic=True, guards=("det({}) != 0", "is_pd({})")),
+    hints=Hints(cost=0.15, is_cubic=True),
 )
 
 PSEUDO_INVERSE = Operator(

@@ -53,8 +53,6 @@ class Hints:
     reads_spectrum: bool = False
     # The size of the value if nothing cancelled, where neither linearity nor the value's own norm gives it.
     magnitude: Callable[[Magnitudes, Expr], Matrix | None] | None = None
-    # Assumptions on the argument `{}` that advice may offer where the value is undefined, the mildest first.
-    guards: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,7 +29,6 @@ SQUARE_ROOT = Operator(
     term=lambda k, x: k.root(x, 2),
     domain=lambda k, x: k.psd(x),
     smooth=lambda k, x: k.pd(x),
-    hints=Hints(guards=("{} >= 0",)),
 )
 
 EXPONENTIAL = Operator(
@@ -83,7 +82,7 @@ LOGARITHM = Operator(
         assume = ["x > 0"]
         show = "exp(log(x)) == x"
     """,
-    hints=Hints(magnitude=lambda at, node: 1 + np.abs(at.value(node)), guards=("{} > 0",)),
+    hints=Hints(magnitude=lambda at, node: 1 + np.abs(at.value(node))),
 )
 
 ABSOLUTE_VALUE = Operator(

@@ -54,7 +54,7 @@ LARGEST_EIGENVALUE = Operator(
         assume = ["M == M.T"]
         show = "is_psd(lambda_max(M)*eye(n) - M) and exists(u, dot(u, u) == 1 and M @ u == lambda_max(M)*u)"
     """,
-    hints=Hints(cost=2.0, is_cubic=True, reads_spectrum=True, magnitude=_of_argument, guards=("{0} == ({0}).T",)),
+    hints=Hints(cost=2.0, is_cubic=True, reads_spectrum=True, magnitude=_of_argument),
 )
 
 
@@ -87,7 +87,7 @@ MATRIX_ROOT = Operator(
         assume = ["is_psd(M)"]
         show = "is_psd(sqrtm(M)) and sqrtm(M) @ sqrtm(M) == M"
     """,
-    hints=Hints(cost=0.6, is_cubic=True, reads_spectrum=True, guards=("is_psd({})",)),
+    hints=Hints(cost=0.6, is_cubic=True, reads_spectrum=True),
 )
 
 

@@ -120,7 +120,7 @@ class ClaimProof:
     def attempt(self, goal: Atom, what: str, stated: Expr | None = None) -> Theorem:
         """A proof of the goal, which is then known. Otherwise raises NoProof, and leaves the context as it was."""
         self.context.fuel.left = self.fuel
-        context, proofs = self.context.assuming(), []
+        context, proofs = self.context.assuming(), list[Theorem]()
         with suppress(OutOfFuel, Refusal):
             if stated:
                 hints.learn_squares(context, self.meaning, stated)
