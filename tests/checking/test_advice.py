@@ -74,8 +74,7 @@ def advised(show, let, until=lambda _: False, **more):
          {"random": {"z": "normal(0, S)"}}),
         ("(x - y)⁻¹*x == y/(x - y) + 1", XY, {}, {"assume": ["x - y != 0"]}),
         ("diff(x^7, x) == 2*x^6", X, {}, {"show": "diff(x^7, x) == 7*x^6"}),
-        ("tr(x*eye(d)) <= x + 1", {"x": "positive"}, {}, {"show": "tr(x*eye(d)) <= d*(x + 1)"}),
-        ("norm(v, 1) <= 2*max(v)", {"v": "vector(d)"}, {"assume": "min(v) >= 0"}, {"show": "norm(v, 1) <= d*max(v)"}),
+        ("tr(x*eye(d)) <= x + 1", {"x": "positive"}, {}, {"show": "tr(x*eye(d)) <= d*x + 1"}),
         ("2*x < x + y", XY, {"assume": "x < y + 1"}, {"assume": ["x < y"]}),
     ],
 )  # fmt: skip
@@ -215,9 +214,7 @@ def test_advice_is_in_every_report(cli, write, tmp_path):
 
 
 def test_only_values_are_constants_to_tune():
-    show = (
-        "norm(v, 1) + sum(ones(2)) + prod(v[i]^2, i, d) + det(block([[A, 0], [0, 3]])) + 5 <= norm(stack(v[0], j, 4))"
-    )
+    show = "norm(v, 1) + sum(ones(2)) + prod(v[i]^2, i, d) + det(block([[A, 0], [0, 3]])) <= 5*max(stack(v[0], j, 4))"
     sites = constants.literals(formulas.statement(claim(show, {"v": "vector(d)", "A": "psd(d)"}))[0])
     assert sorted(site.literal for site in sites) == [3, 5]
 

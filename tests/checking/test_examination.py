@@ -21,7 +21,7 @@ SQUARE = claim("norm(A @ v)^2 >= 0", {"A": "matrix(m, n)", "v": "vector(n)"})
 
 def examined(parsed, work=WORK):
     running = Examination(parsed, 0, thorough=False)
-    result, fault = batch._judged(parsed, workers.Done(0, list(running.run(work, 0.001))))
+    result, fault = batch._judged(parsed, workers.Done(0, list(running.run(work, 0.001))), {})
     return running, result, fault
 
 
@@ -30,7 +30,7 @@ def attempts(monkeypatch):
     """The prover always fails. This lists the fuel of each attempt."""
     fuels = []
 
-    def fail(*_, fuel):
+    def fail(*_, fuel, lemmas):
         fuels.append(fuel)
         raise NoProof("could not prove the statement")
 
@@ -53,7 +53,7 @@ def test_a_claim_that_is_plainly_false_is_not_sent_to_the_prover(attempts):
 
 def test_the_search_after_a_proof_exposes_an_unsound_kernel(monkeypatch):
     monkeypatch.setattr(examination, "GLANCE", 0)
-    monkeypatch.setattr(examination, "prove", lambda *_, fuel: {})
+    monkeypatch.setattr(examination, "prove", lambda *_, **__: {})
     monkeypatch.setattr(examination, "replayed", lambda *_: Proof({}, Checked(False, (), (), {}, 1)))
     _, result, fault = examined(claim("trace(A @ B @ C) >= 0", dict.fromkeys("ABC", "psd(d)")), 500_000)
     assert result.verdict == "unknown"

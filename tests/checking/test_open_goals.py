@@ -187,6 +187,6 @@ def test_no_case_is_empty_or_the_whole_claim_or_about_zero(show, let, more, offe
     with pytest.raises(NoProof) as raised:
         prove(parsed, fuel=0)
     trials, goals = Trials(parsed, 0, [], work=10**6, fuel=FUEL, failures=8), explained(parsed, raised.value)[1]
-    cases = [found.case for found in special_cases.special_cases(trials, goals, trials.usual_points)]
+    cases = [found.case for found in special_cases.proved_cases(trials, goals, trials.usual_points)]
     assert offered in cases
     assert withheld not in cases

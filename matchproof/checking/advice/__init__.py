@@ -9,7 +9,7 @@ from matchproof.checking.advice.hypotheses import used
 from matchproof.checking.advice.offers import Offers
 from matchproof.checking.advice.parts import refined
 from matchproof.checking.advice.repairs import Repairs
-from matchproof.checking.advice.special_cases import special_cases
+from matchproof.checking.advice.special_cases import proved_cases
 from matchproof.checking.advice.trials import Spent, Trials
 from matchproof.checking.advice.unneeded import surplus
 from matchproof.checking.examination import FUELS, Examination
@@ -59,7 +59,7 @@ def _on_open(examination: Examination) -> Iterator[Advice]:
         for goals in refined(examination.goals, trials):
             yield (advice := Advice(goals=goals))
     trials = Trials(claim, seed, [], work=CASE_WORK, fuel=FUELS[0], failures=CASE_FAILURES)
-    cases = special_cases(trials, advice.goals or examination.goals, examination.search.findings.admissible)
+    cases = proved_cases(trials, advice.goals or examination.goals, examination.search.findings.admissible)
     with suppress(Spent):
         for case in islice(cases, MOST_CASES):
             yield (advice := replace(advice, special_cases=(*advice.special_cases, case)))

@@ -117,14 +117,18 @@ def commuting(claim: Claim) -> list[str]:
     return [f"{a} @ {b} == {b} @ {a}" for a, b in pairs]
 
 
-def structure(claim: Claim) -> Iterator[Edit]:
-    """Assumptions that leave few points: a mean of zero, commuting, nested ranges, unit length, orthogonality."""
-    variables = used(claim)
+def symmetries(claim: Claim) -> Iterator[Edit]:
+    """Edits that centre a law, or assume that matrices commute."""
     for law in formulas.laws(claim):
         for call in law.calls("normal"):
             yield law.edit("centre the law", law.replacing(call.args[0], "0"))
     yield from (assuming(claim, condition) for condition in commuting(claim))
     yield from [assuming(claim, *commuting(claim))] * (len(commuting(claim)) > 1)
+
+
+def structure(claim: Claim) -> Iterator[Edit]:
+    """Assumptions that leave few points: nested ranges, unit length, orthogonality, a fixed sum."""
+    variables = used(claim)
     if any(node.op in ("pinv", "limit") for node in claim.nodes):
         for a in (v for v in variables if v.kind in SYMMETRIC_TYPES and v.kind != "pd"):
             for b in (v for v in variables if v is not a and v.shape[0] == a.shape[0]):

@@ -130,7 +130,8 @@ class Offers:
         """Whether the form of the candidate shows that it says nothing, or is no longer about all of the variables."""
         has_lost = not self.claim.show.free <= candidate.show.free
         cancels = triviality.cancelled(candidate) > triviality.cancelled(self.claim)
-        return has_lost or cancels or triviality.is_evident(candidate) or triviality.is_circular(candidate)
+        is_evident = triviality.is_evident(candidate) and not triviality.is_evident(self.claim)
+        return has_lost or cancels or is_evident or triviality.is_circular(candidate)
 
     def _is_collapsed(self, candidate: Claim, points: list[Point]) -> bool:
         """Whether the new assumptions leave a size or a variable no choice, where the old ones left it one."""

@@ -48,7 +48,7 @@ class Repairs:
         claim = self.claim
         yield from self._of_equation() if formulas.is_equation(claim) else self._of_inequality()
         yield from self._else(hypotheses.non_degenerate(claim), hypotheses.full_rank(claim))
-        yield from self._else(hypotheses.structure(claim))
+        yield from self._else(hypotheses.symmetries(claim), hypotheses.structure(claim))
         for places in (formulas.assumptions(claim), formulas.statement(claim)):
             if not self.offers.leads:
                 yield from self._best(site for site in constants.written(places) if not self._was_tried(site))
@@ -68,7 +68,9 @@ class Repairs:
         yield from self.offers.each(slips.signs(claim))
         yield from self._else(solved, self._sized(), slips.edits(claim))
         yield from first(hypotheses.stricter(claim), hypotheses.narrower_types(claim))
-        yield from () if self.offers.leads else first(statements.inequalities(claim), within=TIGHT)
+        if not self.offers.leads:
+            yield from first(hypotheses.symmetries(claim))
+            yield from first(statements.inequalities(claim), within=TIGHT)
 
     def _of_inequality(self) -> Iterator[Suggestion]:
         claim, offers = self.claim, self.offers

@@ -131,7 +131,7 @@ def _proved(case: Case, trials: Trials, points: list[Point]) -> SpecialCase | No
     return SpecialCase(case.words, proved.claim.table, proved.proof, proved.admissible_point) if proved else None
 
 
-def special_cases(trials: Trials, goals: tuple[Goal, ...], points: list[Point]) -> Iterator[SpecialCase]:
+def proved_cases(trials: Trials, goals: tuple[Goal, ...], points: list[Point]) -> Iterator[SpecialCase]:
     """`points` meet the claim's assumptions. If a side condition stayed open, the first case is that it holds."""
     claim = trials.claim
     unshown = (goal for goal in goals if goal.status != "shown" and not goal.only_defined)

@@ -41,18 +41,21 @@ def is_circular(claim: Claim) -> bool:
 
 
 def is_evident(claim: Claim) -> bool:
-    """Whether the statement only says that a norm, a root or a square is not negative."""
-    if claim.show.written.op not in ("<=", ">="):
+    """Whether the statement only gives the sign of a norm, a root or a square."""
+    if claim.show.written.op not in ("<", "<=", ">", ">="):
         return False
-    lesser, greater = claim.show.args[:: 1 if claim.show.op == "<=" else -1]
+    lesser, greater = claim.show.args[:: 1 if "<" in claim.show.op else -1]
     is_square = greater.op == "**" and (greater.args[1].constant or 1) % 2 == 0
     return lesser.constant == 0 and (is_square or greater.unfolded.op in _NEVER_NEGATIVE)
 
 
 def are_alike(one: Claim, other: Claim) -> bool:
-    """Whether two statements are the same once they are multiplied out."""
+    """Whether two comparisons are the same, side by side, once they are multiplied out."""
+    if one.show.op not in COMPARISONS or other.show.op != one.show.op:
+        return False
     with suppress(Refusal):
-        return Meaning.of(one.variables)(one.show) is Meaning.of(other.variables)(other.show)
+        a, b = ([*map(Meaning.of(claim.variables), claim.show.args)] for claim in (one, other))
+        return a == b
     return False
 
 

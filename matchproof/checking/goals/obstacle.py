@@ -16,7 +16,7 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import Printer, Unprintable, read_in, spelling
 from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.search.proof import NoProof
-from matchproof.theory.tree import Expr
+from matchproof.theory.tree import LAWS, Expr
 
 STATEMENT, SIDE_CONDITION = "the statement", "a side condition"
 _BEYOND_WORDS = (ExpressionError, RecursionError, Refusal, Unprintable)
@@ -46,7 +46,7 @@ def _terms(claim: Claim, tree: Expr) -> list[Expr]:
     """The terms of a tree that have a value outside every binder, the smallest first."""
     names = {variable.name for variable in claim.variables}
     closed = (node for node in tree.walk(as_written=True) if node.shape and node.args and node.free <= names)
-    return sorted(closed, key=lambda node: node.weight)
+    return sorted((node for node in closed if node.op not in LAWS), key=lambda node: node.weight)
 
 
 def _conjuncts(p: Atom) -> tuple[Atom, ...]:
