@@ -128,7 +128,8 @@ class Offers:
 
     def _is_emptied(self, candidate: Claim) -> bool:
         """Whether the form of the candidate shows that it says nothing, or is no longer about all of the variables."""
-        has_lost = not self.claim.show.free <= candidate.show.free
+        has_same_laws = candidate.table.get("random") == (self.claim.table.get("random") or None)
+        has_lost = has_same_laws and not self.claim.show.free <= candidate.show.free
         cancels = triviality.cancelled(candidate) > triviality.cancelled(self.claim)
         is_evident = triviality.is_evident(candidate) and not triviality.is_evident(self.claim)
         return has_lost or cancels or is_evident or triviality.is_circular(candidate)
