@@ -1,9 +1,11 @@
 """Lemmas on determinants, and the derived rules that they share."""
 
+from functools import partial
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Poly, eye, scalar
+from matchproof.theory.kernel.terms import Poly, eye, scalar, size
 from matchproof.theory.library import inference
 from matchproof.theory.library.equations import between, difference, multiplied, nonzero, nonzero_factor, picked
 from matchproof.theory.library.inference import added, cancellations, chained, multiple, times, weakened
@@ -11,6 +13,7 @@ from matchproof.theory.library.record import proves
 from matchproof.theory.sizes import Size
 
 SQUARE = "matrix(n, n)"
+log = partial(f.opaque, "log")
 
 
 def of_product(a: Poly, b: Poly) -> Theorem:
@@ -31,6 +34,13 @@ def of_identity(n: Size) -> Theorem:
 def of_equal(m: Poly, equation: Theorem) -> Theorem:
     """det(M) = det(N) from M − N = 0."""
     return inference.equal_values(f.det, equation, m)
+
+
+def of_similar(m: Poly, factored: Theorem, x: Poly, middle: Poly, y: Poly, undone: Theorem) -> Theorem:
+    """det(M) = det(N), from M = XNY and XY = I."""
+    one = difference(chained([of_equal(x @ y, undone), of_identity(m.shape[0])]), of_product(x, y))
+    steps = [between(1, of_equal(m, factored)), between(1, of_product(x @ middle, y))]
+    return rules.combine([*steps, multiple(of_product(x, middle), f.det(y)), multiple(one, f.det(middle))])
 
 
 def nonnegative(semidefinite: Theorem) -> Theorem:
@@ -97,3 +107,59 @@ def log_det_concave(a: Poly, b: Poly, t: Poly, of_a: Theorem, of_b: Theorem, low
     tangents = [times(w, fact("log-det", [m.poly, mean.poly], [m, mean])) for w, m in ((low, of_a), (high, of_b))]
     cancels = cancellations(inference.invertible(mean), mean.poly)[0]
     return inference.plus_zeros(added(tangents), [(a**0, cancels, a**0, scalar(-1))])
+
+
+def log_of_product(first: Theorem, second: Theorem) -> Theorem:
+    """log(xy) = log x + log y, from x > 0 and y > 0."""
+    x, y = first.poly, second.poly
+    return picked(fact("log-product", [x, y], [first, second]), log(x * y) - log(x) - log(y))
+
+
+def log_of_one() -> Theorem:
+    one = inference.identity(1)
+    return picked(fact("log-product", [one.poly] * 2, [one] * 2), log(one.poly))
+
+
+def log_of_reciprocal(theorem: Theorem) -> Theorem:
+    """log(1/x) = −log x, from x > 0."""
+    x, reciprocal = theorem.poly, inference.reciprocal(theorem)
+    is_one = inference.equal_values(log, cancellations(inference.invertible(theorem), x)[0], x * reciprocal.poly)
+    return difference(chained([is_one, log_of_one()]), log_of_product(theorem, reciprocal))
+
+
+def log_of_exponential(x: Poly) -> Theorem:
+    return picked(fact("exp-sum", [x, x], []), log(f.opaque("exp", x)) - x)
+
+
+def log_of_scaled(factor: Theorem, definite: Theorem) -> Theorem:
+    """log det(cM) = n·log c + log det(M), from c > 0 and M ≻ 0."""
+    c, m = factor.poly, definite.poly
+    exponent = size(m.shape[0]) * log(c)
+    power = inference.by_logic(f.pd(f.opaque("exp", exponent)), [fact("exponential", [exponent], [])])
+    scaled = inference.equal_values(log, fact("det-scale", [c, m], [factor]), f.det(m * c))
+    return chained([scaled, log_of_product(power, positive(definite)), log_of_exponential(exponent)])
+
+
+def log_of_identity(n: Size) -> Theorem:
+    """log det(I) = 0."""
+    return chained([inference.equal_values(log, of_identity(n), f.det(eye(n))), log_of_one()])
+
+
+def scaled_tangent(factor: Theorem, definite: Theorem, centre: Theorem) -> Theorem:
+    """log det(M) + n·log c ≤ log det(N) + c·tr(N⁻¹M) − n, from c > 0, M ≻ 0 and N ≻ 0."""
+    scaled = times(factor, definite)
+    tangent = fact("log-det", [scaled.poly, centre.poly], [scaled, centre])
+    return inference.plus_zeros(tangent, [multiple(log_of_scaled(factor, definite))])
+
+
+@proves(let={"A": SQUARE}, assume=["is_pd(A)"], show="logdet(A) <= n*log(trace(A)/n)")
+def det_trace(a: Poly, definite: Theorem) -> Theorem:
+    """The geometric mean of the eigenvalues is at most their arithmetic mean"""
+    one = inference.identity(a.shape[0])
+    n = inference.traced(one)
+    mean = times(inference.traced(definite), inference.reciprocal(n))
+    tangent = scaled_tangent(inference.reciprocal(mean), definite, one)
+    of_mean, of_n = (cancellations(inference.invertible(x), x.poly)[0] for x in (mean, n))
+    zeros = [multiple(of_mean, -n.poly), multiple(of_n, f.inverse(mean.poly) * a.trace())]
+    zeros += [multiple(log_of_reciprocal(mean), n.poly), multiple(log_of_identity(a.shape[0]), -1)]
+    return inference.plus_zeros(tangent, zeros)

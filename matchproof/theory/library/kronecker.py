@@ -9,6 +9,7 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, size, variable
 from matchproof.theory.library import determinants, inference
 from matchproof.theory.library.coordinates import new_hole, new_index
+from matchproof.theory.library.determinants import log
 from matchproof.theory.library.equations import (
     difference,
     in_coordinates,
@@ -21,7 +22,7 @@ from matchproof.theory.library.inverses import inverse_is
 from matchproof.theory.library.record import proves
 from matchproof.theory.sizes import SCALAR, Size
 
-kron, vec, log = partial(f.opaque, "kron"), partial(f.opaque, "vec"), partial(f.opaque, "log")
+kron, vec = partial(f.opaque, "kron"), partial(f.opaque, "vec")
 ONE = scalar(1)
 
 
@@ -132,13 +133,6 @@ def _flat(first: Theorem, second: Theorem, t: Atom) -> Theorem:
     return rules.combine([*map(multiple, [_jacobi(signed(first, second), t), *steps]), *slopes])
 
 
-def _log_det_of_identity(m: Poly, equation: Theorem) -> Theorem:
-    """log det(M) = 0 from M = I."""
-    is_one = chained([determinants.of_equal(m, equation), determinants.of_identity(m.shape[0])])
-    at_one = picked(fact("log-product", [ONE, ONE], [inference.identity(1)] * 2), log(ONE))
-    return chained([equal_values(log, is_one, f.det(m)), at_one])
-
-
 @proves(
     let={"A": "matrix(m, m)", "B": "matrix(n, n)"},
     assume=["is_pd(A)", "is_pd(B)"],
@@ -184,7 +178,7 @@ def _along_a_path(of_a: Theorem, of_b: Theorem) -> Theorem:
         slope = rules.generalise(tautology(f.substitute(wanted.args[0], {wanted.detail: t.poly}), [inside]), t)
         bounds.append(rules.mean_value(t, gap * sign, ONE * 0, ONE, weakened(inference.identity(1)), slope))
     rise = inference.by_trichotomy(f.zero(bounds[0].poly), bounds[0].poly, *bounds)
-    starts = [(kron(eye(m), eye(n)), fact("kron-identity", [], [], [m, n]))]
-    starts += [(eye(k), rules.number(eye(k) * 0)) for k in (m, n)]
-    at_start = [multiple(_log_det_of_identity(*each), w) for each, w in zip(starts, weights, strict=True)]
-    return rules.combine([multiple(rise), *at_start])
+    whole = equal_values(lambda x: log(f.det(x)), fact("kron-identity", [], [], [m, n]), kron(eye(m), eye(n)))
+    sizes = (x.poly.shape[0] for x in path)
+    at_start = [multiple(determinants.log_of_identity(k), w) for k, w in zip(sizes, weights, strict=True)]
+    return rules.combine([multiple(rise), multiple(whole), *at_start])

@@ -9,8 +9,9 @@ from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, product, total
 from matchproof.theory.library import inference, kronecker, positions
 from matchproof.theory.library.coordinates import new_hole
+from matchproof.theory.library.determinants import log
 from matchproof.theory.library.equations import multiplied, picked
-from matchproof.theory.library.kronecker import ONE, kron, log
+from matchproof.theory.library.kronecker import ONE, kron
 from matchproof.theory.search import equality
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.normalising import Normaliser, Step, inside, joined, operators_in, with_argument

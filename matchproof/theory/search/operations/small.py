@@ -36,7 +36,7 @@ def has_small(atom: Atom) -> bool:
 
 def _is_entry(atom: Atom) -> bool:
     ops = [(letter.T if letter.op == "T" else letter).op for letter in atom.args] if atom.op == "trace" else []
-    return ops.count("var") == 1 and ops.count("basis") == len(ops) - 1
+    return ops.count("var") == 1 and 0 < ops.count("basis") == len(ops) - 1
 
 
 class Entries(Normaliser):
