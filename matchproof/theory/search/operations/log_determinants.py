@@ -13,6 +13,7 @@ from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import by_power
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.normalising import inside
+from matchproof.theory.search.operations.diagonals import is_diagonal
 from matchproof.theory.search.operations.multiplicative import LogarithmForm, has_determinant
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 from matchproof.theory.sizes import SCALAR
@@ -37,6 +38,16 @@ def _sides(context: Context, logs: dict[Poly, Poly]) -> tuple[list[Weighted], li
     return sides
 
 
+def _diagonals(context: Context, poly: Poly) -> Iterator[Weighted]:
+    """The diagonal matrix for each sum of logarithms, which is its log-determinant."""
+    for atom in (a for a in poly.atoms if a.op == "sum"):
+        term = atom.args[0].lone_atom
+        if term and term.op == "log":
+            m = f.diag(f.summed(atom.detail, term.args[0] * atom.detail.poly))
+            if definite := context.prove_cheaply(f.pd(m), 2):
+                yield inference.identity(1), definite
+
+
 def _scales(context: Context, logs: dict[Poly, Poly], weight: Poly) -> Iterator[Theorem]:
     """c > 0 such that the logarithms of numbers hold −weight·log c; then 1."""
     factors = []
@@ -53,6 +64,7 @@ def _by_tangents(form: LogarithmForm, goal: Goal, poly: Poly) -> Theorem | None:
     """The relation for the polynomial, less the tangents at a multiple of the one matrix whose logarithm is added."""
     context, logs = form.context, _logarithms(poly)
     added, taken = _sides(context, logs)
+    added = added or list(_diagonals(context, poly))
     if len(added) > 1 or len({m.poly.shape for _, m in added + taken}) != 1:
         return None
     one = inference.identity((added + taken)[0][1].poly.shape[0])
@@ -64,7 +76,8 @@ def _by_tangents(form: LogarithmForm, goal: Goal, poly: Poly) -> Theorem | None:
         bound = form.normal(inference.added(tangents))
         context.learn_laws(bound.poly.atoms, 1)
         rest = context.normal(poly - bound.poly)
-        if not any(atom.op == "det" for atom in inside(rest)) and (found := context.prove(goal.about(rest), 2)):
+        is_gone = all(is_diagonal(atom.args[0]) for atom in inside(rest) if atom.op == "det")
+        if is_gone and (found := context.prove(goal.about(rest), 2)):
             return equality.rewritten_to(context, inference.added([found, bound]), poly)
     return None
 

@@ -1,0 +1,106 @@
+"""Diagonal matrices are invertible, inverted and definite entry by entry."""
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, fact
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import inference
+from matchproof.theory.library.inverses import inverse_is
+from matchproof.theory.library.lemmas import lemma
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.knowledge import index_over
+from matchproof.theory.search.normalising import Normaliser, Step, inside, operators_in
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+
+
+def is_diagonal(m: Poly) -> bool:
+    letters = [letter for _, word in m.terms for letter in word]
+    return bool(letters) and all(x.op == "diag" or (x.op == "inv" and is_diagonal(x.args[0])) for x in letters)
+
+
+def _general_entry(context: Context, m: Poly) -> tuple[Atom, Poly, Context]:
+    """A new index, the diagonal entry there, and a context that has it, with the diagonals of definite matrices."""
+    i, inner = context.introducing(index_over(m.shape[0]))
+    for known in context.inequalities:
+        if inference.is_strict(known) and known.poly.shape == m.shape and known.poly.free <= m.free:
+            nonzero = lemma("unit-is-nonzero", [i.poly], [fact("unit-vector", [i.poly], [])])
+            inner.learn(lemma("positive-form", [known.poly, i.poly], [known, nonzero]))
+    inner.learn_laws([i], 0)
+    return i, inner.normal(summation.simpler(i.poly.T @ m @ i.poly)), inner
+
+
+def _inverted(context: Context, m: Poly) -> tuple[Theorem, Theorem] | None:
+    """That the matrix is invertible, and its inverse."""
+    i, entry, inner = _general_entry(context, m)
+    if (nonzero := inner.prove_cheaply(f.negation(f.zero(entry)), 2)) is None:
+        return None
+    inner.learn(nonzero)
+    value = f.diag(f.summed(i, f.inverse(entry) * i.poly))
+    gap = value @ m - m**0
+    column = inner.prove_cheaply(f.zero(gap @ i.poly), 2)
+    return column and inverse_is(m, value, lemma("by-columns", [gap], [rules.generalise(column, i)]))
+
+
+def _is_inverse(atom: Atom) -> bool:
+    return atom.op == "inv" and is_diagonal(atom.args[0])
+
+
+class DiagonalForm(Normaliser):
+    def concerns(self, atom: Atom) -> bool:
+        return any(map(_is_inverse, inside(atom)))
+
+    def of_pair(self, a: Atom, b: Atom) -> Step:
+        return None
+
+    def of_atom(self, atom: Atom) -> Step:
+        found = _inverted(self.context, atom.args[0]) if _is_inverse(atom) else None
+        return found and found[1]
+
+
+@tactic(
+    Form.RELATION | Form.INVERTIBLE | Form.NONZERO,
+    Cost.NONLINEAR,
+    "trace(inv(diag(exp(u)))) == sum(1/exp(u[i]), i, n)",
+    when=lambda _, goal: "diag" in operators_in(goal.proposition) and any(map(_is_inverse, inside(goal.poly))),
+    half_fuel=True,
+)
+def invert_diagonals(context: Context, goal: Goal) -> Theorem | None:
+    form = DiagonalForm(context)
+    return form.step(goal.poly) and form.prove(goal.proposition, goal.effort)
+
+
+@tactic(
+    Form.INVERTIBLE,
+    Cost.LINEAR,
+    "implies(forall(i, n, u[i] != 0), det(diag(u)) != 0)",
+    when=lambda _, goal: is_diagonal(goal.poly.atoms[0].args[0]),
+)
+def nonzero_diagonal(context: Context, goal: Goal) -> Theorem | None:
+    found = _inverted(context, goal.poly.atoms[0].args[0])
+    return found and found[0]
+
+
+@tactic(
+    Form.MATRIX_INEQUALITY,
+    Cost.LINEAR,
+    "implies(forall(i, n, u[i] < 1), is_pd(eye(n) - diag(u)))",
+    when=lambda _, goal: is_diagonal(goal.poly),
+)
+def signed_diagonal(context: Context, goal: Goal) -> Theorem | None:
+    m = goal.poly
+    i, entry, inner = _general_entry(context, m)
+    if (sign := inner.prove_cheaply(goal.about(entry), max(goal.effort, 2))) is None:
+        return None
+    v = f.summed(i, entry * i.poly)
+    gap = m - f.diag(v)
+    inner.learn(sign)
+    weak = inner.prove_cheaply(f.psd(i.poly.T @ v), 1)
+    if not (weak and (column := inner.prove_cheaply(f.zero(gap @ i.poly), 2))):
+        return None
+    equal = lemma("by-columns", [gap], [rules.generalise(column, i)])
+    found = inference.plus_zeros(fact("diagonal-psd", [v], [rules.generalise(weak, i)]), [inference.multiple(equal)])
+    if not goal.strict:
+        return found
+    inverse = _inverted(context, m)
+    return inverse and fact("psd-invertible", [m], [found, inverse[0]])
