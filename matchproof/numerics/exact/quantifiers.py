@@ -165,6 +165,9 @@ def _by_quadratic_form(at: Scope, node: Expr) -> bool | None:
     [1, x]ᵀM[1, x] is never negative exactly when M ⪰ 0, and then never zero when its first row adds to the rank.
     """
     body, universal = node.args[0], node.op == "forall"
+    skips_zero = body.op == ("implies" if universal else "and") and len(body.args) == 2
+    if skips_zero := skips_zero and _is_nonzero(body.args[0], node.value):
+        body = body.args[1]
     if body.op not in ("<", "<=", ">", ">="):
         return None
     # "Some x has a < b" denies "every x has a >= b".
@@ -180,8 +183,19 @@ def _by_quadratic_form(at: Scope, node: Expr) -> bool | None:
     form = form + form.T
     always = at.is_positive(form)
     if always and strictly:
-        always = elimination.rank(at.field, form) > (elimination.rank(at.field, form[1:, 1:]) if places else 0)
+        rank = elimination.rank(at.field, form[1:, 1:]) if places else 0
+        # With no constant term the form vanishes at zero, and nowhere else if it has full rank.
+        only_at_zero = skips_zero and not at.sign(form[0, 0]) and rank == at.dims(node.value.shape)[0]
+        always = only_at_zero or elimination.rank(at.field, form) > rank
     return always == universal
+
+
+def _is_nonzero(condition: Expr, variable: Variable) -> bool:
+    """Whether the condition is that this vector is not zero."""
+    if condition.op != "!=" or variable.kind != "vector":
+        return False
+    x, other = condition.args
+    return x.op == "var" and x.value == variable and (other.op == "zeros" or other.constant == 0)
 
 
 def _by_linear_system(at: Scope, node: Expr) -> bool | None:
