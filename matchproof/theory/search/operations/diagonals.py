@@ -27,7 +27,7 @@ def _general_entry(context: Context, m: Poly) -> tuple[Atom, Poly, Context]:
             nonzero = lemma("unit-is-nonzero", [i.poly], [fact("unit-vector", [i.poly], [])])
             inner.learn(lemma("positive-form", [known.poly, i.poly], [known, nonzero]))
     inner.learn_laws([i], 0)
-    return i, inner.normal(summation.simpler(i.poly.T @ m @ i.poly)), inner
+    return i, inner.normal(summation.simpler(i.poly.T @ m @ i.poly, fully=True)), inner
 
 
 def _inverted(context: Context, m: Poly) -> tuple[Theorem, Theorem] | None:

@@ -79,7 +79,7 @@ def rewriting_by_consequences(context: Context, goal: Goal) -> Theorem | None:
     return equality.by_rewriting(context, goal.poly)
 
 
-@tactic(Form.EQUATION, Cost.THOROUGH, "det(A @ B) == det(B @ A)")
+@tactic(Form.EQUATION, Cost.THOROUGH, "det(eye(n) + A @ B) == det(eye(n) + B @ A)")
 def learn_identities(context: Context, goal: Goal) -> None:
     """Learns the identities of det, rank, exp and log, and the inverse of each definite matrix, which cancels it."""
     poly = goal.poly
