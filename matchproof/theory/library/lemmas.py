@@ -9,16 +9,34 @@ from matchproof.theory.library import (
     blocks,
     coordinates,
     determinants,
+    eigenvalues,
     hadamard,
     inverses,
     kronecker,
     matrices,
+    matrix_roots,
+    nuclear_norms,
+    operator_norms,
     scalars,
     seminorms,
 )
 from matchproof.theory.library.record import Lemma, instance
 
-TOPICS = (scalars, matrices, seminorms, coordinates, determinants, inverses, blocks, kronecker, hadamard)
+TOPICS = (
+    scalars,
+    matrices,
+    seminorms,
+    coordinates,
+    determinants,
+    inverses,
+    blocks,
+    kronecker,
+    hadamard,
+    eigenvalues,
+    matrix_roots,
+    operator_norms,
+    nuclear_norms,
+)
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 
 

@@ -42,7 +42,7 @@ def note_terms(context: Context, meaning: Meaning, whole: Expr, *, splitting: bo
     terms, is_split = context.stated_terms, splitting and node.op in ("@", "+", "-")
     for arg in node.args:
         is_notable = arg.shape not in (None, SCALAR) and (
-            arg.label or arg.written.op == "call" or node.op in ("norm", "dot")
+            arg.label or arg.written.op == "call" or node.op in ("norm", "dot", "opnorm", "nuclear")
         )
         if is_notable and (term := summation.simpler(meaning(arg))) not in terms and len(terms) < MAX_TERMS:
             terms.append(term)

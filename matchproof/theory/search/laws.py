@@ -15,6 +15,7 @@ from matchproof.theory.search.algebra.monomials import outer_factors, without_la
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import determinants, limits, roots, sums
+from matchproof.theory.search.spectra import laws as spectra
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 
@@ -137,6 +138,8 @@ LAWS: dict[str, Law] = {
     "log": _fact("logarithm"),
     "root": roots.law,
     "det": determinants.law,
+    "lambda_max": spectra.eigenvalue,
+    "sqrtm": spectra.matrix_root,
     "diag": _diagonal,
     "sum": sums.law,
     "limit": limits.law,

@@ -19,6 +19,7 @@ from matchproof.theory.search.operations import (
     tangents,
     tensors,
 )
+from matchproof.theory.search.spectra import schedule as spectra
 from matchproof.theory.search.tactics import (
     arguments,
     equations,
@@ -40,7 +41,6 @@ TACTICS = (
     logic.absurdity,
     logic.against_an_assumption,
     quantifiers.arbitrary_value,
-    quantifiers.guess_a_witness,
     limits.large_value,
     limits.convergence,
     entries.simplify_sums,
@@ -54,6 +54,8 @@ TACTICS = (
     tensors.invertible_factors,
     tensors.learn_signs_of_products,
     laws.learn_about_goal,
+    *spectra.TACTICS,
+    quantifiers.guess_a_witness,
     variables.without_a_factor,
     variables.solve_for_a_variable,
     arguments.name_the_scalars,

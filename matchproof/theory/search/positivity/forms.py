@@ -48,11 +48,11 @@ def centres(context: Context, goal: Poly) -> list[tuple[int, Theorem]]:
     inverted = [a.args[0] for a in all_atoms(goal) if a.op == "inv" and a.shape != SCALAR]
     found = [(0, t) for t in matrices] + [(1, t) for m in inverted if (t := context.known.get(f.pd(m)))]
     bounds = [t for t in matrices if has_negative_term(t.poly)]
-    products = [p for a, b in combinations(bounds, 2) if (p := _commuting(context, a, b))]
+    products = [p for a, b in combinations(bounds, 2) if (p := commuting(context, a, b))]
     single = [t for t in matrices if t.poly.lone_atom]
-    products += [p for a in (*bounds, *products) for b in single if (p := _commuting(context, a, b))]
+    products += [p for a in (*bounds, *products) for b in single if (p := commuting(context, a, b))]
     plain = [t for t in single if t.poly.atoms[0].op == "var"]
-    products += [p for a, b in combinations(plain, 2) if (p := _commuting(context, a, b))]
+    products += [p for a, b in combinations(plain, 2) if (p := commuting(context, a, b))]
     found += [(1, t) for t in products]
     found += [(0, t) for atom in products_of_traces(goal) for t in below_trace(context, atom)]
     distinct: dict[Poly, tuple[int, Theorem]] = {}
@@ -71,7 +71,7 @@ def below_trace(context: Context, atom: Atom) -> Iterator[Theorem]:
                 yield fact("below-trace", [m.poly, rest.poly], [inference.weakened(m), inference.weakened(rest)])
 
 
-def _commuting(context: Context, a: Theorem, b: Theorem) -> Theorem | None:
+def commuting(context: Context, a: Theorem, b: Theorem) -> Theorem | None:
     """The product of two semidefinite matrices, if they commute."""
     p, q = a.poly, b.poly
     commute = equality.by_rewriting(context, p @ q - q @ p) if p.shape == q.shape else None

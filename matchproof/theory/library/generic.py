@@ -1,0 +1,72 @@
+"""Lemmas that are derived once for each choice of sizes, of variables, and then instantiated."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce, wraps
+from typing import Any
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.terms import Atom, Poly, variable
+from matchproof.theory.library.inference import by_logic, weakened
+from matchproof.theory.library.record import Lemma, instance, proves
+from matchproof.theory.sizes import Shape
+
+Derivation = Callable[..., Theorem | list[Theorem]]
+
+
+def proves_once(**table: Any) -> Callable[[Derivation], Lemma]:
+    """As `proves`, but the derivation sees only variables, and gives theorems that imply the statement by logic.
+
+    A long derivation then stands once in a certificate, however often the lemma is used.
+    """
+
+    def decorator(derive: Derivation) -> Lemma:
+        @lru_cache(maxsize=64)
+        def general(shapes: tuple[Shape, ...]) -> tuple[list[Atom], Theorem]:
+            names = [
+                variable(f"{lemma.name}:{v.name}", shape, "symmetric" if v.kind == "symmetric" else "any")
+                for v, shape in zip(lemma.claim.variables, shapes, strict=True)
+            ]
+            meaning = instance(lemma.claim, [x.poly for x in names])
+            premises = list(map(meaning, lemma.claim.assumptions))
+            found = derive(*(x.poly for x in names), *map(rules.assume, premises))
+            found = found if isinstance(found, list) else [found]
+            whole = by_logic(meaning(lemma.claim.show), [*dict.fromkeys([*found, *map(weakened, found)])])
+            return names, reduce(rules.discharge, premises, whole)
+
+        @wraps(derive)
+        def instantiated(*arguments: Any) -> Theorem:
+            count = len(lemma.claim.variables)
+            values, premises = arguments[:count], arguments[count:]
+            names, theorem = general(tuple(value.shape for value in values))
+            wanted = instance(lemma.claim, values)(lemma.claim.show)
+            return by_logic(wanted, [substituted(theorem, list(zip(names, values, strict=True))), *premises])
+
+        lemma = proves(**table)(instantiated)
+        return lemma
+
+    return decorator
+
+
+def substituted(theorem: Theorem, values: Sequence[tuple[Atom, Poly]]) -> Theorem:
+    """The theorem with values for variables, which are free in no hypothesis and in no value."""
+    for x, value in values:
+        if x in theorem.conclusion.free:
+            theorem = rules.instantiate(rules.generalise(theorem, x), value)
+    return theorem
+
+
+def opened(universal: Atom, values: Sequence[Poly]) -> Atom:
+    """The body of nested `forall`s, at these values."""
+    return reduce(lambda p, value: f.substitute(p.args[0], {p.detail: value}), values, universal)
+
+
+def without_witnesses(theorem: Theorem, exists: Theorem, names: Sequence[Atom], hypotheses: Sequence[Atom]) -> Theorem:
+    """The theorem without the hypotheses, which say of the names just what `exists` promises of some values."""
+    if theorem.hypotheses.isdisjoint(hypotheses):
+        return theorem
+    body, wrong = opened(exists.conclusion.args[0], [x.poly for x in names]), f.negation(theorem.conclusion)
+    each = tautology(body, [reduce(rules.discharge, hypotheses, theorem), rules.assume(wrong)])
+    every = reduce(rules.generalise, reversed(names), each)
+    return tautology(theorem.conclusion, [rules.discharge(every, wrong), exists])

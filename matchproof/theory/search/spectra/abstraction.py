@@ -1,0 +1,231 @@
+"""Proves a relation between numbers in a context of its own, where each eigenvalue, norm or trace is a variable.
+
+There the scalar tactics see only the facts that were chosen for them, and no norm is rewritten to its definition.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import reduce
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Monomial, Poly, scalar, variable
+from matchproof.theory.library import inference
+from matchproof.theory.library.generic import substituted
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.fuel import Fuel, OutOfFuel
+from matchproof.theory.search.knowledge import related
+from matchproof.theory.search.spectra.decomposition import ratio
+from matchproof.theory.search.spectra.reading import is_function, numbers, replaced
+from matchproof.theory.sizes import SCALAR
+
+# The most work for one problem, without and with the thorough tactics.
+QUICK, THOROUGH = 1_200, 7_000
+_HOLE = variable("hole'", SCALAR)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A scalar goal, and facts that are scalar relations or their negations.
+
+    Each of the `values` is an atom with the equation atom − value = 0, and they are put in in that order. The `closed`
+    roots are variables, whatever is known of their arguments.
+    """
+
+    goal: Atom
+    facts: list[Theorem]
+    values: list[tuple[Atom, Theorem]] = field(default_factory=list)
+    closed: frozenset[Atom] = frozenset()
+
+
+def poly_of(p: Atom) -> Poly:
+    """M, where the proposition is M = 0, M ⪰ 0, M ≻ 0 or the negation of one of these."""
+    return (p.args[0] if p.op == "not" else p).args[0]
+
+
+def substitution(poly: Poly, atom: Atom, equation: Theorem, closed: Iterable[Atom] = ()) -> Theorem | None:
+    """poly − other = 0, where the other has the value of the atom in its place. None if nothing changes."""
+    if atom not in numbers(poly):
+        return None
+    template = replaced(poly, {root: root.poly for root in closed} | {atom: _HOLE.poly})
+    return rules.equals_for_equals(equation, atom.poly, _HOLE, template) if _HOLE in template.free else None
+
+
+def _with_value(theorem: Theorem, atom: Atom, equation: Theorem, closed: Iterable[Atom]) -> Theorem:
+    step = substitution(poly_of(theorem.conclusion), atom, equation, closed)
+    return inference.transferred(theorem, step, -1) if step else theorem
+
+
+def prove(context: Context, problem: Problem, *, thorough: bool) -> Theorem | None:
+    """The goal of the problem, from its facts alone."""
+    if not problem.values:
+        return _in_own_context(context, problem, thorough)
+    (atom, equation), *later = problem.values
+    if atom in numbers(replaced(atom.poly - equation.poly, dict.fromkeys(problem.closed, scalar(1)))):
+        return prove(context, replace(problem, facts=[*problem.facts, equation], values=later), thorough=thorough)
+    context.fuel.burn(3 * len(problem.facts))
+    step = substitution(poly_of(problem.goal), atom, equation, problem.closed)
+    goal = inference.restated(problem.goal, poly_of(problem.goal) - step.poly) if step else problem.goal
+    facts = [_with_value(theorem, atom, equation, problem.closed) for theorem in problem.facts]
+    later = [(other, _with_value(theorem, atom, equation, problem.closed)) for other, theorem in later]
+    found = prove(context, Problem(goal, facts, later, problem.closed), thorough=thorough)
+    return inference.transferred(found, step, 1) if found and step else found
+
+
+def _distinct(facts: Iterable[Theorem]) -> list[Theorem]:
+    """The facts less those that are trivial, and those that another one implies as it stands."""
+    found: dict[tuple[Poly, bool, bool], Theorem] = {}
+    for theorem in facts:
+        poly, op = poly_of(theorem.conclusion), theorem.conclusion.op
+        key = poly * (1 / poly.content), op == "zero", op == "not"
+        is_trivial = poly.constant is not None and (poly.constant > 0 if op in ("pd", "not") else poly.constant == 0)
+        is_square = op == "psd" and len(poly.terms) == 1 and _is_square(*next(iter(poly.terms.items())))
+        if not (is_trivial or is_square) and (key not in found or op == "pd"):
+            found[key] = theorem
+    return list(found.values())
+
+
+def _is_square(monomial: Monomial, c: Fraction) -> bool:
+    return c > 0 and all(monomial[0].count(atom) % 2 == 0 for atom in monomial[0])
+
+
+def _is_plain(atom: Atom) -> bool:
+    return atom.op in ("var", "size", "pi")
+
+
+def _projected(goal: Poly, facts: list[Theorem]) -> list[Theorem]:
+    """The facts after Fourier-Motzkin elimination of each atom that the goal lacks, where that leaves few of them."""
+
+    def is_spare(atom: Atom, kept: set[Atom]) -> bool:
+        if is_function(atom):
+            return (
+                atom.op == "root"
+                and _is_of_matrices(atom.args[0])
+                and set(numbers(goal)).isdisjoint(numbers(atom.poly))
+            )
+        return atom not in kept and atom.op != "size"
+
+    while True:
+        polys = [poly_of(theorem.conclusion) for theorem in facts]
+        inner = (arg for poly in polys for atom in poly.atoms if is_function(atom) for arg in atom.args)
+        kept = {atom for poly in (goal, *inner) for atom in numbers(poly)}
+        for atom in dict.fromkeys(a for poly in polys for a in poly.atoms if is_spare(a, kept)):
+            if (fewer := _without(atom, facts)) is not None:
+                facts = _distinct(fewer)
+                break
+        else:
+            return facts
+
+
+def _without(atom: Atom, facts: list[Theorem]) -> list[Theorem] | None:
+    lower, upper, others = list[tuple[Theorem, Fraction]](), list[tuple[Theorem, Fraction]](), []
+    for theorem in facts:
+        poly = poly_of(theorem.conclusion)
+        if atom not in poly.atoms:
+            others.append(theorem)
+            continue
+        parts = by_power(poly, atom)
+        if theorem.conclusion.op not in ("psd", "pd") or max(parts) > 1 or (c := parts[1].constant) is None:
+            return None
+        (lower if c > 0 else upper).append((theorem, 1 / abs(c)))
+    if len(lower) * len(upper) > len(lower) + len(upper) + 2:
+        return None
+    sums = (inference.added([inference.scaled(c, a), inference.scaled(d, b)]) for a, c in lower for b, d in upper)
+    return [*others, *sums]
+
+
+def _is_of_matrices(poly: Poly) -> bool:
+    return any(not _is_plain(atom) and not is_function(atom) for atom in poly.atoms)
+
+
+def _unknowns(problem: Problem) -> list[Atom]:
+    """The atoms that become variables. A norm is one, unless something besides a sign is known of what is under it."""
+    polys = [poly_of(p) for p in (problem.goal, *(theorem.conclusion for theorem in problem.facts))]
+    roots = [atom for poly in polys for atom in numbers(poly) if atom.op == "root" and _is_of_matrices(atom.args[0])]
+    domains = {root.args[0] * (1 / root.args[0].content) for root in roots}
+
+    def outside(poly: Poly, stops: Sequence[Atom] | frozenset[Atom]) -> list[Atom]:
+        functions = [atom for atom in poly.atoms if is_function(atom) and atom not in stops]
+        inner = [a for atom in functions for arg in atom.args for a in outside(arg, stops)]
+        return [*(atom for atom in poly.atoms if atom not in functions), *inner]
+
+    telling = [polys[0], *(p for p in polys[1:] if not p.lone_atom and p * (1 / p.content) not in domains)]
+    bare = {atom for poly in telling for atom in outside(poly, roots) if not _is_plain(atom)}
+    closed = problem.closed | {root for root in roots if bare.isdisjoint(root.args[0].atoms)}
+    return list(dict.fromkeys(atom for poly in polys for atom in outside(poly, closed)))
+
+
+def _in_own_context(context: Context, problem: Problem, thorough: bool) -> Theorem | None:
+    context.fuel.burn(30 + 8 * len(problem.facts))
+    problem = replace(problem, facts=_projected(poly_of(problem.goal), _distinct(problem.facts)))
+    atoms = _unknowns(problem)
+    names = {atom: variable(f"t'{k}", SCALAR) for k, atom in enumerate(atoms) if not _is_plain(atom)}
+    # The variable of λmax(−A) is λmin(A), whose sign is more often positive.
+    sides = {atom: -1 if _is_least(atom) else 1 for atom in names}
+    values = {atom: x.poly * sides[atom] for atom, x in names.items()}
+
+    def abstract(p: Atom) -> Atom:
+        return inference.restated(p, replaced(poly_of(p), values))
+
+    goal, facts = abstract(problem.goal), {abstract(theorem.conclusion): theorem for theorem in problem.facts}
+    marks = {rules.assume(f.zero(poly_of(p))): p for p in facts}
+    hypotheses = [marks[mark] for mark in related(poly_of(goal), marks)]
+    variables = [*sorted(atom for atom in atoms if atom.op == "var"), *names.values()]
+    if (found := _searched(context, variables, hypotheses, goal, thorough)) is None:
+        return None
+    used = [p for p in hypotheses if p in found.hypotheses]
+    found = substituted(
+        reduce(rules.discharge, used, found), [(x, atom.poly * sides[atom]) for atom, x in names.items()]
+    )
+    return inference.by_logic(problem.goal, [found, *(facts[p] for p in used)])
+
+
+def _is_least(atom: Atom) -> bool:
+    return atom.op == "lambda_max" and all(c < 0 for c in atom.args[0].terms.values())
+
+
+def _by_dividing(prover: Context, goal: Atom) -> Theorem | None:
+    """The goal where a non-negative factor t of a fact is zero, and where it is not and so can be cancelled.
+
+    A form at a vector that may be zero gives such a fact, and so does an equation at a vector that may be orthogonal.
+    """
+    for theorem in [t for t in prover.assumed if len(t.poly.terms) > 1]:
+        for atom in (a for a in theorem.poly.atoms if a.op == "var" and 0 not in by_power(theorem.poly, a)):
+            t, rest = atom.poly, ratio(theorem.poly, atom.poly)
+            sign, vanishes = prover.inequality(t), f.zero(t)
+            if rest is None or (sign and inference.is_strict(sign)) or not (sign or theorem.conclusion.op == "zero"):
+                continue
+            nonzero, inner = rules.assume(f.negation(vanishes)), prover.assuming(f.negation(vanishes))
+            if theorem.conclusion.op == "zero":
+                inner.learn(rules.fact("cancel", [t, rest], [nonzero, theorem]))
+            elif sign:
+                inner.learn(positive := inference.by_trichotomy(f.pd(t), t, sign, nonzero))
+                inner.learn(inference.divided(theorem, positive, rest))
+            first = inner.prove_cheaply(goal, 2)
+            if first and (second := prover.assuming(vanishes).prove_cheaply(goal, 2)):
+                return rules.tautology(
+                    goal, [rules.discharge(first, nonzero.conclusion), rules.discharge(second, vanishes)]
+                )
+    return None
+
+
+def _searched(
+    context: Context, variables: list[Atom], hypotheses: list[Atom], goal: Atom, thorough: bool
+) -> Theorem | None:
+    """The goal from the hypotheses, by a new prover on a fixed amount of the context's fuel."""
+    if not context.first_time(goal, *hypotheses, thorough):
+        return None
+    amount = THOROUGH if thorough else QUICK
+    fuel = Fuel(allowed := min(amount, context.fuel.left))
+    has_cases = any(atom.op == "max" for p in (goal, *hypotheses) for atom in all_atoms(p))
+    found = None
+    with suppress(OutOfFuel):
+        prover = type(context)(variables, fuel).assuming(*hypotheses)
+        prover.thorough = thorough
+        found = (thorough and _by_dividing(prover, goal)) or prover.prove(goal, 3 if has_cases else 2)
+    context.fuel.burn(allowed - max(fuel.left, 0) + (fuel.ran_out and allowed < amount))
+    return found

@@ -1,0 +1,183 @@
+"""A calculus of norms: a goal is weakened by upper bounds on its norms and traces, until the rest is about numbers."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, chain, scalar
+from matchproof.theory.library import eigenvalues, inference, operator_norms
+from matchproof.theory.library.inference import added, times
+from matchproof.theory.library.norm_bounds import Norm
+from matchproof.theory.search.algebra.monomials import by_power, is_rank_one
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.knowledge import related
+from matchproof.theory.search.spectra import decomposition, laws, reading
+from matchproof.theory.search.spectra.estimates import Estimate, Estimates
+from matchproof.theory.search.spectra.reading import Normed
+from matchproof.theory.sizes import SCALAR
+
+MAX_GOALS, MAX_TRIED, MAX_DEPTH = 10, 60, 4
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A polynomial that is no larger than the goal's, the norms that it brings in, and the proof of the gap."""
+
+    poly: Poly
+    unseen: tuple[Normed, ...]
+    gaps: tuple[Theorem, ...]
+
+
+def _trace_part(poly: Poly) -> Poly:
+    """The terms with a trace of a word, other than a nuclear norm."""
+
+    def is_inner_product(atom: Atom) -> bool:
+        return atom.op == "trace" and [letter.op for letter in atom.args] != ["sqrtm"]
+
+    return Poly(SCALAR, {m: c for m, c in poly.terms.items() if any(map(is_inner_product, m[0]))})
+
+
+class Calculus:
+    """The bounds for one goal. They are assumed while the search goes on, and `kept` proves those that it used."""
+
+    def __init__(self, context: Context, goal: Poly) -> None:
+        self.context, self.goal = context.branch(), goal
+        self._promised: dict[Atom, Callable[[], Theorem]] = {}
+        self._bounds: dict[tuple[Poly, bool], list[Estimate]] = {}
+        self.squares = self._as_squares(goal)
+        self.start = goal - self.squares.poly
+        assumed = [t for t in related(goal, context.assumed) if t.poly.shape == SCALAR]
+        self._assumed = [inference.plus_zeros(t, [inference.multiple(self._as_squares(t.poly), -1)]) for t in assumed]
+        atoms = [a for poly in (self.start, *(t.poly for t in self._assumed)) for a in reading.numbers(poly)]
+        self.seen = {atom: found for atom in atoms if (found := reading.normed(self.context, atom))}
+        self.context.learn_laws(self.seen, 1)
+        self._estimates = Estimates(self.context, list(self.seen.values()), self.start)
+
+    def _as_squares(self, poly: Poly) -> Theorem:
+        """poly − other = 0, where the other has each square of a Frobenius norm as the square of one atom."""
+        halves = [q for atom in poly.atoms if (q := reading.trace_factor(atom))]
+        zeros = []
+        for q in sorted(dict.fromkeys([*self.context.stated_terms, *halves]), key=lambda q: -len(q.terms)):
+            square = (q.T @ q).trace() if q.free <= poly.free else scalar(0)
+            if c := decomposition.multiple_in(poly, square):
+                zeros.append(inference.multiple(operator_norms.frobenius_root(q)[1], -c))
+                poly += (Norm.FROBENIUS.of(q) ** 2 - square) * c
+        return inference.sum_of_zeros(zeros, poly)
+
+    def _promise(self, estimate: Estimate, smaller: Poly) -> Theorem:
+        self._promised.setdefault(p := f.psd(estimate.value - smaller), estimate.prove)
+        return rules.assume(p)
+
+    def kept(self, theorem: Theorem) -> Theorem:
+        """The theorem without the bounds that it assumed."""
+        for p, prove in self._promised.items():
+            if p in theorem.hypotheses:
+                theorem = inference.by_logic(
+                    theorem.conclusion, [rules.discharge(theorem, p), inference.weakened(prove())]
+                )
+        return theorem
+
+    def _upper(self, poly: Poly, *, widely: bool) -> list[Estimate]:
+        """The bounds on a norm, on a largest eigenvalue, or on a sum of traces."""
+        if (poly, widely) not in self._bounds:
+            atom, found = poly.lone_atom, list[Estimate]()
+            if atom and (norm := reading.normed(self.context, atom)):
+                found = self._estimates.of(norm.term, norm.norm, widely=widely)
+            elif atom and atom.op == "lambda_max":
+                found = list(self._of_eigenvalue(atom.args[0]))
+            elif _trace_part(poly) == poly:
+                found = self._estimates.of(poly, widely=widely)
+            self._bounds[poly, widely] = found
+        return self._bounds[poly, widely]
+
+    def _of_eigenvalue(self, m: Poly) -> Iterator[Estimate]:
+        def unseen(term: Poly) -> tuple[Normed, ...]:
+            return () if Norm.OPERATOR.of(term).atoms[0] in self.seen else (Normed(Norm.OPERATOR, term),)
+
+        if x := reading.gram_factor(self.context, m):
+            square = operator_norms.operator_root(x)[1]
+            yield Estimate(Norm.OPERATOR.of(x) ** 2, unseen(x), lambda: inference.as_inequality(square))
+        elif m == m.T:
+            above = operator_norms.opnorm_above_symmetric
+            yield Estimate(Norm.OPERATOR.of(m), unseen(m), lambda: eigenvalues.below(m, above([m], [])))
+
+    def facts(self) -> list[Theorem]:
+        """The assumptions, and the bounds that speak only of the norms in sight."""
+        found = list(self._assumed)
+        for atom, each in self.seen.items() if len(self.seen) > 1 else ():
+            found += [self._promise(bound, atom.poly) for bound in self._upper(atom.poly, widely=False)]
+            (scalars, word), *others = each.term.terms
+            if is_rank_one(word) and not others and not scalars:
+                cut = next(k for k, letter in enumerate(word) if k and letter.dims[0] == 1)
+                found.append(operator_norms.norm_of_outer([chain(word[:cut], 1), chain(word[cut:], 1).T], []))
+        for theorem in self._assumed:
+            if (traces := _trace_part(theorem.poly)).terms and theorem.conclusion.op != "zero":
+                found += [added([theorem, self._promise(b, traces)]) for b in self._upper(traces, widely=False)]
+        return found
+
+    def _weakenings(self, poly: Poly) -> Iterator[tuple[Estimate, Theorem]]:
+        """Each bound that applies to the polynomial, with the theorem that it is no less than what that leaves."""
+        if (traces := _trace_part(poly)).terms:
+            yield from ((bound, self._promise(bound, -traces)) for bound in self._upper(-traces, widely=True))
+        for atom in reversed(poly.atoms):
+            if atom.op == "lambda_max" or reading.normed(self.context, atom):
+                parts = by_power(poly, atom).items()
+                signs = {k: sign for k, c in parts if k and (sign := reading.nonnegative(self.context, -c))}
+                own = self.context.inequality(atom.poly)
+                for bound in self._upper(atom.poly, widely=True) if signs and (own or max(signs) == 1) else ():
+                    gap = self._promise(bound, atom.poly)
+                    yield bound, added([times(sign, _of_powers(gap, own, k)) for k, sign in signs.items()])
+
+    def reductions(self) -> Iterator[Reduction]:
+        """Weaker goals that no sample refutes, those with the fewest new norms first."""
+        tick = count()
+        queue, met, given = [(0, next(tick), Reduction(self.start, (), ()))], {self.start}, 0
+        for _ in range(MAX_TRIED):
+            if not queue or given == MAX_GOALS:
+                return
+            last = heapq.heappop(queue)[2]
+            self.context.fuel.burn(25)
+            if last.gaps and self.context.fails_on_samples(f.psd(last.poly)):
+                continue
+            self.context.stated_terms += [x.term for x in last.unseen if x.term not in self.context.stated_terms]
+            if last.gaps:
+                given += 1
+                yield last
+            for norm in last.unseen:
+                self.context.remember(norm.norm.sign(norm.term))
+                self.context.remember(inference.traced(inference.gram(norm.term)))
+            for bound, gap in self._weakenings(last.poly) if len(last.gaps) < MAX_DEPTH else ():
+                self.context.fuel.burn(8)
+                if (poly := last.poly - gap.poly) not in met:
+                    met.add(poly)
+                    unseen = [
+                        x
+                        for x in dict.fromkeys((*last.unseen, *bound.unseen))
+                        if x.norm.of(x.term).atoms[0] in reading.numbers(poly)
+                    ]
+                    child = Reduction(poly, tuple(unseen), (*last.gaps, gap))
+                    heapq.heappush(queue, (len(unseen) + len(child.gaps), next(tick), child))
+
+    def context_for(self, reduction: Reduction) -> Context:
+        """A context that knows the laws of the new norms."""
+        inner = self.context.branch()
+        inner.learn_laws(reduction.poly.atoms, 1)
+        laws.learn_bounds(inner)
+        return inner
+
+    def concluded(self, found: Theorem, gaps: tuple[Theorem, ...] = ()) -> Theorem:
+        """The goal, from the same relation for a reduction."""
+        return self.kept(inference.plus_zeros(added([found, *gaps]), [inference.multiple(self.squares)]))
+
+
+def _of_powers(gap: Theorem, sign: Theorem | None, k: int) -> Theorem:
+    """uᵏ − tᵏ ≥ 0, from u − t ≥ 0 and t ≥ 0."""
+    if k == 1 or sign is None:
+        return gap
+    # uᵏ − tᵏ = u(uᵏ⁻¹ − tᵏ⁻¹) + tᵏ⁻¹(u − t)
+    return added([times(added([gap, sign]), _of_powers(gap, sign, k - 1)), reduce(times, [*[sign] * (k - 1), gap])])

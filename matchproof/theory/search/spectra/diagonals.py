@@ -1,0 +1,74 @@
+"""Passes between bounds on the entries of a vector and bounds on its diagonal matrix in the Loewner order."""
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, fact
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import coordinates, eigenvalues, inference
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.spectra import laws, reading
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+
+
+def learn_entries(context: Context, centre: Theorem) -> None:
+    """Learns that each diagonal entry is non-negative, if the semidefinite matrix is made of diagonal ones."""
+    letters = [letter for _, word in centre.poly.terms for letter in word]
+    if letters and all(letter.op == "diag" for letter in letters) and ("entries", centre) not in context.done:
+        context.done.add(("entries", centre))
+        context.fuel.burn(30)
+        i = coordinates.new_index(centre.poly.shape[0], centre)
+        unit = fact("unit-vector", [i.poly], [])
+        level = Poly((1, 1), {m: c for m, c in centre.poly.terms.items() if not m[1]})
+        entry = inference.plus_zeros(eigenvalues.at_unit(centre, i.poly, unit), [inference.multiple(unit, -level)])
+        context.learn(rules.generalise(entry, i))
+
+
+def _levels(context: Context, goal: Poly, v: Poly) -> list[Poly]:
+    """Numbers that may bound each entry of the vector: by a known `forall`, or as a largest entry in the goal."""
+    found = [atom.poly for atom in all_atoms(goal) if atom.op == "max_entry" and atom.free & v.free]
+    i = coordinates.new_index(v.shape[0], v, *context.variables)
+    (entry, *others), side = (i.poly.T @ v).atoms, next(iter(v.terms.values()))
+    for universal in context.universals if not others else ():
+        if universal.conclusion.detail.shape == i.shape and universal.conclusion.detail.detail[1] == "index":
+            for p in all_atoms(f.substitute(universal.conclusion.args[0], {universal.conclusion.detail: i.poly})):
+                if p.op in ("psd", "pd") and entry in all_atoms(p):
+                    level = Poly(
+                        p.args[0].shape,
+                        {m: c for m, c in p.args[0].terms.items() if all(i not in a.free for a in m[0])},
+                    )
+                    slope = by_power(p.args[0], entry).get(1, level * 0).constant
+                    found += [level] if not slope else [level * (1 / abs(slope))] if slope * side < 0 else []
+    return [level for level in dict.fromkeys(found) if level.shape == (1, 1)]
+
+
+def _diagonals(goal: Poly) -> list[Atom]:
+    return [atom for atom in all_atoms(goal) if atom.op == "diag"]
+
+
+def _has_turned_diagonals(context: Context, goal: Goal) -> bool:
+    """Whether a diagonal matrix stands under an eigenvalue, or beside a matrix that hides its entries."""
+    if not any(atom.op == "diag" for atom in context.atoms_with_laws):
+        return False
+    return laws.in_sight(context) or any(t.conclusion.op == "zero" and 1 not in t.poly.shape for t in context.assumed)
+
+
+@tactic(
+    Form.INEQUALITY,
+    Cost.NONLINEAR,
+    "implies(A.T @ A == eye(n) and forall(i, n, u[i] <= c), is_psd(c*eye(n) - A @ diag(u) @ A.T))",
+    when=_has_turned_diagonals,
+    half_fuel=True,
+)
+def learn_diagonal_bounds(context: Context, goal: Goal) -> Theorem | None:
+    before = len(context.known)
+    laws.learn_frames(context)
+    for atom in sorted(a for a in context.atoms_with_laws if a.op == "diag"):
+        for v in (atom.args[0], -atom.args[0]):
+            for level in _levels(context, goal.poly, v):
+                is_new = context.first_time("diagonal", v, level)
+                if is_new and (found := context.by_lemma("diagonal-bound", v, level, effort=1)):
+                    context.learn(found)
+    for centre in [t for t in context.inequalities if t.poly.shape != (1, 1) and reading.is_spectral(t.poly)]:
+        learn_entries(context, centre)
+    return context.prove_cheaply(goal.proposition, 1) if len(context.known) > before else None

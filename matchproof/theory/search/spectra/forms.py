@@ -1,0 +1,183 @@
+"""Turns what is known of matrices into facts about numbers, by quadratic forms at the vectors in sight."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, total
+from matchproof.theory.library import eigenvalues, inference
+from matchproof.theory.library.eigenvalues import between
+from matchproof.theory.search import signs
+from matchproof.theory.search.algebra.monomials import letters, rotations, words
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.knowledge import related
+from matchproof.theory.search.positivity import forms, schwarz
+from matchproof.theory.search.spectra import reading
+from matchproof.theory.search.spectra.abstraction import Problem, poly_of
+from matchproof.theory.search.spectra.eigenpairs import Eigenpair, Evaluator, core, matrix_rules
+from matchproof.theory.sizes import SCALAR
+
+MAX_TESTS = 16
+
+
+def scalar_facts(context: Context, goal: Poly) -> list[Theorem]:
+    """The known relations between numbers that may bear on the goal, less those that only define a function."""
+
+    def is_definition(theorem: Theorem) -> bool:
+        roots = (atom for atom in theorem.poly.atoms if atom.op == "root")
+        return any(theorem.poly == root.poly**root.detail - root.args[0] for root in roots)
+
+    known = [t for t in related(goal, (*context.inequalities, *context.equations)) if t.poly.shape == SCALAR]
+    facts = [t for t in known if not is_definition(t)]
+    for denial in context.denials:
+        denied = denial.conclusion.args[0]
+        if denied.op == "zero" and (q := denied.args[0]).shape == SCALAR:
+            facts.append(denial)
+        elif denied.op == "zero":
+            facts.append(forms.at_nonzero(inference.identity(q.shape[0]), q, denial))
+    return facts
+
+
+def with_domains(context: Context, goal: Poly, facts: list[Theorem]) -> list[Theorem]:
+    """The facts, with the sign of each trace in them and what makes each function in them defined."""
+    found: list[Theorem | None] = [*facts]
+    for atom in dict.fromkeys(
+        a for poly in (goal, *(poly_of(t.conclusion) for t in facts)) for a in reading.numbers(poly)
+    ):
+        if atom.op == "inv":
+            found.append(context.known.get(f.negation(f.zero(atom.args[0]))))
+        elif atom.op == "trace":
+            found.append(signs.of_atom(context, atom))
+        elif atom.op == "root" and (norm := reading.normed(context, atom)):
+            found.append(norm.norm.sign(norm.term))
+            found.append(inference.traced(inference.gram(norm.term)) if norm.norm else None)
+        elif atom.op in ("root", "log"):
+            found.append(context.known.get(f.pd(atom.args[0])) or context.known.get(f.psd(atom.args[0])))
+    return list(filter(None, found))
+
+
+def _traces(polys: Sequence[Poly]) -> list[Atom]:
+    return list(dict.fromkeys(atom for poly in polys for atom in reading.numbers(poly) if atom.op == "trace"))
+
+
+class Forms:
+    """The facts that known semidefinite matrices give at some eigenvectors, and at the other vectors in sight."""
+
+    def __init__(self, context: Context, goal: Poly, pairs: Sequence[Eigenpair]) -> None:
+        self.context, self.goal, self.pairs = context, goal, pairs
+        whole = total(SCALAR, [goal, *(x.trace() for pair in pairs for x in [pair.pivot])])
+        inverted = [t for p, t in context.known.items() if p.op == "pd" and t.poly.shape != SCALAR]
+        below = [
+            t
+            for atom in goal.atoms
+            if atom.op == "trace" and atom.args[0].dims[0] != 1
+            for t in forms.below_trace(context, atom)
+        ]
+        known = related(whole, [t for t in (*context.inequalities, *inverted, *below) if t.poly.shape != SCALAR])
+        self.centres = list({t.poly: t for t in sorted(known, key=inference.is_strict) if t.poly.atoms}.values())
+        self.equations = related(
+            whole, [t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape != SCALAR]
+        )
+        for pair in pairs:
+            pair.extend(t.poly for t in self.centres)
+        equations = [t for pair in pairs for t in pair.plain_equations]
+        self.rewriter = Evaluator(context.fuel, equations, matrix_rules(context))
+
+    def problem(self, given: Problem) -> Problem:
+        """The problem with these facts added, and with each trace in it rewritten."""
+        facts = [*given.facts, *(t for pair in self.pairs for t in self._at_eigenvector(pair, given.closed))]
+        facts += self._elsewhere([self.goal, *(poly_of(t.conclusion) for t in (*facts, *(t for _, t in given.values)))])
+        facts = with_domains(self.context, self.goal, facts)
+        values = list(given.values)
+        for atom in _traces([self.goal, *(poly_of(t.conclusion) for t in (*facts, *(t for _, t in values)))]):
+            if self.rewriter.normal(atom.poly) != atom.poly:
+                values.append((atom, rules.combine(self.rewriter.reduce(atom.poly)[1])))
+        return Problem(
+            given.goal,
+            with_domains(self.context, total(SCALAR, (t.poly for _, t in values)), facts),
+            values,
+            given.closed,
+        )
+
+    def _at_eigenvector(self, pair: Eigenpair, norms: frozenset[Atom]) -> Iterator[Theorem]:
+        u, n = pair.u, pair.u.shape[0]
+        # A symmetric matrix lies between ± its norm, which says more simply what the bound on its square does.
+        squares = {root.args[0].atoms[0] for root in norms}
+        centres = [t for t in self.centres if squares.isdisjoint(t.poly.atoms)]
+        own = signs.evident(self.context, pair.pivot, strict=False)
+        found = [eigenvalues.at_unit(t, u, pair.unit) for t in (*centres, *filter(None, [own])) if t.poly.shape[0] == n]
+        for equation in (pair.eigen, *(t for t in self.equations if t.poly.shape[0] == n)):
+            if equation.poly.shape[1] in (1, n):
+                found.append(rules.combine([between(u.T, equation, u if equation.poly.shape[1] == n else 1)]))
+        self.context.fuel.burn(12 * len(found))
+        found = [self.rewriter.reduced(theorem) for theorem in found]
+        for atom in _traces([theorem.poly for theorem in found]):
+            # uᵀw is at most the length of w.
+            for word in (w for w in (atom.args, flipped(atom.args)) if w[0] is pair.names[0].T):
+                if pair.names[0] not in (w := chain(word[1:], 1)).free:
+                    found.append(self.rewriter.reduced(schwarz.inequality(inference.identity(n), u, w)))
+        yield from (*found, *pair.facts)
+
+    def _tests(self, traces: list[Atom]) -> list[Poly]:
+        """Vectors and matrices Q at which tr(QᵀGQ) may have only traces that are in sight."""
+        found = []
+        for pair in self.pairs:
+            ends = [chain(word[k:], 1) for _, word in pair.pivot.terms for k in range((len(word) + 1) // 2, len(word))]
+            steps = [a.poly for t in self.centres for a in letters(t.poly) if a is not a.T and 1 not in a.dims]
+            found += [q @ pair.u for q in (*ends, *steps) if q.shape[1] == pair.u.shape[0]]
+        own = [atom for atom in traces if all(pair.names[0] not in atom.free for pair in self.pairs)]
+        for word in (w for atom in own for w in (atom.args, flipped(atom.args))):
+            found += [chain(word[k:], 1) for k in range(len(word) // 2, len(word))]
+        stated = [q for q in self.context.stated_terms if q.shape[1] == 1 and len(q.terms) > 1]
+        return list(dict.fromkeys([*stated, *found]))[:MAX_TESTS]
+
+    def _weights(self, traces: list[Atom]) -> list[Theorem]:
+        """Semidefinite matrices H for which tr(GH) may have only traces that are in sight."""
+        cycles = [w for atom in traces if atom.args[0].dims[0] != 1 for w in rotations(atom.args)]
+        parts = dict.fromkeys(w[:k] for w in cycles for k in range(1, len(w) + 1) if w[0].dims[0] == w[k - 1].dims[1])
+        sizes = dict.fromkeys(w[0].dims[0] for w in cycles)
+        return [*map(inference.identity, sizes), *filter(None, (signs.of_word(self.context, w, 1) for w in parts))]
+
+    def _secants(self, traces: list[Atom]) -> Iterator[Theorem]:
+        """(b − A)(A − a) ⪰ 0 for bounds a ⪯ A ⪯ b, and that times A⁻¹, where the traces hold A² or A⁻¹."""
+        seen = {
+            word
+            for atom in traces
+            for k in range(len(atom.args))
+            for word in (atom.args[k : k + 1], atom.args[k : k + 2])
+        }
+        for upper, lower in combinations(self.centres, 2):
+            a = core(upper.poly)
+            if not a.lone_atom or a.shape != lower.poly.shape or words(upper.poly + lower.poly):
+                continue
+            (letter,), inverse = a.atoms, self.context.known.get(f.pd(f.inverse(a)))
+            has_inverse = inverse and tuple(inverse.poly.atoms) in seen
+            if (letter, letter) in seen or has_inverse:
+                self.context.fuel.burn(30)
+                product = forms.commuting(self.context, upper, lower)
+                yield from filter(
+                    None,
+                    [product, has_inverse and product and inverse and forms.commuting(self.context, product, inverse)],
+                )
+
+    def _elsewhere(self, polys: list[Poly]) -> list[Theorem]:
+        """The forms at other vectors and matrices that speak only of traces in these polynomials."""
+        traces, normal = _traces(polys), self.rewriter.normal
+        allowed = {*traces, *_traces([normal(atom.poly) for atom in traces])}
+        tests, weights, found = self._tests(traces), self._weights(traces), []
+
+        def fits(poly: Poly) -> bool:
+            self.context.fuel.burn(4)
+            return allowed.issuperset(atom for atom in normal(poly).atoms if atom.op == "trace")
+
+        for centre in (*self.centres, *(self._secants(traces) if tests or weights else ())):
+            g = centre.poly
+            found += [
+                inference.form(centre, q) for q in tests if q.shape[0] == g.shape[0] and fits((q.T @ g @ q).trace())
+            ]
+            fitting = [h for h in weights if h.poly.shape == g.shape and fits((g @ h.poly).trace())]
+            found += [inference.trace_of_product(centre, h) for h in fitting]
+        self.context.fuel.burn(10 * len(found))
+        return [self.rewriter.reduced(theorem) for theorem in found]
