@@ -136,3 +136,20 @@ def test_z3_takes_no_identity_on_the_simplex_for_one_of_polynomials():
 def test_monte_carlo_samples_the_whole_language(show, agrees):
     parsed = claim(show, {"x": "vector(2)"}, random={"z": "normal(0, eye(2))"}, define={"f(x)": "logsumexp(x)"})
     assert [found.agrees for found in sampling.sample(parsed, [point(parsed, x=[1, 0])], 0, 1e-3)] == agrees
+
+
+@pytest.mark.parametrize("body", ["opnorm(outer(z, z) + eye(2))", "nuclear(diag(z))", "lambda_min(outer(z, z))"])
+def test_the_mean_of_a_spectrum_exists_and_is_left_to_monte_carlo(body):
+    parsed = claim(f"E({body}) < 0", random={"z": "normal(0, eye(2))"})
+    found = judge(parsed, point(parsed))
+    assert (found.status, found.is_unsettled) == (Status.UNDECIDED, False)
+
+
+def test_the_mean_of_a_spectrum_that_grows_too_fast_is_not_taken_to_exist():
+    parsed = claim("E(exp(opnorm(outer(z, z)))) > 0", random={"z": "normal(0, eye(2))"})
+    assert judge(parsed, point(parsed)).is_unsettled
+
+
+def test_every_chain_is_seen_to_have_a_stationary_law():
+    parsed, rng = claim("exists(p, Q.T @ p == p)", LET), random.Random(0)
+    assert {judge(parsed, drawn(rng, 1, rng.randint(3, 4))[1]).status for _ in range(20)} == {Status.HOLDS}

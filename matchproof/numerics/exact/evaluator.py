@@ -44,7 +44,7 @@ class Evaluator(Scope):
         self.meter.spent += 1
         op, args = node.op, node.args
         if op in COMPARISONS:
-            side = self._signed_square if any(map(_has_root_factor, args)) else self.value
+            side = self.signed_square if any(map(_has_root_factor, args)) else self.value
             difference = side(args[0]) - side(args[1])
             if op in _ORDERS:
                 return _ORDERS[op](self.sign(difference[0, 0]), 0)
@@ -85,13 +85,13 @@ class Evaluator(Scope):
             return False
         return is_positive and self.is_symmetric(node)
 
-    def _signed_square(self, node: Expr) -> Matrix:
+    def signed_square(self, node: Expr) -> Matrix:
         """x·|x|, which is ordered as x is, and is rational for a product of square roots."""
         if not _has_root_factor(node):
             x = self.value(node)
             return x * x if self.sign(x[0, 0]) >= 0 else -x * x
         if node.op in ("*", "/"):
-            a, b = map(self._signed_square, node.args)
+            a, b = map(self.signed_square, node.args)
             return a * (b if node.op == "*" else filled(1, 1, self.reciprocal(b[0, 0])))
         x = self.value(node.args[0])
         self.meter.spent += 1 + x.size // 6

@@ -15,8 +15,8 @@ from flint import acb, arb, ctx, fmpq
 from matchproof.numerics.exact.duals import Dual
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.envelope import ZERO, Envelope
-from matchproof.numerics.exact.field import Extension, Number, Undecided
-from matchproof.numerics.exact.polynomial import Polynomial
+from matchproof.numerics.exact.field import Extension, Matrix, Number, Undecided
+from matchproof.numerics.exact.polynomial import Polynomial, known
 from matchproof.theory.rationals import to_fraction
 
 PRECISION, ACCURACY = 96, 44
@@ -50,6 +50,17 @@ class Integrand:
     def bounded() -> Integrand:
         one = Envelope.of([(0, arb(1))])
         return Integrand(one, one)
+
+    @staticmethod
+    def unintegrable(above: Envelope, below: Envelope = ZERO) -> Integrand:
+        """A continuous function that is known only by its bounds. It counts as one of several variables."""
+        return Integrand(above, below, parts=(Integrand.variable(), Integrand.variable()))
+
+    @staticmethod
+    def largest_eigenvalue(a: Matrix) -> Integrand:
+        """That of a symmetric matrix, which lies between its first entry and the sum of the sizes of all."""
+        entries = [Integrand.of(known(x)) for x in a.flat]
+        return Integrand.unintegrable(sum((x.size for x in entries), ZERO), entries[0].below)
 
     @staticmethod
     def of(x: Number) -> Integrand:

@@ -6,6 +6,7 @@ which is undefined only if that is so of every value.
 
 import random
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -146,12 +147,16 @@ def _identically(at: Scope, node: Expr, truth: bool) -> bool:
 
 
 def _polynomials(
-    at: Scope, variable: Variable, sides: tuple[Expr, ...], degree: int
+    at: Scope, variable: Variable, sides: tuple[Expr, ...], degree: int, *, squared: bool = False
 ) -> tuple[list[dict[Monomial, Number]], list[Unknown]] | None:
-    """The entries of one side less the other, and their unknowns, if they are polynomials of at most this degree."""
+    """The entries of one side less the other, and their unknowns, if they are polynomials of at most this degree.
+
+    With `squared` each side x stands for x·|x|, which keeps their order, and is a polynomial for a norm.
+    """
     inner = at.generic(variable)
+    side = inner.signed_square if squared else inner.value
     try:
-        entries = [terms_of(entry) for entry in (inner.value(sides[0]) - inner.value(sides[1])).flat]
+        entries = [terms_of(entry) for entry in (side(sides[0]) - side(sides[1])).flat]
     except (Undecided, Undefined):
         return None
     places = sorted({unknown for terms in entries for monomial in terms for unknown in monomial})
@@ -173,7 +178,8 @@ def _by_quadratic_form(at: Scope, node: Expr) -> bool | None:
     # "Some x has a < b" denies "every x has a >= b".
     sides = body.args if (">" in body.op) == universal else body.args[::-1]
     strictly = ("=" not in body.op) == universal
-    if (found := _polynomials(at, node.value, sides, 2)) is None:
+    found = _polynomials(at, node.value, sides, 2) or _polynomials(at, node.value, sides, 2, squared=True)
+    if found is None:
         return None
     (terms,), places = found
     form = filled(len(places) + 1, len(places) + 1, at.number(0))
@@ -204,10 +210,29 @@ def _by_linear_system(at: Scope, node: Expr) -> bool | None:
     if body.op != ("!=" if universal else "==") or (found := _polynomials(at, node.value, body.args, 1)) is None:
         return None
     entries, places = found
+    return (len(places) in _reduced(at, entries, places)[1]) == universal
+
+
+def _reduced(at: Scope, entries: list[dict[Monomial, Number]], places: list[Unknown]) -> tuple[Matrix, list[int]]:
+    """The echelon form of affine functions, with their constants in the last column, and its pivots."""
     columns = [*((unknown,) for unknown in places), ()]
     system = np.array([[terms.get(column, at.number(0)) for column in columns] for terms in entries], object)
     at.meter.spent += system.size * len(system) // 6
-    return (len(places) in elimination.echelon(at.field, system, len(columns))[1]) == universal
+    return elimination.echelon(at.field, system, len(columns))[:2]
+
+
+def _basic_solutions(at: Scope, variable: Variable, equation: Expr) -> Iterator[Matrix]:
+    """A probability vector that solves an affine equation, if elimination meets one, as for a stationary law."""
+    n, one = at.dims(variable.shape)[0], at.number(1)
+    if equation.op == "==" and (found := _polynomials(at, variable, equation.args, 1)):
+        places = [(at.depth, variable.name, i, 0) for i in range(n)]
+        total: dict[Monomial, Number] = {(): -one, **{(place,): one for place in places}}
+        with suppress(Undecided):
+            system, pivots = _reduced(at, [*found[0], total], places)
+            value = filled(n + 1, 1, at.number(0))
+            value[pivots, 0] = -system[: len(pivots), -1]
+            if _has_type(at, variable, value[:n]):
+                yield value[:n]
 
 
 def _by_vertices(at: Scope, node: Expr) -> bool | None:
@@ -242,6 +267,7 @@ def _instances(at: Scope, node: Expr, doubts: list[Undecided]) -> Iterator[Matri
     if variable.kind == "simplex":
         n = at.dims(variable.shape)[0]
         yield from (*at.units(variable), filled(n, 1, at.number(Fraction(1, n))))
+        yield from _basic_solutions(at, variable, body)
     palette = draws.Palette(random.Random(0).randrange, (Fraction(0),))
     for _ in range(INSTANCES):
         at.meter.spent += 10

@@ -26,6 +26,7 @@ from matchproof.numerics.exact.field import (
     mapped,
     multiplied,
 )
+from matchproof.numerics.exact.integrand import Integrand, Integrands
 from matchproof.numerics.exact.polynomial import Polynomial, known, unknowns
 from matchproof.numerics.exact.spectra import SelfAdjoint
 from matchproof.theory.operators.readers import Exact
@@ -67,6 +68,9 @@ class Scope(Exact):
 
     @abstractmethod
     def holds(self, node: Expr) -> bool: ...
+
+    @abstractmethod
+    def signed_square(self, node: Expr) -> Matrix: ...
 
     @abstractmethod
     def is_symmetric(self, node: Expr) -> bool: ...
@@ -196,13 +200,20 @@ class Scope(Exact):
         return [a]
 
     def largest_eigenvalue(self, a: Matrix, shape: Shape) -> Number:
+        if self._is_random(a):
+            return Integrand.largest_eigenvalue(a)
         return self.self_adjoint(a).largest_eigenvalue()
 
     def matrix_root(self, a: Matrix, shape: Shape) -> Matrix:
         return self.self_adjoint(a).root()
 
     def trace_of_root(self, a: Matrix, shape: Shape) -> Number:
+        if self._is_random(a):
+            return Integrand.unintegrable((self.power(Integrand.largest_eigenvalue(a), fmpq(1, 2)) * len(a)).above)
         return self.self_adjoint(a).trace_of_root()
+
+    def _is_random(self, a: Matrix) -> bool:
+        return len(a) > 1 and isinstance(self.field, Integrands) and any(map(self.field.varies, a.flat))
 
     def sum_of_squares(self, a: Matrix, shape: Shape) -> Number:
         return (a * a).sum()

@@ -36,9 +36,14 @@ def _length(n: int) -> int:
     return n.bit_length() + (2 + (zeros + 1) // 2 if zeros else 0)
 
 
+@lru_cache(maxsize=4096)
+def _formula_cost(x: Any) -> int:
+    return 100 + len(str(x))
+
+
 def _cost(x: Any) -> int:
     if not isinstance(x, Fraction):
-        return 100 + len(str(x))
+        return _formula_cost(x)
     return 2 * _length(abs(x.numerator)) + 3 * (_length(x.denominator) - 1) + (x.numerator < 0)
 
 
@@ -59,7 +64,7 @@ def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: 
 
     def improved(trials: Iterator[Point], moved: str | None, repairs: int) -> Point | None:
         for trial in (each.normalised(variables) for each in trials):
-            meter.spent += 2 + sum(value.size for value in trial.values.values()) // 4
+            meter.spent += 2 + sum(value.size for value in trial.values.values()) // 4 + 40 * (not trial.is_rational)
             if meter.spent > end:
                 break
             if complexity(trial) >= best or (key := trial.key) in tried:
