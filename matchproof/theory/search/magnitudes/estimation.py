@@ -110,8 +110,9 @@ class Estimator:
                 self.context.fuel.burn(2 + len(part.terms))
                 rest = self._shortest(term - part)
                 if len(rest.terms) <= len(term.terms):
-                    options.append((len(rest.terms), _length(a), ball, self._shortest(a), rest))
-        for _, _, ball, a, rest in sorted(options, key=lambda option: option[:2])[: WIDTH + 1]:
+                    left = len(rest.terms), sum(map(abs, rest.terms.values())), _length(a)
+                    options.append((left, ball, self._shortest(a), rest))
+        for _, ball, a, rest in sorted(options, key=lambda option: option[0])[: WIDTH + 1]:
             same = tuple(b for b in self.known if b.term == ball.term)
             others = list(self.bounds(rest, metric, (*used, *same), depth))
             firsts = self._paired(a, ball, depth) if term.shape == SCALAR else self._multiples(a, ball, metric, depth)
