@@ -22,6 +22,7 @@ from matchproof.theory.search.operations import (
 from matchproof.theory.search.spectra import schedule as spectra
 from matchproof.theory.search.tactics import (
     arguments,
+    elimination,
     equations,
     estimates,
     inequalities,
@@ -60,6 +61,7 @@ TACTICS = (
     variables.solve_for_a_variable,
     arguments.name_the_scalars,
     estimates.estimate_norms,
+    elimination.chain_the_assumptions,
     logic.modus_ponens,
     equations.same_normal_form,
     equations.rewriting,
@@ -99,6 +101,7 @@ TACTICS = (
     entries.expand_into_sums,
     entries.entry_by_entry,
     inequalities.retry_with_consequences,
+    elimination.complete_the_squares,
     ranks.rank_inequalities,
     determinants.determinant_inequalities,
     tangents.tangent_line,

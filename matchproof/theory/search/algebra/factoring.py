@@ -22,19 +22,19 @@ def in_ring(atoms: list[Atom], spare: int = 0) -> tuple[Any, Callable[[Poly], An
     return ring, converted
 
 
+def from_ring(atoms: list[Atom], poly: Any) -> Poly:
+    """The term for one of FLINT's polynomials in these atoms, which are sorted."""
+    powers = ((tuple(a for a, k in zip(atoms, m, strict=True) for _ in range(k)), c) for m, c in poly.terms())
+    return Poly(SCALAR, {(scalars, ()): to_fraction(c) for scalars, c in powers})
+
+
 def factors(poly: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:
     """A number, and irreducible factors with their multiplicities."""
     atoms = poly.atoms
     if not atoms:
         return poly.constant or Fraction(0), []
     unit, found = in_ring(atoms)[1](poly).factor()
-
-    def converted(factor: Any) -> Poly:
-        pairs = factor.terms()
-        powers = ((tuple(a for a, k in zip(atoms, m, strict=True) for _ in range(k)), c) for m, c in pairs)
-        return Poly(SCALAR, {(scalars, ()): to_fraction(c) for scalars, c in powers})
-
-    return to_fraction(unit), [(converted(factor), int(k)) for factor, k in found]
+    return to_fraction(unit), [(from_ring(atoms, factor), int(k)) for factor, k in found]
 
 
 def cofactor(unit: Fraction, found: list[tuple[Poly, int]], factor: Poly) -> Poly:

@@ -153,11 +153,11 @@ class Estimator:
                 found.append(Gain(limit, gain.radius, gain.derive))
         return self._gains[key]
 
-    def _levels(self, a: Poly) -> Iterator[Poly]:
+    def _levels(self, a: Poly, gram: Poly) -> Iterator[Poly]:
         """Numbers that may bound A or what it inverts, from the inequalities that are assumed of matrices."""
         inverted = [atom.args[0] for atom in all_atoms(a) if atom.op == "inv" and atom.shape != SCALAR]
         known = [t.poly for t in self.context.assumed if t.conclusion.op != "zero" and t.poly.shape != SCALAR]
-        known = [m for m in known if not m.free.isdisjoint(a.free)]
+        known = [m for m in known if not m.free.isdisjoint(gram.free)]
         for m in (m for m in known if m.shape == a.shape):
             # A = ±(k·M − c·I) with k > 0, so that c bounds A on one side.
             for (scalars, word), c in a.terms.items():
@@ -173,7 +173,7 @@ class Estimator:
 
     def _by_levels(self, a: Poly, inside: Poly, gram: Poly) -> Iterator[Gain]:
         """The bounds s·G ⪰ AᵀHA that can be proved, for s made of a level. Samples rule out most."""
-        context, levels = self.context, list(dict.fromkeys(self._levels(a)))[:3]
+        context, levels = self.context, list(dict.fromkeys(self._levels(a, gram)))[:3]
         bases = [*levels, *map(f.inverse, levels)]
         plain = [scalar(1)] if equality.by_rewriting(context, inside - gram) else []
         for s in dict.fromkeys([*plain, *(x * x for x in bases), *bases, scalar(1)]):

@@ -87,8 +87,8 @@ def root_of(context: Context, sign: Theorem) -> tuple[Theorem, Theorem]:
 
 def _of_squares(context: Context) -> Iterator[Ball]:
     """A ball for each assumption that bounds a form which the author wrote."""
-    for form in (form for form in context.stated_forms.values() if form.is_traced and form.half.shape != SCALAR):
-        traces = {atom for atom in form.value.atoms if atom.op == "trace"}
+    for form in (form for form in context.stated_forms.values() if form.is_traced):
+        traces = {atom for atom in form.value.atoms if atom.op == "trace" or form.half.shape == SCALAR}
         for theorem in (t for t in assumptions(context) if traces and traces.issubset(t.poly.atoms)):
             ((first, _), c) = next(iter(form.value.terms.items()))
             rests = ((quotient(scalars, first), k) for (scalars, _), k in theorem.poly.terms.items())

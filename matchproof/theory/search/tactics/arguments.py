@@ -6,54 +6,26 @@ from itertools import permutations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Atom, Poly, variable
+from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
-from matchproof.theory.search import equality, restating, signs
+from matchproof.theory.search import equality, naming, restating
 from matchproof.theory.search.algebra.monomials import all_atoms, outer_factors
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
-from matchproof.theory.search.tactics.logic import has_cases
 from matchproof.theory.sizes import SCALAR
 
 SCALAR_RELATION = Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY
-# The functions of scalars that the methods for real variables read.
-FUNCTIONS = ("exp", "log", "root", "max", "inv")
-
-
-def _is_function(atom: Atom) -> bool:
-    return atom.op in FUNCTIONS and atom.shape == SCALAR
-
-
-def _unknowns(poly: Poly) -> list[Atom]:
-    """The atoms of a scalar that are no functions of other scalars, at any depth under such functions."""
-    found = (a for atom in poly.atoms for arg in (atom.args if _is_function(atom) else ()) for a in _unknowns(arg))
-    return list(dict.fromkeys([*(atom for atom in poly.atoms if not _is_function(atom)), *found]))
-
-
-def _compound(atoms: list[Atom]) -> list[Atom]:
-    return [atom for atom in atoms if atom.op not in ("var", "size", "pi")]
 
 
 def _under_logarithms(poly: Poly) -> list[Atom]:
-    found = (a for atom in all_atoms(poly) if atom.op in ("exp", "log") for a in _unknowns(atom.args[0]))
+    found = (a for atom in all_atoms(poly) if atom.op in ("exp", "log") for a in naming.unknowns(atom.args[0]))
     return list(dict.fromkeys(found))
-
-
-def _replaced(poly: Poly, values: dict[Atom, Poly]) -> Poly:
-    """A scalar with some of its unknowns or functions replaced."""
-
-    def of(atom: Atom) -> Poly:
-        if atom in values or not _is_function(atom):
-            return values.get(atom, atom.poly)
-        return f.build(atom.op, [f.rebuilt(arg, of) for arg in atom.args], atom.detail)
-
-    return f.rebuilt(poly, of)
 
 
 def _with_value(context: Context, goal: Goal, atom: Atom, equation: Theorem) -> Theorem | None:
     """The goal, from itself with a scalar replaced by its value, where atom − value = 0."""
-    step = inference.equal_values(lambda hole: _replaced(goal.poly, {atom: hole}), equation, atom.poly)
+    step = inference.equal_values(lambda hole: naming.replaced(goal.poly, {atom: hole}), equation, atom.poly)
     found = context.prove(goal.about(goal.poly - step.poly), goal.effort)
     return found and inference.transferred(found, step, 1)
 
@@ -99,7 +71,7 @@ def cancel_in_an_argument(context: Context, goal: Goal) -> Theorem | None:
 
 def _has_compound_unknowns(context: Context, goal: Goal) -> bool:
     is_due = context.thorough and restating.is_main(context, goal) and ("named", goal.proposition) not in context.done
-    return is_due and bool(_compound(_under_logarithms(goal.poly)))
+    return is_due and any(atom.args for atom in _under_logarithms(goal.poly))
 
 
 @tactic(
@@ -112,22 +84,9 @@ def _has_compound_unknowns(context: Context, goal: Goal) -> bool:
 def name_the_scalars(context: Context, goal: Goal) -> Theorem | None:
     """Proves the goal for all numbers in place of its traces, sums and determinants, with what is assumed of those."""
     context.done.add(("named", goal.proposition))
-    poly = min(goal.poly, context.normal(goal.poly), key=lambda each: len(_compound(_unknowns(each))))
-    unknowns, values = _unknowns(poly), dict[Atom, Poly]()
-    context.learn_laws(unknowns, 1)
-    for atom in _compound(unknowns):
-        values[f.fresh(variable("", SCALAR), frozenset([*context.variables, *values]), "u'")] = atom.poly
-    names = {value.atoms[0]: x.poly for x, value in values.items()}
-    known = [*filter(None, map(partial(signs.of_atom, context), unknowns)), *context.assumed]
-    known = [t for t in known if t.poly.shape == SCALAR and names.keys() >= set(_compound(_unknowns(t.poly)))]
-    hypotheses = [f.build(t.conclusion.op, [_replaced(t.poly, names)]) for t in known]
+    poly = min(goal.poly, context.normal(goal.poly), key=lambda each: len(naming.compound(each)))
     # A form that holds a sum is no one unknown, but its sign still counts.
-    for form in context.stated_forms:
-        is_new = form.shape == SCALAR and len(form.terms) > 1 and names.keys() >= set(_compound(_unknowns(form)))
-        hypotheses += [f.psd(_replaced(form, names))] if is_new and context.prove(f.psd(form), 0) else []
-    inner, general = context.blank(), goal.about(_replaced(poly, names))
-    inner.variables += values
-    inner = inner.assuming(*dict.fromkeys(hypotheses))
-    inner.learn_laws(general.args[0].atoms, 1)
-    found = inner.prove(general, 3 if has_cases(inner, general) else 2)
-    return equality.rewritten_to(context, found and restating.instance(found, values, context), goal.poly)
+    forms = (context.prove(f.psd(x), 0) for x in context.stated_forms if x.shape == SCALAR and len(x.terms) > 1)
+    known = [t for t in (*context.assumed, *filter(None, forms)) if t.poly.shape == SCALAR]
+    known = [t for t in known if set(naming.compound(t.poly)) <= set(naming.compound(poly))]
+    return equality.rewritten_to(context, naming.by_naming(context, goal.about(poly), known), goal.poly)

@@ -21,7 +21,7 @@ def learn(context: Context, goal: Poly) -> None:
         if context.first_time(universal, "instances"):
             quantifiers.learn_instances(context, universal)
     _learn_nonzero_forms(context)
-    _learn_from_traces(context, goal)
+    learn_from_traces(context, goal)
     for atom in all_atoms(f.both(f.zero(goal), *context.hypotheses)):
         if atom.op == "det" and (m := atom.args[0]).shape in ((2, 2), (3, 3)):
             context.learn(fact(f"cayley-hamilton-{m.shape[0]}", [m], []))
@@ -35,7 +35,7 @@ def learn(context: Context, goal: Poly) -> None:
     equality.learn_equal_values(context, goal)
 
 
-def _learn_from_traces(context: Context, goal: Poly) -> None:
+def learn_from_traces(context: Context, goal: Poly) -> None:
     """Learns bounds on a matrix from those on its trace, and on scalars from those on matrices."""
     for hypothesis in context.hypotheses:
         for atom in all_atoms(hypothesis):

@@ -9,13 +9,14 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
-from matchproof.theory.search import restating
+from matchproof.theory.search import naming, restating
 from matchproof.theory.search.algebra.monomials import by_power
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.magnitudes import sources
 from matchproof.theory.search.magnitudes.balls import Ball
 from matchproof.theory.search.magnitudes.estimation import Estimator
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.tactics import consequences
 from matchproof.theory.sizes import SCALAR
 
 MAX_BALLS, MAX_PAIRS = 10, 8
@@ -83,6 +84,40 @@ def _remainders(context: Context, goal: Poly, bounds: dict[Atom, Estimates]) -> 
         yield from [(rest, used)] if used else []
 
 
+def _through_norms(context: Context, norms: list[Atom]) -> Callable[[Poly], Theorem]:
+    """For a scalar, that it equals another in which the square of each norm has taken the place of one trace."""
+    equations: list[tuple[Atom, Theorem]] = []
+
+    def rewritten(poly: Poly) -> Theorem:
+        steps = [rules.number(poly * 0)]
+        for atom, equation in equations:
+            template = partial(lambda p, a, hole: naming.replaced(p, {a: hole}, norms), poly, atom)
+            if atom in naming.unknowns(poly, norms):
+                steps.append(inference.equal_values(template, equation, atom.poly))
+                poly -= steps[-1].poly
+        return inference.chained(steps)
+
+    for norm in sorted(norms, key=lambda norm: len(norm.args[0].terms)):
+        if sign := context.prove(f.psd(norm.args[0]), 0):
+            square = inference.parts(rules.root(sign, 2))[1]
+            square = inference.transferred(square, rewritten(square.poly), -1)
+            lone = [
+                a for a in square.poly.atoms if a.op == "trace" and by_power(square.poly, a).get(1, a.poly).constant
+            ]
+            for atom in [a for a in lone if max(by_power(square.poly, a)) == 1][:1]:
+                equations.append((atom, inference.scaled_equation(square, 1 / square.poly.terms[(atom,), ()])))
+    return rewritten
+
+
+def _by_numbers(context: Context, goal: Goal, norms: list[Atom]) -> Theorem | None:
+    """The goal, with its norms and the traces that are left as unknown numbers."""
+    rewritten = _through_norms(context, norms)
+    known = [t for t in context.assumed if t.poly.shape == SCALAR]
+    known, step = [inference.transferred(t, rewritten(t.poly), -1) for t in known], rewritten(goal.poly)
+    found = naming.by_naming(context, goal.about(goal.poly - step.poly), known, norms)
+    return found and inference.transferred(found, step, 1)
+
+
 def _has_norms(context: Context, goal: Goal) -> bool:
     if not (context.thorough and restating.is_main(context, goal)) or ("estimates", goal.proposition) in context.done:
         return False
@@ -102,6 +137,7 @@ def estimate_norms(context: Context, goal: Goal) -> Theorem | None:
     """Applies the triangle inequality, Cauchy-Schwarz and bounds on matrices, and leaves the rest to the scalars."""
     context.done.add(("estimates", goal.proposition))
     context = context.branch()
+    consequences.learn_from_traces(context, goal.poly)
     known = dict(islice(sources.in_sight(context, goal.poly).items(), MAX_BALLS))
     own = [atom for atom in _on_smaller_side(goal.poly) if ("estimated", atom) not in context.done]
     context.done.update(("estimated", atom) for atom in own)
@@ -111,13 +147,12 @@ def estimate_norms(context: Context, goal: Goal) -> Theorem | None:
         estimates |= {} if any(sources.ceilings(context, atom)) else _above_atom(context, known, atom)
     estimates = reduce(dict.__or__, bounds.values(), estimates)
     estimates = {poly: prove for poly, prove in estimates.items() if poly.terms and f.psd(poly) not in context.known}
-    if not estimates:
-        return None
     inner = context.assuming(*map(f.psd, estimates))
-    if found := inner.prove_cheaply(goal.proposition, 2):
+    if estimates and (found := inner.prove_cheaply(goal.proposition, 2)):
         return _justified(found, estimates)
     bounds = {atom: kept for atom, each in bounds.items() if (kept := {p: each[p] for p in each if p in estimates})}
     for rest, used in islice(_remainders(context, goal.poly, bounds), 2):
         if found := context.fuel.try_with_half(context.prove, goal.about(rest), goal.effort):
             return _justified(inference.added([found, *used]), estimates)
-    return None
+    norms = [atom for atom in dict.fromkeys(known.values()) if atom and atom.op == "root"]
+    return (found := _by_numbers(inner, goal, norms)) and _justified(found, estimates)
