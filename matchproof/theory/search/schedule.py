@@ -94,6 +94,7 @@ TACTICS = (
     variables.conjugate_an_inverse,
     arguments.rank_one_determinant,
     arguments.cancel_in_an_argument,
+    variables.name_a_root,
     variables.rescale_a_variable,
     inequalities.linear_programme,
     diagonals.signed_diagonal,

@@ -1,5 +1,6 @@
 """Bounds a term by taking it apart into multiples of terms whose bounds are known."""
 
+import itertools
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice, permutations, product, starmap
@@ -174,14 +175,15 @@ class Estimator:
     def _by_levels(self, a: Poly, inside: Poly, gram: Poly) -> Iterator[Gain]:
         """The bounds s·G ⪰ AᵀHA that can be proved, for s made of a level. Samples rule out most."""
         context, levels = self.context, list(dict.fromkeys(self._levels(a, gram)))[:3]
-        bases = [*levels, *map(f.inverse, levels)]
-        plain = [scalar(1)] if equality.by_rewriting(context, inside - gram) else []
-        for s in dict.fromkeys([*plain, *(x * x for x in bases), *bases, scalar(1)]):
-            context.learn_laws(s.atoms, 1)
-            wanted = f.psd(inside * s - gram)
-            if context.fails_on_samples(wanted) or not (sign := context.prove_cheaply(f.psd(s), 1)):
-                continue
+        bases = [*levels, *(f.inverse(x) for x in levels if context.prove_cheaply(f.pd(x), 1))]
+        context.learn_laws((atom for x in bases for atom in x.atoms), 1)
+        one = [inference.identity(1)]
+        others = (context.prove_cheaply(f.psd(x), 1) for x in bases)
+        first = one if equality.by_rewriting(context, inside - gram) else []
+        for sign in filter(None, itertools.chain(first, map(inference.gram, bases), others, one)):
+            wanted = f.psd(inside * sign.poly - gram)
             if limit := context.fuel.try_with_half(context.prove, wanted, 2):
+                context.remember(limit)
                 yield _gain(limit, sources.root_of(context, sign))
 
     def _of_scalar(self, x: Poly, used: tuple[Ball, ...], depth: int) -> Iterator[Ball]:

@@ -93,7 +93,8 @@ def _of_squares(context: Context) -> Iterator[Ball]:
             ((first, _), c) = next(iter(form.value.terms.items()))
             rests = ((quotient(scalars, first), k) for (scalars, _), k in theorem.poly.terms.items())
             factor = Poly(SCALAR, {(rest, ()): -k / c for rest, k in rests if rest is not None})
-            if traces.isdisjoint((theorem.poly + factor * form.value).atoms) and factor.terms:
+            room = theorem.poly + factor * form.value
+            if factor.terms and not any(atom in traces or atom.op == "trace" for atom in room.atoms):
                 metric, bound = metric_of(context, form.centre), _solved(context, theorem, factor, form.value)
                 if metric and bound:
                     sign, slack = root_of(context, inference.added([bound, inference.form(metric, form.half)]))

@@ -48,6 +48,11 @@ class _Elimination:
             for effort, relation, side in product((0, 2), (f.pd, f.psd), (1, -1)):
                 if found := self.context.prove_cheaply(relation(c * side), effort):
                     return side, found
+            # Samples tell which sign is worth a thorough search.
+            for side in (1, -1):
+                is_likely = self.context.fails_on_samples(f.psd(c * -side))
+                if is_likely and (found := self.context.fuel.try_with_half(self.context.prove, f.psd(c * side), 2)):
+                    return side, found
         return None
 
     def _bounds(self, facts: list[Theorem], x: Atom, side: int) -> list[tuple[Theorem, Theorem]]:

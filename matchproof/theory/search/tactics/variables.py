@@ -1,6 +1,6 @@
 """Tactics that change the variables of a goal: divide out a factor, choose other units, or solve an equation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -13,7 +13,8 @@ from matchproof.theory.search import equality, restating
 from matchproof.theory.search.algebra import scaling
 from matchproof.theory.search.algebra.monomials import all_atoms, letters, with_letter
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.operations import roots
+from matchproof.theory.search.tactic import Cost, Form, Goal, mentions, tactic
 
 RELATIONS = ("zero", "psd", "pd")
 
@@ -40,13 +41,15 @@ def _length(term: Atom | Poly) -> int:
     return sum(map(_length, term.args)) + (term.op != "inv")
 
 
-def _cancelled(term: Any) -> Any:
-    """A polynomial or a proposition with each x·inv(x) struck out, at any depth."""
+def _cancelled(term: Any, values: dict[Atom, Poly]) -> Any:
+    """A polynomial or a proposition with values for some atoms, and each x·inv(x) struck out, at any depth."""
 
     @cache
     def of(part: Any) -> Any:
         if isinstance(part, Poly):
             return scaling.cancelled(f.rebuilt(part, of))
+        if part in values:
+            return values[part]
         if not part.args:
             return part if part.shape is None else part.poly
         return f.build(part.op, [of(arg) for arg in part.args], part.detail)
@@ -67,7 +70,7 @@ def _in_units(context: Context, term: Any, x: Atom, unit: Poly) -> Any:
     if x not in term.free:
         return term
     context.fuel.burn(1 + _length(term) // 8)
-    term = _cancelled(f.substitute(term, {x: x.poly * f.inverse(unit)}))
+    term = _cancelled(term, {x: x.poly * f.inverse(unit)})
     return _bare(context, term) if isinstance(term, Atom) else term
 
 
@@ -110,16 +113,65 @@ def rescale_a_variable(context: Context, goal: Goal) -> Theorem | None:
     x, unit = next((pair for pair in units if _is_simpler(context, [p, *context.hypotheses], *pair)), (None, None))
     if x is None or unit is None:
         return None
-    changed = partial(_in_units, context, x=x, unit=unit)
+    return _in_general(context, goal, partial(_in_units, context, x=x, unit=unit), {x: x.poly * unit})
+
+
+def _in_general(context: Context, goal: Goal, changed: Callable[[Any], Any], value: dict[Atom, Poly]) -> Theorem | None:
+    """The goal, from the `changed` goal under the changed hypotheses, which say the same at this value."""
     known = [*context.hypotheses, *(theorem.conclusion for theorem in context.premises)]
-    inner, general = context.blank().assuming(*dict.fromkeys(map(changed, known))), changed(p)
+    inner, general = context.blank().assuming(*dict.fromkeys(map(changed, known))), changed(goal.proposition)
     restating.change_hints(inner, changed, general)
-    found = inner.prove(general, goal.effort)
-    if not (found and (found := restating.instance(found, {x: x.poly * unit}, context))):
+    if (found := inner.prove(general, goal.effort)) is None:
         return None
     back = context.assuming()
+    for p in (p for p in known if p.op in RELATIONS and changed(p) in found.hypotheses):
+        poly = f.substitute(changed(p), value).args[0]
+        back.learn_laws(poly.atoms, 1)
+        if same := equality.rewritten_to(back, context.known.get(p), poly):
+            back.remember(same)
+    if (found := restating.instance(found, value, back)) is None:
+        return None
     back.learn(found)
-    return back.prove_cheaply(p, 1)
+    back.learn_pending()
+    is_alike = goal.proposition.op in RELATIONS
+    return (equality.rewritten_to(back, found, goal.poly) if is_alike else None) or back.prove_cheaply(
+        goal.proposition, 1
+    )
+
+
+def _unrooted(term: Any, x: Atom, root: Atom) -> Any:
+    """The term with x in place of the root of c·x, and so with x²/c in place of x. Nothing is proved of it."""
+    square = x.poly * x.poly * f.inverse(scaling.without(root.args[0], (x,)))
+    return _cancelled(term, {root: x.poly, x: square}) if x in term.free and term is not f.pd(x.poly) else term
+
+
+def _roots_of_parameters(context: Context, goal: Goal) -> Iterator[tuple[Atom, Atom]]:
+    """Each (x, root) with x among the positive atoms whose product is under the root, and under no other function."""
+    atoms = list(dict.fromkeys(atom for p in (goal.proposition, *context.hypotheses) for atom in all_atoms(p)))
+    for root in (a for a in atoms if a.op == "root" and a.detail == 2 and len(a.args[0].terms) == 1):
+        ((scalars, _),) = root.args[0].terms
+        if max(root.args[0].terms.values()) > 0 and all(scaling.positive_atom(s, context.inequality) for s in scalars):
+            for x in (x for x in scalars if x.op == "var" and sum(x in s.free for s in scalars) == 1):
+                inside = {x, *f.inverse(x.poly).atoms}
+                others = (a for a in atoms if a.shape and a is not root and a not in inside)
+                if not any(inside & set(arg.atoms) for a in others for arg in a.args if isinstance(arg, Poly)):
+                    yield x, root
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.FREE,
+    "implies(a > 0, a*dot(u, u) + dot(v, v) >= 2*sqrt(a)*dot(u, v))",
+    when=lambda context, goal: context.thorough and mentions("trace")(context, goal) and _once("roots", context, goal),
+    half_fuel=True,
+)
+def name_a_root(context: Context, goal: Goal) -> Theorem | None:
+    """Takes the root of a parameter for the parameter, as √κ in accelerated rates."""
+    for x, root in _roots_of_parameters(context, goal):
+        context.learn_laws([root], 1)
+        roots.learn_sign(context, root)
+        return _in_general(context, goal, partial(_unrooted, x=x, root=root), {x: root.poly})
+    return None
 
 
 def _is_under_a_function(x: Atom, statements: list[Atom]) -> bool:
