@@ -24,7 +24,11 @@ class Fuel:
 
     def try_with_half(self, method: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T | None:
         """The method's result, or None if it needs over half of the fuel left. The rest is kept for those after it."""
-        kept = self.left // 2
+        return self.try_with(self.left - self.left // 2, method, *arguments, **keywords)
+
+    def try_with(self, amount: int, method: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T | None:
+        """The method's result, or None if it needs more than this amount of fuel."""
+        kept = max(self.left - amount, 0)
         self.left -= kept
         try:
             return method(*arguments, **keywords)

@@ -14,12 +14,12 @@ from matchproof.theory.search.operations import (
     ranks,
     roots,
     scalarising,
-    slopes,
     sums,
     tangents,
     tensors,
 )
 from matchproof.theory.search.spectra import schedule as spectra
+from matchproof.theory.search.reals import tactics as reals
 from matchproof.theory.search.tactics import (
     arguments,
     elimination,
@@ -81,6 +81,7 @@ TACTICS = (
     log_determinants.determinant_tangents,
     multiplicative.split_determinants,
     equations.cancel_a_factor,
+    reals.elementary_identity,
     equations.linear_bounds,
     ranks.range_inclusion,
     equations.rewriting_by_consequences,
@@ -98,6 +99,7 @@ TACTICS = (
     variables.rescale_a_variable,
     inequalities.linear_programme,
     diagonals.signed_diagonal,
+    reals.real_numbers,
     sums.term_by_term,
     entries.expand_into_sums,
     entries.entry_by_entry,
@@ -105,11 +107,9 @@ TACTICS = (
     elimination.complete_the_squares,
     ranks.rank_inequalities,
     determinants.determinant_inequalities,
+    reals.real_functions,
     tangents.tangent_line,
-    slopes.algebraic_slope,
-    slopes.weighted_slope,
     tangents.exponentiation,
-    slopes.any_slope,
     tangents.logarithms,
     roots.raise_to_a_power,
     inequalities.learn_projectors,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from flint import fmpq_mpoly_ctx
@@ -26,6 +26,23 @@ def from_ring(atoms: list[Atom], poly: Any) -> Poly:
     """The term for one of FLINT's polynomials in these atoms, which are sorted."""
     powers = ((tuple(a for a, k in zip(atoms, m, strict=True) for _ in range(k)), c) for m, c in poly.terms())
     return Poly(SCALAR, {(scalars, ()): to_fraction(c) for scalars, c in powers})
+
+
+class Ring:
+    """FLINT's polynomials in some atoms, of which each leads those after it, and the ways in and out."""
+
+    def __init__(self, atoms: list[Atom]) -> None:
+        self.context, of = in_ring(atoms)
+        self.of = cache(of)
+        self._places = {atom: k for k, atom in sorted(enumerate(atoms), key=lambda item: item[1])}
+
+    def degree(self, poly: Any, atom: Atom) -> int:
+        return int(poly.degrees()[self._places[atom]])
+
+    def term(self, poly: Any) -> Poly:
+        places = self._places.items()
+        terms = ((tuple(a for a, k in places for _ in range(powers[k])), c) for powers, c in poly.terms())
+        return Poly(SCALAR, {(scalars, ()): to_fraction(c) for scalars, c in terms})
 
 
 def factors(poly: Poly) -> tuple[Fraction, list[tuple[Poly, int]]]:

@@ -5,6 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from flint import fmpq_mat
+from scipy import sparse
+from scipy.optimize import linprog
 
 from matchproof.theory.rationals import to_flint, to_fraction
 
@@ -36,6 +38,22 @@ def echelon(target: Column, columns: Sequence[Column]) -> list[dict[int, Fractio
     reduced, rank = system.rref()
     equations = [{k: to_fraction(c) for k, c in enumerate(row) if c} for row in reduced.tolist()[:rank]]
     return None if any(min(equation) == len(columns) for equation in equations) else equations
+
+
+def nonnegative(target: Column, columns: Sequence[Column]) -> list[Fraction] | None:
+    """Exact non-negative weights with which the columns add up to the target. Floats choose the columns."""
+    rows = {key: k for k, key in enumerate(dict.fromkeys(key for column in (target, *columns) for key in column))}
+    entries = [(float(c), rows[key], j) for j, column in enumerate(columns) for key, c in column.items()]
+    data, *places = zip(*entries, strict=True)
+    matrix = sparse.coo_matrix((data, places), (len(rows), len(columns)))
+    found = linprog(
+        [0] * len(columns), A_eq=matrix, b_eq=[float(target.get(key, 0)) for key in rows], method="highs-ds"
+    )
+    used = [j for j, x in enumerate(found.x) if x > 1e-11] if found.status == 0 else []
+    if not used or (equations := echelon(target, [columns[j] for j in used])) is None:
+        return None
+    weights = dict(zip(used, corrected([Fraction(0)] * len(used), equations), strict=True))
+    return [weights.get(j, Fraction(0)) for j in range(len(columns))] if min(weights.values()) >= 0 else None
 
 
 def corrected(guesses: Sequence[Fraction], equations: list[dict[int, Fraction]]) -> list[Fraction]:

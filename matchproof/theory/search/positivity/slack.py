@@ -18,18 +18,21 @@ from flint import fmpq
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.functions import pd, psd
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Poly, scalar
+from matchproof.theory.kernel.terms import Atom, Poly, scalar
 from matchproof.theory.library import inference
 from matchproof.theory.rationals import to_flint, to_fraction
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.factoring import in_ring
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.positivity import orthant
+from matchproof.theory.search.fuel import Fuel
+from matchproof.theory.search.positivity import orthant, subdivision
 from matchproof.theory.search.positivity.substitutions import Chart, LazyTheorem, substitutions
 
 MAX_SUBSTITUTIONS = 6
 MAX_NODES = 150
-MAX_TERMS = 400
+MAX_TERMS = 900
+# Up to this degree a sum of squares is the shorter proof, and the orthant is not cut.
+MAX_SMALL_DEGREE = 4
 MAX_ATOMS = 16
 SAMPLES = 24
 
@@ -63,8 +66,8 @@ class _Node:
 
 
 class _Search:
-    def __init__(self, context: Context, strict: bool, width: int) -> None:
-        self.fuel, self.strict = context.fuel, strict
+    def __init__(self, fuel: Fuel, strict: bool, width: int) -> None:
+        self.fuel, self.strict = fuel, strict
         choose = random.Random(0).choice
         levels = [fmpq(a, b) for a in (1, 2, 3, 7, 30) for b in (1, 4, 25)]
         self.samples = [[(choose(levels), choose((1, -1))) for _ in range(width)] for _ in range(SAMPLES)]
@@ -136,8 +139,15 @@ class _Search:
         if wrong or (key := f"{goal} {chart.relations}") in self.failed:
             return None
         self.failed.add(key)
-        found = chart.evident(goal, strict=self.strict) or self._squares(chart, goal)
+        found = chart.evident(goal, strict=self.strict) or self._by_cuts(chart, goal) or self._squares(chart, goal)
         return found or (self._after_a_multiplier(chart, goal) if len(self.failed) <= 2 else None)
+
+    def _by_cuts(self, chart: Chart, goal: Any) -> LazyTheorem | None:
+        if goal.total_degree() <= MAX_SMALL_DEGREE and sum(k > 0 for k in goal.degrees()) > 1:
+            return None
+        return self.fuel.try_with(
+            self.fuel.left * 3 // 4, subdivision.prove, chart, goal, self.fuel, strict=self.strict
+        )
 
     def _after_a_multiplier(self, chart: Chart, goal: Any) -> LazyTheorem | None:
         """The goal, from a sum of squares for a positive multiple of it, as in Pólya's and Reznick's theorems."""
@@ -181,31 +191,44 @@ def _informative(chart: Chart, facts: Iterable[LazyTheorem]) -> list[LazyTheorem
 
 def prove(context: Context, goal: Poly, theorems: Sequence[Theorem], *, strict: bool) -> Theorem | None:
     """goal ≥ 0 or > 0 from scalar theorems, with each atom taken as an unknown of its own."""
+    is_unsigned = any(atom.op == "var" and signs.of_atom(context, atom) is None for atom in goal.atoms)
+    denying = is_unsigned or any(t.conclusion.op == "zero" and t in context.assumed for t in context.equations)
+    return search(context.fuel, goal, theorems, partial(signs.of_atom, context), strict=strict, denying=denying)
+
+
+def search(
+    fuel: Fuel,
+    goal: Poly,
+    theorems: Sequence[Theorem],
+    sign_of: Callable[[Atom], Theorem | None],
+    *,
+    strict: bool,
+    denying: bool,
+) -> Theorem | None:
+    """The same, given the signs of the atoms. If `denying`, it then seeks a contradiction in the goal's opposite."""
     atoms, chosen = list(goal.atoms), list[Theorem]()
     for _ in range(2):
         for theorem in sorted(theorems, key=lambda t: len(t.poly.terms)):
             new = [atom for atom in theorem.poly.atoms if atom not in atoms]
-            if theorem not in chosen and len(new) < len(theorem.poly.atoms) and len(atoms + new) <= MAX_ATOMS:
+            is_joined = len(new) < len(theorem.poly.atoms) or not goal.atoms
+            if theorem not in chosen and is_joined and len(atoms + new) <= MAX_ATOMS:
                 atoms, chosen = atoms + new, [*chosen, theorem]
     ring, convert = in_ring(atoms, MAX_SUBSTITUTIONS)
 
     def given(theorem: Theorem) -> LazyTheorem:
         return LazyTheorem(convert(theorem.poly), theorem.conclusion.op, lambda: theorem)
 
-    own = [signs.of_atom(context, atom) for atom in atoms]
+    own = [sign_of(atom) for atom in atoms]
     meaning = [*((lambda atom=atom: atom.poly) for atom in atoms), *[lambda: scalar(0)] * MAX_SUBSTITUTIONS]
     chart = Chart(ring, tuple(meaning), (*(given(sign) if sign else None for sign in own), *[None] * MAX_SUBSTITUTIONS))
     facts = _informative(chart, map(given, chosen))
     wrong = (psd if strict else pd)(-goal)
     with suppress(_Refuted):
-        if found := _Search(context, strict, len(meaning)).run(chart, convert(goal), facts):
+        if found := _Search(fuel, strict, len(meaning)).run(chart, convert(goal), facts):
             return found
         # The opposite of the goal is one more fact to change variables by.
-        is_unsigned = any(atom.op == "var" and sign is None for atom, sign in zip(goal.atoms, own, strict=False))
-        if facts and (
-            is_unsigned or any(t.conclusion.op == "zero" and t in context.assumed for t in context.equations)
-        ):
+        if facts and denying:
             facts = [given(rules.assume(wrong)), *facts]
-            if found := _Search(context, True, len(meaning)).run(chart, ring.constant(-1), facts):
+            if found := _Search(fuel, True, len(meaning)).run(chart, ring.constant(-1), facts):
                 return inference.refuting_by_sum(wrong, found, inference.identity(1))
     return None

@@ -1,0 +1,1 @@
+"""Equations and inequalities between real numbers, with exp, log, roots, quotients and maxima."""

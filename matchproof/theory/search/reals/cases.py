@@ -1,0 +1,156 @@
+"""Steps of logic and of linear algebra: factors, cases, solved equations, and multiples of facts."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import elementary, inference
+from matchproof.theory.library.inference import added, multiple, times
+from matchproof.theory.search.algebra.factoring import factors
+from matchproof.theory.search.algebra.monomials import by_power
+from matchproof.theory.search.reals import points
+from matchproof.theory.search.reals.functions import atoms_in, is_function, linear_in, unknowns, unknowns_of
+from matchproof.theory.search.reals.scope import Goal, Scope, by_cases, first
+
+MAX_ASSUMPTIONS = 10
+MAX_FACTS = 4
+
+
+def by_factors(scope: Scope, goal: Goal) -> Theorem | None:
+    """Proves the sign of each factor, in cases if one of them changes sign."""
+    unit, found = factors(goal.poly)
+    found.sort(key=lambda item: (item[0].depth, len(item[0].terms)))
+    for factor, k in found:
+        if k % 2 and not scope.points.sign(factor):
+            is_split = goal.level and scope.assumptions < MAX_ASSUMPTIONS and not scope.points.allow(factor)
+            return scope.by_sign(factor, goal) if is_split else None
+    proofs = []
+    for factor, k in found:
+        if k % 2:
+            side = scope.points.sign(factor)
+            if (sign := scope.prove(goal.about(factor * side))) is None:
+                return None
+            proofs += [sign] * k
+            unit *= side
+        elif not goal.strict:
+            proofs.append(inference.gram(factor ** (k // 2)))
+        elif nonzero := scope.nonzero(factor):
+            proofs += [elementary.square_of_nonzero(factor, nonzero)] * (k // 2)
+        else:
+            return None
+    return inference.scaled(unit, elementary.product(proofs)) if unit > 0 else None
+
+
+def _in_each_case(scope: Scope, goal: Goal, cases: Theorem) -> Theorem | None:
+    def prove(case: Atom) -> Theorem | None:
+        return scope.rebuilt(goal.poly, [rules.assume(case)], {}, scope.points.meeting([case])).prove(goal)
+
+    return by_cases(cases, goal.proposition, prove) if scope.assumptions < MAX_ASSUMPTIONS else None
+
+
+def _settling(scope: Scope, goal: Goal, polys: list[Poly]) -> Theorem | None:
+    atom = min((atom for poly in polys for atom in atoms_in(poly) if atom in scope.unsettled), default=None)
+    if atom is None or not scope.first_time("cases", scope.unsettled[atom], goal):
+        return None
+    term = scope.unsettled[atom]
+    parts = (f.psd(term), f.pd(-term)) if atom.op in ("max", "root") else (f.negation(f.zero(term)), f.zero(term))
+    if any(part in scope.known for part in parts):
+        return None
+    return _in_each_case(scope, goal, inference.by_trichotomy(f.either(*parts), term))
+
+
+def by_branches(scope: Scope, goal: Goal) -> Theorem | None:
+    """Takes each branch of a maximum in the goal, or the cases that an argument is zero and that it is not."""
+    return _settling(scope, goal, [goal.poly])
+
+
+def by_known_cases(scope: Scope, goal: Goal) -> Theorem | None:
+    """Takes each branch of a maximum in a fact, or each alternative of a known disjunction."""
+    own = unknowns(goal.poly)
+    if found := _settling(scope, goal, [t.poly for t in scope.facts if own & unknowns(t.poly)]):
+        return found
+    choice = next((t for t in scope.choices if t.conclusion.free & goal.poly.free), None)
+    return choice and _in_each_case(scope, goal, choice)
+
+
+def by_boundary(scope: Scope, goal: Goal) -> Theorem | None:
+    """Proves a strict goal where a weak bound on an unknown is strict, and where it is met."""
+    for theorem in (
+        t for t in scope.facts if goal.strict and t.conclusion.op == "psd" and scope.assumptions < MAX_ASSUMPTIONS
+    ):
+        for x in sorted(unknowns(theorem.poly) & unknowns(goal.poly)):
+            if f.pd(theorem.poly) in scope.known or not (line := linear_in(theorem.poly, x)) or not line[0].constant:
+                continue
+            signs = scope.points.at({x: scope.points(-line[1] * f.inverse(line[0]))}).signs(goal.poly)
+            if f.psd(-theorem.poly) not in scope.known and len(signs) and (signs > 0).mean() > 0.9:
+                is_weak = scope.prove(Goal(goal.poly, False, 0))
+                return is_weak and scope.by_sign(-theorem.poly, goal)
+    return None
+
+
+def by_elimination(scope: Scope, goal: Goal) -> Theorem | None:
+    """Solves a known equation for an unknown, by choice one that stands in few functions."""
+    atoms, options = atoms_in(goal.poly), []
+    for equation in (t for t in scope.facts if t.conclusion.op == "zero" and unknowns(t.poly) & unknowns(goal.poly)):
+        for x in sorted(unknowns(equation.poly), reverse=True):
+            if line := linear_in(equation.poly, x):
+                nested = sum(x in unknowns_of(atom) for atom in atoms if is_function(atom))
+                options.append(((len(line[0].terms), nested, len(line[0].atoms), x not in atoms), x, line[0], equation))
+    for _, x, slope, equation in sorted(options, key=lambda option: option[0]):
+        if nonzero := scope.nonzero(slope):
+            cancels = rules.fact("inverse", [slope], [nonzero])
+            solved = rules.combine([multiple(equation, f.inverse(slope)), multiple(cancels, -x.poly)])
+            return scope.rebuilt(goal.poly, [], {x: solved}, scope.points).prove(goal)
+    return None
+
+
+def _combinations(scope: Scope, poly: Poly) -> Iterator[tuple[Theorem, Poly, Poly]]:
+    """(fact, c, b) such that b and c seem not to be negative, and c·poly − b·fact lacks an atom and seems to hold."""
+    for atom in reversed(poly.atoms):
+        own = by_power(poly, atom)
+        if not (unknowns_of(atom) and (side := scope.points.sign(own[k := max(own)]))):
+            continue
+        for theorem in (t for t in scope.facts if t.conclusion.op != "zero" and len(t.poly.terms) > 1):
+            other = by_power(theorem.poly, atom)
+            if max(other) == k and scope.points.sign(other[k]) == side:
+                c, b = other[k] * side, own[k] * side
+                scope.fuel.burn(6 + len(poly.terms))
+                if scope.points.allow(poly * c - theorem.poly * b):
+                    yield theorem, c, b
+
+
+def by_a_fact(scope: Scope, goal: Goal) -> Theorem | None:
+    """Takes off the multiple of a fact that cancels an atom, as in Fourier and Motzkin's elimination."""
+
+    def attempt(theorem: Theorem, c: Poly, b: Poly) -> Theorem | None:
+        scale, weight = scope.positive(c), scope.positive(b) or scope.nonnegative(b)
+        if not (scale and weight):
+            return None
+        used = times(weight, theorem)
+        rest = scope.prove(Goal(goal.poly * c - used.poly, goal.strict > inference.is_strict(used), goal.level - 1))
+        return rest and inference.divided(added([rest, used]), scale, goal.poly)
+
+    options = islice(_combinations(scope, goal.poly), MAX_FACTS)
+    return first(scope.fuel.try_with_half(attempt, *option) for option in options)
+
+
+def by_contraposition(scope: Scope, goal: Goal) -> Theorem | None:
+    """Denies the goal, and proves the opposite of a fact that is not linear."""
+    wrong, own = (f.psd if goal.strict else f.pd)(-goal.poly), unknowns(goal.poly)
+    if goal.level < 2 or scope.assumptions:
+        return None
+
+    def attempt(theorem: Theorem) -> Theorem | None:
+        kept = [t for t in scope.facts if not theorem.hypotheses <= t.hypotheses]
+        scope.fuel.burn(60)
+        inner = scope.branch(kept, [rules.assume(wrong)], points.draw([*(t.conclusion for t in kept), wrong]))
+        inner.assumptions += 1
+        opposite = inner.prove(Goal(-theorem.poly, not inference.is_strict(theorem), goal.level - 1))
+        return opposite and inference.refuting_by_sum(wrong, opposite, theorem)
+
+    facts = (t for t in scope.facts if t.conclusion.op != "zero" and t.hypotheses and own & unknowns(t.poly))
+    curved = [t for t in facts if any(len(s) > 1 or any(map(is_function, s)) for s, _ in t.poly.terms)]
+    return first(scope.fuel.try_with_half(attempt, theorem) for theorem in curved[::-1][:2])

@@ -1,0 +1,160 @@
+"""Hands scalar goals to the search over the reals, with the facts that bear on them."""
+
+import numpy as np
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, chain, scalar
+from matchproof.theory.library import inference
+from matchproof.theory.search import signs
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.reals import quotients
+from matchproof.theory.search.reals.functions import atoms_in, is_function, is_transcendental, unknowns, unknowns_of
+from matchproof.theory.search.reals.scope import Goal as RealGoal
+from matchproof.theory.search.reals.scope import Scope
+from matchproof.theory.search.reals.search import Search
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.sizes import SCALAR
+
+MAX_FACTS = 30
+MAX_UNKNOWNS = 10
+
+
+def _relations(p: Atom) -> list[Poly]:
+    """The terms of a scalar relation, of x ≠ 0, or of a disjunction of those. None for any other proposition."""
+    if p.op == "or":
+        found = [_relations(part) for part in p.args]
+        return [poly for part in found for poly in part] if all(found) else []
+    relation = p.args[0] if p.op == "not" and p.args[0].op == "zero" else p
+    return [relation.args[0]] if relation.op in ("zero", "psd", "pd") and relation.args[0].shape == SCALAR else []
+
+
+def _laws(atom: Atom) -> list[Atom]:
+    """What the context learns of a function as soon as it meets it, and the normal form has no need of."""
+    one = scalar(1)
+    match atom.op, atom.args:
+        case "root", (x,):
+            return [f.psd(atom.poly), f.zero(atom.poly**atom.detail - x)]
+        case "exp", (x,):
+            line, inner = atom.poly - one - x, x.lone_atom
+            undone = [f.zero(atom.poly - inner.args[0])] if inner and inner.op == "log" else []
+            return [f.pd(atom.poly), f.psd(line * (1 / line.content)), *undone]
+        case "inv", (x,):
+            return [f.pd(atom.poly), f.zero(atom.poly * x - one)]
+    return []
+
+
+def _is_routine(theorem: Theorem, polys: list[Poly]) -> bool:
+    """Whether this is such a law, or holds of all values of some real variables."""
+    atoms = [atom for poly in polys for atom in poly.atoms]
+    is_plain = any(atom.op == "max" for atom in atoms) or all(x.op == "var" for a in atoms for x in unknowns_of(a))
+    return (is_plain and not theorem.hypotheses) or any(theorem.conclusion in _laws(a) for a in atoms if is_function(a))
+
+
+def scope_for(context: Context, goal: Poly) -> Scope:
+    """What the context knows of the goal's unknowns, and of those that a few facts join to them."""
+    known = (*context.inequalities, *context.equations, *context.denials, *context.disjunctions)
+    waiting = {
+        theorem: frozenset[Atom]().union(*map(unknowns, polys))
+        for theorem in known
+        if (polys := _relations(theorem.conclusion)) and not _is_routine(theorem, polys)
+    }
+    reach = unknowns(goal)
+    for _ in range(3):
+        for own in sorted((own for own in waiting.values() if own & reach), key=len):
+            reach = reach | own if len(reach | own) <= MAX_UNKNOWNS else reach
+    facts = sorted((t for t, own in waiting.items() if own <= reach), key=lambda t: len(waiting[t] - unknowns(goal)))
+    own_signs = filter(None, (signs.of_atom(context, x) for x in sorted(reach)))
+    context.fuel.burn(len(known) // 2)
+    return Search.of(context.fuel, list(dict.fromkeys([*own_signs, *facts[:MAX_FACTS]])), goal)
+
+
+@np.errstate(all="ignore")
+def _deepening(scope: Scope, poly: Poly, *, strict: bool, levels: int) -> Theorem | None:
+    """A proof at the lowest level that gives one."""
+    tenths = 7 if is_transcendental(poly) else 8
+    for level in range(1, levels):
+        if found := scope.fuel.try_with(scope.fuel.left * tenths // 10, scope.prove, RealGoal(poly, strict, level)):
+            return found
+    return scope.prove(RealGoal(poly, strict, levels))
+
+
+def _coefficients(poly: Poly) -> dict[tuple[Atom, ...], Poly]:
+    """The scalar that multiplies each word."""
+    words = dict.fromkeys(word for _, word in poly.terms)
+    return {w: Poly(SCALAR, {(s, ()): c for (s, word), c in poly.terms.items() if word == w}) for w in words}
+
+
+def _has_functions(context: Context, goal: Goal) -> bool:
+    atoms = (atom for part in _coefficients(goal.poly).values() for atom in atoms_in(part))
+    return any(is_function(atom) and atom.op not in ("inv", "max") for atom in atoms)
+
+
+def _is_real(context: Context, goal: Goal) -> bool:
+    """Whether this is the goal that a thorough search starts from, and all its unknowns are numbers or sizes."""
+    is_first = context.thorough and not context.open_goals and all(x.shape == SCALAR for x in goal.poly.free)
+    return is_first and bool(goal.poly.atoms) and all(x.op in ("var", "size") for x in unknowns(goal.poly))
+
+
+@tactic(Form.EQUATION, Cost.NONLINEAR, "sigmoid(x) + sigmoid(-x) == 1", when=_has_functions, half_fuel=True)
+def elementary_identity(context: Context, goal: Goal) -> Theorem | None:
+    """Brings the coefficient of each word to its normal form, in which exp, log and roots are split, and finds zero."""
+    parts = []
+    for word, poly in _coefficients(goal.poly).items():
+        if (word and context.fails_on_samples(f.zero(poly))) or not context.first_time(
+            "identity", poly, len(context.known)
+        ):
+            return None
+        scope = scope_for(context, poly)
+        found = quotients.vanishes(scope, poly) or (_both_ways(scope, poly, 1) if word and context.thorough else None)
+        if found is None:
+            return None
+        parts.append(inference.multiple(found, chain(word, goal.poly.shape[0])))
+    return rules.combine(parts)
+
+
+def _prove(context: Context, goal: Goal, levels: int) -> Theorem | None:
+    if not context.first_time("reals", goal.proposition, len(context.known)):
+        return None
+    poly, scope = goal.poly, scope_for(context, goal.poly)
+    if goal.proposition.op == "zero":
+        return _both_ways(scope, poly, levels)
+    return _deepening(scope, poly, strict=goal.strict, levels=levels)
+
+
+def _both_ways(scope: Scope, poly: Poly, levels: int) -> Theorem | None:
+    above = scope.points.allow(-poly) and _deepening(scope, poly, strict=False, levels=levels)
+    below = above and _deepening(scope, -poly, strict=False, levels=levels)
+    if not (above and below):
+        return None
+    return inference.by_trichotomy(f.zero(poly), poly, inference.weakened(above), inference.weakened(below))
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY | Form.SCALAR_EQUATION,
+    Cost.NONLINEAR,
+    "implies(x <= 1, exp(x) <= 1 + x + x**2)",
+    when=_is_real,
+)
+def real_numbers(context: Context, goal: Goal) -> Theorem | None:
+    """Searches at length, for a goal about real numbers alone."""
+    return context.fuel.try_with(context.fuel.left * 5 // 6, _prove, context, goal, 3)
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY | Form.SCALAR_EQUATION,
+    Cost.THOROUGH,
+    "cosh(dot(u, v)) <= exp(dot(u, v)**2/2)",
+    when=lambda context, goal: (
+        _has_functions(context, goal) and not (context.is_outermost and _was_tried(context, goal))
+    ),
+    half_fuel=True,
+)
+def real_functions(context: Context, goal: Goal) -> Theorem | None:
+    """Searches briefly, with each trace, entry or sum as an unknown number."""
+    return _prove(context, goal, 2)
+
+
+def _was_tried(context: Context, goal: Goal) -> bool:
+    return all(x.op in ("var", "size") for x in unknowns(goal.poly))
