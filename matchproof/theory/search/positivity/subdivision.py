@@ -90,9 +90,8 @@ class _Subdivision:
             return found
         if self.is_refuted(poly):
             return None
-        unit, factors = poly.factor_squarefree()
-        if sum(k for _, k in factors) > 1 and (any(k > 1 for _, k in factors) or poly.term_content() != 1):
-            found = self._without_squares(poly, factors, depth)
+        if poly.term_content() != 1 or any(k > 1 for _, k in poly.factor_squarefree()[1]):
+            found = self._without_squares(poly, depth)
         else:
             found = self._by_powers(poly, depth) or self._cut(poly, depth, waiting, later)
         if found:
@@ -121,7 +120,7 @@ class _Subdivision:
                 )
         return None
 
-    def _without_squares(self, poly: Any, factors: list[tuple[Any, int]], depth: int) -> Plan | None:
+    def _without_squares(self, poly: Any, depth: int) -> Plan | None:
         monomial, half = poly.term_content(), self.gens[0] ** 0
         for factor, k in (poly / monomial).factor_squarefree()[1]:
             half *= factor ** (k // 2)

@@ -100,6 +100,7 @@ def by_elimination(scope: Scope, goal: Goal) -> Theorem | None:
                 nested = sum(x in unknowns_of(atom) for atom in atoms if is_function(atom))
                 options.append(((len(line[0].terms), nested, len(line[0].atoms), x not in atoms), x, line[0], equation))
     for _, x, slope, equation in sorted(options, key=lambda option: option[0]):
+        scope.prove(Goal(slope * scope.points.sign(slope), True, 1))
         if nonzero := scope.nonzero(slope):
             cancels = rules.fact("inverse", [slope], [nonzero])
             solved = rules.combine([multiple(equation, f.inverse(slope)), multiple(cancels, -x.poly)])

@@ -101,7 +101,7 @@ def _rounded_down(x: Fraction, digits: int) -> Fraction:
 @lru_cache(maxsize=256)
 def _exp_of_number(r: Fraction, digits: int) -> Enclosure:
     """Tₙ(r) ≤ eʳ ≤ 1/Tₙ(−r), where Tₙ is the series to an odd degree."""
-    size = float(min(abs(r), 1000)) + 1e-9
+    size = float(min(abs(r), Fraction(1000))) + 1e-9
     errors = ((n, (n + 1) * math.log(size) - math.lgamma(n + 2) + size) for n in DEGREES)
     n = next((n for n, error in errors if error < -math.log(10) * (digits + 1)), DEGREES[-1])
     below, above = (elementary.taylor_polynomial(scalar(x), n).constant or Fraction(0) for x in (r, -r))

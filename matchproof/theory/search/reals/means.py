@@ -1,4 +1,4 @@
-"""Proves a polynomial by weighted inequalities of arithmetic and geometric means that are tight where all unknowns are 1.
+"""Proves a polynomial that vanishes where all unknowns are 1, by weighted arithmetic and geometric means.
 
 A linear programme shares the positive terms out among the negative ones. This covers Muirhead's inequality, and it may
 use an equation such as abc = 1.
@@ -7,7 +7,7 @@ use an equation such as abc = 1.
 from fractions import Fraction
 
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Word, product
+from matchproof.theory.kernel.terms import Atom, Poly, Word, product
 from matchproof.theory.library import elementary, inference
 from matchproof.theory.library.elementary import log
 from matchproof.theory.library.inference import multiple, plus_zeros, times
@@ -19,15 +19,20 @@ from matchproof.theory.search.reals.scope import Goal, Scope
 MAX_COLUMNS = 6000
 
 
+def _terms(poly: Poly) -> list[Word]:
+    """The products that have a positive coefficient."""
+    return [scalars for (scalars, _), c in poly.terms.items() if c > 0]
+
+
 def _column(n: Word, top: Word, bottom: Word, atoms: list[Atom]) -> dict[object, Fraction]:
     """What n·log(top/bottom) adds to the coefficient of each n·log x."""
     return {(n, x): Fraction(k) for x in atoms if (k := top.count(x) - bottom.count(x))}
 
 
 def by_means(scope: Scope, goal: Goal) -> Theorem | None:
-    """Adds up multiples of m − n − n·log(m/n) ≥ 0, for a positive term m and a negative one n, so that the logs cancel."""
+    """Adds up multiples of m − n − n·log(m/n) ≥ 0, for positive terms m and negative ones n, until no log is left."""
     poly, atoms = goal.poly, goal.poly.atoms
-    positive, negative = ([scalars for scalars, _ in side.terms] for side in sides(poly))
+    positive, negative = _terms(poly), _terms(-poly)
     is_fit = not goal.strict and len(atoms) > 1 and sum(poly.terms.values()) == 0 and not any(map(is_function, atoms))
     if (
         not is_fit
@@ -36,15 +41,12 @@ def by_means(scope: Scope, goal: Goal) -> Theorem | None:
     ):
         return None
     equations = [t for t in scope.facts if t.conclusion.op == "zero" and set(t.poly.atoms) <= set(atoms)]
-    units = [
-        (t, *(next(iter(side.terms))[0] for side in sides(t.poly)))
-        for t in equations
-        if sorted(t.poly.terms.values()) == [-1, 1]
-    ]
+    binomials = [t for t in equations if sorted(t.poly.terms.values()) == [-1, 1]]
     pairs = [(m, n) for n in negative for m in positive]
     columns = [{m: Fraction(1), n: Fraction(-1)} | _column(n, m, n, atoms) for m, n in pairs]
-    free = [(n, theorem, top, bottom, side) for n in negative for theorem, top, bottom in units for side in (1, -1)]
-    columns += [_column(n, *(top, bottom)[::side], atoms) for n, _, top, bottom, side in free]
+    # An equation between two products makes the log of their ratio zero.
+    free = [(n, inference.scaled_equation(t, side)) for n in negative for t in binomials for side in (1, -1)]
+    columns += [_column(n, _terms(t.poly)[0], _terms(-t.poly)[0], atoms) for n, t in free]
     scope.fuel.burn(80 + len(columns) // 2)
     if (weights := exact.nonnegative({scalars: c for (scalars, _), c in poly.terms.items()}, columns)) is None:
         return None
@@ -54,7 +56,7 @@ def by_means(scope: Scope, goal: Goal) -> Theorem | None:
         if weight:
             scope.fuel.burn(30)
             proofs.append(inference.scaled(weight, times(signs[n], elementary.log_tangent(signs[m], signs[n]))))
-    for (n, theorem, top, _, side), weight in zip(free, weights[len(pairs) :], strict=True):
+    for (n, theorem), weight in zip(free, weights[len(pairs) :], strict=True):
         if weight:
-            zeros.append(multiple(inference.equal_values(log, theorem, product(top)), product(n) * -(weight * side)))
+            zeros.append(multiple(inference.equal_values(log, theorem, sides(theorem.poly)[0]), product(n) * -weight))
     return quotients.restated(scope, plus_zeros(inference.added(proofs), zeros), poly)

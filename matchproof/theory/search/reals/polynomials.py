@@ -38,7 +38,7 @@ def lower_bound(scope: Scope, term: Poly) -> Theorem | None:
     if not len(values) or values[len(values) // 30] - values[0] > max(1, abs(values[0])) / 4:
         return None
     low = Fraction(values[0]) + Fraction(1, 10**9)
-    guesses = (simplest(low - max(1, abs(low)) / Fraction(25), low), Fraction(floor(low)))
+    guesses = (simplest(low - max(Fraction(1), abs(low)) / 25, low), Fraction(floor(low)))
     return first(scope.nonnegative(term - scalar(c)) for c in dict.fromkeys(guesses))
 
 

@@ -161,10 +161,10 @@ class Search(Scope):
         poly, key = goal.poly, (goal.poly, goal.strict)
         if found := facts.evident(self, poly, strict=goal.strict):
             return found
-        if goal.level and not self.points.count and self.first_time("absurd"):
-            if absurd := polynomials.briefly(self, Goal(-elementary.ONE, False, 1)):
-                self.known[f.FALSE] = inference.contradiction(inference.added([absurd, elementary.number(1)]))
-                return self._known(goal)
+        is_empty = goal.level and not self.points.count
+        if is_empty and (absurd := polynomials.briefly(self, Goal(-elementary.ONE, False, 1))):
+            self.known[f.FALSE] = inference.contradiction(inference.added([absurd, elementary.number(1)]))
+            return self._known(goal)
         if self.failures.get(key, -1) >= goal.level or any(
             each.poly == poly and each.strict <= goal.strict for each in self._open
         ):

@@ -39,7 +39,7 @@ MAX_ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Curve:
-    """A goal over the product of some positive `divisors`, as a function of the unknown x. In `term`, t stands for x."""
+    """A goal over the product of some positive `divisors`, as a function of x. In `term`, t stands for x."""
 
     x: Atom
     t: Atom
@@ -84,7 +84,7 @@ def _curves(scope: Scope, poly: Poly) -> Iterator[Curve]:
 
 
 def _lowest_points(scope: Scope, curve: Curve, candidates: list[Poly]) -> list[Poly]:
-    """Those anchors at which the curve seems to be smooth and not negative, and from which it rises. Zeros come first."""
+    """Those anchors at which the curve seems smooth and not negative, and from which it rises. Zeros come first."""
     points, found = scope.points, []
     x = points(curve.x.poly)
     is_finite = np.isfinite(points.at({curve.t: x})(curve.slope))
@@ -168,20 +168,28 @@ def _from_anchor(scope: Scope, curve: Curve, anchor: Poly, goal: Goal) -> Theore
 
 
 def _plans(scope: Scope, poly: Poly) -> Iterator[Callable[[Goal], Theorem | None]]:
+    """Ways to prove the goal. Last come the anchors at which the curve is neither zero nor any simpler."""
+    later = []
     for curve in _curves(scope, poly):
         slope = curve.at(curve.slope, curve.x.poly)
         critical = anchors.zeros(scope, slope, curve.x)
         found = _lowest_points(scope, curve, list(dict.fromkeys([*critical, *anchors.usual(scope, poly, curve.x)])))
-        yield from (partial(_from_anchor, scope, curve, anchor) for anchor in found[:2])
+        for anchor in found[:2]:
+            is_involved = varying(anchor, "inv", "root", *TRANSCENDENTAL)
+            if is_involved and scope.points.at({curve.t: scope.points(anchor)}).sign(curve.term):
+                later.append(partial(_from_anchor, scope, curve, anchor))
+            else:
+                yield partial(_from_anchor, scope, curve, anchor)
         if not found and len(unknowns(poly)) == 1 and (cut := intervals.cut(scope, poly, slope, critical)):
             yield cut
+    yield from later
 
 
 def by_slope(scope: Scope, goal: Goal) -> Theorem | None:
     """Follows the most promising plan at the goal's level, and a few others at the level below."""
     atoms = atoms_in(goal.poly)
     is_rough = any(atom in scope.unsettled or (atom.op == "det" and unknowns_of(atom) != {atom}) for atom in atoms)
-    if is_rough or scope.variables >= 2 * MAX_DERIVATIVES or len(goal.poly.terms) > MAX_TERMS:
+    if is_rough or not scope.points.count or scope.variables >= 2 * MAX_DERIVATIVES or len(goal.poly.terms) > MAX_TERMS:
         return None
     plans = _plans(scope, goal.poly)
     if (plan := next(plans, None)) is None:

@@ -1,7 +1,8 @@
-"""Replaces logs or exps by their tangents, at points taken from the goal and the facts. This covers Jensen's inequality."""
+"""Replaces logs or exps by tangents, at points taken from the goal and the facts. This covers Jensen's inequality."""
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import reduce
 from itertools import islice
 
 from matchproof.theory.kernel import functions as f
@@ -62,20 +63,27 @@ def _log_tangents(scope: Scope, poly: Poly) -> Iterator[list[Tangent]]:
             top, bottom = _joined({atom: c for atom, c in logs.items() if atom not in chosen}, -weight)
             mean = total(SCALAR, (logs[atom] * atom.args[0] for atom in chosen)) * f.inverse(weight)
             for a in dict.fromkeys([top * f.inverse(bottom), *[mean] * (len(chosen) > 1), *anchors]):
-                pairs = [(logs[atom] * side, *(atom.args[0], a)[::-side]) for atom in chosen if atom.args[0] != a]
+                own_terms = ((logs[atom], atom.args[0]) for atom in chosen if atom.args[0] != a)
+                pairs = [(c, a, x) if side > 0 else (-c, x, a) for c, x in own_terms]
                 yield from [pairs] * bool(pairs)
 
 
 def _exp_tangents(scope: Scope, poly: Poly) -> Iterator[list[Tangent]]:
     """Lists of (w, x, a), each for w·eˣ ≥ w·eᵃ·(1 + x − a)."""
-    groups, inner = by_exps(poly), atoms_in(poly)
-    rising = [exps for exps, c in groups.items() if scope.points.sign(c) > 0]
-    for exps, c in groups.items() if len(groups) > 1 else ():
-        others = [(groups[each], exponent(each)) for each in rising if each != exps]
-        logs = total(SCALAR, (log(p) * k for p, k in factors(c)[1] if log(p).atoms[0] in inner))
-        for a in dict.fromkeys([exponent(exps), exponent(exps) + logs]):
-            yield from [[(w, x, a) for w, x in others]] * (len(others) > 1)
-            yield from ([(w, x, a)] for w, x in others)
+    plain, inner = [(c, exponent(exps)) for exps, c in by_exps(poly).items()], atoms_in(poly)
+
+    def absorbed(c: Poly, x: Poly) -> tuple[Poly, Poly]:
+        """The same product c·eˣ, with each factor whose log is in use moved into the exponent."""
+        unit, found = factors(c)
+        moved = [(p, k) for p, k in found if log(p).atoms[0] in inner]
+        rest = reduce(Poly.__mul__, (p**k for p, k in found if (p, k) not in moved), ONE * unit)
+        return rest, x + total(SCALAR, (log(p) * k for p, k in moved))
+
+    for terms in (plain, [absorbed(*term) for term in plain]) if len(plain) > 1 else ():
+        for _, a in terms:
+            others = [(w, x, a) for w, x in terms if x != a and scope.points.sign(w) > 0]
+            yield from [others] * (len(others) > 1)
+            yield from ([each] for each in others)
 
 
 def _log_gap(x: Poly, a: Poly) -> Poly:
@@ -102,8 +110,7 @@ def by_tangents(scope: Scope, goal: Goal) -> Theorem | None:
         seen = set()
         for is_log, lists in ((True, _log_tangents(scope, goal.poly)), (False, _exp_tangents(scope, goal.poly))):
             for tangents in lists:
-                gaps = (w * (_log_gap if is_log else _exp_gap)(x, a) for w, x, a in tangents)
-                rest = goal.poly - total(SCALAR, gaps)
+                rest = goal.poly - total(SCALAR, (w * (_log_gap if is_log else _exp_gap)(x, a) for w, x, a in tangents))
                 scope.fuel.burn(5 + len(rest.terms) // 2)
                 if rest not in seen and scope.points.allow(rest):
                     seen.add(rest)
