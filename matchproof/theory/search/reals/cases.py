@@ -17,6 +17,7 @@ from matchproof.theory.search.reals.scope import Goal, Scope, by_cases, first
 
 MAX_ASSUMPTIONS = 10
 MAX_FACTS = 4
+BOUNDARY_BUDGET = 700
 
 
 def by_factors(scope: Scope, goal: Goal) -> Theorem | None:
@@ -77,18 +78,12 @@ def by_known_cases(scope: Scope, goal: Goal) -> Theorem | None:
 
 
 def by_boundary(scope: Scope, goal: Goal) -> Theorem | None:
-    """Proves a strict goal where a weak bound on an unknown is strict, and where it is met."""
-    for theorem in (
-        t for t in scope.facts if goal.strict and t.conclusion.op == "psd" and scope.assumptions < MAX_ASSUMPTIONS
-    ):
-        for x in sorted(unknowns(theorem.poly) & unknowns(goal.poly)):
-            if f.pd(theorem.poly) in scope.known or not (line := linear_in(theorem.poly, x)) or not line[0].constant:
-                continue
-            signs = scope.points.at({x: scope.points(-line[1] * f.inverse(line[0]))}).signs(goal.poly)
-            if f.psd(-theorem.poly) not in scope.known and len(signs) and (signs > 0).mean() > 0.9:
-                is_weak = scope.prove(Goal(goal.poly, False, 0))
-                return is_weak and scope.by_sign(-theorem.poly, goal)
-    return None
+    """Proves a strict goal where a weak bound on its unknowns is strict, and where it is met."""
+    weak = (t.poly for t in scope.facts if t.conclusion.op == "psd" and unknowns(t.poly) <= unknowns(goal.poly))
+    bound = next((p for p in weak if f.pd(p) not in scope.known and f.psd(-p) not in scope.known), None)
+    if bound is None or not goal.strict or not scope.edges.count or scope.assumptions >= MAX_ASSUMPTIONS:
+        return None
+    return scope.fuel.try_with(BOUNDARY_BUDGET, scope.by_sign, -bound, Goal(goal.poly, True, 0))
 
 
 def by_elimination(scope: Scope, goal: Goal) -> Theorem | None:

@@ -97,6 +97,7 @@ def learn(scope: Scope, theorem: Theorem) -> Theorem | None:
     scope.facts.append(found)
     scope.known[found.conclusion] = found
     scope.failures.clear()
+    scope.tried.clear()
     return found
 
 

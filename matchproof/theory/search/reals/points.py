@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from matchproof.theory.kernel.functions import pd
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.search.reals.functions import arguments, is_function, linear_in, unknowns
 
@@ -70,6 +71,10 @@ class Points:
         """1 or −1 if the term has that sign and never the other, and otherwise 0."""
         signs = self.signs(poly)
         return int(signs.max(initial=0) + signs.min(initial=0))
+
+    def vanish(self, poly: Poly) -> bool:
+        """Whether the term is zero at more points than rounding would explain."""
+        return bool(((self.signs(poly) == 0) & np.isfinite(self(poly))).sum() > 3 + self.count // 12)
 
     def meet(self, p: Atom) -> Array:
         """Where a relation holds, or any alternative of a disjunction."""
@@ -134,6 +139,17 @@ def draw(facts: Sequence[Atom]) -> Points:
                 points = rescaled(points, p.args[0])
             found = max(found, points.meeting(facts), key=lambda each: each.count)
     return found
+
+
+def on_edges(points: Points, facts: Sequence[Atom]) -> Points:
+    """The points moved onto random ones of the weak bounds, and so onto edges and corners. None if there are none."""
+    moved = points
+    for p in (p for p in facts if p.op == "psd" and pd(p.args[0]) not in facts):
+        lines = ((x, linear_in(p.args[0], x)) for x in sorted(unknowns(p.args[0])))
+        for x, line in [(x, line) for x, line in lines if line and line[0].constant][:1]:
+            is_chosen = _generator(p).random(points.count) < 0.5
+            moved = moved.at({x: np.where(is_chosen, -moved(line[1]) / moved(line[0]), moved(x.poly))})
+    return Points(0, {}) if moved is points else moved.meeting(facts)
 
 
 def _mended(points: Points, order: list[Atom], relations: list[Atom]) -> Points:

@@ -111,18 +111,28 @@ def _chain(scope: Scope, poly: Poly, strict: bool, facts: list[Theorem], depth: 
     return None
 
 
-def _search(scope: Scope, goal: Goal, budget: int) -> Theorem | None:
-    poly, facts = goal.poly, _relevant(scope, goal.poly)
-    if not scope.first_time("polynomial", poly, goal.strict, budget, len(facts)) or not _is_plausible(
-        scope, poly, facts
-    ):
+def _facts(scope: Scope, poly: Poly) -> list[Theorem] | None:
+    """The facts that bear on a goal, with the signs of their logs. None if the goal needs more than algebra."""
+    facts = _relevant(scope, poly)
+    if (key := ("implausible", poly, len(facts))) in scope.tried or not _is_plausible(scope, poly, facts):
+        scope.tried.add(key)
         return None
     logs = sorted({atom for each in (poly, *(t.poly for t in facts)) for atom in each.atoms if atom.op == "log"})
-    facts += filter(None, (scope.signed(atom.poly, strict=False) for atom in logs if scope.points.sign(atom.poly)))
+    signs = (scope.signed(atom.poly, strict=False) for atom in logs if scope.points.sign(atom.poly))
+    return [*facts, *filter(None, signs)]
 
-    inequalities = [theorem for theorem in facts if theorem.conclusion.op != "zero"]
-    if found := scope.fuel.try_with(CHAIN_BUDGET, _chain, scope, poly, goal.strict, inequalities, MAX_CHAIN):
-        return found
+
+def by_sums(scope: Scope, goal: Goal) -> Theorem | None:
+    """Adds up multiples of a few facts."""
+    facts = [theorem for theorem in _facts(scope, goal.poly) or () if theorem.conclusion.op != "zero"]
+    return scope.fuel.try_with(CHAIN_BUDGET, _chain, scope, goal.poly, goal.strict, facts, MAX_CHAIN) if facts else None
+
+
+def _search(scope: Scope, goal: Goal, budget: int) -> Theorem | None:
+    """Changes variables by the facts, and then cuts the orthant or finds squares."""
+    poly = goal.poly
+    if not scope.first_time("polynomial", poly, goal.strict, budget) or (facts := _facts(scope, poly)) is None:
+        return None
 
     def attempt() -> Theorem | None:
         search = (scope.fuel, poly, facts, scope.sign_of)

@@ -14,7 +14,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library import elementary, inference
 from matchproof.theory.search.fuel import Fuel
-from matchproof.theory.search.reals.points import Points
+from matchproof.theory.search.reals.points import Points, on_edges
 from matchproof.theory.sizes import SCALAR
 
 MAX_POWER = 24
@@ -63,9 +63,12 @@ class Scope(ABC):
         # The exponent of the generator for each base, and the exponent that would have suited every use so far.
         self.units: dict[object, Fraction] = {}
         self.finest: dict[object, Fraction] = {}
+        # The reciprocals that were cleared to leave each numerator.
+        self.denominators: dict[Poly, list[Atom]] = {}
         # How many variables have been made up, and how many assumptions made, on the way here.
         self.variables, self.assumptions = 0, 0
         self.tried: set[object] = set()
+        self._edges: tuple[object, Points] | None = None
         # The highest level at which a polynomial, with its strictness, was not proved.
         self.failures: dict[tuple[Poly, bool], int] = {}
 
@@ -95,6 +98,14 @@ class Scope(ABC):
         is_new = key not in self.tried
         self.tried.add(key)
         return is_new
+
+    @property
+    def edges(self) -> Points:
+        """Points at which some weak bounds are met, where a strict goal is likeliest to fail."""
+        if self._edges is None or self._edges[0] != (self.points, len(self.facts)):
+            self.fuel.burn(3 * len(self.facts))
+            self._edges = (self.points, len(self.facts)), on_edges(self.points, [t.conclusion for t in self.facts])
+        return self._edges[1]
 
     def fresh(self, k: int = 0) -> Atom:
         """The k-th variable that nothing here mentions."""

@@ -34,12 +34,14 @@ Step = Callable[[Scope, Goal], Theorem | None]
 MAX_OPEN_GOALS = 40
 DRAW_FUEL = 60
 
-READING: tuple[Step, ...] = (logarithms.by_exp, logarithms.by_log, polynomials.briefly, cases.by_boundary)
+POLYNOMIAL: tuple[Step, ...] = (polynomials.by_sums, cases.by_boundary, polynomials.briefly)
+# The steps at level 0; for a product; and for any other goal, with and without exp or log.
+READING: tuple[Step, ...] = (logarithms.by_exp, logarithms.by_log, *POLYNOMIAL)
+PRODUCT: tuple[Step, ...] = (cases.by_factors, *POLYNOMIAL, cases.by_elimination, cases.by_branches)
 ALGEBRAIC: tuple[Step, ...] = (
     cases.by_branches,
     radicals.by_last_powers,
-    polynomials.briefly,
-    cases.by_boundary,
+    *POLYNOMIAL,
     means.by_means,
     homogeneous.by_homogenising,
     variables.without_roots,
@@ -55,8 +57,7 @@ TRANSCENDENTAL: tuple[Step, ...] = (
     cases.by_branches,
     logarithms.by_exp,
     radicals.by_last_powers,
-    polynomials.briefly,
-    cases.by_boundary,
+    *POLYNOMIAL,
     tangents.by_tangents,
     logarithms.by_log,
     variables.without_roots,
@@ -143,7 +144,9 @@ class Search(Scope):
             return found
         whole = quotients.quotient(self, goal.poly, signed=True)
         content = whole.top.content
-        if (found := self._numerator(goal.about(whole.top * (1 / content)))) is None:
+        top = whole.top * (1 / content)
+        self.denominators.setdefault(top, whole.bottom)
+        if (found := self._numerator(goal.about(top))) is None:
             return None
         if found.poly != goal.poly:
             self.fuel.burn(5 + 2 * len(whole.bottom) + len(whole.top.terms) * (1 + len(whole.bottom)))
@@ -172,6 +175,8 @@ class Search(Scope):
         self.fuel.burn(4 + len(poly.terms) // 4)
         if not poly.terms or not self.points.allow(poly) or len(self._open) > MAX_OPEN_GOALS:
             return None
+        if goal.strict and self.edges.count and self.edges.vanish(poly):
+            return None
         before, self._open = self._open, (*self._open, goal)
         try:
             found = self._by_steps(goal)
@@ -194,9 +199,7 @@ class Search(Scope):
         self.fuel.burn(3 + len(poly.terms) // 4)
         steps = TRANSCENDENTAL if is_transcendental(poly) else ALGEBRAIC
         if sum(k for _, k in factors(poly)[1]) > 1:
-            steps = (cases.by_factors, polynomials.briefly, cases.by_elimination, cases.by_branches)[
-                : 4 if goal.level else 2
-            ]
+            steps = PRODUCT if goal.level else (cases.by_factors, *POLYNOMIAL)
         elif not goal.level:
             steps = READING
         return first(step(self, goal) for step in steps)

@@ -61,7 +61,10 @@ def _divisors(scope: Scope, poly: Poly, x: Atom) -> Iterator[tuple[Poly, ...]]:
         wholes = [max(by_power(poly, atom).items())[1] for atom in logs if atom.depth == logs[0].depth]
     else:
         wholes = [product(key) * c for key, c in grouped(poly, exps.__contains__).items()]
-    options = []
+    # The goal's own denominator comes first if it is a sum of exps, as that of a sigmoid is.
+    own = tuple(y.args[0] for y in scope.denominators.get(poly, ()) if x in unknowns_of(y) and scope.sign_of(y))
+    is_first = not logs and any(len(p.terms) > 1 and varying(p, "exp") for p in own)
+    options = [(-1 if is_first else 3, 0, own)]
     for whole in wholes:
         found = [(p * scope.points.sign(p), k) for p, k in factors(whole)[1] if x in unknowns(p)]
         signed = tuple(p for p, k in found for _ in range(k) if p.terms)
@@ -95,6 +98,9 @@ def _lowest_points(scope: Scope, curve: Curve, candidates: list[Poly]) -> list[P
         if (is_finite & ~np.isfinite(start(curve.term) + start(curve.slope))).mean() > 0.15 or not start.allow(
             curve.term
         ):
+            continue
+        edges = scope.edges.at({curve.x: scope.edges(anchor)})
+        if edges.count and any(map(edges.vanish, curve.divisors)):
             continue
         ways = (points.at({curve.t: a + (x - a) * share}) for share in (1, shares(points.count, curve.t)))
         if all((way.signs(curve.slope) * side).min(initial=0) >= 0 for way in ways):

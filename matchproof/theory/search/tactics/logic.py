@@ -90,7 +90,7 @@ def absurdity(context: Context, goal: Goal) -> Theorem | None:
     return found and inference.contradiction(found)
 
 
-@tactic(Form.FALSE, Cost.NONLINEAR, "implies(exp(x) <= exp(y), x <= y)", when=lambda context, _: context.thorough)
+@tactic(Form.FALSE, Cost.NONLINEAR, "implies(x**2 + x + 1 <= 0, A != B)", when=lambda context, _: context.thorough)
 def against_an_assumption(context: Context, goal: Goal) -> Theorem | None:
     """Proves the opposite of an assumption. The latest are the likeliest to be wrong."""
     if radical.learn(context, scalar(0), 0) and (found := context.prove_cheaply(f.pd(scalar(0)), 2)):
