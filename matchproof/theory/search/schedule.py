@@ -18,8 +18,8 @@ from matchproof.theory.search.operations import (
     tangents,
     tensors,
 )
-from matchproof.theory.search.spectra import schedule as spectra
 from matchproof.theory.search.reals import tactics as reals
+from matchproof.theory.search.spectra import schedule as spectra
 from matchproof.theory.search.tactics import (
     arguments,
     elimination,
