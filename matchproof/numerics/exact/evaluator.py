@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from matchproof.numerics.exact import calculus, frechet, means, quantifiers, spectra, structure
+from matchproof.numerics.exact import calculus, definiteness, frechet, means, quantifiers, structure
 from matchproof.numerics.exact.field import (
     NEGATIVE_BASE,
     Matrix,
@@ -78,7 +78,7 @@ class Evaluator(Scope):
             return True
         self.meter.spent += a.size // 2
         try:
-            is_positive = all(spectra.has_positive_pivots(self.field, block, strictly=strictly) for block in blocks)
+            is_positive = all(definiteness.is_positive(self.field, block, strictly=strictly) for block in blocks)
         except Undecided:
             if self.is_symmetric(node):
                 raise

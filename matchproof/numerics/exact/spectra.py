@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from math import prod
@@ -17,7 +16,6 @@ from matchproof.numerics.exact.elementary import Elementary, Kind, ball, holds_a
 from matchproof.numerics.exact.field import (
     Field,
     Matrix,
-    NeedsSymbols,
     Number,
     Undecided,
     Undefined,
@@ -26,7 +24,6 @@ from matchproof.numerics.exact.field import (
     mapped,
     multiplied,
 )
-from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.exact.tally import allow_at_most
 
 # The largest matrix of symbols whose characteristic polynomial is written out, and whose root is differentiated.
@@ -245,18 +242,3 @@ def _reciprocal(x: Number) -> Number:
         if isinstance(norm := x * conjugate, fmpq) and norm != 0:
             return conjugate * (1 / norm)
     return fmpq(1) / x
-
-
-def has_positive_pivots(field: Field, a: Matrix, *, strictly: bool) -> bool:
-    """Whether the symmetric matrix with this upper triangle is positive semidefinite, or definite.
-
-    Elimination on symbols is slow, so balls go first. A tie in an early pivot does not hide a negative eigenvalue.
-    """
-    if any(isinstance(x, Elementary) for x in a.flat) and len(a) > 1:
-        with suppress(Undecided):
-            balls = mapped(ball, np.where(np.tri(len(a), dtype=bool), a.T, a))
-            with suppress(NeedsSymbols):
-                return elimination.has_positive_pivots(RationalField(), balls, strictly=strictly)
-            if enclosures.eigenvalues(balls)[0] < 0:
-                return False
-    return elimination.has_positive_pivots(field, a, strictly=strictly)
