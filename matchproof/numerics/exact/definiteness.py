@@ -4,14 +4,16 @@ from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
+from flint import arb
 
 from matchproof.numerics.exact import elimination, enclosures
 from matchproof.numerics.exact.elementary import Elementary, ball
 from matchproof.numerics.exact.field import Field, Matrix, NeedsSymbols, Undecided, mapped, multiplied
 from matchproof.numerics.exact.rational import RationalField
+from matchproof.theory.rationals import to_fraction
 
 # Of the entries of a null vector that is guessed.
-MAX_DENOMINATOR = 10**6
+MAX_DENOMINATOR = 10**30
 
 
 def is_positive(field: Field, upper: Matrix, *, strictly: bool) -> bool:
@@ -45,5 +47,11 @@ def _is_definite_off_rational_kernel(field: Field, a: Matrix, balls: Matrix) -> 
     weights = multiplied(elimination.inv(fast, balls[np.ix_(kept, kept)]), balls[np.ix_(kept, rest)])
     if not all(abs(x) < MAX_DENOMINATOR for x in weights.flat):
         return False
-    guess = mapped(lambda x: field.number(Fraction(float(x)).limit_denominator(MAX_DENOMINATOR)), weights)
+    guess = mapped(lambda x: field.number(_simple(x)), weights)
     return elimination.first_nonzero(field, (a[:, rest] - multiplied(a[:, kept], guess)).flat) is None
+
+
+def _simple(x: arb) -> Fraction:
+    # A tiny ball can have an exponent of any length.
+    is_tiny = abs(x.mid()) * MAX_DENOMINATOR < 1
+    return Fraction(0) if is_tiny else to_fraction(x.mid().fmpq()).limit_denominator(MAX_DENOMINATOR)

@@ -7,7 +7,8 @@ defined near the point and, unless it is marked as kinked, Fréchet differentiab
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from operator import neg
 from typing import Any
 
 from flint import fmpq
@@ -34,6 +35,9 @@ class Dual:
         """A smooth function of this number, from that function's value and slope."""
         return Dual(self.level, value, _scaled(self.slopes, slope), self.is_kinked)
 
+    def mapped(self, linear: Callable[[Number], Number]) -> Dual:
+        return Dual(self.level, linear(self.value), {k: linear(x) for k, x in self.slopes.items()}, self.is_kinked)
+
     def __add__(self, other: Any) -> Number:
         if isinstance(other, Polynomial) or _level(other) > self.level:
             return other + self
@@ -53,7 +57,7 @@ class Dual:
         return Dual(self.level, self.value * other.value, slopes, is_kinked)
 
     def __neg__(self) -> Dual:
-        return Dual(self.level, -self.value, {k: -x for k, x in self.slopes.items()}, self.is_kinked)
+        return self.mapped(neg)
 
     def __sub__(self, other: Any) -> Number:
         return self + -other

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property, reduce
-from math import floor, lcm
+from math import floor, lcm, prod
 from typing import Any
 
 from flint import arb, fmpq, fmpq_mpoly_ctx, fmpq_poly
@@ -261,6 +261,11 @@ def ball(x: Number) -> arb:
     return sum((c * _monomial_ball(monomial) for monomial, c in x.terms.items()), arb(0))
 
 
+def _whole_power(x: arb, k: int) -> arb:
+    # Arb's own power of a ball that holds zero is no number.
+    return prod([x] * k, start=arb(1)) if k > 0 and x.contains(0) else x**k
+
+
 def _monomial_ball(monomial: Monomial) -> arb:
     product = arb(1)
     for atom, exponent in monomial:
@@ -271,13 +276,13 @@ def _monomial_ball(monomial: Monomial) -> arb:
             case Kind.EXP:
                 product *= (_monomial_ball(atom.of) * k).exp()
             case Kind.LOG:
-                product *= _monomial_ball(frozenset([(atom.of, ONE)])).log() ** k
+                product *= _whole_power(_monomial_ball(frozenset([(atom.of, ONE)])).log(), int(exponent))
             case Kind.INVERSE:
                 product /= ball(atom.of) ** k
             case Kind.PI:
                 product *= arb.pi() ** k
             case Kind.ALGEBRAIC | Kind.BALL:
-                product *= atom.of.ball**k
+                product *= _whole_power(atom.of.ball, int(exponent))
             case Kind.VARIABLE:
                 raise Undecided("a variable has no enclosure")
     return product

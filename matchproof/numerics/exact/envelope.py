@@ -25,7 +25,7 @@ class Envelope:
     def of(terms: Iterable[tuple[Fraction | int, arb]], linear: arb | int = 0, square: arb | int = 0) -> Envelope:
         powers: dict[Fraction, arb] = {}
         for k, c in terms:
-            if c != 0 or not c.is_exact():
+            if not c.is_zero():
                 powers[Fraction(k)] = powers.get(Fraction(k), arb(0)) + c
         if len(powers) > MAX_POWERS:
             # rᵏ ≤ 1 + rⁿ for k ≤ n.

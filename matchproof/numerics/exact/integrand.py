@@ -66,7 +66,8 @@ class Integrand:
     def of(x: Number) -> Integrand:
         if isinstance(x, Integrand):
             return x
-        value = ball(x)
+        if not (value := ball(x)).is_finite():
+            raise Undecided("a factor of an integrand has no finite enclosure")
         above, below = (ZERO if side <= 0 else Envelope.of([(0, side.abs_upper())]) for side in (value, -value))
         inverse = Envelope.of([(0, 1 / value.abs_lower())]) if value > 0 or value < 0 else None
         return Integrand(above, below, inverse, lambda analytic: acb(value))

@@ -2,40 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from math import inf
 
 import numpy as np
-from flint import fmpq
+from flint import arb
 
-from matchproof.numerics.exact import integrand, moments
-from matchproof.numerics.exact.duals import moves
+from matchproof.numerics.exact import moments
+from matchproof.numerics.exact.duals import Dual, moves
+from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.field import (
-    Field,
     Matrix,
     NeedsSymbols,
     Number,
     Undecided,
     Undefined,
-    Unsettled,
-    filled,
     mapped,
     multiplied,
 )
 from matchproof.numerics.exact.integrand import Integrand, Integrands
-from matchproof.numerics.exact.polynomial import Monomial, NoPolynomial, Polynomial, terms_of
+from matchproof.numerics.exact.normals import Normals, as_integrand, integrated, is_integrable
+from matchproof.numerics.exact.polynomial import Monomial, NoPolynomial, Polynomial, known, terms_of
 from matchproof.numerics.exact.scope import Scope
-from matchproof.numerics.exact.sweep import Sweep
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import order_of_mean
 from matchproof.theory.tree import LAWS, Expr
 
-# Along how many coordinates, and beside how many places on each, a mean is tested for divergence.
-MAX_DIRECTIONS, MAX_PLACES = 3, 12
+# How far the parameters of a mean are moved, to see that it has a derivative.
+NEAR = 2.0**-40
 
 
 def parameters(at: Scope, law: Expr) -> list[Matrix]:
@@ -58,9 +56,9 @@ def mean(at: Scope, node: Expr) -> Matrix:
             raise
         argument = error.argument if isinstance(error, NoPolynomial) else None
     if any(moves(x) for name in node.free for x in at.values[name].flat):
-        raise Undecided("a mean that is no polynomial is not differentiated")
+        return _differentiated(at, node, given)
     try:
-        return _Normals.of(at, node, given).mean()
+        return Normals.of(at, node, given).mean()
     except NeedsSymbols:
         raise
     except Undecided:
@@ -73,6 +71,24 @@ def mean(at: Scope, node: Expr) -> Matrix:
             except Undecided:
                 continue
         raise
+
+
+def _differentiated(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> Matrix:
+    """The mean of a body that holds dual numbers. Its slopes are the means of theirs, by dominated convergence.
+
+    That needs the body smooth, and its slopes under one integrable envelope, for all parameters near these.
+    """
+
+    def widened(x: Number) -> Number:
+        if not isinstance(x := known(x), Dual):
+            return at.number(ball(x) + arb(0, NEAR))
+        return Dual(x.level, widened(x.value), {0: at.number(arb(0, 1))})
+
+    near = at.binding({name: mapped(lambda x: widened(x) if moves(x) else x, at.values[name]) for name in node.free})
+    nearby = Normals.of(near, node, [parameters(near, law) for law in node.args[1:]])
+    if nearby.frames or not is_integrable(nearby.integrand()):
+        raise Undecided("a mean is not known to have a derivative")
+    return integrated(at, Normals.of(at, node, given).integrand())
 
 
 def _of_ridge(at: Scope, node: Expr, given: Sequence[list[Matrix]], argument: Polynomial | None) -> Matrix | None:
@@ -93,8 +109,8 @@ def _of_ridge(at: Scope, node: Expr, given: Sequence[list[Matrix]], argument: Po
     step = (Integrand.variable() * at.power(variance, at.number(Fraction(1, 2))) - centred) * at.reciprocal(variance)
     values = {law.value.name: z[law.value.name] for law in node.args[1:]}
     values |= {name: z[name] + at.scaled(shift, step) for name, shift in shifts.items()}
-    f = _integrand(at.binding(values, Integrands(at.field)), node.args[0])
-    return _by_moments(at, node, given, _integrated(at, f)) if _is_integrable(f) else None
+    f = as_integrand(at.binding(values, Integrands(at.field)), node.args[0])
+    return _by_moments(at, node, given, integrated(at, f)) if is_integrable(f) else None
 
 
 def _term_by_term(at: Scope, node: Expr) -> Matrix | None:
@@ -117,27 +133,6 @@ def _term_by_term(at: Scope, node: Expr) -> Matrix | None:
         if operator and (operator.linearity == "linear" or (is_multiple and (operator.linearity or body.op == "/"))):
             return at.value(replace(body, args=tuple(mean_of(arg) for arg in body.args), sugar=None))
     return None
-
-
-def _integrand(scope: Scope, body: Expr) -> Matrix:
-    before = scope.meter.spent
-    try:
-        return scope.value(body)
-    finally:
-        scope.meter.spend_on_balls(20 * (scope.meter.spent - before))
-
-
-def _is_integrable(f: Matrix) -> bool:
-    return all(c.size.is_integrable for x in f.flat for c in terms_of(x).values() if isinstance(c, Integrand))
-
-
-def _integrated(at: Scope, f: Matrix) -> Matrix:
-    def of_entry(x: Number) -> Number:
-        if isinstance(x, Polynomial):
-            return x.mapped(of_entry)
-        return at.number(integrand.mean(x, at.meter.spend_on_balls)) if isinstance(x, Integrand) else x
-
-    return mapped(of_entry, f)
 
 
 def of_polynomial(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> Matrix:
@@ -167,117 +162,3 @@ def _by_moments(at: Scope, node: Expr, given: Sequence[list[Matrix]], polynomial
         return total
 
     return mapped(integrate, polynomials)
-
-
-@dataclass(frozen=True)
-class _Normals:
-    """The normal laws of a mean, as centre + Σ uₖ·directionₖ with independent scalars uₖ ~ N(0, varianceₖ > 0)."""
-
-    at: Scope
-    node: Expr
-    centres: dict[str, Matrix]
-    coordinates: list[tuple[str, Matrix, Number]]
-
-    @staticmethod
-    def of(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> _Normals:
-        """The coordinates of the laws, by elimination of each covariance, where a zero pivot has a zero row."""
-        centres, coordinates = {}, []
-        for law, values in zip(node.args[1:], given, strict=True):
-            if law.op == "normal":
-                centres[law.value.name], rest = values
-                for k in range(len(rest)):
-                    if at.sign(variance := rest[k, k]):
-                        direction = rest[:, [k]] * filled(1, 1, at.number(1) / variance)
-                        coordinates.append((law.value.name, direction, variance))
-                        rest = rest - direction * rest[[k]]
-        return _Normals(at, node, centres, coordinates)
-
-    @property
-    def _frames(self) -> list[Expr]:
-        return [law for law in self.node.args[1:] if law.op == "haar"]
-
-    def _scope(self, u: Sequence[Number], field: Field | None = None, frames: dict[str, Matrix] | None = None) -> Scope:
-        values = dict(self.centres)
-        for (name, direction, _), scalar in zip(self.coordinates, u, strict=True):
-            values[name] = values[name] + direction * filled(1, 1, scalar)
-        return self.at.binding(values | (frames or {}), field)
-
-    def mean(self) -> Matrix:
-        at, body = self.at, self.node.args[0]
-        if not (self.coordinates or self._frames):
-            return self._scope([]).value(body)
-        try:
-            f = self._integrand()
-        except NeedsSymbols:
-            raise
-        except Undecided:
-            f = None
-        if f is None or not _is_integrable(f):
-            for k in range(0 if self._frames else min(len(self.coordinates), MAX_DIRECTIONS)):
-                self._refuse_divergence(k)
-            raise Unsettled("a mean is not known to exist")
-        if self._frames:
-            raise Undecided("a Haar mean that is no polynomial is not integrated")
-        return _integrated(at, f)
-
-    def _integrand(self) -> Matrix:
-        field, half = self.at.field, self.at.number(Fraction(1, 2))
-        u = [Integrand.variable() * field.power(variance, half) for _, _, variance in self.coordinates]
-        frames = {
-            law.value.name: mapped(lambda _: Integrand.bounded(), filled(*self.at.dims(law.dims), None))
-            for law in self._frames
-        }
-        self.at.meter.spend_on_balls(20 * len(u) ** 2)
-        return _integrand(self._scope(u, Integrands(field), frames), self.node.args[0])
-
-    def _along(self, k: int, value: Number, field: Field | None = None) -> Scope:
-        """The scope in which coordinate k has this value, and the others are unknowns."""
-        one = self.at.number(1)
-        others = (Polynomial({((self.at.depth, "", j, 0),): one}) for j in range(len(self.coordinates)))
-        return self._scope([value if j == k else other for j, other in enumerate(others)], field)
-
-    def _refuse_divergence(self, k: int) -> None:
-        """Raises Undefined if the body is undefined on an interval of coordinate k, or is not integrable along it.
-
-        As a polynomial in the other coordinates, it is integrable only if each of its coefficients is.
-        """
-        field, variance = self.at.field, self.coordinates[k][2]
-        for place in (*self._places(k), None):
-            for side in (1, -1):
-                try:
-                    with field.infinity() as t:
-                        # If |f|·density ≥ c/|u − place|, or ≥ c/|u| far out, then its integral is infinite.
-                        u = t * side if place is None else place + side / t
-                        f = self._along(k, u).value(self.node.args[0])
-                        weight = t * field.exp(-t * t / (variance * 2)) if place is None else 1 / t
-                        if any(_stays_off_zero(field, c * weight) for x in f.flat for c in terms_of(x).values()):
-                            raise Undefined("a mean is infinite or does not exist")
-                except NeedsSymbols:
-                    raise
-                except Undecided:
-                    continue
-
-    def _places(self, k: int) -> list[fmpq]:
-        """Rational values of coordinate k at which some part of the body vanishes, and values between such."""
-        sweep, places = Sweep(self.at.field, self.at.depth), []
-        with suppress(Undecided):
-            for place in sweep:
-                places += [place.value] * isinstance(place.value, fmpq)
-                scope = self._along(k, sweep.variable, sweep)
-                for c in _coefficients(scope, self.node.args[0]):
-                    sweep.sign(c)
-        return places[:MAX_PLACES]
-
-
-def _coefficients(at: Scope, body: Expr) -> Iterator[Number]:
-    for part in body.walk():
-        if part.free <= at.values.keys():
-            with suppress(Undecided, Undefined):
-                yield from (c for x in at.value(part).flat for c in terms_of(x).values())
-
-
-def _stays_off_zero(field: Field, x: Number) -> bool:
-    try:
-        return bool(field.sign(x)) and field.limit(field.number(1) / x) is not None
-    except Undefined:
-        return False

@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import prod
 from typing import Self
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from matchproof.numerics.exact import elimination
 from matchproof.numerics.exact.duals import Duals
@@ -70,10 +70,10 @@ class Scope(Exact):
     def holds(self, node: Expr) -> bool: ...
 
     @abstractmethod
-    def signed_square(self, node: Expr) -> Matrix: ...
+    def is_symmetric(self, node: Expr) -> bool: ...
 
     @abstractmethod
-    def is_symmetric(self, node: Expr) -> bool: ...
+    def signed_square(self, node: Expr) -> Matrix: ...
 
     def binding(self, values: dict[str, Matrix], field: Field | None = None) -> Self:
         """The scope inside a binder. `field` extends this one, if the values need that."""
@@ -108,7 +108,7 @@ class Scope(Exact):
         if not holds:
             raise Undefined(otherwise)
 
-    def number(self, value: int | Fraction) -> Number:
+    def number(self, value: int | Fraction | arb) -> Number:
         return self.field.number(value)
 
     def sign(self, x: Number) -> int:

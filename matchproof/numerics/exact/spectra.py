@@ -227,7 +227,7 @@ def _roots_by_formula(field: Field, coefficients: list[Number]) -> Spectrum | No
 
 
 def _ball_root(x: arb) -> arb:
-    return x.nonnegative_part().sqrt()
+    return x.nonnegative_part().sqrt() if x.is_finite() else x
 
 
 def _root_of(field: Field, x: Number) -> Number:

@@ -73,6 +73,10 @@ def test_a_gradient_and_a_hessian_are_those_of_differences(name, body, function)
         ({"f(x)": "E(norm(w)^2)"}, "grad(f, y) == 2*y"),
         ({"f(y)": "norm(y)^4"}, "E(grad(f, w)) == 4*(norm(x)^2 + 5)*x"),
         ({"f(y)": "sum(sigmoid(y))"}, "0.2066 < E(grad(f, z*ones(3))[0]) < 0.2067"),
+        ({"f(t)": "E(exp(t*z))"}, "abs(grad(f, 2) - 2*exp(2)) < 1e-9 and abs(hessian(f, 0) - 1) < 1e-9"),
+        ({"f(x)": "E(exp(x[0]*z + x[1]))"}, "norm(grad(f, y) - exp(2)*block([[2], [1], [0]])) < 1e-9"),
+        ({"f(x)": "E(exp(w[0]))"}, "abs(grad(f, y)[0] - exp(5/2)) < 1e-9"),
+        ({}, "0.2066 < diff(E(sigmoid(t - 1 + z)), t) < 0.2067"),
         ({"f(x)": "norm(x)^2"}, "forall(y, grad(f, y) == 2*y)"),
         ({"f(x)": "norm(x)"}, "diff(grad(f, x + t*y), t) == hessian(f, x + t*y) @ y"),
         ({"f(x)": "diff(norm(x)^2*t^3, t)"}, "grad(f, x) == 6*x"),
@@ -81,6 +85,7 @@ def test_a_gradient_and_a_hessian_are_those_of_differences(name, body, function)
         ({"f(x)": "norm(x)^2"}, "diff(lambda_max(A.T @ A + t*eye(3)), t) > 0.99"),
         # Each of these is differentiable at a point where a part of it is not.
         ({"f(y)": "norm(relu(y))^2"}, "grad(f, y) == 2*relu(y)"),
+        ({"f(x)": "norm(x)^3"}, "grad(f, 0) == 0"),
         ({"f(y)": "y[1]*abs(y[1])"}, "grad(f, y) == 0"),
         ({"f(y)": "max(y)"}, "grad(f, block([[0], [0], [1]])) == block([[0], [0], [1]])"),
         ({"f(t)": "abs(t)^3"}, "hessian(f, 0) == 0"),
@@ -135,3 +140,8 @@ def test_it_is_undefined_where_there_is_none(function, term, reason):
 )
 def test_what_lines_cannot_settle_is_undecided(body):
     assert judged("grad(f, 0) == 0", {"f(x)": body}).status is Status.UNDECIDED
+
+
+@pytest.mark.parametrize("body", ["exp(x[0]^2*z^4)", "1/(1 + x[0]^3*z^2)", "exp(x[0]^2*exp(z))"])
+def test_a_mean_that_exists_only_at_the_point_has_no_gradient(body):
+    assert judged("grad(f, 0) == 0", {"f(x)": f"E({body})"}).status in (Status.UNDEFINED, Status.UNDECIDED)

@@ -50,6 +50,9 @@ def outcome(show):
         ("exists(u, A @ u == v)", Status.FAILS),
         ("exists(u, (A + 1e-9*eye(2)) @ u == v)", Status.HOLDS),
         ("forall(u, A @ u != v)", Status.HOLDS),
+        ("forall(u, norm(A @ u) <= opnorm(A)*norm(u))", Status.HOLDS),
+        ("forall(u, norm(A @ u) <= 1.999999*norm(u))", Status.FAILS),
+        ("exists(u, norm(A @ u) < -2*norm(u))", Status.FAILS),
         ("exists(S, S == A and norm(S) > 1)", Status.HOLDS),
         # A value at which the body is undefined is no witness, and does no harm.
         ("exists(y, 1/y == 7)", Status.HOLDS),

@@ -124,7 +124,6 @@ def test_a_true_tie_is_mostly_seen_and_never_denied(tie, least):
         "is_psd((lambda_max(S) - 1e-200)*eye(n) - S)",
         "R @ R == A + 1e-20*eye(n)",
         "is_psd(H - 1e-20*eye(n))",
-        "is_psd(H - 1e-200*ones(n, n))",
         "nuclear(R) + 1e-20 <= trace(R)",
         "forall(u, implies(norm(u) == 1, dot(u, S @ u) < lambda_max(S)))",
         "pi == 3.14159265358979323846264338327950288",
@@ -153,6 +152,10 @@ def test_the_form_of_a_matrix_hides_no_fault(show, reason):
     given = {"A": [[2, 1], [1, 3]], "B": [[1, 0], [0, 2]], "S": [[1, 2], [2, 1]], "M": [[1, 2], [0, 1]], "c": -1}
     found = judge(parsed, point(parsed, n=2, **given))
     assert found.status is Status.UNDEFINED and reason in found.reason
+
+
+def test_a_vector_that_is_nearly_null_is_not_taken_for_null():
+    assert statuses("is_psd(H - 1e-200*ones(n, n))").keys() <= {Status.FAILS, Status.UNDECIDED}
 
 
 def test_a_tie_in_the_first_pivot_does_not_hide_a_negative_eigenvalue():
