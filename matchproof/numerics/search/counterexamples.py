@@ -18,6 +18,7 @@ from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.schedule import Schedule
 from matchproof.numerics.search.shrink import complexity, is_plain, shrink
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.operators import hints_of
 from matchproof.theory.tree import Expr
 
 THOROUGH_SHARE = 0.55
@@ -39,6 +40,7 @@ class CounterexampleSearch:
         self._schedule = Schedule(opened(typed), self._sampler.mentioned)
         self._has_equations = bool(pinned(typed.assumptions)) or any(n.written.op == "covers" for n in claim.nodes)
         self._is_thin = self._has_equations or any(node.op == "rank" for node in claim.nodes)
+        self._reads_rank = any(hints_of(node.op).reads_rank for node in claim.nodes)
         self._ladder, self._lined = Ladder(claim, seed, self._sampler.landmarks), 0
         self._movable = lines.movable(typed.variables)
         # A variable that an equation holds in place leaves the assumptions as soon as it moves.
@@ -61,7 +63,9 @@ class CounterexampleSearch:
         seen, spent, method = len(self._seen), self.meter.spent, self._schedule.next_method()
         largest, descends = method.next_size(), method is self._schedule.descents
         if sizes is None:
-            sizes = self._sampler.sizes(palette, largest, self.meter, high=descends)
+            # Unused coordinates change a rank, so there a descent must try unequal sizes too.
+            high = descends and not (self._reads_rank and len(self.claim.sizes) > 1 and palette.choose(2))
+            sizes = self._sampler.sizes(palette, largest, self.meter, high=high)
         for point in () if sizes is None else (self._descended if descends else self._drawn)(sizes, palette):
             if self.visit(point).status is Status.FAILS:
                 break
@@ -150,7 +154,10 @@ class CounterexampleSearch:
         """Judges a point exactly and records it, once."""
         if (key := point.key) not in self._seen:
             assert point.is_sound(self.claim)
+            spent = self.meter.spent
             found = self._seen[key] = judge(self.claim, point, meter or self.meter)
+            if found.status is Status.UNDECIDED:
+                self._schedule.wasted(max(point.sizes.values(), default=1), self.meter.spent - spent)
             self.findings.record(point, found, is_admissible=found.met == len(self.claim.conditions))
         return self._seen[key]
 

@@ -11,6 +11,7 @@ _DRAW_SHARES = {1: 2, 2: 16, 3: 8, 4: 4, 5: 2, 6: 2, 7: 1, 8: 2}
 _DESCENT_SHARES = {1: 1, 2: 9, 3: 7, 4: 5, 6: 4, 8: 5}
 # Plain draws have a first go, since they find most faults and give the plainest numbers.
 HEAD_START = 1_500
+WASTEFUL = 5_000
 _GRADED = ("<", "<=", ">", ">=", "!=", "is_psd", "is_pd", "not")
 
 
@@ -35,6 +36,11 @@ class _Account:
         self.spent, self.rounds = self.spent + work, self.rounds + 1
         self._work[size] += work + fine
 
+    def defer(self, size: int, work: int) -> None:
+        """Makes the larger sizes wait until the others have had about this much work."""
+        level = min(done / self._shares[n] for n, done in self._work.items()) + work / max(self._shares.values()) / 2
+        self._work |= {n: max(self._work[n], int(level * share)) for n, share in self._shares.items() if n > size}
+
 
 class Schedule:
     def __init__(self, claim: Claim, mentioned: Sequence[int]) -> None:
@@ -45,6 +51,11 @@ class Schedule:
         assumptions = [condition for condition in claim.assumptions if condition.free]
         share = 0.65 * bool(claim.variables) if has_margin(claim) else 0.35 * bool(assumptions)
         self._share = share if all(is_evaluable(c, limits=False) for c in assumptions) else share / 4
+
+    def wasted(self, size: int, work: int) -> None:
+        """Notes that a point stayed undecided after much work. A larger one would most likely cost still more."""
+        for account in (self.draws, self.descents) if work > WASTEFUL else ():
+            account.defer(size, 4 * work)
 
     def next_method(self) -> _Account:
         is_due = self.descents.spent + HEAD_START < self._share * (self.draws.spent + self.descents.spent)

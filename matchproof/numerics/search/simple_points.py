@@ -27,6 +27,7 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Variable
 
 STOPS = 6
+_BESIDE = (Fraction(-1, 1000), Fraction(1, 1000))
 
 
 def patterns(variable: Variable, point: Point) -> list[Matrix]:
@@ -137,7 +138,11 @@ class PointFamily:
                     yield point.updated(side.value.name, value)
             for _ in range(3 * bool(movable)):
                 line = self._line(point, variable := palette.pick(movable), palette)
-                moved = map(line.at, lines.stops(line, [failing], self.meter)[:STOPS])
+                steps = lines.stops(line, [failing], self.meter)[:STOPS]
+                if failing.op in ("<", ">") and palette.choose(2):
+                    # A strict bound is not met on its boundary, but just beside it.
+                    steps = [step + (abs(1 + step) or 1) * side for step in steps[:1] for side in _BESIDE] + steps
+                moved = map(line.at, steps)
                 # Zero meets every homogeneous condition, and tells nothing.
                 yield from (each for each in moved if not variable.sizes or any(each.values[variable.name].flat))
 
