@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from math import isqrt
 
 from matchproof.numerics.exact.draws import Palette
+from matchproof.numerics.exact.field import filled
 from matchproof.numerics.exact.point import (
     LARGEST_SIZE,
     LargePoint,
@@ -25,6 +26,7 @@ from matchproof.numerics.search.shrink import complexity
 from matchproof.numerics.search.simple_points import PointFamily, patterns
 from matchproof.numerics.search.written import WRITTEN_RUNGS, is_affordable, needs_writing_out, written_out
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.tree import Variable
 
 # Squares, so that a constant unit vector is rational.
 RUNGS = (LARGEST_SIZE, 4096, 256, 36)
@@ -133,7 +135,18 @@ def _simplified(claim: Claim, point: Point, kept: Kept) -> Point:
         for top in sorted({size for size in point.sizes.values() if size > WINDOW}):
             names = [name for name, size in point.sizes.items() if size == top]
             point = _least(partial(resized, point, names), WINDOW + 1, top) or point
+    for variable in (v for v in claim.variables if v.kind == "simplex"):
+        point = kept(p for p in _spiked(point, variable) if complexity(p) < complexity(point)) or point
     return point if isinstance(point, LargePoint) and point.is_compact else written_out(claim, point)
+
+
+def _spiked(point: Point, variable: Variable) -> Iterator[Point]:
+    """The points with a plain probability on the first outcome, and the rest spread evenly."""
+    others = max(point.extent(variable.shape)[0] - 1, 1)
+    for mass in map(Fraction, ("1/2", "1/3", "2/3", "1/4", "3/4", "1/5", "4/5", "1/10", "9/10")):
+        value = filled(*point.dims(variable), (1 - mass) / others)
+        value[0, 0] = mass
+        yield point.updated(variable.name, value)
 
 
 def _least(trial: Callable[[int], Point | None], low: int, high: int) -> Point | None:

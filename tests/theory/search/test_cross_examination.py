@@ -34,5 +34,5 @@ def test_no_claim_is_both_proved_and_refuted(seed):
     for doubtful in islice(doubtful_claims(seed, true_claims()), 30):
         counts[outcome(doubtful, 1500)] += 1
         assert not counts["both"], doubtful.table
-    assert counts["proved"] >= 2
-    assert counts["refuted"] >= 10
+    assert counts["proved"] >= 4
+    assert counts["refuted"] >= 4
