@@ -62,12 +62,6 @@ class Offers:
         leads = ((value, self._lead(edit)) for value, edit in values)
         return self._first((lead and replace(lead, moved=(threshold, value)) for value, lead in leads), 2)
 
-    def if_proved(self, threshold: Threshold, best: tuple[Fraction, Edit]) -> Iterator[Suggestion]:
-        """As `nearest` for one value, which is forgotten unless it is proved."""
-        self.trials.failures += 1
-        if (lead := self._lead(best[1])) and (found := self._proved(replace(lead, moved=(threshold, best[0])))):
-            yield found
-
     def retried(self, fuel: int) -> Suggestion | None:
         """The likeliest repair, if only a longer attempt proves it."""
         self.trials.fuel = fuel

@@ -87,7 +87,7 @@ class Repairs:
         sized = self._surviving(self._sized())
         before = offers.leads
         written = [site for site in constants.written(formulas.statement(claim)) if not site.is_plain]
-        yield from self._best((*written, *constants.factors(claim)), only_neat=True, only_proved=bool(sized))
+        yield from self._best((*written, *constants.factors(claim)), only_neat=True, or_size=bool(sized))
         has_constant = offers.leads > before
         yield from () if has_constant else offers.first(sized, attempts=2)
         yield from self._best((site for site in limits if site.literal == 1), only_neat=True)
@@ -121,21 +121,19 @@ class Repairs:
     def _else(self, *families: Iterable[Edit]) -> Iterable[Suggestion]:
         return () if self.offers.leads else self.offers.first(*families)
 
-    def _best(
-        self, sites: Iterable[Site], *, only_neat: bool = False, only_proved: bool = False
-    ) -> Iterator[Suggestion]:
+    def _best(self, sites: Iterable[Site], *, only_neat: bool = False, or_size: bool = False) -> Iterator[Suggestion]:
         """The best value at the first place where one will do. Moving another would lead to much the same claim.
 
-        `only_proved` is for where a size would do as well: at the sizes of a search, a number can pass for one.
+        `or_size` says that a size would do as well. At the sizes of a search a number can pass for one, so no rounder
+        number is tried then, and none at all if it seems to grow.
         """
         held = None
         for site in sites:
             threshold, before = Threshold(site, self.trials), self.offers.leads
             values = threshold.candidates()
             best = next(values, None)
-            if only_proved and (best or threshold.grows):
-                is_likely = best and not threshold.grows and best[0]
-                yield from self.offers.if_proved(threshold, best) if best and is_likely else ()
+            if or_size and (best or threshold.grows):
+                yield from self.offers.nearest(threshold, [best]) if best and best[0] and not threshold.grows else ()
                 return
             if best and only_neat and not constants.is_neat(best[0]):
                 held = held or (threshold, chain([best], values))
