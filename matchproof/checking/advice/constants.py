@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Context
 from fractions import Fraction
-from math import ceil, floor, log10
+from math import ceil, e, floor, log, log10, sqrt
 
 from matchproof.checking.advice import formulas, hypotheses, statements
 from matchproof.checking.advice.formulas import Edit, Formula
@@ -21,6 +21,8 @@ from matchproof.theory.language.printer import POWER, PRODUCT, RELATION, SUM
 BISECTIONS = 8
 # How near, as a share of the constant, a failure must lie for the constant to be called the best.
 NEAR, NEARER = Fraction(1, 100), Fraction(1, 1000)
+_IRRATIONAL = {"sqrt(2)": sqrt(2), "sqrt(3)": sqrt(3), "exp(1)": e, "log(2)": log(2)}
+_IRRATIONAL |= {f"1/{text}": 1 / value for text, value in _IRRATIONAL.items()}
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,13 @@ def factors(claim: Claim) -> list[Site]:
 def is_neat(value: Fraction) -> bool:
     """Whether a constant is one that a slip is likely to have lost."""
     return 0 < abs(value.numerator) * value.denominator <= 16
+
+
+def irrational(site: Site, value: Fraction) -> Iterator[Edit]:
+    """Edits with the well-known constants that lie near a threshold in the statement."""
+    for text, near in _IRRATIONAL.items() if site.formula.section != "assume" else ():
+        if abs(value / Fraction(near) - 1) <= 3 * NEAR:
+            yield site.times(text) if site.literal is None else site.becoming(text)
 
 
 def _residuals(claim: Claim, point: Point) -> list[Fraction]:

@@ -7,7 +7,7 @@ from matchproof.checking.advice import constants, formulas
 from matchproof.checking.advice.constants import Site
 from matchproof.checking.advice.formulas import Edit, Formula
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.language.printer import SUM
+from matchproof.theory.language.printer import ATOM, SUM
 
 # The weakest come last, so that the first to hold is the sharpest.
 _GROWTHS = ("log({})", "sqrt({})", "1/sqrt({})", "{}", "1/{}", "{}^2")
@@ -31,14 +31,27 @@ def _logarithms(show: Formula, size: str) -> Iterator[Edit]:
             yield show.edit(f"{'add' if sign == '+' else 'subtract'} log({size})", show.replacing(right, text))
 
 
+def _powers(show: Formula, size: str) -> Iterator[Edit]:
+    """A factor to the power of a size, as a determinant has it."""
+    for _, right in formulas.comparisons(show) if any(show.calls("det", "prod", "logdet")) else ():
+        for factor in formulas.factors(right):
+            yield Site(show, factor, None).becoming(f"{show.text(factor, ATOM)}^{size}")
+
+
 def edits(claim: Claim, *, only_written: bool) -> Iterator[Edit]:
-    """Edits that put a size in the place of a written one; or of a number, or as a factor, or add its logarithm."""
+    """Edits that put a size in the place of a written one; or of a number, or as a factor, logarithm or power."""
     places = formulas.statement(claim)
     replaced = [site for formula in places for site in _written_sizes(formula, claim.sizes)]
     replaced += [] if only_written else [site for site in constants.written(places) if not site.is_plain]
     scaled = [] if only_written else constants.scalable(claim)
-    for growth in (each.format(size) for each in _GROWTHS for size in claim.sizes):
+    growths = [each.format(size) for each in _GROWTHS for size in claim.sizes]
+    if formulas.is_equation(claim):
+        # No equation is sharper than another, and a factor is the likelier loss.
+        yield from (site.times(growth) for growth in growths for site in scaled)
+        scaled = []
+    for growth in growths:
         yield from (site.becoming(growth) for site in replaced)
         yield from (site.times(growth) for site in scaled)
     for size in () if only_written else claim.sizes:
         yield from _logarithms(places[0], size)
+        yield from _powers(places[0], size)

@@ -138,7 +138,7 @@ class Offers:
     def _is_idle(self, candidate: Claim, points: list[Point]) -> bool:
         """Whether the candidate would tell the author nothing, as far as its points show."""
         show, conditions = _form(candidate)
-        if triviality.is_about_zero(candidate, points):
+        if triviality.is_about_zero(candidate, points) or triviality.zeroes_a_term(candidate, self.claim):
             return True
         if conditions != _form(self.claim)[1] and self._is_collapsed(candidate, points):
             return True

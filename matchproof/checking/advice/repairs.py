@@ -136,9 +136,10 @@ class Repairs:
                 yield from self.offers.nearest(threshold, [best]) if best and best[0] and not threshold.grows else ()
                 return
             if best and only_neat and not constants.is_neat(best[0]):
+                yield from self.offers.first(constants.irrational(site, best[0]))
                 held = held or (threshold, chain([best], values))
             elif best:
                 yield from self.offers.nearest(threshold, chain([best], values))
-                if self.offers.leads > before:
-                    return
+            if self.offers.leads > before:
+                return
         self._held += [held] if held else []

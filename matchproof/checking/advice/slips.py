@@ -67,8 +67,16 @@ def _sign(formula: Formula, node: ast.expr) -> Changes:
             yield "flip a sign", negative(formula, node)
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         yield "flip a sign", formula.text(node.operand, SIGN)
-    elif formula.function(parent) == "exp" or is_right or is_first_term:
+    elif formula.function(parent) in ("exp", "sigmoid", "softplus", "softmax") or is_right or is_first_term:
         yield "flip a sign", negative(formula, node)
+
+
+def _roots(formula: Formula, node: ast.expr) -> Iterator[str]:
+    """The root of a term: without its coefficient, if it has one, and then with it."""
+    coefficient, *others = formulas.factors(node)
+    if others and formula.source.number(coefficient) and "/" not in formula.text(node):
+        yield f"{formula.text(coefficient)}*sqrt({'*'.join(formula.text(other, SIGN) for other in others)})"
+    yield f"sqrt({formula.text(node)})"
 
 
 def _power(formula: Formula, node: ast.expr) -> Changes:
@@ -86,7 +94,9 @@ def _power(formula: Formula, node: ast.expr) -> Changes:
         is_product, is_side = formulas.binding(node) == PRODUCT, isinstance(parent, ast.Compare)
         is_factor = parent is not None and formulas.binding(parent) == PRODUCT
         if is_side or (is_factor and not is_product):
-            yield "add a square root", f"sqrt({formula.text(node)})"
+            yield from (("add a square root", text) for text in _roots(formula, node))
+        if is_side:
+            yield "take the reciprocal", f"1/{formula.text(node, SIGN)}"
         if is_side or not (is_product or (isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Pow))):
             yield "add a square", f"{formula.text(node, ATOM)}^2"
     elif formula.source.name(node) and _is_square(formula, node):
@@ -156,6 +166,13 @@ def _order(formula: Formula, node: ast.expr) -> Changes:
         yield "invert a ratio" if is_quotient else "divide, not multiply", f"{formula.text(node.right, PRODUCT)}/{left}"
 
 
+def _operation(formula: Formula, node: ast.expr) -> Changes:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        yield "multiply, not add", f"{formula.text(node.left, PRODUCT)}*{formula.text(node.right, PRODUCT)}"
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        yield "add, not multiply", f"{formula.text(node.left, SUM)} + {formula.text(node.right, SUM)}"
+
+
 def _dropped(formula: Formula, node: ast.expr) -> Changes:
     """A factor too many, an absolute value too few, or a bracket that closes too late."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
@@ -208,6 +225,7 @@ def _applied(slip: Slip, claim: Claim, *, in_pairs: bool = False) -> Iterator[Ed
                     edited = formula.replacing_all((node, text) for node in group)
                     yield formula.edit(words + " throughout" * (len(group) > 1), edited)
         pairs = [(a, b) for a, b in combinations(singles, 2) if a[1][0] is not b[1][0]] if in_pairs else []
+        pairs.sort(key=lambda pair: abs(pair[0][1][0].col_offset - pair[1][1][0].col_offset))
         for (first, one), (second, other) in pairs[:MOST_PAIRS]:
             words = f"{first} in two places" if first == second else f"{first}, and {second}"
             yield formula.edit(words, formula.replacing_all([one, other]))
@@ -236,4 +254,5 @@ def edits(claim: Claim) -> Iterator[Edit]:
     yield from signs(claim)
     yield from _lost_factors(claim)
     yield from _applied(_dropped, claim)
+    yield from _applied(_operation, claim) if formulas.is_equation(claim) else ()
     yield from _applied(_name, claim)

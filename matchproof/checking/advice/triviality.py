@@ -40,6 +40,16 @@ def is_circular(claim: Claim) -> bool:
     return form(claim.show) in map(form, readings)
 
 
+def zeroes_a_term(candidate: Claim, claim: Claim) -> bool:
+    """Whether a new assumption sets a term of the statement to zero, which amounts to leaving it out."""
+    terms, old = (
+        {form(node) for node in claim.show.walk(as_written=True) if node.shape},
+        {*map(form, claim.assumptions)},
+    )
+    equations = (each.written for each in candidate.assumptions if form(each) not in old)
+    return any(e.op == "==" and e.args[1].constant == 0 and form(e.args[0]) in terms for e in equations)
+
+
 def is_evident(claim: Claim) -> bool:
     """Whether the statement only gives the sign of a norm, a root or a square."""
     if claim.show.written.op not in ("<", "<=", ">", ">="):
@@ -55,7 +65,7 @@ def are_alike(one: Claim, other: Claim) -> bool:
         return False
     with suppress(Refusal):
         a, b = ([*map(Meaning.of(claim.variables), claim.show.args)] for claim in (one, other))
-        return a == b
+        return a == b or (one.show.op == "==" and a == [-side for side in b])
     return False
 
 
