@@ -31,7 +31,7 @@ def advice_on(show, more):
     names = whole.whole.free | {parameter.name for function in whole.functions for parameter in function.parameters}
     examination = Examination(claim(show, {k: v for k, v in LET.items() if k in names}, **more), 0, thorough=False)
     examination.search.run(3_000)
-    examination.search.enlarge(5_000)
+    examination.search.enlarge(15_000)
     assert examination.search.findings.false_at or examination.search.findings.undefined_at
     return advice.advise(examination)
 
@@ -47,6 +47,8 @@ def advice_on(show, more):
         ("trace(P) <= lambda_max(P)", {}, "<= n*lambda_max(P)"),
         ("logsumexp(x) <= max(x)", {}, "<= max(x) + log(n)"),
         ("entropy(p) <= 1", {}, "<= log(n)"),
+        ("logsumexp(x) <= t + 8", {"assume": "forall(i, n, x[i] <= t)"}, "<= t + log(n)"),
+        ("E(norm(z)^2) <= 5*a^2", NOISE, "replace 5 by n, and claim equality"),
         ("E(mean(z)^2) == a^2", NOISE, "== a^2/n"),
         ("det(a*P) == a*det(P)", {}, "== a^n*det(P)"),
         ("E(dot(x, z)^2) == norm(x)^2", NOISE, "== a^2*norm(x)^2"),
@@ -80,6 +82,8 @@ def test_the_first_piece_is_the_repair(show, more, first):
         ("norm(t*x) == t*norm(x)", {}, "throughout"),
         ("exp(dot(x, y))*x == 2*x/(1 + sqrt(exp(dot(x, y))))", {}, "dot(x, y) == 0"),
         ("abs(t) <= t", {}, "t >= 0"),
+        ("A == 0", {"assume": "A @ A == 0"}, "A^2"),
+        ("E(t/z) == 0", {"random": {"z": "normal(0, 1)"}}, "z"),
         ("kl(p, q) <= kl(q, p)", {"assume": ["min(p) > 0", "min(q) > 0"]}, ""),
     ],
 )

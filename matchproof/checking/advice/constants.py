@@ -51,20 +51,23 @@ class Site:
         is_side = self.formula.section == "show" and isinstance(self.formula.parents.get(self.node), ast.Compare)
         return self.literal == 0 or (self.literal in (1, -1) and self.is_bound and not is_side)
 
+    def _edit(self, change: str, text: str) -> Edit:
+        return replace(self.formula.edit(change, text), may_equate=self.formula.section != "assume")
+
     def times(self, factor: str) -> Edit:
         term = self.formula.text(self.node, PRODUCT)
         scaled = term + factor[1:] if factor.startswith("1/") and factor[2].isalpha() else f"{factor}*{term}"
-        return self.formula.edit(f"add a factor {factor}", self.formula.replacing(self.node, scaled))
+        return self._edit(f"add a factor {factor}", self.formula.replacing(self.node, scaled))
 
     def becoming(self, new: str) -> Edit:
         text = self.formula.replacing_all((node, new) for node in (self.node, *self.copies))
-        return self.formula.edit(f"replace {self.formula.text(self.node)} by {new}", text)
+        return self._edit(f"replace {self.formula.text(self.node)} by {new}", text)
 
     def at(self, value: Fraction) -> Edit:
         if self.literal is None:
             return self.times(_written(value))
         text = self.formula.replacing_all(self._rewritten(node, value) for node in (self.node, *self.copies))
-        return self.formula.edit(f"replace {self.formula.text(self.node)} by {_written(value)}", text)
+        return self._edit(f"replace {self.formula.text(self.node)} by {_written(value)}", text)
 
     def _rewritten(self, node: ast.expr, value: Fraction) -> tuple[ast.expr, str]:
         formula, parent = self.formula, self.formula.parents.get(node)
@@ -279,7 +282,7 @@ class Threshold:
         # If the author's own constant is the threshold, the fault lies elsewhere.
         for value in dict.fromkeys([*snapped, survivors[0]]) if snapped[0] != self.site.start else ():
             if self._survives(value, SEARCH):
-                yield value, self.site.at(value)
+                yield value, replace(self.site.at(value), needs_proof=self.grows)
             elif value in self.failures:
                 yield from ((value, edit) for edit in self._at_the_edge(value))
 

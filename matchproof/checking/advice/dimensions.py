@@ -41,16 +41,16 @@ def _powers(show: Formula, size: str) -> Iterator[Edit]:
 def edits(claim: Claim, *, only_written: bool) -> Iterator[Edit]:
     """Edits that put a size in the place of a written one; or of a number, or as a factor, logarithm or power."""
     places = formulas.statement(claim)
-    replaced = [site for formula in places for site in _written_sizes(formula, claim.sizes)]
-    replaced += [] if only_written else [site for site in constants.written(places) if not site.is_plain]
-    scaled = [] if only_written else constants.scalable(claim)
+    sizes = [site for formula in places for site in _written_sizes(formula, claim.sizes)]
+    numbers = [] if only_written else [site for site in constants.written(places) if not site.is_plain]
+    scaled = [] if only_written else [*constants.scalable(claim), *(site for site in numbers if site.is_bound)]
     growths = [each.format(size) for each in _GROWTHS for size in claim.sizes]
     if formulas.is_equation(claim):
         # No equation is sharper than another, and a factor is the likelier loss.
         yield from (site.times(growth) for growth in growths for site in scaled)
         scaled = []
     for growth in growths:
-        yield from (site.becoming(growth) for site in replaced)
+        yield from (site.becoming(growth) for site in (*sizes * ("/" not in growth), *numbers))
         yield from (site.times(growth) for site in scaled)
     for size in () if only_written else claim.sizes:
         yield from _logarithms(places[0], size)

@@ -22,8 +22,13 @@ _BETWEEN = " ()\u200b\ufeff"
 
 @dataclass(frozen=True)
 class Edit:
+    """With `may_equate`, it is worth knowing if the edit turns an inequality into an equation. One that `needs_proof`
+    can pass a search too easily to be mentioned on that alone."""
+
     change: str
     table: Table
+    may_equate: bool = False
+    needs_proof: bool = False
 
 
 def bare(claim: Claim) -> Table:

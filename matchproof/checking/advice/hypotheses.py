@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations, permutations
 
 from matchproof.checking.advice import formulas
@@ -15,6 +16,7 @@ from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import SYMMETRIC_TYPES, TYPES, Variable, conditions_of_type, use
 
 _NARROWER = {"matrix": ("symmetric", "psd", "pd"), "symmetric": ("psd", "pd"), "psd": ("pd",), "real": ("positive",)}
+_STRICT: dict[type, str] = {ast.LtE: "<", ast.GtE: ">"}
 _SIGNS = {"real": "{} >= 0", "vector": "min({}) >= 0"}
 
 
@@ -41,7 +43,7 @@ def retyped(claim: Claim, variables: list[Variable], kind: str) -> Edit:
         return assuming(claim, *map(Printer(claim).text, conditions), first=True)
     table, types = bare(claim), {variable.name: written_type(variable, kind) for variable in variables}
     change = " and ".join(f"{name} {written}" for name, written in types.items())
-    return Edit(f"make {change}", {**table, "let": {**table["let"], **types}})
+    return Edit(f"make {change}", {**table, "let": {**table["let"], **types}}, may_equate=kind in SYMMETRIC_TYPES)
 
 
 def assuming(claim: Claim, *conditions: str, first: bool = False) -> Edit:
@@ -89,12 +91,12 @@ def full_rank(claim: Claim) -> Iterator[Edit]:
 
 
 def stricter(claim: Claim) -> Iterator[Edit]:
+    """Edits that make an assumption strict. Searches look on a boundary and seldom beside it, so they flatter these."""
     for formula in formulas.assumptions(claim):
-        for left, relation, right in formulas.links(formula):
-            if strict := {ast.LtE: "<", ast.GtE: ">"}.get(relation):
-                yield formula.edit("make an assumption strict", formula.joining(left, right, strict))
-        for call in formula.calls("is_psd"):
-            yield formula.edit("make an assumption strict", formula.replacing(call.func, "is_pd"))
+        links = [link for link in formulas.links(formula) if link[1] in _STRICT]
+        changed = [formula.joining(left, right, _STRICT[relation]) for left, relation, right in links]
+        changed += [formula.replacing(call.func, "is_pd") for call in formula.calls("is_psd")]
+        yield from (replace(formula.edit("make an assumption strict", text), needs_proof=True) for text in changed)
 
 
 def non_degenerate(claim: Claim) -> Iterator[Edit]:

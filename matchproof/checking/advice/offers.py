@@ -93,16 +93,18 @@ class Offers:
         if not (points := self.trials.survivor(candidate)) or self._is_idle(candidate, points):
             return None
         if self.claim.show.op not in ("<", ">", "is_pd") and triviality.is_never_strict(candidate, points):
-            # That a type turns the inequality into an equation is worth knowing. Otherwise nothing is left of it.
-            equations = statements.equalities(candidate) if edit.change.startswith("make") else ()
-            return next((self._lead(replace(e, change=f"{edit.change}, and {e.change}")) for e in equations), None)
+            equation = next(statements.equalities(candidate), None) if edit.may_equate else None
+            words = edit.change.partition(": ")[0] if edit.table["show"] in edit.change else edit.change
+            return self._lead(replace(equation, change=f"{words}, and {equation.change}")) if equation else None
         return _Lead(edit, candidate, points)
 
     def _offer(self, lead: _Lead) -> Suggestion | None:
         if found := self._proved(lead):
             return found
+        if lead.edit.needs_proof:
+            return None
         if not self.leads:
-            if self.trials.failure(lead.claim, LONG_SEARCH):
+            if not self.trials.is_supported(lead.claim):
                 return None
             self._is_first_unproved = True
             self.trials.grant(LONG_SEARCH)
@@ -139,6 +141,8 @@ class Offers:
         """Whether the candidate would tell the author nothing, as far as its points show."""
         show, conditions = _form(candidate)
         if triviality.is_about_zero(candidate, points) or triviality.zeroes_a_term(candidate, self.claim):
+            return True
+        if triviality.restates_a_condition(candidate):
             return True
         if conditions != _form(self.claim)[1] and self._is_collapsed(candidate, points):
             return True

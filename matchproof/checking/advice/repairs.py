@@ -64,10 +64,11 @@ class Repairs:
         claim, first = self.claim, self.offers.first
         sites = (*constants.written(formulas.statement(claim)), *constants.factors(claim))
         solved = (edit for site in sites for edit in constants.solutions(site, self.trials))
+        yield from first(hypotheses.stricter(claim))
         # The slip may be on either side, so each sign that mends it is offered.
         yield from self.offers.each(slips.signs(claim))
         yield from self._else(solved, self._sized(), slips.edits(claim))
-        yield from first(hypotheses.stricter(claim), hypotheses.narrower_types(claim))
+        yield from first(hypotheses.narrower_types(claim))
         if not self.offers.leads:
             yield from first(hypotheses.symmetries(claim))
             yield from first(statements.inequalities(claim), within=TIGHT)

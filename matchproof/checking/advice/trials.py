@@ -1,6 +1,7 @@
 """Tries nearby claims within one budget of work: known failures first, then a short search, then a proof."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -23,8 +24,8 @@ from matchproof.theory.tree import Expr, Function, number
 
 # In the search's units of work: reading a candidate, a first look at it, and the search before a proof is tried.
 READING, GLANCE, SEARCH = 60, 2_500, 7_000
-# The search that a candidate with no proof must survive, to be mentioned at all.
-LONG_SEARCH = 30_000
+# The search that a candidate with no proof must survive, to be mentioned at all, and the cases that must hold.
+LONG_SEARCH, LEAST_CASES = 30_000, 10
 AFTER_AN_OFFER = 30_000
 REMEMBERED = 12
 NUDGE, NUDGES = Fraction(1, 1000), 3
@@ -48,6 +49,18 @@ def _inside(claim: Claim, point: Point) -> Point:
             value = point.values[variable.name]
             point = point.updated(variable.name, value + NUDGE * np.eye(len(value), dtype=object))
     return point
+
+
+def _around(claim: Claim, origin: Point, points: list[Point]) -> Iterator[Point]:
+    """The origin with one scalar moved a little, and then moved a little towards other points."""
+    for variable, step in product(claim.variables, (NUDGE**2, -(NUDGE**2))):
+        if variable.axes == 0:
+            yield origin.updated(variable.name, origin.values[variable.name] + step)
+    alike = [p for p in points if p.sizes == origin.sizes and p.is_rational and not isinstance(origin, LargePoint)]
+    names = [v.name for v in claim.variables if v.kind not in ("index", "orthonormal")]
+    for point, share in product(alike[:NUDGES], (NUDGE, NUDGE**3)):
+        values = {name: (1 - share) * origin.values[name] + share * point.values[name] for name in names}
+        yield replace(origin, values=origin.values | values)
 
 
 class Trials:
@@ -163,17 +176,16 @@ class Trials:
     def _fails_nearby(self, candidate: Claim, points: list[Point]) -> bool:
         """Whether a failure that new assumptions have just excluded is still there, a little way inside them."""
         origin = self.origin
-        if origin is None or isinstance(origin, LargePoint) or not origin.is_rational:
+        if not (origin and origin.is_rational and judge(candidate, origin, self._meter).status is Status.EXCLUDED):
             return False
-        if judge(candidate, origin, self._meter).status is not Status.EXCLUDED:
+        return any(judge(candidate, p, self._meter).status is Status.FAILS for p in _around(candidate, origin, points))
+
+    def is_supported(self, candidate: Claim) -> bool:
+        """Whether a long search finds no failure, and decides most of its points."""
+        if self.failure(candidate, LONG_SEARCH):
             return False
-        near = [point for point in points if point.sizes == origin.sizes and point.is_rational][:NUDGES]
-        names = [v.name for v in candidate.variables if v.kind not in ("index", "orthonormal")]
-        for point, share in product(near, (NUDGE, NUDGE**3)):
-            values = {name: (1 - share) * origin.values[name] + share * point.values[name] for name in names}
-            if judge(candidate, replace(origin, values=origin.values | values), self._meter).status is Status.FAILS:
-                return True
-        return False
+        counts = self._searches[repr(candidate.table)].findings.counts
+        return counts[Status.HOLDS] >= max(counts[Status.UNDECIDED], LEAST_CASES)
 
     def glimpsed(self, candidate: Claim) -> list[Point]:
         """As `survivor`, from a glance, for a candidate that follows from a claim which has been searched."""

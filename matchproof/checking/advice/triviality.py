@@ -15,7 +15,7 @@ from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
-from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.meaning import Meaning, restates
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import SUM
@@ -38,6 +38,14 @@ def is_circular(claim: Claim) -> bool:
     definite = [known.args[0] for known in readings if known.op == "is_psd"]
     readings += [Expr("==", (x, Expr("T", (x,), x.shape))) for x in definite]
     return form(claim.show) in map(form, readings)
+
+
+def restates_a_condition(claim: Claim) -> bool:
+    """As `is_circular`, once all is multiplied out and moved to one side."""
+    with suppress(Refusal):
+        meaning = Meaning.of(claim.variables)
+        return any(restates(meaning(condition), meaning(claim.show)) for condition in claim.conditions)
+    return False
 
 
 def zeroes_a_term(candidate: Claim, claim: Claim) -> bool:

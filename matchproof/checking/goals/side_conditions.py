@@ -113,7 +113,9 @@ class Domain:
                 is_bound = node.value.kind != "index" or any(node.value.name in each.free for each in needed)
                 return [Expr("forall", (_joined(needed),), None, node.value)] if needed and is_bound else needed
             case "E":
-                return [each for arg in (*node.args[1:], node.args[0]) for each in self.conditions(arg)]
+                # The kernel refuses a mean whose body has conditions on a random variable.
+                needed = [each for arg in (*node.args[1:], node.args[0]) for each in self.conditions(arg)]
+                return [each for each in needed if each.free <= node.free]
             case "limit":
                 return []
             case "diff":
