@@ -41,6 +41,7 @@ def advice_on(show, more):
     [
         ("norm(x + y)^2 <= 2*norm(x)^2 + norm(y)^2", {}, "2*norm(x)^2 + 2*norm(y)^2 (2 is the best constant"),
         ("dot(x, y) <= 1/a*norm(x)^2/4 + a/2*norm(y)^2", {}, "4 by 2"),
+        ("a^2 - b^2 <= t", {"assume": "a^2/2 <= b^2/2 + t"}, "<= 2*t"),
         ("sqrt(a) + sqrt(b) <= sqrt(a + b)", {}, "<= sqrt(2)*sqrt(a + b)"),
         ("norm(x, 1) <= norm(x)", {}, "<= sqrt(n)*norm(x)"),
         ("norm(x, 1) <= log(n + 1)*norm(x)", {}, "<= sqrt(n)*norm(x)"),
@@ -82,7 +83,7 @@ def test_the_first_piece_is_the_repair(show, more, first):
         ("norm(t*x) == t*norm(x)", {}, "throughout"),
         ("exp(dot(x, y))*x == 2*x/(1 + sqrt(exp(dot(x, y))))", {}, "dot(x, y) == 0"),
         ("abs(t) <= t", {}, "t >= 0"),
-        ("A == 0", {"assume": "A @ A == 0"}, "A^2"),
+        ("2 - 2*a >= 0", {}, "a <= 1"),
         ("E(t/z) == 0", {"random": {"z": "normal(0, 1)"}}, "z"),
         ("kl(p, q) <= kl(q, p)", {"assume": ["min(p) > 0", "min(q) > 0"]}, ""),
     ],

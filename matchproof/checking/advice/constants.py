@@ -124,12 +124,13 @@ def written(places: list[Formula]) -> list[Site]:
 
 
 def limits_on_variables(claim: Claim) -> list[Site]:
-    """The numbers in assumptions that bound one variable, as the 3 of η <= 3/L does."""
+    """The numbers in assumptions that bound a variable or a product of some, as the 3 of η*L <= 3 does."""
 
     def is_limit(site: Site) -> bool:
         formula = site.formula
         pairs = (pair for a, _, b in formulas.links(formula) for pair in ((a, b), (b, a)))
-        return any(formula.source.name(name) and site.node in ast.walk(limit) for name, limit in pairs)
+        limits = (limit for bounded, limit in pairs if all(map(formula.source.name, formulas.factors(bounded))))
+        return any(site.node in ast.walk(limit) for limit in limits)
 
     return [site for site in written(formulas.assumptions(claim)) if is_limit(site) and not site.is_plain]
 

@@ -139,7 +139,8 @@ def structure(claim: Claim) -> Iterator[Edit]:
     yield from (assuming(claim, f"dot({v.name}, {v.name}) == 1") for v in vectors)
     yield from (assuming(claim, f"dot({u.name}, {v.name}) == 0") for u, v in combinations(vectors, 2))
     yield from (retyped(claim, [v], "orthonormal") for v in variables if v.kind == "matrix")
-    yield from (assuming(claim, f"sum({v.name}) == {total}") for v in vectors for total in (1, 0))
+    sums = (assuming(claim, f"sum({v.name}) == {total}") for v in vectors for total in (1, 0))
+    yield from (replace(edit, needs_proof=True) for edit in sums)
     yield from distributions(claim)
 
 

@@ -142,9 +142,8 @@ class Offers:
         show, conditions = _form(candidate)
         if triviality.is_about_zero(candidate, points) or triviality.zeroes_a_term(candidate, self.claim):
             return True
-        if triviality.restates_a_condition(candidate):
-            return True
-        if conditions != _form(self.claim)[1] and self._is_collapsed(candidate, points):
+        assumes_more = conditions != _form(self.claim)[1]
+        if assumes_more and (triviality.restates_a_condition(candidate) or self._is_collapsed(candidate, points)):
             return True
         if any(_form(each)[1] == conditions and triviality.are_alike(each, candidate) for each in self._offered):
             return True
