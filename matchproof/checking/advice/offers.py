@@ -7,7 +7,7 @@ from itertools import chain
 
 from matchproof.checking.advice import statements, triviality
 from matchproof.checking.advice.constants import Threshold
-from matchproof.checking.advice.formulas import Edit
+from matchproof.checking.advice.formulas import Edit, is_equation
 from matchproof.checking.advice.trials import LONG_SEARCH, Trials
 from matchproof.checking.forms import form
 from matchproof.checking.verdict import Conjecture, Suggestion
@@ -142,8 +142,11 @@ class Offers:
         show, conditions = _form(candidate)
         if triviality.is_about_zero(candidate, points) or triviality.zeroes_a_term(candidate, self.claim):
             return True
-        assumes_more = conditions != _form(self.claim)[1]
-        if assumes_more and (triviality.restates_a_condition(candidate) or self._is_collapsed(candidate, points)):
+        # That an identity holds just where matrices commute is news. That x <= 1 gives 1 - x >= 0 is not.
+        adds_a_bound = len(candidate.assumptions) > len(self.claim.assumptions) and not is_equation(candidate)
+        if adds_a_bound and triviality.restates_a_condition(candidate):
+            return True
+        if conditions != _form(self.claim)[1] and self._is_collapsed(candidate, points):
             return True
         if any(_form(each)[1] == conditions and triviality.are_alike(each, candidate) for each in self._offered):
             return True
