@@ -12,7 +12,7 @@ import pytest
 from building import claim, point
 
 from matchproof.checking import advice, batch
-from matchproof.checking.advice import constants, formulas, triviality
+from matchproof.checking.advice import formulas, sites, triviality
 from matchproof.checking.examination import Examination
 from matchproof.checking.verdict import Advice, Evidence, Result
 from matchproof.numerics.exact.point import Status, judge
@@ -173,7 +173,7 @@ def test_every_part_can_be_put_back_in_its_own_place(text):
     [("x/2 > y", "x/(3/2) > y"), ("2^x > y", "(3/2)^x > y"), ("x*2 > y", "x*3/2 > y"), ("y - 2 > x²", "y - 3/2 > x²")],
 )
 def test_an_edit_gets_brackets_only_where_it_needs_them(text, edited):
-    (site,) = constants.literals(formulas.statement(claim(text, XY))[0])
+    (site,) = sites.literals(formulas.statement(claim(text, XY))[0])
     assert site.at(Fraction(3, 2)).table["show"] == edited
 
 
@@ -215,8 +215,8 @@ def test_advice_is_in_every_report(cli, write, tmp_path):
 
 def test_only_values_are_constants_to_tune():
     show = "norm(v, 1) + sum(ones(2)) + prod(v[i]^2, i, d) + det(block([[A, 0], [0, 3]])) <= 5*max(stack(v[0], j, 4))"
-    sites = constants.literals(formulas.statement(claim(show, {"v": "vector(d)", "A": "psd(d)"}))[0])
-    assert sorted(site.literal for site in sites) == [3, 5]
+    found = sites.literals(formulas.statement(claim(show, {"v": "vector(d)", "A": "psd(d)"}))[0])
+    assert sorted(site.literal for site in found) == [3, 5]
 
 
 def test_a_users_function_is_edited_and_never_taken_for_the_one_that_it_hides():

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from matchproof.checking.advice import constants, formulas
-from matchproof.checking.advice.constants import Site
+from matchproof.checking.advice import formulas, sites
 from matchproof.checking.advice.formulas import Edit, Formula
+from matchproof.checking.advice.sites import Site
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import ATOM, SUM
 
@@ -42,8 +42,8 @@ def edits(claim: Claim, *, only_written: bool) -> Iterator[Edit]:
     """Edits that put a size in the place of a written one; or of a number, or as a factor, logarithm or power."""
     places = formulas.statement(claim)
     sizes = [site for formula in places for site in _written_sizes(formula, claim.sizes)]
-    numbers = [] if only_written else [site for site in constants.written(places) if not site.is_plain]
-    scaled = [] if only_written else [*constants.scalable(claim), *(site for site in numbers if site.is_bound)]
+    numbers = [] if only_written else [site for site in sites.written(places) if not site.is_plain]
+    scaled = [] if only_written else [*sites.scalable(claim), *(site for site in numbers if site.is_bound)]
     growths = [each.format(size) for each in _GROWTHS for size in claim.sizes]
     if formulas.is_equation(claim):
         # No equation is sharper than another, and a factor is the likelier loss.

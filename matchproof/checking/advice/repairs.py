@@ -14,13 +14,15 @@ from matchproof.checking.advice import (
     formulas,
     guards,
     hypotheses,
+    sites,
     slips,
     statements,
     triviality,
 )
-from matchproof.checking.advice.constants import Site, Threshold
+from matchproof.checking.advice.constants import Threshold
 from matchproof.checking.advice.formulas import Edit
 from matchproof.checking.advice.offers import Offers
+from matchproof.checking.advice.sites import Site
 from matchproof.checking.advice.triviality import LOOSE, TIGHT
 from matchproof.checking.verdict import Suggestion
 
@@ -42,7 +44,7 @@ class Repairs:
         yield from first(statements.pseudo_inverses(claim))
         yield from self._else(hypotheses.non_degenerate(claim))
         if not self.offers.leads:
-            yield from self._best(constants.written(formulas.assumptions(claim)))
+            yield from self._best(sites.written(formulas.assumptions(claim)))
 
     def of_false(self) -> Iterator[Suggestion]:
         claim = self.claim
@@ -51,7 +53,7 @@ class Repairs:
         yield from self._else(hypotheses.symmetries(claim), hypotheses.structure(claim))
         for places in (formulas.assumptions(claim), formulas.statement(claim)):
             if not self.offers.leads:
-                yield from self._best(site for site in constants.written(places) if not self._was_tried(site))
+                yield from self._best(site for site in sites.written(places) if not self._was_tried(site))
         yield from self._else(hypotheses.ranges(claim))
         yield from self._else(statements.weakenings(claim))
         if not self.offers.leads:
@@ -62,8 +64,8 @@ class Repairs:
 
     def _of_equation(self) -> Iterator[Suggestion]:
         claim, first = self.claim, self.offers.first
-        sites = (*constants.written(formulas.statement(claim)), *constants.factors(claim))
-        solved = (edit for site in sites for edit in constants.solutions(site, self.trials))
+        candidates = (*sites.written(formulas.statement(claim)), *sites.factors(claim))
+        solved = (edit for site in candidates for edit in constants.solutions(site, self.trials))
         yield from first(hypotheses.stricter(claim))
         # The slip may be on either side, so each sign that mends it is offered.
         yield from self.offers.each(slips.signs(claim))
@@ -81,14 +83,14 @@ class Repairs:
             # A claim that fails only at equality has the right constants.
             yield from offers.first(hypotheses.narrower_types(claim))
             return
-        limits = constants.limits_on_variables(claim)
+        limits = sites.limits_on_variables(claim)
         yield from self._best((site for site in limits if site.literal != 1), only_neat=True)
         if fails_by_far := self._fails_by_far():
             yield from offers.first(slips.edits(claim), within=TIGHT)
         sized = self._surviving(self._sized())
         before = offers.leads
-        written = [site for site in constants.written(formulas.statement(claim)) if not site.is_plain]
-        yield from self._best((*written, *constants.factors(claim)), only_neat=True, or_size=bool(sized))
+        written = [site for site in sites.written(formulas.statement(claim)) if not site.is_plain]
+        yield from self._best((*written, *sites.factors(claim)), only_neat=True, or_size=bool(sized))
         has_constant = offers.leads > before
         yield from () if has_constant else offers.first(sized, attempts=2)
         yield from self._best((site for site in limits if site.literal == 1), only_neat=True)
@@ -122,14 +124,16 @@ class Repairs:
     def _else(self, *families: Iterable[Edit]) -> Iterable[Suggestion]:
         return () if self.offers.leads else self.offers.first(*families)
 
-    def _best(self, sites: Iterable[Site], *, only_neat: bool = False, or_size: bool = False) -> Iterator[Suggestion]:
+    def _best(
+        self, candidates: Iterable[Site], *, only_neat: bool = False, or_size: bool = False
+    ) -> Iterator[Suggestion]:
         """The best value at the first place where one will do. Moving another would lead to much the same claim.
 
         `or_size` says that a size would do as well. At the sizes of a search a number can pass for one, so no rounder
         number is tried then, and none at all if it seems to grow.
         """
         held = None
-        for site in sites:
+        for site in candidates:
             threshold, before = Threshold(site, self.trials), self.offers.leads
             values = threshold.candidates()
             best = next(values, None)

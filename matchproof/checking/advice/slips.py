@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 
-from matchproof.checking.advice import constants, formulas
+from matchproof.checking.advice import formulas, sites
 from matchproof.checking.advice.formulas import Edit, Formula
 from matchproof.checking.advice.statements import negative
 from matchproof.theory.language.claim import Claim, texts
@@ -233,10 +233,10 @@ def _applied(slip: Slip, claim: Claim, *, in_pairs: bool = False) -> Iterator[Ed
 
 def _lost_factors(claim: Claim) -> Iterator[Edit]:
     scalars = [v.name for v in claim.variables if v.kind in ("real", "positive")]
-    sites = constants.scalable(claim)
+    terms = sites.scalable(claim)
     for shape, name in product(("{}", "1/{}", "{}^2", "1/{}^2"), scalars):
         # A factor that is there already has the wrong power, which is another slip.
-        lacking = (site for site in sites if name not in map(site.formula.source.name, formulas.factors(site.node)))
+        lacking = (site for site in terms if name not in map(site.formula.source.name, formulas.factors(site.node)))
         yield from (site.times(shape.format(name)) for site in lacking)
 
 
