@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import islice
 
 import pytest
+from building import claim
 from cross_examination import doubtful_claims, outcome, true_claims
 from random_identities import random_identity
 
@@ -25,6 +26,10 @@ def test_random_claims_use_every_operator_abbreviation_and_type():
             missing -= {node.op for node in found.nodes} | {variable.kind for variable in found.variables}
             missing -= {node.written.op for node in found.whole.walk(as_written=True)}
     assert missing == set()
+
+
+def test_the_spectrum_of_a_matrix_that_cancels_is_no_trouble():
+    assert outcome(claim("is_pd(lambda_max(A - A)*eye(d))", {"A": "matrix(d, d)"}), 2000) == "refuted"
 
 
 @pytest.mark.slow

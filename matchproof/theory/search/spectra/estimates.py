@@ -187,7 +187,7 @@ class Estimates:
         atoms = reading.numbers(self.goal)
         levels = [x.args[0] for x in atoms if x.op == "root" and not reading.normed(self.context, x)]
         levels += [x.poly for x in atoms if x.op in ("size", "rank", "max", "var") and x in self.goal.atoms]
-        inner, (word, *others) = self.context.branch(), [word for _, word in a.terms]
+        inner, (word, *others) = self.context.branch(), [word for _, word in a.terms] or [()]
         cut = next((k for k, letter in enumerate(word) if k and letter.dims[0] == 1), 0)
         if not (levels or cut):
             return
