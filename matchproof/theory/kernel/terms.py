@@ -53,8 +53,9 @@ class Atom:
             atom.height = max((a.height for a in args), default=0) + isinstance(detail, Atom)
             inside = ", ".join(map(str, args if detail is None else (detail, *args)))
             text = detail[0] if op == "var" else f"{inside}.T" if op == "T" else f"{op}({inside})"
-            # Scalars are sorted by this text, and these two differ in nothing but their shape.
-            text += f"[{shape[0]}, {shape[1]}]" if shape and op in ("basis", "above") else ""
+            # Scalars are sorted by this text, which would not tell e₀, or det(c·I), at one size from that at another.
+            bare = [a.shape for a in args if isinstance(a, Poly) and not any(word for _, word in a.terms)]
+            text += "".join(f"[{m}, {n}]" for m, n in ([atom.dims] if op == "basis" else bare) if (m, n) != SCALAR)
             atom.key = (max((a.depth for a in args), default=0) + (op != "T"), text)
         return atom
 

@@ -1,26 +1,28 @@
 """Lemmas on the Kronecker product and on vec."""
 
-from functools import lru_cache, partial, reduce
+from functools import partial
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import derivative
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, size, variable
-from matchproof.theory.library import determinants, inference
+from matchproof.theory.library import determinants, eigenvalues, inference
 from matchproof.theory.library.coordinates import new_hole, new_index
 from matchproof.theory.library.determinants import log
 from matchproof.theory.library.equations import (
+    between,
     difference,
     in_coordinates,
     multiplied,
     picked,
     trace_of,
 )
-from matchproof.theory.library.inference import cancellations, chained, equal_values, multiple, weakened
+from matchproof.theory.library.generic import proves_once, without_witnesses
+from matchproof.theory.library.inference import cancellations, chained, equal_values, multiple, plus_zeros, weakened
 from matchproof.theory.library.inverses import inverse_is
 from matchproof.theory.library.record import proves
-from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.sizes import SCALAR
 
 kron, vec = partial(f.opaque, "kron"), partial(f.opaque, "vec")
 ONE = scalar(1)
@@ -133,30 +135,13 @@ def _flat(first: Theorem, second: Theorem, t: Atom) -> Theorem:
     return rules.combine([*map(multiple, [_jacobi(signed(first, second), t), *steps]), *slopes])
 
 
-@proves(
+@proves_once(
     let={"A": "matrix(m, m)", "B": "matrix(n, n)"},
     assume=["is_pd(A)", "is_pd(B)"],
     show="logdet(kron(A, B)) == n*logdet(A) + m*logdet(B)",
 )
 def kron_log_det(a: Poly, b: Poly, of_a: Theorem, of_b: Theorem) -> Theorem:
     """The log-determinant of a Kronecker product"""
-    every = _for_all_definite(a.shape[0], b.shape[0])
-    general = rules.instantiate(rules.instantiate(every, a), b)
-    n, m = size(b.shape[0]), size(a.shape[0])
-    return tautology(f.zero(log(f.det(kron(a, b))) - n * log(f.det(a)) - m * log(f.det(b))), [general, of_a, of_b])
-
-
-@lru_cache(maxsize=16)
-def _for_all_definite(m: Size, n: Size) -> Theorem:
-    """The same of all matrices of these sizes, since the derivatives of long terms would be costly."""
-    a, b = variable("A", (m, m)), variable("B", (n, n))
-    definite = f.pd(a.poly), f.pd(b.poly)
-    found = _along_a_path(*map(rules.assume, definite))
-    return reduce(rules.generalise, (b, a), reduce(rules.discharge, definite, found))
-
-
-def _along_a_path(of_a: Theorem, of_b: Theorem) -> Theorem:
-    a, b = of_a.poly, of_b.poly
     # The two sides agree at the identities, and have one slope on the straight path from there.
     t, (m, n) = new_hole(SCALAR, a, b), (a.shape[0], b.shape[0])
     ends = [rules.assume(f.psd(t.poly)), rules.assume(f.psd(ONE - t.poly))]
@@ -182,3 +167,33 @@ def _along_a_path(of_a: Theorem, of_b: Theorem) -> Theorem:
     sizes = (x.poly.shape[0] for x in path)
     at_start = [multiple(determinants.log_of_identity(k), w) for k, w in zip(sizes, weights, strict=True)]
     return rules.combine([multiple(rise), multiple(whole), *at_start])
+
+
+@proves_once(
+    let={"A": "symmetric(m)", "B": "symmetric(n)"},
+    assume=["is_psd(A)", "is_psd(B)"],
+    show="lambda_max(kron(A, B)) == lambda_max(A)*lambda_max(B)",
+)
+def kron_eigenvalue(a: Poly, b: Poly, of_a: Theorem, of_b: Theorem) -> Theorem:
+    """The largest eigenvalue of a Kronecker product of semidefinite matrices"""
+    g, top, sizes = kron(a, b), eigenvalues.largest(a) * eigenvalues.largest(b), [a.shape[0], b.shape[0]]
+    over_a, over_b = eigenvalues.ceiling(a), eigenvalues.ceiling(b)
+    # λμ − A⊗B = (λ − A)⊗μ + A⊗(μ − B)
+    gaps = inference.added([signed(over_a, inference.added([over_b, of_b])), signed(of_a, over_b)])
+    below = eigenvalues.eigenvalue_bound(
+        [g, top], [plus_zeros(gaps, [multiple(fact("kron-identity", [], [], sizes), -top)])]
+    )
+    u, v = variable("u", (sizes[0], 1)), variable("v", (sizes[1], 1))
+    pairs = [eigenvalues.eigenpair(m, x.poly, eigenvalues.largest(m)) for m, x in ((a, u), (b, v))]
+    (unit_u, eigen_u), (unit_v, eigen_v) = (map(rules.assume, pair) for pair in pairs)
+    x, y, w = u.poly, v.poly, kron(u.poly, v.poly)
+    turned = multiplied(1, fact("kron-transpose", [x, y], []), w)
+    unit = chained([turned, product(x.T, y.T, x, y), of_equal(x.T @ x, unit_u, y.T @ y, unit_v), one_before(ONE)])
+    eigen = chained([product(a, b, x, y), of_equal(a @ x, eigen_u, b @ y, eigen_v)])
+    ceiling = eigenvalues.ceiling(g, eigenvalues.symmetry(signed(of_a, of_b)))
+    above = plus_zeros(
+        eigenvalues.at_unit(ceiling, w, unit), [between(w.T, eigen), multiple(unit, top - eigenvalues.largest(g))]
+    )
+    for m, name, pair in zip((a, b), (u, v), pairs, strict=True):
+        above = without_witnesses(above, eigenvalues.top_eigenvector(m), [name], pair)
+    return inference.by_trichotomy(f.zero(eigenvalues.largest(g) - top), eigenvalues.largest(g) - top, above, below)

@@ -7,10 +7,11 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye
-from matchproof.theory.library import kronecker
+from matchproof.theory.library import inference, kronecker
 from matchproof.theory.library.blocks import partition
-from matchproof.theory.library.coordinates import new_hole, new_index, resolution
-from matchproof.theory.library.equations import between, difference, in_coordinates, multiplied
+from matchproof.theory.library.coordinates import by_columns, new_hole, new_index, resolution
+from matchproof.theory.library.equations import between, difference, in_coordinates, multiplied, transposed
+from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.inference import chained, scaled_equation
 from matchproof.theory.library.kronecker import kron
 from matchproof.theory.library.matrices import unit_is_nonzero
@@ -38,11 +39,10 @@ def position_cases(i: Atom, n: int) -> Theorem:
     return tautology(f.either(*(f.zero(i.poly - e) for e in units(n))), known)
 
 
-def by_witness(exists: Theorem, x: Atom, holds: Atom, theorem: Theorem) -> Theorem:
-    """The theorem without the hypothesis that `holds` of x, given that it holds of some value."""
-    wrong = f.negation(theorem.conclusion)
-    never = tautology(f.negation(holds), [rules.discharge(theorem, holds), rules.assume(wrong)])
-    return tautology(theorem.conclusion, [rules.discharge(rules.generalise(never, x), wrong), exists])
+def by_witness(known: Theorem, x: Atom, holds: Atom, theorem: Theorem) -> Theorem:
+    """The theorem without the hypothesis that `holds` of x, given a conjunction that says it holds of some value."""
+    exists = inference.by_logic(f.negation(f.forall(x, f.negation(holds))), [known])
+    return without_witnesses(theorem, exists, [x], holds.args if holds.op == "and" else [holds])
 
 
 def _collapsed(k: Atom, term: Poly, u: Poly, indices: Sequence[Atom], positions: Theorem) -> Theorem:
@@ -94,3 +94,38 @@ def sum_by_pairs(k: Atom, term: Poly, m: Size, n: Size) -> Theorem:
     whole = multiplied(-e.T, fact("kron-identity", [], [], [m, n]), e)
     spread = _spread(k, term, chained([whole, outer, rules.sum_terms(inner, i)]))
     return chained([spread, _collapsed(k, term, kron(ei, ej), [i, j], fact("positions", [ei, ej], []))])
+
+
+def in_either_part(p: Atom, poly: Poly, k: Atom, first: tuple[Atom, Theorem], second: tuple[Atom, Theorem]) -> Theorem:
+    """A relation on the polynomial at any position k, from that at any position i of one part and j of the other."""
+    # Were it false, eₖ would be orthogonal to every coordinate vector of both parts.
+    (i, _), (j, _), wrong = first, second, rules.assume(f.negation(p))
+    parts, e = partition(i.dims[0], j.dims[0]), k.poly
+    positions, hole = fact("positions", [i.poly, j.poly], []), new_hole(k.dims, p)
+    other, orthogonal = new_index(k.dims[0], p, i, j, first[1], second[1]), []
+    for part, (index, theorem) in ((parts.j, first), (parts.k, second)):
+        u = part @ index.poly
+        is_u, is_k, apart = f.zero(other.poly - u), f.zero(e - other.poly), f.zero(e.T @ other.poly)
+        same = chained([rules.assume(is_k), rules.assume(is_u)])
+        moved = inference.transferred(
+            theorem, rules.equals_for_equals(same, e, hole, f.substitute(poly, {k: hole.poly})), 1
+        )
+        vanishes = rules.combine([between(1, rules.assume(apart)), between(-e.T, rules.assume(is_u))])
+        cases = [
+            fact("unit-vectors", [e, other.poly], []),
+            rules.discharge(moved, is_k),
+            rules.discharge(vanishes, apart),
+        ]
+        each = by_witness(positions, other, is_u, tautology(vanishes.conclusion, [wrong, *cases]))
+        orthogonal.append(transposed(by_columns([e.T @ part], [rules.generalise(each, index)])))
+    nonzero = unit_is_nonzero([e], [fact("unit-vector", [e], [])])
+    return tautology(p, [rules.discharge(parts.joined(e, *orthogonal), wrong.conclusion), nonzero])
+
+
+def below_largest(v: Poly, part: Poly, i: Atom, positions: Theorem) -> Theorem:
+    """max(v) is at least the entry of v at position i of a part."""
+    k, top = new_index(v.shape[0], v, i), f.opaque("max_entry", v)
+    every = inference.by_logic(f.forall(k, f.psd(top - k.poly.T @ v)), [fact("largest-entry", [v], [])])
+    is_u = f.zero(k.poly - part @ i.poly)
+    found = inference.plus_zeros(rules.instantiate(every, k.poly), [between(v.T, rules.assume(is_u))])
+    return by_witness(positions, k, is_u, found)

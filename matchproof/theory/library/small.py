@@ -28,6 +28,15 @@ def adjugate(rows: list[list[Poly]]) -> tuple[Poly, Poly]:
     return total((n, n), parts), _determinant(rows)
 
 
+def above_maximum(z: Poly, first: Theorem, second: Theorem) -> Theorem:
+    """z ≥ max(x, y) from z ≥ x and z ≥ y."""
+    x, y = z - first.poly, z - second.poly
+    larger = f.maximum(x, y)
+    cases = [(first, f.zero(larger - x)), (second, f.zero(larger - y))]
+    each = [rules.discharge(plus_zeros(bound, [between(-1, rules.assume(p))]), p) for bound, p in cases]
+    return tautology(f.psd(z - larger), [fact("maximum", [x, y], []), *each])
+
+
 def largest_entry(v: Poly, n: int) -> Theorem:
     """max(v) = max(v₀, v₁, …)."""
     whole, i = f.opaque("max_entry", v), new_index(n, v)
@@ -41,9 +50,7 @@ def largest_entry(v: Poly, n: int) -> Theorem:
         larger, definition = f.maximum(top, entry), fact("maximum", [top, entry], [])
         above = [added([each, by_logic(f.psd(larger - top), [definition])]) for each in above]
         above.append(by_logic(f.psd(larger - entry), [definition]))
-        cases = [(each, f.zero(larger - x)) for each, x in ((bound, top), (other, entry))]
-        each_case = [rules.discharge(plus_zeros(t, [between(-1, rules.assume(p))]), p) for t, p in cases]
-        top, bound = larger, tautology(f.psd(whole - larger), [definition, *each_case])
+        top, bound = larger, above_maximum(whole, bound, other)
     attained, each_case = f.zero(i.poly.T @ v - whole), []
     for e, theorem in zip(units(n), above, strict=True):
         there = rules.assume(f.zero(i.poly - e))
@@ -61,7 +68,7 @@ def largest_root(m: Poly, symmetric: Theorem) -> tuple[Theorem, Theorem]:
         f.both(f.zero(u.poly.T @ u.poly - eye(1)), f.zero(-gap @ u.poly)),
         f.negation(f.zero(f.det(gap))),
     )
-    unit, eigen = inference.parts(rules.assume(holds))
+    unit, eigen = map(rules.assume, holds.args)
     vanishes = rules.discharge(
         cancel_left([gap, u.poly], [rules.assume(invertible), multiplied(-1, eigen)]), invertible
     )

@@ -11,7 +11,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, product, total
-from matchproof.theory.library import inference
+from matchproof.theory.library import determinants, inference
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.equations import transposed
 from matchproof.theory.library.lemmas import lemma, premises_of
@@ -71,6 +71,12 @@ class Normaliser(ABC):
     @abstractmethod
     def of_atom(self, atom: Atom) -> Step:
         """The rule for a scalar or a letter, once nothing inside it changes."""
+
+    def of_whole(self, atom: Atom) -> Step:
+        """The rule that comes before any inside the atom: a determinant that was written of a product is split."""
+        pairs = ((a, b) for op, a, b in self.context.stated_splits if op == "@" and a.shape == b.shape)
+        found = (determinants.of_product(a, b) for a, b in pairs if f.det(a @ b) == atom.poly)
+        return next(found, None) if atom.op == "det" else None
 
     def assuming(self, hypothesis: Atom) -> Self:
         other = copy(self)
@@ -170,7 +176,7 @@ class Normaliser(ABC):
             return None
         if atom.op == "T" and (step := self._once(atom.args[0], self._atom)):
             return self._then_normal(atom.poly, transposed(step))
-        return self._then_normal(atom.poly, self._inner(atom) or self.of_atom(atom))
+        return self._then_normal(atom.poly, self.of_whole(atom) or self._inner(atom) or self.of_atom(atom))
 
     def _inner(self, atom: Atom) -> Step:
         """The first step inside an atom."""
@@ -185,9 +191,9 @@ class Normaliser(ABC):
                 return inference.equal_values(partial(with_argument, atom, k), step, arg)
         return None
 
-    def opened(self, total: Atom) -> tuple[Atom, Poly]:
+    def opened(self, total: Atom, *beside: Atom) -> tuple[Atom, Poly]:
         """A new index for a sum, and its term there."""
-        i = new_index(total.detail.dims[0], total, *self.context.variables)
+        i = new_index(total.detail.dims[0], total, *beside, *self.context.variables)
         return i, f.substitute(total.args[0], {total.detail: i.poly})
 
 

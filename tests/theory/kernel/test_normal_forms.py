@@ -316,3 +316,8 @@ def test_the_printed_form_by_which_atoms_are_ordered(text, printed):
 def test_coordinates_of_two_sizes_commute_as_scalars():
     small, large = (f.basis(0, n).T @ f.basis(1, n) for n in (2, 3))
     assert small * large == large * small
+
+
+def test_determinants_of_two_identities_commute():
+    small, large = (f.det(terms.eye(n)) for n in ("d", "r"))
+    assert small * large == large * small

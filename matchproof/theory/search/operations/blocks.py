@@ -6,13 +6,21 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
-from matchproof.theory.library import inference
-from matchproof.theory.library.blocks import Blocks, Partition
+from matchproof.theory.library import inference, positions
+from matchproof.theory.library.blocks import Blocks, Partition, partition
 from matchproof.theory.library.equations import between, transposed
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import inside, stated
+from matchproof.theory.search.knowledge import index_over
+from matchproof.theory.search.normalising import inside, operators_in, stated
 from matchproof.theory.search.operations import principal
-from matchproof.theory.search.operations.partitions import BlockForm, has_blocks, row_partition, split, square_partition
+from matchproof.theory.search.operations.partitions import (
+    BlockForm,
+    has_blocks,
+    row_partition,
+    sizes_of,
+    split,
+    square_partition,
+)
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 
 ANY_RELATION = Form.RELATION | Form.INVERTIBLE | Form.NONZERO | Form.NOT_MATRIX_RELATION
@@ -24,6 +32,10 @@ def _in_sight(context: Context, goal: Goal) -> bool:
 
 def _is_known_of_blocks(context: Context, goal: Goal) -> bool:
     return goal.effort > 0 and (_in_sight(context, goal) or any(map(has_blocks, context.atoms_with_laws)))
+
+
+def _is_structured(atom: Atom) -> bool:
+    return not operators_in(atom).isdisjoint(("above", "kron"))
 
 
 def _is_partitioned(context: Context, goal: Goal) -> bool:
@@ -45,13 +57,13 @@ def learn_about_blocks(context: Context, goal: Goal) -> None:
     Form.MATRIX_EQUATION,
     Cost.FREE,
     "inv(block([[0, P], [Q, 0]])) == block([[0, inv(Q)], [inv(P), 0]])",
-    when=lambda _, goal: goal.effort and has_blocks(goal.proposition),
+    when=lambda _, goal: goal.effort and _is_structured(goal.proposition),
     half_fuel=True,
 )
 def multiply_through(context: Context, goal: Goal) -> Theorem | None:
-    """Proves M⁻¹R = Z for a block matrix M from R = MZ, or the transpose of that."""
+    """Proves M⁻¹R = Z for a matrix M of blocks or Kronecker products from R = MZ, or the transpose of that."""
     for poly in (goal.poly, goal.poly.T):
-        for atom in (a for a in poly.atoms if a.op == "inv" and a.dims[0] == poly.shape[0] != 1 and has_blocks(a)):
+        for atom in (a for a in poly.atoms if a.op == "inv" and a.dims[0] == poly.shape[0] != 1 and _is_structured(a)):
             m, own = atom.args[0], {(s, w[1:]): c for (s, w), c in poly.terms.items() if w[:1] == (atom,)}
             r = Poly(poly.shape, own)
             z = atom.poly @ r - poly
@@ -209,3 +221,29 @@ def ranks_of_blocks(context: Context, goal: Goal) -> Theorem | None:
         if atom.op == "rank" and context.first_time(atom, "blocks"):
             principal.learn_ranks(form, atom.args[0])
     return context.prove(goal.proposition, 1) if len(context.known) > before else None
+
+
+def _position(goal: Goal) -> tuple[Atom, Atom] | None:
+    """An index of the goal that runs over both parts of a partition in it, and one of the two injections."""
+    injections = [atom for atom in inside(goal.poly) if atom.op == "above"]
+    indices = (x for x in sorted(goal.proposition.free) if x.detail[1] == "index")
+    return next(((k, atom) for k in indices for atom in injections if atom.dims[0] == k.dims[0]), None)
+
+
+@tactic(
+    Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY | Form.NONZERO,
+    Cost.NONLINEAR,
+    "forall(k, 2*n, block([[exp(u)], [ones(n)]])[k] > 0)",
+    when=lambda _, goal: has_blocks(goal.proposition) and _position(goal),
+    half_fuel=True,
+)
+def position_in_either_part(context: Context, goal: Goal) -> Theorem | None:
+    found = _position(goal)
+    assert found is not None
+    k, (m, n) = found[0], sizes_of(found[1])
+    i, inner = context.introducing(index_over(m))
+    j, inner = inner.introducing(index_over(n))
+    parts = partition(m, n)
+    first = inner.prove(f.substitute(goal.proposition, {k: parts.j @ i.poly}), goal.effort)
+    second = first and inner.prove(f.substitute(goal.proposition, {k: parts.k @ j.poly}), goal.effort)
+    return first and second and positions.in_either_part(goal.proposition, goal.poly, k, (i, first), (j, second))

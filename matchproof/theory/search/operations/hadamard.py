@@ -10,6 +10,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, flipped
 from matchproof.theory.kernel.terms import product as product_of
 from matchproof.theory.library import hadamard
 from matchproof.theory.library.coordinates import new_index
+from matchproof.theory.search import signs
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations.tensors import signs_near
@@ -29,9 +30,12 @@ def _kernels(scalars: Word, i: Atom, j: Atom) -> Iterator[Poly | None]:
         yield column @ column.T
 
 
+def _is_sum(letter: Atom) -> bool:
+    return "sum" in (letter.op, letter.T.op)
+
+
 def _has_double_sum(context: Context, goal: Goal) -> bool:
-    sums = (atom.T if atom.op == "T" else atom for atom in goal.poly.atoms)
-    return any(atom.op == "sum" and atom.shape == goal.poly.shape for atom in sums)
+    return any(atom.shape == goal.poly.shape and _is_sum(atom) for atom in goal.poly.atoms)
 
 
 @tactic(Form.MATRIX_INEQUALITY, Cost.NONLINEAR, "is_pd(hadamard(P, Q))", when=_has_double_sum, half_fuel=True)
@@ -41,7 +45,29 @@ def products_of_kernels(context: Context, goal: Goal) -> Theorem | None:
     j, inner = new_index(goal.poly.shape[0], goal.poly, i), context.branch()
     for scalars, _ in summation.simpler(i.poly.T @ goal.poly @ j.poly).terms:
         if len(kernels := list(_kernels(scalars, i, j))) > 1 and all(kernels):
-            for signs in islice(product(*(signs_near(context, [m]) for m in kernels if m)), MAX_PRODUCTS):
-                context.fuel.burn(100 * len(signs))
-                inner.learn(reduce(hadamard.signed, signs))
+            for factors in islice(product(*(signs_near(context, [m]) for m in kernels if m)), MAX_PRODUCTS):
+                context.fuel.burn(100 * len(factors))
+                inner.learn(reduce(hadamard.signed, factors))
     return inner.prove(goal.proposition, 1) if len(inner.known) > len(context.known) else None
+
+
+def _centres(goal: Goal) -> list[Atom]:
+    """The square matrices that are given by their entries, and stand in the goal's traces."""
+    letters = (x for atom in goal.poly.atoms if atom.op == "trace" for x in atom.args)
+    return [x for x in dict.fromkeys(letters) if _is_sum(x) and x.dims[0] == x.dims[1]]
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "dot(u, hadamard(S, T) @ u) >= 0",
+    when=lambda _, goal: _centres(goal),
+    half_fuel=True,
+)
+def forms_of_kernels(context: Context, goal: Goal) -> Theorem | None:
+    """Reads off the sign of a form whose matrix is semidefinite."""
+    inner = context.assuming()
+    for letter in _centres(goal):
+        if found := context.prove_cheaply(f.psd(letter.poly), 2):
+            inner.remember(found)
+    return signs.evident(inner, goal.poly, strict=goal.strict)

@@ -7,7 +7,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, eye, product, total
-from matchproof.theory.library import inference, kronecker, positions
+from matchproof.theory.library import eigenvalues, inference, kronecker, positions
 from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.determinants import log
 from matchproof.theory.library.equations import multiplied, picked
@@ -27,6 +27,10 @@ def factors(letter: Atom) -> tuple[Poly, Poly] | None:
     if letter.op == "T" and letter.T.op == "kron":
         return letter.T.args[0].T, letter.T.args[1].T
     return (letter.args[0], letter.args[1]) if letter.op == "kron" else None
+
+
+def plain(letter: Atom) -> Atom:
+    return letter.T if letter.op == "T" else letter
 
 
 def _untransposed(letter: Atom) -> Step:
@@ -57,6 +61,10 @@ class KroneckerForm(Normaliser):
     def of_pair(self, a: Atom, b: Atom) -> Step:
         if a.op == "T" and a.T.op == b.op == "vec" and a.T.args[0].shape == b.args[0].shape:
             return kronecker.vec_inner_product([a.T.args[0], b.args[0]], [])
+        if plain(a).op == "sum" and has_products(a) and (factors(b) or b.op == "vec"):
+            i, term = self.opened(plain(a), b)
+            hole = new_hole(term.shape, term, b)
+            return rules.sum_inside(i, term, hole, (hole.poly if a.op == "sum" else hole.poly.T) @ b.poly)
         if (left := factors(a)) is None:
             return None
         (p, q), right = left, factors(b)
@@ -88,7 +96,7 @@ class KroneckerForm(Normaliser):
                 return fact("kron-trace", atom.args[0].args, []) if is_square else None
             case "sum":
                 return self._of_sum(atom)
-            case "inv" | "pinv" | "rank" | "det" | "log":
+            case "inv" | "pinv" | "rank" | "sqrtm" | "lambda_max" | "log":
                 return self._of_function(atom)
         return None
 
@@ -107,7 +115,7 @@ class KroneckerForm(Normaliser):
         if i.dims[0] in self._splits:
             return positions.sum_by_pairs(i, term, *self._splits[i.dims[0]])
         ((scalars, word),) = term.terms
-        if len(word) != 1 or (letter := word[0].T if word[0].op == "T" else word[0]).op not in ("kron", "vec"):
+        if len(word) != 1 or (letter := plain(word[0])).op not in ("kron", "vec"):
             return None
         moving = [k for k, arg in enumerate(letter.args) if i in arg.free]
         if len(moving) != 1:
@@ -136,11 +144,18 @@ class KroneckerForm(Normaliser):
             return self._log_determinant(m.lone_atom.args[0]) if m.lone_atom and m.lone_atom.op == "det" else None
         if atom.op == "rank":
             return fact("rank-trace", [m], []) if self.as_product(m) else None
-        if atom.op == "det" or (found := self.as_product(m)) is None:
+        if (found := self.as_product(m)) is None:
             return None
         a, b, equal = found
         if atom.op == "pinv":
             return self.by_lemma("penrose-unique", m, kron(f.inverse(a, "pinv"), f.inverse(b, "pinv")))
+        if a.shape != a.T.shape:
+            return None
+        if atom.op == "sqrtm":
+            return self.by_lemma("root-unique", m, kron(f.opaque("sqrtm", a), f.opaque("sqrtm", b)))
+        if atom.op == "lambda_max":
+            value = self.context.by_lemma("kron-eigenvalue", a, b, effort=1) if (a, b) == (a.T, b.T) else None
+            return value and joined(inference.equal_values(eigenvalues.largest, equal, m), value)
         formula = self.inverse(a, b)
         return formula and joined(inference.equal_values(f.inverse, equal, m), formula[1])
 

@@ -15,7 +15,7 @@ from matchproof.theory.library.matrices import left_inverse
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import excess, is_rank_one
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import Normaliser, Step, operators_in, stated
+from matchproof.theory.search.normalising import Normaliser, Step, joined, operators_in, stated
 from matchproof.theory.search.operations.determinants import factorisations
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 
@@ -143,10 +143,20 @@ class LogarithmForm(DeterminantForm):
                 inference.equal_values(log, squared, x * x), determinants.log_of_product(positive, positive)
             )
             return twice and inference.scaled_equation(twice, Fraction(1, 2))
+        if len(x.atoms) == 1 and x == (y := x.atoms[0].poly) ** 2 and not self.positive(y):
+            return self._of_square(y)
         for a, b in _two_factors(x):
             if (first := self.positive(a)) and (second := self.positive(b)):
                 return determinants.log_of_product(first, second)
         return None
+
+    def _of_square(self, y: Poly) -> Step:
+        """log(y²) = 2·log|y|."""
+        size = f.maximum(y, -y)
+        positive = self.context.prove_cheaply(f.pd(size), 3)
+        if not (positive and (equal := self.context.prove_cheaply(f.zero(y * y - size * size), 3))):
+            return None
+        return joined(inference.equal_values(log, equal, y * y), determinants.log_of_product(positive, positive))
 
 
 def _two_factors(x: Poly) -> Iterator[tuple[Poly, Poly]]:
@@ -159,6 +169,8 @@ def _two_factors(x: Poly) -> Iterator[tuple[Poly, Poly]]:
         (((scalars, _), k),) = x.terms.items()
         if scalars:
             yield scalars[0].poly, product(scalars[1:]) * k
+            if len(scalars) > 2 and scalars[0] is scalars[1]:
+                yield product(scalars[:2]), product(scalars[2:]) * k
         elif k.denominator > 1:
             yield scalar(k.numerator), scalar(Fraction(1, k.denominator))
 

@@ -15,6 +15,7 @@ from matchproof.theory.library.ranks import rank, rank_of_a_factor
 from matchproof.theory.search.algebra.monomials import excess, quotient
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.normalising import Normaliser, Step, after, inside, joined, operators_in
+from matchproof.theory.search.operations import block_extremes
 from matchproof.theory.sizes import Size
 
 
@@ -22,14 +23,14 @@ def has_blocks(term: Atom | Poly) -> bool:
     return "above" in operators_in(term)
 
 
-def _sizes(injection: Atom) -> tuple[Size, Size]:
+def sizes_of(injection: Atom) -> tuple[Size, Size]:
     return injection.args[0].shape[0], injection.args[1].shape[0]
 
 
 def row_partition(m: Poly) -> Partition | None:
     """The partition of the rows, if some term of the matrix is a block of them."""
     first = [word[0] for _, word in m.terms if word and word[0].op == "above"]
-    return partition(*_sizes(min(first))) if first else None
+    return partition(*sizes_of(min(first))) if first else None
 
 
 def square_partition(m: Poly) -> Partition | None:
@@ -74,14 +75,14 @@ class BlockForm(Normaliser):
     def _splits(self) -> dict[Size, tuple[Size, Size]]:
         """The parts of each size that is partitioned in the goal."""
         polys = [self.goal, *(t.poly for x, t in self.definitions.items() if x in self.goal.free)]
-        return {atom.dims[0]: _sizes(atom) for poly in polys for atom in inside(poly) if atom.op == "above"}
+        return {atom.dims[0]: sizes_of(atom) for poly in polys for atom in inside(poly) if atom.op == "above"}
 
     def _sums(self, atom: Atom) -> list[Atom]:
         return [a for a in inside(atom) if a.op == "sum" and a.detail.dims[0] in self._splits]
 
     def of_pair(self, a: Atom, b: Atom) -> Step:
-        if a.op == "T" and b.op == "above" == a.T.op and _sizes(a.T) == _sizes(b):
-            p = partition(*_sizes(b))
+        if a.op == "T" and b.op == "above" == a.T.op and sizes_of(a.T) == sizes_of(b):
+            p = partition(*sizes_of(b))
             return [[p.jj, p.jk], [p.kj, p.kk]][a.T.poly != p.j][b.poly != p.j]
         if a.op == "T" and b.op == "basis" == a.T.op:
             return rules.coordinates(a.T.detail, b.detail, b.dims[0])
@@ -97,6 +98,10 @@ class BlockForm(Normaliser):
                 return coordinates.diagonal_as_sum(atom.args, [])
             case "det" | "inv" if parts := square_partition(atom.args[0]):
                 return (self._determinant if atom.op == "det" else self._inverse)(atom.args[0], parts)
+            case "lambda_max" if parts := square_partition(m := atom.args[0]):
+                return block_extremes.largest_eigenvalue(self, m, split(self, m, parts)[0])
+            case "max_entry" if parts := row_partition(atom.args[0]):
+                return block_extremes.largest_entry(self, atom.args[0], parts)
             case "pinv":
                 return self._pseudo_inverse(atom.args[0])
             case "rank":

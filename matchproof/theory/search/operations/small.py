@@ -61,10 +61,8 @@ class Entries(Normaliser):
         is_plain = "basis" in (a.T.op, b.op) or not self.positions.keys().isdisjoint((a.T, b))
         return multiplied(a.poly, written_out(n), b.poly) if is_small(n := b.dims[0]) and not is_plain else None
 
-    def _inner(self, atom: Atom) -> Step:
-        if atom.op == "sum" and is_small(atom.detail.dims[0]):
-            return rules.every_term(*self.opened(atom))
-        return super()._inner(atom)
+    def of_whole(self, atom: Atom) -> Step:
+        return rules.every_term(*self.opened(atom)) if atom.op == "sum" and is_small(atom.detail.dims[0]) else None
 
     def of_atom(self, atom: Atom) -> Step:
         if atom.op == "var":
