@@ -21,7 +21,6 @@ from matchproof.theory.library.equations import (
 from matchproof.theory.library.generic import proves_once, without_witnesses
 from matchproof.theory.library.inference import cancellations, chained, equal_values, multiple, plus_zeros, weakened
 from matchproof.theory.library.inverses import inverse_is
-from matchproof.theory.library.record import proves
 from matchproof.theory.sizes import SCALAR
 
 kron, vec = partial(f.opaque, "kron"), partial(f.opaque, "vec")
@@ -67,7 +66,7 @@ def signed(first: Theorem, second: Theorem) -> Theorem:
     return fact("psd-invertible", [weak.poly], [weak, invertible])
 
 
-@proves(let={"u": "vector(m)", "v": "vector(n)"}, show="vec(outer(u, v)) == kron(v, u)")
+@proves_once(let={"u": "vector(m)", "v": "vector(n)"}, show="vec(outer(u, v)) == kron(v, u)")
 def vec_of_outer(u: Poly, v: Poly) -> Theorem:
     """An outer product, column by column, is a Kronecker product"""
     return difference(fact("vec-by-columns", [u @ v.T], []), in_coordinates(v.shape[0], lambda h: kron(h @ v, u)))
@@ -80,7 +79,7 @@ def _times_vec(left: Poly, x: Poly, j: Atom) -> Theorem:
     return chained([multiplied(left, fact("vec-by-columns", [x], [])), inside])
 
 
-@proves(
+@proves_once(
     let={"A": "matrix(k, m)", "X": "matrix(m, n)", "B": "matrix(n, r)"}, show="vec(A @ X @ B) == kron(B.T, A) @ vec(X)"
 )
 def vec_of_product(a: Poly, x: Poly, b: Poly) -> Theorem:
@@ -92,7 +91,7 @@ def vec_of_product(a: Poly, x: Poly, b: Poly) -> Theorem:
     return difference(left, _times_vec(kron(b.T, a), x, j))
 
 
-@proves(let={"X": "matrix(m, n)", "Y": "matrix(m, n)"}, show="dot(vec(X), vec(Y)) == trace(X.T @ Y)")
+@proves_once(let={"X": "matrix(m, n)", "Y": "matrix(m, n)"}, show="dot(vec(X), vec(Y)) == trace(X.T @ Y)")
 def vec_inner_product(x: Poly, y: Poly) -> Theorem:
     """Stacking the columns keeps inner products"""
     j = new_index(x.shape[1], x, y)

@@ -29,6 +29,12 @@ def _by_cost(form: Form) -> list[tuple[Cost, list[Tactic]]]:
     return [(cost, list(group)) for cost, group in groupby(fitting, key=lambda each: each.cost)]
 
 
+def _is_laid_out(atom: Atom) -> bool:
+    """Whether this is inv or det of a matrix given by its blocks or entries. Its normal form says more than its laws."""
+    words = (word for _, word in atom.args[0].terms) if atom.op in ("inv", "det") else ()
+    return any(word[0].op in ("above", "basis") for word in words if word)
+
+
 class Prover(Context):
     def __init__(self, variables: list[Atom], fuel: Fuel) -> None:
         super().__init__(variables, fuel)
@@ -98,7 +104,8 @@ class Prover(Context):
             self.done.add(equation)
             laws.learn_from_equation(self, equation)
         while self.pending_atoms:
-            self.learn_laws([self.pending_atoms.pop(0)], 1)
+            if not _is_laid_out(atom := self.pending_atoms.pop(0)):
+                self.learn_laws([atom], 1)
 
     def rewriter(self) -> Rewriter:
         while self._oriented < len(self.equations):

@@ -6,7 +6,7 @@ from functools import reduce
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.rules import Theorem, fact
+from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, scalar
 from matchproof.theory.library import determinants, inference, small
 from matchproof.theory.library.determinants import log
@@ -118,7 +118,17 @@ class DeterminantForm(Normaliser):
             if theorem.conclusion.op == "zero" and poly.shape[0] == poly.shape[1] != 1 and len(poly.terms) == 2:
                 first = max(poly.terms)
                 theorem = determinants.of_equal(Poly(poly.shape, {first: poly.terms[first]}), theorem)
-            context.learn(self.normal(theorem))
+            context.learn(normal := self.normal(theorem))
+            if normal.conclusion.op == "zero" and (x := normal.poly.atoms[:1]) and x[0].op == "det":
+                self._learn_signs(x[0].poly, normal)
+
+    def _learn_signs(self, x: Poly, equation: Theorem) -> None:
+        """Learns x = 1 or x = −1, if the equation is x² = 1."""
+        if equation.poly == x * x - scalar(1):
+            roots = x - scalar(1), x + scalar(1)
+            apart = [f.negation(f.zero(each)) for each in roots]
+            never = reduce(rules.discharge, apart, fact("nonzero-product", roots, [*map(rules.assume, apart)]))
+            self.context.learn(tautology(f.either(*map(f.zero, roots)), [never, equation]))
 
 
 class LogarithmForm(DeterminantForm):

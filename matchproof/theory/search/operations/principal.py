@@ -23,8 +23,6 @@ MAX_PAIRS = 4
 def learn(context: Context, goal: Poly, effort: int) -> None:
     """Learns the normal form and the blocks of each known relation. From effort 2, also what the goal calls for."""
     form = BlockForm(context, goal)
-    # As rules for rewriting, the equations of such an inverse would be many and of no use.
-    context.pending_atoms = [atom for atom in context.pending_atoms if atom.op != "inv" or not has_blocks(atom)]
     while waiting := [t for t in _relations(form) if ("blocks", t.conclusion) not in context.done]:
         context.done.update(("blocks", theorem.conclusion) for theorem in waiting)
         for theorem in waiting:
