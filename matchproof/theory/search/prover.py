@@ -13,6 +13,7 @@ from matchproof.theory.search.algebra.completion import QUICK, THOROUGH, Complet
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.fuel import Fuel
+from matchproof.theory.search.normalising import inside
 from matchproof.theory.search.samples import Samples
 from matchproof.theory.search.schedule import TACTICS
 from matchproof.theory.search.tactic import Cost, Form, Goal, Tactic, first_proof, form_of
@@ -30,9 +31,9 @@ def _by_cost(form: Form) -> list[tuple[Cost, list[Tactic]]]:
 
 
 def _is_laid_out(atom: Atom) -> bool:
-    """Whether this is inv or det of a matrix given by its blocks or entries. Its normal form says more than its laws."""
-    words = (word for _, word in atom.args[0].terms) if atom.op in ("inv", "det") else ()
-    return any(word[0].op in ("above", "basis") for word in words if word)
+    """Whether it holds inv or det of a matrix given by blocks or entries, which its normal form serves better."""
+    matrices = (each.args[0] for each in inside(atom) if each.op in ("inv", "det"))
+    return any(word[0].op in ("above", "basis") for m in matrices for _, word in m.terms if word)
 
 
 class Prover(Context):

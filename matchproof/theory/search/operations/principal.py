@@ -13,11 +13,12 @@ from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.library.ranks import rank_of_a_factor
 from matchproof.theory.search import equality
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import inside, stated
+from matchproof.theory.search.normalising import inside, operators_in, stated
 from matchproof.theory.search.operations.partitions import BlockForm, has_blocks, row_partition, split, square_partition
 from matchproof.theory.sizes import SCALAR
 
 MAX_PAIRS = 4
+_DEFINED = ("lambda_max", "pinv", "rank", "sqrtm")
 
 
 def learn(context: Context, goal: Poly, effort: int) -> None:
@@ -27,8 +28,9 @@ def learn(context: Context, goal: Poly, effort: int) -> None:
         context.done.update(("blocks", theorem.conclusion) for theorem in waiting)
         for theorem in waiting:
             _learn_blocks(form, theorem)
-    for theorem in [t for t in context.inequalities if has_blocks(t.conclusion)] if effort > 1 else ():
-        if theorem.poly.shape != SCALAR and context.first_time(theorem.conclusion, goal):
+    for theorem in list(_relations(form)) if effort > 1 and not has_blocks(goal) else ():
+        is_matrix = theorem.conclusion.op in ("psd", "pd") and theorem.poly.shape != SCALAR
+        if is_matrix and theorem.poly.free & goal.free and context.first_time(theorem.conclusion, goal):
             for blocks, known in _corners(form, theorem):
                 _learn_for_goal(form, blocks, known)
 
@@ -50,10 +52,12 @@ def learn_ranks(form: BlockForm, m: Poly) -> None:
 def _relations(form: BlockForm) -> Iterator[Theorem]:
     context = form.context
     for theorem in (*context.equations, *context.inequalities, *context.denials):
-        if stated(theorem.conclusion) and theorem not in context.inversions:
-            p = theorem.conclusion
-            if has_blocks(p) or not p.free.isdisjoint(form.definitions):
-                yield theorem
+        p = theorem.conclusion
+        is_about_blocks = stated(p) and (has_blocks(p) or not p.free.isdisjoint(form.definitions))
+        # What holds of any blocks, as MᵀM ⪰ 0 does, says nothing new of them.
+        is_news = is_about_blocks and (theorem.hypotheses or not operators_in(p).isdisjoint(_DEFINED))
+        if is_news and theorem not in context.inversions:
+            yield theorem
 
 
 def _corners(form: BlockForm, theorem: Theorem) -> Iterator[tuple[Blocks, Theorem]]:
@@ -86,7 +90,7 @@ def _learn_blocks(form: BlockForm, theorem: Theorem) -> None:
 def _learn_for_goal(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
     """Learns the form of the matrix at [X; I] for each X that the goal suggests, and at pairs of its vectors."""
     context, goal, (m, n) = form.context, form.goal, blocks.b.shape
-    if has_blocks(goal) or not blocks.b.terms or goal.free.isdisjoint(blocks.b.free):
+    if not blocks.b.terms or goal.free.isdisjoint(blocks.b.free):
         return
     for atom in (a for a in inside(goal) if a.op in ("inv", "pinv") and a.shape == (m, m)):
         if atom.poly != f.inverse(blocks.a):
