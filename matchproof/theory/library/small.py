@@ -1,4 +1,6 @@
-"""Derived rules for vectors and matrices whose size is a number."""
+"""Derived rules for vectors and matrices whose size is a number, and for the maxima that they come to."""
+
+from fractions import Fraction
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -76,12 +78,10 @@ def largest_root(m: Poly, symmetric: Theorem) -> tuple[Theorem, Theorem]:
     return by_logic(f.psd(gap), [known]), by_witness(known, u, holds, singular)
 
 
-def root_is(x: Theorem, y: Theorem, squares: Theorem) -> Theorem:
-    """x = √y, from x ≥ 0, y ≥ 0 and x² − y = 0."""
-    root, definition = f.root(y.poly, 2), rules.root(y, 2)
-    equal = rules.combine([between(1, squares), between(-1, by_logic(f.zero(root**2 - y.poly), [definition]))])
-    above = inference.from_powers(x, root, 2, inference.as_inequality(equal))
-    below = inference.from_powers(
-        by_logic(f.psd(root), [definition]), x.poly, 2, inference.as_inequality(multiplied(-1, equal))
-    )
-    return inference.by_trichotomy(f.zero(x.poly - root), x.poly - root, above, below)
+def absolute(y: Poly) -> tuple[Theorem, Theorem]:
+    """|y| ≥ 0 and y² − |y|² = 0."""
+    size, known = f.maximum(y, -y), fact("maximum", [y, -y], [])
+    twice = added([by_logic(f.psd(size - x), [known]) for x in (y, -y)])
+    cases = [(f.zero(size - x), -size - x) for x in (y, -y)]
+    each = [rules.discharge(inference.scaled_equation(rules.assume(p), factor), p) for p, factor in cases]
+    return inference.scaled(Fraction(1, 2), twice), tautology(f.zero(y * y - size * size), [known, *each])

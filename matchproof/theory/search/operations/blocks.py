@@ -50,7 +50,9 @@ def _is_partitioned(context: Context, goal: Goal) -> bool:
 )
 def learn_about_blocks(context: Context, goal: Goal) -> None:
     """Learns what each known relation on a block matrix says of its blocks."""
-    principal.learn(context, stated(goal.proposition) or eye(1), goal.effort)
+    principal.learn(
+        context, stated(goal.proposition) or eye(1), goal.effort, bounds=goal.proposition.op in ("psd", "pd")
+    )
 
 
 @tactic(

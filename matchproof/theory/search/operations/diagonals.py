@@ -39,7 +39,7 @@ def _inverted(context: Context, m: Poly) -> tuple[Theorem, Theorem] | None:
     value = f.diag(f.summed(i, f.inverse(entry) * i.poly))
     gap = value @ m - m**0
     column = inner.prove_cheaply(f.zero(gap @ i.poly), 2)
-    return column and inverse_is(m, value, lemma("by-columns", [gap], [rules.generalise(column, i)]))
+    return inverse_is(m, value, lemma("by-columns", [gap], [rules.generalise(column, i)])) if column else None
 
 
 def _is_inverse(atom: Atom) -> bool:

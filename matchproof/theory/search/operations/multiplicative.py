@@ -10,8 +10,10 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, scalar
 from matchproof.theory.library import determinants, inference, small
 from matchproof.theory.library.determinants import log
+from matchproof.theory.library.elementary import root_value
 from matchproof.theory.library.equations import difference, multiplied, picked
 from matchproof.theory.library.matrices import left_inverse
+from matchproof.theory.library.scalars import positive_square
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import excess, is_rank_one
 from matchproof.theory.search.context import Context
@@ -35,6 +37,11 @@ def square_factors(m: Poly) -> Iterator[tuple[Poly, Poly]]:
     return ((left, right) for left, right in factorisations(m) if left.shape == m.shape)
 
 
+def _square_root(x: Poly) -> Poly | None:
+    """The atom of which this is the square."""
+    return x.atoms[0].poly if len(x.atoms) == 1 and x == x.atoms[0].poly ** 2 else None
+
+
 class DeterminantForm(Normaliser):
     def concerns(self, atom: Atom) -> bool:
         return "det" in operators_in(atom)
@@ -46,6 +53,9 @@ class DeterminantForm(Normaliser):
         return self.context.prove_cheaply(f.pd(m), 1)
 
     def of_atom(self, atom: Atom) -> Step:
+        if atom.op == "root" and atom.detail == 2 and (y := _square_root(atom.args[0])):
+            sign, equal = small.absolute(y)
+            return root_value(y * y, 2, sign, multiplied(-1, equal))
         if atom.op != "det" or not (m := atom.args[0]).terms:
             return None
         if m.constant == 1:
@@ -78,8 +88,7 @@ class DeterminantForm(Normaliser):
             squares = difference(
                 determinants.of_equal(m @ m, picked(known, m @ m - base)), determinants.of_product(m, m)
             )
-            sign = inference.plus_zeros(inference.gram(x), [inference.multiple(squares, -1)])
-            return small.root_is(determinants.nonnegative(root), sign, squares)
+            return multiplied(-1, root_value(f.det(base), 2, determinants.nonnegative(root), squares))
         return None
 
     def _of_product(self, m: Poly) -> Step:
@@ -153,7 +162,7 @@ class LogarithmForm(DeterminantForm):
                 inference.equal_values(log, squared, x * x), determinants.log_of_product(positive, positive)
             )
             return twice and inference.scaled_equation(twice, Fraction(1, 2))
-        if len(x.atoms) == 1 and x == (y := x.atoms[0].poly) ** 2 and not self.positive(y):
+        if (y := _square_root(x)) and not self.positive(y):
             return self._of_square(y)
         for a, b in _two_factors(x):
             if (first := self.positive(a)) and (second := self.positive(b)):
@@ -162,10 +171,11 @@ class LogarithmForm(DeterminantForm):
 
     def _of_square(self, y: Poly) -> Step:
         """log(y²) = 2·log|y|."""
-        size = f.maximum(y, -y)
-        positive = self.context.prove_cheaply(f.pd(size), 3)
-        if not (positive and (equal := self.context.prove_cheaply(f.zero(y * y - size * size), 3))):
+        (sign, equal), nonzero = small.absolute(y), self.context.prove_cheaply(f.negation(f.zero(y)), 1)
+        if nonzero is None:
             return None
+        square = inference.plus_zeros(positive_square([y], [nonzero]), [inference.multiple(equal, -1)])
+        positive = inference.from_powers(sign, y * 0, 2, square)
         return joined(inference.equal_values(log, equal, y * y), determinants.log_of_product(positive, positive))
 
 

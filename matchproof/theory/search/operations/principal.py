@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from itertools import product
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Poly, eye
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, fact, tautology
+from matchproof.theory.kernel.terms import Poly, eye, variable
 from matchproof.theory.library import inference
 from matchproof.theory.library.blocks import Blocks
 from matchproof.theory.library.equations import between, multiplied
+from matchproof.theory.library.generic import substituted
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.library.ranks import rank_of_a_factor
 from matchproof.theory.search import equality
@@ -21,8 +23,11 @@ MAX_PAIRS = 4
 _DEFINED = ("lambda_max", "pinv", "rank", "sqrtm")
 
 
-def learn(context: Context, goal: Poly, effort: int) -> None:
-    """Learns the normal form and the blocks of each known relation. From effort 2, also what the goal calls for."""
+def learn(context: Context, goal: Poly, effort: int, *, bounds: bool = False) -> None:
+    """Learns the normal form and the blocks of each known relation.
+
+    From effort 2 it also learns the Schur complements that the goal calls for, and its `bounds` on forms.
+    """
     form = BlockForm(context, goal)
     while waiting := [t for t in _relations(form) if ("blocks", t.conclusion) not in context.done]:
         context.done.update(("blocks", theorem.conclusion) for theorem in waiting)
@@ -30,9 +35,12 @@ def learn(context: Context, goal: Poly, effort: int) -> None:
             _learn_blocks(form, theorem)
     for theorem in list(_relations(form)) if effort > 1 and not has_blocks(goal) else ():
         is_matrix = theorem.conclusion.op in ("psd", "pd") and theorem.poly.shape != SCALAR
-        if is_matrix and theorem.poly.free & goal.free and context.first_time(theorem.conclusion, goal):
+        if is_matrix and theorem.poly.free & goal.free and context.first_time(theorem.conclusion, goal, bounds):
             for blocks, known in _corners(form, theorem):
-                _learn_for_goal(form, blocks, known)
+                if blocks.b.terms and not goal.free.isdisjoint(blocks.b.free):
+                    _learn_complements(form, blocks, known)
+                    if bounds:
+                        _learn_forms(form, blocks, known)
 
 
 def learn_ranks(form: BlockForm, m: Poly) -> None:
@@ -87,11 +95,9 @@ def _learn_blocks(form: BlockForm, theorem: Theorem) -> None:
                 context.learn(blocks.schur(known, invertible))
 
 
-def _learn_for_goal(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
-    """Learns the form of the matrix at [X; I] for each X that the goal suggests, and at pairs of its vectors."""
-    context, goal, (m, n) = form.context, form.goal, blocks.b.shape
-    if not blocks.b.terms or goal.free.isdisjoint(blocks.b.free):
-        return
+def _learn_complements(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
+    """Learns the form of the matrix at [−RB; I], for each inverse R in the goal that can stand for the pivot's."""
+    context, goal, m = form.context, form.goal, blocks.a.shape[0]
     for atom in (a for a in inside(goal) if a.op in ("inv", "pinv") and a.shape == (m, m)):
         if atom.poly != f.inverse(blocks.a):
             found = blocks.compressed(known, -atom.poly @ blocks.b)
@@ -99,11 +105,6 @@ def _learn_for_goal(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
             context.learn(equality.rewritten_to(context, found, blocks.d - blocks.c @ atom.poly @ blocks.b) or found)
         if atom.poly == f.inverse(blocks.a, "pinv"):
             _learn_range(form, blocks, known)
-    for sign in (1, -1) if m == n else ():
-        found = blocks.compressed(known, eye(m) * sign)
-        context.learn(inference.traced(found) if goal.shape == SCALAR else found)
-    if goal.shape == SCALAR:
-        _learn_forms(form, blocks, known)
 
 
 def _learn_range(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
@@ -115,11 +116,27 @@ def _learn_range(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
 
 
 def _learn_forms(form: BlockForm, blocks: Blocks, known: Theorem) -> None:
-    context, (m, n), parts = form.context, blocks.b.shape, blocks.parts
-    vectors = [x.poly for x in context.variables if x in form.goal.free] + context.stated_terms + [eye(1)]
+    """Learns the form at [±I; I] and at pairs of the goal's vectors, and the Cauchy-Schwarz inequality for those."""
+    context, goal, (m, n), parts = form.context, form.goal, blocks.b.shape, blocks.parts
+    if goal.shape != SCALAR:
+        for sign in (1, -1) if m == n else ():
+            context.learn(blocks.compressed(known, eye(m) * sign))
+        return
+    vectors = [x.poly for x in context.variables if x in goal.free] + [eye(1)]
+    vectors += [q for q in context.stated_terms if not has_blocks(q)]
     pairs = [(u, v) for u, v in product(dict.fromkeys(vectors), repeat=2) if (u.shape, v.shape) == ((m, 1), (n, 1))]
     for u, v in pairs[:MAX_PAIRS] or [(eye(m), eye(n))] * (m == n):
         x, y = parts.j @ u, parts.k @ v
-        context.learn(form.normal(lemma("cauchy-schwarz", [known.poly, x, y], [inference.weakened(known)])))
+        context.fuel.burn(4 * len(x.terms) * len(y.terms) * len(known.poly.terms))
         for sign in (1, -1):
             context.learn(form.normal(inference.form(known, x + y * sign)))
+        if len(x.terms) == len(y.terms) == 1:
+            context.learn(form.normal(_cauchy_schwarz(known, x, y)))
+
+
+def _cauchy_schwarz(known: Theorem, x: Poly, y: Poly) -> Theorem:
+    """The lemma, derived of one letter for the matrix. Its derivation has products of eight traces."""
+    g = f.fresh(variable("", known.poly.shape), known.poly.free | x.free | y.free)
+    general = lemma("cauchy-schwarz", [g.poly, x, y], [rules.assume(f.psd(g.poly))])
+    found = substituted(rules.discharge(general, f.psd(g.poly)), [(g, known.poly)])
+    return tautology(f.substitute(general.conclusion, {g: known.poly}), [found, inference.weakened(known)])

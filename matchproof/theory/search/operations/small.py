@@ -12,6 +12,7 @@ from matchproof.theory.kernel.rules import MAX_LEIBNIZ, Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, total, variable
 from matchproof.theory.library import coordinates, determinants, inference, small
 from matchproof.theory.library.blocks import definite_congruence
+from matchproof.theory.library.elementary import root_value
 from matchproof.theory.library.equations import between, multiplied, transposed
 from matchproof.theory.library.inverses import inverse_is
 from matchproof.theory.library.matrices import positive_form
@@ -129,11 +130,11 @@ class Entries(Normaliser):
             return None
         (a, b), (_, d) = self._entries(m, n)
         excess = self.normal(inference.traced(bound))
-        square = inference.added([inference.gram(a - d), inference.gram(b * 2)])
+        square = (a - d) ** 2 + b * b * 4
         known = inference.scaled_equation(self.normal(singular), 4)
-        gap = self.context.prove(f.zero(excess.poly**2 - square.poly - known.poly), 1)
-        found = gap and small.root_is(excess, inference.weakened(square), inference.chained([gap, known]))
-        return found and inference.scaled_equation(found, Fraction(1, 2))
+        gap = self.context.prove(f.zero(excess.poly**2 - square - known.poly), 1)
+        found = gap and root_value(square, 2, inference.weakened(excess), inference.chained([gap, known]))
+        return found and inference.scaled_equation(found, Fraction(-1, 2))
 
     def learn(self, theorem: Theorem) -> None:
         """Takes what the theorem says of the entries as a hypothesis of the inner context."""
