@@ -158,17 +158,17 @@ class Normaliser(ABC):
         return None
 
     def _pair(self, a: Atom, b: Atom) -> Step:
-        if (a, b) not in self._pairs and a.dims[1] != 1:
+        if (a, b) not in self._pairs:
             self._pairs[a, b] = self.of_pair(a, b)
             if self._pairs[a, b] is None and (turned := self.of_pair(b.T, a.T)):
                 self._pairs[a, b] = transposed(turned)
-        return self._pairs.get((a, b))
+        return self._pairs[a, b]
 
     def _word(self, word: Word) -> Step:
         return self._then_normal(chain(word, 1), self._redex(word))
 
     def _cycle(self, cycle: Word) -> Step:
-        wraps = len(cycle) > 1 and self._pair(cycle[-1], cycle[0])
+        wraps = len(cycle) > 1 and cycle[0].dims[0] != 1 and self._pair(cycle[-1], cycle[0])
         return self._redex(cycle[-1:] + cycle[:-1] if wraps else cycle, eye(1))
 
     def _atom(self, atom: Atom) -> Step:

@@ -74,6 +74,8 @@ class KroneckerForm(Normaliser):
             return joined(first, second, kronecker.product(p, q, *right))
         if b.op == "vec" and b.args[0].shape[1] == p.shape[1]:
             return joined(first, _backwards(kronecker.vec_of_product([q, b.args[0], p.T], [])))
+        if a.dims[1] == 1:
+            return None
         # Beside a factor that is a column, any matrix is a product with 1.
         if q.shape[1] == 1:
             second = multiplied(-kron(p, q), kronecker.one_after(b.poly))
