@@ -8,6 +8,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Multiple, Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
 from matchproof.theory.library import coordinates, inference, matrices
+from matchproof.theory.library.equations import between
 from matchproof.theory.library.generic import opened, proves_once, without_witnesses
 from matchproof.theory.library.inference import (
     added,
@@ -73,13 +74,6 @@ def of_identity(theorem: Theorem) -> Theorem:
     """c ≥ 0 from c·I ⪰ 0, and the same with >."""
     size = inference.traced(inference.identity(theorem.poly.shape[0]))
     return inference.divided(inference.traced(theorem), size, Poly(SCALAR, theorem.poly.terms))
-
-
-def between(left: Poly | int, equation: Theorem, right: Poly | int = 1) -> Multiple:
-    """left @ equation @ right, where a number stands for that multiple of the identity."""
-    rows, columns = equation.poly.shape
-    before = left if isinstance(left, Poly) else eye(rows) * left
-    return before, equation, right if isinstance(right, Poly) else eye(columns) * right, None
 
 
 def in_trace(left: Poly | int, equation: Theorem, factor: Poly | int = 1) -> Multiple:

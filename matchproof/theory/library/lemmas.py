@@ -19,6 +19,7 @@ from matchproof.theory.library import (
     operator_norms,
     scalars,
     seminorms,
+    singular_values,
 )
 from matchproof.theory.library.record import Lemma, instance
 
@@ -35,6 +36,7 @@ TOPICS = (
     eigenvalues,
     matrix_roots,
     operator_norms,
+    singular_values,
     nuclear_norms,
 )
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}

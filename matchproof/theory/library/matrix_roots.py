@@ -5,9 +5,11 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Poly, variable
 from matchproof.theory.library import eigenvalues, inference, matrices
-from matchproof.theory.library.eigenvalues import SQUARE, SYMMETRIC, between, by_energy, in_trace, symmetry
+from matchproof.theory.library.eigenvalues import SQUARE, SYMMETRIC, by_energy, in_trace, symmetry
+from matchproof.theory.library.equations import between
 from matchproof.theory.library.generic import proves_once, without_witnesses
 from matchproof.theory.library.inference import added, form, gram, multiple, parts, plus_zeros, times, weakened
+from matchproof.theory.sizes import Size
 
 
 def root_of(semidefinite: Theorem) -> list[Theorem]:
@@ -112,3 +114,10 @@ def root_of_multiple(c: Poly, m: Poly, of_c: Theorem, of_m: Theorem) -> Theorem:
     (p, of_p), (q, of_q) = parts(rules.root(of_c, 2)), root_of(of_m)
     square = rules.combine([multiple(of_q, p.poly**2), multiple(of_p, m)])
     return root_unique([c * m, p.poly * q.poly], [times(p, q), square])
+
+
+def root_of_number(sign: Theorem, n: Size) -> Theorem:
+    """√(c·I) = √c·I, from c ≥ 0."""
+    (root, square), one = parts(rules.root(weakened(sign), 2)), inference.identity(n)
+    premises = [weakened(times(root, one)), inference.scaled_equation(square, one.poly)]
+    return root_unique([one.poly * sign.poly, one.poly * root.poly], premises)

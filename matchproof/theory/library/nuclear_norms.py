@@ -8,10 +8,12 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Poly, eye
 from matchproof.theory.library import inference, matrix_roots
 from matchproof.theory.library import operator_norms as norms
-from matchproof.theory.library.eigenvalues import SQUARE, between, by_energy, in_trace, symmetry
+from matchproof.theory.library.eigenvalues import SQUARE, by_energy, in_trace, symmetry
+from matchproof.theory.library.equations import between
 from matchproof.theory.library.generic import proves_once
 from matchproof.theory.library.inference import added, gram, multiple, parts, plus_zeros, times, weakened
-from matchproof.theory.library.operator_norms import FACTORS, LOW_RANK, MATRIX, SCALED
+from matchproof.theory.library.operator_norms import FACTORS, MATRIX, SCALED
+from matchproof.theory.library.singular_values import LOW_RANK, norm_by_rank, rank
 
 
 def nuclear_sign(a: Poly) -> Theorem:
@@ -143,7 +145,7 @@ def norm_below_nuclear(a: Poly) -> Theorem:
 def nuclear_by_rank(a: Poly, k: Poly, sign: Theorem, low: Theorem) -> Theorem:
     """The nuclear norm is at most the Frobenius norm times the root of the rank"""
     polar = _Polar(a)
-    lower = tautology(f.psd(norms.rank(a) - norms.rank(polar.q)), [fact("rank-product", [a, polar.inverse], [])])
-    short = added([norms.norm_by_rank([polar.q, k], [sign, added([low, lower])]), times(sign, polar.contraction)])
+    lower = tautology(f.psd(rank(a) - rank(polar.q)), [fact("rank-product", [a, polar.inverse], [])])
+    short = added([norm_by_rank([polar.q, k], [sign, added([low, lower])]), times(sign, polar.contraction)])
     inner = norms.inner_product_bound([polar.q, a], [])
     return polar.nuclear_below(added([inner, times(short, norms.frobenius_root(a)[0])]))

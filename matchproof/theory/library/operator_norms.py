@@ -5,14 +5,13 @@ from functools import lru_cache
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Poly, eye, variable
+from matchproof.theory.kernel.rules import Theorem, fact
+from matchproof.theory.kernel.terms import Poly, eye
 from matchproof.theory.library import eigenvalues, inference, matrices, matrix_roots
-from matchproof.theory.library.eigenvalues import SQUARE, SYMMETRIC, between, ceiling, in_trace, largest, times_identity
+from matchproof.theory.library.eigenvalues import SQUARE, SYMMETRIC, ceiling, largest, times_identity
 from matchproof.theory.library.generic import proves_once
 from matchproof.theory.library.inference import (
     added,
-    by_logic,
     congruent,
     form,
     from_powers,
@@ -28,7 +27,6 @@ from matchproof.theory.sizes import SCALAR
 MATRIX = "matrix(m, n)"
 FACTORS = {"A": "matrix(m, k)", "B": "matrix(k, n)"}
 SCALED = {"let": {"A": MATRIX, "c": "real", "k": "real"}, "assume": ["c <= k", "-k <= c"]}
-LOW_RANK = {"let": {"A": MATRIX, "k": "real"}, "assume": ["k >= 0", "rank(A) <= k**2"]}
 
 
 @lru_cache(maxsize=256)
@@ -68,7 +66,7 @@ def _below(a: Poly, sign: Theorem, cap: Theorem) -> Theorem:
     return opnorm_bound([a, sign.poly], [weakened(sign), weakened(cap)])
 
 
-def _frobenius_below(a: Poly, sign: Theorem, energy: Theorem) -> Theorem:
+def frobenius_below(a: Poly, sign: Theorem, energy: Theorem) -> Theorem:
     """‖A‖_F ≤ c from c ≥ 0 and tr(AᵀA) ≤ c²."""
     own, square = frobenius_root(a)
     return from_powers(sign, own.poly, 2, plus_zeros(energy, [multiple(square, -1)]))
@@ -183,7 +181,7 @@ def opnorm_of_semidefinite(a: Poly, semidefinite: Theorem) -> Theorem:
 def norm_product(a: Poly, b: Poly) -> Theorem:
     """A matrix stretches a length, or a Frobenius norm, by at most its operator norm"""
     (r, cap), (s, square) = gram_ceiling(a), frobenius_root(b)
-    return _frobenius_below(a @ b, times(r, s), plus_zeros(form(cap, b), [multiple(square, r.poly**2)]))
+    return frobenius_below(a @ b, times(r, s), plus_zeros(form(cap, b), [multiple(square, r.poly**2)]))
 
 
 @proves_once(let={"A": MATRIX, "B": MATRIX}, show="trace(A.T @ B) <= norm(A)*norm(B)")
@@ -199,7 +197,7 @@ def inner_product_bound(a: Poly, b: Poly) -> Theorem:
 def norm_triangle(a: Poly, b: Poly) -> Theorem:
     """The triangle inequality for lengths and for the Frobenius norm"""
     (r, of_r), (s, of_s), inner = frobenius_root(a), frobenius_root(b), inner_product_bound([a, b], [])
-    return _frobenius_below(a + b, added([r, s]), plus_zeros(added([inner, inner]), [multiple(of_r), multiple(of_s)]))
+    return frobenius_below(a + b, added([r, s]), plus_zeros(added([inner, inner]), [multiple(of_r), multiple(of_s)]))
 
 
 @proves_once(**SCALED, show="norm(c*A) <= k*norm(A)")
@@ -207,7 +205,7 @@ def norm_multiple(a: Poly, c: Poly, k: Poly, upper: Theorem, lower: Theorem) -> 
     """A multiple has at most that multiple of the Frobenius norm"""
     (r, square), sign = frobenius_root(a), inference.scaled(Fraction(1, 2), added([upper, lower]))
     energy = plus_zeros(times(times(upper, lower), inference.traced(gram(a))), [multiple(square, k * k)])
-    return _frobenius_below(a * c, times(sign, r), energy)
+    return frobenius_below(a * c, times(sign, r), energy)
 
 
 @proves_once(let={"u": "vector(m)", "v": "vector(n)"}, show="norm(outer(u, v)) == norm(u)*norm(v)")
@@ -226,106 +224,3 @@ def opnorm_below_norm(a: Poly) -> Theorem:
     (r, square), one = frobenius_root(a), weakened(inference.identity(a.shape[1]))
     cap = fact("below-trace", [one.poly, a.T @ a], [one, gram(a)])
     return _below(a, r, plus_zeros(cap, [multiple(square, one.poly)]))
-
-
-def rank(a: Poly) -> Poly:
-    return f.build("rank", [a])
-
-
-@proves_once(let={"A": MATRIX}, show="rank(A) <= m and rank(A) <= n")
-def rank_below_sizes(a: Poly) -> list[Theorem]:
-    """The rank is at most each of the two sizes"""
-    found = []
-    for n, factors in ((a.shape[0], [eye(a.shape[0]), a]), (a.shape[1], [a, eye(a.shape[1])])):
-        at_most = by_logic(f.psd(rank(eye(n)) - rank(a)), [fact("rank-product", factors, [])])
-        found.append(plus_zeros(at_most, [multiple(fact("rank-trace", [eye(n)], []), -1)]))
-    return found
-
-
-def _projector(a: Poly) -> tuple[Poly, Theorem, Theorem]:
-    """The projector P = A⁺A, with AP = A and tr(PᵀP) = rank A."""
-    g, penrose = f.inverse(a, "pinv"), fact("penrose", [a], [])
-    p = g @ a
-    first, second, symmetric = (tautology(f.zero(x), [penrose]) for x in (a @ p - a, p @ g - g, p.T - p))
-    zeros = [in_trace(p, symmetric), in_trace(a, second), multiple(fact("rank-trace", [a], []), -1)]
-    return p, first, rules.combine(zeros)
-
-
-@proves_once(let={"A": MATRIX}, show="rank(A) >= 0")
-def rank_sign(a: Poly) -> Theorem:
-    """A rank is not negative"""
-    p, _, energy = _projector(a)
-    return plus_zeros(inference.traced(gram(p)), [multiple(energy, -1)])
-
-
-def _definite_gram(x: Poly, left: Poly, symmetric: Theorem, idempotent: Theorem, full: Theorem) -> Theorem:
-    """XᵀX ≻ 0, where P = LX has Pᵀ = P, P² = P and tr P ≥ tr I."""
-    p, one, name = left @ x, inference.identity(x.shape[1]), variable("x", (x.shape[1], 1))
-    bound = plus_zeros(full, [in_trace(p, symmetric, -1), in_trace(1, idempotent, -1)])
-    undone = matrices.definite_null_form([one.poly, p - one.poly], [one, bound])
-    u, in_kernel = name.poly, rules.assume(f.zero(x.T @ x @ name.poly))
-    image = eigenvalues.by_energy(x @ u, [in_trace(u.T, in_kernel)])
-    each = rules.discharge(rules.combine([between(left, image), between(-1, undone, u)]), in_kernel.conclusion)
-    return fact("psd-invertible", [x.T @ x], [gram(x), fact("injective", [x.T @ x], [rules.generalise(each, name)])])
-
-
-@proves_once(let={"A": MATRIX}, assume=["rank(A) >= n"], show="is_pd(A.T @ A)")
-def full_column_rank(a: Poly, full: Theorem) -> Theorem:
-    """Independent columns have a definite Gram matrix"""
-    g, penrose = f.inverse(a, "pinv"), fact("penrose", [a], [])
-    first, symmetric = (tautology(f.zero(x), [penrose]) for x in (a @ g @ a - a, (g @ a).T - g @ a))
-    full = plus_zeros(full, [multiple(fact("rank-trace", [a], []), -1)])
-    return _definite_gram(a, g, symmetric, rules.combine([between(g, first)]), full)
-
-
-@proves_once(let={"A": MATRIX}, assume=["rank(A) >= m"], show="is_pd(A @ A.T)")
-def full_row_rank(a: Poly, full: Theorem) -> Theorem:
-    """Independent rows have a definite Gram matrix"""
-    g, penrose = f.inverse(a, "pinv"), fact("penrose", [a], [])
-    first, symmetric = (tautology(f.zero(x), [penrose]) for x in (a @ g @ a - a, (a @ g).T - a @ g))
-    idempotent = fact("transpose-zero", [first.poly @ g], [rules.combine([between(1, first, g)])])
-    full = plus_zeros(full, [multiple(fact("rank-trace", [a], []), -1)])
-    return _definite_gram(a.T, g.T, inference.scaled_equation(symmetric, -1), idempotent, full)
-
-
-@proves_once(
-    let={"A": MATRIX},
-    assume=["det(A.T @ A) != 0"],
-    show="pinv(A) == inv(A.T @ A) @ A.T and pinv(A) @ pinv(A).T == inv(A.T @ A)",
-)
-def pseudo_inverse_of_full_rank(a: Poly, invertible: Theorem) -> list[Theorem]:
-    """With independent columns, the pseudo-inverse solves the normal equations"""
-    g, r, penrose = f.inverse(a, "pinv"), f.inverse(a.T @ a), fact("penrose", [a], [])
-    first, symmetric = (tautology(f.zero(x), [penrose]) for x in (a @ g @ a - a, (a @ g).T - a @ g))
-    cancels, transposed = inference.cancellations(invertible, a.T @ a)[0], fact("transpose-zero", [first.poly], [first])
-    value = rules.combine([between(r, transposed), between(-r @ a.T, symmetric), between(-1, cancels, g)])
-    other = fact("transpose-zero", [value.poly], [value])
-    return [value, rules.combine([between(1, value, g.T), between(r @ a.T, other), between(1, cancels, r)])]
-
-
-@proves_once(**LOW_RANK, show="norm(A) <= k*opnorm(A)")
-def norm_by_rank(a: Poly, k: Poly, sign: Theorem, low: Theorem) -> Theorem:
-    """The Frobenius norm is at most the operator norm times the root of the rank"""
-    (r, cap), (p, keeps, size) = gram_ceiling(a), _projector(a)
-    energy = plus_zeros(form(cap, p), [in_trace((a @ p + a).T, keeps), multiple(size, -(r.poly**2))])
-    return _frobenius_below(a, times(sign, r), added([energy, times(times(r, r), low)]))
-
-
-@proves_once(let={"M": SQUARE, "L": SQUARE}, assume=["opnorm(eye(n) - L @ M) < 1"], show="det(M) != 0 and det(L) != 0")
-def neumann(m: Poly, left: Poly, small: Theorem) -> list[Theorem]:
-    """Neumann's criterion: a product that is within distance 1 of the identity has invertible factors"""
-    product, one = left @ m, m**0
-    # LM + (LM)ᵀ is definite, so LM has no kernel.
-    definite = added([opnorm_above_symmetric_part([one - product], []), times_identity(added([small, small]), m)])
-    x = variable("x", (m.shape[0], 1))
-    in_kernel = rules.assume(f.zero(product @ x.poly))
-    bound = inference.as_inequality(rules.combine([in_trace(x.poly.T, in_kernel, -2)]))
-    vanishes = rules.discharge(
-        matrices.definite_null_form([definite.poly, x.poly], [definite, bound]), in_kernel.conclusion
-    )
-    found = [fact("injective", [product], [rules.generalise(vanishes, x)])]
-    split = tautology(f.zero(f.det(product) - f.det(left) * f.det(m)), [fact("det-product", [left, m], [])])
-    for own, other in ((f.det(m), f.det(left)), (f.det(left), f.det(m))):
-        singular = rules.combine([multiple(split), multiple(rules.assume(f.zero(own)), other)])
-        found.append(rules.discharge(singular, f.zero(own)))
-    return found

@@ -95,7 +95,9 @@ class Knowledge:
 
     def introducing(self, like: Atom) -> tuple[Atom, Self]:
         """A new variable, and a context in which every known `forall` applies to it."""
-        x = f.fresh(like, frozenset(self.variables), "i" if like.detail[1] == "index" else "x'")
+        # Atoms are sorted by their text, so two variables of different shapes must not share a name.
+        stem = "i" if like.detail[1] == "index" else "x'"
+        x = f.fresh(like, frozenset(self.variables), stem, sum(y.detail[0].startswith(stem) for y in self.variables))
         child = self.branch()
         child.variables.append(x)
         for universal in self.universals:

@@ -12,15 +12,17 @@ from functools import reduce
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Monomial, Poly, scalar, variable
+from matchproof.theory.kernel.terms import Atom, Monomial, Poly, variable
 from matchproof.theory.library import inference
 from matchproof.theory.library.generic import substituted
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
 from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.spectra.decomposition import ratio
-from matchproof.theory.search.spectra.reading import is_function, numbers, replaced
+from matchproof.theory.search.spectra.reading import is_function, numbers, poly_of, replaced, simplified
+from matchproof.theory.search.tactic import first_of
 from matchproof.theory.sizes import SCALAR
 
 # The most work for one problem, without and with the thorough tactics.
@@ -42,11 +44,6 @@ class Problem:
     closed: frozenset[Atom] = frozenset()
 
 
-def poly_of(p: Atom) -> Poly:
-    """M, where the proposition is M = 0, M ⪰ 0, M ≻ 0 or the negation of one of these."""
-    return (p.args[0] if p.op == "not" else p).args[0]
-
-
 def substitution(poly: Poly, atom: Atom, equation: Theorem, closed: Iterable[Atom] = ()) -> Theorem | None:
     """poly − other = 0, where the other has the value of the atom in its place. None if nothing changes."""
     if atom not in numbers(poly):
@@ -55,25 +52,59 @@ def substitution(poly: Poly, atom: Atom, equation: Theorem, closed: Iterable[Ato
     return rules.equals_for_equals(equation, atom.poly, _HOLE, template) if _HOLE in template.free else None
 
 
-def _with_value(theorem: Theorem, atom: Atom, equation: Theorem, closed: Iterable[Atom]) -> Theorem:
-    step = substitution(poly_of(theorem.conclusion), atom, equation, closed)
-    return inference.transferred(theorem, step, -1) if step else theorem
+def _in_turn(problem: Problem) -> tuple[list[tuple[Atom, Theorem]], list[Theorem]]:
+    """The values, each rewritten by those before it; and the equations that this leaves no longer solved."""
+    solved, others = list[tuple[Atom, Theorem]](), []
+    for atom, given in problem.values:
+        equation = _with_values(given, solved, problem.closed)
+        if atom in numbers(replaced(atom.poly - equation.poly, dict.fromkeys(problem.closed, _HOLE.poly))):
+            others.append(given)
+        else:
+            solved.append((atom, equation))
+    return solved, others
 
 
-def prove(context: Context, problem: Problem, *, thorough: bool) -> Theorem | None:
+def _with_values(theorem: Theorem, values: list[tuple[Atom, Theorem]], closed: frozenset[Atom]) -> Theorem:
+    for atom, equation in values:
+        if step := substitution(poly_of(theorem.conclusion), atom, equation, closed):
+            theorem = inference.transferred(theorem, step, -1)
+    return theorem
+
+
+def prove(context: Context, given: Problem, *, thorough: bool) -> Theorem | None:
     """The goal of the problem, from its facts alone."""
-    if not problem.values:
-        return _in_own_context(context, problem, thorough)
-    (atom, equation), *later = problem.values
-    if atom in numbers(replaced(atom.poly - equation.poly, dict.fromkeys(problem.closed, scalar(1)))):
-        return prove(context, replace(problem, facts=[*problem.facts, equation], values=later), thorough=thorough)
-    context.fuel.burn(3 * len(problem.facts))
-    step = substitution(poly_of(problem.goal), atom, equation, problem.closed)
-    goal = inference.restated(problem.goal, poly_of(problem.goal) - step.poly) if step else problem.goal
-    facts = [_with_value(theorem, atom, equation, problem.closed) for theorem in problem.facts]
-    later = [(other, _with_value(theorem, atom, equation, problem.closed)) for other, theorem in later]
-    found = prove(context, Problem(goal, facts, later, problem.closed), thorough=thorough)
-    return inference.transferred(found, step, 1) if found and step else found
+    closed = frozenset(atom for root in given.closed for atom in summation.simpler(root.poly).atoms)
+    values = [(summation.simpler(atom.poly).lone_atom or atom, simplified(each)) for atom, each in given.values]
+    values, others = _in_turn(replace(given, values=values, closed=closed))
+    kept, facts = {root: root.poly for root in closed}, dict[Atom, Theorem]()
+
+    def rewritten(p: Atom) -> Atom:
+        poly = summation.simpler(poly_of(p))
+        for atom, equation in values:
+            poly = replaced(poly, kept | {atom: atom.poly - equation.poly}) if atom in numbers(poly) else poly
+        context.fuel.burn(len(poly.terms) + len(values))
+        return inference.restated(p, poly)
+
+    # Most facts are not used, so the step from each to its rewritten form is proved only afterwards.
+    for theorem in _distinct([*given.facts, *others]):
+        facts.setdefault(rewritten(theorem.conclusion), theorem)
+    goal = rewritten(given.goal)
+    problems = (
+        Problem(goal, list(map(rules.assume, facts)), [], each) for each in _closures(goal, list(facts), closed)
+    )
+    if (found := first_of(_in_own_context(context, problem, thorough) for problem in problems)) is None:
+        return None
+    used = [p for p in facts if p in found.hypotheses]
+    denied = _with_values(simplified(rules.assume(f.negation(given.goal))), values, closed)
+    proofs = [reduce(rules.discharge, used, found), rules.discharge(denied, f.negation(given.goal))]
+    return rules.tautology(given.goal, [*proofs, *(_with_values(simplified(facts[p]), values, closed) for p in used)])
+
+
+def _closures(goal: Atom, facts: list[Atom], closed: frozenset[Atom]) -> list[frozenset[Atom]]:
+    """The sets of roots to take for variables. All of the goal's are worth a try if each has a bound of its own."""
+    roots = {atom for atom in numbers(poly_of(goal), closed) if atom.op == "root"} - closed
+    bounded = {atom for p in facts if len((poly := poly_of(p)).terms) > 1 for atom in poly.atoms}
+    return [closed | roots, closed] if roots and roots <= bounded else [closed]
 
 
 def _distinct(facts: Iterable[Theorem]) -> list[Theorem]:
@@ -160,7 +191,7 @@ def _unknowns(problem: Problem) -> list[Atom]:
 
 
 def _in_own_context(context: Context, problem: Problem, thorough: bool) -> Theorem | None:
-    context.fuel.burn(30 + 8 * len(problem.facts))
+    context.fuel.burn(30 + sum(6 + 2 * len(poly_of(theorem.conclusion).terms) for theorem in problem.facts))
     problem = replace(problem, facts=_projected(poly_of(problem.goal), _distinct(problem.facts)))
     atoms = _unknowns(problem)
     names = {atom: variable(f"t'{k}", SCALAR) for k, atom in enumerate(atoms) if not _is_plain(atom)}

@@ -4,19 +4,21 @@ import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import count
+from itertools import count, permutations
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, scalar
-from matchproof.theory.library import eigenvalues, inference, operator_norms
+from matchproof.theory.library import eigenvalues, inference, operator_norms, singular_values
 from matchproof.theory.library.inference import added, times
 from matchproof.theory.library.norm_bounds import Norm
+from matchproof.theory.search import signs
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import by_power, is_rank_one
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
-from matchproof.theory.search.spectra import decomposition, laws, reading
+from matchproof.theory.search.spectra import abstraction, decomposition, laws, reading
 from matchproof.theory.search.spectra.estimates import Estimate, Estimates
 from matchproof.theory.search.spectra.reading import Normed
 from matchproof.theory.sizes import SCALAR
@@ -49,14 +51,27 @@ class Calculus:
         self.context, self.goal = context.branch(), goal
         self._promised: dict[Atom, Callable[[], Theorem]] = {}
         self._bounds: dict[tuple[Poly, bool], list[Estimate]] = {}
-        self.squares = self._as_squares(goal)
+        self.squares = self._as_norms(goal)
         self.start = goal - self.squares.poly
         assumed = [t for t in related(goal, context.assumed) if t.poly.shape == SCALAR]
-        self._assumed = [inference.plus_zeros(t, [inference.multiple(self._as_squares(t.poly), -1)]) for t in assumed]
+        self._assumed = [inference.plus_zeros(t, [inference.multiple(self._as_norms(t.poly), -1)]) for t in assumed]
         atoms = [a for poly in (self.start, *(t.poly for t in self._assumed)) for a in reading.numbers(poly)]
         self.seen = {atom: found for atom in atoms if (found := reading.normed(self.context, atom))}
         self.context.learn_laws(self.seen, 1)
         self._estimates = Estimates(self.context, list(self.seen.values()), self.start)
+
+    def _as_norms(self, poly: Poly) -> Theorem:
+        """poly − other = 0, where the other has each norm just as the lemmas write it."""
+        steps = [self._as_squares(poly)]
+        poly -= steps[0].poly
+        for atom in reading.numbers(poly):
+            found = reading.normed(self.context, atom)
+            if found and (value := found.norm.of(found.term)) != atom.poly and (same := summation.simplified(value)):
+                self.context.remember(found.norm.sign(found.term))
+                if step := abstraction.substitution(poly, atom, inference.scaled_equation(same, -1)):
+                    steps.append(step)
+                    poly -= step.poly
+        return inference.chained(steps)
 
     def _as_squares(self, poly: Poly) -> Theorem:
         """poly − other = 0, where the other has each square of a Frobenius norm as the square of one atom."""
@@ -115,33 +130,58 @@ class Calculus:
             if is_rank_one(word) and not others and not scalars:
                 cut = next(k for k, letter in enumerate(word) if k and letter.dims[0] == 1)
                 found.append(operator_norms.norm_of_outer([chain(word[:cut], 1), chain(word[cut:], 1).T], []))
+        found += self._of_least_singular_values()
         for theorem in self._assumed:
             if (traces := _trace_part(theorem.poly)).terms and theorem.conclusion.op != "zero":
                 found += [added([theorem, self._promise(b, traces)]) for b in self._upper(traces, widely=False)]
         return found
 
+    def _of_least_singular_values(self) -> Iterator[Theorem]:
+        roots = (
+            a
+            for poly in (self.start, *(t.poly for t in self._assumed))
+            for a in reading.numbers(poly)
+            if a.op == "root"
+        )
+        least = (
+            top.args[0]
+            for root in dict.fromkeys(roots)
+            if (top := (-root.args[0]).lone_atom) and top.op == "lambda_max"
+        )
+        for a, b in permutations([x for m in least if (x := reading.gram_factor(self.context, -m))], 2):
+            if a.shape == b.shape:
+                yield singular_values.weyl_for_singular_values([a, b], [])
+
     def _weakenings(self, poly: Poly) -> Iterator[tuple[Estimate, Theorem]]:
         """Each bound that applies to the polynomial, with the theorem that it is no less than what that leaves."""
-        if (traces := _trace_part(poly)).terms:
+        whole = _trace_part(poly)
+        unsigned = {m: c for m, c in whole.terms.items() if c < 0 or signs.strictness(self.context, m, 1) is None}
+        for traces in (part for part in dict.fromkeys([Poly(SCALAR, unsigned), whole]) if part.terms):
             yield from ((bound, self._promise(bound, -traces)) for bound in self._upper(-traces, widely=True))
         for atom in reversed(poly.atoms):
             if atom.op == "lambda_max" or reading.normed(self.context, atom):
                 parts = by_power(poly, atom).items()
-                signs = {k: sign for k, c in parts if k and (sign := reading.nonnegative(self.context, -c))}
+                slopes = {k: sign for k, c in parts if k and (sign := reading.nonnegative(self.context, -c))}
                 own = self.context.inequality(atom.poly)
-                for bound in self._upper(atom.poly, widely=True) if signs and (own or max(signs) == 1) else ():
+                if 2 in slopes and (norm := reading.normed(self.context, atom)) and norm.norm is Norm.FROBENIUS:
+                    # The square of a Frobenius norm is an inner product too.
+                    square = operator_norms.frobenius_root(norm.term)[1]
+                    for bound in self._upper(atom.args[0], widely=False):
+                        gap = inference.plus_zeros(self._promise(bound, atom.args[0]), [inference.multiple(square, -1)])
+                        yield bound, times(slopes[2], gap)
+                for bound in self._upper(atom.poly, widely=True) if slopes and (own or max(slopes) == 1) else ():
                     gap = self._promise(bound, atom.poly)
-                    yield bound, added([times(sign, _of_powers(gap, own, k)) for k, sign in signs.items()])
+                    yield bound, added([times(sign, of_powers(gap, own, k)) for k, sign in slopes.items()])
 
     def reductions(self) -> Iterator[Reduction]:
         """Weaker goals that no sample refutes, those with the fewest new norms first."""
         tick = count()
-        queue, met, given = [(0, next(tick), Reduction(self.start, (), ()))], {self.start}, 0
+        queue, met, given = [(0.0, next(tick), Reduction(self.start, (), ()))], {self.start}, 0
         for _ in range(MAX_TRIED):
             if not queue or given == MAX_GOALS:
                 return
             last = heapq.heappop(queue)[2]
-            self.context.fuel.burn(25)
+            self.context.fuel.burn(25 + int(200 * _length(last.poly)))
             if last.gaps and self.context.fails_on_samples(f.psd(last.poly)):
                 continue
             self.context.stated_terms += [x.term for x in last.unseen if x.term not in self.context.stated_terms]
@@ -161,23 +201,28 @@ class Calculus:
                         if x.norm.of(x.term).atoms[0] in reading.numbers(poly)
                     ]
                     child = Reduction(poly, tuple(unseen), (*last.gaps, gap))
-                    heapq.heappush(queue, (len(unseen) + len(child.gaps), next(tick), child))
+                    heapq.heappush(queue, (_length(poly) + len(unseen) + len(child.gaps), next(tick), child))
 
     def context_for(self, reduction: Reduction) -> Context:
         """A context that knows the laws of the new norms."""
         inner = self.context.branch()
-        inner.learn_laws(reduction.poly.atoms, 1)
+        inner.learn_laws(reduction.poly.atoms, 0)
         laws.learn_bounds(inner)
         return inner
 
-    def concluded(self, found: Theorem, gaps: tuple[Theorem, ...] = ()) -> Theorem:
+    def concluded(self, found: Theorem | None, gaps: tuple[Theorem, ...] = ()) -> Theorem | None:
         """The goal, from the same relation for a reduction."""
-        return self.kept(inference.plus_zeros(added([found, *gaps]), [inference.multiple(self.squares)]))
+        return found and self.kept(inference.plus_zeros(added([found, *gaps]), [inference.multiple(self.squares)]))
 
 
-def _of_powers(gap: Theorem, sign: Theorem | None, k: int) -> Theorem:
+def _length(poly: Poly) -> float:
+    """A small price for each term, and for each term under a norm."""
+    return (len(poly.terms) + sum(len(atom.args[0].terms) for atom in poly.atoms if atom.op == "root") / 4) / 10
+
+
+def of_powers(gap: Theorem, sign: Theorem | None, k: int) -> Theorem:
     """uᵏ − tᵏ ≥ 0, from u − t ≥ 0 and t ≥ 0."""
     if k == 1 or sign is None:
         return gap
     # uᵏ − tᵏ = u(uᵏ⁻¹ − tᵏ⁻¹) + tᵏ⁻¹(u − t)
-    return added([times(added([gap, sign]), _of_powers(gap, sign, k - 1)), reduce(times, [*[sign] * (k - 1), gap])])
+    return added([times(added([gap, sign]), of_powers(gap, sign, k - 1)), reduce(times, [*[sign] * (k - 1), gap])])

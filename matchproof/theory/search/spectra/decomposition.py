@@ -8,6 +8,7 @@ from itertools import count
 from math import inf
 from operator import matmul
 
+from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.terms import Monomial, Poly, Word, chain, eye, product
 from matchproof.theory.search.algebra.monomials import excess, leading, quotient, rotations
 from matchproof.theory.search.algebra.rewriting import Rewriter
@@ -71,6 +72,15 @@ class Products:
 
     def cost(self, factors: Factors) -> float:
         return 1 + sum(self.costs.get(factor, 0) + 0.1 for factor in factors)
+
+    def _quotient(self, top: Poly, bottom: Poly) -> Poly | None:
+        """top/bottom, if the bottom is a product of numbers that are known to be invertible."""
+        inverse = f.inverse(bottom) if len(bottom.terms) == 1 else None
+        return (
+            self.rewriter.normal(top * inverse)
+            if inverse and self.rewriter.normal(bottom * inverse).constant == 1
+            else None
+        )
 
     def _parses(self, word: Word, left: int = MAX_FACTORS) -> list[Factors]:
         """The cheapest products that have this word when they are multiplied out."""
@@ -143,12 +153,12 @@ class Products:
                     value = self.value(factors, traced)
                     own = _coefficients(value).get(key)
                     if (
-                        not (c := own and ratio(wanted[key], own))
+                        not (c := own and (ratio(wanted[key], own) or self._quotient(wanted[key], own)))
                         or (state := frozenset([*chosen, (c, factors)])) in seen
                     ):
                         continue
                     seen.add(state)
-                    left, price = rest - value * c, cost + self.cost(factors)
+                    left, price = self.rewriter.normal(rest - value * c), cost + self.cost(factors)
                     if not left.terms or len(state) < MAX_SUMMANDS:
                         estimate = price + (1 + 0.4 * len(left.terms) if left.terms else 0)
                         heapq.heappush(queue, (estimate, next(tick), price, left, [*chosen, (c, factors)]))

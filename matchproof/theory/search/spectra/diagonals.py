@@ -27,6 +27,7 @@ def learn_entries(context: Context, centre: Theorem) -> None:
 def _levels(context: Context, goal: Poly, v: Poly) -> list[Poly]:
     """Numbers that may bound each entry of the vector: by a known `forall`, or as a largest entry in the goal."""
     found = [atom.poly for atom in all_atoms(goal) if atom.op == "max_entry" and atom.free & v.free]
+    found += [Poly((1, 1), {m: c for m, c in goal.terms.items() if not m[1]})] if goal.shape != (1, 1) else []
     i = coordinates.new_index(v.shape[0], v, *context.variables)
     (entry, *others), side = (i.poly.T @ v).atoms, next(iter(v.terms.values()))
     for universal in context.universals if not others else ():

@@ -7,7 +7,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Multiple, Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, chain, variable
 from matchproof.theory.library import eigenvalues, inference, matrices, matrix_roots
-from matchproof.theory.library.eigenvalues import between
+from matchproof.theory.library.equations import between
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra import rewriting
 from matchproof.theory.search.algebra.monomials import all_atoms, excess, leading

@@ -10,9 +10,10 @@ from operator import add, matmul, mul
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Poly, chain, eye, scalar, total
-from matchproof.theory.library import inference, nuclear_norms, operator_norms
+from matchproof.theory.kernel.terms import Poly, chain, eye, product, scalar, total
+from matchproof.theory.library import inference, nuclear_norms, operator_norms, singular_values
 from matchproof.theory.library.norm_bounds import Bound, Norm
+from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.monomials import letters
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
@@ -75,6 +76,9 @@ class Estimates:
         g = self.rewriter.normal(a.T @ a)
         return g.constant == 1 or (a.shape[1] != 1 and not self.rewriter.normal(g @ g - g).terms)
 
+    def _has_trace(self, a: Poly) -> bool:
+        return a == a.T and set(a.trace().atoms) <= set(self.goal.atoms)
+
     def _contraction(self, norm: Norm, a: Poly) -> Bound:
         gap = eye(a.shape[1]) - a.T @ a
         cap = inference.plus_zeros(inference.gram(gap), self.rewriter.reduce(gap - gap @ gap)[1])
@@ -97,6 +101,8 @@ class Estimates:
                 found.append(_Factor(norm, norm.of(a.T), (), partial(_transposed, partial(Bound.by_itself, norm, a.T))))
             elif (norm is Norm.OPERATOR or a.shape[1] == 1) and self._is_contraction(a):
                 found.append(_Factor(norm, scalar(1), (), partial(self._contraction, norm, a)))
+            elif norm is Norm.NUCLEAR and self._has_trace(a) and (sign := signs.evident(self.context, a, strict=False)):
+                found.append(_Factor(norm, a.trace(), (), partial(_by_trace, sign)))
             else:
                 found.append(_Factor(norm, norm.of(a), (Normed(norm, a),), partial(Bound.by_itself, norm, a)))
         return found
@@ -176,14 +182,13 @@ class Estimates:
             if other.norm > own.norm and not other.unseen:
                 yield Estimate(other.value, other.unseen, partial(_by_larger, own, other))
             elif other.norm < own.norm:
-                for sign, low in self._ranks(a):
-                    steps = own.norm - other.norm
-                    yield Estimate(
-                        other.value * sign.poly**steps, other.unseen, partial(_by_rank, own, other, sign, low)
-                    )
+                for low in self._ranks(a):
+                    level = low.poly + singular_values.rank(a)
+                    factor = level if own.norm - other.norm == 2 or level.constant == 1 else f.root(level, 2)
+                    yield Estimate(other.value * factor, other.unseen, partial(_by_rank, own, other, low))
 
-    def _ranks(self, a: Poly) -> Iterator[tuple[Theorem, Theorem]]:
-        """k ≥ 0 and rank(A) ≤ k², for each k² that the goal suggests."""
+    def _ranks(self, a: Poly) -> Iterator[Theorem]:
+        """rank(A) ≤ r, for each r that the goal suggests."""
         atoms = reading.numbers(self.goal)
         levels = [x.args[0] for x in atoms if x.op == "root" and not reading.normed(self.context, x)]
         levels += [x.poly for x in atoms if x.op in ("size", "rank", "max", "var") and x in self.goal.atoms]
@@ -192,34 +197,56 @@ class Estimates:
         if not (levels or cut):
             return
         inner.fuel.burn(60)
-        inner.learn(operator_norms.rank_below_sizes([a], []))
+        inner.learn(singular_values.rank_below_sizes([a], []))
+        if any(atom.op == "rank" for theorem in inner.assumed for atom in theorem.poly.atoms):
+            _learn_ranks_of_parts(inner, a)
         if cut and not others:
             column = Poly((a.shape[0], 1), {(s, w[:cut]): c for (s, w), c in a.terms.items()})
             inner.learn(fact("rank-product", [column, chain(word[cut:], 1)], []))
-            inner.learn(operator_norms.rank_below_sizes([column], []))
-            if low := inner.prove_cheaply(f.psd(scalar(1) - operator_norms.rank(a)), 1):
-                yield inference.weakened(inference.identity(1)), low
+            inner.learn(singular_values.rank_below_sizes([column], []))
+            if low := inner.prove_cheaply(f.psd(scalar(1) - singular_values.rank(a)), 1):
+                yield low
                 return
         for level in dict.fromkeys([*levels, *(-x for x in levels if x.atoms and x.atoms[-1].op == "max")]):
             effort = 3 if any(x.op == "max" for x in level.atoms) else 1
-            if low := inner.prove_cheaply(f.psd(level - operator_norms.rank(a)), effort):
-                sign, square = inference.parts(rules.root(inference.added([low, operator_norms.rank_sign([a], [])]), 2))
-                yield sign, inference.plus_zeros(low, [inference.multiple(square)])
+            if low := inner.prove_cheaply(f.psd(level - singular_values.rank(a)), effort):
+                yield low
+
+
+def _learn_ranks_of_parts(context: Context, a: Poly) -> None:
+    """Learns that the rank is at most the sum, over the terms, of the least rank of a letter."""
+    rest = a
+    for (scalars, word), c in a.terms.items():
+        term = Poly(a.shape, {(scalars, word): c})
+        if (rest := rest - term).terms:
+            context.learn(fact("rank-sum", [term, rest], []))
+        right = chain(word, a.shape[1])
+        context.learn(fact("rank-product", [eye(a.shape[0]) * product(scalars) * c, right], []))
+        for k in range(len(word) - 1):
+            context.learn(fact("rank-product", [word[k].poly, chain(word[k + 1 :], 1)], []))
 
 
 def _transposed(prove: Callable[[], Bound]) -> Bound:
     return prove().T
 
 
+def _by_trace(sign: Theorem) -> Bound:
+    same = nuclear_norms.nuclear_of_semidefinite([sign.poly], [inference.weakened(sign)])
+    return Bound(Norm.NUCLEAR, sign.poly, inference.as_inequality(inference.scaled_equation(same, -1)))
+
+
 def _by_larger(own: Normed, other: _Factor) -> Theorem:
     return other.prove().in_norm(own.norm).theorem
 
 
-def _by_rank(own: Normed, other: _Factor, sign: Theorem, low: Theorem) -> Theorem:
-    found = other.prove().theorem
-    for lemma in (operator_norms.norm_by_rank, nuclear_norms.nuclear_by_rank)[other.norm : own.norm]:
+def _by_rank(own: Normed, other: _Factor, low: Theorem) -> Theorem:
+    level, bound = inference.weakened(inference.added([low, singular_values.rank_sign([own.term], [])])), other.prove()
+    is_one = level.poly.constant == 1
+    sign, square = (level, rules.number(scalar(0))) if is_one else inference.parts(rules.root(level, 2))
+    found, low = bound.theorem, inference.plus_zeros(low, [inference.multiple(square)])
+    for lemma in (singular_values.norm_by_rank, nuclear_norms.nuclear_by_rank)[other.norm : own.norm]:
         found = inference.added([lemma([own.term, sign.poly], [sign, low]), inference.times(sign, found)])
-    return found
+    return inference.plus_zeros(found, [inference.multiple(square, -other.value)] * (own.norm - other.norm == 2))
 
 
 def _fitted(factors: Sequence[_Factor], norm: Norm) -> list[Bound]:

@@ -1,22 +1,25 @@
 """Turns what is known of matrices into facts about numbers, by quadratic forms at the vectors in sight."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import product as pairs_of
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, total
-from matchproof.theory.library import eigenvalues, inference
-from matchproof.theory.library.eigenvalues import between
+from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, total
+from matchproof.theory.library import eigenvalues, inference, singular_values
+from matchproof.theory.library.equations import between
 from matchproof.theory.search import signs
-from matchproof.theory.search.algebra.monomials import letters, rotations, words
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import letters, rotations
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
+from matchproof.theory.search.operations.kronecker import KroneckerForm, has_products
 from matchproof.theory.search.positivity import forms, schwarz
-from matchproof.theory.search.spectra import reading
-from matchproof.theory.search.spectra.abstraction import Problem, poly_of
-from matchproof.theory.search.spectra.eigenpairs import Eigenpair, Evaluator, core, matrix_rules
+from matchproof.theory.search.spectra import centres, reading
+from matchproof.theory.search.spectra.abstraction import Problem
+from matchproof.theory.search.spectra.eigenpairs import Eigenpair, Evaluator, matrix_rules
+from matchproof.theory.search.spectra.reading import poly_of
 from matchproof.theory.sizes import SCALAR
 
 MAX_TESTS = 16
@@ -40,26 +43,32 @@ def scalar_facts(context: Context, goal: Poly) -> list[Theorem]:
     return facts
 
 
-def with_domains(context: Context, goal: Poly, facts: list[Theorem]) -> list[Theorem]:
-    """The facts, with the sign of each trace in them and what makes each function in them defined."""
+def with_domains(context: Context, goal: Poly, facts: list[Theorem], closed: frozenset[Atom]) -> list[Theorem]:
+    """The facts, with the sign of each trace in them and what makes each function in them defined.
+
+    Nothing is said of what is under the `closed` norms.
+    """
+    domains = {root.args[0] * (1 / root.args[0].content) for root in closed}
+    facts = [t for t in facts if t.conclusion.op != "psd" or t.poly not in domains]
     found: list[Theorem | None] = [*facts]
-    for atom in dict.fromkeys(
-        a for poly in (goal, *(poly_of(t.conclusion) for t in facts)) for a in reading.numbers(poly)
-    ):
+    polys = (goal, *(poly_of(theorem.conclusion) for theorem in facts))
+    for atom in dict.fromkeys(a for poly in polys for a in reading.numbers(poly, closed)):
         if atom.op == "inv":
             found.append(context.known.get(f.negation(f.zero(atom.args[0]))))
+        elif atom.op == "rank":
+            found.append(singular_values.rank_sign(atom.args, []))
         elif atom.op == "trace":
             found.append(signs.of_atom(context, atom))
         elif atom.op == "root" and (norm := reading.normed(context, atom)):
             found.append(norm.norm.sign(norm.term))
-            found.append(inference.traced(inference.gram(norm.term)) if norm.norm else None)
+            found.append(inference.traced(inference.gram(norm.term)) if norm.norm and atom not in closed else None)
         elif atom.op in ("root", "log"):
             found.append(context.known.get(f.pd(atom.args[0])) or context.known.get(f.psd(atom.args[0])))
     return list(filter(None, found))
 
 
-def _traces(polys: Sequence[Poly]) -> list[Atom]:
-    return list(dict.fromkeys(atom for poly in polys for atom in reading.numbers(poly) if atom.op == "trace"))
+def _traces(polys: Sequence[Poly], closed: frozenset[Atom] = frozenset()) -> list[Atom]:
+    return list(dict.fromkeys(atom for poly in polys for atom in reading.numbers(poly, closed) if atom.op == "trace"))
 
 
 class Forms:
@@ -67,19 +76,13 @@ class Forms:
 
     def __init__(self, context: Context, goal: Poly, pairs: Sequence[Eigenpair]) -> None:
         self.context, self.goal, self.pairs = context, goal, pairs
-        whole = total(SCALAR, [goal, *(x.trace() for pair in pairs for x in [pair.pivot])])
-        inverted = [t for p, t in context.known.items() if p.op == "pd" and t.poly.shape != SCALAR]
-        below = [
-            t
-            for atom in goal.atoms
-            if atom.op == "trace" and atom.args[0].dims[0] != 1
-            for t in forms.below_trace(context, atom)
+        whole = total(SCALAR, [goal, *(pair.pivot.trace() for pair in pairs)])
+        self.centres = centres.in_sight(context, goal, whole)
+        squares = [
+            t for t in context.equations if any(a.op == "sqrtm" for a in t.poly.atoms) and len(t.poly.terms) == 2
         ]
-        known = related(whole, [t for t in (*context.inequalities, *inverted, *below) if t.poly.shape != SCALAR])
-        self.centres = list({t.poly: t for t in sorted(known, key=inference.is_strict) if t.poly.atoms}.values())
-        self.equations = related(
-            whole, [t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape != SCALAR]
-        )
+        assumed = [t for t in context.assumed if t.conclusion.op == "zero"]
+        self.equations = related(whole, [t for t in (*assumed, *squares) if t.poly.shape != SCALAR])
         for pair in pairs:
             pair.extend(t.poly for t in self.centres)
         equations = [t for pair in pairs for t in pair.plain_equations]
@@ -87,27 +90,27 @@ class Forms:
 
     def problem(self, given: Problem) -> Problem:
         """The problem with these facts added, and with each trace in it rewritten."""
-        facts = [*given.facts, *(t for pair in self.pairs for t in self._at_eigenvector(pair, given.closed))]
-        facts += self._elsewhere([self.goal, *(poly_of(t.conclusion) for t in (*facts, *(t for _, t in given.values)))])
-        facts = with_domains(self.context, self.goal, facts)
-        values = list(given.values)
-        for atom in _traces([self.goal, *(poly_of(t.conclusion) for t in (*facts, *(t for _, t in values)))]):
+        closed, values = given.closed, list(given.values)
+        whole = total(SCALAR, [self.goal, *(product(equation.poly.atoms) for _, equation in values)])
+
+        def traces(facts: list[Theorem]) -> list[Atom]:
+            return _traces([whole, *(poly_of(theorem.conclusion) for theorem in facts)], closed)
+
+        facts = with_domains(self.context, whole, given.facts, closed)
+        facts += [theorem for pair in self.pairs for theorem in self._at_eigenvector(pair, closed)]
+        facts = with_domains(self.context, whole, [*facts, *self._elsewhere(traces(facts))], closed)
+        for atom in traces(facts):
             if self.rewriter.normal(atom.poly) != atom.poly:
                 values.append((atom, rules.combine(self.rewriter.reduce(atom.poly)[1])))
-        return Problem(
-            given.goal,
-            with_domains(self.context, total(SCALAR, (t.poly for _, t in values)), facts),
-            values,
-            given.closed,
-        )
+        return Problem(given.goal, facts, values, closed)
 
     def _at_eigenvector(self, pair: Eigenpair, norms: frozenset[Atom]) -> Iterator[Theorem]:
         u, n = pair.u, pair.u.shape[0]
         # A symmetric matrix lies between ± its norm, which says more simply what the bound on its square does.
-        squares = {root.args[0].atoms[0] for root in norms}
-        centres = [t for t in self.centres if squares.isdisjoint(t.poly.atoms)]
+        squares = {atom for root in norms for atom in root.args[0].atoms if atom.op == "lambda_max"}
+        simple = [t for t in self.centres if squares.isdisjoint(t.poly.atoms)]
         own = signs.evident(self.context, pair.pivot, strict=False)
-        found = [eigenvalues.at_unit(t, u, pair.unit) for t in (*centres, *filter(None, [own])) if t.poly.shape[0] == n]
+        found = [eigenvalues.at_unit(t, u, pair.unit) for t in (*simple, *filter(None, [own])) if t.poly.shape[0] == n]
         for equation in (pair.eigen, *(t for t in self.equations if t.poly.shape[0] == n)):
             if equation.poly.shape[1] in (1, n):
                 found.append(rules.combine([between(u.T, equation, u if equation.poly.shape[1] == n else 1)]))
@@ -130,7 +133,12 @@ class Forms:
         own = [atom for atom in traces if all(pair.names[0] not in atom.free for pair in self.pairs)]
         for word in (w for atom in own for w in (atom.args, flipped(atom.args))):
             found += [chain(word[k:], 1) for k in range(len(word) // 2, len(word))]
-        stated = [q for q in self.context.stated_terms if q.shape[1] == 1 and len(q.terms) > 1]
+        stated = [
+            q
+            for q in self.context.stated_terms
+            if q.shape[1] == 1 and (len(q.terms) > 1 or any(map(summation.has_sum, q.atoms)))
+        ]
+        found += [a.poly for t in self.centres for _, word in t.poly.terms for a in word if a.dims[1] == 1]
         return list(dict.fromkeys([*stated, *found]))[:MAX_TESTS]
 
     def _weights(self, traces: list[Atom]) -> list[Theorem]:
@@ -140,43 +148,35 @@ class Forms:
         sizes = dict.fromkeys(w[0].dims[0] for w in cycles)
         return [*map(inference.identity, sizes), *filter(None, (signs.of_word(self.context, w, 1) for w in parts))]
 
-    def _secants(self, traces: list[Atom]) -> Iterator[Theorem]:
-        """(b − A)(A − a) ⪰ 0 for bounds a ⪯ A ⪯ b, and that times A⁻¹, where the traces hold A² or A⁻¹."""
-        seen = {
-            word
-            for atom in traces
-            for k in range(len(atom.args))
-            for word in (atom.args[k : k + 1], atom.args[k : k + 2])
-        }
-        for upper, lower in combinations(self.centres, 2):
-            a = core(upper.poly)
-            if not a.lone_atom or a.shape != lower.poly.shape or words(upper.poly + lower.poly):
-                continue
-            (letter,), inverse = a.atoms, self.context.known.get(f.pd(f.inverse(a)))
-            has_inverse = inverse and tuple(inverse.poly.atoms) in seen
-            if (letter, letter) in seen or has_inverse:
-                self.context.fuel.burn(30)
-                product = forms.commuting(self.context, upper, lower)
-                yield from filter(
-                    None,
-                    [product, has_inverse and product and inverse and forms.commuting(self.context, product, inverse)],
-                )
+    def _at_products(self, centre: Theorem) -> Iterator[Theorem]:
+        """The forms at the Kronecker products of two eigenvectors."""
+        for first, second in pairs_of(self.pairs, repeat=2) if has_products(centre.poly) else ():
+            if (q := f.opaque("kron", first.u, second.u)).shape[0] == centre.poly.shape[0]:
+                found = inference.form(centre, q)
+                yield KroneckerForm(self.context, found.poly).normal(found)
 
-    def _elsewhere(self, polys: list[Poly]) -> list[Theorem]:
-        """The forms at other vectors and matrices that speak only of traces in these polynomials."""
-        traces, normal = _traces(polys), self.rewriter.normal
+    def _elsewhere(self, traces: list[Atom]) -> list[Theorem]:
+        """The forms at other vectors and matrices that speak only of these traces."""
+        normal = self.rewriter.normal
         allowed = {*traces, *_traces([normal(atom.poly) for atom in traces])}
         tests, weights, found = self._tests(traces), self._weights(traces), []
 
         def fits(poly: Poly) -> bool:
             self.context.fuel.burn(4)
-            return allowed.issuperset(atom for atom in normal(poly).atoms if atom.op == "trace")
+            own = {atom for atom in normal(poly).atoms if atom.op == "trace"} - allowed
+            return all(
+                summation.has_sum(atom) and allowed.issuperset(_traces([summation.simpler(atom.poly)])) for atom in own
+            )
 
-        for centre in (*self.centres, *(self._secants(traces) if tests or weights else ())):
+        for centre in (
+            *self.centres,
+            *(centres.secants(self.context, self.centres, traces) if tests or weights else ()),
+        ):
             g = centre.poly
             found += [
                 inference.form(centre, q) for q in tests if q.shape[0] == g.shape[0] and fits((q.T @ g @ q).trace())
             ]
+            found += [t for t in self._at_products(centre) if fits(t.poly)]
             fitting = [h for h in weights if h.poly.shape == g.shape and fits((g @ h.poly).trace())]
             found += [inference.trace_of_product(centre, h) for h in fitting]
         self.context.fuel.burn(10 * len(found))

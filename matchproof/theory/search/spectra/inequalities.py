@@ -1,7 +1,7 @@
 """Tactics for relations between numbers that hold eigenvalues and norms."""
 
 from collections.abc import Iterator
-from itertools import product
+from functools import partial
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -10,12 +10,13 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import eigenvalues, inference, operator_norms
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import equality
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import by_power, words
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.spectra import abstraction, extremes, forms, laws, reading
 from matchproof.theory.search.spectra.abstraction import Problem
-from matchproof.theory.search.spectra.calculus import Calculus
+from matchproof.theory.search.spectra.calculus import Calculus, of_powers
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 from matchproof.theory.sizes import SCALAR
 
@@ -46,53 +47,55 @@ def _by_each_argument(context: Context, goal: Atom, atom: Atom) -> Theorem | Non
 
 def inequality(context: Context, goal: Atom) -> Theorem | None:
     """A scalar inequality, by eigenvectors and the calculus of norms."""
-    poly, thorough = goal.args[0], not context.open_goals
+    poly = goal.args[0]
     for atom in (a for a in poly.atoms if a.op == "max" and (reading.is_spectral(a) or any(map(words, a.args)))):
         if reading.directions(context, poly, atom) == {-1}:
             return _by_each_argument(context, goal, atom)
-    if found := extremes.prove(context, goal, [], thorough=False):
-        return found
+    return first_of(_attempts(context, goal, thorough=not context.open_goals))
+
+
+def _attempts(context: Context, goal: Atom, *, thorough: bool) -> Iterator[Theorem | None]:
+    """The result of each method in turn. The calculus suits lengths, and seldom helps with one matrix alone."""
+    poly, by_eigenvectors = goal.args[0], partial(extremes.prove, context, goal, [])
+    has_lengths = any(atom.op == "root" and words(atom.args[0]) for atom in poly.atoms)
+    is_alone = sum(x.shape != SCALAR for x in poly.free) == 1
+    if not has_lengths:
+        yield by_eigenvectors(thorough=False)
     calculus = Calculus(context, poly)
     facts, start = calculus.facts(), inference.restated(goal, calculus.start)
-    if facts and (found := _by_facts(calculus.context, start, facts, False)):
-        return calculus.concluded(found)
-    # The calculus seldom helps with one matrix alone, and otherwise seldom needs the thorough tactics.
-    is_alone = sum(x.shape != SCALAR for x in poly.free) == 1
-    if thorough and is_alone and (found := extremes.prove(context, goal, [], thorough=True)):
-        return found
+    if facts:
+        yield calculus.concluded(_by_facts(calculus.context, start, facts, thorough=False))
+    if thorough and is_alone:
+        yield by_eigenvectors(thorough=True)
     given = [atom for atom in calculus.seen if -1 not in reading.directions(calculus.context, calculus.start, atom)]
-    waiting = [(calculus.context, start, tuple[Theorem, ...]())] if facts else []
+    waiting = []
     for reduction in calculus.reductions():
         inner, weaker = calculus.context_for(reduction), inference.restated(goal, reduction.poly)
-        if found := _by_facts(inner, weaker, facts, False):
-            return calculus.concluded(found, reduction.gaps)
-        if reading.is_spectral(reduction.poly) and (
-            found := extremes.prove(inner, weaker, facts, thorough=False, given=given)
-        ):
-            return calculus.concluded(found, reduction.gaps)
-        waiting.append((inner, weaker, reduction.gaps))
-    if (
-        thorough
-        and not is_alone
-        and (found := context.fuel.try_with_half(extremes.prove, context, goal, [], thorough=True))
-    ):
-        return found
-    for inner, weaker, gaps in waiting[:MAX_THOROUGH] if thorough else ():
-        if found := (
-            extremes.prove(inner, weaker, facts, thorough=True, given=given)
-            if gaps
-            else _by_facts(inner, weaker, facts, True)
-        ):
-            return calculus.concluded(found, gaps)
-    return None
+        yield calculus.concluded(_by_facts(inner, weaker, facts, thorough=False), reduction.gaps)
+        method = partial(extremes.prove, inner, weaker, facts, given=given)
+        yield calculus.concluded(method(thorough=False), reduction.gaps)
+        waiting.append((method, reduction.gaps))
+        if thorough and has_lengths and len(waiting) == 1:
+            yield calculus.concluded(context.fuel.try_with_half(method, thorough=True), reduction.gaps)
+    if has_lengths:
+        yield by_eigenvectors(thorough=False)
+    if not thorough:
+        return
+    if facts:
+        yield calculus.concluded(context.fuel.try_with_half(_by_facts, calculus.context, start, facts, thorough=True))
+    if not is_alone:
+        yield context.fuel.try_with_half(by_eigenvectors, thorough=True)
+    for method, gaps in waiting[has_lengths:MAX_THOROUGH]:
+        yield calculus.concluded(method(thorough=True), gaps)
 
 
-def _by_facts(context: Context, goal: Atom, facts: list[Theorem], thorough: bool) -> Theorem | None:
+def _by_facts(context: Context, goal: Atom, facts: list[Theorem], *, thorough: bool) -> Theorem | None:
     """The goal from the known relations between numbers and these, with each norm as an unknown."""
     poly = goal.args[0]
-    facts = forms.with_domains(context, poly, [*forms.scalar_facts(context, poly), *facts])
-    atoms = (atom for p in (goal, *(t.conclusion for t in facts)) for atom in reading.numbers(abstraction.poly_of(p)))
+    facts = [*forms.scalar_facts(context, poly), *facts]
+    atoms = (atom for p in (goal, *(t.conclusion for t in facts)) for atom in reading.numbers(reading.poly_of(p)))
     closed = frozenset(atom for atom in dict.fromkeys(atoms) if atom.op == "root" and reading.normed(context, atom))
+    facts = forms.with_domains(context, poly, facts, closed)
     return abstraction.prove(context, Problem(goal, facts, closed=closed), thorough=thorough)
 
 
@@ -108,8 +111,8 @@ def eigenvectors_and_norms(context: Context, goal: Goal) -> Theorem | None:
 
 @tactic(Form.SCALAR_EQUATION, Cost.NONLINEAR, "lambda_max(inv(P)) == 1/lambda_min(P)", when=_is_about_spectra)
 def spectral_bounds_on_both_sides(context: Context, goal: Goal) -> Theorem | None:
-    below = context.prove_cheaply(f.psd(-goal.poly), 2)
-    above = below and context.prove_cheaply(f.psd(goal.poly), 2)
+    below = context.prove(f.psd(-goal.poly), 2)
+    above = below and context.prove(f.psd(goal.poly), 2)
     return operator_norms.equal(above, below) if below and above else None
 
 
@@ -155,23 +158,37 @@ def loewner_order(context: Context, goal: Goal) -> Theorem | None:
     return first_of(_by_loewner_order(context, goal, *each) for each in list(_bounded_matrices(context, goal.poly))[:2])
 
 
+def _by_frobenius(context: Context, atom: Atom) -> Theorem | None:
+    """That an operator norm is at most the Frobenius norm, or a largest eigenvalue the trace."""
+    if norm := reading.normed(context, atom):
+        return reading.simplified(operator_norms.opnorm_below_norm([norm.term], []))
+    (m,), one = atom.args, inference.weakened(inference.identity(atom.args[0].shape[0]))
+    sign = context.prove_cheaply(f.psd(m), 1)
+    return sign and reading.simplified(eigenvalues.below(m, fact("below-trace", [one.poly, m], [one, sign])))
+
+
 @tactic(
     Form.SCALAR_INEQUALITY,
-    Cost.NONLINEAR,
-    "det(P) <= lambda_max(P)**n",
-    when=lambda context, goal: laws.in_sight(context) and any(atom.op == "det" for atom in reading.numbers(goal.poly)),
+    Cost.THOROUGH,
+    "implies(forall(i, n, S[i, i] <= 1), lambda_max(S) <= n)",
+    when=lambda context, goal: (
+        context.is_outermost
+        and laws.in_sight(context)
+        and (context.universals or any(map(summation.has_sum, goal.poly.atoms)))
+    ),
+    half_fuel=True,
 )
-def learn_determinant_bounds(context: Context, goal: Goal) -> Theorem | None:
-    """Learns that a determinant lies between the powers of any bounds on the eigenvalues."""
-    before, matrices = len(context.known), [atom.args[0] for atom in reading.numbers(goal.poly) if atom.op == "det"]
-    for m, centre in product(matrices, [t for t in context.inequalities if t.poly.shape != SCALAR]):
-        if centre.poly.shape != m.shape or not context.first_time("determinant", m, centre):
-            continue
-        for low, high in ((m, m + centre.poly), (m - centre.poly, m)):
-            level = low if high is m else high
-            if level.terms and not words(level) and (found := context.by_lemma("det-monotone", low, high, effort=1)):
-                context.learn(found)
-                if scaled := context.by_lemma("det-scale", Poly(SCALAR, level.terms), m**0, effort=1):
-                    context.learn(scaled)
-                    context.learn(inference.parts(fact("det-product", [m, m], []))[-1])
-    return context.prove_cheaply(goal.proposition, 1) if len(context.known) > before else None
+def sum_of_all_eigenvalues(context: Context, goal: Goal) -> Theorem | None:
+    """Bounds the largest eigenvalue by the sum of all, which the entries give."""
+    for atom in goal.poly.atoms:
+        is_extreme = atom.op == "lambda_max" or (
+            atom.op == "root" and reading.is_spectral(atom) and reading.normed(context, atom)
+        )
+        parts = by_power(goal.poly, atom)
+        if is_extreme and len(parts.keys() - {0}) == 1 and (slope := reading.nonnegative(context, -parts[max(parts)])):
+            if (bound := _by_frobenius(context, atom)) is None:
+                continue
+            gap = inference.times(slope, of_powers(bound, context.inequality(atom.poly), max(parts)))
+            if found := context.prove(goal.about(goal.poly - gap.poly), 2):
+                return inference.added([found, gap])
+    return None

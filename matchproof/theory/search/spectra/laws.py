@@ -4,8 +4,9 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar
-from matchproof.theory.library import eigenvalues, inference, matrices, matrix_roots, operator_norms
+from matchproof.theory.library import eigenvalues, inference, matrices, matrix_roots, operator_norms, singular_values
 from matchproof.theory.library.eigenvalues import times_identity
+from matchproof.theory.library.equations import transposed
 from matchproof.theory.library.inference import added, times
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import signs
@@ -17,9 +18,25 @@ from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 
 
+def _undone(context: Context, a: Poly) -> tuple[Poly, Theorem] | None:
+    """L and LA = I, if the matrix is an inverse or is known to have one."""
+    is_inverse = a.lone_atom and a.lone_atom.op == "inv"
+    m = a.atoms[0].args[0] if is_inverse else a
+    if m.shape != m.T.shape or m.shape == SCALAR:
+        return None
+    for side in (m, m.T):
+        if invertible := context.known.get(f.negation(f.zero(f.det(side)))):
+            left, right = inference.cancellations(invertible, side)
+            left, right = (left, right) if side is m else (transposed(right), transposed(left))
+            return (m, right) if is_inverse else (f.inverse(m), left)
+    return None
+
+
 def _sign(context: Context, m: Poly, effort: int) -> Theorem | None:
     """M ≻ 0 if that takes little effort, or else M ⪰ 0."""
     factor = reading.gram_factor(context, m)
+    if factor and (undone := _undone(context, factor)):
+        return singular_values.definite_gram([factor, undone[0]], [undone[1]])
     effort = 0 if factor and len(factor.terms) > 1 else effort
     weak = context.prove(f.psd(m), 0) or (factor and inference.gram(factor)) or context.prove_cheaply(f.psd(m), effort)
     return weak and (context.prove(f.pd(m), 0) or context.prove_cheaply(f.pd(m), min(effort, 1)) or weak)
@@ -81,16 +98,14 @@ def learn_bounds(context: Context) -> None:
         return
     for atom in sorted(atom for atom in context.atoms_with_laws if atom.op in ("lambda_max", "root")):
         if atom.op == "lambda_max":
-            if cap := context.inequality(_primitive(atom.poly * eye(atom.args[0].shape[0]) - atom.args[0])):
-                _learn_from_bounds(context, atom, cap)
+            _learn_from_bounds(context, atom)
+            x = reading.gram_factor(context, atom.args[0])
+            if x and x != x.T and eigenvalues.largest(x @ x.T).atoms[0] in context.atoms_with_laws:
+                context.learn(operator_norms.gram_eigenvalues([x], []))
         elif (found := reading.normed(context, atom)) and found.norm is Norm.OPERATOR:
             _learn_of_norm(context, atom, found)
     learn_frames(context)
     _learn_full_ranks(context)
-
-
-def _primitive(poly: Poly) -> Poly:
-    return poly * (1 / poly.content)
 
 
 def _upper_bounds(context: Context, atom: Atom) -> list[tuple[Theorem, Theorem]]:
@@ -113,11 +128,20 @@ def _upper_bounds(context: Context, atom: Atom) -> list[tuple[Theorem, Theorem]]
     return found
 
 
-def _learn_from_bounds(context: Context, atom: Atom, cap: Theorem) -> None:
+def _learn_bound(context: Context, bound: Theorem) -> None:
+    """Learns a bound on a matrix and, if that is whitened as R⁻ᵀAR⁻¹ is, the bound on A itself."""
+    context.learn(bound)
+    ends = {word[-1] for _, word in bound.poly.terms if len(word) > 2 and word[0] is word[-1].T}
+    for letter in (letter for letter in ends if len(ends) == 1 and letter.op == "inv"):
+        context.learn(context.rewriter().reduced(inference.congruent(bound, letter.args[0])))
+
+
+def _learn_from_bounds(context: Context, atom: Atom) -> None:
     (m,) = atom.args
-    cap = inference.scaled((atom.poly * eye(m.shape[0]) - m).content, cap)
+    if (cap := context.known.get(f.psd(atom.poly * eye(m.shape[0]) - m))) is None:
+        return
     for slope, bound in _upper_bounds(context, atom):
-        context.learn(below := added([times(slope, cap), times_identity(bound, m)]))
+        _learn_bound(context, below := added([times(slope, cap), times_identity(bound, m)]))
         level = -(bound.poly + slope.poly * atom.poly)
         sign = signs.evident(context, level, strict=True) or signs.evident(context, level, strict=False)
         if sign and slope.poly.constant:
@@ -135,6 +159,8 @@ def _learn_of_norm(context: Context, atom: Atom, found: reading.Normed) -> None:
     sign, cap = operator_norms.gram_ceiling(a)
     if (nonzero := context.known.get(f.negation(f.zero(a)))) and f.pd(atom.poly) not in context.known:
         _learn_positive(context, atom, a, nonzero)
+    if context.known.get(f.pd(atom.args[0])):
+        roots.learn_sign(context, atom)
     for slope, bound in _upper_bounds(context, atom):
         # c² − k²·AᵀA = (c − k‖A‖)(c + k‖A‖) + k²(‖A‖² − AᵀA)
         scaled = times(slope, sign)
@@ -142,7 +168,7 @@ def _learn_of_norm(context: Context, atom: Atom, found: reading.Normed) -> None:
         if found.is_symmetric:
             for side in (a, -a):
                 above = operator_norms.opnorm_above_symmetric([side], [])
-                context.learn(added([times(slope, above), times_identity(bound, a)]))
+                _learn_bound(context, added([times(slope, above), times_identity(bound, a)]))
         else:
             context.learn(
                 added([times_identity(times(bound, added([level, scaled])), a), times(times(slope, slope), cap)])
@@ -153,7 +179,9 @@ def _learn_positive(context: Context, atom: Atom, a: Poly, nonzero: Theorem) -> 
     one = inference.identity(a.shape[0])
     energy = matrices.positive_form([one.poly, a], [one, nonzero])
     whole = added([inference.traced(eigenvalues.ceiling(a.T @ a)), energy])
-    context.learn(inference.divided(whole, inference.traced(inference.identity(a.shape[1])), atom.args[0]))
+    context.learn(
+        inference.divided(whole, inference.traced(inference.identity(a.shape[1])), eigenvalues.largest(a.T @ a))
+    )
     roots.learn_sign(context, atom)
 
 
@@ -171,7 +199,7 @@ def _learn_full_ranks(context: Context) -> None:
                 context.learn(eigenvalues.below(-gram, definite))
             if not context.atoms_with_laws.isdisjoint([*pseudo.atoms, *pseudo.T.atoms]):
                 context.learn_laws(f.inverse(gram).atoms, 0)
-                context.learn(operator_norms.pseudo_inverse_of_full_rank([side], [inference.invertible(definite)]))
+                context.learn(singular_values.pseudo_inverse_of_full_rank([side], [inference.invertible(definite)]))
 
 
 def learn_frames(context: Context) -> None:

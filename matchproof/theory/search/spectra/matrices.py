@@ -6,9 +6,9 @@ from itertools import permutations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar
-from matchproof.theory.library import eigenvalues, inference, matrix_roots, operator_norms
-from matchproof.theory.library.eigenvalues import between
+from matchproof.theory.kernel.terms import Atom, Poly, chain, eye, scalar
+from matchproof.theory.library import eigenvalues, inference, matrix_roots, singular_values
+from matchproof.theory.library.equations import between
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import all_atoms, letters, words
@@ -65,10 +65,18 @@ def _isolated(poly: Poly) -> Iterator[tuple[Atom, Poly, int]]:
             yield root, rest, 1 if c > 0 else -1
 
 
+def _semidefinite(context: Context, m: Poly) -> Theorem | None:
+    """M ⪰ 0. Two letters that commute are tried first."""
+    word = next(iter(m.terms))[1] if len(m.terms) == 1 else ()
+    is_pair = len(word) == 2 and m == chain(word, 1) and word[0].shape == m.shape
+    found = context.by_lemma("commuting-product", word[0].poly, word[1].poly, effort=1) if is_pair else None
+    return found or context.prove(f.psd(m), 2)
+
+
 @tactic(Form.MATRIX_EQUATION, Cost.NONLINEAR, "implies(S @ S == T, sqrtm(T) == S)", when=_has_roots, half_fuel=True)
 def uniqueness_of_the_root(context: Context, goal: Goal) -> Theorem | None:
     for root, rest, _ in _isolated(goal.poly):
-        if (square := context.prove(f.zero(rest @ rest - root.args[0]), 2)) and (sign := context.prove(f.psd(rest), 2)):
+        if (square := context.prove(f.zero(rest @ rest - root.args[0]), 2)) and (sign := _semidefinite(context, rest)):
             found = matrix_roots.root_unique([root.args[0], rest], [sign, square])
             return inference.scaled_equation(found, goal.poly.terms[(), (root,)])
     return None
@@ -103,13 +111,15 @@ def _value(context: Context, m: Poly) -> Theorem | None:
 
 def _learn_of_roots(context: Context, poly: Poly) -> None:
     """Learns the value of each root of a square or an inverse, what commutes with it, and how two of them compare."""
-    roots = [(root, sign) for root in _roots(poly) if (sign := context.prove(f.psd(root.args[0]), 0))]
+    roots = [(root, sign) for root in sorted(_roots(poly)) if (sign := context.prove(f.psd(root.args[0]), 0))]
     for root, _ in roots:
         if value := _value(context, root.args[0]):
             context.learn(value)
+    # A root commutes with another once it commutes with the argument, so the inner letters come first.
+    alphabet = sorted({letter for p in (poly, *(root.args[0] for root, _ in roots)) for letter in letters(p)})
     for (root, sign), (other, of_other) in ((a, b) for a in roots for b in roots):
         a, c = root.args[0], other.args[0]
-        for b in (*(letter.poly for letter in letters(poly)), eye(a.shape[0])):
+        for b in (*(letter.poly for letter in alphabet), eye(a.shape[0])):
             if b.shape == (c.shape[0], a.shape[0]) and context.normal(b @ root.poly - other.poly @ b).terms:
                 context.fuel.burn(10)
                 if commute := equality.by_rewriting(context, b @ a - c @ b):
@@ -162,5 +172,5 @@ def near_an_invertible_matrix(context: Context, goal: Goal) -> Theorem | None:
             gap, inner = m**0 - a @ b, context.branch()
             inner.stated_terms.append(gap)
             if small := inner.prove_cheaply(f.pd(scalar(1) - Norm.OPERATOR.of(gap)), 2):
-                return operator_norms.neumann([b, a], [small])
+                return singular_values.neumann([b, a], [small])
     return None

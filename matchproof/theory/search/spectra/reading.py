@@ -1,6 +1,6 @@
 """Reads a scalar goal: which of its atoms are norms and of what, and which way it moves with each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -35,8 +35,19 @@ class Normed:
         return self.norm is Norm.OPERATOR and self.term == self.term.T
 
 
+def poly_of(p: Atom) -> Poly:
+    """M, where the proposition is M = 0, M ⪰ 0, M ≻ 0 or the negation of one of these."""
+    return (p.args[0] if p.op == "not" else p).args[0]
+
+
 def is_spectral(term: Atom | Poly) -> bool:
     return any(atom.op in SPECTRAL for atom in all_atoms(term))
+
+
+def simplified(theorem: Theorem) -> Theorem:
+    """A relation or its negation, with its sums in the form that goals have."""
+    step = summation.simplified(poly_of(theorem.conclusion))
+    return inference.transferred(theorem, step, -1) if step else theorem
 
 
 def is_function(atom: Atom) -> bool:
@@ -44,10 +55,10 @@ def is_function(atom: Atom) -> bool:
     return atom.shape == SCALAR and atom.op in ("inv", *_RISING)
 
 
-def numbers(poly: Poly) -> list[Atom]:
-    """The atoms of a scalar, and those inside its functions of numbers."""
-    inner = (a for atom in poly.atoms if is_function(atom) for arg in atom.args for a in numbers(arg))
-    return list(dict.fromkeys([*poly.atoms, *inner]))
+def numbers(poly: Poly, closed: Collection[Atom] = ()) -> list[Atom]:
+    """The atoms of a scalar, and those inside its functions of numbers, other than the `closed` ones."""
+    functions = (atom for atom in poly.atoms if is_function(atom) and atom not in closed)
+    return list(dict.fromkeys([*poly.atoms, *(a for x in functions for arg in x.args for a in numbers(arg, closed))]))
 
 
 def replaced(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
@@ -64,7 +75,8 @@ def replaced(poly: Poly, values: Mapping[Atom, Poly]) -> Poly:
 @lru_cache(maxsize=2_000)
 def _norms_of(term: Poly) -> dict[Atom, Normed]:
     term = summation.simpler(term)
-    atoms = ((norm.of(term).lone_atom, norm) for norm in (Norm.NUCLEAR, Norm.OPERATOR, Norm.FROBENIUS))
+    values = ((norm.of(term), norm) for norm in (Norm.NUCLEAR, Norm.OPERATOR, Norm.FROBENIUS))
+    atoms = ((each.lone_atom, norm) for value, norm in values for each in (value, summation.simpler(value)))
     return {atom: Normed(norm, term) for atom, norm in atoms if atom}
 
 
@@ -76,8 +88,9 @@ def _gram(term: Poly) -> tuple[Poly, Poly]:
 
 def gram_factor(context: Context, m: Poly) -> Poly | None:
     """X with M = XᵀX, if X is a word or a term that the author wrote."""
-    for term in (*context.stated_terms, *_half(m)):
-        if term.shape[1] == m.shape[0] and (found := _gram(term))[0] == m:
+    halves = (form.half for form in context.stated_forms.values() if not form.is_traced)
+    for term in (*context.stated_terms, *halves, *_half(m)):
+        if term.shape[1] == m.shape[0] and term.free >= m.free and (found := _gram(term))[0] == m:
             return found[1]
     return None
 

@@ -5,7 +5,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
 from matchproof.theory.library import eigenvalues, inference, matrices
-from matchproof.theory.library.eigenvalues import between
+from matchproof.theory.library.equations import between
 from matchproof.theory.library.generic import opened, without_witnesses
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.context import Context

@@ -1,0 +1,114 @@
+"""Tactics that put a simpler value for an eigenvalue or a norm in the goal."""
+
+from functools import partial
+from itertools import permutations
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, variable
+from matchproof.theory.library import inference, matrix_roots
+from matchproof.theory.library.equations import between, trace_of
+from matchproof.theory.search.algebra.monomials import excess
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.spectra import abstraction, laws, reading
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+
+_SCALAR_RELATION = Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY
+
+
+def _with_values(context: Context, goal: Goal, values: list[tuple[Atom, Theorem]]) -> Theorem | None:
+    poly, steps = goal.poly, []
+    for atom, equation in values:
+        if step := abstraction.substitution(poly, atom, equation):
+            steps.append(step)
+            poly -= step.poly
+    found = context.prove_cheaply(goal.about(poly), goal.effort) if steps else None
+    return found and inference.transferred(found, inference.chained(steps), 1)
+
+
+def _root_in(atom: Atom) -> Atom | None:
+    """The matrix root of which the atom is the trace."""
+    return atom.args[0] if atom.op == "trace" and [letter.op for letter in atom.args] == ["sqrtm"] else None
+
+
+def _as_gram(context: Context, m: Poly) -> tuple[Poly, Theorem] | None:
+    """X and M − XᵀX = 0, if the matrix is a word QᵀGQ with G semidefinite and a root in Q."""
+    word = next(iter(m.terms))[1] if len(m.terms) == 1 else ()
+    k = len(word) // 2
+    if len(word) % 2 == 0 or m != chain(word, 1) or word[:k] != flipped(word[k + 1 :]):
+        return None
+    if all(letter.op != "sqrtm" for letter in word[:k]) or not (sign := context.inequality(word[k].poly)):
+        return None
+    (root, square), q = matrix_roots.root_of(sign), chain(word[k + 1 :], 1)
+    return root.poly @ q, rules.combine([between(-q.T, square, q)])
+
+
+def _simpler(context: Context, atom: Atom) -> Theorem | None:
+    """The value of an eigenvalue or the trace of a root, by a Gram matrix or without a scalar factor."""
+    inner = atom if atom.op == "lambda_max" else _root_in(atom)
+    if inner is None:
+        return None
+    (m,) = inner.args
+    if found := _as_gram(context, m):
+        context.stated_terms.append(found[0])
+        same = inference.equal_values(partial(f.opaque, inner.op), found[1], m)
+        return same if inner is atom else trace_of(same)
+    common = next(iter(m.terms), ((), ()))[0]
+    for scalars, _ in m.terms:
+        common = excess(common, excess(common, scalars))
+    rest = Poly(m.shape, {(excess(s, common), w): c / m.content for (s, w), c in m.terms.items()})
+    if inner is atom or rest == m or any(x.op == "trace" for x in common) or not reading.gram_factor(context, rest):
+        return None
+    scaled = context.by_lemma("root-of-multiple", product(common) * m.content, rest, effort=1)
+    return scaled and trace_of(scaled)
+
+
+@tactic(
+    _SCALAR_RELATION,
+    Cost.NONLINEAR,
+    "2*trace(sqrtm(sqrtm(S) @ T @ sqrtm(S))) <= trace(S) + trace(T)",
+    when=lambda context, goal: laws.in_sight(context) and not context.open_goals,
+    half_fuel=True,
+)
+def read_as_norms(context: Context, goal: Goal) -> Theorem | None:
+    inner = context.branch()
+    values = [(atom, found) for atom in reading.numbers(goal.poly) if (found := _simpler(inner, atom))]
+    # A trace is then the square of the Frobenius norm of a root.
+    for root in [a for x in inner.stated_terms[len(context.stated_terms) :] for a in x.atoms if a.op == "sqrtm"]:
+        if (atom := root.args[0].trace().lone_atom) and (sign := inner.prove(f.psd(root.args[0]), 0)):
+            values.append((atom, inference.scaled_equation(trace_of(matrix_roots.root_of(sign)[1]), -1)))
+    return _with_values(inner, goal, values)
+
+
+def _extremes(context: Context, poly: Poly) -> list[Atom]:
+    """The goal's operator norms and eigenvalues, those with the shortest arguments first."""
+    norms = [atom for atom in reading.numbers(poly) if atom.op == "root" and reading.normed(context, atom)]
+    rest = reading.replaced(poly, {root: variable(repr(root), (1, 1)).poly for root in norms})
+    tops = [atom for atom in reading.numbers(rest) if atom.op == "lambda_max"]
+    return sorted([*filter(reading.is_spectral, norms), *tops], key=lambda atom: len(repr(atom)))
+
+
+@tactic(
+    _SCALAR_RELATION,
+    Cost.NONLINEAR,
+    "opnorm(A.T @ A)*opnorm(B @ B.T) == (opnorm(A)*opnorm(B))**2",
+    when=lambda context, goal: (
+        laws.in_sight(context) and not context.open_goals and len(_extremes(context, goal.poly)) > 3
+    ),
+    half_fuel=True,
+)
+def one_value_at_a_time(context: Context, goal: Goal) -> Theorem | None:
+    """Proves first that one eigenvalue or norm is another, its square or its reciprocal, where the samples say so."""
+    values = dict[Atom, Theorem]()
+    for x, y in permutations(reversed(_extremes(context, goal.poly)), 2):
+        if x in values or y in values or x.free != y.free or not context.fails_on_samples(f.psd(-(x.poly**2))):
+            continue
+        equations = (
+            f.zero(x.poly - value) for value in (y.poly, y.poly**2, f.inverse(y.poly), -f.inverse(y.poly), -y.poly)
+        )
+        if (likely := next((p for p in equations if not context.fails_on_samples(p)), None)) and (
+            found := context.prove(likely, 2)
+        ):
+            values[x] = found
+    return _with_values(context, goal, list(values.items()))
