@@ -78,6 +78,8 @@ def largest_entry(form: Normaliser, v: Poly, parts: Partition) -> Step:
     """max([x; y]) = max(max x, max y)."""
     top, sides = f.opaque("max_entry", v), (parts.j, parts.k)
     pieces = [form.value(side.T @ v) for side in sides]
+    if not all(piece.terms for piece in pieces):
+        return None
     tops = [f.opaque("max_entry", piece) for piece in pieces]
     i = new_index(pieces[0].shape[0], v, *form.context.variables)
     j = new_index(pieces[1].shape[0], v, i, *form.context.variables)
