@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from matchproof.theory.kernel.rules import Theorem, fact, facts
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import (
+    averages,
     blocks,
     coordinates,
     determinants,
     eigenvalues,
     hadamard,
+    information,
     inverses,
     kronecker,
+    markov,
     matrices,
     matrix_roots,
     nuclear_norms,
@@ -20,6 +23,7 @@ from matchproof.theory.library import (
     scalars,
     seminorms,
     singular_values,
+    vector_norms,
 )
 from matchproof.theory.library.record import Lemma, instance
 
@@ -38,6 +42,10 @@ TOPICS = (
     operator_norms,
     singular_values,
     nuclear_norms,
+    averages,
+    vector_norms,
+    information,
+    markov,
 )
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 

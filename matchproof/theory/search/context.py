@@ -9,6 +9,7 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library.lemmas import lemma, premises_of
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.knowledge import Knowledge
+from matchproof.theory.search.samples import Samples
 
 
 class Context(Knowledge, ABC):
@@ -25,6 +26,10 @@ class Context(Knowledge, ABC):
     @abstractmethod
     def fails_on_samples(self, goal: Atom) -> bool:
         """Whether the goal is plainly false at random points that meet the hypotheses."""
+
+    @abstractmethod
+    def samples(self) -> Samples:
+        """Random values for the variables, of which many meet the hypotheses."""
 
     @abstractmethod
     def learn_laws(self, atoms: Iterable[Atom], effort: int) -> None:

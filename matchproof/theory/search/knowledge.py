@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from matchproof.theory.kernel import functions as f
@@ -181,7 +181,8 @@ class Knowledge:
     def _apply(self, universal: Theorem, x: Atom) -> None:
         bound = universal.conclusion.detail
         if bound.shape == x.shape and (bound.detail[1] == x.detail[1] or bound.detail[1] == "any"):
-            self.learn(rules.instantiate(universal, x.poly))
+            self.fuel.burn(2)
+            self.learn(_instance(universal, x))
 
     def related_atoms(self, goal: Poly, *ops: str) -> list[Atom]:
         """The atoms of these operators in the goal and in what is known about its variables."""
@@ -191,6 +192,11 @@ class Knowledge:
     def inequality(self, poly: Poly) -> Theorem | None:
         """The strongest known inequality on exactly this polynomial."""
         return self._strongest.get(poly)
+
+
+@lru_cache(maxsize=5_000)
+def _instance(universal: Theorem, x: Atom) -> Theorem:
+    return rules.instantiate(universal, x.poly)
 
 
 def related(goal: Poly, theorems: Iterable[Theorem]) -> list[Theorem]:

@@ -14,7 +14,7 @@ from matchproof.theory.search import definitions, equality
 from matchproof.theory.search.algebra.monomials import outer_factors, without_last_letter
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.operations import determinants, limits, roots, sums
+from matchproof.theory.search.operations import determinants, limits, markov, roots, sums
 from matchproof.theory.search.spectra import laws as spectra
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
@@ -68,6 +68,7 @@ def _inverse(context: Context, atom: Atom, effort: int) -> bool:
     if definite:
         context.remember(definite)
         context.learn(inference.reciprocal(definite))
+    markov.learn_resolvent(context, atom)
     return True
 
 
@@ -142,6 +143,8 @@ LAWS: dict[str, Law] = {
     "sqrtm": spectra.matrix_root,
     "diag": _diagonal,
     "sum": sums.law,
+    "max_entry": sums.law_of_maximum,
+    "trace": sums.law_of_product,
     "limit": limits.law,
     "mean": _haar_mean,
 }

@@ -15,6 +15,7 @@ from matchproof.theory.library.inference import by_logic
 from matchproof.theory.search import hints, instances
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
+from matchproof.theory.search.indexed.search import is_about_positions
 from matchproof.theory.search.prover import Prover
 from matchproof.theory.search.tactics.logic import has_cases
 from matchproof.theory.tree import Expr, as_size
@@ -25,6 +26,8 @@ FUEL = 60_000
 PASSES = ((2, False, 0.3), (2, True, 1.0), (3, False, 0.2), (3, True, 0.5))
 # Where there are cases to try or facts to add up, those come first.
 PASSES_BY_CASES = ((3, False, 0.5), (4, False, 0.5), (3, True, 0.7), (2, True, 0.3))
+# Where there are sums over positions, their general terms come before all else.
+PASS_BY_TERMS = (2, False, 1.5)
 
 
 class NoProof(Exception):
@@ -141,7 +144,8 @@ class ClaimProof:
     def _by_passes(self, context: Prover, goal: Atom) -> tuple[Prover, Theorem | None]:
         """The context to go on in, and a proof if one of the passes finds it."""
         has_parts = context.universals or any(atom.op in ("max", "sum", "forall") for atom in all_atoms(goal))
-        for effort, thorough, share in PASSES_BY_CASES if has_parts or has_cases(context, goal) else PASSES:
+        passes = PASSES_BY_CASES if has_parts or has_cases(context, goal) else PASSES
+        for effort, thorough, share in (PASS_BY_TERMS, *passes) if is_about_positions(context, goal) else passes:
             context.fuel.left = int(self.fuel * share)
             inner = context.branch()
             inner.thorough = thorough

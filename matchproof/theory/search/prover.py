@@ -8,7 +8,7 @@ from typing import Self
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
-from matchproof.theory.search import equality, laws
+from matchproof.theory.search import equality, laws, repairs
 from matchproof.theory.search.algebra.completion import QUICK, THOROUGH, Completion
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
@@ -86,10 +86,14 @@ class Prover(Context):
 
     def fails_on_samples(self, goal: Atom) -> bool:
         self.fuel.burn(10)
+        return self.samples().refute(goal)
+
+    def samples(self) -> Samples:
         if self._samples is None or self._samples[0] != tuple(self.hypotheses):
             self.fuel.burn(10 * len(self.hypotheses))
-            self._samples = tuple(self.hypotheses), Samples(self.variables, self.hypotheses)
-        return self._samples[1].refute(goal)
+            earlier = self._samples[1] if self._samples else None
+            self._samples = tuple(self.hypotheses), repairs.sampled(self.variables, self.hypotheses, earlier, self.fuel)
+        return self._samples[1]
 
     def learn_laws(self, atoms: Iterable[Atom], effort: int) -> None:
         for atom in list(atoms):

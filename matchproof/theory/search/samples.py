@@ -3,7 +3,8 @@
 A mistake here can lose a proof, and nothing more. Whatever rounding makes doubtful is NaN, and settles nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import reduce
 from itertools import takewhile
@@ -18,7 +19,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.sizes import SCALAR, Shape, Size, length, names_in
 
-COUNT = 192
+COUNT, FEW = 192, 10
 # A product of sizes can be far larger, and its samples would not fit in memory.
 LARGEST_SIZE, LARGEST_SUM = 64, 9
 # Against the size of what was added up: below NOISE is zero, and above CLEAR is not.
@@ -41,7 +42,11 @@ class Samples:
         self._truths: dict[Atom, tuple[Array, Array]] = {}
         # Inside a sum or a forall: the samples outside it, and its index.
         self._outer: tuple[Samples, Atom] | None = None
-        self._variables, self._hypotheses = variables, f.both(f.psd(eye(1)), *hypotheses)
+        self._at: dict[tuple[Atom, int], Samples] = {}
+        self.variables, self._hypotheses = list(variables), f.both(f.psd(eye(1)), *hypotheses)
+        self.hypotheses = self._hypotheses.args[1:] if self._hypotheses.op == "and" else ()
+        # Whether some values are no longer as they were drawn.
+        self.moved = False
 
     def refute(self, goal: Atom) -> bool:
         """Whether the goal clearly fails at two points that meet the hypotheses."""
@@ -52,8 +57,70 @@ class Samples:
             except (OverflowError, np.linalg.LinAlgError):
                 return False
 
+    def confirms(self, goal: Atom) -> bool | None:
+        """Whether the goal holds at the points that meet the hypotheses. None if they are too few to tell."""
+        with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
+            met, (holds, fails) = self.holds(self._hypotheses), self._truth(goal)
+            return False if (met & fails).any() else (met & holds).sum() >= FEW or None
+        return None
+
+    def suggests(self, p: Atom) -> bool | None:
+        """Whether p fails at no point of the guide. None if it does, but the guide leaves out a hypothesis."""
+        with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
+            fails = self._truth(p)[1]
+            if (self.holds(self._hypotheses) & fails).any():
+                return False
+            return not (self._guide() & fails).any() or None
+        return None
+
+    def table(self, scalars: Sequence[Poly]) -> Array | None:
+        """A column for each scalar, and a row for each point of the guide at which all are clear."""
+        with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
+            values = np.hstack([np.where(abs(x) > NOISE * bound, x, x * 0)[:, 0] for x, bound in map(self._value, scalars)])
+            rows = values[self._guide() & np.isfinite(values).all(axis=1)]
+            return rows if len(rows) >= FEW else None
+        return None
+
+    def _guide(self) -> Array:
+        """The points that meet each hypothesis in turn, but for any that would leave too few."""
+        met = np.ones(COUNT, dtype=bool)
+        for p in self.hypotheses:
+            met = fewer if (fewer := met & self.holds(p)).sum() >= FEW else met
+        return met
+
+    def holds(self, p: Atom) -> Array:
+        return self._truth(p)[0]
+
+    def value(self, x: Atom) -> Array:
+        return self._value(x)[0]
+
+    def residual(self, equation: Atom) -> Array:
+        """The entries of what should vanish, at each position of any `forall` around it, as one row a point."""
+        if equation.op == "forall" and equation.detail.detail[1] == "index":
+            return np.hstack([each.residual(equation.args[0]) for each in self._positions(equation.detail)])
+        return self._value(equation.args[0])[0].reshape(COUNT, -1) if equation.op == "zero" else np.zeros((COUNT, 1))
+
+    def trying(self, x: Atom, values: Array) -> "Samples":
+        """The same samples, with other values for one variable."""
+        other = copy(self)
+        other._values, other._truths, other._at, other._outer = {x: _sized(values)}, {}, {}, (self, x)
+        return other
+
+    def move(self, values: Mapping[Atom, Array]) -> None:
+        """Gives these variables other values."""
+
+        def is_kept(term: Atom | Poly) -> bool:
+            return term.free.isdisjoint(values)
+
+        self._values = {term: value for term, value in self._values.items() if is_kept(term)}
+        self._values |= {x: _sized(each) for x, each in values.items()}
+        self._at = {}
+        self._truths, self.moved = {p: truth for p, truth in self._truths.items() if is_kept(p)}, True
+
     def _truth(self, p: Atom) -> tuple[Array, Array]:
         """Where it clearly holds, and where it clearly fails."""
+        if self._outer and self._outer[1] not in p.free:
+            return self._outer[0]._truth(p)
         if p not in self._truths:
             self._truths[p] = self._decide(p)
         return self._truths[p]
@@ -88,9 +155,9 @@ class Samples:
         if (n := self._size(i.dims[0])) > LARGEST_SUM:
             raise OverflowError(f"a sum over {i.dims[0]} is too long to sample")
         for k in range(n):
-            each = copy(self)
-            each._values, each._truths, each._outer = {i: self._unit(i, k)}, {}, (self, i)
-            yield each
+            if (i, k) not in self._at:
+                self._at[i, k] = self.trying(i, self._unit(i, k)[0])
+            yield self._at[i, k]
 
     def _unit(self, like: Atom, position: int | Array) -> Value:
         return _sized(np.eye(self._size(like.dims[0]))[np.broadcast_to(position, COUNT)][..., None])
@@ -176,7 +243,7 @@ class Samples:
 
     def _bounds(self, x: Atom) -> Iterator[tuple[int, Array]]:
         """(1, low), (−1, high) or (0, value) from each hypothesis on x and earlier variables that is x ± the rest."""
-        earlier = set(takewhile(lambda y: y is not x, self._variables))
+        earlier = set(takewhile(lambda y: y is not x, self.variables))
         for p in self._hypotheses.args if self._hypotheses.op == "and" else ():
             if p.op in ("zero", "psd", "pd") and p.args[0].shape == x.shape:
                 c = p.args[0].terms.get(next(iter(x.poly.terms)))
@@ -210,7 +277,10 @@ class Samples:
             weights = abs(draws) ** rng.choice([1, 3], (COUNT, 1, 1))
             totals = weights.sum(axis=1 if columns == 1 else 2, keepdims=True)
             return weights / totals if self._adds_to_one(x) else weights * scale
-        bounds = dict(self._bounds(x))
+        bounds: dict[int, Array] = {}
+        for side, bound in self._bounds(x):
+            is_rival = side in bounds and x.shape == SCALAR and side != 0
+            bounds[side] = side * np.maximum(side * bound, side * bounds[side]) if is_rival else bound
         if 0 in bounds:
             return bounds[0]
         if len(bounds) == 2 and x.shape == SCALAR:

@@ -1,6 +1,7 @@
 """Every tactic. The prover tries those that fit a goal by rising cost, and those of one cost in this order."""
 
 from matchproof.theory.search import hints, laws
+from matchproof.theory.search.indexed import search as indexed
 from matchproof.theory.search.operations import (
     blocks,
     determinants,
@@ -10,11 +11,12 @@ from matchproof.theory.search.operations import (
     hadamard,
     limits,
     log_determinants,
+    markov,
     multiplicative,
+    positional,
     ranks,
     roots,
     scalarising,
-    sums,
     tangents,
     tensors,
 )
@@ -36,6 +38,7 @@ from matchproof.theory.search.tactics import (
 TACTICS = (
     quantifiers.name_a_witness,
     logic.each_conjunct,
+    positional.zero_or_positive,
     logic.one_alternative,
     logic.de_morgan,
     logic.opposite_inequality,
@@ -82,6 +85,9 @@ TACTICS = (
     log_determinants.mixture,
     log_determinants.determinant_tangents,
     multiplicative.split_determinants,
+    indexed.by_general_terms,
+    positional.some_position,
+    markov.discounted,
     equations.cancel_a_factor,
     reals.elementary_identity,
     equations.linear_bounds,
@@ -102,9 +108,8 @@ TACTICS = (
     inequalities.linear_programme,
     diagonals.signed_diagonal,
     reals.real_numbers,
-    sums.term_by_term,
-    entries.expand_into_sums,
     entries.entry_by_entry,
+    positional.quadratic_form_by_terms,
     inequalities.retry_with_consequences,
     elimination.complete_the_squares,
     ranks.rank_inequalities,

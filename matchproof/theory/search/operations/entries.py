@@ -14,32 +14,17 @@ from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 _ANY_RELATION = Form.RELATION | Form.INVERTIBLE | Form.NONZERO | Form.NOT_MATRIX_RELATION
 
 
-def _by_simplifying(context: Context, goal: Goal, *, fully: bool) -> Theorem | None:
-    if (step := summation.simplified(goal.poly, fully=fully)) is None:
+@tactic(_ANY_RELATION, Cost.FREE, "sum(u[i]*v[i], i, n) == dot(u, v)")
+def simplify_sums(context: Context, goal: Goal) -> Theorem | None:
+    if (step := summation.simplified(goal.poly)) is None:
         return None
     found = context.prove(inference.restated(goal.proposition, goal.poly - step.poly), goal.effort)
     return found and inference.transferred(found, step, 1)
 
 
-@tactic(_ANY_RELATION, Cost.FREE, "sum(u[i]*v[i], i, n) == dot(u, v)")
-def simplify_sums(context: Context, goal: Goal) -> Theorem | None:
-    return _by_simplifying(context, goal, fully=False)
-
-
 def _has_spread_letters(context: Context, goal: Goal) -> bool:
     """Whether a letter of the goal is given by its entries."""
     return any(atom.op == "diag" or (atom.op == "sum" and atom.shape != (1, 1)) for atom in all_atoms(goal.poly))
-
-
-@tactic(
-    Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY,
-    Cost.NONLINEAR,
-    "dot(u, diag(w) @ v) == sum(u[i]*w[i]*v[i], i, n)",
-    when=_has_spread_letters,
-    half_fuel=True,
-)
-def expand_into_sums(context: Context, goal: Goal) -> Theorem | None:
-    return _by_simplifying(context, goal, fully=True)
 
 
 @tactic(

@@ -1,6 +1,6 @@
 """Tactics for quantifiers, and values for their variables: minimisers of a quadratic, solutions of an equation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import reduce
 
@@ -9,6 +9,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
 from matchproof.theory.library import inference
+from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import by_power, row_before, without_last_letter
 from matchproof.theory.search.context import Context
@@ -104,22 +105,30 @@ def guess_a_witness(context: Context, goal: Goal) -> Theorem | None:
     return None
 
 
+def _promise(context: Context) -> Theorem | None:
+    """A known `exists`. One over values, and not over positions, waits for a thorough search."""
+    promises = (denial for denial in context.denials if denial.conclusion.args[0].op == "forall")
+    return next((t for t in promises if context.thorough or t.conclusion.args[0].detail.detail[1] == "index"), None)
+
+
 @tactic(
     Form.ANY,
     Cost.FREE,
     "implies(exists(u, A @ u == v), A @ pinv(A) @ v == v)",
-    when=lambda context, goal: context.thorough and goal.effort >= 2,
+    when=lambda context, goal: goal.effort >= 2 and _promise(context),
 )
 def name_a_witness(context: Context, goal: Goal) -> Theorem | None:
     """Proves the goal with a name for the value that a known `exists` promises."""
-    known = next((denial for denial in context.denials if denial.conclusion.args[0].op == "forall"), None)
-    if known is None:
+    known = _promise(context)
+    return known and with_witness(context, known, lambda inner, _: inner.prove(goal.proposition, goal.effort))
+
+
+def with_witness(context: Context, exists: Theorem, method: Callable[[Context, Theorem], Theorem | None]) -> Theorem | None:
+    """What the method proves from a name for the value that exists, and the theorem that it has the property."""
+    if exists.conclusion.op != "not" or exists.conclusion.args[0].op != "forall":
+        return method(context.assuming(), exists)
+    x, body, inner = context.opening(exists.conclusion.args[0])
+    inner.denials = [denial for denial in inner.denials if denial.conclusion is not exists.conclusion]
+    if (found := method(inner.assuming(f.negation(body)), rules.assume(f.negation(body)))) is None:
         return None
-    x, body, inner = context.opening(known.conclusion.args[0])
-    inner.denials.remove(known)
-    found = inner.assuming(f.negation(body)).prove(goal.proposition, goal.effort)
-    if found is None:
-        return None
-    wrong = f.negation(goal.proposition)
-    every = rules.generalise(tautology(body, [rules.discharge(found, f.negation(body)), rules.assume(wrong)]), x)
-    return tautology(goal.proposition, [rules.discharge(every, wrong), known])
+    return without_witnesses(found, exists, [x], [f.negation(body)])

@@ -1,0 +1,90 @@
+"""Steps that add up products of known bounds on the entries."""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, Word, product, scalar
+from matchproof.theory.library import inference, magnitudes
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, excess, quotient
+from matchproof.theory.search.indexed import positions, signs
+from matchproof.theory.search.indexed.normal_form import normalised
+from matchproof.theory.search.indexed.problem import Problem
+from matchproof.theory.search.indexed.spreading import Spread, facts_with_sums, spreads
+from matchproof.theory.sizes import SCALAR
+
+MAX_PRODUCTS = 12
+
+
+def moving_part(poly: Poly, i: Atom) -> Poly:
+    return Poly(SCALAR, {m: c for m, c in poly.terms.items() if any(i in s.free for s in m[0])})
+
+
+def linear_bounds(spread: Spread) -> list[Theorem]:
+    """The known inequalities between a fixed term and entries at the index. One on |x| stands also for x and −x."""
+    found = []
+    for theorem in (t for t in spread.inner.inequalities if t.poly.shape == SCALAR and len(t.poly.terms) > 1):
+        moving = moving_part(theorem.poly, spread.i)
+        is_linear = all(len(s) == 1 and (s[0].op == "trace" or positions.is_magnitude(s[0])) for s, _ in moving.terms)
+        if not (moving.terms and is_linear) or any(map(spread.is_open, theorem.poly.atoms)) or moving == theorem.poly:
+            continue
+        found.append(theorem)
+        for (scalars, _), c in moving.terms.items():
+            if c < 0 and positions.is_magnitude(scalars[0]):
+                sides = (inference.scaled(-c, magnitudes.at_most_magnitude(x)) for x in scalars[0].args)
+                found += [inference.added([theorem, side]) for side in sides]
+    return list({theorem.poly: theorem for theorem in found}.values())
+
+
+def _products(spread: Spread, scalars: Word, bounds: list[Theorem]) -> Iterator[Theorem]:
+    """Products of one or two bounds and a non-negative factor, of which this product is a term."""
+    signless = [s for s in dict.fromkeys(scalars) if s.op == "trace" and not signs.nonnegative(spread.inner, s.poly)]
+    own = [magnitudes.at_most_magnitude(s.poly * side) for s in signless for side in (1, -1)]
+    own = [t for t in own if any(f.summed(spread.i, a.poly).lone_atom in spread.context.atoms_with_laws for a in t.poly.atoms if a.op == "max")]
+    pairs = [(t, s[0]) for t in (*bounds, *own) for s, _ in moving_part(t.poly, spread.i).terms if s[0] in scalars]
+    for chosen in (*((pair,) for pair in pairs), *combinations_with_replacement(pairs, 2)):
+        rest = quotient(scalars, tuple(atom for _, atom in chosen))
+        is_square = len(chosen) == 2 and chosen[0] == chosen[1]
+        if rest is not None and not is_square and (whole := signs.of_product(spread.inner, product(rest))):
+            for theorem, _ in chosen:
+                whole = inference.times(theorem, whole)
+            yield whole
+
+
+def by_products_of_bounds(problem: Problem) -> Theorem | None:
+    """Learns the sums of such products for each sum in sight, as Σ p(x − a)(b − x) ≥ 0, and tries again."""
+    context, polys = problem.context, [problem.poly]
+    polys += [theorem.poly for theorem in facts_with_sums(context, problem.poly) if theorem in context.assumed]
+    inner = context.assuming()
+    for spread in spreads(context, sum(polys[1:], polys[0] * 1009)):
+        bounds = linear_bounds(spread)
+        atoms = dict.fromkeys(atom for poly in polys for atom in all_atoms(poly) if spread.is_open(atom))
+        terms = [spread.opened(atom.poly, scalar(0)) for atom in atoms] if bounds else []
+        found = {t.poly: t for term in terms for t in _products(spread, next(iter(term.terms))[0], bounds)}
+        for theorem in list(found.values())[:MAX_PRODUCTS]:
+            inner.learn(normalised(context, rules.sum_terms(theorem, spread.i)))
+    return problem.solve(problem.poly, context=inner) if len(inner.known) > len(context.known) else None
+
+
+def by_triangle_inside(problem: Problem) -> Theorem | None:
+    """Bounds Σᵢ |Σⱼ bᵢⱼ| by Σᵢ Σⱼ |bᵢⱼ|."""
+    for whole in (atom for atom in problem.poly.atoms if atom.op == "sum" and positions.holds(atom, "max")):
+        outer, parts = Spread(problem.context, whole.poly, whole.detail.dims[0]), by_power(problem.poly, whole)
+        ((scalars, _),) = positions.openings(whole, outer.i)[0].terms
+        atom = next((s for s in scalars if positions.is_magnitude(s) and any(map(positions.ranges, s.args[0].atoms))), None)
+        factor = atom and max(parts) == 1 and signs.of_product(outer.inner, -parts[1] * product(excess(scalars, (atom,))))
+        if not (atom and factor):
+            continue
+        x = atom.args[0]
+        inner = Spread(outer.inner, x, next(n for a in x.atoms for n in positions.ranges(a)))
+        term = inner.opened(x, inner.weights[0])
+        if (gap := problem.solve(f.summed(inner.i, term) - x, "zero", outer.inner)) is None:
+            continue
+        sides = [rules.sum_terms(magnitudes.at_most_magnitude(term * side), inner.i) for side in (1, -1)]
+        above, below = (inference.transferred(each, gap, side) for each, side in zip(sides, (1, -1), strict=True))
+        bound = rules.sum_terms(inference.times(factor, magnitudes.magnitude_at_most(x, above, below)), outer.i)
+        if problem.may_follow_from(bound.poly) and (found := problem.after(bound)):
+            return found
+    return None

@@ -1,0 +1,152 @@
+"""The order of the steps, and the tactics by which the prover enters them."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, eye
+from matchproof.theory.library.coordinates import new_index
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.context import Context
+from matchproof.theory.search.indexed import (
+    bounds,
+    convexity,
+    divergences,
+    extremes,
+    leaves,
+    monotone,
+    positions,
+    terms,
+)
+from matchproof.theory.search.indexed.normal_form import NormalForm, definitions, learn_normal_forms
+from matchproof.theory.search.indexed.problem import Problem, Step
+from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+
+MAX_DEPTH = 14
+ORDER, EQUATION, ANY = ("psd", "pd"), ("zero",), ("zero", "psd", "pd")
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    """A step, the relations that it fits, and how often one chain of sub-goals may take it."""
+
+    step: Step
+    relations: tuple[str, ...]
+    times: int
+
+
+STEPS = (
+    Scheduled(monotone.without_plain_denominators, ANY, 3),
+    Scheduled(extremes.at_the_maximum, ORDER, 4),
+    Scheduled(extremes.by_signs_of_sums, ORDER, 3),
+    Scheduled(monotone.by_factors, ANY, 4),
+    Scheduled(convexity.by_log_sum, ORDER, 3),
+    Scheduled(terms.term_by_term, ANY, 4),
+    Scheduled(monotone.raised, ORDER, 3),
+    Scheduled(monotone.logarithm_of_both_sides, ORDER, 1),
+    Scheduled(divergences.by_pinsker, ORDER, 1),
+    Scheduled(convexity.by_cauchy_schwarz, ORDER, 2),
+    Scheduled(terms.by_one_term, ANY, 1),
+    Scheduled(terms.with_multipliers, ANY, 2),
+    Scheduled(bounds.by_products_of_bounds, ORDER, 1),
+    Scheduled(bounds.by_triangle_inside, ORDER, 1),
+    Scheduled(monotone.exponential_of_both_sides, ORDER, 1),
+    Scheduled(monotone.by_tangent_at_one, ORDER, 1),
+    Scheduled(convexity.by_tangent_at_the_mean, ORDER, 1),
+    Scheduled(terms.by_pairs, ANY, 1),
+    Scheduled(convexity.by_diagonal_terms, ORDER, 1),
+    Scheduled(terms.merging_equal_atoms, ANY, 3),
+    Scheduled(monotone.without_denominators, ANY, 2),
+    Scheduled(terms.by_known_equation, ORDER, 2),
+    Scheduled(terms.at_any_position, ORDER, 1),
+    Scheduled(extremes.by_vanishing_factor, ANY, 1),
+    Scheduled(extremes.at_any_maximum, ORDER, 2),
+    Scheduled(extremes.by_signs, ANY, 2),
+    Scheduled(extremes.by_vanishing, ANY, 1),
+    Scheduled(terms.from_both_sides, EQUATION, 1),
+)
+
+
+def solve(problem: Problem) -> Theorem | None:
+    """A proof of the problem's relation, by way of its normal form."""
+    context, goal = problem.context, problem.goal
+    if found := context.known.get(goal) or context.derived.get(goal):
+        return found
+    if problem.poly.atoms and context.fails_on_samples(goal):
+        return None
+    if step := NormalForm(context).of(problem.poly):
+        return problem.after(step)
+    if found := context.prove(goal, 0):
+        return found
+    if not context.first_time(goal, "by terms"):
+        return None
+    context.learn_laws(problem.poly.atoms, 1)
+    for _ in range(2):
+        context.learn_pending()
+        learn_normal_forms(context)
+    if found := _by_steps(problem):
+        context.derived[goal] = found
+    return found
+
+
+def _by_steps(problem: Problem) -> Theorem | None:
+    leaf = leaves.Leaf(problem)
+    if leaf.seems is not False and (found := leaf.prove(thoroughly=bool(leaf.seems))):
+        return found
+    for each in STEPS if len(problem.path) < MAX_DEPTH else ():
+        name = each.step.__name__
+        is_allowed = problem.relation in each.relations and problem.path.count(name) < each.times
+        if is_allowed and (found := each.step(replace(problem, path=(*problem.path, name)))):
+            return found
+    if leaf.seems is None and (found := leaf.prove(thoroughly=True)):
+        return found
+    if not (problem.path and any(positions.cuts(atom) for atom in leaves.unknowns(problem.poly))):
+        return None
+    # What is left may be a matter of vectors and matrices.
+    return problem.context.fuel.try_with_half(leaves.by_other_tactics, problem.context, problem.goal)
+
+
+def is_about_positions(context: Context, goal: Atom) -> bool:
+    """Whether the goal, or a hypothesis on its variables, has a sum, a largest entry, a diagonal or an index."""
+    hypotheses = (p for p in context.hypotheses if p.free & goal.free or not goal.free)
+    return leaves.FROZEN not in context.done and any(map(positions.has_positions, (goal, *hypotheses)))
+
+
+def _fits(context: Context, goal: Goal) -> bool:
+    return bool(goal.poly.atoms) and is_about_positions(context, goal.proposition)
+
+
+@tactic(
+    Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "dot(u, v) <= norm(u, 1)*norm(v, oo)",
+    when=_fits,
+    half_fuel=True,
+)
+def by_general_terms(context: Context, goal: Goal) -> Theorem | None:
+    key = (goal.proposition.op, summation.simpler(goal.poly))
+    if key not in context.derived and not context.first_time(key):
+        return None
+    # What the steps learn would slow down the other tactics.
+    inner = context.branch()
+    inner.thorough = False
+    _learn_entries(inner, goal.poly)
+    if found := solve(Problem(inner, goal.poly, goal.proposition.op, solve)):
+        context.derived[key] = found
+    return found
+
+
+def _learn_entries(context: Context, poly: Poly) -> None:
+    """Learns each assumed equation between vectors entry by entry, and each `forall` at the goal's fixed positions."""
+    defining = {t.poly for t in definitions(context).values()}
+    for equation in (t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape[1] == 1 != t.poly.shape[0]):
+        if defining.isdisjoint((equation.poly, -equation.poly)):
+            i = new_index(equation.poly.shape[0], equation)
+            context.learn(rules.generalise(rules.combine([(i.poly.T, equation, eye(1), None)]), i))
+    fixed = [atom for atom in positions.within(poly) if atom.op == "basis"]
+    context.learn_laws(poly.atoms if fixed else (), 1)
+    for _ in range(2):
+        for universal, unit in product(positions.over_positions(context), fixed):
+            if universal.conclusion.detail.shape == unit.shape:
+                context.learn(rules.instantiate(universal, unit.poly))
