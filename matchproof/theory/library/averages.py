@@ -126,9 +126,14 @@ def am_gm(x: Poly, positive: Theorem) -> Theorem:
     dominated = inference.as_inequality(inference.scaled_equation(termwise.exp_of_log(entry), -1))
     means = termwise.log_sum(i, inference.identity(1), entry, log(xi), dominated)
     by_logs = equal_values(log, termwise.product_by_logs(i, x, entry), f.det(f.diag(x)))
-    cancels, gap = inference.cancellations(inference.invertible(count), count.poly)[0], log(whole.poly) - log(count.poly)
+    cancels, gap = (
+        inference.cancellations(inference.invertible(count), count.poly)[0],
+        log(whole.poly) - log(count.poly),
+    )
     zeros = [multiple(by_logs, -share), multiple(termwise.log_of_exp(logs), -share), multiple(cancels, -gap)]
-    ordered = termwise.exponentiated(share * log(f.det(f.diag(x))), plus_zeros(times(inference.reciprocal(count), means), zeros))
+    ordered = termwise.exponentiated(
+        share * log(f.det(f.diag(x))), plus_zeros(times(inference.reciprocal(count), means), zeros)
+    )
     return plus_zeros(ordered, [multiple(termwise.exp_of_log_ratio(whole, count), share), multiple(cancels, exp(gap))])
 
 
@@ -152,7 +157,9 @@ def _mixture(i: Atom, t: Poly, sides: list[tuple[Theorem, Theorem, Poly, Theorem
 def logsumexp_convex(x: Poly, y: Poly, t: Poly, low: Theorem, high: Theorem) -> Theorem:
     """The log-sum-exp function is convex"""
     i, entries = at_new_index(x, y)
-    sides = [(s, termwise.exp_is_positive(a), a, rules.number(t * 0)) for s, a in zip((low, high), entries, strict=True)]
+    sides = [
+        (s, termwise.exp_is_positive(a), a, rules.number(t * 0)) for s, a in zip((low, high), entries, strict=True)
+    ]
     shares = ((x, t), (y, high.poly), (t * x + high.poly * y, -eye(1)))
     return plus_zeros(_mixture(i, t, sides), [multiple(as_logsumexp(i, v), share) for v, share in shares])
 
@@ -170,5 +177,9 @@ def holder_powers(x: Poly, y: Poly, t: Poly, of_x: Theorem, of_y: Theorem, low: 
     a, b = t * log(xi), high.poly * log(yi)
     whole = rules.sum_terms(termwise.exp_is_positive(a + b), i)
     right = termwise.exp_of_sum(t * log(f.summed(i, xi)), high.poly * log(f.summed(i, yi)))
-    zeros = [multiple(termwise.exp_of_log(whole)), multiple(rules.sum_terms(termwise.exp_of_sum(a, b), i)), multiple(right, -1)]
+    zeros = [
+        multiple(termwise.exp_of_log(whole)),
+        multiple(rules.sum_terms(termwise.exp_of_sum(a, b), i)),
+        multiple(right, -1),
+    ]
     return plus_zeros(termwise.exponentiated(log(whole.poly), _mixture(i, t, sides)), zeros)

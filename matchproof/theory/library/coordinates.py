@@ -1,6 +1,7 @@
 """Lemmas that pass between a matrix and its entries."""
 
 from functools import lru_cache
+from itertools import count
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -16,7 +17,8 @@ def new_index(n: Size, *beside: Poly | Atom | Theorem) -> Atom:
     parts = [
         p for each in beside for p in ((each.conclusion, *each.hypotheses) if isinstance(each, Theorem) else [each])
     ]
-    return f.fresh(variable("", (n, 1), "index"), frozenset[Atom]().union(*(part.free for part in parts)), "k")
+    taken = {x.detail[0] for part in parts for x in part.free}
+    return variable(next(name for k in count() if (name := f"k{k}") not in taken), (n, 1), "index")
 
 
 def new_hole(shape: Shape, *beside: Poly | Atom) -> Atom:

@@ -44,9 +44,7 @@ def gibbs(p: Poly, q: Poly, signs: Theorem, whole: Theorem, positive: Theorem, o
     return plus_zeros(found, [multiple(logs, -1)])
 
 
-@proves_once(
-    let={"p": VECTOR, "x": VECTOR}, assume=WEIGHTS, show="sum(p[i]*x[i], i, n) + entropy(p) <= logsumexp(x)"
-)
+@proves_once(let={"p": VECTOR, "x": VECTOR}, assume=WEIGHTS, show="sum(p[i]*x[i], i, n) + entropy(p) <= logsumexp(x)")
 def gibbs_variational(p: Poly, x: Poly, signs: Theorem, whole: Theorem) -> Theorem:
     """The variational formula for log-sum-exp, of Gibbs, Donsker and Varadhan"""
     i, (pi, xi) = at_new_index(p, x)
@@ -63,7 +61,11 @@ def entropy_bounds(p: Poly, signs: Theorem, whole: Theorem) -> list[Theorem]:
     i, (pi,) = at_new_index(p)
     weight, one, some = at(signs, i.poly), inference.identity(1), rules.assume(f.pd(pi))
     # −log p ≥ 1 − p ≥ 0, by the tangent of exp at 0
-    zeros = [multiple(termwise.exp_of_log(some), -1), multiple(termwise.exp_of_zero(), eye(1) + log(pi)), multiple(whole, -1)]
+    zeros = [
+        multiple(termwise.exp_of_log(some), -1),
+        multiple(termwise.exp_of_zero(), eye(1) + log(pi)),
+        multiple(whole, -1),
+    ]
     surprise = plus_zeros(added([termwise.above_tangent(log(pi), scalar(0)), termwise.below_sum(i, weight)]), zeros)
     at_zero = as_inequality(inference.scaled_equation(rules.assume(f.zero(pi)), -log(pi)))
     low = rules.sum_terms(termwise.by_cases(termwise.zero_or_positive(weight), [at_zero, times(some, surprise)]), i)
@@ -75,13 +77,23 @@ def entropy_bounds(p: Poly, signs: Theorem, whole: Theorem) -> list[Theorem]:
 def logsumexp_bounds(x: Poly) -> list[Theorem]:
     """Log-sum-exp exceeds the maximum by at most log n"""
     i, (xi,) = at_new_index(x)
-    term, top, count = termwise.exp_is_positive(xi), f.opaque("max_entry", x), inference.traced(inference.identity(x.shape[0]))
+    term, top, count = (
+        termwise.exp_is_positive(xi),
+        f.opaque("max_entry", x),
+        inference.traced(inference.identity(x.shape[0])),
+    )
     whole = rules.sum_terms(term, i)
     value, undone, attained = log(whole.poly), termwise.exp_of_log(whole), rules.assume(f.zero(xi - top))
     one = termwise.from_exponentials(xi, value, plus_zeros(termwise.below_sum(i, term), [multiple(undone)]))
-    low = without_witnesses(plus_zeros(one, [multiple(attained)]), magnitudes.largest_entry(x)[1], [i], [attained.conclusion])
+    low = without_witnesses(
+        plus_zeros(one, [multiple(attained)]), magnitudes.largest_entry(x)[1], [i], [attained.conclusion]
+    )
     capped = rules.sum_terms(termwise.exponentiated(xi, magnitudes.below_largest(x, i.poly)), i)
-    zeros = [multiple(undone, -1), multiple(termwise.exp_of_sum(top, log(count.poly))), multiple(termwise.exp_of_log(count), exp(top))]
+    zeros = [
+        multiple(undone, -1),
+        multiple(termwise.exp_of_sum(top, log(count.poly))),
+        multiple(termwise.exp_of_log(count), exp(top)),
+    ]
     high = termwise.from_exponentials(value, top + log(count.poly), plus_zeros(capped, zeros))
     return [plus_zeros(each, [multiple(as_logsumexp(i, x), side)]) for each, side in ((low, 1), (high, -1))]
 
@@ -133,7 +145,10 @@ def _term_bounds() -> tuple[Atom, Atom, Theorem]:
     sign = inference.divided(added([minor, gram(x - y)]), inference.scaled(third, added([some, other, other])), c)
     slope = (log(x) - log(y) - eye(1)) * 2
     rest = slope * (x + y * 2) * third + y * (2 + 2 * third) - x
-    at_zero = [plus_zeros(added([weak, weak]), [multiple(none, slope)]), plus_zeros(inference.scaled(third, gram(y)), [multiple(none, rest)])]
+    at_zero = [
+        plus_zeros(added([weak, weak]), [multiple(none, slope)]),
+        plus_zeros(inference.scaled(third, gram(y)), [multiple(none, rest)]),
+    ]
     square = [multiple(magnitudes.magnitude_square(x - y), -1)]
     proofs = []
     for hypotheses, (first, second) in (((none, weak), at_zero), ((some, other), (sign, minor))):

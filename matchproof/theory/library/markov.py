@@ -18,14 +18,20 @@ DISCOUNTED = ["forall(i, n, forall(j, n, Q[i, j] >= 0))", "forall(i, n, sum(Q[i,
     assume=[*DISCOUNTED, "forall(i, n, u[i] >= (Q @ u)[i])"],
     show="forall(i, n, u[i] >= 0)",
 )
-def maximum_principle(q: Poly, g: Poly, u: Poly, signs: Theorem, rows: Theorem, room: Theorem, above: Theorem) -> Theorem:
+def maximum_principle(
+    q: Poly, g: Poly, u: Poly, signs: Theorem, rows: Theorem, room: Theorem, above: Theorem
+) -> Theorem:
     """A vector that is at least its discounted averages is non-negative"""
     k = new_index(u.shape[0], q, u)
     j, depth = new_index(u.shape[0], q, u, k), f.opaque("max_entry", -u)
     lowest = rules.assume(f.zero(-k.poly.T @ u - depth))
     # At the least entry uₖ = −m:  Σⱼ Qₖⱼ(uⱼ + m) + uₖ − (Qu)ₖ = −(1 − g)m
     averaged = rules.sum_terms(times(at(at(signs, k.poly), j.poly), magnitudes.below_largest(-u, j.poly)), j)
-    zeros = [multiple(fact("trace-in-coordinates", [u @ k.poly.T @ q], [])), multiple(at(rows, k.poly), -depth), multiple(lowest)]
+    zeros = [
+        multiple(fact("trace-in-coordinates", [u @ k.poly.T @ q], [])),
+        multiple(at(rows, k.poly), -depth),
+        multiple(lowest),
+    ]
     shallow = inference.divided(plus_zeros(added([averaged, at(above, k.poly)]), zeros), room, -depth)
     shallow = without_witnesses(shallow, magnitudes.largest_entry(-u)[1], [k], [lowest.conclusion])
     return rules.generalise(added([shallow, magnitudes.below_largest(-u, j.poly)]), j)
@@ -53,7 +59,10 @@ def discounted_resolvent(q: Poly, g: Poly, *premises: Theorem) -> list[Theorem]:
     invertible = fact("injective", [m], [rules.generalise(vanishes, u)])
 
     same, apart = rules.assume(f.zero(i.poly - j.poly)), rules.assume(f.zero(i.poly.T @ j.poly))
-    cases = [plus_zeros(inference.weakened(inference.gram(j.poly)), [(j.poly.T, same, eye(1), None)]), as_inequality(apart)]
+    cases = [
+        plus_zeros(inference.weakened(inference.gram(j.poly)), [(j.poly.T, same, eye(1), None)]),
+        as_inequality(apart),
+    ]
     delta = termwise.by_cases(fact("unit-vectors", [i.poly, j.poly], []), cases)
     image = plus_zeros(delta, [(i.poly.T, inference.cancellations(invertible, m)[1], j.poly, None)])
     return [invertible, rules.generalise(rules.generalise(entry(f.inverse(m) @ j.poly, image), j), i)]

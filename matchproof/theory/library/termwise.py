@@ -72,7 +72,9 @@ def exp_of_log(positive: Theorem) -> Theorem:
 def exp_of_log_ratio(v: Theorem, w: Theorem) -> Theorem:
     """v − w·exp(log v − log w) = 0, from v > 0 and w > 0."""
     a = log(v.poly) - log(w.poly)
-    return rules.combine([multiple(exp_of_sum(a, log(w.poly))), multiple(exp_of_log(v), -1), multiple(exp_of_log(w), exp(a))])
+    return rules.combine(
+        [multiple(exp_of_sum(a, log(w.poly))), multiple(exp_of_log(v), -1), multiple(exp_of_log(w), exp(a))]
+    )
 
 
 def above_tangent(x: Poly, a: Poly) -> Theorem:
@@ -131,6 +133,12 @@ def weighted_tangent(w: Theorem, v: Theorem, t: Poly, a: Poly, dominated: Theore
     return by_cases(zero_or_positive(w), [at_zero, added([dominated, times(w, above_tangent(t, a))])])
 
 
+def dominating_sum(i: Atom, w: Poly, v: Theorem, t: Poly, dominated: Theorem, weight: Theorem) -> Theorem:
+    """Σv > 0, from Σw > 0 and the premises of `weighted_tangent`."""
+    one_term = added([times(rules.assume(f.pd(w)), exp_is_positive(t)), dominated, below_sum(i, v)])
+    return from_positive_term(i, w, weight, one_term)
+
+
 def log_sum(i: Atom, w: Theorem, v: Theorem, t: Poly, dominated: Theorem) -> Theorem:
     """W(log V − log W) − Σ w·t ≥ 0, where W = Σw and V = Σv, from the premises of `weighted_tangent`."""
     w, v = inference.weakened(w), inference.weakened(v)
@@ -142,8 +150,7 @@ def log_sum(i: Atom, w: Theorem, v: Theorem, t: Poly, dominated: Theorem) -> The
     at_zero = chained([scaled_equation(none, a), rules.sum_terms(scaled_equation(each, -t), i)])
 
     some = rules.assume(f.pd(whole))
-    one_term = added([times(rules.assume(f.pd(w.poly)), exp_is_positive(t)), dominated, below_sum(i, v)])
-    positive = from_positive_term(i, w.poly, some, one_term)
+    positive = dominating_sum(i, w.poly, v, t, dominated, some)
     # V − eᵃW = 0, and W·(V − eᵃ(W + T − aW)) = V(aW − T) + (V − eᵃW)(W + T − aW)
     tangents = times(some, rules.sum_terms(weighted_tangent(w, v, t, a, dominated), i))
     scaled = plus_zeros(tangents, [multiple(exp_of_log_ratio(positive, some), a * whole - whole - mean)])

@@ -47,10 +47,15 @@ def norm_comparison(x: Poly) -> list[Theorem]:
     """The maximum norm, the 2-norm and the 1-norm rise in this order, and the last by at most √n"""
     i, (xi,) = at_new_index(x)
     energy, count = inference.weakened(gram(x)), inference.traced(inference.identity(x.shape[0]))
-    length, squared = magnitudes.root_sign(energy, 2), inference.chained([magnitudes.root_power(energy, 2), _squares(x, i)])
+    length, squared = (
+        magnitudes.root_sign(energy, 2),
+        inference.chained([magnitudes.root_power(energy, 2), _squares(x, i)]),
+    )
     size, square = magnitude_sign(xi), magnitude_square(xi)
 
-    entry = from_powers(length, size.poly, 2, plus_zeros(termwise.below_sum(i, gram(xi)), [multiple(squared), multiple(square, -1)]))
+    entry = from_powers(
+        length, size.poly, 2, plus_zeros(termwise.below_sum(i, gram(xi)), [multiple(squared), multiple(square, -1)])
+    )
     v, picked = _magnitudes(x, i)
     attained = rules.assume(f.zero(i.poly.T @ v - f.opaque("max_entry", v)))
     largest = plus_zeros(entry, [multiple(attained), multiple(picked, -1)])

@@ -64,6 +64,8 @@ def learn_squares(context: Context, meaning: Meaning, node: Expr) -> None:
         learn_squares(context, meaning, arg)
     for form in _forms(meaning, node):
         learn_form(context, form)
+    if plain.op == "norm" and any(map(summation.has_sum, (half := meaning(plain.args[0])).atoms)):
+        context.learn(inference.traced(inference.gram(half)))
     if node.op == "trace" and node.args[0].op == "@":
         left, right = map(meaning, node.args[0].args)
         has_sum = len(left.terms) + len(right.terms) > 2 and left.shape == right.shape

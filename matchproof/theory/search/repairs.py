@@ -55,6 +55,7 @@ def _repair(samples: Samples, kept: list[Atom], p: Atom, fuel: Fuel) -> None:
             if met.sum() >= 0.8 * before.sum():
                 return
             fuel.burn(10 + 3 * len(kept))
+            proposal = (proposal + proposal.mT) / 2 if x.detail[1] == "symmetric" else proposal
             better = samples.trying(x, proposal).holds(whole) & ~met
             if better.any():
                 samples.move({x: np.where(better[:, None, None], proposal, samples.value(x))})

@@ -57,13 +57,6 @@ class Samples:
             except (OverflowError, np.linalg.LinAlgError):
                 return False
 
-    def confirms(self, goal: Atom) -> bool | None:
-        """Whether the goal holds at the points that meet the hypotheses. None if they are too few to tell."""
-        with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
-            met, (holds, fails) = self.holds(self._hypotheses), self._truth(goal)
-            return False if (met & fails).any() else (met & holds).sum() >= FEW or None
-        return None
-
     def suggests(self, p: Atom) -> bool | None:
         """Whether p fails at no point of the guide. None if it does, but the guide leaves out a hypothesis."""
         with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
@@ -76,7 +69,9 @@ class Samples:
     def table(self, scalars: Sequence[Poly]) -> Array | None:
         """A column for each scalar, and a row for each point of the guide at which all are clear."""
         with np.errstate(all="ignore"), suppress(OverflowError, np.linalg.LinAlgError):
-            values = np.hstack([np.where(abs(x) > NOISE * bound, x, x * 0)[:, 0] for x, bound in map(self._value, scalars)])
+            values = np.hstack(
+                [np.where(abs(x) > NOISE * bound, x, x * 0)[:, 0] for x, bound in map(self._value, scalars)]
+            )
             rows = values[self._guide() & np.isfinite(values).all(axis=1)]
             return rows if len(rows) >= FEW else None
         return None
@@ -275,8 +270,9 @@ class Samples:
             return np.linalg.qr(draws)[0]
         if self._has_no_negative_entry(x):
             weights = abs(draws) ** rng.choice([1, 3], (COUNT, 1, 1))
+            weights = weights + weights.mT if x.detail[1] == "symmetric" else weights
             totals = weights.sum(axis=1 if columns == 1 else 2, keepdims=True)
-            return weights / totals if self._adds_to_one(x) else weights * scale
+            return weights / totals if self._adds_to_one(x) and x.detail[1] == "any" else weights * scale
         bounds: dict[int, Array] = {}
         for side, bound in self._bounds(x):
             is_rival = side in bounds and x.shape == SCALAR and side != 0

@@ -196,7 +196,11 @@ def _as_form(i: Atom, scalars: Word) -> Step:
         if not row or len(row) < 2 or row[0] is not i.T or not all(x.free.isdisjoint((i, j)) for x in row[1:]):
             continue
         m, left, right = chain(row[1:], 1), _rest(scalars, (), inner), _rest(factors, (), links[0])
-        b, first, second = f.summed(j, right * j.poly), new_hole(i.dims, inner, *scalars), new_hole(j.dims, inner, *scalars)
+        b, first, second = (
+            f.summed(j, right * j.poly),
+            new_hole(i.dims, inner, *scalars),
+            new_hole(j.dims, inner, *scalars),
+        )
         each = _outside(j, right * j.poly, second, left * (i.poly.T @ m @ second.poly))
         return inference.chained([rules.sum_terms(each, i), _outside(i, left * i.poly, first, first.poly.T @ m @ b)])
     return None

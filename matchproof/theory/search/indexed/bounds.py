@@ -42,7 +42,15 @@ def _products(spread: Spread, scalars: Word, bounds: list[Theorem]) -> Iterator[
     """Products of one or two bounds and a non-negative factor, of which this product is a term."""
     signless = [s for s in dict.fromkeys(scalars) if s.op == "trace" and not signs.nonnegative(spread.inner, s.poly)]
     own = [magnitudes.at_most_magnitude(s.poly * side) for s in signless for side in (1, -1)]
-    own = [t for t in own if any(f.summed(spread.i, a.poly).lone_atom in spread.context.atoms_with_laws for a in t.poly.atoms if a.op == "max")]
+    own = [
+        t
+        for t in own
+        if any(
+            f.summed(spread.i, a.poly).lone_atom in spread.context.atoms_with_laws
+            for a in t.poly.atoms
+            if a.op == "max"
+        )
+    ]
     pairs = [(t, s[0]) for t in (*bounds, *own) for s, _ in moving_part(t.poly, spread.i).terms if s[0] in scalars]
     for chosen in (*((pair,) for pair in pairs), *combinations_with_replacement(pairs, 2)):
         rest = quotient(scalars, tuple(atom for _, atom in chosen))
@@ -73,8 +81,12 @@ def by_triangle_inside(problem: Problem) -> Theorem | None:
     for whole in (atom for atom in problem.poly.atoms if atom.op == "sum" and positions.holds(atom, "max")):
         outer, parts = Spread(problem.context, whole.poly, whole.detail.dims[0]), by_power(problem.poly, whole)
         ((scalars, _),) = positions.openings(whole, outer.i)[0].terms
-        atom = next((s for s in scalars if positions.is_magnitude(s) and any(map(positions.ranges, s.args[0].atoms))), None)
-        factor = atom and max(parts) == 1 and signs.of_product(outer.inner, -parts[1] * product(excess(scalars, (atom,))))
+        atom = next(
+            (s for s in scalars if positions.is_magnitude(s) and any(map(positions.ranges, s.args[0].atoms))), None
+        )
+        factor = (
+            atom and max(parts) == 1 and signs.of_product(outer.inner, -parts[1] * product(excess(scalars, (atom,))))
+        )
         if not (atom and factor):
             continue
         x = atom.args[0]

@@ -10,7 +10,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import derivative
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, product, scalar
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, product, scalar, size
 from matchproof.theory.library import inference, termwise
 from matchproof.theory.library.coordinates import new_hole, new_index
 from matchproof.theory.library.termwise import exp, log
@@ -33,7 +33,10 @@ def divided(poly: Poly, divisor: Poly) -> tuple[Poly, Poly]:
         return poly * f.inverse(divisor), scalar(0)
     convert = in_ring(atoms)[1]
     terms = divmod(convert(poly), convert(divisor))[0].terms()
-    whole = Poly(SCALAR, {(tuple(a for a, k in zip(atoms, m, strict=True) for _ in range(k)), ()): to_fraction(c) for m, c in terms})
+    whole = Poly(
+        SCALAR,
+        {(tuple(a for a, k in zip(atoms, m, strict=True) for _ in range(k)), ()): to_fraction(c) for m, c in terms},
+    )
     return whole, poly - whole * divisor
 
 
@@ -62,42 +65,52 @@ def _ratios(spread: Spread) -> Iterator[tuple[Poly, Poly, Poly]]:
     """(c, w, t) such that the goal holds c·W·log Σ w·eᵗ, where w is a weight in sight and W is its sum."""
     for atom in (atom for atom in spread.poly.atoms if atom.op == "log"):
         whole, parts = atom.args[0], by_power(spread.poly, atom)
-        if max(parts) != 1 or not all(spread.options(scalars) for scalars, _ in whole.terms):
+        is_count = whole == size(spread.n) and positions.holds(spread.poly, "exp")
+        if max(parts) != 1 or not (is_count or all(spread.options(scalars) for scalars, _ in whole.terms)):
             continue
         if signs.likely_sign(spread.context, parts[1]) <= 0:
             continue
-        v = spread.opened(whole, scalar(0))
+        v = scalar(1) if is_count else spread.opened(whole, scalar(0))
         for weight in (w for w in spread.weights if len(w.terms) == 1):
             w = product(s for s in next(iter(weight.terms))[0] if spread.i in s.free)
             if w != v:
                 own, rest = divided(v, w)
-                t = log(v) - log(w) if rest.terms else log(own)
+                t = normal(spread.inner, log(v) - log(w) if rest.terms else log(own))
                 yield parts[1] * divided(weight, w)[0], w, t
 
 
 def by_log_sum(problem: Problem) -> Theorem | None:
-    """Jensen's inequality for exp, as Σ w·t ≤ W·log(Σ w·eᵗ / W), or its tangent Σ w·t ≤ Σ w·eᵗ − W."""
-    if not positions.holds(problem.poly, "log"):
-        return None
-    for spread in spreads(problem.context, problem.poly):
+    """Jensen's inequality for exp, Σ w·t ≤ W·log(Σ w·eᵗ / W), or its tangent, where it brings in nothing new."""
+    return _by_log_sum(problem, plainly=True)
+
+
+def by_any_log_sum(problem: Problem) -> Theorem | None:
+    """The same, where Σ w·eᵗ is new to the goal."""
+    return _by_log_sum(problem, plainly=False)
+
+
+def _by_log_sum(problem: Problem, *, plainly: bool) -> Theorem | None:
+    context, seen = problem.context, set(positions.within(problem.poly))
+    for spread in spreads(context, problem.poly) if positions.holds(problem.poly, "log") else ():
         i, tries = spread.i, 0
         for c, w, t in dict.fromkeys([*_exponents(spread), *_ratios(spread)]):
-            if not (t.terms and (premises := _dominating(spread, w, t))):
+            if not (t.terms and tries < MAX_TRIES and (premises := _dominating(spread, w, t))):
                 continue
             weight, v, dominated = premises
             whole, target, mean = (f.summed(i, each) for each in (w, v.poly, w * t))
-            is_new = any(atom.op == "log" and i in atom.free for atom in normal(spread.inner, w * t).atoms)
-            if is_new and problem.may_follow_from(c * (target - whole - mean)):
+            is_known = seen.issuperset(filter(positions.ranges, normal(context, target).atoms))
+            is_tangent = any(a.op == "log" and i in a.free for a in t.atoms) and not positions.holds(v.poly, "exp")
+            if plainly and is_tangent and problem.may_follow_from(c * (target - whole - mean)):
                 bound = rules.sum_terms(termwise.weighted_tangent(weight, v, t, scalar(0), dominated), i)
-            elif problem.may_follow_from(c * (whole * (log(target) - log(whole)) - mean)):
+            elif plainly == is_known and problem.may_follow_from(c * (whole * (log(target) - log(whole)) - mean)):
                 bound = termwise.log_sum(i, weight, v, t, dominated)
+                if some := signs.positive(context, whole):
+                    context.learn(termwise.dominating_sum(i, w, v, t, dominated, some))
             else:
                 continue
-            factor = signs.of_product(problem.context, c)
+            factor, tries = signs.of_product(context, c), tries + 1
             if factor and (found := problem.after(inference.times(factor, bound))):
                 return found
-            if (tries := tries + 1) == MAX_TRIES:
-                break
     return None
 
 
@@ -110,7 +123,9 @@ def _dominating(spread: Spread, w: Poly, t: Poly) -> tuple[Theorem, Theorem, The
     where = inner if inner.prove(f.pd(w), 0) else signs.where_positive(inner, w)
     step = NormalForm(where, is_summed=True).of(w * exp(t)) or rules.number(scalar(0))
     v = w * exp(t) - step.poly
-    if any(atom.op == "exp" and any(a.op == "log" and spread.i in a.free for a in atom.args[0].atoms) for atom in v.atoms):
+    if any(
+        atom.op == "exp" and any(a.op == "log" and spread.i in a.free for a in atom.args[0].atoms) for atom in v.atoms
+    ):
         return None
     inner.learn_laws(v.atoms, 1)
     sign = signs.of_product(inner, v)

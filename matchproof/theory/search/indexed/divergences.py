@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
+from operator import itemgetter
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -25,6 +26,7 @@ from matchproof.theory.search.indexed.monotone import has_sums
 from matchproof.theory.search.indexed.normal_form import normal, normalised
 from matchproof.theory.search.indexed.problem import Problem
 from matchproof.theory.search.indexed.spreading import Spread, spreads
+from matchproof.theory.search.tactic import first_of
 
 MAX_TRIES = 2
 
@@ -79,10 +81,13 @@ class Pair:
         yield added([monotone, lengths])
         square = self._added_up(gram(d - delta * HALF))
         yield added([monotone, lengths, square])
+        yield added([monotone, lengths, square, square])
         yield from (added([scaled(HALF, added([each, lengths])), square]) for each in self.pinskers)
         for centre, radius, within in self._radii(delta):
             # d·δ ≤ ‖d‖₁R ≤ (‖d‖₁² + R²)/2, by Cauchy-Schwarz with the weights |d|.
-            minor = inference.plus_zeros(times(gram(d), within), [inference.multiple(magnitudes.magnitude_square(d), radius**2)])
+            minor = inference.plus_zeros(
+                times(gram(d), within), [inference.multiple(magnitudes.magnitude_square(d), radius**2)]
+            )
             schwarz = termwise.cauchy_schwarz(i, size, times(size, gram(radius)), d * (delta - centre), minor)
             length = f.summed(i, size.poly)
             mean = scaled(HALF, added([gram(length), gram(radius)]))
@@ -106,20 +111,28 @@ def _multiples(goal: Poly, bound: Poly) -> Iterator[Poly]:
 def by_pinsker(problem: Problem) -> Theorem | None:
     context, poly = problem.context, problem.poly
     # It takes a logarithm and a distance, or else a law that is tilted by an exponential.
-    tilted = any(a.op in ("log", "inv") and positions.holds(a, "sum") and positions.holds(a, "exp") for a in positions.within(poly))
+    tilted = any(
+        a.op in ("log", "inv") and positions.holds(a, "sum") and positions.holds(a, "exp")
+        for a in positions.within(poly)
+    )
     if not tilted and not (positions.holds(poly, "log") and any(len(s) > 1 for s, _ in poly.terms)):
         return None
     for spread in spreads(context, poly):
         is_law = [normal(context, f.summed(spread.i, w)) == scalar(1) for w in spread.weights]
-        laws = [t for w, kept in zip(spread.weights, is_law, strict=True) if kept and (t := signs.of_product(spread.inner, w))]
-        tries = 0
+        laws = [
+            t
+            for w, kept in zip(spread.weights, is_law, strict=True)
+            if kept and (t := signs.of_product(spread.inner, w))
+        ]
+        options = []
         for bound in Pair(spread, *laws[:2]).bounds() if len(laws) > 1 else ():
             for k in list(dict.fromkeys(_multiples(poly, bound.poly)))[:2]:
-                if problem.may_follow_from(k * bound.poly) and (factor := signs.of_product(context, k)):
-                    rest = poly - k * bound.poly
-                    is_simpler = sum(map(has_sums, rest.atoms)) < sum(map(has_sums, poly.atoms))
-                    if is_simpler and (found := problem.after(times(factor, bound))):
-                        return found
-                    if (tries := tries + is_simpler) > MAX_TRIES:
-                        return None
+                left = sum(positions.holds(atom, "sum") for atom in (poly - k * bound.poly).atoms)
+                is_simpler = left < sum(positions.holds(atom, "sum") for atom in poly.atoms)
+                if is_simpler and problem.may_follow_from(k * bound.poly) and (factor := signs.of_product(context, k)):
+                    options.append((left, times(factor, bound)))
+            if any(left == 0 for left, _ in options):
+                break
+        if found := first_of(problem.after(bound) for _, bound in sorted(options, key=itemgetter(0))[:MAX_TRIES]):
+            return found
     return None

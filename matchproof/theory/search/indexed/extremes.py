@@ -10,7 +10,6 @@ from matchproof.theory.kernel.terms import Atom, Poly, eye, total
 from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.factoring import factors
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions, signs
@@ -75,21 +74,6 @@ def by_signs_of_sums(problem: Problem) -> Theorem | None:
     return None
 
 
-def by_vanishing(problem: Problem) -> Theorem | None:
-    """Splits off the case x = 0, where x ≥ 0 stands under a logarithm or a reciprocal."""
-    context = problem.context
-    arguments = [a.args[0] for a in all_atoms(problem.poly) if a.op in ("log", "inv") and a.shape == SCALAR]
-    for x in dict.fromkeys(g for argument in arguments for g, _ in factors(argument)[1]):
-        if not signs.positive(context, x) and (weak := signs.nonnegative(context, x)):
-            none, some = context.assuming(f.zero(x)), signs.where_positive(context, x)
-            if not context.first_time(problem.goal, x, "vanishing") or f.zero(x) in context.known:
-                continue
-            at_zero = none.prove(problem.goal, 1) or problem.solve(problem.poly, context=none)
-            elsewhere = at_zero and problem.solve(problem.poly, context=some)
-            return at_zero and elsewhere and termwise.by_cases(termwise.zero_or_positive(weak), [at_zero, elsewhere])
-    return None
-
-
 def by_vanishing_factor(problem: Problem) -> Theorem | None:
     """Splits a product of non-negative entries into the case that all are positive and the case that it is zero."""
     context = problem.context
@@ -101,11 +85,16 @@ def by_vanishing_factor(problem: Problem) -> Theorem | None:
             continue
         every, none = f.forall(i, f.pd(weak.poly)), f.zero(atom.poly)
         # With vᵢ = 0 the matrix sends eᵢ to zero.
-        column = [(eye(v.shape[0]), fact("diagonal-entry", [v, i.poly], []), eye(1), None), (eye(v.shape[0]), equation, i.poly, None)]
+        column = [
+            (eye(v.shape[0]), fact("diagonal-entry", [v, i.poly], []), eye(1), None),
+            (eye(v.shape[0]), equation, i.poly, None),
+        ]
         null = rules.combine([*column, (i.poly, rules.assume(f.zero(weak.poly)), eye(1), None)])
         absurd = lemma("cancel-left", [atom.args[0], i.poly], [rules.assume(f.negation(none)), null])
         known = [rules.discharge(absurd, f.zero(weak.poly)), termwise.zero_or_positive(weak)]
-        each = tautology(f.pd(weak.poly), [*known, lemma("unit-is-nonzero", [i.poly], [fact("unit-vector", [i.poly], [])])])
+        each = tautology(
+            f.pd(weak.poly), [*known, lemma("unit-is-nonzero", [i.poly], [fact("unit-vector", [i.poly], [])])]
+        )
         cases = tautology(f.either(none, every), [rules.discharge(rules.generalise(each, i), f.negation(none))])
         step = positions.replacing(problem.poly, atom, rules.assume(none))
         at_zero = replace(problem, context=context.assuming()).after(step)

@@ -156,7 +156,9 @@ def _root_of_power(y: Theorem, power: Theorem, x: Poly, k: int) -> Theorem:
     for _ in range(k - 1):
         raised = inference.times(raised, y)
     sign, back = inference.plus_zeros(raised, [inference.multiple(power, -1)]), scaled_equation(power, -1)
-    return magnitudes.equal_by_powers(magnitudes.root_sign(sign, k), y, k, chained([magnitudes.root_power(sign, k), back]))
+    return magnitudes.equal_by_powers(
+        magnitudes.root_sign(sign, k), y, k, chained([magnitudes.root_power(sign, k), back])
+    )
 
 
 def _inverse(context: Context, atom: Atom) -> Step:

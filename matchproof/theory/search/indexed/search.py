@@ -40,8 +40,8 @@ STEPS = (
     Scheduled(monotone.without_plain_denominators, ANY, 3),
     Scheduled(extremes.at_the_maximum, ORDER, 4),
     Scheduled(extremes.by_signs_of_sums, ORDER, 3),
-    Scheduled(monotone.by_factors, ANY, 4),
     Scheduled(convexity.by_log_sum, ORDER, 3),
+    Scheduled(monotone.by_factors, ANY, 4),
     Scheduled(terms.term_by_term, ANY, 4),
     Scheduled(monotone.raised, ORDER, 3),
     Scheduled(monotone.logarithm_of_both_sides, ORDER, 1),
@@ -51,6 +51,7 @@ STEPS = (
     Scheduled(terms.with_multipliers, ANY, 2),
     Scheduled(bounds.by_products_of_bounds, ORDER, 1),
     Scheduled(bounds.by_triangle_inside, ORDER, 1),
+    Scheduled(convexity.by_any_log_sum, ORDER, 2),
     Scheduled(monotone.exponential_of_both_sides, ORDER, 1),
     Scheduled(monotone.by_tangent_at_one, ORDER, 1),
     Scheduled(convexity.by_tangent_at_the_mean, ORDER, 1),
@@ -63,7 +64,6 @@ STEPS = (
     Scheduled(extremes.by_vanishing_factor, ANY, 1),
     Scheduled(extremes.at_any_maximum, ORDER, 2),
     Scheduled(extremes.by_signs, ANY, 2),
-    Scheduled(extremes.by_vanishing, ANY, 1),
     Scheduled(terms.from_both_sides, EQUATION, 1),
 )
 
@@ -75,6 +75,7 @@ def solve(problem: Problem) -> Theorem | None:
         return found
     if problem.poly.atoms and context.fails_on_samples(goal):
         return None
+    learn_normal_forms(context)
     if step := NormalForm(context).of(problem.poly):
         return problem.after(step)
     if found := context.prove(goal, 0):
@@ -92,24 +93,22 @@ def solve(problem: Problem) -> Theorem | None:
 
 def _by_steps(problem: Problem) -> Theorem | None:
     leaf = leaves.Leaf(problem)
-    if leaf.seems is not False and (found := leaf.prove(thoroughly=bool(leaf.seems))):
+    if leaf.seems is not False and (found := leaf.prove(3 if leaf.seems else 1)):
         return found
     for each in STEPS if len(problem.path) < MAX_DEPTH else ():
         name = each.step.__name__
         is_allowed = problem.relation in each.relations and problem.path.count(name) < each.times
         if is_allowed and (found := each.step(replace(problem, path=(*problem.path, name)))):
             return found
-    if leaf.seems is None and (found := leaf.prove(thoroughly=True)):
+    if leaf.seems is None and (found := leaf.prove(3)):
         return found
-    if not (problem.path and any(positions.cuts(atom) for atom in leaves.unknowns(problem.poly))):
-        return None
-    # What is left may be a matter of vectors and matrices.
-    return problem.context.fuel.try_with_half(leaves.by_other_tactics, problem.context, problem.goal)
+    return leaves.by_other_tactics(problem)
 
 
 def is_about_positions(context: Context, goal: Atom) -> bool:
     """Whether the goal, or a hypothesis on its variables, has a sum, a largest entry, a diagonal or an index."""
-    hypotheses = (p for p in context.hypotheses if p.free & goal.free or not goal.free)
+    near = goal.free.union(*(p.free for p in context.hypotheses if p.free & goal.free))
+    hypotheses = (p for p in context.hypotheses if p.free & near or not near)
     return leaves.FROZEN not in context.done and any(map(positions.has_positions, (goal, *hypotheses)))
 
 
@@ -140,7 +139,9 @@ def by_general_terms(context: Context, goal: Goal) -> Theorem | None:
 def _learn_entries(context: Context, poly: Poly) -> None:
     """Learns each assumed equation between vectors entry by entry, and each `forall` at the goal's fixed positions."""
     defining = {t.poly for t in definitions(context).values()}
-    for equation in (t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape[1] == 1 != t.poly.shape[0]):
+    for equation in (
+        t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape[1] == 1 != t.poly.shape[0]
+    ):
         if defining.isdisjoint((equation.poly, -equation.poly)):
             i = new_index(equation.poly.shape[0], equation)
             context.learn(rules.generalise(rules.combine([(i.poly.T, equation, eye(1), None)]), i))

@@ -117,7 +117,11 @@ class Spread:
             if len(level.terms) == 1 and len(theorem.poly.terms) == 2:
                 weight = self.opened(theorem.poly, scalar(0)) * -f.inverse(level)
                 is_signed = theorem.conclusion.op == "zero" and level.constant
-                found += [weight] if is_signed or self.context.prove(f.pd(level), 0) or self.context.prove(f.pd(-level), 0) else []
+                found += (
+                    [weight]
+                    if is_signed or self.context.prove(f.pd(level), 0) or self.context.prove(f.pd(-level), 0)
+                    else []
+                )
         for atom in positions.within(self.poly):
             whole = atom.args[0].lone_atom if atom.op in ("inv", "log") else None
             if whole and positions.is_closed(whole) and self.is_open(whole):
@@ -149,7 +153,9 @@ class Spread:
                 yield product(scalars) * weight - default, False
         for theorem in facts_with_sums(self.context, self.poly)[:MAX_FACTS]:
             if any(map(self.is_open, theorem.poly.atoms)):
-                ratios = (quotient(mine, other) for mine, _ in self.poly.terms for other, _ in theorem.poly.terms if other)
+                ratios = (
+                    quotient(mine, other) for mine, _ in self.poly.terms for other, _ in theorem.poly.terms if other
+                )
                 is_signed, term = theorem.conclusion.op != "zero", self.opened(theorem.poly, weight)
                 for factor in dict.fromkeys([*closed, *fixed, *(ratio for ratio in ratios if ratio)]):
                     if not is_signed or not factor or signs.seems(self.context, f.psd(product(factor))):

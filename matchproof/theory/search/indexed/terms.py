@@ -137,7 +137,7 @@ def at_any_position(problem: Problem) -> Theorem | None:
         spread = Spread(context, poly, sizes[0])
         return _from_term(problem, spread, poly * f.inverse(size(sizes[0])))
     leaf = Leaf(replace(problem, context=context.introducing(index_over(sizes[0]))[1]))
-    return leaf.prove(thoroughly=True) if leaf.seems else None
+    return leaf.prove(2) if leaf.seems else None
 
 
 def with_multipliers(problem: Problem) -> Theorem | None:
@@ -204,7 +204,9 @@ def by_one_term(problem: Problem) -> Theorem | None:
         sources += [(-own, True), *[(own, True)] * (theorem.conclusion.op == "zero")]
     sources += [(a.args[0], False) for p in [poly, *(s for s, _ in sources)] for a in all_atoms(p) if a.op == "root"]
     inner, before = context.assuming(), len(context.known)
-    for (source, is_assumed), n in ((s, n) for s in dict.fromkeys(sources) for n in dict.fromkeys(x.dims[0] for x in indices)):
+    for (source, is_assumed), n in (
+        (s, n) for s in dict.fromkeys(sources) for n in dict.fromkeys(x.dims[0] for x in indices)
+    ):
         if any(n in positions.ranges(atom) for atom in source.atoms) and ("below", source) not in context.done:
             inner.done.add(("below", source))
             for theorem in _below(replace(problem, context=context), Spread(context, source, n), is_assumed):
@@ -228,7 +230,9 @@ def merging_equal_atoms(problem: Problem) -> Theorem | None:
     """Proves two sums equal, or the arguments of two calls, where the samples suggest it, and keeps one of them."""
     context = problem.context
     atoms = [a for a in positions.within(problem.poly) if a.shape == SCALAR and positions.is_closed(a)]
-    atoms = [a for a in atoms if a.op in ("sum", "max_entry", "log", "inv", "exp", "root") and positions.holds(a, "sum")]
+    atoms = [
+        a for a in atoms if a.op in ("sum", "max_entry", "log", "inv", "exp", "root") and positions.holds(a, "sum")
+    ]
     for a, b in combinations(atoms[:12], 2):
         is_whole = a.op == "sum"
         x, y = (a.poly, b.poly) if is_whole else (a.args[0], b.args[0])

@@ -61,7 +61,9 @@ def some_position(context: Context, goal: Goal) -> Theorem | None:
         return with_witness(inner, attained, lambda there, _: at(there, there.variables[-1]))
 
     in_sight = (at(context, k) for k in context.variables if positions.is_index(k) and k.shape == i.shape)
-    return first_of(in_sight) or first_of(at_largest(v) for v in dict.fromkeys(_vectors_to_maximise(i, wanted)) if v.terms)
+    return first_of(in_sight) or first_of(
+        at_largest(v) for v in dict.fromkeys(_vectors_to_maximise(i, wanted)) if v.terms
+    )
 
 
 @tactic(

@@ -16,6 +16,9 @@ from matchproof.theory.search.indexed import positions
 from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.sizes import SCALAR, Size
 
+# The mark of a context that looks into one sum. Each new row would bring another, without end.
+_INSIDE = "inside a sum"
+
 
 def learn_sum(context: Context, universal: Theorem) -> None:
     """Learns the sum of what holds at each index, and an equation between entries as one between vectors."""
@@ -46,7 +49,7 @@ def _summed(universal: Theorem) -> list[Theorem]:
 
 
 def _at_new_index(context: Context, n: Size) -> tuple[Atom, Context]:
-    """A new index, in a context that looks into no other sum. Each new row would bring another, without end."""
+    """A new index, in a context with no other atom waiting for its laws."""
     i, inner = context.introducing(index_over(n))
     inner.pending_atoms = []
     return i, inner
@@ -63,6 +66,7 @@ def _evident(context: Context, poly: Poly, effort: int) -> Theorem | None:
     """poly > 0 or else poly ≥ 0, from the signs of its atoms."""
     context.learn_laws(poly.atoms, effort)
     if effort:
+        context.done.add(_INSIDE)
         signs.learn_from_bounds(context, [atom for atom in poly.atoms if not positions.ranges(atom)])
     for atom in filter(positions.is_magnitude, poly.atoms):
         context.learn(magnitudes.magnitude_sign(atom.args[0]))
@@ -90,7 +94,7 @@ def _learn_sign(context: Context, i: Atom, inner: Context, term: Poly, effort: i
 
 def law(context: Context, atom: Atom, effort: int) -> bool:
     """Learns the sign of a sum whose terms have one, and that it is then at least each."""
-    if atom.shape != SCALAR or context.fails_on_samples(f.psd(atom.poly)):
+    if _INSIDE in context.done or atom.shape != SCALAR or context.fails_on_samples(f.psd(atom.poly)):
         return True
     i, inner = _at_new_index(context, atom.detail.dims[0])
     return _learn_sign(context, i, inner, positions.openings(atom, i)[0], min(effort, 1))
@@ -103,7 +107,11 @@ def law_of_product(context: Context, atom: Atom, effort: int) -> bool:
     letters = [plain(letter) for letter in atom.args if not summation.is_unit(plain(letter))]
     is_covered = all(any(letter.free <= t.conclusion.free for t in universals) for letter in letters)
     is_covered &= not any(positions.holds(letter, "sum") for letter in letters)
-    if not (is_covered and positions.cuts(atom)) or context.fails_on_samples(f.psd(atom.poly)):
+    if (
+        _INSIDE in context.done
+        or not (is_covered and positions.cuts(atom))
+        or context.fails_on_samples(f.psd(atom.poly))
+    ):
         return True
     i, inner = _at_new_index(context, positions.ranges(atom)[0])
     return _learn_sign(context, i, inner, positions.openings(atom, i)[0], min(effort, 1))
@@ -113,6 +121,8 @@ def law_of_maximum(context: Context, atom: Atom, effort: int) -> bool:
     """Learns that max(v) is at least each entry, and the signs that pass from one to the other."""
     (v,) = atom.args
     context.learn(magnitudes.largest_entry(v)[0])
+    if _INSIDE in context.done:
+        return True
     i, inner = _at_new_index(context, v.shape[0])
     entry, bound = i.poly.T @ v, magnitudes.below_largest(v, i.poly)
     if step := summation.simplified(entry):

@@ -21,10 +21,10 @@ MAX_FACTS = 30
 MAX_UNKNOWNS = 10
 
 
-def _relations(p: Atom) -> list[Poly]:
+def relations(p: Atom) -> list[Poly]:
     """The terms of a scalar relation, of x ≠ 0, or of a disjunction of those. None for any other proposition."""
     if p.op == "or":
-        found = [_relations(part) for part in p.args]
+        found = [relations(part) for part in p.args]
         return [poly for part in found for poly in part] if all(found) else []
     relation = p.args[0] if p.op == "not" and p.args[0].op == "zero" else p
     return [relation.args[0]] if relation.op in ("zero", "psd", "pd") and relation.args[0].shape == SCALAR else []
@@ -45,7 +45,7 @@ def _laws(atom: Atom) -> list[Atom]:
     return []
 
 
-def _is_routine(theorem: Theorem, polys: list[Poly]) -> bool:
+def is_routine(theorem: Theorem, polys: list[Poly]) -> bool:
     """Whether this is such a law, or holds of all values of some real variables."""
     atoms = [atom for poly in polys for atom in poly.atoms]
     is_plain = any(atom.op == "max" for atom in atoms) or all(x.op == "var" for a in atoms for x in unknowns_of(a))
@@ -58,7 +58,7 @@ def scope_for(context: Context, goal: Poly) -> Scope:
     waiting = {
         theorem: frozenset[Atom]().union(*map(unknowns, polys))
         for theorem in known
-        if (polys := _relations(theorem.conclusion)) and not _is_routine(theorem, polys)
+        if (polys := relations(theorem.conclusion)) and not is_routine(theorem, polys)
     }
     reach = unknowns(goal)
     for _ in range(3):
@@ -117,10 +117,15 @@ def elementary_identity(context: Context, goal: Goal) -> Theorem | None:
 def _prove(context: Context, goal: Goal, levels: int) -> Theorem | None:
     if not context.first_time("reals", goal.proposition, len(context.known)):
         return None
-    poly, scope = goal.poly, scope_for(context, goal.poly)
-    if goal.proposition.op == "zero":
-        return _both_ways(scope, poly, levels)
-    return _deepening(scope, poly, strict=goal.strict, levels=levels)
+    return in_scope(scope_for(context, goal.poly), goal.proposition, levels)
+
+
+def in_scope(scope: Scope, relation: Atom, levels: int) -> Theorem | None:
+    """A proof of a scalar equation or inequality."""
+    (poly,) = relation.args
+    if relation.op == "zero":
+        return quotients.vanishes(scope, poly) or _both_ways(scope, poly, levels)
+    return _deepening(scope, poly, strict=relation.op == "pd", levels=levels)
 
 
 def _both_ways(scope: Scope, poly: Poly, levels: int) -> Theorem | None:

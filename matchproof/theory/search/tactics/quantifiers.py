@@ -123,7 +123,9 @@ def name_a_witness(context: Context, goal: Goal) -> Theorem | None:
     return known and with_witness(context, known, lambda inner, _: inner.prove(goal.proposition, goal.effort))
 
 
-def with_witness(context: Context, exists: Theorem, method: Callable[[Context, Theorem], Theorem | None]) -> Theorem | None:
+def with_witness(
+    context: Context, exists: Theorem, method: Callable[[Context, Theorem], Theorem | None]
+) -> Theorem | None:
     """What the method proves from a name for the value that exists, and the theorem that it has the property."""
     if exists.conclusion.op != "not" or exists.conclusion.args[0].op != "forall":
         return method(context.assuming(), exists)
