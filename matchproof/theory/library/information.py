@@ -159,7 +159,7 @@ def _term_bounds() -> tuple[Atom, Atom, Theorem]:
 
 
 def pinsker_by_terms(i: Atom, p: Theorem, q: Theorem, dominates: Theorem) -> Theorem:
-    """⅔·Σ(p + 2q)·Σ(p·log(p/q) − p + q) − (Σ|p − q|)² ≥ 0, from p, q ≥ 0. That q > 0 may rest on the hypothesis p > 0."""
+    """⅔·Σ(p + 2q)·Σ(p·log(p/q) − p + q) − (Σ|p − q|)² ≥ 0, from p, q ≥ 0 and q > 0 under the hypothesis p > 0."""
     *names, general = _term_bounds()
     x, y, weak = p.poly, q.poly, inference.weakened(q)
     known = [substituted(general, list(zip(names, (x, y), strict=True))), termwise.zero_or_positive(p), weak]

@@ -1,18 +1,19 @@
 """Steps that add up products of known bounds on the entries."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, Word, product, scalar
+from matchproof.theory.kernel.terms import Atom, Poly, Word, product, scalar, total
 from matchproof.theory.library import inference, magnitudes
-from matchproof.theory.search.algebra.monomials import all_atoms, by_power, excess, quotient
-from matchproof.theory.search.indexed import positions, signs
+from matchproof.theory.search.algebra.monomials import by_power, excess, quotient
+from matchproof.theory.search.indexed import leaves, positions, signs
 from matchproof.theory.search.indexed.normal_form import normalised
 from matchproof.theory.search.indexed.problem import Problem
-from matchproof.theory.search.indexed.spreading import Spread, facts_with_sums, spreads
+from matchproof.theory.search.indexed.spreading import Spread, spreads
 from matchproof.theory.sizes import SCALAR
 
 MAX_PRODUCTS = 12
@@ -62,18 +63,21 @@ def _products(spread: Spread, scalars: Word, bounds: list[Theorem]) -> Iterator[
 
 
 def by_products_of_bounds(problem: Problem) -> Theorem | None:
-    """Learns the sums of such products for each sum in sight, as Σ p(x − a)(b − x) ≥ 0, and tries again."""
-    context, polys = problem.context, [problem.poly]
-    polys += [theorem.poly for theorem in facts_with_sums(context, problem.poly) if theorem in context.assumed]
-    inner = context.assuming()
-    for spread in spreads(context, sum(polys[1:], polys[0] * 1009)):
+    """Learns the sums of such products for each sum near the goal, as Σ p(x − a)(b − x) ≥ 0, for the scalar search."""
+    context, inner = problem.context, problem.context.branch()
+    near = [atom for atom in leaves.unknowns_near(problem) if positions.ranges(atom)]
+    for spread in spreads(context, total(SCALAR, (atom.poly for atom in near))):
         bounds = linear_bounds(spread)
-        atoms = dict.fromkeys(atom for poly in polys for atom in all_atoms(poly) if spread.is_open(atom))
-        terms = [spread.opened(atom.poly, scalar(0)) for atom in atoms] if bounds else []
+        terms = [spread.opened(atom.poly, scalar(0)) for atom in near if bounds and spread.is_open(atom)]
         found = {t.poly: t for term in terms for t in _products(spread, next(iter(term.terms))[0], bounds)}
         for theorem in list(found.values())[:MAX_PRODUCTS]:
             inner.learn(normalised(context, rules.sum_terms(theorem, spread.i)))
-    return problem.solve(problem.poly, context=inner) if len(inner.known) > len(context.known) else None
+    return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
+
+
+def by_bounded_entries(problem: Problem) -> Theorem | None:
+    """The same for a goal at some position, such as a bound on an entry of Px."""
+    return by_products_of_bounds(problem) if any(map(positions.is_index, problem.poly.free)) else None
 
 
 def by_triangle_inside(problem: Problem) -> Theorem | None:

@@ -98,7 +98,7 @@ def _by_log_sum(problem: Problem, *, plainly: bool) -> Theorem | None:
                 continue
             weight, v, dominated = premises
             whole, target, mean = (f.summed(i, each) for each in (w, v.poly, w * t))
-            is_known = seen.issuperset(filter(positions.ranges, normal(context, target).atoms))
+            is_known = all(atom in seen for atom in normal(context, target).atoms if positions.ranges(atom))
             is_tangent = any(a.op == "log" and i in a.free for a in t.atoms) and not positions.holds(v.poly, "exp")
             if plainly and is_tangent and problem.may_follow_from(c * (target - whole - mean)):
                 bound = rules.sum_terms(termwise.weighted_tangent(weight, v, t, scalar(0), dominated), i)
@@ -129,7 +129,7 @@ def _dominating(spread: Spread, w: Poly, t: Poly) -> tuple[Theorem, Theorem, The
         return None
     inner.learn_laws(v.atoms, 1)
     sign = signs.of_product(inner, v)
-    return sign and (weight, sign, inference.as_inequality(inference.scaled_equation(step, -1)))
+    return (weight, sign, inference.as_inequality(inference.scaled_equation(step, -1))) if sign else None
 
 
 def _squares(spread: Spread) -> Iterator[tuple[Poly, Poly]]:
@@ -171,7 +171,7 @@ def _sides(spread: Spread, b: Poly, rest: Poly) -> Iterator[tuple[Poly, Poly]]:
 
 def _likely_terms(spread: Spread, poly: Poly) -> list[Poly]:
     terms = (t for t in spread.plain_terms(poly) if signs.seems(spread.inner, f.psd(t)))
-    return list(islice((t for t in terms if signs.seems(spread.context, f.psd(poly - f.summed(spread.i, t)))), 3))
+    return list(islice((t for t in terms if signs.seems(spread.context, f.psd(poly - f.summed(spread.i, t)))), 5))
 
 
 def by_cauchy_schwarz(problem: Problem) -> Theorem | None:

@@ -5,6 +5,7 @@ gives Hoeffding's lemma, the smoothness of log-sum-exp, and the Lipschitz consta
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
@@ -19,13 +20,13 @@ from matchproof.theory.library.inference import added, gram, scaled, times
 from matchproof.theory.library.magnitudes import HALF, at_most_magnitude, magnitude_sign
 from matchproof.theory.library.termwise import log
 from matchproof.theory.search.algebra.monomials import quotient
-from matchproof.theory.search.indexed import positions, signs
+from matchproof.theory.search.indexed import leaves, positions, signs
 from matchproof.theory.search.indexed.bounds import linear_bounds, moving_part
 from matchproof.theory.search.indexed.convexity import divided
 from matchproof.theory.search.indexed.monotone import has_sums
 from matchproof.theory.search.indexed.normal_form import normal, normalised
 from matchproof.theory.search.indexed.problem import Problem
-from matchproof.theory.search.indexed.spreading import Spread, spreads
+from matchproof.theory.search.indexed.spreading import Spread, facts_with_sums, spreads
 from matchproof.theory.search.tactic import first_of
 
 MAX_TRIES = 2
@@ -108,24 +109,43 @@ def _multiples(goal: Poly, bound: Poly) -> Iterator[Poly]:
                 yield product(rest) * (k / c)
 
 
-def by_pinsker(problem: Problem) -> Theorem | None:
-    context, poly = problem.context, problem.poly
-    # It takes a logarithm and a distance, or else a law that is tilted by an exponential.
-    tilted = any(
-        a.op in ("log", "inv") and positions.holds(a, "sum") and positions.holds(a, "exp")
-        for a in positions.within(poly)
-    )
-    if not tilted and not (positions.holds(poly, "log") and any(len(s) > 1 for s, _ in poly.terms)):
+def _pair(spread: Spread) -> Pair | None:
+    """The first two laws among the weights. The uniform one counts only if the goal speaks of the size."""
+    weights = [w for w in spread.weights if spread.i in w.free or positions.holds(spread.poly, "size")]
+    laws = [w for w in weights if normal(spread.context, f.summed(spread.i, w)) == scalar(1)] if weights[1:] else []
+    signed = [sign for w in laws if (sign := signs.of_product(spread.inner, w))]
+    return Pair(spread, *signed[:2]) if len(signed) > 1 else None
+
+
+def _has_entropy(poly: Poly) -> bool:
+    return any(atom.op == "sum" and positions.holds(atom, "log") for atom in positions.within(poly))
+
+
+def by_assumed_divergence(problem: Problem) -> Theorem | None:
+    """Learns Pinsker's inequality for a divergence on which an assumption bears, for the scalar search."""
+    context = problem.context
+    facts = [t for t in facts_with_sums(context, problem.poly) if _has_entropy(t.poly)]
+    if not facts or _has_entropy(problem.poly):
         return None
-    for spread in spreads(context, poly):
-        is_law = [normal(context, f.summed(spread.i, w)) == scalar(1) for w in spread.weights]
-        laws = [
-            t
-            for w, kept in zip(spread.weights, is_law, strict=True)
-            if kept and (t := signs.of_product(spread.inner, w))
-        ]
+    inner = context.branch()
+    for pair in filter(None, map(_pair, spreads(context, facts[0].poly))):
+        for theorem in pair.pinskers:
+            inner.learn(theorem)
+    inner.learn_pending()
+    return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
+
+
+def by_pinsker(problem: Problem) -> Theorem | None:
+    """Takes off a multiple of the bound that leaves the fewest sums."""
+    context, poly = problem.context, problem.poly
+    # It takes an entropy and a square, or else a law that is tilted by an exponential.
+    partitions = [a for a in positions.within(poly) if a.op in ("log", "inv") and positions.holds(a, "sum")]
+    is_squared = any(sum(map(has_sums, scalars)) > 1 for scalars, _ in poly.terms)
+    if not (any(positions.holds(a, "exp") for a in partitions) or (_has_entropy(poly) and is_squared)):
+        return None
+    for pair in filter(None, map(_pair, spreads(context, poly))):
         options = []
-        for bound in Pair(spread, *laws[:2]).bounds() if len(laws) > 1 else ():
+        for bound in pair.bounds():
             for k in list(dict.fromkeys(_multiples(poly, bound.poly)))[:2]:
                 left = sum(positions.holds(atom, "sum") for atom in (poly - k * bound.poly).atoms)
                 is_simpler = left < sum(positions.holds(atom, "sum") for atom in poly.atoms)

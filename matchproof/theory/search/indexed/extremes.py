@@ -15,7 +15,7 @@ from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions, signs
 from matchproof.theory.search.indexed.problem import Problem
 from matchproof.theory.search.knowledge import index_over
-from matchproof.theory.search.tactics.quantifiers import with_witness
+from matchproof.theory.search.witnesses import with_witness
 from matchproof.theory.sizes import SCALAR
 
 _RISING = ("exp", "log", "root")
@@ -62,7 +62,7 @@ def by_signs(problem: Problem) -> Theorem | None:
     """Splits at an absolute value, first at one that needs an upper bound."""
     atoms = [*_bounded_above(problem, "max", surely=False), *all_atoms(problem.poly)]
     atom = next(filter(positions.is_magnitude, atoms), None)
-    return atom and _split(problem, atom)
+    return _split(problem, atom) if atom else None
 
 
 def by_signs_of_sums(problem: Problem) -> Theorem | None:

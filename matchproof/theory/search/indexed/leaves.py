@@ -1,18 +1,20 @@
 """Hands a goal to other tactics, which take each entry, sum and maximum for an unknown number."""
 
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom
+from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.search import signs
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions
 from matchproof.theory.search.indexed.problem import Problem
+from matchproof.theory.search.indexed.signs import by_bounds
 from matchproof.theory.search.reals import points, tactics
 from matchproof.theory.search.reals.functions import unknowns
 from matchproof.theory.search.reals.search import Search
 
 # How many times the facts may bring in new unknowns, the most unknowns, the most facts, and the fewest points.
 ROUNDS, MAX_UNKNOWNS, MAX_FACTS, FEW = 2, 14, 30, 10
-MAX_FUEL = 15_000
+MAX_FUEL, FEW_FACTS = 15_000, 8
+_RELATIONS = ("zero", "psd", "pd")
 # The mark of a context in which this package has nothing more to do.
 FROZEN = "sums are frozen"
 
@@ -29,6 +31,22 @@ def _scalar_facts(context: Context) -> dict[Theorem, frozenset[Atom]]:
     return found
 
 
+def _reaches(poly: Poly, known: dict[Theorem, frozenset[Atom]]) -> list[frozenset[Atom]]:
+    """The unknowns of a goal, then those that one fact joins to them, and so on."""
+    reaches = [reach := unknowns(poly)]
+    for _ in range(ROUNDS):
+        for more in sorted((own for own in known.values() if own & reach), key=lambda own: len(own - reach)):
+            reach = reach | more if len(reach | more) <= MAX_UNKNOWNS else reach
+        reaches.append(reach)
+    return reaches
+
+
+def unknowns_near(problem: Problem) -> list[Atom]:
+    """The unknowns of the goal, and then those that one fact joins to them."""
+    own, wider, *_ = _reaches(problem.poly, _scalar_facts(problem.context))
+    return [*sorted(own), *sorted(wider - own)]
+
+
 class Leaf:
     """A goal with the fewest known relations that random points find enough for it.
 
@@ -36,39 +54,65 @@ class Leaf:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, known, reach = problem, _scalar_facts(problem.context), unknowns(problem.poly)
+        self.problem, known = problem, _scalar_facts(problem.context)
         self.facts: list[Theorem] = []
         self.seems: bool | None = False
-        reaches = [reach]
-        for _ in range(ROUNDS):
-            for more in sorted((own for own in known.values() if own & reach), key=lambda own: len(own - reach)):
-                reach = reach | more if len(reach | more) <= MAX_UNKNOWNS else reach
-            reaches.append(reach)
+        reaches = _reaches(problem.poly, known)
         # Points cannot tell whether the facts make a goal strict.
         for each in dict.fromkeys(reaches[-1:] if problem.relation == "pd" else reaches):
             own_signs = filter(None, (signs.of_atom(problem.context, atom) for atom in sorted(each)))
             facts = sorted((t for t, own in known.items() if own <= each), key=lambda t: len(known[t]))
             self.facts = list(dict.fromkeys([*own_signs, *facts[:MAX_FACTS]]))
-            self.seems = self._seems()
+            self.seems = self._seems(self.facts)
             if self.seems is not False:
                 break
 
-    def _seems(self) -> bool | None:
+    def _seems(self, facts: list[Theorem]) -> bool | None:
         poly = self.problem.poly
-        self.problem.context.fuel.burn(30 + 5 * len(self.facts))
-        drawn = points.draw([theorem.conclusion for theorem in self.facts])
+        self.problem.context.fuel.burn(20 + 3 * len(facts))
+        drawn = points.draw([theorem.conclusion for theorem in facts])
         if not drawn.allow(poly) or (self.problem.relation == "zero" and not drawn.allow(-poly)):
             return False
         return drawn.count >= FEW or None
 
     def prove(self, levels: int) -> Theorem | None:
         """A proof by the search over the reals, which may guess as many times as there are levels."""
-        fuel, goal = self.problem.context.fuel, self.problem.goal
+        context, goal, fuel = self.problem.context, self.problem.goal, self.problem.context.fuel
+        if goal.op != "zero" and (found := by_bounds(context, goal, self.facts)):
+            return found
 
-        def search() -> Theorem | None:
-            return tactics.in_scope(Search.of(fuel, self.facts, self.problem.poly), goal, levels)
+        def search(facts: list[Theorem], levels: int) -> Theorem | None:
+            return tactics.in_scope(Search.of(fuel, facts, self.problem.poly), goal, levels)
 
-        return fuel.try_with(min(fuel.left // 2, MAX_FUEL), search)
+        fewer = self._needed() if self.seems and goal.op != "pd" and len(self.facts) > FEW_FACTS else self.facts
+        found = fuel.try_with(min(fuel.left // 2, MAX_FUEL), search, fewer, levels)
+        return found or (
+            fuel.try_with(min(fuel.left // 2, MAX_FUEL // 5), search, self.facts, 1) if fewer != self.facts else None
+        )
+
+    def _needed(self) -> list[Theorem]:
+        """The facts without those that the points can do without. Signs stay, for they cost the search nothing."""
+        kept = self.facts
+        for theorem in reversed(self.facts):
+            polys = tactics.relations(theorem.conclusion)
+            if not all(poly.lone_atom for poly in polys) and self._seems(
+                others := [t for t in kept if t is not theorem]
+            ):
+                kept = others
+        reach = unknowns(self.problem.poly).union(
+            *(unknowns(t.poly) for t in kept if not _is_sign(t) and t.conclusion.op in _RELATIONS)
+        )
+        return [t for t in kept if not _is_sign(t) or unknowns(t.poly) <= reach]
+
+
+def _is_sign(theorem: Theorem) -> bool:
+    return theorem.conclusion.op in _RELATIONS and theorem.poly.lone_atom is not None
+
+
+def if_enough(problem: Problem) -> Theorem | None:
+    """A proof by the search over the reals, unless random points show that what is known is too little."""
+    leaf = Leaf(problem)
+    return None if leaf.seems is False else leaf.prove(3 if leaf.seems else 1)
 
 
 def by_other_tactics(problem: Problem) -> Theorem | None:

@@ -39,10 +39,10 @@ def learn_normal_forms(context: Context) -> None:
     form = NormalForm(context)
     for theorem in [*context.equations, *context.inequalities]:
         is_wanted = theorem.hypotheses or positions.holds(theorem.poly, "sum", "max_entry")
-        if theorem.poly.shape == SCALAR and is_wanted and context.first_time(theorem, "normal form"):
-            if (step := form.of(theorem.poly)) and (theorem.poly - step.poly).atoms:
-                context.learn(inference.transferred(theorem, step, -1))
-                context.done.add(("superseded", theorem))
+        is_new = theorem.poly.shape == SCALAR and is_wanted and context.first_time(theorem, "normal form")
+        if is_new and (step := form.of(theorem.poly)) and (theorem.poly - step.poly).atoms:
+            context.learn(inference.transferred(theorem, step, -1))
+            context.done.add(("superseded", theorem))
 
 
 def definitions(context: Context) -> dict[Atom, Theorem]:
@@ -83,7 +83,7 @@ class NormalForm:
 
     def of(self, poly: Poly) -> Step:
         """poly − its normal form = 0, or None if it is in that form."""
-        steps = []
+        steps: list[Theorem] = []
         while len(steps) < MAX_STEPS and (step := self._next(poly)) and step.poly.terms:
             self.context.fuel.burn(8 + len(poly.terms) // 2)
             steps.append(step)
@@ -152,7 +152,7 @@ class NormalForm:
             return None
         j = new_index(atom.detail.dims[0], atom, *self.context.variables)
         ((scalars, _),) = positions.openings(atom, j)[0].terms
-        for factor, n in ((factor, n) for factor in dict.fromkeys(scalars) for n in positions.ranges(factor)):
+        for factor, n in ((s, n) for s in dict.fromkeys(scalars) for n in positions.ranges(s)):
             i, inner = self._under(n)
             rest = product(excess(scalars, (factor,)))
             for opened in positions.openings(factor, i):

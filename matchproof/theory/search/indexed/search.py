@@ -29,23 +29,29 @@ ORDER, EQUATION, ANY = ("psd", "pd"), ("zero",), ("zero", "psd", "pd")
 
 @dataclass(frozen=True)
 class Scheduled:
-    """A step, the relations that it fits, and how often one chain of sub-goals may take it."""
+    """A step, the relations that it fits, and how often one chain of sub-goals may take it.
+
+    One that `loses_nothing` is the last to be tried, if it applies at all.
+    """
 
     step: Step
     relations: tuple[str, ...]
     times: int
+    loses_nothing: bool = False
 
 
 STEPS = (
-    Scheduled(monotone.without_plain_denominators, ANY, 3),
-    Scheduled(extremes.at_the_maximum, ORDER, 4),
-    Scheduled(extremes.by_signs_of_sums, ORDER, 3),
+    Scheduled(monotone.without_plain_denominators, ANY, 3, loses_nothing=True),
+    Scheduled(extremes.at_the_maximum, ORDER, 4, loses_nothing=True),
+    Scheduled(bounds.by_bounded_entries, ORDER, 2),
+    Scheduled(extremes.by_signs_of_sums, ORDER, 3, loses_nothing=True),
     Scheduled(convexity.by_log_sum, ORDER, 3),
     Scheduled(monotone.by_factors, ANY, 4),
+    Scheduled(divergences.by_pinsker, ORDER, 1),
+    Scheduled(divergences.by_assumed_divergence, ANY, 1),
     Scheduled(terms.term_by_term, ANY, 4),
     Scheduled(monotone.raised, ORDER, 3),
     Scheduled(monotone.logarithm_of_both_sides, ORDER, 1),
-    Scheduled(divergences.by_pinsker, ORDER, 1),
     Scheduled(convexity.by_cauchy_schwarz, ORDER, 2),
     Scheduled(terms.by_one_term, ANY, 1),
     Scheduled(terms.with_multipliers, ANY, 2),
@@ -95,10 +101,18 @@ def _by_steps(problem: Problem) -> Theorem | None:
     leaf = leaves.Leaf(problem)
     if leaf.seems is not False and (found := leaf.prove(3 if leaf.seems else 1)):
         return found
+    asked = []
+
+    def solver(sub: Problem) -> Theorem | None:
+        asked.append(sub)
+        return solve(sub)
+
     for each in STEPS if len(problem.path) < MAX_DEPTH else ():
         name = each.step.__name__
         is_allowed = problem.relation in each.relations and problem.path.count(name) < each.times
-        if is_allowed and (found := each.step(replace(problem, path=(*problem.path, name)))):
+        asked.clear()
+        found = each.step(replace(problem, solver=solver, path=(*problem.path, name))) if is_allowed else None
+        if found or (asked and each.loses_nothing):
             return found
     if leaf.seems is None and (found := leaf.prove(3)):
         return found

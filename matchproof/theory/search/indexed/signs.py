@@ -1,5 +1,6 @@
 """Cheap side conditions: signs by proof, and guesses at them by samples."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 from matchproof.theory.kernel import functions as f
@@ -8,12 +9,48 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, scalar
 from matchproof.theory.library import inference, termwise
 from matchproof.theory.search.algebra.factoring import cofactor, factors
+from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
+from matchproof.theory.search.positivity import cone
+from matchproof.theory.sizes import SCALAR
+
+
+def by_bounds(context: Context, goal: Atom, facts: Sequence[Theorem]) -> Theorem | None:
+    """A scalar inequality as a sum of multiples of these relations."""
+    plain, strict = Rewriter(context.inverses, context.fuel), goal.op == "pd"
+    usable = [t for t in facts if t.conclusion.op in ("zero", "psd", "pd") and not t.poly.lone_atom]
+    found = cone.search(context, goal.args[0], usable, plain, strict=strict)
+    return found and (found if strict else inference.weakened(found))
+
+
+def _raising(context: Context, x: Poly) -> list[Theorem]:
+    """The known relations that bound a term of x from the side that helps, then those that do so for them."""
+    known = [t for t in (*context.inequalities, *context.equations) if t.poly.shape == SCALAR and not t.poly.lone_atom]
+    context.fuel.burn(len(known) // 8)
+    needs, found = {(atom, c > 0) for (scalars, _), c in x.terms.items() for atom in scalars}, list[Theorem]()
+    for _ in range(2):
+        for theorem in (t for t in known if t not in found):
+            sides = (True, False) if theorem.conclusion.op == "zero" else (True,)
+            own = {(s[0], (c > 0) == side) for (s, _), c in theorem.poly.terms.items() for side in sides if len(s) == 1}
+            found += [theorem] * bool(own & needs or (len(x.terms) > 1 and set(theorem.poly.atoms) <= set(x.atoms)))
+        needs |= {
+            (a, c < 0) for t in found for (scalars, _), c in t.poly.terms.items() for a in scalars if a not in x.atoms
+        }
+    return found
 
 
 def _cheaply(context: Context, goal: Atom) -> Theorem | None:
-    found = context.prove(goal, 0) or (context.prove(goal, 1) if context.first_time(goal, "cheaply") else None)
-    if found:
+    (x,) = goal.args
+    if (found := context.prove(goal, 0)) or not x.atoms or not context.first_time(goal, "cheaply"):
+        return found
+    if context.fails_on_samples(goal):
+        return None
+    context.learn_laws(x.atoms, 1)
+    context.learn_pending()
+    for atom in x.atoms if x.lone_atom is None else ():
+        of_atom(context, atom)
+    facts = _raising(context, x)
+    if found := context.prove(goal, 0) or (by_bounds(context, goal, facts) if facts else None):
         context.learn(found)
     return found
 
@@ -26,6 +63,11 @@ def positive(context: Context, x: Poly) -> Theorem | None:
 def nonnegative(context: Context, x: Poly) -> Theorem | None:
     """x ≥ 0, if it is evident or a sum of known inequalities."""
     return _cheaply(context, f.psd(x))
+
+
+def of_atom(context: Context, atom: Atom) -> Theorem | None:
+    """The stronger of those two for an atom."""
+    return positive(context, atom.poly) or nonnegative(context, atom.poly)
 
 
 def of_product(context: Context, x: Poly) -> Theorem | None:

@@ -46,6 +46,10 @@ def facts_with_sums(context: Context, poly: Poly) -> list[Theorem]:
     known = [t for t in related(poly, (*context.equations, *context.inequalities)) if t.poly.shape == SCALAR]
     known = [t for t in known if t.hypotheses and ("superseded", t) not in context.done]
     known = [t for t in known if any(map(positions.ranges, t.poly.atoms))]
+    # What defines a maximum at a position would only lead back to it.
+    known = [
+        t for t in known if not (positions.holds(t.poly, "max_entry") and any(map(positions.is_index, t.poly.free)))
+    ]
     return [t for t in known if t.conclusion.op == "zero" or len(t.poly.terms) > 1]
 
 
@@ -143,7 +147,7 @@ class Spread:
 
     def _columns(self, weight: Poly) -> Iterator[tuple[Poly, bool]]:
         """General terms whose sum is zero, or else (marked True) at most zero."""
-        closed, fixed = [], [()]
+        closed, fixed = list[Word](), list[Word]([()])
         for scalars, _ in self.poly.terms:
             default, options = self.opened(product(scalars), weight), self.options(scalars)
             closed += [] if options else [scalars]
@@ -183,7 +187,7 @@ class Spread:
             rounded = (Fraction(round(x * denominator), denominator) for x in found or ())
             term = total(SCALAR, [base, *(columns[k - 1][0] * c for k, c in zip(kept, rounded, strict=True))])
             if signs.seems(self.inner, f.build("zero" if relation == "zero" else "psd", [term])):
-                return term
+                return term if self.i in term.free else None
         return None
 
 

@@ -8,13 +8,13 @@ from itertools import combinations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Poly, product, scalar, size, total
-from matchproof.theory.library import inference, termwise
+from matchproof.theory.kernel.terms import Poly, eye, product, scalar, size, total
+from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms, excess, quotient
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions, signs
-from matchproof.theory.search.indexed.leaves import Leaf
+from matchproof.theory.search.indexed.leaves import if_enough
 from matchproof.theory.search.indexed.normal_form import NormalForm, normal, normalised, totals
 from matchproof.theory.search.indexed.problem import Problem
 from matchproof.theory.search.indexed.spreading import Spread, facts_with_sums, sizes_in_sight
@@ -65,7 +65,7 @@ def _strictly(problem: Problem, spread: Spread, term: Poly) -> Theorem | None:
         if one := problem.solve(f.substitute(term, {i: k.poly}), "pd"):
             return inference.added([one, termwise.at(rules.generalise(below, i), k.poly)])
     vectors = [p.args[0] for t in context.denials if (p := t.conclusion.args[0]).op == "zero"]
-    squares = [(i.poly.T @ v) ** 2 for v in vectors if v.shape == i.shape and v.free & problem.poly.free]
+    squares = {(i.poly.T @ v) ** 2: i.poly.T @ v for v in vectors if v.shape == i.shape and v.free & problem.poly.free}
     for weight in [*squares, *spread.weights]:
         whole = f.summed(i, weight)
         step = NormalForm(context).of(whole)
@@ -73,21 +73,26 @@ def _strictly(problem: Problem, spread: Spread, term: Poly) -> Theorem | None:
         if (some := signs.positive(context, value) or _nonzero_square(context, value, vectors)) is None:
             continue
         where = signs.where_positive(inner, weight) if i in weight.free else inner
-        for v in vectors if weight in squares else ():
-            entry = i.poly.T @ v
-            vanishes = inference.scaled_equation(rules.assume(f.zero(entry)), entry)
-            if vanishes.poly == weight:
-                premises = rules.discharge(vanishes, f.zero(entry)), rules.assume(f.pd(weight))
-                where.learn(inference.by_trichotomy(f.negation(f.zero(entry)), weight, *premises))
+        if weight in squares:
+            _learn_nonzero(where, squares[weight])
         if one := problem.solve(term, "pd", where):
             some = inference.transferred(some, step, 1) if step else some
             return termwise.from_positive_term(i, weight, some, inference.added([one, below]))
     return None
 
 
+def _learn_nonzero(context: Context, x: Poly) -> None:
+    """Learns x ≠ 0 and |x| > 0, in a context that assumes x² > 0."""
+    square = rules.assume(f.pd(x * x))
+    vanishes = rules.discharge(inference.scaled_equation(rules.assume(f.zero(x)), x), f.zero(x))
+    context.learn(inference.by_trichotomy(f.negation(f.zero(x)), x * x, vanishes, square))
+    powers = inference.transferred(square, magnitudes.magnitude_square(x), 1)
+    context.learn(inference.from_powers(magnitudes.magnitude_sign(x), scalar(0), 2, powers))
+
+
 def _nonzero_square(context: Context, value: Poly, vectors: list[Poly]) -> Theorem | None:
     v = next((v for v in vectors if v.shape[1] == 1 and v.T @ v == value), None)
-    return v and context.by_lemma("positive-form", (v @ v.T) ** 0, v, effort=0)
+    return context.by_lemma("positive-form", eye(v.shape[0]), v, effort=0) if v else None
 
 
 def _spreads(problem: Problem) -> Iterator[Spread]:
@@ -136,8 +141,7 @@ def at_any_position(problem: Problem) -> Theorem | None:
     if problem.relation == "pd" and context.denials:
         spread = Spread(context, poly, sizes[0])
         return _from_term(problem, spread, poly * f.inverse(size(sizes[0])))
-    leaf = Leaf(replace(problem, context=context.introducing(index_over(sizes[0]))[1]))
-    return leaf.prove(2) if leaf.seems else None
+    return if_enough(replace(problem, context=context.introducing(index_over(sizes[0]))[1]))
 
 
 def with_multipliers(problem: Problem) -> Theorem | None:

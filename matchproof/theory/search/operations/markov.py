@@ -1,4 +1,4 @@
-"""The resolvent of a discounted Markov chain: I − γP is invertible, and its inverse is a multiple of a stochastic matrix."""
+"""The resolvent (I − γP)⁻¹ of a discounted Markov chain, which exists and is a multiple of a stochastic matrix."""
 
 from fractions import Fraction
 
@@ -27,7 +27,7 @@ def _level(context: Context, m: Poly) -> Fraction | None:
 
 
 def _resolvent(context: Context, m: Poly) -> tuple[Poly, list[Theorem], Theorem] | None:
-    """(M/c, the premises of the lemma, its conclusion), where the rows of M/c or else of its transpose fit the lemma."""
+    """(M/c or else its transpose, the premises of the lemma for it, and the conclusion), if its rows fit."""
     if (c := _level(context, m)) is None:
         return None
     for scaled in (m * (1 / c), m.T * (1 / c)):
@@ -76,7 +76,7 @@ def learn_resolvent(context: Context, inverse: Atom) -> None:
     """Learns that the entries of such an inverse are not negative, and what its rows or columns add up to."""
     if 1 in inverse.dims or (found := _kept(context, inverse.args[0])) is None:
         return
-    m, (_, rows, room), whole = found
+    m, (*_, room), whole = found
     invertible, entries = inference.parts(whole)
     n, r = m.shape[0], f.inverse(m)
     i = new_index(n, m, whole)

@@ -11,7 +11,7 @@ from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions
 from matchproof.theory.search.indexed.search import is_about_positions
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
-from matchproof.theory.search.tactics.quantifiers import with_witness
+from matchproof.theory.search.witnesses import with_witness
 from matchproof.theory.sizes import SCALAR
 
 

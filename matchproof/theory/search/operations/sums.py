@@ -13,6 +13,7 @@ from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.summation import plain
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions
+from matchproof.theory.search.indexed import signs as cheap
 from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.sizes import SCALAR, Size
 
@@ -67,7 +68,8 @@ def _evident(context: Context, poly: Poly, effort: int) -> Theorem | None:
     context.learn_laws(poly.atoms, effort)
     if effort:
         context.done.add(_INSIDE)
-        signs.learn_from_bounds(context, [atom for atom in poly.atoms if not positions.ranges(atom)])
+        for atom in poly.atoms:
+            cheap.of_atom(context, atom)
     for atom in filter(positions.is_magnitude, poly.atoms):
         context.learn(magnitudes.magnitude_sign(atom.args[0]))
     return context.prove(f.pd(poly), 0) or context.prove(f.psd(poly), 0)
@@ -83,13 +85,20 @@ def _learn_sign(context: Context, i: Atom, inner: Context, term: Poly, effort: i
         scalars = next(iter(term.terms))[0]
         strict = tuple(s for s in scalars if signs.strictness(inner, ((s,), ()), 1))
         weight = product(s for s in scalars if s not in strict)
-        if strict and (some := context.prove(f.pd(f.summed(i, weight)), 1)):
+        if strict and (some := _positive_total(context, i, weight)):
             one = inference.times(signs.of_monomial(inner, (strict, ()), 1), rules.assume(f.pd(weight)))
             whole = termwise.from_positive_term(i, weight, some, inference.added([one, below]))
     context.learn(whole)
     _learn_each(context, i, sign)
     _learn_each(context, i, below)
     return True
+
+
+def _positive_total(context: Context, i: Atom, weight: Poly) -> Theorem | None:
+    whole = f.summed(i, weight)
+    step = summation.simplified(whole)
+    found = cheap.positive(context, whole - step.poly if step else whole)
+    return inference.transferred(found, step, 1) if found and step else found
 
 
 def law(context: Context, atom: Atom, effort: int) -> bool:

@@ -1,6 +1,6 @@
 """Tactics for quantifiers, and values for their variables: minimisers of a quadratic, solutions of an equation."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 
@@ -9,11 +9,11 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
 from matchproof.theory.library import inference
-from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import by_power, row_before, without_last_letter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.witnesses import with_witness
 from matchproof.theory.sizes import SCALAR
 
 
@@ -121,16 +121,3 @@ def name_a_witness(context: Context, goal: Goal) -> Theorem | None:
     """Proves the goal with a name for the value that a known `exists` promises."""
     known = _promise(context)
     return known and with_witness(context, known, lambda inner, _: inner.prove(goal.proposition, goal.effort))
-
-
-def with_witness(
-    context: Context, exists: Theorem, method: Callable[[Context, Theorem], Theorem | None]
-) -> Theorem | None:
-    """What the method proves from a name for the value that exists, and the theorem that it has the property."""
-    if exists.conclusion.op != "not" or exists.conclusion.args[0].op != "forall":
-        return method(context.assuming(), exists)
-    x, body, inner = context.opening(exists.conclusion.args[0])
-    inner.denials = [denial for denial in inner.denials if denial.conclusion is not exists.conclusion]
-    if (found := method(inner.assuming(f.negation(body)), rules.assume(f.negation(body)))) is None:
-        return None
-    return without_witnesses(found, exists, [x], [f.negation(body)])
