@@ -9,6 +9,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, chain, scalar
 from matchproof.theory.library import inference
 from matchproof.theory.search import signs
 from matchproof.theory.search.context import Context
+from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.reals import quotients
 from matchproof.theory.search.reals.functions import atoms_in, is_function, is_transcendental, unknowns, unknowns_of
 from matchproof.theory.search.reals.scope import Goal as RealGoal
@@ -144,7 +145,9 @@ def _both_ways(scope: Scope, poly: Poly, levels: int) -> Theorem | None:
 )
 def real_numbers(context: Context, goal: Goal) -> Theorem | None:
     """Searches at length, for a goal about real numbers alone."""
-    return context.fuel.try_with(context.fuel.left * 5 // 6, _prove, context, goal, 3)
+    # Where vectors are joined to the goal, the proof is more likely to need them.
+    has_vectors = any(x.shape != SCALAR for t in related(goal.poly, context.assumed) for x in t.poly.free)
+    return context.fuel.try_with(context.fuel.left * (1 if has_vectors else 5) // 6, _prove, context, goal, 3)
 
 
 @tactic(

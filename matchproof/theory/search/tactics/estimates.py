@@ -144,7 +144,7 @@ def estimate_norms(context: Context, goal: Goal) -> Theorem | None:
     bounds = {atom: above for atom in own if (above := _above_atom(context, known, atom))}
     estimates = _on_traces(context, list(known), goal.poly)
     for atom in (a for theorem in sources.assumptions(context) for a in _on_smaller_side(-theorem.poly)):
-        estimates |= {} if any(sources.ceilings(context, atom)) else _above_atom(context, known, atom)
+        estimates |= _above_atom(context, known, atom)
     estimates = reduce(dict.__or__, bounds.values(), estimates)
     estimates = {poly: prove for poly, prove in estimates.items() if poly.terms and f.psd(poly) not in context.known}
     inner = context.assuming(*map(f.psd, estimates))

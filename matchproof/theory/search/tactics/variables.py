@@ -94,11 +94,10 @@ def _is_simpler(context: Context, statements: list[Atom], x: Atom, unit: Poly) -
 
 def _once(name: str, context: Context, goal: Goal) -> bool:
     """Whether a change of variables is still to be tried for the main goal, and not merely for one of its cases."""
-    key = name, goal.proposition, context.thorough
-    if not restating.is_main(context, goal) or any((*key, k) in context.done for k in range(goal.effort, 5)):
-        return False
-    context.done.add((*key, goal.effort))
-    return True
+    is_due = context.thorough and restating.is_main(context, goal) and (name, goal.proposition) not in context.done
+    if is_due:
+        context.done.add((name, goal.proposition))
+    return is_due
 
 
 @tactic(
@@ -162,7 +161,7 @@ def _roots_of_parameters(context: Context, goal: Goal) -> Iterator[tuple[Atom, A
     Form.SCALAR_INEQUALITY,
     Cost.FREE,
     "implies(a > 0, a*dot(u, u) + dot(v, v) >= 2*sqrt(a)*dot(u, v))",
-    when=lambda context, goal: context.thorough and mentions("trace")(context, goal) and _once("roots", context, goal),
+    when=lambda context, goal: mentions("trace")(context, goal) and _once("roots", context, goal),
     half_fuel=True,
 )
 def name_a_root(context: Context, goal: Goal) -> Theorem | None:
@@ -207,7 +206,7 @@ def _step(poly: Poly, x: Atom, equation: Theorem) -> Theorem:
     Form.RELATION,
     Cost.NONLINEAR,
     "implies(u == v + w and norm(w) <= 1, norm(u - v) <= 1)",
-    when=lambda context, goal: context.thorough and _once("solve", context, goal),
+    when=partial(_once, "solve"),
     half_fuel=True,
 )
 def solve_for_a_variable(context: Context, goal: Goal) -> Theorem | None:
