@@ -13,10 +13,21 @@ from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import StatedForm
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
-from matchproof.theory.tree import BINDERS, Expr, even_power_of_norm
+from matchproof.theory.tree import BINDERS, Expr, Variable, even_power_of_norm, use
 
 MAX_TERMS = 24
 _OPAQUE = (*BINDERS, "E", "diff", "prod", "oo")
+_ARITHMETIC = ("var", "entry", "+", "-", "neg", "*", "/", "@", "T")
+
+
+def _stacked(entry: Expr, i: Variable) -> Expr | None:
+    """The vector with this entry at position i, if the entry is plain arithmetic on entries and rows."""
+    moving = [node for node in entry.walk() if i.name in node.free]
+    if entry.shape != SCALAR or not moving or any(node.op not in _ARITHMETIC for node in moving):
+        return None
+    if entry.op == "entry" and [x.value for x in entry.args[1:]] == [i] and i.name not in entry.args[0].free:
+        return entry.args[0]
+    return Expr("sum", (Expr("*", (entry, use(i)), i.shape),), i.shape, i)
 
 
 def _plain(node: Expr) -> Expr | None:
@@ -24,10 +35,10 @@ def _plain(node: Expr) -> Expr | None:
     if node.op == "sum" and node.shape == SCALAR:
         body = node.args[0]
         is_square = body.op == "**" and body.args[1].constant == 2
-        entries = (body.args[0],) * 2 if is_square else body.args if body.op == "*" else ()
-        vectors = [x.args[0] for x in entries if x.op == "entry" and [i.value for i in x.args[1:]] == [node.value]]
-        if len(vectors) == 2 and not any(node.value.name in v.free for v in vectors):
-            return Expr("dot", tuple(vectors), SCALAR)
+        factors = (body.args[0],) * 2 if is_square else body.args if body.op == "*" else ()
+        vectors = [v for factor in dict.fromkeys(factors) if (v := _stacked(factor, node.value))]
+        if factors and len(vectors) == len(set(factors)):
+            return Expr("dot", (vectors[0], vectors[-1]), SCALAR)
     if node.op in _OPAQUE or node.unfolded.op in _OPAQUE:
         return None
     node = node.unfolded
@@ -45,7 +56,8 @@ def note_terms(context: Context, meaning: Meaning, whole: Expr, *, splitting: bo
             arg.label or arg.written.op == "call" or node.op in ("norm", "dot", "opnorm", "nuclear")
         )
         if is_notable and (term := summation.simpler(meaning(arg))) not in terms and len(terms) < MAX_TERMS:
-            terms.append(term)
+            # A vector that was made up from a general term is of use only if it has a closed form.
+            terms += [term] * (whole.op != "sum" or not any(map(summation.has_sum, term.atoms)))
         note_terms(context, meaning, arg, splitting=node.op in ("det", "rank") or is_split)
     if is_split:
         left, right = map(meaning, node.args)
@@ -94,7 +106,8 @@ def stated_form(context: Context, goal: Goal) -> Theorem | None:
 
 def _forms(meaning: Meaning, node: Expr) -> Iterator[StatedForm]:
     for centre, half in _as_congruence(meaning, node):
-        yield StatedForm(summation.simpler(centre), summation.simpler(half), node.shape == SCALAR)
+        form = StatedForm(summation.simpler(centre), summation.simpler(half), node.shape == SCALAR)
+        yield from [form] * (node.op != "sum" or not any(map(summation.has_sum, form.half.atoms)))
 
 
 def _as_congruence(meaning: Meaning, node: Expr) -> Iterator[tuple[Poly, Poly]]:

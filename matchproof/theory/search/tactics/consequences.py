@@ -3,15 +3,20 @@
 from itertools import combinations
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.rules import fact
-from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, fact, tautology
+from matchproof.theory.kernel.terms import Atom, Poly, chain, eye
 from matchproof.theory.library import inference
+from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality, signs
+from matchproof.theory.search.algebra.factoring import cofactor, factors
 from matchproof.theory.search.algebra.monomials import all_atoms, words
+from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.operations import roots
 from matchproof.theory.search.positivity import forms
+from matchproof.theory.search.tactic import first_of
 from matchproof.theory.search.tactics import quantifiers
 from matchproof.theory.sizes import SCALAR
 
@@ -19,8 +24,9 @@ from matchproof.theory.sizes import SCALAR
 def learn(context: Context, goal: Poly) -> None:
     for universal in list(context.universals):
         if context.first_time(universal, "instances"):
-            quantifiers.learn_instances(context, universal)
+            quantifiers.learn_instances(context, _squared(context, universal) or universal)
     _learn_nonzero_forms(context)
+    _learn_by_cancelling(context)
     learn_from_traces(context, goal)
     for atom in all_atoms(f.both(f.zero(goal), *context.hypotheses)):
         if atom.op == "det" and (m := atom.args[0]).shape in ((2, 2), (3, 3)):
@@ -33,6 +39,50 @@ def learn(context: Context, goal: Poly) -> None:
             _learn_inverse(context, atom)
     context.learn_pending()
     equality.learn_equal_values(context, goal)
+
+
+def _squared(context: Context, universal: Theorem) -> Theorem | None:
+    """That a ≥ b for all values, from √a ≥ √b for all values."""
+    if universal.conclusion.args[0].op != "psd" or universal.conclusion.detail.detail[1] != "any":
+        return None
+    x, body, inner = context.opening(universal.conclusion)
+    (poly,), smaller = body.args, Poly(SCALAR, {m: -c for m, c in body.args[0].terms.items() if c < 0})
+    if poly.shape != SCALAR or len(poly.terms) != 2 or not any(atom.op == "root" for atom in poly.atoms):
+        return None
+    inner.learn_laws(poly.atoms, 2)
+    if (low := signs.evident(inner, smaller, strict=False)) is None:
+        return None
+    each = rules.instantiate(universal, x.poly)
+    powers = (inner.known.get(f.zero(r.poly**2 - r.args[0])) for r in poly.atoms if r.op == "root")
+    each = Rewriter(inner.inverses, context.fuel, *filter(None, powers)).reduced(
+        inference.times(each, inference.added([each, low, low]))
+    )
+    return rules.generalise(each, x) if x in each.conclusion.free else None
+
+
+def _learn_by_cancelling(context: Context) -> None:
+    """Learns what is left of each known product that is zero, without its factors that are not."""
+    if not any(denial.conclusion.args[0].op == "zero" for denial in context.denials):
+        return
+    for equation in [rule.equation for rule in context.rewriter().rules]:
+        poly = equation.poly
+        if len(own := {word for _, word in poly.terms}) > 1 or not context.first_time(equation, "cancelled"):
+            continue
+        if word := own.pop():
+            # c·x = 0 gives c·‖x‖² = 0.
+            x = chain(word, 1)
+            if f.negation(f.zero(x)) not in context.known:
+                continue
+            equation = rules.combine([(x.T, equation, eye(x.shape[1]), eye(1))])
+        unit, found = factors(equation.poly)
+        for factor, _ in found if sum(k for _, k in found) > 1 else ():
+            sides = (f.negation(f.zero(factor * sign)) for sign in (1, -1))
+            nonzero = first_of(context.known.get(p) for p in sides) or context.prove(f.negation(f.zero(factor)), 0)
+            if nonzero:
+                c = nonzero.conclusion.args[0].args[0]
+                rest = cofactor(unit, found, factor) * (1 if c == factor else -1)
+                context.learn(fact("cancel", [c, rest], [nonzero, equation]))
+                break
 
 
 def learn_from_traces(context: Context, goal: Poly) -> None:
@@ -60,6 +110,29 @@ def _learn_nonzero_forms(context: Context) -> None:
             for centre in (inference.identity(q.shape[0]), *centres):
                 if context.first_time(denial, centre.conclusion):
                     context.learn(forms.at_nonzero(centre, q, denial))
+            for equation in (t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape == q.shape):
+                if any(atom.shape == SCALAR for atom in equation.poly.atoms) and context.first_time(denial, equation):
+                    _learn_eigenvalue(context, equation.poly, q, centres)
+
+
+def _learn_eigenvalue(context: Context, equation: Poly, x: Poly, centres: list[Theorem]) -> None:
+    """Learns the forms in which an equation such as Mx = t·x, for x ≠ 0, says something of the number t."""
+    ends = dict.fromkeys(chain(word[k:], 1) for _, word in equation.terms for k in range(len(word) - 1))
+    for q in (q for q in ends if q.shape == x.shape and x.free <= q.free):
+        is_nonzero = context.prove_cheaply(f.negation(f.zero(q)), 0) or _image_is_nonzero(context, q, x)
+        for centre in (inference.identity(x.shape[0]), *centres):
+            form = forms.at_nonzero(centre, q, is_nonzero) if is_nonzero else inference.form(centre, q)
+            context.learn(context.rewriter().reduced(form))
+
+
+def _image_is_nonzero(context: Context, q: Poly, x: Poly) -> Theorem | None:
+    """Mx ≠ 0, where that is the term and M is an invertible letter."""
+    ((_, word),) = q.terms
+    m, zero = word[0].poly, f.zero(q)
+    if m.shape[0] != m.shape[1] or m @ x != q or (invertible := equality.invertible(context, m)) is None:
+        return None
+    vanishes = rules.discharge(lemma("cancel-left", [m, x], [invertible, rules.assume(zero)]), zero)
+    return tautology(f.negation(zero), [vanishes, context.known[f.negation(f.zero(x))]])
 
 
 def _learn_inverse(context: Context, atom: Atom) -> None:
