@@ -81,7 +81,7 @@ class Context(Knowledge, ABC):
         """A context at the same place in the search, in which nothing is known."""
         other = type(self)(list(self.variables), self.fuel)
         other.stated_terms, other.stated_forms = list(self.stated_terms), dict(self.stated_forms)
-        other.stated_splits = list(self.stated_splits)
+        other.stated_splits, other.failures = list(self.stated_splits), self.failures
         other.thorough, other.open_goals = self.thorough, self.open_goals
         return other
 

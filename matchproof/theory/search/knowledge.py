@@ -31,6 +31,13 @@ class StatedForm:
         return whole.trace() if self.is_traced else whole
 
 
+class Failures:
+    """Attempts that failed anywhere in one search. All branches share them, so a key must say what was known."""
+
+    def __init__(self) -> None:
+        self.keys: set[object] = set()
+
+
 class Knowledge:
     """The theorems that hold under some hypotheses, sorted by their form. A branch never changes its parent."""
 
@@ -67,6 +74,7 @@ class Knowledge:
         self.derived: dict[object, Theorem] = {}
         self.done: set[object] = set()
         self.tried: set[object] = set()
+        self.failures = Failures()
 
     def first_time(self, *key: object) -> bool:
         """Whether this key is new since the last assumption. From now on it is not."""

@@ -28,8 +28,9 @@ def _at_unit_vectors(context: Context, m: Poly, relation: str) -> Theorem | None
     nonzero = lemma("unit-is-nonzero", [u.poly], [rules.assume(unit)])
     inner.learn(nonzero)
     for known in list(inner.disjunctions):
-        if rest := [part for part in known.conclusion.args if f.negation(part) not in inner.known]:
-            inner.learn(tautology(f.either(*rest), [known, nonzero, rules.assume(unit), *inner.denials]))
+        denied = {part: t for part in known.conclusion.args if (t := inner.known.get(f.negation(part)))}
+        if rest := [part for part in known.conclusion.args if part not in denied]:
+            inner.learn(tautology(f.either(*rest), [known, *denied.values()]))
     if (found := inner.prove(wanted, 2)) is None:
         return None
     body = f.implication(f.both(unit, f.zero(u.poly - u.poly * a.poly)), wanted)

@@ -6,7 +6,8 @@ from functools import cache, partial
 from itertools import islice, product
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, total
 from matchproof.theory.kernel.terms import product as product_of
 from matchproof.theory.library import inference
@@ -24,6 +25,21 @@ MAX_FACTS, MAX_CHAINS = 14, 4
 
 # A goal, the facts that are left for it, and how its proof gives that of the first goal.
 Chain = tuple[Atom, list[Theorem], Callable[[Theorem], Theorem]]
+
+
+def _without_maxima(context: Context, theorem: Theorem, goal: Poly) -> list[Theorem]:
+    """An inequality, with each side in turn for a maximum that it bounds from above and that the goal lacks."""
+    for atom in (atom for atom in theorem.poly.atoms if atom.op == "max" and atom not in goal.atoms):
+        parts = by_power(theorem.poly, atom)
+        if max(parts) == 1 and (weight := signs.evident(context, -parts[1], strict=False)):
+            sides = (tautology(f.psd(atom.poly - x), [rules.fact("maximum", atom.args, [])]) for x in atom.args)
+            sums = (inference.added([theorem, inference.times(weight, side)]) for side in sides)
+            return [each for whole in sums for each in _without_maxima(context, whole, goal)]
+    return [theorem]
+
+
+def _facts(context: Context, goal: Poly) -> list[Theorem]:
+    return [each for theorem in assumptions(context) for each in _without_maxima(context, theorem, goal)]
 
 
 def _linear(context: Context, polys: list[Poly]) -> list[Atom]:
@@ -99,7 +115,7 @@ def _undone(back: Callable[[Theorem], Theorem], used: Theorem, scale: Theorem, g
 def _has_linear_unknowns(context: Context, goal: Goal) -> bool:
     if not (context.thorough and restating.is_main(context, goal)) or "eliminated" in context.done:
         return False
-    polys = [theorem.poly for theorem in assumptions(context)]
+    polys = [theorem.poly for theorem in _facts(context, goal.poly)]
     return any(sum(x in poly.atoms for poly in (goal.poly, *polys)) > 1 for x in _linear(context, [goal.poly, *polys]))
 
 
@@ -112,7 +128,7 @@ def _has_linear_unknowns(context: Context, goal: Goal) -> bool:
 )
 def chain_the_assumptions(context: Context, goal: Goal) -> Theorem | None:
     """Adds up assumptions until the numbers that enter linearly are gone, and proves the rest from what bears on it."""
-    facts = assumptions(context)
+    facts = _facts(context, goal.poly)
     unknowns = _linear(context, [goal.poly, *(theorem.poly for theorem in facts)])
     facts += filter(None, (context.inequality(x.poly * side) for x in unknowns for side in (1, -1)))
     others = [t for t in context.assumed if t.poly.shape != SCALAR or t.poly.lone_atom]

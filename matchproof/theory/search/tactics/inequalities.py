@@ -33,17 +33,21 @@ def linear_programme(context: Context, goal: Goal) -> Theorem | None:
     # Rewriting and clearing denominators each hide structure that the other needs, so each is tried in turn.
     plain, full = Rewriter(context.inverses, context.fuel), context.rewriter()
     facts = [theorem for theorem in context.inequalities if not theorem.poly.lone_atom]
-    congruences = list(cone.congruences(context, poly))
     equations = [theorem for theorem in context.equations if theorem.poly.shape == SCALAR]
-    failed = (poly, strict, len(context.equations), len(context.inequalities), len(context.inverses))
-    if (failed, 1) not in context.tried:
+    # A later pass comes to the same goal with the same facts, in a context of its own.
+    stated = frozenset(theorem.conclusion for theorem in (*context.inequalities, *context.equations, *context.denials))
+    failed, failures = (poly, strict, stated, frozenset(context.inverses), len(full.rules)), context.failures.keys
+    if (failed, min(goal.effort, 2)) in failures:
+        return None
+    congruences = list(cone.congruences(context, poly))
+    if (failed, 1) not in failures:
         found = cone.search(context, poly, [*facts, *congruences, *equations], plain, strict=strict)
         if not found and full.rules:
             found = cone.search(context, poly, [*context.inequalities, *congruences], full, strict=strict)
         if found:
             return found
-        context.tried.add((failed, 1))
-    if goal.effort == 1 or (failed, 2) in context.tried:
+        failures.add((failed, 1))
+    if goal.effort == 1:
         return None
     facts = [denominators.cleared(context, theorem) for theorem in (*context.inequalities, *congruences)]
 
@@ -58,7 +62,7 @@ def linear_programme(context: Context, goal: Goal) -> Theorem | None:
 
     found = by_numerator(plain) or (by_numerator(full) if full.rules else None)
     if not found:
-        context.tried.add((failed, 2))
+        failures.add((failed, 2))
     return found
 
 

@@ -75,13 +75,13 @@ def _in_units(context: Context, term: Any, x: Atom, unit: Poly) -> Any:
 
 
 def _units(context: Context, goal: Atom) -> Iterator[tuple[Atom, Poly]]:
-    """Each variable with the factors that it may always come with: positive atoms, and numbers under a function."""
+    """Each variable with the factors that it may always have: sizes, their reciprocals, and numbers under a function."""
     for atom in all_atoms(goal):
         for (scalars, word), c in (term for arg in atom.args if isinstance(arg, Poly) for term in arg.terms.items()):
-            factors = [s for s in scalars if scaling.positive_atom(s, context.inequality)]
+            factors = [s for s in scalars if not s.free and scaling.positive_atom(s, context.inequality)]
             for x in (x for x in context.variables if x.detail[1] != "index"):
                 if any(x in each.free for each in scalars + word):
-                    yield from ((x, s.poly) for s in factors if x not in s.free)
+                    yield from ((x, s.poly) for s in factors)
                 if scalars + word == (x,) and atom.shape and abs(c) != 1:
                     yield x, scalar(abs(c))
 
