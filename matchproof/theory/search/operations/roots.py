@@ -14,7 +14,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, scalar
 from matchproof.theory.library import inference
 from matchproof.theory.library.inference import from_powers
 from matchproof.theory.search import denominators, equality, signs
-from matchproof.theory.search.algebra.monomials import all_atoms, by_power
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, has_negative_term
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import schwarz
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
@@ -107,7 +107,12 @@ def learn_squares(context: Context, goal: Poly) -> None:
     for theorem in [t for t in context.inequalities if t.poly.shape == SCALAR and ("squared", t) not in context.done]:
         smaller = Poly(SCALAR, {m: -c for m, c in theorem.poly.terms.items() if c < 0})
         own = _roots(context, theorem.poly)
-        if smaller.terms and own and (low := signs.evident(context, smaller, strict=False)):
+        low = signs.evident(context, smaller, strict=False) if smaller.terms and own else None
+        rest = by_power(theorem.poly, own[0]).get(0) if len(own) == 1 and not low else None
+        if rest and not has_negative_term(theorem.poly - rest):
+            # The root is alone on the larger side, as in a − b ≤ √c.
+            low = context.prove_cheaply(f.psd(-rest), 1)
+        if low:
             seen += own
             context.learn(inference.times(theorem, inference.added([theorem, low, low])))
             context.done |= {("squared", theorem), ("squared", context.inequalities[-1])}

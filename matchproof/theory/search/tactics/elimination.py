@@ -22,6 +22,8 @@ from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 from matchproof.theory.sizes import SCALAR
 
 MAX_FACTS, MAX_CHAINS = 14, 4
+# The work that the sign of one coefficient is worth.
+SIGN_FUEL = 3_000
 
 # A goal, the facts that are left for it, and how its proof gives that of the first goal.
 Chain = tuple[Atom, list[Theorem], Callable[[Theorem], Theorem]]
@@ -56,6 +58,8 @@ class _Elimination:
     def __init__(self, context: Context, unknowns: list[Atom]) -> None:
         self.context, self.unknowns = context, unknowns
         self.sign = cache(self._sign)
+        scalars = (t for t in context.assumed if all(x.shape == SCALAR for x in t.poly.free))
+        self._on_parameters = [t for t in scalars if t.poly.free.isdisjoint(unknowns)]
 
     def _sign(self, c: Poly) -> tuple[int, Theorem] | None:
         """(s, s·c > 0), or else (s, s·c ≥ 0), for a coefficient that holds no unknown."""
@@ -64,10 +68,10 @@ class _Elimination:
             for effort, relation, side in product((0, 2), (f.pd, f.psd), (1, -1)):
                 if found := self.context.prove_cheaply(relation(c * side), effort):
                     return side, found
-            # Samples tell which sign is worth a thorough search.
+            inner = restating.knowing_only(self.context, self._on_parameters)
+            inner.done.add("eliminated")
             for side in (1, -1):
-                is_likely = self.context.fails_on_samples(f.psd(c * -side))
-                if is_likely and (found := self.context.fuel.try_with_half(self.context.prove, f.psd(c * side), 2)):
+                if found := inner.fuel.try_with(min(SIGN_FUEL, inner.fuel.left // 4), inner.prove, f.psd(c * side), 2):
                     return side, found
         return None
 

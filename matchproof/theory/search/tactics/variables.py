@@ -75,7 +75,7 @@ def _in_units(context: Context, term: Any, x: Atom, unit: Poly) -> Any:
 
 
 def _units(context: Context, goal: Atom) -> Iterator[tuple[Atom, Poly]]:
-    """Each variable with the factors that it may always have: sizes, their reciprocals, and numbers under a function."""
+    """Each variable with the factors that it may always have: sizes, reciprocals of sizes, and numbers."""
     for atom in all_atoms(goal):
         for (scalars, word), c in (term for arg in atom.args if isinstance(arg, Poly) for term in arg.terms.items()):
             factors = [s for s in scalars if not s.free and scaling.positive_atom(s, context.inequality)]
