@@ -94,7 +94,7 @@ class Knowledge:
         """A branch in which these hold too, and in which all that was tried may be tried again."""
         child = self.branch()
         child.tried = set()
-        child.hypotheses += hypotheses
+        child.hypotheses += map(with_simple_sums, hypotheses)
         for hypothesis in hypotheses:
             child.premises.append(rules.assume(hypothesis))
             child.learn(child.premises[-1])
@@ -213,6 +213,13 @@ def related(goal: Poly, theorems: Iterable[Theorem]) -> list[Theorem]:
     while reach and (more := reach.union(*(t.poly.free for t in waiting if t.poly.free & reach))) != reach:
         reach = more
     return [theorem for theorem in waiting if theorem.poly.free <= reach or not reach]
+
+
+def with_simple_sums(p: Atom) -> Atom:
+    """The proposition as it is learnt: with the sums of its relations in their one form."""
+    if p.op in ("not", "and", "or"):
+        return f.build(p.op, [with_simple_sums(part) for part in p.args])
+    return f.build(p.op, [summation.simpler(p.args[0])]) if p.op in ("zero", "psd", "pd") else p
 
 
 def index_over(n: Size) -> Atom:

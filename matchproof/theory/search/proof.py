@@ -16,6 +16,7 @@ from matchproof.theory.search import hints, instances
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
 from matchproof.theory.search.indexed.search import is_about_positions
+from matchproof.theory.search.knowledge import with_simple_sums
 from matchproof.theory.search.prover import Prover
 from matchproof.theory.search.tactics.logic import has_cases
 from matchproof.theory.tree import Expr, as_size
@@ -143,9 +144,10 @@ class ClaimProof:
 
     def _by_passes(self, context: Prover, goal: Atom) -> tuple[Prover, Theorem | None]:
         """The context to go on in, and a proof if one of the passes finds it."""
-        has_parts = context.universals or any(atom.op in ("max", "sum", "forall") for atom in all_atoms(goal))
+        plain = with_simple_sums(goal)
+        has_parts = context.universals or any(atom.op in ("max", "sum", "forall") for atom in all_atoms(plain))
         passes = PASSES_BY_CASES if has_parts or has_cases(context, goal) else PASSES
-        for effort, thorough, share in (PASS_BY_TERMS, *passes) if is_about_positions(context, goal) else passes:
+        for effort, thorough, share in (PASS_BY_TERMS, *passes) if is_about_positions(context, plain) else passes:
             context.fuel.left = int(self.fuel * share)
             inner = context.branch()
             inner.thorough = thorough

@@ -19,6 +19,14 @@ def is_main(context: Context, goal: Goal) -> bool:
     return goal.effort >= 2 and not context.open_goals
 
 
+def is_first_try(name: str, context: Context, goal: Goal) -> bool:
+    """Whether a change of variables is still to be tried for the main goal, and not merely for one of its cases."""
+    is_due = context.thorough and is_main(context, goal) and (name, goal.proposition) not in context.done
+    if is_due:
+        context.done.add((name, goal.proposition))
+    return is_due
+
+
 def knowing_only(context: Context, theorems: Sequence[Theorem]) -> Context:
     """A context that takes these theorems for its hypotheses, and knows nothing else."""
     inner = context.blank()

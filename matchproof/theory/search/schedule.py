@@ -32,6 +32,7 @@ from matchproof.theory.search.tactics import (
     nonzero,
     quantifiers,
     spectral,
+    substitution,
     variables,
 )
 
@@ -61,7 +62,7 @@ TACTICS = (
     *spectra.TACTICS,
     quantifiers.guess_a_witness,
     variables.without_a_factor,
-    variables.solve_for_a_variable,
+    substitution.solve_for_a_variable,
     arguments.name_the_scalars,
     estimates.estimate_norms,
     elimination.chain_the_assumptions,
@@ -100,7 +101,8 @@ TACTICS = (
     equations.assume_nonzero,
     inequalities.evident_sign,
     hints.stated_form,
-    variables.conjugate_an_inverse,
+    substitution.symmetric_by_type,
+    substitution.conjugate_an_inverse,
     arguments.rank_one_determinant,
     arguments.cancel_in_an_argument,
     variables.name_a_root,

@@ -1,4 +1,4 @@
-"""Tactics that change the variables of a goal: divide out a factor, choose other units, or solve an equation."""
+"""Tactics that change the variables of a goal: divide out a factor, choose other units, or name a root."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
@@ -7,11 +7,9 @@ from typing import Any
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, scalar
-from matchproof.theory.library import inference
-from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality, restating
 from matchproof.theory.search.algebra import scaling
-from matchproof.theory.search.algebra.monomials import all_atoms, letters, with_letter
+from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import roots
 from matchproof.theory.search.tactic import Cost, Form, Goal, mentions, tactic
@@ -92,19 +90,11 @@ def _is_simpler(context: Context, statements: list[Atom], x: Atom, unit: Poly) -
     return next(gains) > 0 and all(gain >= 0 for gain in gains)
 
 
-def _once(name: str, context: Context, goal: Goal) -> bool:
-    """Whether a change of variables is still to be tried for the main goal, and not merely for one of its cases."""
-    is_due = context.thorough and restating.is_main(context, goal) and (name, goal.proposition) not in context.done
-    if is_due:
-        context.done.add((name, goal.proposition))
-    return is_due
-
-
 @tactic(
     Form.RELATION | Form.INVERTIBLE,
     Cost.FREE,
     "implies(rank(A/n) == n, det(A.T @ A/n**2) != 0)",
-    when=partial(_once, "units"),
+    when=partial(restating.is_first_try, "units"),
 )
 def rescale_a_variable(context: Context, goal: Goal) -> Theorem | None:
     """Proves the goal for all x, where it and the hypotheses speak only of c·x."""
@@ -161,7 +151,7 @@ def _roots_of_parameters(context: Context, goal: Goal) -> Iterator[tuple[Atom, A
     Form.SCALAR_INEQUALITY,
     Cost.FREE,
     "implies(a > 0, a*dot(u, u) + dot(v, v) >= 2*sqrt(a)*dot(u, v))",
-    when=lambda context, goal: mentions("trace")(context, goal) and _once("roots", context, goal),
+    when=lambda context, goal: mentions("trace")(context, goal) and restating.is_first_try("roots", context, goal),
     half_fuel=True,
 )
 def name_a_root(context: Context, goal: Goal) -> Theorem | None:
@@ -170,92 +160,4 @@ def name_a_root(context: Context, goal: Goal) -> Theorem | None:
         context.learn_laws([root], 1)
         roots.learn_sign(context, root)
         return _in_general(context, goal, partial(_unrooted, x=x, root=root), {x: root.poly})
-    return None
-
-
-def _is_under_a_function(x: Atom, statements: list[Atom]) -> bool:
-    atoms = (atom for p in statements for atom in all_atoms(p) if atom.shape and atom.op not in ("var", "T", "trace"))
-    return any(x in atom.free for atom in atoms)
-
-
-def _definition(context: Context, goal: Goal) -> tuple[Atom, Theorem] | None:
-    """A variable that stands under a function, out of rewriting's reach, with an assumed equation x − value = 0."""
-    found, statements = [], [goal.proposition, *context.hypotheses]
-    for equation in (t for t in context.assumed if t.conclusion.op == "zero"):
-        for x in (x for x in equation.poly.atoms if x.op == "var" and x.detail[1] != "index"):
-            c = equation.poly.terms.get(next(iter(x.poly.terms))) if x.shape == equation.poly.shape else None
-            if c and x not in (equation.poly - x.poly * c).free and _is_under_a_function(x, statements):
-                # The variable that the author defined is seldom in other equations, and often alone on its side.
-                beside = sum(k * c > 0 for k in equation.poly.terms.values())
-                found.append(
-                    (
-                        (sum(x in t.poly.free for t in context.equations), beside),
-                        x,
-                        inference.scaled_equation(equation, 1 / c),
-                    )
-                )
-    return min(found, key=lambda each: each[0])[1:] if found else None
-
-
-def _step(poly: Poly, x: Atom, equation: Theorem) -> Theorem:
-    """That the polynomial stays the same when x gives way to its value, from x − value = 0."""
-    return inference.equal_values(lambda hole: f.substitute(poly, {x: hole}), equation, x.poly)
-
-
-@tactic(
-    Form.RELATION,
-    Cost.NONLINEAR,
-    "implies(u == v + w and norm(w) <= 1, norm(u - v) <= 1)",
-    when=partial(_once, "solve"),
-    half_fuel=True,
-)
-def solve_for_a_variable(context: Context, goal: Goal) -> Theorem | None:
-    """Puts the value of a variable in its place, in the goal and in the assumptions."""
-    if (definition := _definition(context, goal)) is None:
-        return None
-    (x, equation), theorems = definition, []
-    for theorem in (part for premise in context.premises for part in inference.parts(premise)):
-        p = theorem.conclusion.args[0] if theorem.conclusion.op == "not" else theorem.conclusion
-        is_changed = x in p.free and p.op in RELATIONS
-        theorems.append(inference.transferred(theorem, _step(p.args[0], x, equation), -1) if is_changed else theorem)
-    inner, step = restating.knowing_only(context, theorems), _step(goal.poly, x, equation)
-    simpler = goal.about(goal.poly - step.poly)
-    restating.change_hints(inner, lambda term: f.substitute(term, {x: x.poly - equation.poly}), simpler)
-    found = inner.prove(simpler, goal.effort)
-    return found and inference.transferred(found, step, 1)
-
-
-def _conjugated(m: Poly) -> tuple[Poly, Poly, Poly] | None:
-    """(L, N, R) such that m is LNR once LR = I: each word starts with the square letter L and ends with R."""
-    ends = {(word[0], word[-1]) if len(word) > 2 else None for _, word in m.terms if word}
-    pair = ends.pop() if len(ends) == 1 else None
-    if not pair or pair[0].shape != m.shape or pair[1].shape != m.shape:
-        return None
-    return pair[0].poly, Poly(m.shape, {(s, word[1:-1]): c for (s, word), c in m.terms.items()}), pair[1].poly
-
-
-def _similar_inverses(context: Context, goal: Goal) -> list[tuple[Atom, Poly, Poly, Poly]]:
-    inverses = [a for a in letters(goal.poly) if a.op == "inv"] if restating.is_main(context, goal) else []
-    found = [(atom, *parts) for atom in inverses if (parts := _conjugated(atom.args[0]))]
-    return [each for each in found if context.normal(each[1] @ each[3]).constant == 1]
-
-
-@tactic(
-    Form.RELATION,
-    Cost.FREE,
-    "implies(A.T @ A == eye(n), trace(inv(A.T @ S @ A + eye(n))**2) == trace(inv(S + eye(n))**2))",
-    when=_similar_inverses,
-)
-def conjugate_an_inverse(context: Context, goal: Goal) -> Theorem | None:
-    """Puts L·N⁻¹·R for the inverse of LNR, where R undoes L."""
-    for atom, left, middle, right in _similar_inverses(context, goal):
-        (m,), value = atom.args, left @ f.inverse(middle) @ right
-        context.learn_laws(f.inverse(middle).atoms, 1)
-        context.learn_pending()
-        invertible, undoes = equality.invertible(context, m), equality.by_rewriting(context, value @ m - m**0)
-        if invertible and undoes:
-            same = lemma("left-inverse", [m, value], [invertible, undoes])
-            step = inference.equal_values(partial(with_letter, goal.poly, atom), same, atom.poly)
-            found = context.prove(goal.about(goal.poly - step.poly), goal.effort) if step.poly.terms else None
-            return found and inference.transferred(found, step, 1)
     return None
