@@ -10,6 +10,8 @@ from matchproof.theory.kernel.rules import Multiple, Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
 from matchproof.theory.sizes import SCALAR, Shape, Size
 
+MAX_SUMMANDS = 8
+
 
 def is_strict(theorem: Theorem) -> bool:
     return theorem.conclusion.op == "pd"
@@ -67,6 +69,9 @@ def added(theorems: Sequence[Theorem]) -> Theorem:
     def plus(a: Theorem, b: Theorem) -> Theorem:
         return fact("pd-sum" if is_strict(a) else "psd-sum", [a.poly, b.poly], [a, weakened(b)])
 
+    if len(theorems) > MAX_SUMMANDS:
+        # By halves, so that the partial sums in a certificate are short.
+        theorems = [added(theorems[: len(theorems) // 2]), added(theorems[len(theorems) // 2 :])]
     return reduce(plus, sorted(theorems, key=is_strict, reverse=True))
 
 

@@ -11,6 +11,7 @@ from matchproof.theory.library import (
     coordinates,
     determinants,
     eigenvalues,
+    exponentials,
     hadamard,
     information,
     inverses,
@@ -18,6 +19,7 @@ from matchproof.theory.library import (
     markov,
     matrices,
     matrix_roots,
+    means,
     nuclear_norms,
     operator_norms,
     scalars,
@@ -29,6 +31,8 @@ from matchproof.theory.library.record import Lemma, instance
 
 TOPICS = (
     scalars,
+    means,
+    exponentials,
     matrices,
     seminorms,
     coordinates,

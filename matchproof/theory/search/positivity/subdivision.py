@@ -40,12 +40,6 @@ def _used(poly: Any) -> list[int]:
     return [i for i, k in enumerate(poly.degrees()) if k > 0]
 
 
-def _summed(theorems: list[Theorem]) -> Theorem:
-    """The sum by halves, so that the partial sums are short."""
-    half = len(theorems) // 2
-    return inference.added([_summed(theorems[:half]), _summed(theorems[half:])]) if half else theorems[0]
-
-
 class _Subdivision:
     """Plans for homogeneous polynomials. A plan proves one ≥ 0, in variables that it assumes to be ≥ 0."""
 
@@ -69,7 +63,7 @@ class _Subdivision:
     def evident(self, poly: Any) -> Plan:
         def prove() -> Theorem:
             terms = (inference.scaled(to_fraction(c), self.monomial(tuple(map(int, p)))) for p, c in poly.terms())
-            return inference.weakened(_summed(list(terms)))
+            return inference.weakened(inference.added(list(terms)))
 
         self.fuel.burn(4 * len(poly))
         return prove
@@ -146,7 +140,7 @@ class _Subdivision:
                 plans.append(plan)
             else:
                 plans += [self.evident(rest)] if rest != 0 else []
-                return lambda: _summed([plan() for plan in plans])
+                return lambda: inference.added([plan() for plan in plans])
         return None
 
     def _cut(self, poly: Any, depth: int, waiting: tuple[int, ...], later: tuple[int, ...]) -> Plan | None:

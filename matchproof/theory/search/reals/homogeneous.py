@@ -17,7 +17,7 @@ def forms(poly: Poly) -> dict[int, Poly]:
     return {k: Poly(SCALAR, {m: c for m, c in poly.terms.items() if len(m[0]) == k}) for k in degrees}
 
 
-def _by_powers(scope: Scope, goal: Goal, step: int) -> Theorem | None:
+def _by_powers(scope: Scope, goal: Goal, theorem: Theorem, step: int) -> Theorem | None:
     """Where the degrees are of two kinds, compares the powers of the two parts, whose degrees are of one kind."""
     kinds: dict[int, Poly] = {}
     for k, form in forms(goal.poly).items():
@@ -27,7 +27,7 @@ def _by_powers(scope: Scope, goal: Goal, step: int) -> Theorem | None:
         return None
     smaller = larger - goal.poly
     level = scope.prove(Goal(larger, False, goal.level))
-    powers = level and scope.prove(goal.about(larger**step - smaller**step))
+    powers = level and _by_fact(scope, goal.about(larger**step - smaller**step), theorem)
     return level and powers and inference.from_powers(level, smaller, step, goal.weakened(powers))
 
 
@@ -36,7 +36,7 @@ def _by_fact(scope: Scope, goal: Goal, theorem: Theorem) -> Theorem | None:
     parts, step, side = forms(goal.poly), k - m, scope.points.sign(low)
     bottom, top = min(parts), max(parts)
     if any((j - bottom) % step for j in parts):
-        return _by_powers(scope, goal, step)
+        return _by_powers(scope, goal, theorem, step)
     n, scale = (top - bottom) // step, scope.positive(low * side)
     if scale is None or top + n * m > MAX_DEGREE:
         return None

@@ -6,7 +6,7 @@ use an equation such as abc = 1.
 
 from fractions import Fraction
 
-from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, Word, product
 from matchproof.theory.library import elementary, inference
 from matchproof.theory.library.elementary import log
@@ -51,12 +51,19 @@ def by_means(scope: Scope, goal: Goal) -> Theorem | None:
     if (weights := exact.nonnegative({scalars: c for (scalars, _), c in poly.terms.items()}, columns)) is None:
         return None
     signs = {term: sign for term in (*positive, *negative) if (sign := scope.positive(product(term)))}
-    proofs, zeros = [], []
-    for (m, n), weight in zip(pairs, weights, strict=False):
-        if weight:
-            scope.fuel.burn(30)
-            proofs.append(inference.scaled(weight, times(signs[n], elementary.log_tangent(signs[m], signs[n]))))
-    for (n, theorem), weight in zip(free, weights[len(pairs) :], strict=True):
-        if weight:
-            zeros.append(multiple(inference.equal_values(log, theorem, sides(theorem.poly)[0]), product(n) * -weight))
+    logs = {
+        term: inference.sum_of_zeros(quotients.expanded(scope, log(sign.poly)).multiples, poly)
+        for term, sign in signs.items()
+    }
+    cancels = {n: fact("inverse", [product(n)], [elementary.nonzero(signs[n])]) for n in negative}
+
+    def gap(m: Word, n: Word) -> Theorem:
+        """m − n − n·log(m/n) ≥ 0, in the logs of the unknowns."""
+        scope.fuel.burn(20 + len(m) + len(n))
+        zeros = [multiple(cancels[n], -product(m)), multiple(logs[m], product(n)), multiple(logs[n], -product(n))]
+        return plus_zeros(times(signs[n], elementary.log_tangent(signs[m], signs[n])), zeros)
+
+    proofs = [inference.scaled(w, gap(*pair)) for pair, w in zip(pairs, weights, strict=False) if w]
+    shifts = zip(free, weights[len(pairs) :], strict=True)
+    zeros = [multiple(inference.equal_values(log, t, sides(t.poly)[0]), product(n) * -w) for (n, t), w in shifts if w]
     return quotients.restated(scope, plus_zeros(inference.added(proofs), zeros), poly)

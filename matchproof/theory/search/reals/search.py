@@ -20,6 +20,7 @@ from matchproof.theory.search.reals import (
     polynomials,
     quotients,
     radicals,
+    separable,
     slopes,
     tangents,
     values,
@@ -34,13 +35,15 @@ Step = Callable[[Scope, Goal], Theorem | None]
 MAX_OPEN_GOALS = 40
 DRAW_FUEL = 60
 
+# The steps that need a goal as it was stated, before its denominators are cleared.
+STATED: tuple[Step, ...] = (separable.by_tangent_lines, radicals.by_tangents)
 POLYNOMIAL: tuple[Step, ...] = (polynomials.by_sums, cases.by_boundary, polynomials.briefly)
 # The steps at level 0; for a product; and for any other goal, with and without exp or log.
 READING: tuple[Step, ...] = (logarithms.by_exp, logarithms.by_log, *POLYNOMIAL)
 PRODUCT: tuple[Step, ...] = (cases.by_factors, *POLYNOMIAL, cases.by_elimination, cases.by_branches)
 ALGEBRAIC: tuple[Step, ...] = (
-    cases.by_branches,
     radicals.by_last_powers,
+    cases.by_branches,
     *POLYNOMIAL,
     means.by_means,
     homogeneous.by_homogenising,
@@ -140,7 +143,7 @@ class Search(Scope):
         if found := self._known(goal):
             return found
         self.fuel.burn(3)
-        if goal.level and (found := radicals.by_tangents(self, goal)):
+        if goal.level and (found := first(step(self, goal) for step in STATED)):
             return found
         whole = quotients.quotient(self, goal.poly, signed=True)
         content = whole.top.content

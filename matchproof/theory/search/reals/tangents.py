@@ -52,20 +52,27 @@ def _log_tangents(scope: Scope, poly: Poly) -> Iterator[list[Tangent]]:
     joined = [(w, *_joined(logs, w)[::-1]) for w in weights]
     joined = [each for each in joined if not any((_ratio(each[0], w) or 0) > 1 for w in weights)]
     yield from [joined] * (len(joined) > 1)
-    yield from ([each] for each in joined)
     known = [_coefficients(theorem.poly) for theorem in scope.facts]
     anchors = [ONE, *(atom.args[0] for each in (logs, *known) for atom in each)]
     anchors += [p * f.inverse(q) for each in known for c in each.values() for p, q in [_joined(each, c)]]
+
+    def together(chosen: list[Atom]) -> Iterator[list[Tangent]]:
+        """Tangents at one point, to logs of one sign: where the other logs cancel, at their mean, or at an anchor."""
+        weight = total(SCALAR, (logs[atom] for atom in chosen))
+        top, bottom = _joined({atom: c for atom, c in logs.items() if atom not in chosen}, -weight)
+        mean = total(SCALAR, (logs[atom] * atom.args[0] for atom in chosen)) * f.inverse(weight)
+        for a in dict.fromkeys([top * f.inverse(bottom), *[mean] * (len(chosen) > 1), *anchors]):
+            terms = ((logs[atom], atom.args[0]) for atom in chosen if atom.args[0] != a)
+            if found := [(c, a, x) if signed[chosen[0]] > 0 else (-c, x, a) for c, x in terms]:
+                yield found
+
     for side in (-1, 1):
         own = [atom for atom in signed if signed[atom] == side]
-        for chosen in [own] * (len(own) > 1) + [[atom] for atom in own]:
-            weight = total(SCALAR, (logs[atom] for atom in chosen))
-            top, bottom = _joined({atom: c for atom, c in logs.items() if atom not in chosen}, -weight)
-            mean = total(SCALAR, (logs[atom] * atom.args[0] for atom in chosen)) * f.inverse(weight)
-            for a in dict.fromkeys([top * f.inverse(bottom), *[mean] * (len(chosen) > 1), *anchors]):
-                own_terms = ((logs[atom], atom.args[0]) for atom in chosen if atom.args[0] != a)
-                pairs = [(c, a, x) if side > 0 else (-c, x, a) for c, x in own_terms]
-                yield from [pairs] * bool(pairs)
+        for chosen in (own, [atom for atom in own if logs[atom].atoms]) if len(own) > 1 else ():
+            yield from islice(together(chosen), 3) if len(chosen) > 1 else ()
+    yield from ([each] for each in joined)
+    for atom in sorted(signed, key=signed.__getitem__):
+        yield from together([atom])
 
 
 def _exp_tangents(scope: Scope, poly: Poly) -> Iterator[list[Tangent]]:
