@@ -62,6 +62,8 @@ class Knowledge:
         # Vectors and matrices as the author wrote them, and the factors and summands of those under det and rank.
         self.stated_terms: list[Poly] = []
         self.stated_splits: list[tuple[str, Poly, Poly]] = []
+        # The value that the statement gives each limit.
+        self.stated_limits: dict[Atom, Poly] = {}
         # Each quadratic form by its value, up to a positive number.
         self.stated_forms: dict[Poly, StatedForm] = {}
         # For a scalar atom inv(p): the theorem p·inv(p) = 1.

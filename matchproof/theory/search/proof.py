@@ -17,7 +17,9 @@ from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
 from matchproof.theory.search.indexed.search import is_about_positions
 from matchproof.theory.search.knowledge import with_simple_sums
+from matchproof.theory.search.operations import rates
 from matchproof.theory.search.prover import Prover
+from matchproof.theory.search.reals import tactics as reals
 from matchproof.theory.search.tactics.logic import has_cases
 from matchproof.theory.tree import Expr, as_size
 
@@ -29,6 +31,8 @@ PASSES = ((2, False, 0.3), (2, True, 1.0), (3, False, 0.2), (3, True, 0.5))
 PASSES_BY_CASES = ((3, False, 0.5), (4, False, 0.5), (3, True, 0.7), (2, True, 0.3))
 # Where there are sums over positions, their general terms come before all else.
 PASS_BY_TERMS = (2, False, 1.5)
+# The search over the reals takes its own cases.
+PASSES_FOR_NUMBERS = ((2, False, 0.1), (2, True, 1.0), (3, False, 0.3), (4, False, 0.4), (3, True, 0.5))
 
 
 class NoProof(Exception):
@@ -146,7 +150,9 @@ class ClaimProof:
         """The context to go on in, and a proof if one of the passes finds it."""
         plain = with_simple_sums(goal)
         has_parts = context.universals or any(atom.op in ("max", "sum", "forall") for atom in all_atoms(plain))
-        passes = PASSES_BY_CASES if has_parts or has_cases(context, goal) else PASSES
+        passes: Sequence[tuple[int, bool, float]] = PASSES_BY_CASES if has_parts or has_cases(context, goal) else PASSES
+        if passes is PASSES_BY_CASES and not context.universals and reals.is_about_numbers(goal):
+            passes = PASSES_FOR_NUMBERS
         for effort, thorough, share in (PASS_BY_TERMS, *passes) if is_about_positions(context, plain) else passes:
             context.fuel.left = int(self.fuel * share)
             inner = context.branch()
@@ -166,6 +172,7 @@ class ClaimProof:
         defined, holds = self._read(node)
         with suppress(Refusal):
             hints.note_terms(self.context, self.meaning, node)
+        rates.note_values(self.context, holds)
         if self.lemmas:
             self.context = self.context.assuming()
             self.context.fuel.left, self.context.thorough = self.fuel // 2, True

@@ -10,7 +10,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import regular
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, scalar, total, variable
+from matchproof.theory.kernel.terms import Atom, Poly, product, scalar, total, variable
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma, premises_of
 from matchproof.theory.search import equality
@@ -18,8 +18,9 @@ from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms, with_letter
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.operations import resolvents
+from matchproof.theory.search.operations import rates, resolvents
 from matchproof.theory.search.operations.exponentials import exp, log
+from matchproof.theory.search.reals.functions import grouped
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 
@@ -41,6 +42,8 @@ def _for_large(context: Context, binder: Atom) -> tuple[Atom, Any, Context]:
             else:
                 offset = p if p.shape == SCALAR else scalar(0)
                 thresholds.append(f.pd(x.poly + (offset - scalar(1)) * f.inverse(slope)))
+    if context.thorough and any(part.op in ("log", "root", "pd", "psd") and x in part.free for part in all_atoms(body)):
+        thresholds.append(rates.threshold(x, body))
     floors = [f.pd(x.poly - ((p @ p).trace() + scalar(2)) * f.inverse(slope)) for p, slope in indefinite]
     large = inner.assuming(*thresholds, *floors)
     for p, slope in indefinite:
@@ -164,9 +167,34 @@ def _decaying(context: Context, binder: Atom) -> Theorem | None:
     return rules.tends(x, atom.poly, scalar(0), equation, [(grown, inference.weakened(inference.times(gap, both)))])
 
 
+def _by_rate(context: Context, binder: Atom) -> Theorem | None:
+    x, term, large = _for_large(context, binder)
+    return rates.by_rate(large, x, term)
+
+
+def _by_terms(context: Context, binder: Atom) -> Theorem | None:
+    """The limit of a sum or a multiple, from those of its products of factors that vary."""
+    x, term, _ = context.opening(binder)
+    template, parts = term * 0, list[tuple[Atom, Poly, Poly, Theorem]]()
+    for factors, c in grouped(term, lambda atom: x in atom.free).items():
+        part, hole = (
+            product(factors),
+            f.fresh(variable("", SCALAR), frozenset([*context.variables, x]), "_", len(parts)),
+        )
+        if factors:
+            if part == term or (theorem := _evaluate(context, f.limit(x, part).atoms[0])) is None:
+                return None
+            parts.append((hole, part, f.limit(x, part) - theorem.conclusion.args[1].args[0], theorem))
+        template += c * hole.poly if factors else c
+    return rules.continuity(x, template, parts, rules.tautology(f.TRUE, [])) if parts else None
+
+
 def _evaluate(context: Context, binder: Atom) -> Theorem | None:
     """That the limit exists, and its value."""
-    return _by_expansion(context, binder) or _decaying(context, binder) or _by_continuity(context, binder)
+    found = _by_expansion(context, binder) or _decaying(context, binder) or _by_continuity(context, binder)
+    if found or not context.thorough or binder.shape != SCALAR or not context.first_time(binder, "rate"):
+        return found
+    return _by_terms(context, binder) or context.fuel.try_with_half(_by_rate, context, binder)
 
 
 def law(context: Context, atom: Atom, effort: int) -> bool:

@@ -18,7 +18,8 @@ from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.fuel import Fuel
 
 DIGITS = (2, 5, 11)
-DEGREES = (7, 15, 31, 63, 127)
+DEGREES = (3, 7, 13)
+MAX_EXPONENT = 2000
 
 
 class _Unbounded(Exception):
@@ -101,13 +102,13 @@ def _rounded_down(x: Fraction, digits: int) -> Fraction:
 @lru_cache(maxsize=256)
 def _exp_of_number(r: Fraction, digits: int) -> Enclosure:
     """Tₙ(r) ≤ eʳ ≤ 1/Tₙ(−r), where Tₙ is the series to an odd degree."""
-    size = float(min(abs(r), Fraction(1000))) + 1e-9
-    errors = ((n, (n + 1) * math.log(size) - math.lgamma(n + 2) + size) for n in DEGREES)
-    n = next((n for n, error in errors if error < -math.log(10) * (digits + 1)), DEGREES[-1])
+    if abs(r) > MAX_EXPONENT:
+        raise _Unbounded
+    accurate = (n for n in DEGREES if abs(r) <= 1 and 4 * abs(r) ** (n + 1) * 10**digits < math.factorial(n + 1))
+    if (n := next(accurate, None)) is None:
+        return _squared(r / 2, digits)
     below, above = (elementary.taylor_polynomial(scalar(x), n).constant or Fraction(0) for x in (r, -r))
     x = scalar(r)
-    if above <= 0:
-        raise _Unbounded
 
     def taylor(c: Fraction) -> Theorem:
         return elementary.taylor(number(abs(c)), 1 if c > 0 else -1, n)
@@ -117,9 +118,23 @@ def _exp_of_number(r: Fraction, digits: int) -> Enclosure:
         zeros = [multiple(cancels, -below), multiple(Exponential.of_zero().equation, below)]
         return plus_zeros(times(exp_positive(x), taylor(r)), zeros)
 
-    floor = Floor(exp(x), below, low) if below > 0 else Floor(exp(x), Fraction(0), lambda: exp_positive(x))
+    floor = Floor(exp(x), below, low)
     ceiling = Floor(-exp(x), -1 / above, lambda: scaled(1 / above, taylor(-r)))
     return Enclosure(floor.rounded(digits), ceiling.rounded(digits))
+
+
+def _squared(half: Fraction, digits: int) -> Enclosure:
+    """Bounds on exp(2·half), as the square of exp(half)."""
+    root, x = _exp_of_number(half, digits + 1), scalar(half)
+
+    def side(floor: Floor, sign: int) -> Floor:
+        def prove() -> Theorem:
+            return plus_zeros(floor.theorem, [multiple((Exponential.itself(x) ** 2).equation, sign)])
+
+        return Floor(exp(x * 2) * sign, floor.value, prove).rounded(digits)
+
+    square = root * root
+    return Enclosure(side(square.low, 1), side(square.high, -1))
 
 
 def _exp(atom: Atom, argument: Enclosure, digits: int) -> Enclosure:

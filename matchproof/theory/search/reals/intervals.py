@@ -41,16 +41,20 @@ def cut(scope: Scope, poly: Poly, slope: Poly, critical: list[Poly]) -> Callable
     scope.fuel.burn(30 + 2 * len(slope.terms))
     low, high = map(Fraction, bracket)
     middle = simplest(low, high)
-    for value in (*critical, *[scalar(middle)] * (middle.denominator < 200)):
+    exact = None
+    for value in (*[scalar(middle)] * (middle.denominator < 200), *critical):
         if low <= float(scope.points(value)[0]) <= high and quotients.vanishes(scope, replaced(slope, x, value)):
-            return partial(scope.by_sign, x.poly - value)
+            exact = partial(scope.by_sign, x.poly - value)
+            # An irrational end makes every later step harder, so it is used only where the goal is tight.
+            if not value.atoms or not scope.points.at({x: scope.points(value)}).sign(poly):
+                return exact
     for width in (Fraction(each) * max(abs(middle), Fraction(1, 10)) for each in WIDTHS):
         left, right = simplest(low - width, low - width / 2), simplest(high + width / 2, high + width)
         above, below = x.poly - scalar(left), scalar(right) - x.poly
         box = Enclosure(*(Floor.of(rules.assume(f.psd(gap))) for gap in (above, below)))
         if floor := enclosures.positive(poly, {x: box}, scope.fuel, (7,)):
             return partial(_around, scope, above, below, floor)
-    return None
+    return exact
 
 
 def _around(scope: Scope, above: Poly, below: Poly, inside: Floor, goal: Goal) -> Theorem | None:

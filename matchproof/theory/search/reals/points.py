@@ -143,12 +143,18 @@ def draw(facts: Sequence[Atom]) -> Points:
 
 def on_edges(points: Points, facts: Sequence[Atom]) -> Points:
     """The points moved onto random ones of the weak bounds, and so onto edges and corners. None if there are none."""
-    moved = points
-    for p in (p for p in facts if p.op == "psd" and pd(p.args[0]) not in facts):
-        lines = ((x, linear_in(p.args[0], x)) for x in sorted(unknowns(p.args[0])))
-        for x, line in [(x, line) for x, line in lines if line and line[0].constant][:1]:
-            is_chosen = _generator(p).random(points.count) < 0.5
-            moved = moved.at({x: np.where(is_chosen, -moved(line[1]) / moved(line[0]), moved(x.poly))})
+    moved, used = points, set[Atom]()
+    weak = [p.args[0] for p in facts if p.op == "psd" and pd(p.args[0]) not in facts]
+    lines = []
+    for poly in weak:
+        # Two bounds that are met at once need two unknowns.
+        options = [(x, line) for x in sorted(unknowns(poly)) if (line := linear_in(poly, x))]
+        for x, line in sorted(options, key=lambda each: (each[0] in used, len(each[1][0].atoms)))[:1]:
+            used.add(x)
+            lines.append((x, line, _generator(poly).random(points.count) < 0.5))
+    with np.errstate(all="ignore"):
+        for x, (slope, rest), is_chosen in lines * 2:
+            moved = moved.at({x: np.where(is_chosen, -moved(rest) / moved(slope), moved(x.poly))})
     return Points(0, {}) if moved is points else moved.meeting(facts)
 
 

@@ -62,8 +62,9 @@ def by_powers(scope: Scope, goal: Goal) -> Theorem | None:
 
 
 def by_last_powers(scope: Scope, goal: Goal) -> Theorem | None:
-    """The same, if the roots stand in only two products."""
-    return by_powers(scope, goal) if len(grouped(goal.poly, lambda atom: atom.op == "root")) == 2 else None
+    """The same, if the roots stand in only two products, whose coefficients keep their signs."""
+    groups = grouped(goal.poly, lambda atom: atom.op == "root")
+    return by_powers(scope, goal) if len(groups) == 2 and all(map(scope.points.sign, groups.values())) else None
 
 
 def _radicals(poly: Poly) -> list[Radical]:

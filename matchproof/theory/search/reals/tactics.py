@@ -72,7 +72,7 @@ def scope_for(context: Context, goal: Poly) -> Scope:
 
 
 @np.errstate(all="ignore")
-def _deepening(scope: Scope, poly: Poly, *, strict: bool, levels: int) -> Theorem | None:
+def deepening(scope: Scope, poly: Poly, *, strict: bool, levels: int) -> Theorem | None:
     """A proof at the lowest level that gives one."""
     tenths = 7 if is_transcendental(poly) else 8
     for level in range(1, levels):
@@ -92,10 +92,19 @@ def _has_functions(context: Context, goal: Goal) -> bool:
     return any(is_function(atom) and atom.op not in ("inv", "max") for atom in atoms)
 
 
-def _is_real(context: Context, goal: Goal) -> bool:
-    """Whether this is the goal that a thorough search starts from, and all its unknowns are numbers or sizes."""
-    is_first = context.thorough and not context.open_goals and all(x.shape == SCALAR for x in goal.poly.free)
-    return is_first and bool(goal.poly.atoms) and all(x.op in ("var", "size") for x in unknowns(goal.poly))
+def is_about_numbers(p: Atom) -> bool:
+    """Whether this is a scalar relation whose unknowns are all real variables or sizes."""
+    polys = _relations(p)
+    return bool(polys) and all(x.op in ("var", "size") for poly in polys for x in unknowns(poly))
+
+
+def _is_first(context: Context, goal: Goal) -> bool:
+    return context.thorough and not context.open_goals and bool(goal.poly.atoms) and is_about_numbers(goal.proposition)
+
+
+def _is_new(context: Context, goal: Goal) -> bool:
+    """Whether the goal has functions, and is not one on which `real_numbers` has just failed."""
+    return _has_functions(context, goal) and not (context.is_outermost and is_about_numbers(goal.proposition))
 
 
 @tactic(Form.EQUATION, Cost.NONLINEAR, "sigmoid(x) + sigmoid(-x) == 1", when=_has_functions, half_fuel=True)
@@ -126,12 +135,12 @@ def in_scope(scope: Scope, relation: Atom, levels: int) -> Theorem | None:
     (poly,) = relation.args
     if relation.op == "zero":
         return quotients.vanishes(scope, poly) or _both_ways(scope, poly, levels)
-    return _deepening(scope, poly, strict=relation.op == "pd", levels=levels)
+    return deepening(scope, poly, strict=relation.op == "pd", levels=levels)
 
 
 def _both_ways(scope: Scope, poly: Poly, levels: int) -> Theorem | None:
-    above = scope.points.allow(-poly) and _deepening(scope, poly, strict=False, levels=levels)
-    below = above and _deepening(scope, -poly, strict=False, levels=levels)
+    above = scope.points.allow(-poly) and deepening(scope, poly, strict=False, levels=levels)
+    below = above and deepening(scope, -poly, strict=False, levels=levels)
     if not (above and below):
         return None
     return inference.by_trichotomy(f.zero(poly), poly, inference.weakened(above), inference.weakened(below))
@@ -141,7 +150,7 @@ def _both_ways(scope: Scope, poly: Poly, levels: int) -> Theorem | None:
     Form.SCALAR_INEQUALITY | Form.SCALAR_EQUATION,
     Cost.NONLINEAR,
     "implies(x <= 1, exp(x) <= 1 + x + x**2)",
-    when=_is_real,
+    when=_is_first,
 )
 def real_numbers(context: Context, goal: Goal) -> Theorem | None:
     """Searches at length, for a goal about real numbers alone."""
@@ -154,15 +163,9 @@ def real_numbers(context: Context, goal: Goal) -> Theorem | None:
     Form.SCALAR_INEQUALITY | Form.SCALAR_EQUATION,
     Cost.THOROUGH,
     "cosh(dot(u, v)) <= exp(dot(u, v)**2/2)",
-    when=lambda context, goal: (
-        _has_functions(context, goal) and not (context.is_outermost and _was_tried(context, goal))
-    ),
+    when=_is_new,
     half_fuel=True,
 )
 def real_functions(context: Context, goal: Goal) -> Theorem | None:
     """Searches briefly, with each trace, entry or sum as an unknown number."""
     return _prove(context, goal, 2)
-
-
-def _was_tried(context: Context, goal: Goal) -> bool:
-    return all(x.op in ("var", "size") for x in unknowns(goal.poly))
