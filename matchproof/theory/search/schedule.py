@@ -135,6 +135,7 @@ TACTICS = (
     nonzero.bounded_determinant,
     nonzero.definite_by_cases,
     nonzero.value_or_kernel,
+    reals.nonzero_on_each_side,
     logic.assume_what_is_denied,
     logic.cases,
     logic.contradiction,

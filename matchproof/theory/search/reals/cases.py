@@ -1,22 +1,20 @@
-"""Steps of logic and of linear algebra: factors, cases, solved equations, and multiples of facts."""
-
-from collections.abc import Iterator
-from itertools import islice
+"""Steps of logic: the signs of factors, cases, and contraposition."""
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import elementary, inference
-from matchproof.theory.library.inference import added, multiple, times
 from matchproof.theory.search.algebra.factoring import factors
-from matchproof.theory.search.algebra.monomials import by_power
 from matchproof.theory.search.reals import points
-from matchproof.theory.search.reals.functions import atoms_in, is_function, linear_in, unknowns, unknowns_of
+from matchproof.theory.search.reals.functions import (
+    atoms_in,
+    is_function,
+    unknowns,
+)
 from matchproof.theory.search.reals.scope import Goal, Scope, by_cases, first
 
 MAX_ASSUMPTIONS = 10
-MAX_FACTS = 4
 BOUNDARY_BUDGET = 700
 
 
@@ -84,53 +82,6 @@ def by_boundary(scope: Scope, goal: Goal) -> Theorem | None:
     if bound is None or not goal.strict or not scope.edges.count or scope.assumptions >= MAX_ASSUMPTIONS:
         return None
     return scope.fuel.try_with(BOUNDARY_BUDGET, scope.by_sign, -bound, Goal(goal.poly, True, 0))
-
-
-def by_elimination(scope: Scope, goal: Goal) -> Theorem | None:
-    """Solves a known equation for an unknown, by choice one that stands in few functions."""
-    atoms, options = atoms_in(goal.poly), []
-    for equation in (t for t in scope.facts if t.conclusion.op == "zero" and unknowns(t.poly) & unknowns(goal.poly)):
-        for x in sorted(unknowns(equation.poly), reverse=True):
-            if line := linear_in(equation.poly, x):
-                nested = sum(x in unknowns_of(atom) for atom in atoms if is_function(atom))
-                options.append(((len(line[0].terms), nested, len(line[0].atoms), x not in atoms), x, line[0], equation))
-    for _, x, slope, equation in sorted(options, key=lambda option: option[0]):
-        scope.prove(Goal(slope * scope.points.sign(slope), True, 1))
-        if nonzero := scope.nonzero(slope):
-            cancels = rules.fact("inverse", [slope], [nonzero])
-            solved = rules.combine([multiple(equation, f.inverse(slope)), multiple(cancels, -x.poly)])
-            return scope.rebuilt(goal.poly, [], {x: solved}, scope.points).prove(goal)
-    return None
-
-
-def _combinations(scope: Scope, poly: Poly) -> Iterator[tuple[Theorem, Poly, Poly]]:
-    """(fact, c, b) such that b and c seem not to be negative, and c·poly − b·fact lacks an atom and seems to hold."""
-    for atom in reversed(poly.atoms):
-        own = by_power(poly, atom)
-        if not (unknowns_of(atom) and (side := scope.points.sign(own[k := max(own)]))):
-            continue
-        for theorem in (t for t in scope.facts if t.conclusion.op != "zero" and len(t.poly.terms) > 1):
-            other = by_power(theorem.poly, atom)
-            if max(other) == k and scope.points.sign(other[k]) == side:
-                c, b = other[k] * side, own[k] * side
-                scope.fuel.burn(6 + len(poly.terms))
-                if scope.points.allow(poly * c - theorem.poly * b):
-                    yield theorem, c, b
-
-
-def by_a_fact(scope: Scope, goal: Goal) -> Theorem | None:
-    """Takes off the multiple of a fact that cancels an atom, as in Fourier and Motzkin's elimination."""
-
-    def attempt(theorem: Theorem, c: Poly, b: Poly) -> Theorem | None:
-        scale, weight = scope.positive(c), scope.positive(b) or scope.nonnegative(b)
-        if not (scale and weight):
-            return None
-        used = times(weight, theorem)
-        rest = scope.prove(Goal(goal.poly * c - used.poly, goal.strict > inference.is_strict(used), goal.level - 1))
-        return rest and inference.divided(added([rest, used]), scale, goal.poly)
-
-    options = islice(_combinations(scope, goal.poly), MAX_FACTS)
-    return first(scope.fuel.try_with_half(attempt, *option) for option in options)
 
 
 def by_contraposition(scope: Scope, goal: Goal) -> Theorem | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from matchproof.theory.kernel.functions import pd
 from matchproof.theory.kernel.rules import Multiple, Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, product
 from matchproof.theory.library import elementary, inference
@@ -36,11 +37,15 @@ class Quotient:
         """That the product of the reciprocals is positive, where those of unknown sign come in pairs."""
         signs = []
         for y in dict.fromkeys(self.bottom):
-            if sign := scope.sign_of(y):
-                signs += [sign] * self.bottom.count(y)
+            sign, k = scope.sign_of(y), self.bottom.count(y)
+            if sign and inference.is_strict(sign):
+                signs += [sign] * k
+                continue
+            nonzero = elementary.invertible(y.poly, y.args[0], scope.relations[y])
+            if sign:
+                signs += [inference.by_trichotomy(pd(y.poly), y.poly, sign, nonzero)] * k
             else:
-                inverted = elementary.invertible(y.poly, y.args[0], scope.relations[y])
-                signs += [elementary.square_of_nonzero(y.poly, inverted)] * (self.bottom.count(y) // 2)
+                signs += [elementary.square_of_nonzero(y.poly, nonzero)] * (k // 2)
         return elementary.product(signs)
 
 

@@ -12,6 +12,7 @@ from matchproof.theory.search.algebra.factoring import factors
 from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.search.reals import (
     cases,
+    elimination,
     enclosures,
     facts,
     homogeneous,
@@ -36,35 +37,37 @@ MAX_OPEN_GOALS = 40
 DRAW_FUEL = 60
 
 # The steps that need a goal as it was stated, before its denominators are cleared.
-STATED: tuple[Step, ...] = (separable.by_tangent_lines, radicals.by_tangents)
-POLYNOMIAL: tuple[Step, ...] = (polynomials.by_sums, cases.by_boundary, polynomials.briefly)
+STATED: tuple[Step, ...] = (separable.by_tangent_lines, radicals.by_tangents, elimination.without_a_term)
+POLYNOMIAL: tuple[Step, ...] = (polynomials.by_sums, elimination.by_rounding, cases.by_boundary, polynomials.briefly)
 # The steps at level 0; for a product; and for any other goal, with and without exp or log.
 READING: tuple[Step, ...] = (logarithms.by_exp, logarithms.by_log, *POLYNOMIAL)
-PRODUCT: tuple[Step, ...] = (cases.by_factors, *POLYNOMIAL, cases.by_elimination, cases.by_branches)
+PRODUCT: tuple[Step, ...] = (cases.by_factors, *POLYNOMIAL, elimination.by_an_equation, cases.by_branches)
 ALGEBRAIC: tuple[Step, ...] = (
     radicals.by_last_powers,
     cases.by_branches,
     *POLYNOMIAL,
+    elimination.to_fewer_unknowns,
     means.by_means,
     homogeneous.by_homogenising,
     variables.without_roots,
     radicals.by_powers,
     polynomials.at_length,
-    cases.by_elimination,
+    elimination.by_an_equation,
     cases.by_known_cases,
-    cases.by_a_fact,
+    elimination.by_a_fact,
     cases.by_contraposition,
 )
 TRANSCENDENTAL: tuple[Step, ...] = (
-    cases.by_elimination,
+    elimination.by_an_equation,
     cases.by_branches,
     logarithms.by_exp,
+    elimination.to_fewer_unknowns,
     radicals.by_last_powers,
     *POLYNOMIAL,
     tangents.by_tangents,
     logarithms.by_log,
     variables.without_roots,
-    cases.by_a_fact,
+    elimination.by_a_fact,
     variables.to_one_unknown,
     slopes.by_slope,
     radicals.by_powers,

@@ -13,7 +13,7 @@ from matchproof.theory.search.knowledge import related
 from matchproof.theory.search.reals import quotients
 from matchproof.theory.search.reals.functions import atoms_in, is_function, is_transcendental, unknowns, unknowns_of
 from matchproof.theory.search.reals.scope import Goal as RealGoal
-from matchproof.theory.search.reals.scope import Scope
+from matchproof.theory.search.reals.scope import Scope, first
 from matchproof.theory.search.reals.search import Search
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
@@ -53,6 +53,16 @@ def is_routine(theorem: Theorem, polys: list[Poly]) -> bool:
     return (is_plain and not theorem.hypotheses) or any(theorem.conclusion in _laws(a) for a in atoms if is_function(a))
 
 
+def _domain(context: Context, atom: Atom) -> Theorem | None:
+    """That the argument of a function is in its domain, if the context has found that out, as it has for a norm."""
+    if atom.op not in ("root", "log", "inv") or atom not in context.atoms_with_laws:
+        return None
+    (x,) = atom.args
+    if all(unknown.op == "var" for unknown in unknowns(x)):
+        return None
+    return context.known.get(f.pd(x)) or context.prove_cheaply((f.psd if atom.op == "root" else f.pd)(x), 1)
+
+
 def scope_for(context: Context, goal: Poly) -> Scope:
     """What the context knows of the goal's unknowns, and of those that a few facts join to them."""
     known = (*context.inequalities, *context.equations, *context.denials, *context.disjunctions)
@@ -68,7 +78,10 @@ def scope_for(context: Context, goal: Poly) -> Scope:
     facts = sorted((t for t, own in waiting.items() if own <= reach), key=lambda t: len(waiting[t] - unknowns(goal)))
     own_signs = filter(None, (signs.of_atom(context, x) for x in sorted(reach)))
     context.fuel.burn(len(known) // 2)
-    return Search.of(context.fuel, list(dict.fromkeys([*own_signs, *facts[:MAX_FACTS]])), goal)
+    polys = [goal, *(poly for theorem in facts[:MAX_FACTS] for poly in _relations(theorem.conclusion))]
+    functions = sorted({atom for poly in polys for atom in atoms_in(poly) if is_function(atom)})
+    domains = filter(None, (_domain(context, atom) for atom in functions))
+    return Search.of(context.fuel, list(dict.fromkeys([*own_signs, *domains, *facts[:MAX_FACTS]])), goal)
 
 
 @np.errstate(all="ignore")
@@ -169,3 +182,17 @@ def real_numbers(context: Context, goal: Goal) -> Theorem | None:
 def real_functions(context: Context, goal: Goal) -> Theorem | None:
     """Searches briefly, with each trace, entry or sum as an unknown number."""
     return _prove(context, goal, 2)
+
+
+@tactic(Form.NONZERO, Cost.THOROUGH, "implies(x != 0, tanh(x) != 0)", when=_has_functions, half_fuel=True)
+@np.errstate(all="ignore")
+def nonzero_on_each_side(context: Context, goal: Goal) -> Theorem | None:
+    """Proves the square positive on each side of a value that is known to be left out."""
+    scope, square = scope_for(context, goal.poly), RealGoal(goal.poly * goal.poly, True, 1)
+    positive = first(scope.by_sign(denial.conclusion.args[0].args[0], square) for denial in scope.denials)
+    if positive is None:
+        return None
+    vanishes = inference.scaled_equation(rules.assume(f.zero(goal.poly)), goal.poly)
+    return inference.by_trichotomy(
+        goal.proposition, square.poly, positive, rules.discharge(vanishes, f.zero(goal.poly))
+    )

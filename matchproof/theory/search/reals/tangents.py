@@ -12,7 +12,15 @@ from matchproof.theory.library import elementary, scalars
 from matchproof.theory.library.elementary import ONE, exp, log
 from matchproof.theory.library.inference import added, times
 from matchproof.theory.search.algebra.factoring import factors
-from matchproof.theory.search.reals.functions import atoms_in, by_exps, exponent, grouped, unknowns_of
+from matchproof.theory.search.reals.functions import (
+    atoms_in,
+    by_exps,
+    exponent,
+    grouped,
+    linear_in,
+    unknowns,
+    unknowns_of,
+)
 from matchproof.theory.search.reals.scope import Goal, Scope, first
 from matchproof.theory.sizes import SCALAR
 
@@ -61,7 +69,11 @@ def _log_tangents(scope: Scope, poly: Poly) -> Iterator[list[Tangent]]:
         weight = total(SCALAR, (logs[atom] for atom in chosen))
         top, bottom = _joined({atom: c for atom, c in logs.items() if atom not in chosen}, -weight)
         mean = total(SCALAR, (logs[atom] * atom.args[0] for atom in chosen)) * f.inverse(weight)
-        for a in dict.fromkeys([top * f.inverse(bottom), *[mean] * (len(chosen) > 1), *anchors]):
+        # Against a linear term, the tangent may have its slope, or half of it.
+        x = chosen[0].args[0].lone_atom if len(chosen) == 1 else None
+        line = linear_in(poly - weight * chosen[0].poly, x) if x else None
+        balanced = [weight * f.inverse(line[0]) * -k for k in (1, 2)] if line and x not in unknowns(weight) else []
+        for a in dict.fromkeys([top * f.inverse(bottom), *[mean] * (len(chosen) > 1), *balanced, *anchors]):
             terms = ((logs[atom], atom.args[0]) for atom in chosen if atom.args[0] != a)
             if found := [(c, a, x) if signed[chosen[0]] > 0 else (-c, x, a) for c, x in terms]:
                 yield found
