@@ -104,7 +104,7 @@ def by_rounding(scope: Scope, goal: Goal) -> Theorem | None:
     for term, gap in gaps if proofs[0] else ():
         sign, floor = scope.nonnegative(term), enclosures.positive(gap, {}, scope.fuel, (6, 11))
         scope.fuel.burn(100 * len(gap.atoms))
-        proofs.append(sign and floor and times(sign, floor.theorem))
+        proofs.append(times(sign, floor.theorem) if sign and floor else None)
     return added(list(filter(None, proofs))) if all(proofs) else None
 
 

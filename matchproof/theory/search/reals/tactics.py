@@ -78,7 +78,7 @@ def scope_for(context: Context, goal: Poly) -> Scope:
     facts = sorted((t for t, own in waiting.items() if own <= reach), key=lambda t: len(waiting[t] - unknowns(goal)))
     own_signs = filter(None, (signs.of_atom(context, x) for x in sorted(reach)))
     context.fuel.burn(len(known) // 2)
-    polys = [goal, *(poly for theorem in facts[:MAX_FACTS] for poly in _relations(theorem.conclusion))]
+    polys = [goal, *(poly for theorem in facts[:MAX_FACTS] for poly in relations(theorem.conclusion))]
     functions = sorted({atom for poly in polys for atom in atoms_in(poly) if is_function(atom)})
     domains = filter(None, (_domain(context, atom) for atom in functions))
     return Search.of(context.fuel, list(dict.fromkeys([*own_signs, *domains, *facts[:MAX_FACTS]])), goal)
@@ -107,7 +107,7 @@ def _has_functions(context: Context, goal: Goal) -> bool:
 
 def is_about_numbers(p: Atom) -> bool:
     """Whether this is a scalar relation whose unknowns are all real variables or sizes."""
-    polys = _relations(p)
+    polys = relations(p)
     return bool(polys) and all(x.op in ("var", "size") for poly in polys for x in unknowns(poly))
 
 
