@@ -1,6 +1,7 @@
 """Derived rules on the positions of a vector whose size is a number, a sum or a product."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache, reduce
 
 from matchproof.theory.kernel import functions as f
@@ -9,8 +10,8 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.library import inference, kronecker
 from matchproof.theory.library.blocks import partition
-from matchproof.theory.library.coordinates import by_columns, new_hole, new_index, resolution
-from matchproof.theory.library.equations import between, difference, in_coordinates, multiplied, transposed
+from matchproof.theory.library.coordinates import new_hole, new_index, resolution
+from matchproof.theory.library.equations import between, difference, in_coordinates, multiplied, nonzero
 from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.inference import chained, scaled_equation
 from matchproof.theory.library.kronecker import kron
@@ -64,62 +65,69 @@ def _collapsed(k: Atom, term: Poly, u: Poly, indices: Sequence[Atom], positions:
     return by_witness(positions, j, is_u, difference(at_position, moved))
 
 
-def _spread(k: Atom, term: Poly, parseval: Theorem) -> Theorem:
-    """Σₖ term(k) = Σₖ term(k)·s(k), from eₖᵀeₖ = s(k)."""
-    return rules.sum_terms(scaled_equation(difference(parseval, fact("unit-vector", [k.poly], [])), term), k)
+@dataclass(frozen=True)
+class Cover:
+    """Vectors u that depend on indices, and run over all the coordinate vectors eₖ as those do."""
+
+    k: Atom
+    parts: list[tuple[Poly, list[Atom]]]
+    # That each u is a coordinate vector, and that eₖᵀeₖ is the sum of every (uᵀeₖ)².
+    positions: Theorem
+    parseval: Theorem
+
+    def summed(self, term: Poly) -> Theorem:
+        """Σₖ term(eₖ) = Σ term(u)."""
+        one = difference(self.parseval, fact("unit-vector", [self.k.poly], []))
+        spread = rules.sum_terms(scaled_equation(one, term), self.k)
+        return chained([spread, *(_collapsed(self.k, term, *part, self.positions) for part in self.parts)])
+
+    def everywhere(self, p: Atom, poly: Poly, theorems: Sequence[Theorem]) -> Theorem:
+        """A relation on the polynomial at eₖ, from the same at each u."""
+        # Were it false, eₖ would be orthogonal to each u.
+        e, wrong, squares = self.k.poly, rules.assume(f.negation(p)), [self.parseval]
+        other = new_index(e.shape[0], p, self.k, *theorems, *(u for u, _ in self.parts))
+        hole = new_hole(e.shape, p)
+        is_k, apart = f.zero(e - other.poly), f.zero(e.T @ other.poly)
+        for (u, indices), theorem in zip(self.parts, theorems, strict=True):
+            is_u = rules.assume(f.zero(other.poly - u))
+            template = f.substitute(poly, {self.k: hole.poly})
+            same = rules.equals_for_equals(chained([rules.assume(is_k), is_u]), e, hole, template)
+            vanishes = rules.combine([between(1, rules.assume(apart)), between(-e.T, is_u)])
+            cases = [rules.discharge(inference.transferred(theorem, same, 1), is_k), rules.discharge(vanishes, apart)]
+            each = tautology(vanishes.conclusion, [wrong, fact("unit-vectors", [e, other.poly], []), *cases])
+            each = by_witness(self.positions, other, is_u.conclusion, each)
+            squares.append(reduce(rules.sum_terms, reversed(indices), scaled_equation(each, each.poly)))
+        one = difference(chained(squares), fact("unit-vector", [e], []))
+        return tautology(p, [rules.discharge(one, wrong.conclusion), nonzero(one.poly)])
 
 
-def sum_by_blocks(k: Atom, term: Poly, m: Size, n: Size) -> Theorem:
-    """A sum over m + n positions is the sum over the first m and the sum over the last n."""
-    i, parts, e = new_index(m, k, term), partition(m, n), k.poly
-    j = new_index(n, k, term, i)
-    positions = fact("positions", [i.poly, j.poly], [])
+def in_blocks(k: Atom, i: Atom, j: Atom) -> Cover:
+    """The m + n positions, as the first m and the last n."""
+    (m, _), (n, _), e = i.dims, j.dims, k.poly
+    parts = partition(m, n)
     upper = in_coordinates(m, lambda h: e.T @ parts.j @ h @ parts.j.T @ e)
     lower = in_coordinates(n, lambda h: e.T @ parts.k @ h @ parts.k.T @ e)
-    spread = _spread(k, term, chained([multiplied(-e.T, parts.whole, e), upper, lower]))
-    return chained(
-        [spread, *(_collapsed(k, term, x @ y.poly, [y], positions) for x, y in ((parts.j, i), (parts.k, j)))]
+    parseval = chained([multiplied(-e.T, parts.whole, e), upper, lower])
+    return Cover(
+        k, [(parts.j @ i.poly, [i]), (parts.k @ j.poly, [j])], fact("positions", [i.poly, j.poly], []), parseval
     )
 
 
-def sum_by_pairs(k: Atom, term: Poly, m: Size, n: Size) -> Theorem:
-    """A sum over m·n positions is a double sum."""
-    i, e = new_index(m, k, term), k.poly
-    j = new_index(n, k, term, i)
-    ei, ej = i.poly, j.poly
+def in_pairs(k: Atom, i: Atom, j: Atom) -> Cover:
+    """The m·n positions, as pairs."""
+    (m, _), (n, _), e, ei, ej = i.dims, j.dims, k.poly, i.poly, j.poly
     turned = multiplied(kron(ei, ej), fact("kron-transpose", [ei, ej], []))
     square = multiplied(-e.T, chained([turned, kronecker.product(ei, ej, ei.T, ej.T)]), e)
     inner = chained([in_coordinates(n, lambda h: e.T @ kron(ei @ ei.T, h) @ e), rules.sum_terms(square, j)])
     outer = in_coordinates(m, lambda h: e.T @ kron(h, eye(n)) @ e)
     whole = multiplied(-e.T, fact("kron-identity", [], [], [m, n]), e)
-    spread = _spread(k, term, chained([whole, outer, rules.sum_terms(inner, i)]))
-    return chained([spread, _collapsed(k, term, kron(ei, ej), [i, j], fact("positions", [ei, ej], []))])
+    parseval = chained([whole, outer, rules.sum_terms(inner, i)])
+    return Cover(k, [(kron(ei, ej), [i, j])], fact("positions", [ei, ej], []), parseval)
 
 
-def in_either_part(p: Atom, poly: Poly, k: Atom, first: tuple[Atom, Theorem], second: tuple[Atom, Theorem]) -> Theorem:
-    """A relation on the polynomial at any position k, from that at any position i of one part and j of the other."""
-    # Were it false, eₖ would be orthogonal to every coordinate vector of both parts.
-    (i, _), (j, _), wrong = first, second, rules.assume(f.negation(p))
-    parts, e = partition(i.dims[0], j.dims[0]), k.poly
-    positions, hole = fact("positions", [i.poly, j.poly], []), new_hole(k.dims, p)
-    other, orthogonal = new_index(k.dims[0], p, i, j, first[1], second[1]), []
-    for part, (index, theorem) in ((parts.j, first), (parts.k, second)):
-        u = part @ index.poly
-        is_u, is_k, apart = f.zero(other.poly - u), f.zero(e - other.poly), f.zero(e.T @ other.poly)
-        same = chained([rules.assume(is_k), rules.assume(is_u)])
-        moved = inference.transferred(
-            theorem, rules.equals_for_equals(same, e, hole, f.substitute(poly, {k: hole.poly})), 1
-        )
-        vanishes = rules.combine([between(1, rules.assume(apart)), between(-e.T, rules.assume(is_u))])
-        cases = [
-            fact("unit-vectors", [e, other.poly], []),
-            rules.discharge(moved, is_k),
-            rules.discharge(vanishes, apart),
-        ]
-        each = by_witness(positions, other, is_u, tautology(vanishes.conclusion, [wrong, *cases]))
-        orthogonal.append(transposed(by_columns([e.T @ part], [rules.generalise(each, index)])))
-    nonzero = unit_is_nonzero([e], [fact("unit-vector", [e], [])])
-    return tautology(p, [rules.discharge(parts.joined(e, *orthogonal), wrong.conclusion), nonzero])
+def two_indices(m: Size, n: Size, *beside: Poly | Atom) -> tuple[Atom, Atom]:
+    i = new_index(m, *beside)
+    return i, new_index(n, i, *beside)
 
 
 def below_largest(v: Poly, part: Poly, i: Atom, positions: Theorem) -> Theorem:

@@ -47,6 +47,14 @@ def _size(context: Context, atom: Atom, effort: int) -> bool:
     return True
 
 
+def _pi(context: Context, atom: Atom, effort: int) -> bool:
+    bounds = fact("pi", [], [])
+    low = inference.parts(bounds)[0]
+    context.learn(inference.added([low, rules.number(atom.poly - low.poly)]))
+    context.learn(bounds)
+    return True
+
+
 def _inverse(context: Context, atom: Atom, effort: int) -> bool:
     (m,) = atom.args
     definite = context.prove(f.pd(m), 0) or context.prove(f.pd(m), min(effort, 1))
@@ -137,6 +145,7 @@ LAWS: dict[str, Law] = {
     "max": _fact("maximum"),
     "exp": _fact("exponential"),
     "log": _fact("logarithm"),
+    "pi": _pi,
     "root": roots.law,
     "det": determinants.law,
     "lambda_max": spectra.eigenvalue,

@@ -24,6 +24,8 @@ COUNT, FEW = 192, 10
 LARGEST_SIZE, LARGEST_SUM = 64, 9
 # Against the size of what was added up: below NOISE is zero, and above CLEAR is not.
 NOISE, CLEAR = 1e-12, 1e-6
+# Below minus this, an exponential or its square rounds to zero.
+UNDERFLOW = 300
 
 Array = NDArray[Any]
 # A stack of matrices, and for each a bound on the terms that went into it.
@@ -209,7 +211,8 @@ class Samples:
             case "exp" | "log" | "root":
                 x, bound = self._value(atom.args[0])
                 if atom.op == "exp":
-                    return np.exp(x), np.exp(x) * (1 + bound)
+                    y = np.where(x > -UNDERFLOW, np.exp(x), np.nan)
+                    return y, y * (1 + bound)
                 x = np.where(x > CLEAR * bound, x, np.nan)
                 return (np.log(x), abs(np.log(x)) + bound / x) if atom.op == "log" else _sized(x ** (1 / atom.detail))
             case "inv" | "pinv" | "det" | "rank":
@@ -227,7 +230,9 @@ class Samples:
         matrices = np.where(known, matrices, 0)
         u, s, vt = np.linalg.svd(matrices, full_matrices=False)
         kept = s > 10 * CLEAR * bound[:, 0]
-        known &= (kept | (s <= NOISE * bound[:, 0] * (atom.op != "inv"))).all(axis=1).reshape(-1, 1, 1)
+        # What rounds to zero, as 1 − sigmoid(40) does, may have any inverse.
+        vanishes = bound[:, 0] == 0 if atom.op == "inv" else s <= NOISE * bound[:, 0]
+        known &= (kept | vanishes).all(axis=1).reshape(-1, 1, 1)
         if atom.op == "det":
             found = (np.linalg.det(matrices) * kept.all(axis=1))[:, None, None]
         elif atom.op == "rank":

@@ -4,6 +4,7 @@ from matchproof.theory.search import hints, laws
 from matchproof.theory.search.indexed import search as indexed
 from matchproof.theory.search.operations import (
     blocks,
+    covers,
     determinants,
     diagonals,
     entries,
@@ -19,6 +20,7 @@ from matchproof.theory.search.operations import (
     scalarising,
     tangents,
     tensors,
+    weights,
 )
 from matchproof.theory.search.reals import tactics as reals
 from matchproof.theory.search.spectra import schedule as spectra
@@ -49,6 +51,7 @@ TACTICS = (
     limits.large_value,
     limits.convergence,
     entries.simplify_sums,
+    weights.exchange_sums_of_matrices,
     scalarising.read_the_entries,
     blocks.learn_about_blocks,
     blocks.multiply_through,
@@ -74,7 +77,9 @@ TACTICS = (
     blocks.schur_test,
     scalarising.write_out_entries,
     blocks.kernel_of_two_parts,
-    blocks.position_in_either_part,
+    covers.position_by_its_parts,
+    weights.equal_weights,
+    weights.signed_weights,
     blocks.ranks_of_blocks,
     blocks.form_of_two_parts,
     tensors.signs_of_factors,

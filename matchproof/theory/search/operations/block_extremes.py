@@ -81,8 +81,7 @@ def largest_entry(form: Normaliser, v: Poly, parts: Partition) -> Step:
     if not all(piece.terms for piece in pieces):
         return None
     tops = [f.opaque("max_entry", piece) for piece in pieces]
-    i = new_index(pieces[0].shape[0], v, *form.context.variables)
-    j = new_index(pieces[1].shape[0], v, i, *form.context.variables)
+    i, j = positions.two_indices(pieces[0].shape[0], pieces[1].shape[0], v, *form.context.variables)
     k, larger = new_index(v.shape[0], v, i, j, *form.context.variables), f.maximum(*tops)
     known, caps, floors = fact("positions", [i.poly, j.poly], []), [], []
     for side, piece, own, index, room in zip(sides, pieces, tops, (i, j), _at_most_the_larger(*tops), strict=True):
@@ -92,11 +91,11 @@ def largest_entry(form: Normaliser, v: Poly, parts: Partition) -> Step:
         if not (cap and (floor := _as(form, positions.below_largest(v, side, index, known), top - entry))):
             return None
         attained = rules.assume(f.zero(entry - own))
-        caps.append((index, cap))
+        caps.append(cap)
         floors.append(
             positions.by_witness(definition, index, attained.conclusion, plus_zeros(floor, [between(1, attained)]))
         )
     gap, attained = larger - k.poly.T @ v, rules.assume(f.zero(k.poly.T @ v - top))
-    below = plus_zeros(positions.in_either_part(f.psd(gap), gap, k, *caps), [between(1, attained)])
+    below = plus_zeros(positions.in_blocks(k, i, j).everywhere(f.psd(gap), gap, caps), [between(1, attained)])
     below = positions.by_witness(fact("largest-entry", [v], []), k, attained.conclusion, below)
     return operator_norms.equal(small.above_maximum(top, *floors), below)

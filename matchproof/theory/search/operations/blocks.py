@@ -6,18 +6,16 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
-from matchproof.theory.library import inference, positions
-from matchproof.theory.library.blocks import Blocks, Partition, partition
+from matchproof.theory.library import inference
+from matchproof.theory.library.blocks import Blocks, Partition
 from matchproof.theory.library.equations import between, transposed
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.search.normalising import inside, operators_in, stated
 from matchproof.theory.search.operations import principal
 from matchproof.theory.search.operations.partitions import (
     BlockForm,
     has_blocks,
     row_partition,
-    sizes_of,
     split,
     square_partition,
 )
@@ -223,29 +221,3 @@ def ranks_of_blocks(context: Context, goal: Goal) -> Theorem | None:
         if atom.op == "rank" and context.first_time(atom, "blocks"):
             principal.learn_ranks(form, atom.args[0])
     return context.prove(goal.proposition, 1) if len(context.known) > before else None
-
-
-def _position(goal: Goal) -> tuple[Atom, Atom] | None:
-    """An index of the goal that runs over both parts of a partition in it, and one of the two injections."""
-    injections = [atom for atom in inside(goal.poly) if atom.op == "above"]
-    indices = (x for x in sorted(goal.proposition.free) if x.detail[1] == "index")
-    return next(((k, atom) for k in indices for atom in injections if atom.dims[0] == k.dims[0]), None)
-
-
-@tactic(
-    Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY | Form.NONZERO,
-    Cost.NONLINEAR,
-    "forall(k, 2*n, block([[exp(u)], [ones(n)]])[k] > 0)",
-    when=lambda _, goal: has_blocks(goal.proposition) and _position(goal),
-    half_fuel=True,
-)
-def position_in_either_part(context: Context, goal: Goal) -> Theorem | None:
-    found = _position(goal)
-    assert found is not None
-    k, (m, n) = found[0], sizes_of(found[1])
-    i, inner = context.introducing(index_over(m))
-    j, inner = inner.introducing(index_over(n))
-    parts = partition(m, n)
-    first = inner.prove(f.substitute(goal.proposition, {k: parts.j @ i.poly}), goal.effort)
-    second = first and inner.prove(f.substitute(goal.proposition, {k: parts.k @ j.poly}), goal.effort)
-    return first and second and positions.in_either_part(goal.proposition, goal.poly, k, (i, first), (j, second))

@@ -49,14 +49,14 @@ class KroneckerForm(Normaliser):
         self.goal = goal
 
     @cached_property
-    def _splits(self) -> dict[Size, tuple[Size, Size]]:
+    def splits(self) -> dict[Size, tuple[Size, Size]]:
         """The two factors of each size that the goal has as a product."""
         found = [(a.args[0].shape[k], a.args[1].shape[k]) for a in inside(self.goal) if a.op == "kron" for k in (0, 1)]
         found += [a.args[0].T.shape for a in inside(self.goal) if a.op == "vec"]
         return {times(*pair): pair for pair in reversed(found) if 1 not in pair}
 
     def concerns(self, atom: Atom) -> bool:
-        return has_products(atom) or any(a.op == "sum" and a.detail.dims[0] in self._splits for a in inside(atom))
+        return has_products(atom) or any(a.op == "sum" and a.detail.dims[0] in self.splits for a in inside(atom))
 
     def of_pair(self, a: Atom, b: Atom) -> Step:
         if a.op == "T" and a.T.op == b.op == "vec" and a.T.args[0].shape == b.args[0].shape:
@@ -114,8 +114,8 @@ class KroneckerForm(Normaliser):
     def _of_sum(self, atom: Atom) -> Step:
         """The step that takes a sum into the one argument that depends on its index, or makes a double sum of it."""
         i, term = self.opened(atom)
-        if i.dims[0] in self._splits:
-            return positions.sum_by_pairs(i, term, *self._splits[i.dims[0]])
+        if i.dims[0] in self.splits:
+            return positions.in_pairs(i, *positions.two_indices(*self.splits[i.dims[0]], i, term)).summed(term)
         ((scalars, word),) = term.terms
         if len(word) != 1 or (letter := plain(word[0])).op not in ("kron", "vec"):
             return None

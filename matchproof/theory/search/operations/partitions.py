@@ -72,13 +72,13 @@ class BlockForm(Normaliser):
         return has_blocks(atom) or not atom.free.isdisjoint(self.definitions) or bool(self._sums(atom))
 
     @cached_property
-    def _splits(self) -> dict[Size, tuple[Size, Size]]:
+    def splits(self) -> dict[Size, tuple[Size, Size]]:
         """The parts of each size that is partitioned in the goal."""
         polys = [self.goal, *(t.poly for x, t in self.definitions.items() if x in self.goal.free)]
         return {atom.dims[0]: sizes_of(atom) for poly in polys for atom in inside(poly) if atom.op == "above"}
 
     def _sums(self, atom: Atom) -> list[Atom]:
-        return [a for a in inside(atom) if a.op == "sum" and a.detail.dims[0] in self._splits]
+        return [a for a in inside(atom) if a.op == "sum" and a.detail.dims[0] in self.splits]
 
     def of_pair(self, a: Atom, b: Atom) -> Step:
         if a.op == "T" and b.op == "above" == a.T.op and sizes_of(a.T) == sizes_of(b):
@@ -93,7 +93,8 @@ class BlockForm(Normaliser):
             case "var":
                 return self.definitions.get(atom)
             case "sum" if atom in self._sums(atom):
-                return positions.sum_by_blocks(*self.opened(atom), *self._splits[atom.detail.dims[0]])
+                k, term = self.opened(atom)
+                return positions.in_blocks(k, *positions.two_indices(*self.splits[k.dims[0]], k, term)).summed(term)
             case "diag" if row_partition(atom.args[0]):
                 return coordinates.diagonal_as_sum(atom.args, [])
             case "det" | "inv" if parts := square_partition(atom.args[0]):
