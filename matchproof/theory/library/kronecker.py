@@ -168,31 +168,43 @@ def kron_log_det(a: Poly, b: Poly, of_a: Theorem, of_b: Theorem) -> Theorem:
     return rules.combine([multiple(rise), multiple(whole), *at_start])
 
 
-@proves_once(
-    let={"A": "symmetric(m)", "B": "symmetric(n)"},
-    assume=["is_psd(A)", "is_psd(B)"],
-    show="lambda_max(kron(A, B)) == lambda_max(A)*lambda_max(B)",
-)
-def kron_eigenvalue(a: Poly, b: Poly, of_a: Theorem, of_b: Theorem) -> Theorem:
-    """The largest eigenvalue of a Kronecker product of semidefinite matrices"""
-    g, top, sizes = kron(a, b), eigenvalues.largest(a) * eigenvalues.largest(b), [a.shape[0], b.shape[0]]
-    over_a, over_b = eigenvalues.ceiling(a), eigenvalues.ceiling(b)
-    # λμ − A⊗B = (λ − A)⊗μ + A⊗(μ − B)
-    gaps = inference.added([signed(over_a, inference.added([over_b, of_b])), signed(of_a, over_b)])
-    below = eigenvalues.eigenvalue_bound(
-        [g, top], [plus_zeros(gaps, [multiple(fact("kron-identity", [], [], sizes), -top)])]
-    )
-    u, v = variable("u", (sizes[0], 1)), variable("v", (sizes[1], 1))
-    pairs = [eigenvalues.eigenpair(m, x.poly, eigenvalues.largest(m)) for m, x in ((a, u), (b, v))]
-    (unit_u, eigen_u), (unit_v, eigen_v) = (map(rules.assume, pair) for pair in pairs)
-    x, y, w = u.poly, v.poly, kron(u.poly, v.poly)
+def _extreme_eigenvalue(of_a: Theorem, of_b: Theorem, side: int) -> Theorem:
+    """ℓ(kron(A, B)) = ℓ(A)·ℓ(B), where ℓ is the largest eigenvalue if the side is 1, and the least if it is −1."""
+    a, b, g = of_a.poly, of_b.poly, kron(of_a.poly, of_b.poly)
+    of_x, of_y, own = (eigenvalues.largest(m * side) * side for m in (a, b, g))
+    u, v = variable("u", (a.shape[0], 1)), variable("v", (b.shape[0], 1))
+    pairs = [eigenvalues.eigenpair(m * side, x.poly, value * side) for m, x, value in ((a, u, of_x), (b, v, of_y))]
+    (unit_u, eigen_u), (unit_v, eigen_v) = ((rules.assume(p), multiplied(side, rules.assume(q))) for p, q in pairs)
+    x, y, w, value = u.poly, v.poly, kron(u.poly, v.poly), of_x * of_y
+    # λμ − A⊗B = (λ − A)⊗μ + A⊗(μ − B), and μ = vᵀBv ≥ 0.
+    sign = plus_zeros(inference.congruent(of_b, y), [between(-y.T, eigen_v), multiple(unit_v, -of_y)])
+    gaps = [signed(eigenvalues.ceiling(a * side), eigenvalues.times_identity(sign, b))]
+    gaps.append(signed(of_a, eigenvalues.ceiling(b * side)))
+    identity = multiple(fact("kron-identity", [], [], [a.shape[0], b.shape[0]]), value * -side)
+    below = eigenvalues.eigenvalue_bound([g * side, value * side], [plus_zeros(inference.added(gaps), [identity])])
     turned = multiplied(1, fact("kron-transpose", [x, y], []), w)
     unit = chained([turned, product(x.T, y.T, x, y), of_equal(x.T @ x, unit_u, y.T @ y, unit_v), one_before(ONE)])
     eigen = chained([product(a, b, x, y), of_equal(a @ x, eigen_u, b @ y, eigen_v)])
-    ceiling = eigenvalues.ceiling(g, eigenvalues.symmetry(signed(of_a, of_b)))
+    ceiling = eigenvalues.ceiling(g * side, multiplied(side, eigenvalues.symmetry(signed(of_a, of_b))))
     above = plus_zeros(
-        eigenvalues.at_unit(ceiling, w, unit), [between(w.T, eigen), multiple(unit, top - eigenvalues.largest(g))]
+        inference.congruent(ceiling, w), [between(w.T * side, eigen), multiple(unit, (value - own) * side)]
     )
+    found = inference.by_trichotomy(f.zero(own - value), own - value, above, below)
     for m, name, pair in zip((a, b), (u, v), pairs, strict=True):
-        above = without_witnesses(above, eigenvalues.top_eigenvector(m), [name], pair)
-    return inference.by_trichotomy(f.zero(eigenvalues.largest(g) - top), eigenvalues.largest(g) - top, above, below)
+        found = without_witnesses(found, eigenvalues.top_eigenvector(m * side), [name], pair)
+    return found
+
+
+_SEMIDEFINITE = {"let": {"A": "symmetric(m)", "B": "symmetric(n)"}, "assume": ["is_psd(A)", "is_psd(B)"]}
+
+
+@proves_once(**_SEMIDEFINITE, show="lambda_max(kron(A, B)) == lambda_max(A)*lambda_max(B)")
+def kron_largest_eigenvalue(a: Poly, b: Poly, of_a: Theorem, of_b: Theorem) -> Theorem:
+    """The largest eigenvalue of a Kronecker product of semidefinite matrices"""
+    return _extreme_eigenvalue(of_a, of_b, 1)
+
+
+@proves_once(**_SEMIDEFINITE, show="lambda_min(kron(A, B)) == lambda_min(A)*lambda_min(B)")
+def kron_least_eigenvalue(a: Poly, b: Poly, of_a: Theorem, of_b: Theorem) -> Theorem:
+    """The least eigenvalue of a Kronecker product of semidefinite matrices"""
+    return _extreme_eigenvalue(of_a, of_b, -1)

@@ -15,10 +15,9 @@ from matchproof.theory.library import determinants, inference
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.equations import transposed
 from matchproof.theory.library.lemmas import lemma, premises_of
+from matchproof.theory.search.algebra.summation import Step, with_argument
 from matchproof.theory.search.context import Context
 
-# An equation old − new = 0, or None where nothing changes.
-Step = Theorem | None
 K = TypeVar("K", Atom, Word)
 
 
@@ -199,7 +198,3 @@ class Normaliser(ABC):
 
 def _length(atom: Atom, step: Step) -> int:
     return len(after(atom.poly, step).terms)
-
-
-def with_argument(atom: Atom, k: int, value: Poly) -> Poly:
-    return f.build(atom.op, [*atom.args[:k], value, *atom.args[k + 1 :]], atom.detail)

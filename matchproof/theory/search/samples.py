@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.operators import OPERATORS
+from matchproof.theory.search.normalising import operators_in
 from matchproof.theory.sizes import SCALAR, Shape, Size, length, names_in
 
 COUNT, FEW = 192, 10
@@ -230,8 +231,9 @@ class Samples:
         matrices = np.where(known, matrices, 0)
         u, s, vt = np.linalg.svd(matrices, full_matrices=False)
         kept = s > 10 * CLEAR * bound[:, 0]
-        # What rounds to zero, as 1 − sigmoid(40) does, may have any inverse.
-        vanishes = bound[:, 0] == 0 if atom.op == "inv" else s <= NOISE * bound[:, 0]
+        # What rounds to zero, as 1 − sigmoid(40) does, may have any inverse, and exponentials have any ratio.
+        is_doubtful = atom.op == "inv" or "exp" in operators_in(atom)
+        vanishes = bound[:, 0] == 0 if is_doubtful else s <= NOISE * bound[:, 0]
         known &= (kept | vanishes).all(axis=1).reshape(-1, 1, 1)
         if atom.op == "det":
             found = (np.linalg.det(matrices) * kept.all(axis=1))[:, None, None]

@@ -11,7 +11,8 @@ from matchproof.theory.library.eigenvalues import largest
 from matchproof.theory.library.equations import between
 from matchproof.theory.library.inference import added, by_logic, plus_zeros
 from matchproof.theory.library.matrix_roots import order_of_squares
-from matchproof.theory.search.normalising import Normaliser, Step
+from matchproof.theory.search.algebra.summation import Step
+from matchproof.theory.search.normalising import Normaliser
 
 
 def _as(form: Normaliser, theorem: Theorem, poly: Poly) -> Theorem | None:

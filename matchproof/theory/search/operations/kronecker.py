@@ -13,8 +13,9 @@ from matchproof.theory.library.determinants import log
 from matchproof.theory.library.equations import multiplied, picked
 from matchproof.theory.library.kronecker import ONE, kron
 from matchproof.theory.search import equality
+from matchproof.theory.search.algebra.summation import Step, plain, with_argument
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import Normaliser, Step, inside, joined, operators_in, with_argument
+from matchproof.theory.search.normalising import Normaliser, inside, joined, operators_in
 from matchproof.theory.sizes import SCALAR, Size, times
 
 
@@ -27,10 +28,6 @@ def factors(letter: Atom) -> tuple[Poly, Poly] | None:
     if letter.op == "T" and letter.T.op == "kron":
         return letter.T.args[0].T, letter.T.args[1].T
     return (letter.args[0], letter.args[1]) if letter.op == "kron" else None
-
-
-def plain(letter: Atom) -> Atom:
-    return letter.T if letter.op == "T" else letter
 
 
 def _untransposed(letter: Atom) -> Step:
@@ -156,10 +153,17 @@ class KroneckerForm(Normaliser):
         if atom.op == "sqrtm":
             return self.by_lemma("root-unique", m, kron(f.opaque("sqrtm", a), f.opaque("sqrtm", b)))
         if atom.op == "lambda_max":
-            value = self.context.by_lemma("kron-eigenvalue", a, b, effort=1) if (a, b) == (a.T, b.T) else None
+            value = self._eigenvalue(a, b) if (a, b) == (a.T, b.T) else None
             return value and joined(inference.equal_values(eigenvalues.largest, equal, m), value)
         formula = self.inverse(a, b)
         return formula and joined(inference.equal_values(f.inverse, equal, m), formula[1])
+
+    def _eigenvalue(self, a: Poly, b: Poly) -> Step:
+        by_lemma = partial(self.context.by_lemma, effort=1)
+        if largest := by_lemma("kron-largest-eigenvalue", a, b):
+            return largest
+        least = by_lemma("kron-least-eigenvalue", -a, b) or by_lemma("kron-least-eigenvalue", a, -b)
+        return least and _backwards(least)
 
     def inverse(self, a: Poly, b: Poly) -> tuple[Theorem, Theorem] | None:
         """That kron(A, B) is invertible, and its inverse."""

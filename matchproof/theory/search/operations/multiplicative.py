@@ -16,10 +16,14 @@ from matchproof.theory.library.matrices import left_inverse
 from matchproof.theory.library.scalars import positive_square
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import excess, is_rank_one
+from matchproof.theory.search.algebra.summation import Step
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import Normaliser, Step, joined, operators_in, stated
+from matchproof.theory.search.normalising import Normaliser, joined, operators_in, stated
 from matchproof.theory.search.operations.determinants import factorisations
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+
+# Set in a context whose determinants are split already.
+_SPLIT = "determinants are split"
 
 
 def has_determinant(context: Context, goal: Goal) -> bool:
@@ -203,10 +207,10 @@ def _two_factors(x: Poly) -> Iterator[tuple[Poly, Poly]]:
     half_fuel=True,
 )
 def split_determinants(context: Context, goal: Goal) -> Theorem | None:
-    if not context.first_time("split determinants", goal.proposition, context.thorough) or "split" in context.done:
+    if not context.first_time("split determinants", goal.proposition, context.thorough) or _SPLIT in context.done:
         return None
     form = (LogarithmForm if "log" in operators_in(goal.proposition) else DeterminantForm)(context.branch())
-    form.context.done.add("split")
+    form.context.done.add(_SPLIT)
     before = len(context.known)
     form.learn_assumptions()
     is_new = form.step(goal.poly) or len(form.context.known) > before

@@ -11,10 +11,10 @@ from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.equations import between, transposed
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.summation import Step, plain
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import index_over
-from matchproof.theory.search.normalising import Normaliser, Step, inside, operators_in
-from matchproof.theory.search.operations.kronecker import plain
+from matchproof.theory.search.normalising import Normaliser, inside, operators_in
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 
@@ -129,6 +129,15 @@ def equal_weights(context: Context, goal: Goal) -> Theorem | None:
     return rules.combine(multiples)
 
 
+def _by_independent_columns(context: Context, weights: Poly, x: Poly) -> Theorem | None:
+    """XᵀWX ≻ 0, if W ≻ 0 and XᵀX is invertible."""
+    invertible = context.prove_cheaply(f.negation(f.zero(f.det(x.T @ x))), 2)
+    if not (invertible and (definite := context.prove_cheaply(f.pd(weights), 2))):
+        return None
+    undoes = inference.cancellations(invertible, x.T @ x)[0]
+    return lemma("definite-congruence", [weights, x, f.inverse(x.T @ x) @ x.T], [definite, undoes])
+
+
 @tactic(
     Form.MATRIX_INEQUALITY,
     Cost.NONLINEAR,
@@ -140,6 +149,8 @@ def signed_weights(context: Context, goal: Goal) -> Theorem | None:
     """Proves that the weights between X and its transpose are non-negative, and then the relation for the rest."""
     squares = []
     for left, weights, right in _grouped(goal.poly):
+        if goal.strict and left == right.T and left @ weights @ right == goal.poly != weights:
+            return _by_independent_columns(context, weights, right)
         if left == right.T and weights != goal.poly and (sign := context.prove_cheaply(f.psd(weights), 2)):
             squares.append(inference.congruent(sign, right))
     rest = squares and context.prove(goal.about(goal.poly - inference.added(squares).poly), goal.effort)
