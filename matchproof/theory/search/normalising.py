@@ -4,7 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
-from functools import lru_cache, partial
+from functools import partial
 from typing import Self, TypeVar
 
 from matchproof.theory.kernel import functions as f
@@ -19,20 +19,6 @@ from matchproof.theory.search.algebra.summation import Step, with_argument
 from matchproof.theory.search.context import Context
 
 K = TypeVar("K", Atom, Word)
-
-
-@lru_cache(maxsize=20_000)
-def inside(term: Atom | Poly) -> tuple[Atom, ...]:
-    """Every atom at any depth, under binders too."""
-    parts = term.atoms if isinstance(term, Poly) else term.args
-    own = (term,) if isinstance(term, Atom) else ()
-    return tuple(dict.fromkeys([*own, *(atom for part in parts for atom in inside(part))]))
-
-
-@lru_cache(maxsize=20_000)
-def operators_in(term: Atom | Poly) -> frozenset[str]:
-    parts = term.atoms if isinstance(term, Poly) else term.args
-    return frozenset([term.op] if isinstance(term, Atom) else []).union(*map(operators_in, parts))
 
 
 def after(poly: Poly, step: Step) -> Poly:

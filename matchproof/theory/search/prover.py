@@ -10,10 +10,10 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality, laws, repairs
 from matchproof.theory.search.algebra.completion import QUICK, THOROUGH, Completion
+from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.fuel import Fuel
-from matchproof.theory.search.normalising import inside
 from matchproof.theory.search.samples import Samples
 from matchproof.theory.search.schedule import TACTICS
 from matchproof.theory.search.tactic import Cost, Form, Goal, Tactic, first_proof, form_of

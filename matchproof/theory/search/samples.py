@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.operators import OPERATORS
-from matchproof.theory.search.normalising import operators_in
+from matchproof.theory.search.algebra.monomials import operators_in
 from matchproof.theory.sizes import SCALAR, Shape, Size, length, names_in
 
 COUNT, FEW = 192, 10

@@ -134,6 +134,20 @@ def all_atoms(term: Atom | Poly) -> list[Atom]:
     return list(found)
 
 
+@lru_cache(maxsize=20_000)
+def inside(term: Atom | Poly) -> tuple[Atom, ...]:
+    """Every atom at any depth, under binders too."""
+    parts = term.atoms if isinstance(term, Poly) else term.args
+    own = (term,) if isinstance(term, Atom) else ()
+    return tuple(dict.fromkeys([*own, *(atom for part in parts for atom in inside(part))]))
+
+
+@lru_cache(maxsize=20_000)
+def operators_in(term: Atom | Poly) -> frozenset[str]:
+    parts = term.atoms if isinstance(term, Poly) else term.args
+    return frozenset([term.op] if isinstance(term, Atom) else []).union(*map(operators_in, parts))
+
+
 def has_negative_term(poly: Poly) -> bool:
     return any(c < 0 for c in poly.terms.values())
 

@@ -9,8 +9,9 @@ from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
 from matchproof.theory.library import inference
 from matchproof.theory.library.blocks import Blocks, Partition
 from matchproof.theory.library.equations import between, transposed
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import inside, operators_in, stated
+from matchproof.theory.search.normalising import stated
 from matchproof.theory.search.operations import principal
 from matchproof.theory.search.operations.partitions import (
     BlockForm,

@@ -8,10 +8,11 @@ from matchproof.theory.library import inference
 from matchproof.theory.library.inverses import inverse_is
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.algebra.summation import Step
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import index_over
-from matchproof.theory.search.normalising import Normaliser, inside, operators_in
+from matchproof.theory.search.normalising import Normaliser
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 
 

@@ -13,9 +13,10 @@ from matchproof.theory.library.determinants import log
 from matchproof.theory.library.equations import multiplied, picked
 from matchproof.theory.library.kronecker import ONE, kron
 from matchproof.theory.search import equality
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.algebra.summation import Step, plain, with_argument
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import Normaliser, inside, joined, operators_in
+from matchproof.theory.search.normalising import Normaliser, joined
 from matchproof.theory.sizes import SCALAR, Size, times
 
 

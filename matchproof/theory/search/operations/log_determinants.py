@@ -10,9 +10,8 @@ from matchproof.theory.kernel.terms import Poly, chain, scalar, size, total
 from matchproof.theory.library import determinants, inference
 from matchproof.theory.library.determinants import log
 from matchproof.theory.search import equality
-from matchproof.theory.search.algebra.monomials import by_power
+from matchproof.theory.search.algebra.monomials import by_power, inside
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import inside
 from matchproof.theory.search.operations.diagonals import is_diagonal
 from matchproof.theory.search.operations.multiplicative import LogarithmForm, has_determinant
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic

@@ -15,10 +15,10 @@ from matchproof.theory.library.equations import difference, multiplied, picked
 from matchproof.theory.library.matrices import left_inverse
 from matchproof.theory.library.scalars import positive_square
 from matchproof.theory.search import equality
-from matchproof.theory.search.algebra.monomials import excess, is_rank_one
+from matchproof.theory.search.algebra.monomials import excess, is_rank_one, operators_in
 from matchproof.theory.search.algebra.summation import Step
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import Normaliser, joined, operators_in, stated
+from matchproof.theory.search.normalising import Normaliser, joined, stated
 from matchproof.theory.search.operations.determinants import factorisations
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 

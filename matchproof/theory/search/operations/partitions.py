@@ -12,10 +12,10 @@ from matchproof.theory.library import coordinates, determinants, inference, posi
 from matchproof.theory.library.blocks import Blocks, Partition, partition
 from matchproof.theory.library.equations import between, difference, multiplied, nonzero_factor
 from matchproof.theory.library.ranks import rank, rank_of_a_factor
-from matchproof.theory.search.algebra.monomials import excess, quotient
+from matchproof.theory.search.algebra.monomials import excess, inside, operators_in, quotient
 from matchproof.theory.search.algebra.summation import Step
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import Normaliser, after, inside, joined, operators_in
+from matchproof.theory.search.normalising import Normaliser, after, joined
 from matchproof.theory.search.operations import block_extremes
 from matchproof.theory.sizes import Size
 

@@ -14,8 +14,9 @@ from matchproof.theory.library.generic import substituted
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.library.ranks import rank_of_a_factor
 from matchproof.theory.search import equality
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import inside, operators_in, stated
+from matchproof.theory.search.normalising import stated
 from matchproof.theory.search.operations.partitions import BlockForm, has_blocks, row_partition, split, square_partition
 from matchproof.theory.sizes import SCALAR
 

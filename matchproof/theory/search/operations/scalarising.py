@@ -8,8 +8,9 @@ from matchproof.theory.library import inference
 from matchproof.theory.library.blocks import Blocks, partition
 from matchproof.theory.library.equations import between, transposed
 from matchproof.theory.library.positions import position_cases
+from matchproof.theory.search.algebra.monomials import operators_in
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import operators_in, stated
+from matchproof.theory.search.normalising import stated
 from matchproof.theory.search.operations.partitions import split
 from matchproof.theory.search.operations.small import WRITTEN_OUT, Entries, has_small, is_small
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic

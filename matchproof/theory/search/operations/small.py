@@ -17,9 +17,10 @@ from matchproof.theory.library.equations import between, multiplied, transposed
 from matchproof.theory.library.inverses import inverse_is
 from matchproof.theory.library.matrices import positive_form
 from matchproof.theory.library.positions import units, written_out
+from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.algebra.summation import Step
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import Normaliser, inside, stated
+from matchproof.theory.search.normalising import Normaliser, stated
 from matchproof.theory.sizes import SCALAR, Size
 
 LARGEST = 6

@@ -8,8 +8,9 @@ from matchproof.theory.kernel.terms import Atom, Poly, total
 from matchproof.theory.library import determinants, inference, kronecker
 from matchproof.theory.library.equations import between
 from matchproof.theory.library.kronecker import vec
+from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.normalising import inside, stated
+from matchproof.theory.search.normalising import stated
 from matchproof.theory.search.operations.kronecker import KroneckerForm, factors, has_products
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR

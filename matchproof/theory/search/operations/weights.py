@@ -11,10 +11,11 @@ from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.equations import between, transposed
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.algebra.summation import Step, plain
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import index_over
-from matchproof.theory.search.normalising import Normaliser, inside, operators_in
+from matchproof.theory.search.normalising import Normaliser
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 
@@ -60,7 +61,7 @@ class _Exchanged(Normaliser):
 @tactic(
     Form.MATRIX_EQUATION | Form.MATRIX_INEQUALITY | Form.INVERTIBLE,
     Cost.FREE,
-    "hadamard(outer(exp(u), ones(n)), A).T == A.T @ diag(exp(u))",
+    "sum(outer(stack(u[i]*A[i, j], i, n), unit(j)), j, n) == diag(u) @ A",
     when=lambda _, goal: "sum" in operators_in(goal.proposition) and summation.simplified(goal.poly) is None,
 )
 def exchange_sums_of_matrices(context: Context, goal: Goal) -> Theorem | None:
