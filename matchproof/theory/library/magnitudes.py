@@ -74,11 +74,11 @@ def magnitude_of_product(x: Poly, y: Poly) -> Theorem:
     return equal_by_powers(magnitude_sign(x * y), both, 2, chained([magnitude_square(x * y), *parts]))
 
 
-def maximum_by_magnitude(x: Poly, y: Poly) -> Theorem:
-    """max(x, y) = (x + y)/2 + |(x − y)/2|"""
-    gap = (x - y) * HALF
-    squares = chained([_on_one_side(x, y), scaled_equation(magnitude_square(gap), -1)])
-    return equal_by_powers(_above_middle(x, y), magnitude_sign(gap), 2, squares)
+def larger(x: Poly, ordered: Theorem) -> Theorem:
+    """max(x, y) = x from x − y ≥ 0."""
+    y = x - ordered.poly
+    squares = _on_one_side(x, y)
+    return equal_by_powers(_above_middle(x, y), inference.scaled(HALF, ordered), 2, squares)
 
 
 def root_sign(sign: Theorem, k: int) -> Theorem:

@@ -106,6 +106,23 @@ def from_positive_term(i: Atom, term: Poly, total: Theorem, found: Theorem) -> T
     return tautology(found.conclusion, [rules.discharge(absurd, wrong)])
 
 
+def delta_cases(i: Poly, j: Poly) -> Theorem:
+    """eᵢᵀeⱼ = 1 or eᵢᵀeⱼ = 0"""
+    same = rules.assume(f.zero(i - j))
+    one = rules.combine([(j.T, same, eye(1), None), multiple(fact("unit-vector", [j], []))])
+    known = [rules.discharge(one, same.conclusion), fact("unit-vectors", [i, j], [])]
+    return tautology(f.either(one.conclusion, f.zero(i.T @ j)), known)
+
+
+def delta_bounds(i: Poly, j: Poly) -> list[Theorem]:
+    """0 ≤ eᵢᵀeⱼ ≤ 1"""
+    cases, unit = delta_cases(i, j), inference.identity(1)
+    one, none = map(rules.assume, cases.conclusion.args)
+    above = [plus_zeros(unit, [multiple(one)]), inference.as_inequality(none)]
+    below = [inference.as_inequality(scaled_equation(one, -1)), plus_zeros(unit, [multiple(none, -1)])]
+    return [by_cases(cases, above), by_cases(cases, below)]
+
+
 def stacked(i: Atom, v: Poly) -> Theorem:
     """Σᵢ vᵢ·eᵢ = v."""
     n = v.shape[0]

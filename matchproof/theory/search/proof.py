@@ -15,6 +15,7 @@ from matchproof.theory.library.inference import by_logic
 from matchproof.theory.search import hints, instances
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.fuel import Fuel, OutOfFuel
+from matchproof.theory.search.indexed import summands
 from matchproof.theory.search.indexed.search import is_about_positions
 from matchproof.theory.search.knowledge import with_simple_sums
 from matchproof.theory.search.operations import rates
@@ -173,6 +174,9 @@ class ClaimProof:
         with suppress(Refusal):
             hints.note_terms(self.context, self.meaning, node)
         rates.note_values(self.context, holds)
+        self.context.fuel.left = self.fuel
+        with suppress(OutOfFuel, Refusal):
+            summands.learn(self.context, self.meaning, (node, *self.statements))
         if self.lemmas:
             self.context = self.context.assuming()
             self.context.fuel.left, self.context.thorough = self.fuel // 2, True

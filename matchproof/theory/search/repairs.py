@@ -13,6 +13,7 @@ from matchproof.theory.search.samples import COUNT, Array, Samples
 from matchproof.theory.sizes import SCALAR
 
 ENOUGH = COUNT // 3
+FACTORS = (16, 4, 2, 1.4, 1.2, 1.1)
 MAX_VARIABLES, MAX_ENTRIES, NEWTON_STEPS = 3, 9, 7
 
 
@@ -25,13 +26,32 @@ def sampled(variables: Sequence[Atom], hypotheses: Sequence[Atom], earlier: Samp
         if earlier and earlier.moved and earlier.hypotheses == samples.hypotheses[: len(earlier.hypotheses)]:
             start = len(earlier.hypotheses)
             samples.move({x: earlier.value(x) for x in sorted(f.both(*earlier.hypotheses).free)})
-        elif samples.holds(f.both(*samples.hypotheses)).sum() >= ENOUGH:
-            return samples
         kept = [p for p in samples.hypotheses[:start] if samples.holds(p).any()]
+        is_enough = samples.holds(f.both(*samples.hypotheses)).sum() >= ENOUGH
         for p in samples.hypotheses[start:]:
-            _repair(samples, kept, p, fuel)
+            if not is_enough:
+                _repair(samples, kept, p, fuel)
             kept += [p] * bool(samples.holds(p).any())
+        for p in samples.hypotheses[start:]:
+            _tighten(samples, kept, p, fuel)
     return samples
+
+
+def _tighten(samples: Samples, kept: list[Atom], p: Atom, fuel: Fuel) -> None:
+    """Scales vectors up at every other point until a bound on their entries is nearly met with equality."""
+    bound = _relation(p)
+    is_bound = bound.op == "and" or (bound.op in ("psd", "pd") and len(bound.args[0].terms) > 1)
+    if p not in kept or not (is_bound and has_positions(p)) or any(map(is_index, p.free)):
+        return
+    for x in [x for x in sorted(p.free) if x.shape != SCALAR][:MAX_VARIABLES]:
+        own = f.both(*(q for q in kept if x in q.free))
+        for factor in FACTORS:
+            fuel.burn(10)
+            proposal = samples.value(x) * factor
+            chosen = samples.trying(x, proposal).holds(own) & (np.arange(COUNT) % 2 == 0)
+            if factor == FACTORS[0] and chosen.sum() > COUNT // 3:
+                break
+            samples.move({x: np.where(chosen[:, None, None], proposal, samples.value(x))})
 
 
 def _relation(p: Atom) -> Atom:

@@ -216,7 +216,12 @@ class Samples:
                     return y, y * (1 + bound)
                 x = np.where(x > CLEAR * bound, x, np.nan)
                 return (np.log(x), abs(np.log(x)) + bound / x) if atom.op == "log" else _sized(x ** (1 / atom.detail))
-            case "inv" | "pinv" | "det" | "rank":
+            case "det":
+                # One that is taken for zero is only small beside the entries.
+                found, size = _sized(self._by_singular_values(atom))
+                matrices, bound = self._value(atom.args[0])
+                return found, np.where(found == 0, bound ** matrices.shape[1], size)
+            case "inv" | "pinv" | "rank":
                 return _sized(self._by_singular_values(atom))
         if (operator := OPERATORS.get(atom.op)) is None or operator.floats is None:
             return _sized(self._filled(atom.dims, np.nan))
@@ -275,8 +280,11 @@ class Samples:
         draws = rng.normal(size=(COUNT, rows, columns))
         if f.zero(x.poly.T @ x.poly - eye(x.dims[1])) in self._hypotheses.args and columns <= rows:
             return np.linalg.qr(draws)[0]
+        if x.detail[1] == "any" and rows > 1 and (columns == 1 or self._has_no_negative_entry(x)):
+            # Bounds on sums are tight at flat vectors and at spikes.
+            draws = np.sign(draws) * abs(draws) ** rng.choice([1, 1, 0.1, 4], (COUNT, 1, 1))
         if self._has_no_negative_entry(x):
-            weights = abs(draws) ** rng.choice([1, 3], (COUNT, 1, 1))
+            weights = abs(draws)
             weights = weights + weights.mT if x.detail[1] == "symmetric" else weights
             totals = weights.sum(axis=1 if columns == 1 else 2, keepdims=True)
             return weights / totals if self._adds_to_one(x) and x.detail[1] == "any" else weights * scale

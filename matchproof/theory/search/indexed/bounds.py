@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, product, scalar, total
-from matchproof.theory.library import inference, magnitudes
+from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.search.algebra.monomials import by_power, excess, quotient
 from matchproof.theory.search.indexed import leaves, positions, signs
 from matchproof.theory.search.indexed.normal_form import normalised
@@ -39,20 +39,24 @@ def linear_bounds(spread: Spread) -> list[Theorem]:
     return list({theorem.poly: theorem for theorem in found}.values())
 
 
+def bands(bounds: list[Theorem], i: Atom) -> list[tuple[Theorem, Theorem]]:
+    """The pairs R + g ≥ 0 and R − g ≥ 0 among these bounds, with g linear in the entries at i."""
+    pairs = ((a, b, moving_part(a.poly, i)) for a, b in combinations(bounds, 2))
+    return [(a, b) for a, b, g in pairs if a.poly - g == b.poly + g and not positions.holds(g, "max")]
+
+
+def _hoelder(spread: Spread, scalars: Word, bounds: list[Theorem]) -> Iterator[Theorem]:
+    """w·(R|x| ± gx) ≥ 0, if the product is w·|x|."""
+    for atom in filter(positions.is_magnitude, scalars):
+        if weight := signs.of_product(spread.inner, product(excess(scalars, (atom,)))):
+            parts = [magnitudes.at_most_magnitude(x) for x in atom.args]
+            for band in (band[::side] for band in bands(bounds, spread.i) for side in (1, -1)):
+                yield inference.times(weight, inference.added(list(map(inference.times, parts, band))))
+
+
 def _products(spread: Spread, scalars: Word, bounds: list[Theorem]) -> Iterator[Theorem]:
     """Products of one or two bounds and a non-negative factor, of which this product is a term."""
-    signless = [s for s in dict.fromkeys(scalars) if s.op == "trace" and not signs.nonnegative(spread.inner, s.poly)]
-    own = [magnitudes.at_most_magnitude(s.poly * side) for s in signless for side in (1, -1)]
-    own = [
-        t
-        for t in own
-        if any(
-            f.summed(spread.i, a.poly).lone_atom in spread.context.atoms_with_laws
-            for a in t.poly.atoms
-            if a.op == "max"
-        )
-    ]
-    pairs = [(t, s[0]) for t in (*bounds, *own) for s, _ in moving_part(t.poly, spread.i).terms if s[0] in scalars]
+    pairs = [(t, s[0]) for t in bounds for s, _ in moving_part(t.poly, spread.i).terms if s[0] in scalars]
     for chosen in (*((pair,) for pair in pairs), *combinations_with_replacement(pairs, 2)):
         rest = quotient(scalars, tuple(atom for _, atom in chosen))
         is_square = len(chosen) == 2 and chosen[0] == chosen[1]
@@ -69,7 +73,10 @@ def by_products_of_bounds(problem: Problem) -> Theorem | None:
     for spread in spreads(context, total(SCALAR, (atom.poly for atom in near))):
         bounds = linear_bounds(spread)
         terms = [spread.opened(atom.poly, scalar(0)) for atom in near if bounds and spread.is_open(atom)]
-        found = {t.poly: t for term in terms for t in _products(spread, next(iter(term.terms))[0], bounds)}
+        products = [next(iter(term.terms))[0] for term in terms]
+        found = {
+            t.poly: t for method in (_hoelder, _products) for each in products for t in method(spread, each, bounds)
+        }
         for theorem in list(found.values())[:MAX_PRODUCTS]:
             inner.learn(normalised(context, rules.sum_terms(theorem, spread.i)))
     return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
@@ -78,6 +85,27 @@ def by_products_of_bounds(problem: Problem) -> Theorem | None:
 def by_bounded_entries(problem: Problem) -> Theorem | None:
     """The same for a goal at some position, such as a bound on an entry of Px."""
     return by_products_of_bounds(problem) if any(map(positions.is_index, problem.poly.free)) else None
+
+
+def by_jensen_inside(problem: Problem) -> Theorem | None:
+    """Bounds Σᵢ (Σⱼ wᵢⱼxⱼ)² by Σᵢ Σⱼ wᵢⱼ · Σⱼ wᵢⱼxⱼ²."""
+    for outer in spreads(problem.context, problem.poly):
+        term = outer.opened(problem.poly, scalar(0))
+        for atom in (atom for atom in term.atoms if outer.i in atom.free and positions.cuts(atom)):
+            square = by_power(term, atom).get(2)
+            if not (square and (factor := signs.of_product(outer.inner, -square))):
+                continue
+            inner = Spread(outer.inner, atom.poly, positions.ranges(atom)[0])
+            b, j = inner.opened(atom.poly, scalar(0)), inner.i
+            ((scalars, _),) = b.terms
+            weights = [s for s in scalars if outer.i in s.free]
+            if w := signs.of_product(inner.inner, product(weights)):
+                c = inference.times(w, inference.gram(product(excess(scalars, tuple(weights)))))
+                schwarz = termwise.cauchy_schwarz(j, w, c, b, inference.zero_is_psd(SCALAR))
+                bound = rules.sum_terms(inference.times(factor, normalised(outer.inner, schwarz)), outer.i)
+                if problem.may_follow_from(bound.poly) and (found := problem.after(bound)):
+                    return found
+    return None
 
 
 def by_triangle_inside(problem: Problem) -> Theorem | None:

@@ -131,6 +131,9 @@ def by_assumed_divergence(problem: Problem) -> Theorem | None:
     for pair in filter(None, map(_pair, spreads(context, facts[0].poly))):
         for theorem in pair.pinskers:
             inner.learn(theorem)
+        length = normal(context, f.summed(pair.i, magnitudes.magnitude(pair.d)))
+        if none := signs.by_bounds(inner, f.psd(-length * length), [*facts, *pair.pinskers]):
+            inner.learn(inference.from_powers(inference.zero_is_psd(length.shape), length, 2, none))
     inner.learn_pending()
     return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
 

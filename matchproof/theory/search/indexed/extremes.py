@@ -34,6 +34,8 @@ def _directions(context: Context, poly: Poly, op: str, side: int = 1) -> Iterato
             yield atom, own
         if atom.op in (*_RISING, "inv") and atom.shape == SCALAR:
             yield from _directions(context, atom.args[0], op, own if atom.op in _RISING else -own)
+        elif atom.op == "max" and not positions.is_magnitude(atom):
+            yield from (found for arg in atom.args for found in _directions(context, arg, op, own))
         else:
             inner = positions.within(atom)[:-1]
             yield from ((a, 0) for a in inner if a.op == op and positions.is_closed(a) and a in all_atoms(atom))
@@ -48,28 +50,27 @@ def _bounded_above(problem: Problem, op: str, *, surely: bool) -> list[Atom]:
 
 
 def _split(problem: Problem, atom: Atom) -> Theorem | None:
-    x, proofs = atom.args[0], []
-    for side in (x, -x):
-        inner = problem.context.assuming(f.psd(side))
-        step = positions.replacing(problem.poly, atom, magnitudes.magnitude_of_signed(rules.assume(f.psd(side))))
-        if (found := problem.solve(problem.poly - step.poly, context=inner)) is None:
+    x, y = atom.args
+    gap, proofs = (x - y) * (1 / (x - y).content), []
+    for larger, side in ((x, gap), (y, -gap)):
+        ordered = inference.scaled((x - y).content, rules.assume(f.psd(side)))
+        step = positions.replacing(problem.poly, atom, magnitudes.larger(larger, ordered))
+        if (found := problem.solve(problem.poly - step.poly, context=problem.context.assuming(f.psd(side)))) is None:
             return None
         proofs.append(inference.transferred(found, step, 1))
-    return termwise.by_cases(inference.by_trichotomy(f.either(f.psd(x), f.psd(-x)), x), proofs)
+    return termwise.by_cases(inference.by_trichotomy(f.either(f.psd(gap), f.psd(-gap)), gap), proofs)
 
 
 def by_signs(problem: Problem) -> Theorem | None:
-    """Splits at an absolute value, first at one that needs an upper bound."""
-    atoms = [*_bounded_above(problem, "max", surely=False), *all_atoms(problem.poly)]
-    atom = next(filter(positions.is_magnitude, atoms), None)
-    return _split(problem, atom) if atom else None
+    """Splits at a maximum of two numbers, such as an absolute value; first at one that needs an upper bound."""
+    atoms = [*_bounded_above(problem, "max", surely=False), *(a for a in all_atoms(problem.poly) if a.op == "max")]
+    return _split(problem, atoms[0]) if atoms else None
 
 
 def by_signs_of_sums(problem: Problem) -> Theorem | None:
-    """Splits at the absolute value of a sum or a maximum, if it needs an upper bound."""
+    """Splits at one that holds a sum or a largest entry, if it needs an upper bound."""
     for atom in _bounded_above(problem, "max", surely=True):
-        inside = all_atoms(atom)
-        if positions.is_magnitude(atom) and any(positions.ranges(a) or a.op == "max_entry" for a in inside):
+        if any(positions.ranges(a) or a.op == "max_entry" for a in all_atoms(atom)):
             return _split(problem, atom)
     return None
 

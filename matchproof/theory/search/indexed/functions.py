@@ -111,7 +111,8 @@ def _log_of_number(c: Fraction) -> Step:
 def _max(context: Context, atom: Atom) -> Step:
     x, y = atom.args
     if not is_magnitude(atom):
-        return magnitudes.maximum_by_magnitude(x, y)
+        ordered = signs.nonnegative(context, x - y) or signs.nonnegative(context, y - x)
+        return ordered and magnitudes.larger(x if ordered.poly == x - y else y, ordered)
     if pairs := splits(x):
         return magnitudes.magnitude_of_product(*pairs[0])
     sign = signs.nonnegative(context, x) or signs.nonnegative(context, y)

@@ -1,7 +1,11 @@
 """Hands a goal to other tactics, which take each entry, sum and maximum for an unknown number."""
 
-from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import inference
+from matchproof.theory.library.magnitudes import at_most_maximum
+from matchproof.theory.library.termwise import squeezed
 from matchproof.theory.search import signs
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions
@@ -19,10 +23,23 @@ _RELATIONS = ("zero", "psd", "pd")
 FROZEN = "sums are frozen"
 
 
+def _of_relations(disjunction: Theorem) -> Theorem:
+    """The disjunction with x ≤ 0 for each `not x > 0`, and x < 0 for each `not x ≥ 0`."""
+    parts = disjunction.conclusion.args
+    opposites = {p: q for p in parts if p.op == "not" and (q := inference.opposite_order(p.args[0]))}
+    known = [disjunction, *(fact("trichotomy", q.args, []) for p in opposites for q in p.args)]
+    return tautology(f.either(*(opposites.get(p, p) for p in parts)), known) if opposites else disjunction
+
+
 def _scalar_facts(context: Context) -> dict[Theorem, frozenset[Atom]]:
     """The known relations between numbers, each with its unknowns, but for the laws of scalar functions."""
     found = {}
-    for theorem in (*context.equations, *context.inequalities, *context.denials, *context.disjunctions):
+    for theorem in (
+        *context.equations,
+        *context.inequalities,
+        *context.denials,
+        *map(_of_relations, context.disjunctions),
+    ):
         polys = tactics.relations(theorem.conclusion) if ("superseded", theorem) not in context.done else []
         own = frozenset[Atom]().union(*map(unknowns, polys))
         is_bound = len(own) > 1 and not theorem.hypotheses and any(x.op in ("sum", "max_entry") for x in own)
@@ -78,7 +95,7 @@ class Leaf:
     def prove(self, levels: int) -> Theorem | None:
         """A proof by the search over the reals, which may guess as many times as there are levels."""
         context, goal, fuel = self.problem.context, self.problem.goal, self.problem.context.fuel
-        if goal.op != "zero" and (found := by_bounds(context, goal, self.facts)):
+        if found := self._linearly():
             return found
 
         def search(facts: list[Theorem], levels: int) -> Theorem | None:
@@ -89,6 +106,17 @@ class Leaf:
         return found or (
             fuel.try_with(min(fuel.left // 2, MAX_FUEL // 5), search, self.facts, 1) if fewer != self.facts else None
         )
+
+    def _linearly(self) -> Theorem | None:
+        context, goal = self.problem.context, self.problem.goal
+        polys = [self.problem.poly, *(t.poly for t in self.facts if t.conclusion.op in _RELATIONS)]
+        maxima = dict.fromkeys(atom for poly in polys for atom in poly.atoms if atom.op == "max")
+        facts = [*self.facts, *(at_most_maximum(*atom.args[::side]) for atom in maxima for side in (1, -1))]
+        if goal.op != "zero":
+            return by_bounds(context, goal, facts)
+        above = by_bounds(context, f.psd(self.problem.poly), facts) if self.seems is None else None
+        below = above and by_bounds(context, f.psd(-self.problem.poly), facts)
+        return above and below and squeezed(above, below)
 
     def _needed(self) -> list[Theorem]:
         """The facts without those that the points can do without. Signs stay, for they cost the search nothing."""

@@ -19,11 +19,28 @@ def has_sums(term: Atom | Poly) -> bool:
     return any(map(positions.ranges, all_atoms(term)))
 
 
+def _where_positive(problem: Problem, weak: Theorem, rest: Poly) -> Theorem | None:
+    """The goal x·rest with x ≥ 0, from the rest where x > 0."""
+    if (found := problem.solve(rest, context=signs.where_positive(problem.context, weak.poly))) is None:
+        return None
+    at_zero = inference.scaled_equation(rules.assume(f.zero(weak.poly)), rest)
+    if problem.relation == "zero":
+        proofs = [at_zero, inference.scaled_equation(found, weak.poly)]
+    else:
+        proofs = [inference.as_inequality(at_zero), inference.times(weak, found)]
+    return termwise.by_cases(termwise.zero_or_positive(weak), proofs)
+
+
 def by_factors(problem: Problem) -> Theorem | None:
     """Proves the sign of each factor that the samples suggest, or that one factor vanishes."""
     context, (unit, found) = problem.context, factors(problem.poly)
     if sum(k for _, k in found) < 2:
         return None
+    for g, _ in found if problem.relation != "pd" else ():
+        rest = cofactor(unit, found, g)
+        is_guard = positions.holds(rest, "log") or any(signs.is_guarded_by(t, g) for t in context.disjunctions)
+        if g.lone_atom and is_guard and not signs.positive(context, g) and (weak := signs.nonnegative(context, g)):
+            return _where_positive(problem, weak, rest)
     found.sort(key=lambda pair: (has_sums(pair[0]), len(pair[0].terms)))
     if problem.relation == "zero":
         factor = next((g for g, _ in found if signs.seems(context, f.zero(g))), found[-1][0])

@@ -10,7 +10,7 @@ from matchproof.theory.library import inference, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.inference import chained, scaled_equation
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import by_power, excess, row_before
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, excess, row_before
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.algebra.summation import Step, plain
 from matchproof.theory.search.context import Context
@@ -141,7 +141,8 @@ class NormalForm:
         i, inner = self._under(atom.detail.dims[0])
         term = f.substitute(atom.args[0], {atom.detail: i.poly})
         steps = [step] if (step := inner.of(term)) else []
-        steps += _fixed_exponents(i, term - step.poly if step else term)
+        term -= step.poly if step else term * 0
+        steps += _fixed_exponents(i, term) or _linear_in_delta(i, term)
         if steps and (whole := rules.sum_terms(chained(steps), i)).poly.terms:
             return whole
         return (self._exchanged(atom) or self._folded(atom, i, term)) if atom.shape == SCALAR else None
@@ -167,7 +168,9 @@ class NormalForm:
     def _folded(self, atom: Atom, i: Atom, term: Poly) -> Step:
         """The step from Σᵢ wᵢaᵢbᵢ to aᵀdiag(w)b, if an inverse then cancels the diagonal matrix."""
         ((scalars, _),) = term.terms
-        ends = [s for s in scalars if s.op == "trace" and any(plain(letter).op == "inv" for letter in s.args)]
+        ends = [s for s in scalars if s.op == "trace" and len(s.args) > 2]
+        if not any(plain(letter).op == "inv" for s in ends for letter in s.args):
+            return None
         rows = [row for s in ends if (row := row_before(s, i))]
         if len(rows) != 2 or len(ends) != 2:
             return None
@@ -224,6 +227,20 @@ class NormalForm:
                         self.context.tried.discard((scalars, x, "guarded"))
                         return termwise.by_cases(termwise.zero_or_positive(weak), [at_zero, step]), scalars
         return None
+
+
+def _linear_in_delta(i: Atom, term: Poly) -> list[Theorem]:
+    """The step from f(δ) to f(0) + δ·(f(1) − f(0)), for a Kronecker delta inside a function. It then picks one term."""
+    inside = (a for atom in term.atoms if atom.op in functions.OF_ATOM for a in all_atoms(atom))
+    delta = next((a for a in inside if i in a.free and positions.delta_ends(a)), None)
+    if delta is None or (ends := positions.delta_ends(delta)) is None:
+        return []
+    cases = termwise.delta_cases(*ends)
+    one, none = map(rules.assume, cases.conclusion.args)
+    at_one, at_zero = (positions.replacing(term, delta, each) for each in (one, none))
+    jump = at_zero.poly - at_one.poly
+    proofs = [chained([step, scaled_equation(each, -jump)]) for step, each in ((at_one, one), (at_zero, none))]
+    return [termwise.by_cases(cases, proofs)]
 
 
 def _fixed_exponents(i: Atom, term: Poly) -> list[Theorem]:

@@ -23,6 +23,12 @@ def is_magnitude(atom: Atom) -> bool:
     return atom.op == "max" and atom.args[0] == -atom.args[1]
 
 
+def delta_ends(atom: Atom) -> tuple[Poly, Poly] | None:
+    """eᵢ and eⱼ, if the atom is Kronecker's delta for two different indices."""
+    ends = [plain(letter) for letter in atom.args] if atom.op == "trace" else []
+    return (ends[0].poly, ends[1].poly) if len(set(ends)) == len(ends) == 2 and all(map(is_index, ends)) else None
+
+
 @lru_cache(maxsize=20_000)
 def within(term: Atom | Poly) -> tuple[Atom, ...]:
     """Every atom at any depth, under binders too, with each before those that hold it."""

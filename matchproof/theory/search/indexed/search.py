@@ -8,6 +8,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import (
     bounds,
@@ -18,12 +19,14 @@ from matchproof.theory.search.indexed import (
     monotone,
     positions,
     terms,
+    vectors,
 )
 from matchproof.theory.search.indexed.normal_form import NormalForm, definitions, learn_normal_forms
 from matchproof.theory.search.indexed.problem import Problem, Step
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 
 MAX_DEPTH = 14
+_SPECTRAL = ("lambda_max", "sqrtm", "rank")
 ORDER, EQUATION, ANY = ("psd", "pd"), ("zero",), ("zero", "psd", "pd")
 
 
@@ -45,15 +48,18 @@ STEPS = (
     Scheduled(extremes.at_the_maximum, ORDER, 4, loses_nothing=True),
     Scheduled(bounds.by_bounded_entries, ORDER, 2),
     Scheduled(extremes.by_signs_of_sums, ORDER, 3, loses_nothing=True),
+    Scheduled(vectors.through_the_resolvent, ORDER, 1),
+    Scheduled(vectors.by_length, ORDER, 1),
     Scheduled(convexity.by_log_sum, ORDER, 3),
     Scheduled(monotone.by_factors, ANY, 4),
     Scheduled(divergences.by_pinsker, ORDER, 1),
     Scheduled(divergences.by_assumed_divergence, ANY, 1),
+    Scheduled(convexity.by_cauchy_schwarz, ORDER, 2),
     Scheduled(terms.term_by_term, ANY, 4),
     Scheduled(monotone.raised, ORDER, 3),
     Scheduled(monotone.logarithm_of_both_sides, ORDER, 1),
-    Scheduled(convexity.by_cauchy_schwarz, ORDER, 2),
     Scheduled(terms.by_one_term, ANY, 1),
+    Scheduled(bounds.by_jensen_inside, ORDER, 1),
     Scheduled(terms.with_multipliers, ANY, 2),
     Scheduled(bounds.by_products_of_bounds, ORDER, 1),
     Scheduled(bounds.by_triangle_inside, ORDER, 1),
@@ -127,7 +133,11 @@ def is_about_positions(context: Context, goal: Atom) -> bool:
 
 
 def _fits(context: Context, goal: Goal) -> bool:
-    return bool(goal.poly.atoms) and is_about_positions(context, goal.proposition)
+    """Whether the goal is about positions, and not only about spectra."""
+    atoms = all_atoms(goal.poly)
+    own = any(positions.is_index(a) or (a.op in ("sum", "max_entry") and a.shape == SCALAR) for a in atoms)
+    is_spectral = any(atom.op in _SPECTRAL for atom in atoms) and not own
+    return bool(atoms) and not is_spectral and is_about_positions(context, goal.proposition)
 
 
 @tactic(

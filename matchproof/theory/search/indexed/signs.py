@@ -105,10 +105,21 @@ def where_positive(context: Context, x: Poly) -> Context:
             )
             inner.learn(inference.by_trichotomy(f.pd(weak.poly), x, termwise.zero_or_positive(weak), vanishes, assumed))
     for disjunction in list(inner.disjunctions):
-        first, *others = disjunction.conclusion.args
-        if len(others) == 1 and first.op == "zero" and (sign := inner.prove(f.pd(first.args[0]), 0)):
-            inner.learn(inference.by_trichotomy(others[0], first.args[0], disjunction, sign))
+        if (guard := _guard(disjunction)) and (sign := inner.prove(f.pd(guard), 0)):
+            inner.learn(inference.by_trichotomy(disjunction.conclusion.args[1], guard, disjunction, sign))
     return inner
+
+
+def _guard(disjunction: Theorem) -> Poly | None:
+    """x, if this is `x == 0 or ...` or says that x > 0 implies something."""
+    first, *others = disjunction.conclusion.args
+    relation = first.args[0] if first.op == "not" else first
+    is_guard = len(others) == 1 and relation.op == ("pd" if first.op == "not" else "zero")
+    return relation.args[0] if is_guard and relation.args[0].shape == SCALAR else None
+
+
+def is_guarded_by(disjunction: Theorem, x: Poly) -> bool:
+    return _guard(disjunction) == x and disjunction.conclusion.args[1] is not f.pd(x)
 
 
 def seems(context: Context, p: Atom) -> bool | None:

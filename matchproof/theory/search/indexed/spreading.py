@@ -50,7 +50,8 @@ def facts_with_sums(context: Context, poly: Poly) -> list[Theorem]:
     known = [
         t for t in known if not (positions.holds(t.poly, "max_entry") and any(map(positions.is_index, t.poly.free)))
     ]
-    return [t for t in known if t.conclusion.op == "zero" or len(t.poly.terms) > 1]
+    known = [t for t in known if t.conclusion.op == "zero" or len(t.poly.terms) > 1]
+    return sorted(known, key=lambda t: -len(set(t.poly.atoms).intersection(poly.atoms)))
 
 
 class Spread:
@@ -118,7 +119,11 @@ class Spread:
         found = []
         for theorem in (*totals(self.context).values(), *facts_with_sums(self.context, self.poly)):
             level = Poly(SCALAR, {m: c for m, c in theorem.poly.terms.items() if not self.options(m[0])})
-            if len(level.terms) == 1 and len(theorem.poly.terms) == 2:
+            if (
+                len(level.terms) == 1
+                and len(theorem.poly.terms) == 2
+                and not positions.holds(theorem.poly, "max_entry")
+            ):
                 weight = self.opened(theorem.poly, scalar(0)) * -f.inverse(level)
                 is_signed = theorem.conclusion.op == "zero" and level.constant
                 found += (

@@ -54,6 +54,12 @@ def _from_term(problem: Problem, spread: Spread, term: Poly) -> Theorem | None:
     return general and replace(problem, context=spread.inner).after(rules.sum_terms(general, i))
 
 
+def _hedged(problem: Problem, spread: Spread, term: Poly) -> Theorem | None:
+    """`_from_term`, on a share of the fuel where the term still holds a sum, and so may hold only at the samples."""
+    fuel, is_safe = problem.context.fuel, not any(map(positions.ranges, term.atoms))
+    return fuel.try_with(fuel.left if is_safe else fuel.left * 3 // 5, _from_term, problem, spread, term)
+
+
 def _strictly(problem: Problem, spread: Spread, term: Poly) -> Theorem | None:
     """That the sum is positive, since each term is, or one in sight, or each at which some weight is."""
     i, inner, context = spread.i, spread.inner, problem.context
@@ -106,7 +112,7 @@ def term_by_term(problem: Problem) -> Theorem | None:
     """Proves a general term in which one weight spreads what is no sum."""
     for spread in _spreads(problem):
         terms = _promising(problem, spread, [*_transported(spread), *spread.plain_terms()])
-        if found := first_of(_from_term(problem, spread, term) for term in terms):
+        if found := first_of(_hedged(problem, spread, term) for term in terms):
             return found
     return None
 
@@ -148,7 +154,7 @@ def with_multipliers(problem: Problem) -> Theorem | None:
     """Proves a general term whose Lagrange multipliers fit the samples."""
     for spread in _spreads(problem):
         term = spread.fitted_term(problem.relation)
-        if term and term not in spread.plain_terms() and (found := _from_term(problem, spread, term)):
+        if term and term not in spread.plain_terms() and (found := _hedged(problem, spread, term)):
             return found
     return None
 

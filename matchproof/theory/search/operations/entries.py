@@ -18,6 +18,7 @@ _ANY_RELATION = Form.RELATION | Form.INVERTIBLE | Form.NONZERO | Form.NOT_MATRIX
 def simplify_sums(context: Context, goal: Goal) -> Theorem | None:
     if (step := summation.simplified(goal.poly)) is None:
         return None
+    context.fuel.burn(len(step.poly.terms) * 5)
     found = context.prove(inference.restated(goal.proposition, goal.poly - step.poly), goal.effort)
     return found and inference.transferred(found, step, 1)
 

@@ -7,12 +7,20 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
 from matchproof.theory.library import inference, magnitudes, termwise
+from matchproof.theory.library.generic import without_witnesses
+from matchproof.theory.library.lemmas import lemma
+from matchproof.theory.library.positions import sum_by_pairs
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions
+from matchproof.theory.search.indexed.bounds import bands, linear_bounds, moving_part
 from matchproof.theory.search.indexed.search import is_about_positions
+from matchproof.theory.search.indexed.spreading import Spread
+from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 from matchproof.theory.search.witnesses import with_witness
-from matchproof.theory.sizes import SCALAR
+from matchproof.theory.sizes import SCALAR, Size
 
 
 def _is_weak_sign(context: Context, goal: Goal) -> bool:
@@ -26,6 +34,72 @@ def zero_or_positive(context: Context, goal: Goal) -> Theorem | None:
     x = goal.proposition.args[0].args[0]
     found = context.prove(f.psd(x), goal.effort) if x.shape == SCALAR else None
     return found and termwise.zero_or_positive(found)
+
+
+def _factor_sizes(context: Context, goal: Goal) -> tuple[Size, Size] | None:
+    """m and n, if the goal holds at each of m·n positions and speaks of a Kronecker product with that many rows."""
+    k = goal.proposition.detail
+    products = (a for a in positions.within(goal.proposition) if a.op == "kron" and a.dims[0] == k.dims[0])
+    rows = ((a.args[0].shape[0], a.args[1].shape[0]) for a in products if positions.is_index(k))
+    return next((pair for pair in rows if 1 not in pair), None)
+
+
+@tactic(
+    Form.FORALL,
+    Cost.FREE,
+    "implies(min(u) >= 0, forall(k, n*n, kron(u, u)[k] >= 0))",
+    when=_factor_sizes,
+)
+def pair_of_positions(context: Context, goal: Goal) -> Theorem | None:
+    """Proves the goal at kron(eᵢ, eⱼ), which each position is."""
+    m, n = _factor_sizes(context, goal) or (1, 1)
+    i, first = context.introducing(index_over(m))
+    j, inner = first.introducing(index_over(n))
+    k, body, last = inner.opening(goal.proposition)
+    other, pair = last.introducing(k)[0], f.opaque("kron", i.poly, j.poly)
+    if (found := inner.prove(f.substitute(body, {k: pair}), goal.effort)) is None:
+        return None
+    # Were it false at k, then eₖ would be orthogonal to each kron(eᵢ, eⱼ), and so to every coordinate vector.
+    same, named, wrong = f.zero(k.poly - other.poly), f.zero(other.poly - pair), f.negation(body)
+    equal = inference.chained([rules.assume(same), rules.assume(named)])
+    known = [found, rules.assume(wrong), fact("unit-vectors", [k.poly, other.poly], [])]
+    for p in (p for p in all_atoms(body) if p.op in ("zero", "psd", "pd")):
+        step, there = positions.replacing(p.args[0], k, equal), f.substitute(p, {k: pair})
+        moves = [inference.transferred(rules.assume(q), step, side) for q, side in ((p, -1), (there, 1))]
+        known += [rules.discharge(rules.discharge(t, q), same) for t, q in zip(moves, (p, there), strict=True)]
+    apart = tautology(f.zero(k.poly.T @ other.poly), known)
+    apart = rules.combine([inference.multiple(apart), (-k.poly.T, rules.assume(named), eye(1), None)])
+    exists = inference.parts(fact("positions", [i.poly, j.poly], []))[-1]
+    each = rules.sum_terms(rules.sum_terms(without_witnesses(apart, exists, [other], [named]), j), i)
+    none = inference.chained([sum_by_pairs(other, k.poly.T @ other.poly, m, n), each])
+    one = inference.plus_zeros(inference.identity(1), [inference.multiple(rules.one_term(other, eye(1), k.poly))])
+    absurd = inference.contradiction(inference.plus_zeros(one, [inference.multiple(none, -1)]))
+    return rules.generalise(tautology(body, [rules.discharge(absurd, wrong)]), k)
+
+
+def _has_bounded_entries(context: Context, goal: Goal) -> bool:
+    is_about_lengths = any(map(positions.cuts, all_atoms(goal.poly)))
+    return is_about_lengths and not positions.has_positions(goal.poly) and is_about_positions(context, goal.proposition)
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.THOROUGH,
+    "implies(norm(u, oo) <= 1, dot(u, v)**2 <= n*dot(v, v))",
+    when=_has_bounded_entries,
+)
+def learn_lengths(context: Context, goal: Goal) -> None:
+    """Learns what bounds on the entries of a vector say of its length, for the tactics that know only lengths."""
+    for n in dict.fromkeys(t.conclusion.detail.dims[0] for t in positions.over_positions(context)):
+        spread = Spread(context, goal.poly, n)
+        for low, high in bands(linear_bounds(spread), spread.i):
+            radius = low.poly - moving_part(low.poly, spread.i)
+            # Where the radius is a norm, an assumed bound on it gives a plainer band.
+            caps = [t for t in context.assumed if t.conclusion.op != "zero" and len(t.poly.terms) == 2]
+            caps = [t for t in caps if t.poly.shape == SCALAR and len((t.poly + radius).terms) == 1]
+            for cap in ([], *([t] for t in caps)):
+                both = (inference.added([*cap, side]) for side in (low, high))
+                context.learn(rules.sum_terms(inference.times(*both), spread.i))
 
 
 def _vectors_to_maximise(i: Atom, wanted: Atom) -> Iterator[Poly]:
@@ -85,3 +159,38 @@ def quadratic_form_by_terms(context: Context, goal: Goal) -> Theorem | None:
     absurd = inference.contradiction(inference.plus_zeros(positive, [(-u.poly.T, null, eye(1), None)]))
     vanishes = rules.discharge(tautology(f.zero(u.poly), [rules.discharge(absurd, nonzero)]), null.conclusion)
     return fact("psd-invertible", [m], [weak, fact("injective", [m], [rules.generalise(vanishes, u)])])
+
+
+def _largest_eigenvalues(context: Context, goal: Goal) -> list[Atom]:
+    """The largest eigenvalues and operator norms in the goal, of matrices that are given by their entries."""
+    inner = ((atom, atom.args[0].lone_atom if atom.op == "root" else atom) for atom in goal.poly.atoms)
+    return [atom for atom, top in inner if top and top.op == "lambda_max" and positions.holds(top, "sum", "diag")]
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "lambda_max(diag(softmax(u)) - outer(softmax(u), softmax(u))) <= 1/2",
+    when=lambda context, goal: not goal.strict and _largest_eigenvalues(context, goal),
+    half_fuel=True,
+)
+def eigenvalue_by_terms(context: Context, goal: Goal) -> Theorem | None:
+    """Proves λ(M) ≤ c from M ⪯ cI, and ‖M‖ ≤ c for a symmetric M from that for M and for −M."""
+    atom = _largest_eigenvalues(context, goal)[0]
+    parts = by_power(goal.poly, atom)
+    if max(parts) != 1 or (k := parts[1].constant) is None or k > 0:
+        return None
+    c = parts.get(0, goal.poly * 0) * (-1 / k)
+    if atom.op == "lambda_max":
+        found = context.by_lemma("eigenvalue-bound", atom.args[0], c)
+        return found and inference.scaled(-k, found)
+    square = atom.args[0].atoms[0].args[0]
+    m = next((m for m in context.stated_terms if m == m.T and summation.simpler(m @ m) == square), None)
+    sides = [t for side in (1, -1) if m and (t := context.prove(f.psd(c * m**0 + m * side), 2))]
+    if m is None or len(sides) < 2 or (sign := context.prove(f.psd(c), 2)) is None:
+        return None
+    cap = fact("commuting-product", [t.poly for t in sides], [*sides, rules.number(m * 0)])
+    bound = lemma("opnorm-bound", [m, c], [sign, cap])
+    step = summation.simplified(bound.poly)
+    bound = inference.transferred(bound, step, -1) if step else bound
+    return inference.scaled(-k, bound) if bound.poly * -k == goal.poly else None

@@ -111,6 +111,11 @@ def law(context: Context, atom: Atom, effort: int) -> bool:
 
 def law_of_product(context: Context, atom: Atom, effort: int) -> bool:
     """Learns the same for a product of vectors and matrices on each of whose entries something is known."""
+    if ends := positions.delta_ends(atom):
+        context.learn(termwise.delta_cases(*ends))
+        for side in termwise.delta_bounds(*ends):
+            context.learn(side)
+        return True
     if not (universals := positions.over_positions(context)) or atom.args[0].dims[0] != 1:
         return not universals or atom.args[0].dims[0] != 1
     letters = [plain(letter) for letter in atom.args if not summation.is_unit(plain(letter))]

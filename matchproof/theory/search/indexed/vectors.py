@@ -1,0 +1,59 @@
+"""Steps that read the entries in a goal as one entry of a vector."""
+
+from dataclasses import replace
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, fact
+from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
+from matchproof.theory.library import inference, magnitudes, termwise
+from matchproof.theory.library.coordinates import new_index
+from matchproof.theory.search.algebra.monomials import excess, row_before
+from matchproof.theory.search.indexed import leaves, positions
+from matchproof.theory.search.indexed.problem import Problem
+
+
+def _vector(poly: Poly, k: Atom) -> Poly | None:
+    """v, if the terms with this index add up to vₖ."""
+    parts = []
+    for (scalars, _), c in poly.terms.items():
+        if own := [s for s in scalars if k in s.free]:
+            if len(own) > 1 or not (row := row_before(own[0], k)) or k in chain(row, 1).free:
+                return None
+            parts.append(chain(row, 1).T * product(excess(scalars, (own[0],))) * c)
+    return total(k.dims, parts)
+
+
+def _vectors(problem: Problem) -> list[tuple[Atom, Poly]]:
+    indices = (k for k in sorted(problem.poly.free) if positions.is_index(k))
+    return [(k, v) for k in indices if (v := _vector(problem.poly, k))]
+
+
+def by_length(problem: Problem) -> Theorem | None:
+    """Bounds an entry of Ax by the length of that vector, and leaves the rest to the tactics for matrices."""
+    for k, v in _vectors(problem) if positions.holds(problem.poly, "root") else ():
+        if any(len(word) > 1 for _, word in v.terms) and not positions.holds(v, "sum"):
+            i, energy = new_index(k.dims[0], v, k), inference.weakened(inference.gram(v))
+            squares = termwise.at(rules.term_below_sum(inference.gram(i.poly.T @ v), i), k.poly)
+            zeros = [fact("trace-in-coordinates", [v @ v.T], []), magnitudes.root_power(energy, 2)]
+            powers = inference.plus_zeros(squares, list(map(inference.multiple, zeros)))
+            bound = inference.from_powers(magnitudes.root_sign(energy, 2), -k.poly.T @ v, 2, powers)
+            if problem.may_follow_from(bound.poly):
+                inner = problem.context.branch()
+                inner.stated_terms.append(-v)
+                inner.learn(energy)
+                rest = leaves.by_other_tactics(replace(problem, context=inner, poly=problem.poly - bound.poly))
+                return rest and inference.added([rest, bound])
+    return None
+
+
+def through_the_resolvent(problem: Problem) -> Theorem | None:
+    """Writes yₖ beside (Rx)ₖ as (RMy)ₖ, where R is the inverse of M, so that both are sums with the weights Rₖⱼ."""
+    for k, v in _vectors(problem):
+        for r in dict.fromkeys(word[0] for _, word in v.terms if word[0].op == "inv"):
+            others = Poly(v.shape, {(s, word): c for (s, word), c in v.terms.items() if word[0] is not r})
+            invertible = problem.context.prove(f.negation(f.zero(f.det(r.args[0]))), 0)
+            if others.terms and invertible:
+                cancels = inference.cancellations(invertible, r.args[0])[0]
+                return problem.after(rules.combine([(-k.poly.T, cancels, others, None)]))
+    return None
