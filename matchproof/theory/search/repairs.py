@@ -46,7 +46,7 @@ def _tighten(samples: Samples, kept: list[Atom], p: Atom, fuel: Fuel) -> None:
     for x in [x for x in sorted(p.free) if x.shape != SCALAR][:MAX_VARIABLES]:
         own = f.both(*(q for q in kept if x in q.free))
         for factor in FACTORS:
-            fuel.burn(10)
+            fuel.burn(40)
             proposal = samples.value(x) * factor
             chosen = samples.trying(x, proposal).holds(own) & (np.arange(COUNT) % 2 == 0)
             if factor == FACTORS[0] and chosen.sum() > COUNT // 3:
@@ -74,7 +74,7 @@ def _repair(samples: Samples, kept: list[Atom], p: Atom, fuel: Fuel) -> None:
             met = samples.holds(whole)
             if met.sum() >= 0.8 * before.sum():
                 return
-            fuel.burn(10 + 3 * len(kept))
+            fuel.burn(30 + 8 * len(kept))
             proposal = (proposal + proposal.mT) / 2 if x.detail[1] == "symmetric" else proposal
             better = samples.trying(x, proposal).holds(whole) & ~met
             if better.any():

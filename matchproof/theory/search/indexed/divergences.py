@@ -49,7 +49,7 @@ class Pair:
         for p, q in ((self.p, self.q), (self.q, self.p)):
             where = signs.where_positive(self.spread.inner, p.poly)
             if dominates := signs.positive(where, q.poly):
-                self.context.fuel.burn(300)
+                self.context.fuel.burn(1_500)
                 found.append(normalised(self.context, information.pinsker_by_terms(self.i, p, q, dominates)))
         return found
 

@@ -86,7 +86,7 @@ class Leaf:
 
     def _seems(self, facts: list[Theorem]) -> bool | None:
         poly = self.problem.poly
-        self.problem.context.fuel.burn(20 + 3 * len(facts))
+        self.problem.context.fuel.burn(30 + len(facts) ** 2 // 2)
         drawn = points.draw([theorem.conclusion for theorem in facts])
         if not drawn.allow(poly) or (self.problem.relation == "zero" and not drawn.allow(-poly)):
             return False
@@ -94,7 +94,7 @@ class Leaf:
 
     def prove(self, levels: int) -> Theorem | None:
         """A proof by the search over the reals, which may guess as many times as there are levels."""
-        context, goal, fuel = self.problem.context, self.problem.goal, self.problem.context.fuel
+        goal, fuel = self.problem.goal, self.problem.context.fuel
         if found := self._linearly():
             return found
 
@@ -120,17 +120,15 @@ class Leaf:
 
     def _needed(self) -> list[Theorem]:
         """The facts without those that the points can do without. Signs stay, for they cost the search nothing."""
-        kept = self.facts
-        for theorem in reversed(self.facts):
-            polys = tactics.relations(theorem.conclusion)
-            if not all(poly.lone_atom for poly in polys) and self._seems(
-                others := [t for t in kept if t is not theorem]
-            ):
-                kept = others
-        reach = unknowns(self.problem.poly).union(
-            *(unknowns(t.poly) for t in kept if not _is_sign(t) and t.conclusion.op in _RELATIONS)
-        )
-        return [t for t in kept if not _is_sign(t) or unknowns(t.poly) <= reach]
+        own, others = [t for t in self.facts if _is_sign(t)], [t for t in self.facts if not _is_sign(t)]
+        for parts in (3, 6):
+            width = max(len(others) // parts, 1)
+            for start in reversed(range(0, len(others), width)):
+                if self._seems([*own, *(fewer := others[:start] + others[start + width :])]):
+                    others = fewer
+        polys = [self.problem.poly, *(poly for t in others for poly in tactics.relations(t.conclusion))]
+        reach = frozenset[Atom]().union(*map(unknowns, polys))
+        return [t for t in self.facts if t in others or (t in own and unknowns(t.poly) <= reach)]
 
 
 def _is_sign(theorem: Theorem) -> bool:

@@ -24,6 +24,7 @@ from matchproof.theory.search.indexed import (
 from matchproof.theory.search.indexed.normal_form import NormalForm, definitions, learn_normal_forms
 from matchproof.theory.search.indexed.problem import Problem, Step
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.sizes import SCALAR
 
 MAX_DEPTH = 14
 _SPECTRAL = ("lambda_max", "sqrtm", "rank")

@@ -169,9 +169,9 @@ def _largest_eigenvalues(context: Context, goal: Goal) -> list[Atom]:
 
 @tactic(
     Form.SCALAR_INEQUALITY,
-    Cost.NONLINEAR,
+    Cost.FREE,
     "lambda_max(diag(softmax(u)) - outer(softmax(u), softmax(u))) <= 1/2",
-    when=lambda context, goal: not goal.strict and _largest_eigenvalues(context, goal),
+    when=lambda context, goal: goal.effort >= 2 and not goal.strict and _largest_eigenvalues(context, goal),
     half_fuel=True,
 )
 def eigenvalue_by_terms(context: Context, goal: Goal) -> Theorem | None:
