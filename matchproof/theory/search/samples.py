@@ -126,7 +126,9 @@ class Samples:
     def _decide(self, p: Atom) -> tuple[Array, Array]:
         nowhere = np.zeros(COUNT, dtype=bool)
         if p.op == "not":
-            return self._truth(p.args[0])[::-1]
+            fails, holds = self._truth(p.args[0])
+            # At a few points a term may be merely tiny, as an entry of a softmax is.
+            return holds, nowhere if p.args[0].op == "zero" and fails.sum() < COUNT // 4 else fails
         if p.op in ("and", "or"):
             parts = [self._truth(part)[:: 1 if p.op == "and" else -1] for part in p.args]
             every, some = (
@@ -282,7 +284,8 @@ class Samples:
             return np.linalg.qr(draws)[0]
         if x.detail[1] == "any" and rows > 1 and (columns == 1 or self._has_no_negative_entry(x)):
             # Bounds on sums are tight at flat vectors and at spikes.
-            draws = np.sign(draws) * abs(draws) ** rng.choice([1, 1, 0.1, 4], (COUNT, 1, 1))
+            top = abs(draws).max(axis=(1, 2), keepdims=True)
+            draws = np.sign(draws) * top * (abs(draws) / top) ** rng.choice([1, 1, 0.1, 4], (COUNT, 1, 1))
         if self._has_no_negative_entry(x):
             weights = abs(draws)
             weights = weights + weights.mT if x.detail[1] == "symmetric" else weights

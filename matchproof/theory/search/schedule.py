@@ -47,7 +47,6 @@ TACTICS = (
     logic.opposite_inequality,
     logic.absurdity,
     logic.against_an_assumption,
-    positional.pair_of_positions,
     quantifiers.arbitrary_value,
     limits.large_value,
     limits.convergence,

@@ -153,7 +153,9 @@ class NormalForm:
             return None
         j = new_index(atom.detail.dims[0], atom, *self.context.variables)
         ((scalars, _),) = positions.openings(atom, j)[0].terms
-        for factor, n in ((s, n) for s in dict.fromkeys(scalars) for n in positions.ranges(s)):
+        for factor, n in (
+            (s, n) for s in dict.fromkeys(scalars) for n in positions.ranges(s)[: 1 if s.op == "sum" else None]
+        ):
             i, inner = self._under(n)
             rest = product(excess(scalars, (factor,)))
             for opened in positions.openings(factor, i):

@@ -59,10 +59,20 @@ def cuts(atom: Atom) -> tuple[Word, ...]:
     return tuple(w for w in words if w[0].dims[0] != 1 and not is_unit(plain(w[0])) and not is_unit(plain(w[-1])))
 
 
+def _inner_sums(term: Poly) -> list[Atom]:
+    """The sums among the factors of a general term, or else its one inner product."""
+    products = [atom for scalars, _ in term.terms for atom in scalars if cuts(atom)]
+    return [atom for atom in term.atoms if atom.op == "sum"] or products * (
+        len(products) == 1 and len(ranges(products[0])) == 1
+    )
+
+
 def ranges(atom: Atom) -> list[Size]:
     """The sizes over which a scalar atom is a sum, its own first."""
     if atom.op == "sum" and atom.shape == SCALAR:
-        return list(dict.fromkeys(a.detail.dims[0] for a in (atom, *atom.args[0].atoms) if a.op == "sum"))
+        return list(
+            dict.fromkeys([atom.detail.dims[0], *(n for a in _inner_sums(atom.args[0]) for n in ranges(a)[:1])])
+        )
     return list(dict.fromkeys(word[0].dims[0] for word in cuts(atom)))
 
 
@@ -77,7 +87,7 @@ def openings(atom: Atom, i: Atom) -> tuple[Poly, ...]:
             return (f.substitute(atom.args[0], {atom.detail: i.poly}),)
         j = new_index(atom.detail.dims[0], atom, i)
         ((scalars, _),) = openings(atom, j)[0].terms
-        inner = next(a for a in scalars if a.op == "sum" and a.detail.dims[0] == n)
+        inner = next(a for a in _inner_sums(openings(atom, j)[0]) if ranges(a)[0] == n)
         return (f.summed(j, product(excess(scalars, (inner,))) * openings(inner, i)[0]),)
     return tuple(dict.fromkeys(i.poly.T @ chain(word, n) @ i.poly for word in cuts(atom) if word[0].dims[0] == n))
 

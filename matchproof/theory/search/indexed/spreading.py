@@ -35,6 +35,7 @@ def sizes_in_sight(context: Context, poly: Poly) -> list[Size]:
     atoms = positions.within(poly)
     found = [a.detail.dims[0] for a in (*poly.atoms, *atoms) if a.op == "sum"]
     found += [a.args[0].shape[0] for a in atoms if a.op == "max_entry"]
+    found += [n for a in poly.atoms if a.op == "trace" and positions.holds(a, "sum") for n in positions.ranges(a)]
     found += [x.dims[0] for x in sorted(poly.free) if positions.is_index(x)]
     found += [t.conclusion.detail.dims[0] for t in positions.over_positions(context) if t.conclusion.free & poly.free]
     own = [n for atom in poly.atoms for n in positions.ranges(atom)]

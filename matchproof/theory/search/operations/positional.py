@@ -7,9 +7,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
 from matchproof.theory.library import inference, magnitudes, termwise
-from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.lemmas import lemma
-from matchproof.theory.library.positions import sum_by_pairs
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.context import Context
@@ -17,10 +15,9 @@ from matchproof.theory.search.indexed import positions
 from matchproof.theory.search.indexed.bounds import bands, linear_bounds, moving_part
 from matchproof.theory.search.indexed.search import is_about_positions
 from matchproof.theory.search.indexed.spreading import Spread
-from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 from matchproof.theory.search.witnesses import with_witness
-from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.sizes import SCALAR
 
 
 def _is_weak_sign(context: Context, goal: Goal) -> bool:
@@ -34,47 +31,6 @@ def zero_or_positive(context: Context, goal: Goal) -> Theorem | None:
     x = goal.proposition.args[0].args[0]
     found = context.prove(f.psd(x), goal.effort) if x.shape == SCALAR else None
     return found and termwise.zero_or_positive(found)
-
-
-def _factor_sizes(context: Context, goal: Goal) -> tuple[Size, Size] | None:
-    """m and n, if the goal holds at each of m·n positions and speaks of a Kronecker product with that many rows."""
-    k = goal.proposition.detail
-    products = (a for a in positions.within(goal.proposition) if a.op == "kron" and a.dims[0] == k.dims[0])
-    rows = ((a.args[0].shape[0], a.args[1].shape[0]) for a in products if positions.is_index(k))
-    return next((pair for pair in rows if 1 not in pair), None)
-
-
-@tactic(
-    Form.FORALL,
-    Cost.FREE,
-    "implies(min(u) >= 0, forall(k, n*n, kron(u, u)[k] >= 0))",
-    when=_factor_sizes,
-)
-def pair_of_positions(context: Context, goal: Goal) -> Theorem | None:
-    """Proves the goal at kron(eᵢ, eⱼ), which each position is."""
-    m, n = _factor_sizes(context, goal) or (1, 1)
-    i, first = context.introducing(index_over(m))
-    j, inner = first.introducing(index_over(n))
-    k, body, last = inner.opening(goal.proposition)
-    other, pair = last.introducing(k)[0], f.opaque("kron", i.poly, j.poly)
-    if (found := inner.prove(f.substitute(body, {k: pair}), goal.effort)) is None:
-        return None
-    # Were it false at k, then eₖ would be orthogonal to each kron(eᵢ, eⱼ), and so to every coordinate vector.
-    same, named, wrong = f.zero(k.poly - other.poly), f.zero(other.poly - pair), f.negation(body)
-    equal = inference.chained([rules.assume(same), rules.assume(named)])
-    known = [found, rules.assume(wrong), fact("unit-vectors", [k.poly, other.poly], [])]
-    for p in (p for p in all_atoms(body) if p.op in ("zero", "psd", "pd")):
-        step, there = positions.replacing(p.args[0], k, equal), f.substitute(p, {k: pair})
-        moves = [inference.transferred(rules.assume(q), step, side) for q, side in ((p, -1), (there, 1))]
-        known += [rules.discharge(rules.discharge(t, q), same) for t, q in zip(moves, (p, there), strict=True)]
-    apart = tautology(f.zero(k.poly.T @ other.poly), known)
-    apart = rules.combine([inference.multiple(apart), (-k.poly.T, rules.assume(named), eye(1), None)])
-    exists = inference.parts(fact("positions", [i.poly, j.poly], []))[-1]
-    each = rules.sum_terms(rules.sum_terms(without_witnesses(apart, exists, [other], [named]), j), i)
-    none = inference.chained([sum_by_pairs(other, k.poly.T @ other.poly, m, n), each])
-    one = inference.plus_zeros(inference.identity(1), [inference.multiple(rules.one_term(other, eye(1), k.poly))])
-    absurd = inference.contradiction(inference.plus_zeros(one, [inference.multiple(none, -1)]))
-    return rules.generalise(tautology(body, [rules.discharge(absurd, wrong)]), k)
 
 
 def _has_bounded_entries(context: Context, goal: Goal) -> bool:
