@@ -128,28 +128,39 @@ def _is_plain(atom: Atom) -> bool:
     return atom.op in ("var", "size", "pi")
 
 
-def _projected(goal: Poly, facts: list[Theorem]) -> list[Theorem]:
+def _projected(problem: Problem) -> list[Theorem]:
     """The facts after Fourier-Motzkin elimination of each atom that the goal lacks, where that leaves few of them."""
+    facts, closed, wanted = (
+        _distinct(problem.facts),
+        problem.closed,
+        set(numbers(poly_of(problem.goal), problem.closed)),
+    )
 
     def is_spare(atom: Atom, kept: set[Atom]) -> bool:
-        if is_function(atom):
-            return (
-                atom.op == "root"
-                and _is_of_matrices(atom.args[0])
-                and set(numbers(goal)).isdisjoint(numbers(atom.poly))
-            )
+        if is_function(atom) and atom not in closed:
+            return atom.op == "root" and _is_of_matrices(atom.args[0]) and wanted.isdisjoint(numbers(atom.poly))
         return atom not in kept and atom.op != "size"
 
     while True:
-        polys = [poly_of(theorem.conclusion) for theorem in facts]
-        inner = (arg for poly in polys for atom in poly.atoms if is_function(atom) for arg in atom.args)
-        kept = {atom for poly in (goal, *inner) for atom in numbers(poly)}
-        for atom in dict.fromkeys(a for poly in polys for a in poly.atoms if is_spare(a, kept)):
-            if (fewer := _without(atom, facts)) is not None:
-                facts = _distinct(fewer)
-                break
-        else:
+        atoms = dict.fromkeys(atom for theorem in facts for atom in poly_of(theorem.conclusion).atoms)
+        inner = (arg for atom in atoms if is_function(atom) and atom not in closed for arg in atom.args)
+        kept = wanted.union(*(numbers(arg, closed) for arg in inner))
+        attempts = (method(atom, facts) for method in (_solved, _without) for atom in atoms if is_spare(atom, kept))
+        if (fewer := next((found for found in attempts if found is not None), None)) is None:
             return facts
+        facts = _distinct(fewer)
+
+
+def _solved(atom: Atom, facts: list[Theorem]) -> list[Theorem] | None:
+    """The facts with the atom's value from an equation in its place, if each is linear in the atom."""
+    slopes = {t: by_power(poly_of(t.conclusion), atom) for t in facts if atom in poly_of(t.conclusion).atoms}
+    equation = next((t for t in slopes if t.conclusion.op == "zero" and slopes[t].get(1, atom.poly).constant), None)
+    if equation is None or any(max(parts) > 1 for parts in slopes.values()):
+        return None
+    unit = inference.scaled_equation(equation, f.inverse(slopes[equation][1]))
+    return [
+        inference.transferred(t, inference.scaled_equation(unit, slopes[t][1]), -1) if t in slopes else t for t in facts
+    ]
 
 
 def _without(atom: Atom, facts: list[Theorem]) -> list[Theorem] | None:
@@ -192,7 +203,7 @@ def _unknowns(problem: Problem) -> list[Atom]:
 
 def _in_own_context(context: Context, problem: Problem, thorough: bool) -> Theorem | None:
     context.fuel.burn(30 + sum(6 + 2 * len(poly_of(theorem.conclusion).terms) for theorem in problem.facts))
-    problem = replace(problem, facts=_projected(poly_of(problem.goal), _distinct(problem.facts)))
+    problem = replace(problem, facts=_projected(problem))
     atoms = _unknowns(problem)
     names = {atom: variable(f"t'{k}", SCALAR) for k, atom in enumerate(atoms) if not _is_plain(atom)}
     # The variable of λmax(−A) is λmin(A), whose sign is more often positive.

@@ -4,13 +4,13 @@ import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from itertools import count, permutations
+from itertools import combinations, count, permutations
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, scalar
-from matchproof.theory.library import eigenvalues, inference, operator_norms, singular_values
+from matchproof.theory.library import eigenvalues, inference, nuclear_norms, operator_norms, singular_values
 from matchproof.theory.library.inference import added, times
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import signs
@@ -55,8 +55,9 @@ class Calculus:
         self.start = goal - self.squares.poly
         assumed = [t for t in related(goal, context.assumed) if t.poly.shape == SCALAR]
         self._assumed = [inference.plus_zeros(t, [inference.multiple(self._as_norms(t.poly), -1)]) for t in assumed]
-        atoms = [a for poly in (self.start, *(t.poly for t in self._assumed)) for a in reading.numbers(poly)]
-        self.seen = {atom: found for atom in atoms if (found := reading.normed(self.context, atom))}
+        polys = (self.start, *(theorem.poly for theorem in self._assumed))
+        self._numbers = list(dict.fromkeys(atom for poly in polys for atom in reading.numbers(poly)))
+        self.seen = {atom: found for atom in self._numbers if (found := reading.normed(self.context, atom))}
         self.context.learn_laws(self.seen, 1)
         self._estimates = Estimates(self.context, list(self.seen.values()), self.start)
 
@@ -130,24 +131,36 @@ class Calculus:
             if is_rank_one(word) and not others and not scalars:
                 cut = next(k for k, letter in enumerate(word) if k and letter.dims[0] == 1)
                 found.append(operator_norms.norm_of_outer([chain(word[:cut], 1), chain(word[cut:], 1).T], []))
-        found += self._of_least_singular_values()
+        found += [*self._of_least_singular_values(), *self._of_inner_products()]
         for theorem in self._assumed:
             if (traces := _trace_part(theorem.poly)).terms and theorem.conclusion.op != "zero":
                 found += [added([theorem, self._promise(b, traces)]) for b in self._upper(traces, widely=False)]
         return found
 
+    def _of_inner_products(self) -> Iterator[Theorem]:
+        """The bounds on ±tr(AᵀB) by a norm of A and the dual norm of B, where the traces that this has are in sight."""
+        rewriter = self._estimates.rewriter
+        for x, y in combinations(sorted(self.seen.values(), key=lambda each: each.norm), 2):
+            if x.norm + y.norm != Norm.NUCLEAR or x.term.shape != y.term.shape:
+                continue
+            self.context.fuel.burn(10)
+            inner = (x.term.T @ y.term).trace()
+            is_plain = self._has_known_traces(inner)
+            if is_plain or self._has_known_traces(rewriter.normal(inner)):
+                lemma = operator_norms.inner_product_bound if x.norm else nuclear_norms.trace_duality
+                self.context.fuel.burn(80)
+                for found in (lemma([x.term * side, y.term], []) for side in (1, -1)):
+                    found = found if is_plain else rewriter.reduced(found)
+                    yield inference.plus_zeros(found, [inference.multiple(self._as_squares(found.poly), -1)])
+
+    def _has_known_traces(self, poly: Poly) -> bool:
+        """Whether the scalar has traces besides the squares of norms, and all of them are in sight."""
+        traces = [atom for atom in _trace_part(poly - self._as_squares(poly).poly).atoms if atom.op == "trace"]
+        return bool(traces) and set(traces) <= set(self._numbers)
+
     def _of_least_singular_values(self) -> Iterator[Theorem]:
-        roots = (
-            a
-            for poly in (self.start, *(t.poly for t in self._assumed))
-            for a in reading.numbers(poly)
-            if a.op == "root"
-        )
-        least = (
-            top.args[0]
-            for root in dict.fromkeys(roots)
-            if (top := (-root.args[0]).lone_atom) and top.op == "lambda_max"
-        )
+        roots = [-atom.args[0] for atom in self._numbers if atom.op == "root"]
+        least = [x.atoms[0].args[0] for x in roots if x.lone_atom and x.lone_atom.op == "lambda_max"]
         for a, b in permutations([x for m in least if (x := reading.gram_factor(self.context, -m))], 2):
             if a.shape == b.shape:
                 yield singular_values.weyl_for_singular_values([a, b], [])

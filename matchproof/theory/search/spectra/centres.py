@@ -18,21 +18,21 @@ from matchproof.theory.search.spectra.eigenpairs import core
 from matchproof.theory.sizes import SCALAR
 
 
-def in_sight(context: Context, goal: Poly, near: Poly) -> list[Theorem]:
+def in_sight(context: Context, goal: Poly, near: Poly, pivots: list[Poly]) -> list[Theorem]:
     """Those known to be semidefinite that share variables with `near`, and what they say of the goal's letters."""
     definite = [t for p, t in context.known.items() if p.op == "pd"]
     traces = [atom for atom in goal.atoms if atom.op == "trace" and atom.args[0].dims[0] != 1]
     below = [t for atom in traces for t in forms.below_trace(context, atom)]
     known = related(near, [t for t in (*context.inequalities, *definite, *below) if t.poly.shape != SCALAR])
-    found = [*known, *_of_functions(context, goal, known), *_of_symmetric_parts(context, goal)]
+    found = [*known, *_of_functions(context, [goal, *pivots], known), *_of_symmetric_parts(context, goal)]
     return list({t.poly: t for t in sorted(found, key=inference.is_strict) if t.poly.atoms}.values())
 
 
-def _of_functions(context: Context, goal: Poly, known: list[Theorem]) -> Iterator[Theorem]:
-    """Bounds on each inverse and root that the goal holds beside other matrices, from those on its argument."""
-    mixed = (p for atom in all_atoms(goal) for p in atom.args if atom.op == "lambda_max")
+def _of_functions(context: Context, polys: list[Poly], known: list[Theorem]) -> Iterator[Theorem]:
+    """Bounds on each inverse and root that these hold beside other matrices, from those on its argument."""
+    mixed = (p for atom in all_atoms(polys[0]) for p in atom.args if atom.op == "lambda_max")
     beside = [
-        p for p in (goal, *mixed) if len({x for w in words(p) for a in w for x in a.free if x.shape != SCALAR}) > 1
+        p for p in (*polys, *mixed) if len({x for w in words(p) for a in w for x in a.free if x.shape != SCALAR}) > 1
     ]
     for letter in dict.fromkeys(a for p in beside for word in words(p) for a in word if a.op in ("inv", "sqrtm")):
         (m,) = letter.args

@@ -91,6 +91,17 @@ class Eigenpair:
         self._seen = set[Atom]()
         self.rewriter = Evaluator(context.fuel, self.equations, self._known)
         context.fuel.burn(25)
+        self._learn_consequents()
+
+    def _learn_consequents(self) -> None:
+        """Learns what a known `forall` says of u, where it speaks only of unit vectors or of non-zero ones."""
+        for implication in [t for t in self.context.disjunctions if self.names[0] in t.conclusion.free]:
+            inner = self.context.assuming(self.hypotheses[0])
+            inner.learn(self.nonzero)
+            *denied, consequent = implication.conclusion.args
+            premises = [inner.prove_cheaply(f.negation(p), 2) for p in denied]
+            if all(premises):
+                self.context.learn(rules.tautology(consequent, [implication, *filter(None, premises)]))
 
     @property
     def plain_equations(self) -> list[Theorem]:

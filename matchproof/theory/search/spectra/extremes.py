@@ -125,8 +125,8 @@ def attained(context: Context, goal: Poly) -> list[Atom]:
             if (not side or side in reading.directions(context, poly, atom)) and _is_entangled(context, atom, goal):
                 found.append(atom)
     # An eigenvalue inside the matrix of another may bear either way.
-    tops = (atom for atom in reading.numbers(goal) if atom.op == "lambda_max")
-    found += [x for top in tops for scalars, _ in top.args[0].terms for x in scalars if x.op == "lambda_max"]
+    factors = (x for top in reading.numbers(goal) if top.op == "lambda_max" for x in top.args[0].atoms)
+    found += [top for x in factors if x.shape == SCALAR for top in reading.numbers(x.poly) if top.op == "lambda_max"]
     return list(dict.fromkeys(found))
 
 

@@ -20,6 +20,7 @@ from matchproof.theory.search.spectra import centres, reading
 from matchproof.theory.search.spectra.abstraction import Problem
 from matchproof.theory.search.spectra.eigenpairs import Eigenpair, Evaluator, matrix_rules
 from matchproof.theory.search.spectra.reading import poly_of
+from matchproof.theory.search.tactic import Form, form_of
 from matchproof.theory.sizes import SCALAR
 
 MAX_TESTS = 16
@@ -77,10 +78,8 @@ class Forms:
     def __init__(self, context: Context, goal: Poly, pairs: Sequence[Eigenpair]) -> None:
         self.context, self.goal, self.pairs = context, goal, pairs
         whole = total(SCALAR, [goal, *(pair.pivot.trace() for pair in pairs)])
-        self.centres = centres.in_sight(context, goal, whole)
-        squares = [
-            t for t in context.equations if any(a.op == "sqrtm" for a in t.poly.atoms) and len(t.poly.terms) == 2
-        ]
+        self.centres = centres.in_sight(context, goal, whole, [pair.pivot for pair in pairs])
+        squares = [t for t in context.equations if len(t.poly.terms) < 4 and any(a.op == "sqrtm" for a in t.poly.atoms)]
         assumed = [t for t in context.assumed if t.conclusion.op == "zero"]
         self.equations = related(whole, [t for t in (*assumed, *squares) if t.poly.shape != SCALAR])
         for pair in pairs:
@@ -98,6 +97,7 @@ class Forms:
 
         facts = with_domains(self.context, whole, given.facts, closed)
         facts += [theorem for pair in self.pairs for theorem in self._at_eigenvector(pair, closed)]
+        facts += [theorem for pair in self.pairs for theorem in self._at_halves(pair)]
         facts = with_domains(self.context, whole, [*facts, *self._elsewhere(traces(facts))], closed)
         for atom in traces(facts):
             if self.rewriter.normal(atom.poly) != atom.poly:
@@ -123,6 +123,20 @@ class Forms:
                     found.append(self.rewriter.reduced(schwarz.inequality(inference.identity(n), u, w)))
         yield from (*found, *pair.facts)
 
+    def _at_halves(self, pair: Eigenpair) -> Iterator[Theorem]:
+        """The facts at Qu, where the pivot has a word QᵀGQ: known `forall`s, and the forms of what bears on G."""
+        for word in (word for _, word in pair.pivot.terms if len(word) > 1 and word[0] is word[-1].T):
+            q, middle = word[-1].poly @ pair.u, frozenset[Atom]().union(*(letter.free for letter in word[1:-1]))
+            for universal in self.context.universals:
+                bound = universal.conclusion.detail
+                if bound.shape == q.shape and bound.detail[1] == "any" and pair.names[0] in universal.conclusion.free:
+                    instance = rules.instantiate(universal, q)
+                    yield from [instance] if form_of(instance.conclusion) is Form.SCALAR_INEQUALITY else []
+            fitting = [t for t in self.centres if t.poly.shape[0] == q.shape[0] != 1 and t.poly.free & middle]
+            for centre in (t for t in fitting if word[-1].op == "inv" and all(len(w) < 2 for _, w in t.poly.terms)):
+                self.context.fuel.burn(12)
+                yield self.rewriter.reduced(inference.form(centre, q))
+
     def _tests(self, traces: list[Atom]) -> list[Poly]:
         """Vectors and matrices Q at which tr(QᵀGQ) may have only traces that are in sight."""
         found = []
@@ -138,7 +152,8 @@ class Forms:
             for q in self.context.stated_terms
             if q.shape[1] == 1 and (len(q.terms) > 1 or any(map(summation.has_sum, q.atoms)))
         ]
-        found += [a.poly for t in self.centres for _, word in t.poly.terms for a in word if a.dims[1] == 1]
+        known = (word for t in (*self.centres, *self.equations) for _, word in t.poly.terms)
+        found += [letter.poly for word in known for letter in word if letter.dims[1] == 1]
         return list(dict.fromkeys([*stated, *found]))[:MAX_TESTS]
 
     def _weights(self, traces: list[Atom]) -> list[Theorem]:

@@ -8,7 +8,7 @@ from matchproof.theory.library import eigenvalues, inference, matrices, matrix_r
 from matchproof.theory.library.eigenvalues import times_identity
 from matchproof.theory.library.equations import transposed
 from matchproof.theory.library.inference import added, times
-from matchproof.theory.library.norm_bounds import Norm
+from matchproof.theory.library.norm_bounds import Bound, Norm
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra.monomials import by_power, words
 from matchproof.theory.search.context import Context
@@ -82,11 +82,17 @@ def in_sight(context: Context, goal: Goal | None = None) -> bool:
     return any(atom.op in reading.SPECTRAL for atom in context.atoms_with_laws)
 
 
+def _may_bound_matrices(context: Context, goal: Goal) -> bool:
+    """Whether spectra are in sight, or a Loewner order is to follow from an assumption on a norm."""
+    is_order = goal.poly.shape != SCALAR and goal.proposition.op != "zero"
+    return in_sight(context) or (is_order and any(atom.op == "root" for t in context.assumed for atom in t.poly.atoms))
+
+
 @tactic(
     Form.RELATION,
     Cost.LINEAR,
     "implies(opnorm(S - P) < lambda_min(P), det(S) != 0)",
-    when=in_sight,
+    when=_may_bound_matrices,
 )
 def learn_loewner_bounds(context: Context, goal: Goal) -> None:
     """Learns what the norms in sight, and the bounds on norms and eigenvalues, say of the matrices."""
@@ -104,6 +110,7 @@ def learn_bounds(context: Context) -> None:
                 context.learn(operator_norms.gram_eigenvalues([x], []))
         elif (found := reading.normed(context, atom)) and found.norm is Norm.OPERATOR:
             _learn_of_norm(context, atom, found)
+    _learn_of_larger_norms(context)
     learn_frames(context)
     _learn_full_ranks(context)
 
@@ -173,6 +180,18 @@ def _learn_of_norm(context: Context, atom: Atom, found: reading.Normed) -> None:
             context.learn(
                 added([times_identity(times(bound, added([level, scaled])), a), times(times(slope, slope), cap)])
             )
+
+
+def _learn_of_larger_norms(context: Context) -> None:
+    """Learns that a symmetric matrix lies between ± its Frobenius norm or its nuclear norm, if that is in sight."""
+    for atom in sorted(atom for atom in context.atoms_with_laws if atom.op in ("root", "trace")):
+        found = reading.normed(context, atom) if ("norm", atom) not in context.done else None
+        if found and found.norm and found.term == found.term.T and found.term.shape != SCALAR:
+            context.done.add(("norm", atom))
+            context.fuel.burn(60)
+            larger = Bound.by_itself(found.norm, found.term).in_norm(Norm.OPERATOR).theorem
+            for side in (found.term, -found.term):
+                context.learn(added([operator_norms.opnorm_above_symmetric([side], []), times_identity(larger, side)]))
 
 
 def _learn_positive(context: Context, atom: Atom, a: Poly, nonzero: Theorem) -> None:

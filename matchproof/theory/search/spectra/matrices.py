@@ -101,6 +101,33 @@ def order_of_squares(context: Context, goal: Goal) -> Theorem | None:
     return None
 
 
+def _conjugated(poly: Poly) -> tuple[Poly, Poly] | None:
+    """Q and N, if the matrix is QᵀNQ for a letter Q and has a diagonal matrix in N."""
+    ends = {(word[0], word[-1]) if len(word) > 2 else None for _, word in poly.terms}
+    if (
+        len(ends) != 1
+        or not (pair := ends.pop())
+        or pair[0] is not pair[1].T
+        or all(a.op != "diag" for a in all_atoms(poly))
+    ):
+        return None
+    return pair[1].poly, Poly((pair[1].dims[0],) * 2, {(s, word[1:-1]): c for (s, word), c in poly.terms.items()})
+
+
+@tactic(
+    Form.MATRIX_EQUATION,
+    Cost.NONLINEAR,
+    "implies(A.T @ A == eye(n), (A @ diag(u) @ A.T)**2 == A @ diag(hadamard(u, u)) @ A.T)",
+    when=lambda context, goal: any(a.op == "diag" for a in goal.poly.atoms) and _conjugated(context.normal(goal.poly)),
+    half_fuel=True,
+)
+def in_the_eigenbasis(context: Context, goal: Goal) -> Theorem | None:
+    """Proves QᵀNQ = 0 from N = 0."""
+    q, n = _conjugated(context.normal(goal.poly)) or (None, goal.poly)
+    found = q and context.prove(f.zero(n), goal.effort)
+    return equality.rewritten_to(context, rules.combine([between(q.T, found, q)]), goal.poly) if q and found else None
+
+
 def _value(context: Context, m: Poly) -> Theorem | None:
     """The value of √M, if M is the square of a semidefinite matrix or the inverse of a definite one."""
     if (x := reading.gram_factor(context, m)) and x.shape == m.shape:

@@ -12,6 +12,7 @@ TACTICS = (
     matrices.learn_about_roots,
     matrices.functional_calculus,
     matrices.uniqueness_of_the_root,
+    matrices.in_the_eigenbasis,
     matrices.order_of_squares,
     matrices.near_an_invertible_matrix,
     values.read_as_norms,

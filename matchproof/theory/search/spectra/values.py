@@ -9,6 +9,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, variable
 from matchproof.theory.library import inference, matrix_roots
 from matchproof.theory.library.equations import between, trace_of
+from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import excess
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.spectra import abstraction, laws, reading
@@ -44,12 +45,30 @@ def _as_gram(context: Context, m: Poly) -> tuple[Poly, Theorem] | None:
     return root.poly @ q, rules.combine([between(-q.T, square, q)])
 
 
+def _weighted(context: Context, root: Atom) -> Theorem | None:
+    """√(qᵀGq) as the length of √G·q, if the root of G or of its inverse is in sight."""
+    form = context.stated_forms.get(root.args[0])
+    if root.detail != 2 or form is None or not form.centre.atoms:
+        return None
+    for letter in sorted(a for a in context.atoms_with_laws if a.op == "sqrtm" and a.shape == form.centre.shape):
+        if form.centre in (letter.args[0], f.inverse(letter.args[0])):
+            q = (letter.poly if letter.args[0] == form.centre else f.inverse(letter.poly)) @ form.half
+            context.learn_laws(q.atoms, 1)
+            if same := equality.by_rewriting(context, root.args[0] - (q.T @ q).trace()):
+                context.stated_terms.append(q)
+                return inference.equal_values(partial(f.root, order=2), same, root.args[0])
+    return None
+
+
 def _simpler(context: Context, atom: Atom) -> Theorem | None:
-    """The value of an eigenvalue or the trace of a root, by a Gram matrix or without a scalar factor."""
+    """The value of an atom as a norm, or that of a nuclear norm as a trace or without a scalar factor."""
     inner = atom if atom.op == "lambda_max" else _root_in(atom)
     if inner is None:
-        return None
+        return _weighted(context, atom) if atom.op == "root" else None
     (m,) = inner.args
+    x = reading.gram_factor(context, m) if inner is not atom else None
+    if x and x == x.T and (trace := context.by_lemma("nuclear-of-semidefinite", x, effort=1)):
+        return trace
     if found := _as_gram(context, m):
         context.stated_terms.append(found[0])
         same = inference.equal_values(partial(f.opaque, inner.op), found[1], m)
