@@ -7,7 +7,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Multiple, Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
-from matchproof.theory.library import coordinates, inference, matrices
+from matchproof.theory.library import coordinates, inference, magnitudes, matrices
 from matchproof.theory.library.equations import between
 from matchproof.theory.library.generic import opened, proves_once, without_witnesses
 from matchproof.theory.library.inference import (
@@ -231,3 +231,21 @@ def diagonal_bound(v: Poly, c: Poly, each: Theorem) -> Theorem:
     return plus_zeros(
         whole, [multiple(coordinates.resolution(v.shape[0]), -c), multiple(coordinates.diagonal_as_sum([v], []), -1)]
     )
+
+
+def diagonal_entry(centre: Theorem, v: Poly, position: Poly) -> Theorem:
+    """c − vᵢ ≥ 0 from c·I − diag(v) ⪰ 0."""
+    c, unit = Poly(SCALAR, (centre.poly + f.diag(v)).terms), fact("unit-vector", [position], [])
+    picks = fact("diagonal-entry", [v, position], [])
+    return plus_zeros(form(centre, position), [between(position.T, picks), multiple(unit, position.T @ v - c)])
+
+
+@proves_once(let={"v": VECTOR}, show="lambda_max(diag(v)) == max(v)")
+def eigenvalue_of_diagonal(v: Poly) -> Theorem:
+    """The largest eigenvalue of a diagonal matrix is its largest entry"""
+    (each, exists), top, i = magnitudes.largest_entry(v), f.opaque("max_entry", v), variable("i", v.shape, "index")
+    attained = rules.assume(f.zero(i.poly.T @ v - top))
+    at_least = inference.transferred(diagonal_entry(ceiling(f.diag(v)), v, i.poly), attained, 1)
+    at_least = without_witnesses(at_least, exists, [i], [attained.conclusion])
+    at_most = below(f.diag(v), diagonal_bound([v, top], [each]))
+    return inference.by_trichotomy(f.zero(at_least.poly), at_least.poly, at_least, at_most)

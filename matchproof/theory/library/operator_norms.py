@@ -6,10 +6,10 @@ from functools import lru_cache
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Poly, eye
-from matchproof.theory.library import eigenvalues, inference, matrices, matrix_roots
+from matchproof.theory.kernel.terms import Poly, eye, variable
+from matchproof.theory.library import coordinates, eigenvalues, inference, magnitudes, matrices, matrix_roots
 from matchproof.theory.library.eigenvalues import SQUARE, SYMMETRIC, ceiling, largest, times_identity
-from matchproof.theory.library.generic import proves_once
+from matchproof.theory.library.generic import proves_once, without_witnesses
 from matchproof.theory.library.inference import (
     added,
     congruent,
@@ -224,3 +224,22 @@ def opnorm_below_norm(a: Poly) -> Theorem:
     (r, square), one = frobenius_root(a), weakened(inference.identity(a.shape[1]))
     cap = fact("below-trace", [one.poly, a.T @ a], [one, gram(a)])
     return _below(a, r, plus_zeros(cap, [multiple(square, one.poly)]))
+
+
+@proves_once(let={"v": "vector(n)"}, show="opnorm(diag(v)) == norm(v, oo)")
+def opnorm_of_diagonal(v: Poly) -> Theorem:
+    """The operator norm of a diagonal matrix is the maximum norm of its entries"""
+    i, j, d = variable("i", v.shape, "index"), variable("j", v.shape, "index"), f.diag(v)
+    entry, term = i.poly.T @ v, magnitudes.magnitude(j.poly.T @ v)
+    sizes, picked = f.summed(j, term * j.poly), coordinates.pick(j, term, i.poly)
+    top, caps, bounds = f.opaque("max_entry", sizes), [], []
+    largest_size = inference.transferred(magnitudes.below_largest(sizes, i.poly), picked, 1)
+    for side in (1, -1):
+        each = rules.generalise(added([largest_size, magnitudes.at_most_magnitude(entry * side)]), i)
+        caps.append(eigenvalues.diagonal_bound([v * side, top], [each]))
+        bounds.append(eigenvalues.diagonal_entry(opnorm_above_symmetric([d * side], []), v * side, i.poly))
+    square = fact("commuting-product", [cap.poly for cap in caps], [*caps, rules.number(d * 0)])
+    at_most = _below(d, eigenvalues.of_identity(inference.scaled(Fraction(1, 2), added(caps))), square)
+    attained = rules.assume(f.zero(i.poly.T @ sizes - top))
+    at_least = plus_zeros(magnitudes.magnitude_at_most(entry, *bounds), [multiple(attained), multiple(picked, -1)])
+    return equal(without_witnesses(at_least, magnitudes.largest_entry(sizes)[1], [i], [attained.conclusion]), at_most)

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations, count, permutations
 
 from matchproof.theory.kernel import functions as f
@@ -18,7 +18,7 @@ from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import by_power, is_rank_one
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
-from matchproof.theory.search.spectra import abstraction, decomposition, laws, reading
+from matchproof.theory.search.spectra import abstraction, decomposition, entries, laws, reading
 from matchproof.theory.search.spectra.estimates import Estimate, Estimates
 from matchproof.theory.search.spectra.reading import Normed
 from matchproof.theory.sizes import SCALAR
@@ -58,6 +58,10 @@ class Calculus:
         polys = (self.start, *(theorem.poly for theorem in self._assumed))
         self._numbers = list(dict.fromkeys(atom for poly in polys for atom in reading.numbers(poly)))
         self.seen = {atom: found for atom in self._numbers if (found := reading.normed(self.context, atom))}
+        self._comparisons = list[Theorem]()
+        for q, theorems in entries.other_norms(self.context, self._numbers):
+            self.seen[Norm.FROBENIUS.of(q).atoms[0]] = Normed(Norm.FROBENIUS, q)
+            self._comparisons += theorems
         self.context.learn_laws(self.seen, 1)
         self._estimates = Estimates(self.context, list(self.seen.values()), self.start)
 
@@ -104,12 +108,27 @@ class Calculus:
             atom, found = poly.lone_atom, list[Estimate]()
             if atom and (norm := reading.normed(self.context, atom)):
                 found = self._estimates.of(norm.term, norm.norm, widely=widely)
+            elif atom and atom.op in ("max_entry", "sum"):
+                found = list(self._by_comparison(atom))
             elif atom and atom.op == "lambda_max":
                 found = list(self._of_eigenvalue(atom.args[0]))
             elif _trace_part(poly) == poly:
                 found = self._estimates.of(poly, widely=widely)
             self._bounds[poly, widely] = found
         return self._bounds[poly, widely]
+
+    def _by_comparison(self, atom: Atom) -> Iterator[Estimate]:
+        """The bound on a 1-norm or a maximum norm by a length."""
+        for theorem in map(reading.simplified, self._comparisons):
+            value = theorem.poly + atom.poly
+            if atom not in value.atoms and any(x.op == "root" for x in value.atoms):
+                yield Estimate(self._as_written(value), (), partial(self._written, theorem))
+
+    def _as_written(self, poly: Poly) -> Poly:
+        return poly - self._as_norms(poly).poly
+
+    def _written(self, theorem: Theorem) -> Theorem:
+        return inference.transferred(theorem, self._as_norms(theorem.poly), -1)
 
     def _of_eigenvalue(self, m: Poly) -> Iterator[Estimate]:
         def unseen(term: Poly) -> tuple[Normed, ...]:
@@ -124,7 +143,7 @@ class Calculus:
 
     def facts(self) -> list[Theorem]:
         """The assumptions, and the bounds that speak only of the norms in sight."""
-        found = list(self._assumed)
+        found = [*self._assumed, *self._comparisons]
         for atom, each in self.seen.items() if len(self.seen) > 1 else ():
             found += [self._promise(bound, atom.poly) for bound in self._upper(atom.poly, widely=False)]
             (scalars, word), *others = each.term.terms
@@ -172,7 +191,7 @@ class Calculus:
         for traces in (part for part in dict.fromkeys([Poly(SCALAR, unsigned), whole]) if part.terms):
             yield from ((bound, self._promise(bound, -traces)) for bound in self._upper(-traces, widely=True))
         for atom in reversed(poly.atoms):
-            if atom.op == "lambda_max" or reading.normed(self.context, atom):
+            if atom.op in ("lambda_max", "max_entry", "sum") or reading.normed(self.context, atom):
                 parts = by_power(poly, atom).items()
                 slopes = {k: sign for k, c in parts if k and (sign := reading.nonnegative(self.context, -c))}
                 own = self.context.inequality(atom.poly)

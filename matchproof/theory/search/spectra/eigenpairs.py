@@ -173,9 +173,8 @@ class Eigenpair:
 
 def of_function(context: Context, m: Poly, *, but_not: Poly | None = None) -> Eigenpair | None:
     """An eigenpair of a pivot of which the matrix is a function."""
-    for pivot in dict.fromkeys(
-        [*pivots(context, m), *pivots(context, Rewriter({}, context.fuel, *matrix_rules(context)).normal(m))]
-    ):
+    normal = Rewriter({}, context.fuel, *matrix_rules(context)).normal(m)
+    for pivot in dict.fromkeys([*pivots(context, normal), *pivots(context, m)]):
         if pivot != but_not:
             pair = Eigenpair(context, pivot)
             pair.extend([m])

@@ -14,10 +14,12 @@ from matchproof.theory.kernel.terms import Poly, chain, eye, product, scalar, to
 from matchproof.theory.library import inference, nuclear_norms, operator_norms, singular_values
 from matchproof.theory.library.norm_bounds import Bound, Norm
 from matchproof.theory.search import signs
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import letters
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.spectra import decomposition, reading
+from matchproof.theory.search.operations.determinants import factorisations
+from matchproof.theory.search.spectra import decomposition, entries, reading
 from matchproof.theory.search.spectra.decomposition import Factors, Products, Summand
 from matchproof.theory.search.spectra.eigenpairs import matrix_rules
 from matchproof.theory.search.spectra.reading import Normed
@@ -159,6 +161,11 @@ class Estimates:
         hold norms that are not in sight."""
         sums = list(islice((self._wide if widely else self._narrow).sums(target), MAX_SUMS))
         if target.shape != SCALAR and widely:
+            sums += [
+                [(scalar(1), pair)]
+                for pair in factorisations(target)
+                if len(target.terms) > 1 and pair[0].shape[1] != 1 and any(map(summation.has_sum, target.atoms))
+            ]
             divisors = sorted(
                 (x.term for x in self.seen if x.term not in (target, -target)), key=lambda k: -len(k.terms)
             )
@@ -168,6 +175,9 @@ class Estimates:
         found += self._by_other_norms(Normed(norm, target)) if target.shape != SCALAR else []
         if target.shape != SCALAR and (norm is Norm.OPERATOR or target.shape[1] == 1) and self._is_contraction(target):
             found.append(Estimate(scalar(1), (), lambda: self._contraction(norm, target).theorem))
+        if widely and (shorter := entries.nonexpansive(self.context, target)):
+            (bound,) = self._options(shorter[0])
+            found.append(Estimate(bound.value, bound.unseen, partial(_after, shorter[1], bound)))
         found = [each for each in found if widely or not each.unseen]
         return list({each.value: each for each in reversed(found)}.values())[::-1]
 
@@ -233,6 +243,10 @@ def _transposed(prove: Callable[[], Bound]) -> Bound:
 def _by_trace(sign: Theorem) -> Bound:
     same = nuclear_norms.nuclear_of_semidefinite([sign.poly], [inference.weakened(sign)])
     return Bound(Norm.NUCLEAR, sign.poly, inference.as_inequality(inference.scaled_equation(same, -1)))
+
+
+def _after(theorem: Theorem, bound: _Factor) -> Theorem:
+    return inference.added([theorem, bound.prove().theorem])
 
 
 def _by_larger(own: Normed, other: _Factor) -> Theorem:

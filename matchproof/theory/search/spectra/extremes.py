@@ -15,6 +15,7 @@ from matchproof.theory.library import eigenvalues, inference, operator_norms
 from matchproof.theory.library.eigenvalues import largest
 from matchproof.theory.library.equations import between
 from matchproof.theory.library.generic import without_witnesses
+from matchproof.theory.library.magnitudes import equal_by_powers
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search.algebra.monomials import leading
 from matchproof.theory.search.context import Context
@@ -93,19 +94,12 @@ def _of_norm(context: Context, root: Atom, m: Poly) -> Witness | None:
     for side in (1, -1):
         if sign := context.prove(f.psd(m * side), 0):
             zeros = [between(-u.T * side, equation), inference.multiple(pair.unit, -s * side)]
-            value = _equal_by_squares(size, inference.plus_zeros(inference.form(sign, u), zeros), same)
+            value = equal_by_powers(size, inference.plus_zeros(inference.form(sign, u), zeros), 2, same)
             return replace(found, atom=root, values=[value])
     cases = [f.zero(size.poly - s), f.zero(size.poly + s)]
     neither = rules.fact("nonzero-product", [p.args[0] for p in cases], [rules.assume(f.negation(p)) for p in cases])
     either = tautology(f.either(*cases), [reduce(rules.discharge, map(f.negation, cases), neither), same])
     return replace(found, atom=root, values=list(map(rules.assume, cases)), either=either)
-
-
-def _equal_by_squares(x: Theorem, y: Theorem, squares: Theorem) -> Theorem:
-    """x = y from x ≥ 0, y ≥ 0 and x² = y²."""
-    above = inference.from_powers(x, y.poly, 2, inference.as_inequality(squares))
-    below = inference.from_powers(y, x.poly, 2, inference.as_inequality(inference.scaled_equation(squares, -1)))
-    return operator_norms.equal(above, below)
 
 
 def _symmetric_norms(context: Context, polys: list[Poly]) -> dict[Atom, Poly]:

@@ -14,7 +14,8 @@ from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import by_power, words
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
-from matchproof.theory.search.spectra import abstraction, extremes, forms, laws, reading
+from matchproof.theory.search.normalising import operators_in
+from matchproof.theory.search.spectra import abstraction, entries, extremes, forms, laws, reading
 from matchproof.theory.search.spectra.abstraction import Problem
 from matchproof.theory.search.spectra.calculus import Calculus, of_powers
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
@@ -125,12 +126,18 @@ def _bounded_matrices(context: Context, poly: Poly) -> Iterator[tuple[Atom, Poly
             yield atom, -parts[1], parts.get(0, poly * 0)
 
 
-def _by_loewner_order(context: Context, goal: Goal, atom: Atom, k: Poly, c: Poly) -> Theorem | None:
+def _by_loewner_order(
+    context: Context, goal: Goal, atom: Atom, k: Poly, c: Poly, *, by_rows: bool = False
+) -> Theorem | None:
     if (slope := context.prove_cheaply(f.pd(k), 1)) is None:
         return None
     context.learn_laws(f.inverse(k).atoms, 1)
     level, norm = c * f.inverse(k), reading.normed(context, atom)
-    if norm is None:
+    if by_rows:
+        found = entries.opnorm_by_rows(context, norm.term, level) if norm else None
+        if not norm and (cap := entries.semidefinite_by_rows(context, atom.args[0], level)):
+            found = eigenvalues.below(atom.args[0], cap)
+    elif norm is None:
         cap = context.prove(goal.about(atom.args[0] ** 0 * level - atom.args[0]), 2)
         found = cap and eigenvalues.below(atom.args[0], cap)
     elif norm.is_symmetric:
@@ -156,6 +163,43 @@ def _by_loewner_order(context: Context, goal: Goal, atom: Atom, k: Poly, c: Poly
 def loewner_order(context: Context, goal: Goal) -> Theorem | None:
     """Bounds a largest eigenvalue or an operator norm by the same bound on its matrix, which any tactic may prove."""
     return first_of(_by_loewner_order(context, goal, *each) for each in list(_bounded_matrices(context, goal.poly))[:2])
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "lambda_max(diag(softmax(u)) - outer(softmax(u), softmax(u))) <= 1/2",
+    when=lambda context, goal: not context.open_goals and laws.in_sight(context) and "diag" in operators_in(goal.poly),
+    half_fuel=True,
+)
+def loewner_order_of_diagonals(context: Context, goal: Goal) -> Theorem | None:
+    """The same at once for a matrix with a diagonal part, which the tactics on sums read best."""
+    return loewner_order.prove(context, goal)
+
+
+def _has_entries(context: Context, goal: Goal) -> bool:
+    """Whether the goal is a weak bound on a spectrum, and something is known of the entries of a matrix."""
+    is_fitting = context.universals and not goal.strict and not context.open_goals
+    polys = [t.conclusion for t in context.universals if t.conclusion.detail.detail[1] == "index"] if is_fitting else []
+    return any(1 not in x.dims for p in polys for x in p.free & goal.poly.free)
+
+
+@tactic(
+    Form.INEQUALITY,
+    Cost.NONLINEAR,
+    "implies(forall(i, n, sum(abs(S[i, j]), j, n) <= c), lambda_max(S) <= c)",
+    when=_has_entries,
+    half_fuel=True,
+)
+def row_and_column_sums(context: Context, goal: Goal) -> Theorem | None:
+    """Bounds a spectrum by the sums of the rows and columns, as Gershgorin and Schur do."""
+    poly = goal.poly
+    if poly.shape == SCALAR:
+        bounded = list(_bounded_matrices(context, poly))
+        return _by_loewner_order(context, goal, *bounded[0], by_rows=True) if len(bounded) == 1 else None
+    level = Poly(SCALAR, {monomial: c for monomial, c in poly.terms.items() if not monomial[1]})
+    is_plain = level.terms and all(len(word) < 2 for _, word in poly.terms)
+    return entries.semidefinite_by_rows(context, poly**0 * level - poly, level) if is_plain else None
 
 
 def _by_frobenius(context: Context, atom: Atom) -> Theorem | None:

@@ -113,6 +113,9 @@ def learn_bounds(context: Context) -> None:
     _learn_of_larger_norms(context)
     learn_frames(context)
     _learn_full_ranks(context)
+    for root in sorted(atom for atom in context.atoms_with_laws if atom.op == "root"):
+        if f.pd(root.args[0]) in context.known and reading.is_spectral(root):
+            roots.learn_sign(context, root)
 
 
 def _upper_bounds(context: Context, atom: Atom) -> list[tuple[Theorem, Theorem]]:
@@ -166,8 +169,6 @@ def _learn_of_norm(context: Context, atom: Atom, found: reading.Normed) -> None:
     sign, cap = operator_norms.gram_ceiling(a)
     if (nonzero := context.known.get(f.negation(f.zero(a)))) and f.pd(atom.poly) not in context.known:
         _learn_positive(context, atom, a, nonzero)
-    if context.known.get(f.pd(atom.args[0])):
-        roots.learn_sign(context, atom)
     for slope, bound in _upper_bounds(context, atom):
         # c² − k²·AᵀA = (c − k‖A‖)(c + k‖A‖) + k²(‖A‖² − AᵀA)
         scaled = times(slope, sign)
@@ -209,11 +210,10 @@ def _learn_full_ranks(context: Context) -> None:
     for atom in dict.fromkeys(a for t in context.assumed for a in t.poly.atoms if a.op == "rank"):
         (a,) = atom.args
         for side, name in ((a, "full-column-rank"), (a.T, "full-row-rank")):
-            if (name, a) in context.done or not (definite := context.by_lemma(name, a, effort=1)):
-                continue
-            context.done.add((name, a))
-            context.learn(definite)
             gram, pseudo = side.T @ side, f.inverse(side, "pinv")
+            if not (definite := context.known.get(f.pd(gram)) or context.by_lemma(name, a, effort=1)):
+                continue
+            context.learn(definite)
             if eigenvalues.largest(-gram).atoms[0] in context.atoms_with_laws:
                 context.learn(eigenvalues.below(-gram, definite))
             if not context.atoms_with_laws.isdisjoint([*pseudo.atoms, *pseudo.T.atoms]):

@@ -12,6 +12,7 @@ from matchproof.theory.library.equations import between
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import all_atoms, letters, words
+from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.spectra import abstraction, eigenpairs, forms, laws, reading
 from matchproof.theory.search.spectra.abstraction import Problem
@@ -101,30 +102,29 @@ def order_of_squares(context: Context, goal: Goal) -> Theorem | None:
     return None
 
 
-def _conjugated(poly: Poly) -> tuple[Poly, Poly] | None:
-    """Q and N, if the matrix is QᵀNQ for a letter Q and has a diagonal matrix in N."""
-    ends = {(word[0], word[-1]) if len(word) > 2 else None for _, word in poly.terms}
-    if (
-        len(ends) != 1
-        or not (pair := ends.pop())
-        or pair[0] is not pair[1].T
-        or all(a.op != "diag" for a in all_atoms(poly))
-    ):
+def _conjugated(context: Context, goal: Goal) -> tuple[Poly, Poly] | None:
+    """Q and N, if the assumed equations make the goal QᵀNQ for a letter Q, with a diagonal matrix in N."""
+    if all(atom.op != "diag" for atom in goal.poly.atoms):
         return None
-    return pair[1].poly, Poly((pair[1].dims[0],) * 2, {(s, word[1:-1]): c for (s, word), c in poly.terms.items()})
+    assumed = (t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape != SCALAR)
+    poly = Rewriter({}, context.fuel, *assumed).normal(goal.poly)
+    ends = {(word[0].T, word[-1]) if len(word) > 2 else None for _, word in poly.terms}
+    if len(ends) != 1 or not (pair := ends.pop()) or pair[0] is not pair[1] or pair[0].op == "diag":
+        return None
+    return pair[0].poly, Poly((pair[0].dims[0],) * 2, {(s, word[1:-1]): c for (s, word), c in poly.terms.items()})
 
 
 @tactic(
     Form.MATRIX_EQUATION,
     Cost.NONLINEAR,
     "implies(A.T @ A == eye(n), (A @ diag(u) @ A.T)**2 == A @ diag(hadamard(u, u)) @ A.T)",
-    when=lambda context, goal: any(a.op == "diag" for a in goal.poly.atoms) and _conjugated(context.normal(goal.poly)),
+    when=_conjugated,
     half_fuel=True,
 )
 def in_the_eigenbasis(context: Context, goal: Goal) -> Theorem | None:
     """Proves QᵀNQ = 0 from N = 0."""
-    q, n = _conjugated(context.normal(goal.poly)) or (None, goal.poly)
-    found = q and context.prove(f.zero(n), goal.effort)
+    q, n = _conjugated(context, goal) or (None, goal.poly)
+    found = context.prove(f.zero(n), goal.effort)
     return equality.rewritten_to(context, rules.combine([between(q.T, found, q)]), goal.poly) if q and found else None
 
 

@@ -4,6 +4,7 @@ from matchproof.theory.search.spectra import determinants, diagonals, inequaliti
 
 TACTICS = (
     laws.learn_loewner_bounds,
+    values.read_as_norms,
     diagonals.learn_diagonal_bounds,
     determinants.learn_determinant_bounds,
     determinants.an_eigenvalue_vanishes,
@@ -15,10 +16,11 @@ TACTICS = (
     matrices.in_the_eigenbasis,
     matrices.order_of_squares,
     matrices.near_an_invertible_matrix,
-    values.read_as_norms,
     values.one_value_at_a_time,
     inequalities.spectral_bounds_on_both_sides,
+    inequalities.loewner_order_of_diagonals,
     inequalities.eigenvectors_and_norms,
+    inequalities.row_and_column_sums,
     inequalities.loewner_order,
     inequalities.sum_of_all_eigenvalues,
     witnesses.an_extreme_eigenvector,

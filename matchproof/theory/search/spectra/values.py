@@ -6,8 +6,8 @@ from itertools import permutations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, variable
-from matchproof.theory.library import inference, matrix_roots
+from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, total, variable
+from matchproof.theory.library import eigenvalues, inference, matrix_roots, operator_norms
 from matchproof.theory.library.equations import between, trace_of
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import excess
@@ -60,12 +60,23 @@ def _weighted(context: Context, root: Atom) -> Theorem | None:
     return None
 
 
+def _diagonal(m: Poly) -> Poly | None:
+    """v, if the matrix is diag(v)."""
+    if not m.terms or any([letter.op for letter in word] != ["diag"] for _, word in m.terms):
+        return None
+    return total((m.shape[0], 1), (word[0].args[0] * product(s) * c for (s, word), c in m.terms.items()))
+
+
 def _simpler(context: Context, atom: Atom) -> Theorem | None:
-    """The value of an atom as a norm, or that of a nuclear norm as a trace or without a scalar factor."""
+    """The value of an atom by entries, as a norm, as a trace, or without a scalar factor."""
     inner = atom if atom.op == "lambda_max" else _root_in(atom)
+    if (norm := reading.normed(context, atom)) and norm.is_symmetric and (v := _diagonal(norm.term)):
+        return reading.simplified(operator_norms.opnorm_of_diagonal([v], []))
     if inner is None:
         return _weighted(context, atom) if atom.op == "root" else None
     (m,) = inner.args
+    if inner is atom and (v := _diagonal(m)):
+        return reading.simplified(eigenvalues.eigenvalue_of_diagonal([v], []))
     x = reading.gram_factor(context, m) if inner is not atom else None
     if x and x == x.T and (trace := context.by_lemma("nuclear-of-semidefinite", x, effort=1)):
         return trace
