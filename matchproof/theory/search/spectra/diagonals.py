@@ -3,7 +3,7 @@
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.kernel.terms import Poly
 from matchproof.theory.library import coordinates, eigenvalues, inference
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.context import Context
@@ -43,8 +43,10 @@ def _levels(context: Context, goal: Poly, v: Poly) -> list[Poly]:
     return [level for level in dict.fromkeys(found) if level.shape == (1, 1)]
 
 
-def _diagonals(goal: Poly) -> list[Atom]:
-    return [atom for atom in all_atoms(goal) if atom.op == "diag"]
+def _frames(context: Context) -> list[Poly]:
+    """Each letter Q that an assumed equation has in a word Q·diag(v)·Qᵀ."""
+    known = (word for t in context.assumed if t.conclusion.op == "zero" for _, word in t.poly.terms)
+    return [word[0].poly for word in known if len(word) == 3 and word[1].op == "diag" and word[0] is word[2].T]
 
 
 def _has_turned_diagonals(context: Context, goal: Goal) -> bool:
@@ -70,6 +72,11 @@ def learn_diagonal_bounds(context: Context, goal: Goal) -> Theorem | None:
                 is_new = context.first_time("diagonal", v, level)
                 if is_new and (found := context.by_lemma("diagonal-bound", v, level, effort=1)):
                     context.learn(found)
-    for centre in [t for t in context.inequalities if t.poly.shape != (1, 1) and reading.is_spectral(t.poly)]:
-        learn_entries(context, centre)
+    for centre in [t for t in context.inequalities if t.poly.shape != (1, 1)]:
+        if reading.is_spectral(centre.poly):
+            learn_entries(context, centre)
+        for q in _frames(context):
+            if q.shape[0] == centre.poly.shape[0] and context.first_time("turned", centre, q):
+                context.fuel.burn(20)
+                learn_entries(context, context.rewriter().reduced(inference.congruent(centre, q)))
     return context.prove_cheaply(goal.proposition, 1) if len(context.known) > before else None

@@ -177,7 +177,7 @@ def of_function(context: Context, m: Poly, *, but_not: Poly | None = None) -> Ei
     for pivot in dict.fromkeys([*pivots(context, normal), *pivots(context, m)]):
         if pivot != but_not:
             pair = Eigenpair(context, pivot)
-            pair.extend([m])
+            pair.extend([m, normal])
             if pair.image(m):
                 return pair
     return None

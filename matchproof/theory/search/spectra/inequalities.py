@@ -178,10 +178,11 @@ def loewner_order_of_diagonals(context: Context, goal: Goal) -> Theorem | None:
 
 
 def _has_entries(context: Context, goal: Goal) -> bool:
-    """Whether the goal is a weak bound on a spectrum, and something is known of the entries of a matrix."""
-    is_fitting = context.universals and not goal.strict and not context.open_goals
-    polys = [t.conclusion for t in context.universals if t.conclusion.detail.detail[1] == "index"] if is_fitting else []
-    return any(1 not in x.dims for p in polys for x in p.free & goal.poly.free)
+    """Whether the goal is a weak bound, and an assumption sums the entries of a row or a column of its matrix."""
+    if not context.universals or goal.strict or context.open_goals:
+        return False
+    sums = (p for p in context.hypotheses if {"forall", "sum"} <= operators_in(p))
+    return any(1 not in x.dims for p in sums for x in p.free & goal.poly.free)
 
 
 @tactic(

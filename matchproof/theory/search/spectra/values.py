@@ -6,13 +6,15 @@ from itertools import permutations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, total, variable
-from matchproof.theory.library import eigenvalues, inference, matrix_roots, operator_norms
+from matchproof.theory.kernel.terms import Atom, Poly, chain, eye, flipped, product, total, variable
+from matchproof.theory.library import eigenvalues, inference, matrix_roots, nuclear_norms, operator_norms
 from matchproof.theory.library.equations import between, trace_of
+from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.monomials import excess
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.spectra import abstraction, laws, reading
+from matchproof.theory.search.spectra.reading import Normed
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 
 _SCALAR_RELATION = Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY
@@ -67,11 +69,42 @@ def _diagonal(m: Poly) -> Poly | None:
     return total((m.shape[0], 1), (word[0].args[0] * product(s) * c for (s, word), c in m.terms.items()))
 
 
+def _without_frames(context: Context, norm: Normed) -> Theorem | None:
+    """That a norm of U·diag(s)·Vᵀ, or of a variable that is assumed to be that, is the norm of diag(s)."""
+    a, steps = norm.term, []
+    for equation in (t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape == a.shape):
+        if a.lone_atom and len(equation.poly.terms) == 2 and (c := equation.poly.terms.get(((), (a.lone_atom,)))):
+            steps = [inference.equal_values(norm.norm.of, value := inference.scaled_equation(equation, 1 / c), a)]
+            a -= value.poly
+            break
+    word = next(iter(a.terms))[1] if len(a.terms) == 1 else ()
+    if len(word) != 3 or word[1].op != "diag" or a != chain(word, 1):
+        return None
+    transpose = nuclear_norms.nuclear_transpose if norm.norm else operator_norms.opnorm_transpose
+    for frame, rest in ((word[0].poly, chain(word[1:], 1)), (word[2].T.poly, word[1].poly)):
+        if (columns := equality.by_rewriting(context, frame.T @ frame - eye(frame.shape[1]))) is None:
+            return None
+        # ‖UB‖ = ‖B‖ = ‖Bᵀ‖, since UB and B have one Gram matrix.
+        same, whole = rules.combine([between(rest.T, columns, rest)]), frame @ rest
+        steps.append(inference.equal_values(partial(_by_gram, norm.norm), same, whole.T @ whole))
+        steps.append(inference.scaled_equation(transpose([rest], []), -1))
+    context.stated_terms.append(word[1].poly)
+    return reading.simplified(inference.chained(steps))
+
+
+def _by_gram(norm: Norm, gram: Poly) -> Poly:
+    if norm is Norm.NUCLEAR:
+        return f.opaque("sqrtm", gram).trace()
+    return f.root(eigenvalues.largest(gram), 2)
+
+
 def _simpler(context: Context, atom: Atom) -> Theorem | None:
     """The value of an atom by entries, as a norm, as a trace, or without a scalar factor."""
     inner = atom if atom.op == "lambda_max" else _root_in(atom)
     if (norm := reading.normed(context, atom)) and norm.is_symmetric and (v := _diagonal(norm.term)):
         return reading.simplified(operator_norms.opnorm_of_diagonal([v], []))
+    if norm and norm.norm is not Norm.FROBENIUS and (turned := _without_frames(context, norm)):
+        return turned
     if inner is None:
         return _weighted(context, atom) if atom.op == "root" else None
     (m,) = inner.args
