@@ -6,7 +6,7 @@ from dataclasses import replace
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Poly, eye
+from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.library import inference
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.context import Context
@@ -45,10 +45,25 @@ def _plain(node: Expr) -> Expr | None:
     return replace(node, op="norm", args=node.args[:1]) if node.op == "p_norm" else node
 
 
+def _note_quantified(context: Context, meaning: Meaning, node: Expr, bound: tuple[Atom, ...]) -> None:
+    """Records what stands under a norm inside `forall` and `exists`."""
+    if node.op in ("forall", "exists"):
+        x, meaning = meaning.under(node.value)
+        bound += (x,)
+    elif node.op in _OPAQUE or node.op == "derivative":
+        return
+    elif node.op in ("norm", "opnorm", "nuclear") and len(context.quantified_terms) < MAX_TERMS:
+        term = meaning(node.args[0])
+        context.quantified_terms.append((tuple(x for x in bound if x in term.free), term))
+    for arg in node.args:
+        _note_quantified(context, meaning, arg, bound)
+
+
 def note_terms(context: Context, meaning: Meaning, whole: Expr, *, splitting: bool = False) -> None:
     """Records the quadratic forms, what stands under norm and dot or has a name, and how arguments of det and rank
     are put together."""
     if (node := _plain(whole)) is None:
+        _note_quantified(context, meaning, whole, ())
         return
     terms, is_split = context.stated_terms, splitting and node.op in ("@", "+", "-")
     for arg in node.args:

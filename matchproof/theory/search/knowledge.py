@@ -64,6 +64,8 @@ class Knowledge:
         self.stated_splits: list[tuple[str, Poly, Poly]] = []
         # The value that the statement gives each limit.
         self.stated_limits: dict[Atom, Poly] = {}
+        # What stands under a norm inside quantifiers, with the variables that they bind.
+        self.quantified_terms: list[tuple[tuple[Atom, ...], Poly]] = []
         # Each quadratic form by its value, up to a positive number.
         self.stated_forms: dict[Poly, StatedForm] = {}
         # For a scalar atom inv(p): the theorem p·inv(p) = 1.

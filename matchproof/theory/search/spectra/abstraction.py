@@ -4,7 +4,6 @@ There the scalar tactics see only the facts that were chosen for them, and no no
 """
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
@@ -16,17 +15,14 @@ from matchproof.theory.kernel.terms import Atom, Monomial, Poly, variable
 from matchproof.theory.library import inference
 from matchproof.theory.library.generic import substituted
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import all_atoms, by_power
+from matchproof.theory.search.algebra.monomials import by_power
 from matchproof.theory.search.context import Context
-from matchproof.theory.search.fuel import Fuel, OutOfFuel
 from matchproof.theory.search.knowledge import related
-from matchproof.theory.search.spectra.decomposition import ratio
+from matchproof.theory.search.spectra import numbers_alone
 from matchproof.theory.search.spectra.reading import is_function, numbers, poly_of, replaced, simplified
 from matchproof.theory.search.tactic import first_of
 from matchproof.theory.sizes import SCALAR
 
-# The most work for one problem, without and with the thorough tactics.
-QUICK, THOROUGH = 1_200, 7_000
 _HOLE = variable("hole'", SCALAR)
 
 
@@ -217,7 +213,7 @@ def _in_own_context(context: Context, problem: Problem, thorough: bool) -> Theor
     marks = {rules.assume(f.zero(poly_of(p))): p for p in facts}
     hypotheses = [marks[mark] for mark in related(poly_of(goal), marks)]
     variables = [*sorted(atom for atom in atoms if atom.op == "var"), *names.values()]
-    if (found := _searched(context, variables, hypotheses, goal, thorough)) is None:
+    if (found := numbers_alone.prove(context, variables, hypotheses, goal, thorough)) is None:
         return None
     used = [p for p in hypotheses if p in found.hypotheses]
     found = substituted(
@@ -228,46 +224,3 @@ def _in_own_context(context: Context, problem: Problem, thorough: bool) -> Theor
 
 def _is_least(atom: Atom) -> bool:
     return atom.op == "lambda_max" and all(c < 0 for c in atom.args[0].terms.values())
-
-
-def _by_dividing(prover: Context, goal: Atom) -> Theorem | None:
-    """The goal where a non-negative factor t of a fact is zero, and where it is not and so can be cancelled.
-
-    A form at a vector that may be zero gives such a fact, and so does an equation at a vector that may be orthogonal.
-    """
-    for theorem in [t for t in prover.assumed if len(t.poly.terms) > 1]:
-        for atom in (a for a in theorem.poly.atoms if a.op == "var" and 0 not in by_power(theorem.poly, a)):
-            t, rest = atom.poly, ratio(theorem.poly, atom.poly)
-            sign, vanishes = prover.inequality(t), f.zero(t)
-            if rest is None or (sign and inference.is_strict(sign)) or not (sign or theorem.conclusion.op == "zero"):
-                continue
-            nonzero, inner = rules.assume(f.negation(vanishes)), prover.assuming(f.negation(vanishes))
-            if theorem.conclusion.op == "zero":
-                inner.learn(rules.fact("cancel", [t, rest], [nonzero, theorem]))
-            elif sign:
-                inner.learn(positive := inference.by_trichotomy(f.pd(t), t, sign, nonzero))
-                inner.learn(inference.divided(theorem, positive, rest))
-            first = inner.prove_cheaply(goal, 2)
-            if first and (second := prover.assuming(vanishes).prove_cheaply(goal, 2)):
-                return rules.tautology(
-                    goal, [rules.discharge(first, nonzero.conclusion), rules.discharge(second, vanishes)]
-                )
-    return None
-
-
-def _searched(
-    context: Context, variables: list[Atom], hypotheses: list[Atom], goal: Atom, thorough: bool
-) -> Theorem | None:
-    """The goal from the hypotheses, by a new prover on a fixed amount of the context's fuel."""
-    if not context.first_time(goal, *hypotheses, thorough):
-        return None
-    amount = THOROUGH if thorough else QUICK
-    fuel = Fuel(allowed := min(amount, context.fuel.left))
-    has_cases = any(atom.op == "max" for p in (goal, *hypotheses) for atom in all_atoms(p))
-    found = None
-    with suppress(OutOfFuel):
-        prover = type(context)(variables, fuel).assuming(*hypotheses)
-        prover.thorough = thorough
-        found = (thorough and _by_dividing(prover, goal)) or prover.prove(goal, 3 if has_cases else 2)
-    context.fuel.burn(allowed - max(fuel.left, 0) + (fuel.ran_out and allowed < amount))
-    return found

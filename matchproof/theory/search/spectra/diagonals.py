@@ -1,14 +1,17 @@
 """Passes between bounds on the entries of a vector and bounds on its diagonal matrix in the Loewner order."""
 
+from fractions import Fraction
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Poly
 from matchproof.theory.library import coordinates, eigenvalues, inference
-from matchproof.theory.search.algebra.monomials import all_atoms, by_power
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.spectra import laws, reading
-from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.spectra.eigenpairs import core
+from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 
 
 def learn_entries(context: Context, centre: Theorem) -> None:
@@ -43,6 +46,25 @@ def _levels(context: Context, goal: Poly, v: Poly) -> list[Poly]:
     return [level for level in dict.fromkeys(found) if level.shape == (1, 1)]
 
 
+def _weights(m: Poly) -> Poly | None:
+    """D, if the matrix has the part c·XᵀDX, where D is diagonal and given by a formula for its entries."""
+    terms = {(s, word[1:2]): c for (s, word), c in m.terms.items() if len(word) == 3 and word[1].op == "diag"}
+    sizes = {word[0].dims for _, word in terms}
+    d = Poly(sizes.pop(), terms) if len(sizes) == 1 else None
+    return core(d) if d and "sum" in operators_in(d) else None
+
+
+def _learn_range(context: Context, d: Poly) -> None:
+    """Learns that D or −D is semidefinite, and at most 1/4 like a variance or else at most 1 like a probability."""
+    for side in (d, -d):
+        if sign := context.prove_cheaply(f.psd(side), 1):
+            context.learn(sign)
+            caps = (context.prove_cheaply(f.psd(side**0 * c - side), 1) for c in (Fraction(1, 4), Fraction(1)))
+            if cap := first_of(caps):
+                context.learn(cap)
+            return
+
+
 def _frames(context: Context) -> list[Poly]:
     """Each letter Q that an assumed equation has in a word Q·diag(v)·Qᵀ."""
     known = (word for t in context.assumed if t.conclusion.op == "zero" for _, word in t.poly.terms)
@@ -72,6 +94,9 @@ def learn_diagonal_bounds(context: Context, goal: Goal) -> Theorem | None:
                 is_new = context.first_time("diagonal", v, level)
                 if is_new and (found := context.by_lemma("diagonal-bound", v, level, effort=1)):
                     context.learn(found)
+    for atom in reading.numbers(goal.poly) if goal.poly.shape == (1, 1) else ():
+        if atom.op == "lambda_max" and (d := _weights(atom.args[0])) and context.first_time("weights", d):
+            _learn_range(context, d)
     for centre in [t for t in context.inequalities if t.poly.shape != (1, 1)]:
         if reading.is_spectral(centre.poly):
             learn_entries(context, centre)

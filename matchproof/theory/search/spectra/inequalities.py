@@ -11,10 +11,9 @@ from matchproof.theory.library import eigenvalues, inference, operator_norms
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import by_power, words
+from matchproof.theory.search.algebra.monomials import by_power, operators_in, words
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import related
-from matchproof.theory.search.normalising import operators_in
 from matchproof.theory.search.spectra import abstraction, entries, extremes, forms, laws, reading
 from matchproof.theory.search.spectra.abstraction import Problem
 from matchproof.theory.search.spectra.calculus import Calculus, of_powers

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
+from itertools import islice, product
 from math import prod
 
 from matchproof.theory.kernel import functions as f
@@ -86,10 +87,21 @@ def _gram(term: Poly) -> tuple[Poly, Poly]:
     return term.T @ term, term
 
 
+def _written(context: Context, near: Poly) -> Iterator[Poly]:
+    """The terms that the author wrote, with the variables of `near` for those that a quantifier binds."""
+    yield from context.stated_terms
+    for bound, term in context.quantified_terms:
+        fitting = (
+            [x.poly for x in sorted(near.free - term.free.difference(bound)) if x.shape == y.shape] for y in bound
+        )
+        for values in islice(product(*fitting), 4):
+            yield f.substitute(term, dict(zip(bound, values, strict=True)))
+
+
 def gram_factor(context: Context, m: Poly) -> Poly | None:
     """X with M = XᵀX, if X is a word or a term that the author wrote."""
     halves = (form.half for form in context.stated_forms.values() if not form.is_traced)
-    for term in (*context.stated_terms, *halves, *_half(m)):
+    for term in (*_written(context, m), *halves, *_half(m)):
         if term.shape[1] == m.shape[0] and term.free >= m.free and (found := _gram(term))[0] == m:
             return found[1]
     return None
@@ -117,7 +129,7 @@ def normed(context: Context, atom: Atom) -> Normed | None:
         square = root.args[0]
     else:
         return None
-    terms = (term for term in (*context.stated_terms, *_half(square)) if term.free >= atom.free)
+    terms = (term for term in (*_written(context, square), *_half(square)) if term.free >= atom.free)
     return next((found for term in terms if (found := _norms_of(term).get(atom))), None)
 
 

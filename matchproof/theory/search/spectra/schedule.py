@@ -1,9 +1,19 @@
 """The tactics on spectra, in the order in which those of one cost are tried."""
 
-from matchproof.theory.search.spectra import determinants, diagonals, inequalities, laws, matrices, values, witnesses
+from matchproof.theory.search.spectra import (
+    determinants,
+    diagonals,
+    inequalities,
+    laws,
+    matrices,
+    symmetry,
+    values,
+    witnesses,
+)
 
 TACTICS = (
     laws.learn_loewner_bounds,
+    symmetry.symmetric_by_type,
     values.read_as_norms,
     diagonals.learn_diagonal_bounds,
     determinants.learn_determinant_bounds,
