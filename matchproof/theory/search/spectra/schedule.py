@@ -6,14 +6,12 @@ from matchproof.theory.search.spectra import (
     inequalities,
     laws,
     matrices,
-    symmetry,
     values,
     witnesses,
 )
 
 TACTICS = (
     laws.learn_loewner_bounds,
-    symmetry.symmetric_by_type,
     values.read_as_norms,
     diagonals.learn_diagonal_bounds,
     determinants.learn_determinant_bounds,

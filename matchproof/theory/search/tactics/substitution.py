@@ -9,7 +9,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search import equality, restating
-from matchproof.theory.search.algebra.monomials import all_atoms, letters, with_letter
+from matchproof.theory.search.algebra.monomials import all_atoms, letters, operators_in, with_letter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 
@@ -84,18 +84,28 @@ def solve_for_a_variable(context: Context, goal: Goal) -> Theorem | None:
 def _assumed_symmetric(context: Context, goal: Goal) -> Theorem | None:
     """X − Xᵀ = 0, for a variable of the goal whose type does not say so, and of which only relations are assumed."""
     for x in (x for x in sorted(goal.poly.free) if x.dims[0] == x.dims[1] and x.T is not x):
-        if all(_relation(t.conclusion) or x not in t.conclusion.free for t in _premises(context)):
+        # What was only derived, such as a condition for being defined, may be left behind.
+        hypotheses = (p for whole in context.hypotheses for p in (whole.args if whole.op == "and" else [whole]))
+        if all(_relation(p) or x not in p.free for p in hypotheses):
             for sign in (1, -1):
                 if known := context.known.get(f.zero((x.poly - x.T.poly) * sign)):
                     return inference.scaled_equation(known, sign)
     return None
 
 
+def _is_due_for_symmetry(context: Context, goal: Goal) -> bool:
+    """The tactics on spectra need the type to say so, and do not wait for a thorough pass."""
+    if not _assumed_symmetric(context, goal):
+        return False
+    is_spectral = restating.is_main(context, goal) and "lambda_max" in operators_in(goal.poly)
+    return is_spectral or restating.is_first_try("symmetric", context, goal)
+
+
 @tactic(
     Form.RELATION | Form.INVERTIBLE,
     Cost.FREE,
     "implies(is_psd(A), is_pd(A**2 - A + eye(n)))",
-    when=lambda context, goal: _assumed_symmetric(context, goal) and restating.is_first_try("symmetric", context, goal),
+    when=_is_due_for_symmetry,
 )
 def symmetric_by_type(context: Context, goal: Goal) -> Theorem | None:
     """Proves the goal for all symmetric matrices, whose transposes need no rewriting, and takes (X + Xᵀ)/2 = X."""
@@ -104,7 +114,8 @@ def symmetric_by_type(context: Context, goal: Goal) -> Theorem | None:
     (x,), equation = symmetric.poly.free, inference.scaled_equation(symmetric, Fraction(1, 2))
     s = f.fresh(variable("", x.dims, "symmetric"), frozenset(context.variables), x.detail[0] + "'")
     changed = partial(f.substitute, values={x: s.poly})
-    premises = {changed(theorem.conclusion): theorem for theorem in _premises(context)}
+    carried = (t for t in _premises(context) if _relation(t.conclusion) or x not in t.conclusion.free)
+    premises = {changed(theorem.conclusion): theorem for theorem in carried}
     inner, back = context.blank(), context.branch()
     inner.variables = [s if y is x else y for y in context.variables]
     inner, general = inner.assuming(*premises), changed(goal.proposition)
