@@ -27,7 +27,7 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=sorted(CLAIMS.rglob("*.toml")), help="claim files")
     parser.add_argument("--seed", type=int, default=0, help="of the sample and the rewordings (default: 0)")
-    parser.add_argument("--sample", type=int, default=70, help="claims to draw, or 0 for all (default: 70)")
+    parser.add_argument("--sample", type=int, default=130, help="claims to draw, or 0 for all (default: 130)")
     parser.add_argument(
         "--each", type=int, default=4, help="most rewordings of a claim, each of its own kind (default: 4)"
     )
