@@ -66,6 +66,7 @@ TACTICS = (
     *spectra.TACTICS,
     quantifiers.guess_a_witness,
     variables.without_a_factor,
+    elimination.divide_an_assumption,
     reals.real_numbers,
     substitution.solve_for_a_variable,
     arguments.name_the_scalars,

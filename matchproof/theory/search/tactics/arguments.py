@@ -8,11 +8,12 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
-from matchproof.theory.search import equality, naming, restating
+from matchproof.theory.search import equality, restating
 from matchproof.theory.search.algebra.monomials import all_atoms, outer_factors
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.tactics import naming
 from matchproof.theory.sizes import SCALAR
 
 SCALAR_RELATION = Form.SCALAR_EQUATION | Form.SCALAR_INEQUALITY

@@ -12,6 +12,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, total
 from matchproof.theory.kernel.terms import product as product_of
 from matchproof.theory.library import inference
 from matchproof.theory.search import denominators, restating, signs
+from matchproof.theory.search.algebra import scaling
 from matchproof.theory.search.algebra.factoring import from_ring, in_ring
 from matchproof.theory.search.algebra.monomials import by_power, excess
 from matchproof.theory.search.algebra.rewriting import Rewriter
@@ -144,6 +145,33 @@ def chain_the_assumptions(context: Context, goal: Goal) -> Theorem | None:
         if found := context.fuel.try_with_half(inner.prove, last, goal.effort):
             return back(found)
     return None
+
+
+def _divisible(context: Context, goal: Goal) -> list[tuple[Theorem, Atom, Theorem]]:
+    """Each assumed inequality with a factor that is in the goal and is non-negative, that factor, and its sign."""
+    known = assumptions(context) if context.thorough and restating.is_main(context, goal) else []
+    pairs = ((t, x) for t in known for x in dict.fromkeys(scaling.common_scalars(t.poly)) if x in goal.poly.atoms)
+    return [(t, x, sign) for t, x in pairs if (sign := context.inequality(x.poly)) and not inference.is_strict(sign)]
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "implies(x >= 0 and a >= 0 and x**2 <= a*x, x <= a)",
+    when=_divisible,
+    half_fuel=True,
+)
+def divide_an_assumption(context: Context, goal: Goal) -> Theorem | None:
+    """Divides an assumption by a factor where that is positive, and proves the goal apart where it is zero."""
+    theorem, x, sign = _divisible(context, goal)[0]
+    positive, vanishing = context.assuming(f.pd(x.poly)), context.assuming(f.zero(x.poly))
+    positive.learn(inference.divided(theorem, rules.assume(f.pd(x.poly)), scaling.without(theorem.poly, (x,))))
+    one = positive.prove_cheaply(goal.proposition, 2)
+    other = one and vanishing.prove_cheaply(goal.proposition, 2)
+    if not (one and other):
+        return None
+    cases = rules.discharge(one, f.pd(x.poly)), rules.discharge(other, f.zero(x.poly))
+    return inference.by_trichotomy(goal.proposition, x.poly, sign, *cases)
 
 
 def _is_product(atom: Atom) -> bool:

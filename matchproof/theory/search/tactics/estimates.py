@@ -9,14 +9,14 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
-from matchproof.theory.search import naming, restating
+from matchproof.theory.search import restating
 from matchproof.theory.search.algebra.monomials import by_power
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.magnitudes import sources
 from matchproof.theory.search.magnitudes.balls import Ball
 from matchproof.theory.search.magnitudes.estimation import Estimator
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
-from matchproof.theory.search.tactics import consequences
+from matchproof.theory.search.tactics import consequences, naming
 from matchproof.theory.sizes import SCALAR
 
 MAX_BALLS, MAX_PAIRS = 10, 8
