@@ -77,6 +77,9 @@ def _reciprocal(scope: Scope, p: Poly) -> Poly | None:
         return None
     if (atom := p.lone_atom) and atom.op == "root" and atom in scope.relations:
         return p ** (atom.detail - 1) * f.inverse(atom.args[0])
+    if sign and atom and sign.poly != p:
+        # The kernel writes 1/(−x) as −(1/x), so this generator is negative.
+        sign, invertible = None, inference.by_trichotomy(f.negation(f.zero(p)), p, sign)
     base = sign.poly if sign else p
     y = f.inverse(base).atoms[0]
     scope.values[y], scope.relations[y] = None, fact("inverse", [base], [invertible])
