@@ -9,10 +9,10 @@ from math import factorial
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
+from matchproof.theory.kernel.terms import Atom, Poly, scalar, variable
 from matchproof.theory.library import inference, scalars
 from matchproof.theory.library.inference import added, multiple, plus_zeros, scaled, times
-from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.sizes import SCALAR
 
 exp = partial(f.opaque, "exp")
 log = partial(f.opaque, "log")
@@ -82,13 +82,15 @@ def larger(ordered: Theorem, x: Poly) -> Theorem:
     return inference.by_trichotomy(f.zero(top - x), top - x, fact("maximum", [x, y], []), otherwise)
 
 
-def power_of_zero(n: Size) -> Theorem:
-    """det(0·Iₙ) = 0, since the zero matrix has no inverse."""
-    nothing = eye(n) * 0
-    vanishes = f.zero(f.det(nothing))
-    undoes = inference.cancellations(rules.assume(f.negation(vanishes)), nothing)[0]
-    absurd = inference.contradiction(inference.traced(plus_zeros(inference.identity(n), [multiple(undoes)])))
-    return tautology(vanishes, [rules.discharge(absurd, f.negation(vanishes))])
+def absolute(x: Poly) -> tuple[Theorem, Theorem]:
+    """|x| ≥ 0, and |x|² − x² = 0."""
+    size, law = f.maximum(x, -x), fact("maximum", [x, -x], [])
+    gaps = (size - x, size + x)
+    sign = scaled(Fraction(1, 2), added([tautology(f.psd(gap), [law]) for gap in gaps]))
+    cases = (
+        rules.discharge(inference.scaled_equation(rules.assume(f.zero(a)), b), f.zero(a)) for a, b in (gaps, gaps[::-1])
+    )
+    return sign, tautology(f.zero(size * size - x * x), [law, *cases])
 
 
 @lru_cache(maxsize=256)

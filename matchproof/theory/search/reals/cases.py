@@ -52,13 +52,14 @@ def _in_each_case(scope: Scope, goal: Goal, cases: Theorem) -> Theorem | None:
 
 def _settling(scope: Scope, goal: Goal, polys: list[Poly]) -> Theorem | None:
     atom = min((atom for poly in polys for atom in atoms_in(poly) if atom in scope.unsettled), default=None)
-    if atom is None or not scope.first_time("cases", scope.unsettled[atom], goal):
+    cases = atom and scope.unsettled[atom]
+    if (
+        not cases
+        or any(p in scope.known for p in cases.conclusion.args)
+        or not scope.first_time(cases.conclusion, goal)
+    ):
         return None
-    term = scope.unsettled[atom]
-    parts = (f.psd(term), f.pd(-term)) if atom.op in ("max", "root") else (f.negation(f.zero(term)), f.zero(term))
-    if any(part in scope.known for part in parts):
-        return None
-    return _in_each_case(scope, goal, inference.by_trichotomy(f.either(*parts), term))
+    return _in_each_case(scope, goal, cases)
 
 
 def by_branches(scope: Scope, goal: Goal) -> Theorem | None:

@@ -96,6 +96,13 @@ def learn(scope: Scope, theorem: Theorem) -> Theorem | None:
         return None
     scope.facts.append(found)
     scope.known[found.conclusion] = found
+    if relation == "zero" and len(poly.terms) == 2 and (c := poly.terms.get(((), ()))):
+        # No factor of a product that equals a number is zero.
+        term, scale = poly - elementary.ONE * c, -1 / c
+        undoes = inference.scaled_equation(found, scale)
+        _learn_nonzero(
+            scope, elementary.invertible(term, elementary.ONE * scale, undoes), quotients.quotient(scope, term)
+        )
     scope.failures.clear()
     scope.tried.clear()
     return found

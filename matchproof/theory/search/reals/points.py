@@ -112,6 +112,10 @@ class Points:
             return self.given[atom], abs(self.given[atom])
         if atom.op == "pi":
             return np.full(self.count, pi), np.full(self.count, pi)
+        if atom.op == "det" and arguments(atom)[0].constant == -1:
+            # A size is drawn as a real number, which has no parity.
+            self.given[atom] = _generator(atom).choice([1.0, -1.0], self.count)
+            return self.given[atom], np.ones(self.count)
         (x, error), *others = map(self._value, arguments(atom))
         match atom.op:
             case "exp":

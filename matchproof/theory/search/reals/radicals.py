@@ -15,7 +15,7 @@ from matchproof.theory.rationals import simplest
 from matchproof.theory.search.algebra.monomials import by_power
 from matchproof.theory.search.reals import points, quotients
 from matchproof.theory.search.reals.cases import MAX_ASSUMPTIONS
-from matchproof.theory.search.reals.functions import atoms_in, grouped, unknowns, unknowns_of
+from matchproof.theory.search.reals.functions import TRANSCENDENTAL, atoms_in, grouped, unknowns, unknowns_of, varying
 from matchproof.theory.search.reals.scope import Goal, Scope, first
 from matchproof.theory.sizes import SCALAR
 
@@ -64,6 +64,10 @@ def by_powers(scope: Scope, goal: Goal) -> Theorem | None:
 def by_last_powers(scope: Scope, goal: Goal) -> Theorem | None:
     """The same, if the roots stand in only two products, whose coefficients keep their signs."""
     groups = grouped(goal.poly, lambda atom: atom.op == "root")
+    # The root of an unknown that stands under exp or log is better taken as a variable.
+    inside = frozenset[Atom]().union(*map(unknowns_of, varying(goal.poly, *TRANSCENDENTAL)))
+    if any(root.args[0].lone_atom in inside for root in varying(goal.poly, "root")):
+        return None
     return by_powers(scope, goal) if len(groups) == 2 and all(map(scope.points.sign, groups.values())) else None
 
 
@@ -146,9 +150,10 @@ def _options(scope: Scope, poly: Poly) -> Iterator[tuple[Poly, list[tuple[Radica
     """What is left of the goal, where that seems to hold, and the roots with their sides and guesses."""
     every = [radical for radical in _radicals(poly) if scope.points.sign(radical[2])]
     sums = [radical for radical in every if len(radical[0].args[0].terms) > 1]
-    for radicals in (
-        [every, sums][: 1 + (0 < len(sums) < len(every))] if sum(each[0].detail for each in every) > 4 else ()
-    ):
+    # One root, or two square roots, are better raised to their powers.
+    if len(every) < 2 or sum(root.detail for root, _, _ in every) <= 4:
+        return
+    for radicals in [every, sums] if 0 < len(sums) < len(every) else [every]:
         for guesses in _guesses(scope, poly, radicals):
             chosen = [(each, scope.points.sign(each[2]), g) for each, g in zip(radicals, guesses, strict=True)]
             rest = poly

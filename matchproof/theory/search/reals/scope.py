@@ -58,8 +58,8 @@ class Scope(ABC):
         self.values: dict[Atom, Theorem | None] = {}
         # For a generator 1/p or root(p, k): p·(1/p) − 1 = 0, or rootᵏ − p = 0.
         self.relations: dict[Atom, Theorem] = {}
-        # The functions whose value waits for the sign of a term, with that term.
-        self.unsettled: dict[Atom, Poly] = {}
+        # The functions whose value depends on the case, each with the disjunction of its cases.
+        self.unsettled: dict[Atom, Theorem] = {}
         # The exponent of the generator for each base, and the exponent that would have suited every use so far.
         self.units: dict[object, Fraction] = {}
         self.finest: dict[object, Fraction] = {}

@@ -58,6 +58,7 @@ ALGEBRAIC: tuple[Step, ...] = (
     cases.by_contraposition,
 )
 TRANSCENDENTAL: tuple[Step, ...] = (
+    separable.by_tangent_lines,
     elimination.by_an_equation,
     cases.by_branches,
     logarithms.by_exp,

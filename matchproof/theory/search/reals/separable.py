@@ -57,7 +57,7 @@ def _by_constraint(scope: Scope, goal: Goal, parts: dict[Atom, Poly], constraint
 
 
 def by_tangent_lines(scope: Scope, goal: Goal) -> Theorem | None:
-    """Proves a goal as it was stated, with a Lagrange multiplier for a fact on the same unknowns."""
+    """Proves a goal part by part, with a Lagrange multiplier for a fact on the same unknowns."""
     if (
         len(unknowns(goal.poly)) < 3
         or not (parts := _parts(goal.poly))

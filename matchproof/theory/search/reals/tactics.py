@@ -77,11 +77,12 @@ def scope_for(context: Context, goal: Poly) -> Scope:
             reach = reach | own if len(reach | own) <= MAX_UNKNOWNS else reach
     facts = sorted((t for t, own in waiting.items() if own <= reach), key=lambda t: len(waiting[t] - unknowns(goal)))
     own_signs = filter(None, (signs.of_atom(context, x) for x in sorted(reach)))
+    sizes = [rules.fact("size", [], [], [x.detail]) for x in sorted(reach) if x.op == "size"]
     context.fuel.burn(len(known) // 2)
     polys = [goal, *(poly for theorem in facts[:MAX_FACTS] for poly in relations(theorem.conclusion))]
     functions = sorted({atom for poly in polys for atom in atoms_in(poly) if is_function(atom)})
     domains = filter(None, (_domain(context, atom) for atom in functions))
-    return Search.of(context.fuel, list(dict.fromkeys([*own_signs, *domains, *facts[:MAX_FACTS]])), goal)
+    return Search.of(context.fuel, list(dict.fromkeys([*own_signs, *sizes, *domains, *facts[:MAX_FACTS]])), goal)
 
 
 @np.errstate(all="ignore")

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 from math import floor
 
 from flint import fmpz
 
+from matchproof.theory import sizes
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Monomial, Poly, eye
-from matchproof.theory.library import elementary, inference
+from matchproof.theory.library import determinants, elementary, inference, powers
 from matchproof.theory.library.elementary import ONE, ZERO, Exponential, exp, exp_of_sum, log
 from matchproof.theory.library.inference import chained, multiple
+from matchproof.theory.search.algebra.factoring import factors
 from matchproof.theory.search.reals import quotients
 from matchproof.theory.search.reals.functions import arguments, is_function
 from matchproof.theory.search.reals.scope import MAX_POWER, Scope
@@ -54,11 +57,23 @@ def _power(x: Poly, k: int) -> Poly:
     return x**k if k >= 0 else f.inverse(x) ** -k
 
 
+def _cases(x: Poly, *alternatives: Atom) -> Theorem:
+    return inference.by_trichotomy(f.either(*alternatives), x)
+
+
+def _by_sign(x: Poly) -> Theorem:
+    return _cases(x, f.psd(x), f.pd(-x))
+
+
+def _by_zero(x: Poly) -> Theorem:
+    return _cases(x, f.negation(f.zero(x)), f.zero(x))
+
+
 def _unsplit(scope: Scope, atom: Atom, waits_for: Poly | None) -> Theorem:
     """That a function which cannot be split equals the same function of its argument's normal form."""
     argument, equal = quotients.in_partial_fractions(scope, atom.args[0])
     for each in _generator(scope, f.build(atom.op, [argument], atom.detail)).atoms if waits_for else ():
-        scope.unsettled[each] = waits_for or ZERO
+        scope.unsettled[each] = _by_zero(waits_for or ZERO)
     return inference.equal_values(lambda hole: f.build(atom.op, [hole], atom.detail), equal, atom.args[0])
 
 
@@ -93,9 +108,9 @@ def _of_inverse(scope: Scope, atom: Atom) -> Theorem | None:
     whole = quotients.quotient(scope, x)
     if not whole.top.terms:
         return _unsplit(scope, atom, None)
-    unit, powers = quotients.factored(whole)
+    unit, exponents = quotients.factored(whole)
     found = ONE * (1 / unit)
-    for p, k in powers.items():
+    for p, k in exponents.items():
         if (part := _reciprocal(scope, p) if k > 0 else p) is None:
             return _unsplit(scope, atom, p)
         found *= part ** abs(k)
@@ -122,12 +137,12 @@ def _of_exp(scope: Scope, atom: Atom) -> Theorem | None:
 
 def _signed_factors(scope: Scope, whole: quotients.Quotient, *, strict: bool) -> tuple[Powers, Poly]:
     """The factors of known sign, primes among them, and the product of the others."""
-    unit, powers = quotients.factored(whole)
+    unit, exponents = quotients.factored(whole)
     found, rest = Powers(), ONE if unit > 0 else -ONE
     for n, side in ((abs(unit.numerator), 1), (unit.denominator, -1)):
         primes = fmpz(n).factor() if n < MAX_FACTORED else [(n, 1)]
         found += [(elementary.number(int(p)), int(k) * side) for p, k in primes]
-    for p, k in powers.items():
+    for p, k in exponents.items():
         if sign := scope.signed(p, strict=strict or k < 0):
             found.append((sign, k))
             rest = rest if sign.poly == p or k % 2 == 0 else -rest
@@ -152,12 +167,12 @@ def _of_log(scope: Scope, atom: Atom) -> Theorem | None:
     whole = quotients.quotient(scope, x)
     if not whole.top.terms:
         return _unsplit(scope, atom, None)
-    powers, rest = _signed_factors(scope, whole, strict=True)
+    signed, rest = _signed_factors(scope, whole, strict=True)
     if rest != ONE:
         if (positive := scope.positive(rest)) is None:
             return _unsplit(scope, atom, _may_vanish(scope, whole))
-        powers.append((positive, 1))
-    split = exp_of_sum([_as_exponential(scope, sign) ** k for sign, k in powers])
+        signed.append((positive, 1))
+    split = exp_of_sum([_as_exponential(scope, sign) ** k for sign, k in signed])
     if split.exponent == atom.poly or (equal := quotients.vanishes(scope, x - split.value)) is None:
         return None
     gap = rules.combine([multiple(equal), multiple(split.equation, -1)])
@@ -191,7 +206,7 @@ def _of_root(scope: Scope, atom: Atom) -> Theorem | None:
     (x,), k = atom.args, atom.detail
     whole, found = quotients.quotient(scope, x), ZERO
     if whole.top.terms:
-        powers, rest = _signed_factors(scope, whole, strict=False)
+        signed, rest = _signed_factors(scope, whole, strict=False)
         found = ONE
         if rest != ONE:
             if (domain := scope.positive(rest) or scope.nonnegative(rest)) is None:
@@ -202,8 +217,8 @@ def _of_root(scope: Scope, atom: Atom) -> Theorem | None:
             found = _root_generator(scope, domain, k)
             for p, j in quotients.factored(whole)[1].items():
                 if j >= k and not scope.signed(p, strict=False):
-                    scope.unsettled[found.atoms[0]] = p
-        for sign, j in powers:
+                    scope.unsettled[found.atoms[0]] = _by_sign(p)
+        for sign, j in signed:
             found *= _fractional_power(scope, sign, Fraction(j, k))
     if found == atom.poly:
         return None
@@ -216,28 +231,58 @@ def _same_root(atom: Atom, whole: quotients.Quotient) -> Theorem:
     return inference.equal_values(lambda hole: f.root(hole, atom.detail), equal, atom.args[0])
 
 
+def _of_absolute_value(scope: Scope, atom: Atom) -> Theorem | None:
+    """|xy| = |x|·|y|, since both are the root of (xy)². The absolute value of one factor is a generator."""
+    x, whole = atom.args[0], quotients.quotient(scope, atom.args[0])
+    sign, square = elementary.absolute(x)
+    signed, rest = _signed_factors(scope, whole, strict=False)
+    found = reduce(Poly.__mul__, (_power(each.poly, k) for each, k in signed), ONE)
+    for p, k in factors(rest)[1]:
+        found *= f.maximum(p, -p) ** k
+    if found == atom.poly:
+        scope.relations[atom], scope.known[sign.conclusion] = square, sign
+        return None
+    level, power = scope.nonnegative(found), quotients.vanishes(scope, found * found - x * x)
+    if not (level and power):
+        return None
+    roots = elementary.root_value(x * x, 2, level, power), elementary.root_value(x * x, 2, sign, square)
+    return rules.combine([multiple(roots[0]), multiple(roots[1], -1)])
+
+
 def _of_maximum(scope: Scope, atom: Atom) -> Theorem | None:
     for x, y in (atom.args, atom.args[::-1]):
         if found := scope.known.get(f.zero(atom.poly - x)):
             return found
         if ordered := scope.nonnegative(x - y):
             return elementary.larger(ordered, x)
-    scope.unsettled[atom] = atom.args[0] - atom.args[1]
-    return None
+    scope.unsettled[atom] = _by_sign(atom.args[0] - atom.args[1])
+    return _of_absolute_value(scope, atom) if atom.args[0] == -atom.args[1] else None
+
+
+def _of_sign(scope: Scope, atom: Atom) -> Theorem | None:
+    """The value of (−1)ⁿ, by the terms of the size or in the case at hand."""
+    n = atom.args[0].shape[0]
+    (names, c), *others = sizes.terms(n)
+    if rest := [(names, c - 1)] * (c > 1) + others:
+        return powers.sign_of_sum(sizes.from_terms([(names, 1)]), sizes.from_terms(rest))
+    cases = powers.either_sign(n)
+    if not (found := next(filter(None, map(scope.known.get, cases.conclusion.args)), None)):
+        scope.unsettled[atom] = cases
+    return found
 
 
 def _of_power(scope: Scope, atom: Atom) -> Theorem | None:
-    base, n = arguments(atom)[0], atom.args[0].shape[0]
-    if positive := scope.positive(base):
-        one = inference.parts(fact("det-product", [eye(n), eye(n)], []))[-1]
-        scaling = fact("det-scale", [base, eye(n)], [positive])
-        power = exp(arguments(atom)[1] * log(base))
-        return one if base == ONE else rules.combine([multiple(scaling), multiple(one, power)])
-    if equal := quotients.vanishes(scope, base):
-        same = inference.equal_values(lambda hole: f.det(hole * eye(n)), equal, base)
-        return chained([same, elementary.power_of_zero(n)])
-    if scope.points.allow(base):
-        scope.unsettled[atom] = base
+    base, one = arguments(atom)[0], eye(atom.args[0].shape[0])
+    if base.constant in (1, -1):
+        return determinants.of_identity(one.shape[0]) if base == ONE else _of_sign(scope, atom)
+    if sign := scope.signed(base):
+        return fact("det-scale", [sign.poly, one if sign.poly == base else -one], [sign])
+    if equal := scope.known.get(f.zero(base)) or quotients.vanishes(scope, base):
+        same = inference.equal_values(lambda hole: f.det(hole * one), equal, base)
+        return chained([same, powers.power_of_zero(one.shape[0])])
+    scope.unsettled[atom] = (
+        _by_zero(base) if scope.nonnegative(base) else _cases(base, f.pd(base), f.pd(-base), f.zero(base))
+    )
     return None
 
 
