@@ -5,7 +5,7 @@ from fractions import Fraction
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Poly
+from matchproof.theory.kernel.terms import Monomial, Poly
 from matchproof.theory.library import coordinates, eigenvalues, inference
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in
 from matchproof.theory.search.context import Context
@@ -48,7 +48,9 @@ def _levels(context: Context, goal: Poly, v: Poly) -> list[Poly]:
 
 def _weights(m: Poly) -> Poly | None:
     """D, if the matrix has the part c·XᵀDX, where D is diagonal and given by a formula for its entries."""
-    terms = {(s, word[1:2]): c for (s, word), c in m.terms.items() if len(word) == 3 and word[1].op == "diag"}
+    terms: dict[Monomial, Fraction] = {
+        (s, word[1:2]): c for (s, word), c in m.terms.items() if len(word) == 3 and word[1].op == "diag"
+    }
     sizes = {word[0].dims for _, word in terms}
     d = Poly(sizes.pop(), terms) if len(sizes) == 1 else None
     return core(d) if d and "sum" in operators_in(d) else None

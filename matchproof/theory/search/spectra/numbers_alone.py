@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
 
 from matchproof.theory.kernel import functions as f
@@ -53,7 +54,7 @@ def _at_upper_bounds(prover: Context, poly: Poly, depth: int = 3) -> Iterator[li
                 (theorem, by_power(theorem.poly, t)) for theorem in prover.assumed if theorem.conclusion.op != "zero"
             )
             bounds = [
-                inference.scaled(-1 / c, x)
+                inference.scaled(Fraction(-1) / c, x)
                 for x, own in linear
                 if max(own, default=0) == 1 and (c := own[1].constant or 0) < 0
             ]
