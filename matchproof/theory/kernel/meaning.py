@@ -10,7 +10,7 @@ from typing import Any
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative
 from matchproof.theory.kernel.functions import TRUE, both, either, implication, negation, pd, psd, zero
-from matchproof.theory.kernel.gaussian import UNKNOWN, gaussian_mean, has_every_moment
+from matchproof.theory.kernel.means import UNKNOWN, frame_mean, gaussian_mean, has_every_moment
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, require, scalar, size, variable
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import OPERATORS
@@ -173,7 +173,7 @@ class Meaning:
         require(has_every_moment(body, frozenset(variables)), UNKNOWN)
         for x, law in sorted(zip(variables, node.args[1:], strict=True), key=lambda pair: pair[1].op == "haar"):
             require(law.op in ("normal", "haar"), f"the kernel does not know the law {law.op}")
-            body = f.haar_mean(x, body) if law.op == "haar" else gaussian_mean(x, body, *map(self, law.args))
+            body = frame_mean(x, body) if law.op == "haar" else gaussian_mean(x, body, *map(self, law.args))
         return body
 
     def defined(self, node: Expr) -> Atom:

@@ -4,8 +4,8 @@ import pytest
 from notation import TYPES, m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.gaussian import gaussian_mean, has_every_moment
 from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.means import frame_mean, gaussian_mean, has_every_moment
 from matchproof.theory.kernel.terms import variable
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.tree import Expr, Variable, number, use
@@ -79,6 +79,8 @@ def test_a_matrix_that_is_definite_need_not_be_symmetric_nearby():
         ("E(exp(x*l + y))", "exp(x^2/2 + y)"),
         ("E(sum(h[i]^2, i, d))", "sum(S[i, i] + w[i]^2, i, d)"),
         ("E(sum(g[i]^2*v[i], i, d)*x)", "x*sum(C[i, i]*v[i], i, d)"),
+        ("E(3*sum((U.T @ F)[0, i]^2, i, r) + trace(F.T @ F))", "3*sum(E((U.T @ F)[0, i]^2), i, r) + E(trace(F.T @ F))"),
+        ("E(sum(f)*f[i])", "sum(E(f[j]*f[i]), j, d)"),
         ("E(sum(g)^2)", "sum(sum(C[i, j], i, d), j, d)"),
         ("E(A @ hadamard(h, v))", "sum(w[i]*v[i]*A @ unit(i), i, d)"),
         ("E(hadamard(h, v).T)", "sum(w[i]*v[i]*unit(i).T, i, d)"),
@@ -140,6 +142,13 @@ def test_an_index_of_the_body_or_the_law_is_not_captured(texts, name):
     renaming = {i: variable(name, ("d", 1), "index").poly}
     renamed = (f.substitute(m(text), renaming) for text in texts)
     assert gaussian_mean(v, *renamed) == f.substitute(gaussian_mean(v, *map(m, texts)), renaming)
+
+
+def test_a_sum_under_a_frame_captures_no_index():
+    (i,), frame = variables("i"), variable("frame", ("d", 1))
+    body = f.substitute(m("sum(v)*v[i]"), {m("v").lone_atom: frame.poly})
+    renaming = {i: variable("_0", ("d", 1), "index").poly}
+    assert frame_mean(frame, f.substitute(body, renaming)) == f.substitute(frame_mean(frame, body), renaming)
 
 
 def test_an_exponential_moves_the_mean():

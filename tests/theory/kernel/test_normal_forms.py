@@ -8,7 +8,7 @@ from notation import m, refuses, variables
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import terms
 from matchproof.theory.kernel.calculus import derivative, regular
-from matchproof.theory.kernel.gaussian import gaussian_mean
+from matchproof.theory.kernel.means import gaussian_mean
 from matchproof.theory.kernel.terms import Poly, variable
 from matchproof.theory.kernel.weingarten import moment
 from matchproof.theory.sizes import plus, times
@@ -123,7 +123,8 @@ def test_means_that_the_kernel_does_not_know():
         assert refuses(m, text), text
     assert refuses(gaussian_mean, x, m("x"), m("x"), m("1"))
     assert refuses(gaussian_mean, x, m("x"), m("0"), m("x"))
-    assert refuses(f.haar_mean, S, m("S")) and refuses(m, "E(x*det(F.T @ A @ F))")
+    assert refuses(f.haar_mean, S, m("S")) and refuses(f.haar_mean, v, m("x*exp(v[0])"))
+    assert refuses(m, "E(x*det(F.T @ A @ F))")
     assert refuses(f.haar_mean, SIZE, m("d"))
     assert refuses(moment, x, m("x*x"))
     assert refuses(moment, U, m("(U @ U.T)**4"))

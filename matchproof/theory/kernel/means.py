@@ -1,13 +1,15 @@
-"""Gaussian means of terms, which are computed when a tree is translated."""
+"""Means of terms, which are computed when a tree is translated."""
 
+from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 from operator import matmul, mul
 
 from matchproof.theory.kernel.functions import (
     build,
     fresh,
+    haar_mean,
     is_linear_in_each,
     is_polynomial,
     opaque,
@@ -31,7 +33,7 @@ from matchproof.theory.kernel.terms import (
     variable,
 )
 from matchproof.theory.operators import OPERATORS
-from matchproof.theory.sizes import SCALAR, Size
+from matchproof.theory.sizes import SCALAR
 
 MAX_ORDER = 8
 # The atoms that a polynomial in the sizes of their arguments bounds.
@@ -62,31 +64,52 @@ def has_every_moment(term: Poly | Atom, random: frozenset[Atom]) -> bool:
 def gaussian_mean(x: Atom, body: Poly, mean: Poly, covariance: Poly) -> Poly:
     """E of a term in x ~ N(mean, covariance). The covariance must be symmetric."""
     require(x not in mean.free | covariance.free, "a law cannot depend on its own variable")
-    others = {m: c for m, c in body.terms.items() if not all(is_polynomial(atom, x) for atom in m[0] + m[1])}
-    parts = (_of_monomial(x, monomial, body.shape[0], mean, covariance) * c for monomial, c in others.items())
-    return total(body.shape, (_of_polynomial(x, body - Poly(body.shape, others), mean, covariance), *parts))
+    polynomial, others = _split(x, body)
+    parts = [_of_polynomial(x, polynomial, mean, covariance)]
+    for atom, with_factor in others:
+        if atom.op == "exp":
+            # E eᵃᵀˣ⁺ᵇ g(x) = exp(aᵀm + b + aᵀCa/2) E g(x + Ca)
+            shift = covariance @ _slope(x, atom.args[0])
+            factor = opaque("exp", substitute(atom.args[0], {x: mean + shift * Fraction(1, 2)}))
+            parts.append(factor * gaussian_mean(x, with_factor(scalar(1)), mean + shift, covariance))
+        else:
+            indices, term = _as_sum(atom, x, body.free | mean.free | covariance.free)
+            parts.append(_summed(indices, gaussian_mean(x, with_factor(term), mean, covariance)))
+    return total(body.shape, parts)
 
 
-def _of_monomial(x: Atom, monomial: Monomial, rows: Size, mean: Poly, covariance: Poly) -> Poly:
-    """E of a product with one factor taken apart: an exponential moves the mean, and a sum goes outside."""
-    scalars, word = monomial
-    atom = next(atom for atom in scalars + word if not is_polynomial(atom, x))
-    k = (scalars + word).index(atom)
+def frame_mean(u: Atom, body: Poly) -> Poly:
+    """E of a term in a uniform frame u."""
+    polynomial, others = _split(u, body)
+    parts = [haar_mean(u, polynomial)]
+    for atom, with_factor in others:
+        indices, term = _as_sum(atom, u, body.free)
+        parts.append(_summed(indices, frame_mean(u, with_factor(term))))
+    return total(body.shape, parts)
 
-    def with_factor(value: Poly) -> Poly:
-        factors = [value if place == k else each.poly for place, each in enumerate(scalars + word)]
-        return reduce(mul, factors[: len(scalars)], reduce(matmul, factors[len(scalars) :], eye(rows)))
 
-    if atom.op == "exp":
-        # E eᵃᵀˣ⁺ᵇ g(x) = exp(aᵀm + b + aᵀCa/2) E g(x + Ca)
-        (exponent,) = atom.args
-        require(_is_affine(exponent, frozenset([x])), UNKNOWN)
-        rise = exponent - substitute(exponent, {x: x.poly * 0})
-        shift = covariance @ over_positions(x.dims[0], rise.free, lambda unit: substitute(rise, {x: unit}) * unit)
-        factor = opaque("exp", substitute(exponent, {x: mean + shift * Fraction(1, 2)}))
-        return factor * gaussian_mean(x, with_factor(scalar(1)), mean + shift, covariance)
-    indices, term = _as_sum(atom, x, with_factor(atom.poly).free | mean.free | covariance.free)
-    return reduce(lambda whole, i: summed(i, whole), indices, gaussian_mean(x, with_factor(term), mean, covariance))
+def _split(x: Atom, body: Poly) -> tuple[Poly, list[tuple[Atom, Callable[[Poly], Poly]]]]:
+    """The terms that are polynomials in x; and for each other, a factor that is none and the term with it replaced."""
+
+    def with_factor(monomial: Monomial, k: int, value: Poly) -> Poly:
+        factors = [atom.poly for atom in monomial[0] + monomial[1]]
+        factors[k], n = value, len(monomial[0])
+        return reduce(mul, factors[:n], reduce(matmul, factors[n:], eye(body.shape[0]))) * body.terms[monomial]
+
+    rough = {m: next((k for k, a in enumerate(m[0] + m[1]) if not is_polynomial(a, x)), None) for m in body.terms}
+    polynomial = Poly(body.shape, {m: c for m, c in body.terms.items() if rough[m] is None})
+    return polynomial, [((m[0] + m[1])[k], partial(with_factor, m, k)) for m, k in rough.items() if k is not None]
+
+
+def _slope(x: Atom, exponent: Poly) -> Poly:
+    """a, for an exponent aᵀx + b."""
+    require(_is_affine(exponent, frozenset([x])), UNKNOWN)
+    rise = exponent - substitute(exponent, {x: x.poly * 0})
+    return over_positions(x.dims[0], rise.free, lambda unit: substitute(rise, {x: unit}) * unit)
+
+
+def _summed(indices: list[Atom], term: Poly) -> Poly:
+    return reduce(lambda whole, i: summed(i, whole), indices, term)
 
 
 def _as_sum(atom: Atom, x: Atom, avoid: frozenset[Atom]) -> tuple[list[Atom], Poly]:
