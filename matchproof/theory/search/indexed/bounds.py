@@ -68,8 +68,18 @@ def _products(spread: Spread, scalars: Word, bounds: list[Theorem]) -> Iterator[
 
 def by_products_of_bounds(problem: Problem) -> Theorem | None:
     """Learns the sums of such products for each sum near the goal, as Σ p(x − a)(b − x) ≥ 0, for the scalar search."""
+    return _by_products(problem, [atom for atom in leaves.unknowns_near(problem) if positions.ranges(atom)])
+
+
+def by_bounded_entries(problem: Problem) -> Theorem | None:
+    """The same for the sums at a position of the goal, such as an entry of Px."""
+    indices = set(filter(positions.is_index, problem.poly.free))
+    near = leaves.unknowns_near(problem) if indices else []
+    return _by_products(problem, [atom for atom in near if positions.ranges(atom) and atom.free & indices])
+
+
+def _by_products(problem: Problem, near: list[Atom]) -> Theorem | None:
     context, inner = problem.context, problem.context.branch()
-    near = [atom for atom in leaves.unknowns_near(problem) if positions.ranges(atom)]
     for spread in spreads(context, total(SCALAR, (atom.poly for atom in near))):
         bounds = linear_bounds(spread)
         terms = [spread.opened(atom.poly, scalar(0)) for atom in near if bounds and spread.is_open(atom)]
@@ -80,11 +90,6 @@ def by_products_of_bounds(problem: Problem) -> Theorem | None:
         for theorem in list(found.values())[:MAX_PRODUCTS]:
             inner.learn(normalised(context, rules.sum_terms(theorem, spread.i)))
     return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
-
-
-def by_bounded_entries(problem: Problem) -> Theorem | None:
-    """The same for a goal at some position, such as a bound on an entry of Px."""
-    return by_products_of_bounds(problem) if any(map(positions.is_index, problem.poly.free)) else None
 
 
 def by_jensen_inside(problem: Problem) -> Theorem | None:

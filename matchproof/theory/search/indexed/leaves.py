@@ -102,7 +102,7 @@ class Leaf:
             return tactics.in_scope(Search.of(fuel, facts, self.problem.poly), goal, levels)
 
         fewer = self._needed() if self.seems and goal.op != "pd" and len(self.facts) > FEW_FACTS else self.facts
-        found = fuel.try_with(min(fuel.left // 2, MAX_FUEL), search, fewer, levels)
+        found = fuel.try_with(min(fuel.left // 2, MAX_FUEL * levels // 3), search, fewer, levels)
         return found or (
             fuel.try_with(min(fuel.left // 2, MAX_FUEL // 5), search, self.facts, 1) if fewer != self.facts else None
         )

@@ -23,6 +23,7 @@ from matchproof.theory.search.indexed import (
 )
 from matchproof.theory.search.indexed.normal_form import NormalForm, definitions, learn_normal_forms
 from matchproof.theory.search.indexed.problem import Problem, Step
+from matchproof.theory.search.reals.functions import unknowns
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 
@@ -50,6 +51,7 @@ STEPS = (
     Scheduled(bounds.by_bounded_entries, ORDER, 2),
     Scheduled(extremes.by_signs_of_sums, ORDER, 3, loses_nothing=True),
     Scheduled(vectors.through_the_resolvent, ORDER, 1),
+    Scheduled(vectors.by_lengths_of_rows, ORDER, 1),
     Scheduled(vectors.by_length, ORDER, 1),
     Scheduled(convexity.by_log_sum, ORDER, 3),
     Scheduled(monotone.by_factors, ANY, 4),
@@ -106,7 +108,9 @@ def solve(problem: Problem) -> Theorem | None:
 
 def _by_steps(problem: Problem) -> Theorem | None:
     leaf = leaves.Leaf(problem)
-    if leaf.seems is not False and (found := leaf.prove(3 if leaf.seems else 1)):
+    # Where a sum is left, the points may well have missed a counterexample, and the steps are the better bet.
+    is_final = leaf.seems and not any(atom.op == "sum" for atom in unknowns(problem.poly))
+    if leaf.seems is not False and (found := leaf.prove(3 if is_final else 1)):
         return found
     asked = []
 
@@ -121,7 +125,7 @@ def _by_steps(problem: Problem) -> Theorem | None:
         found = each.step(replace(problem, solver=solver, path=(*problem.path, name))) if is_allowed else None
         if found or (asked and each.loses_nothing):
             return found
-    if leaf.seems is None and (found := leaf.prove(3)):
+    if leaf.seems is not False and not is_final and (found := leaf.prove(3)):
         return found
     return leaves.by_other_tactics(problem)
 

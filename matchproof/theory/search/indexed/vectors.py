@@ -8,7 +8,8 @@ from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
 from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_index
-from matchproof.theory.search.algebra.monomials import excess, row_before
+from matchproof.theory.library.lemmas import lemma
+from matchproof.theory.search.algebra.monomials import all_atoms, excess, row_before
 from matchproof.theory.search.indexed import leaves, positions
 from matchproof.theory.search.indexed.problem import Problem
 
@@ -57,3 +58,24 @@ def through_the_resolvent(problem: Problem) -> Theorem | None:
                 cancels = inference.cancellations(invertible, r.args[0])[0]
                 return problem.after(rules.combine([(-k.poly.T, cancels, others, None)]))
     return None
+
+
+def by_lengths_of_rows(problem: Problem) -> Theorem | None:
+    """Learns 2|aᵀb| ≤ aᵀa + bᵀb and Cauchy-Schwarz for an inner product of rows, for the scalar search."""
+    context = problem.context
+    inner, known = (
+        context.branch(),
+        {a for t in context.inequalities for a in all_atoms(t.poly)}.union(all_atoms(problem.poly)),
+    )
+    for atom in (a for a in problem.poly.atoms if positions.cuts(a) and a.args[0].dims[0] == 1):
+        for k in range(1, len(atom.args)) if any(map(positions.is_index, atom.free)) else ():
+            a, b = chain(atom.args[:k], 1).T, chain(atom.args[k:], 1)
+            if a != b and all((v.T @ v).lone_atom in known for v in (a, b)):
+                one = inference.weakened(inference.identity(a.shape[0]))
+                for theorem in (
+                    inference.gram(a + b),
+                    inference.gram(a - b),
+                    lemma("cauchy-schwarz", [one.poly, a, b], [one]),
+                ):
+                    inner.learn(theorem)
+    return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
