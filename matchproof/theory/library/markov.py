@@ -13,15 +13,10 @@ from matchproof.theory.library.termwise import at
 DISCOUNTED = ["forall(i, n, forall(j, n, Q[i, j] >= 0))", "forall(i, n, sum(Q[i, j], j, n) == g)", "g < 1"]
 
 
-@proves_once(
-    let={"Q": "matrix(n, n)", "g": "real", "u": "vector(n)"},
-    assume=[*DISCOUNTED, "forall(i, n, u[i] >= (Q @ u)[i])"],
-    show="forall(i, n, u[i] >= 0)",
-)
-def maximum_principle(
+def _maximum_principle(
     q: Poly, g: Poly, u: Poly, signs: Theorem, rows: Theorem, room: Theorem, above: Theorem
 ) -> Theorem:
-    """A vector that is at least its discounted averages is non-negative"""
+    """That each uᵢ ≥ 0, from the premises of `discounted_resolvent` and each uᵢ ≥ (Qu)ᵢ."""
     k = new_index(u.shape[0], q, u)
     j, depth = new_index(u.shape[0], q, u, k), f.opaque("max_entry", -u)
     lowest = rules.assume(f.zero(-k.poly.T @ u - depth))
@@ -42,7 +37,7 @@ def maximum_principle(
     assume=DISCOUNTED,
     show="det(eye(n) - Q) != 0 and forall(i, n, forall(j, n, inv(eye(n) - Q)[i, j] >= 0))",
 )
-def discounted_resolvent(q: Poly, g: Poly, *premises: Theorem) -> list[Theorem]:
+def discounted_resolvent(q: Poly, g: Poly, signs: Theorem, rows: Theorem, room: Theorem) -> list[Theorem]:
     """I − γP is invertible for a stochastic P and 0 ≤ γ < 1, and its inverse has no negative entry"""
     n, m = q.shape[0], q**0 - q
     i = new_index(n, q)
@@ -50,7 +45,7 @@ def discounted_resolvent(q: Poly, g: Poly, *premises: Theorem) -> list[Theorem]:
 
     def entry(v: Poly, image: Theorem) -> Theorem:
         """vᵢ ≥ 0 from (Mv)ᵢ ≥ 0."""
-        return at(maximum_principle([q, g, v], [*premises, rules.generalise(inference.weakened(image), i)]), i.poly)
+        return at(_maximum_principle(q, g, v, signs, rows, room, rules.generalise(image, i)), i.poly)
 
     null = rules.assume(f.zero(m @ u.poly))
     sides = [entry(u.poly * s, as_inequality(rules.combine([(i.poly.T * s, null, eye(1), None)]))) for s in (1, -1)]
