@@ -41,7 +41,7 @@ def _has_bounded_entries(context: Context, goal: Goal) -> bool:
 @tactic(
     Form.SCALAR_INEQUALITY,
     Cost.THOROUGH,
-    "implies(norm(u, oo) <= 1, norm(A @ u) <= opnorm(A)*sqrt(n))",
+    "implies(forall(i, n, abs(u[i]) <= 1), norm(A @ u) <= opnorm(A)*sqrt(n))",
     when=_has_bounded_entries,
 )
 def learn_lengths(context: Context, goal: Goal) -> None:
