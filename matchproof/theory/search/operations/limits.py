@@ -42,7 +42,9 @@ def _for_large(context: Context, binder: Atom) -> tuple[Atom, Any, Context]:
             else:
                 offset = p if p.shape == SCALAR else scalar(0)
                 thresholds.append(f.pd(x.poly + (offset - scalar(1)) * f.inverse(slope)))
-    if context.thorough and any(part.op in ("log", "root", "pd", "psd") and x in part.free for part in all_atoms(body)):
+    if context.thorough and any(
+        part.op in ("exp", "log", "root", "pd", "psd") and x in part.free for part in all_atoms(body)
+    ):
         thresholds.append(rates.threshold(x, body))
     floors = [f.pd(x.poly - ((p @ p).trace() + scalar(2)) * f.inverse(slope)) for p, slope in indefinite]
     large = inner.assuming(*thresholds, *floors)

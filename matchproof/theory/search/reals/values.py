@@ -94,7 +94,8 @@ def _reciprocal(scope: Scope, p: Poly) -> Poly | None:
         return p ** (atom.detail - 1) * f.inverse(atom.args[0])
     if sign and atom and sign.poly != p:
         # The kernel writes 1/(−x) as −(1/x), so this generator is negative.
-        sign, invertible = None, inference.by_trichotomy(f.negation(f.zero(p)), p, sign)
+        invertible = inference.by_trichotomy(f.negation(f.zero(p)), p, sign)
+        sign = None
     base = sign.poly if sign else p
     y = f.inverse(base).atoms[0]
     scope.values[y], scope.relations[y] = None, fact("inverse", [base], [invertible])
