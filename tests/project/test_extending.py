@@ -30,13 +30,13 @@ def test_an_operator_a_lemma_and_a_tactic_need_only_their_records(tmp_path):
         command, environment = [sys.executable, *arguments], os.environ | {"PYTHONPATH": str(tmp_path)}
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
 
-    generic = python("-m", "pytest", "tests/theory", "-v", "-k", "cosh or young or monotone_exp")
+    generic = python("-m", "pytest", "tests/theory", "-v", "-k", "expm1 or square-of-a-sum or monotone_exp")
     assert generic.returncode == 0, generic.stdout
-    for new in ("cosh", "young", "monotone_exp"):
+    for new in ("expm1", "square-of-a-sum", "monotone_exp"):
         assert f"[{new}] PASSED" in generic.stdout
-    claims = "".join(f'[c{k}]\nlet = {{ x = "real" }}\nshow = "cosh(x) > {k}"\n' for k in (0, 1))
-    (tmp_path / "cosh.toml").write_text(claims)
-    checked = json.loads(python("-m", "matchproof", "check", "cosh.toml", "--json", "--no-advice").stdout)
+    claims = "".join(f'[c{k}]\nlet = {{ x = "real" }}\nshow = "expm1(x) > {k}"\n' for k in (-1, 0))
+    (tmp_path / "expm1.toml").write_text(claims)
+    checked = json.loads(python("-m", "matchproof", "check", "expm1.toml", "--json", "--no-advice").stdout)
     assert [claim["verdict"] for claim in checked["claims"]] == ["proved", "refuted"]
 
 
