@@ -52,6 +52,8 @@ class Knowledge:
         self._strongest: dict[Poly, Theorem] = {}
         self.equations: list[Theorem] = []
         self.inequalities: list[Theorem] = []
+        # Scalar relations as they were before a positive factor was divided out. A goal may be a plain sum of them.
+        self.undivided: list[Theorem] = []
         self.denials: list[Theorem] = []
         # The denials that say det(M) ≠ 0.
         self.invertibles: list[Theorem] = []
@@ -145,6 +147,7 @@ class Knowledge:
         if is_scalable and (found := scaling.positive_factor(relation.args[0], self.inequality)):
             self.learn(scaling.divided(theorem, *found))
             self.pending_atoms += found[0].poly.atoms
+            self.undivided += [theorem] * (p is relation and theorem.poly.shape == SCALAR)
             return
         match p.op:
             case "and":

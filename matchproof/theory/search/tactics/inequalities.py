@@ -41,7 +41,7 @@ def linear_programme(context: Context, goal: Goal) -> Theorem | None:
         return None
     congruences = list(cone.congruences(context, poly))
     if (failed, 1) not in failures:
-        found = cone.search(context, poly, [*facts, *congruences, *equations], plain, strict=strict)
+        found = cone.search(context, poly, [*facts, *context.undivided, *congruences, *equations], plain, strict=strict)
         if not found and full.rules:
             found = cone.search(context, poly, [*context.inequalities, *congruences], full, strict=strict)
         if found:
