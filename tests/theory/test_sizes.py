@@ -133,7 +133,7 @@ def test_a_point_on_either_side_of_the_compact_form_replays(table, command, writ
 
 def test_a_supported_claim_says_how_large_its_products_were():
     let = {"A": "matrix(m, m)", "B": "matrix(n, n)"}
-    found = matchproof.check("rank(kron(A, B)) == rank(A)*rank(B)", let=let, advice=False, timeout=3)
+    found = matchproof.check("det(kron(A, B)) == det(A)^n*det(B)^m", let=let, advice=False, timeout=3)
     assert found.verdict == "supported" and "m*n = 1 to" in found.reason
 
 

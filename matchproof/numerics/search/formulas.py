@@ -1,4 +1,4 @@
-"""Irrational numbers in the form that a point holds them: SymPy constants in roots, exp and log."""
+"""Irrational numbers in the form that a point holds them: SymPy constants in π, roots, exp and log."""
 
 from typing import Any
 
@@ -45,8 +45,10 @@ def _power(atom: Atom, exponent: Any) -> Any:
             return _rational(atom.of) ** exponent
         case Kind.ROOT | Kind.INVERSE:
             return _sum(atom.of) ** (exponent if atom.kind is Kind.ROOT else -exponent)
+        case Kind.PI:
+            return sp.pi**exponent
         case Kind.EXP:
             return sp.exp(_product(atom.of) * exponent)
         case Kind.LOG:
             return sp.log(_product(frozenset([(atom.of, ONE)]))) ** exponent
-    raise Undecided("a number has no formula in roots, exp and log")
+    raise Undecided("a number has no formula in π, roots, exp and log")

@@ -55,7 +55,7 @@ def young_for_powers(x: Poly, y: Poly, p: Poly, q: Poly, *premises: Theorem) -> 
 
 
 @proves_once(let=XY, assume=SIGNS[:2], show="sqrt(x*y) <= (x + y)/2")
-def am_gm(x: Poly, y: Poly, *signs: Theorem) -> Theorem:
+def am_gm_two(x: Poly, y: Poly, *signs: Theorem) -> Theorem:
     """The geometric mean of two numbers is at most their arithmetic mean"""
     return _mean_above_root(signs, gram((x - y) * Fraction(1, 2)))
 

@@ -19,6 +19,8 @@ from matchproof.theory.search.spectra import laws as spectra
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.sizes import SCALAR
 
+MAX_NESTED_INDICES = 3
+
 # Takes the effort for side conditions, and says whether they were proved. If not, it is asked again later.
 Law = Callable[[Context, Atom, int], bool]
 
@@ -104,6 +106,8 @@ def _variable(context: Context, atom: Atom, effort: int) -> bool:
 
 
 def _diagonal(context: Context, atom: Atom, effort: int) -> bool:
+    # Its sign is shown at a new index, where a known `forall` may bring another diagonal matrix, and so on.
+    effort *= sum(map(_is_index, context.variables)) < MAX_NESTED_INDICES
     if semidefinite := context.by_lemma("diagonal-psd", *atom.args, effort=min(effort, 1)):
         context.learn(semidefinite)
     _learn_entries(context, [atom], sorted(filter(_is_index, context.atoms_with_laws)))

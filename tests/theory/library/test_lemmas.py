@@ -45,6 +45,8 @@ def test_the_kernel_replays_a_lemma_against_its_statement(name):
 @each_lemma
 def test_a_lemma_is_true_and_defined(name):
     found = searched(LEMMAS[name].claim, 10_000)
+    # Few points meet some assumptions, and those lemmas get a longer search.
+    found = found if found.counts[Status.HOLDS] >= 3 else searched(LEMMAS[name].claim, 60_000)
     assert (found.false_at, found.undefined_at) == (None, None)
     assert found.counts[Status.HOLDS] >= 3
 

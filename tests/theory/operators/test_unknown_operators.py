@@ -92,9 +92,12 @@ def test_an_operator_that_only_the_exact_evaluator_has_learnt_is_not_passed_on(m
     record = Operator(name="erf", spellings=(), shape=None, latex=None, exact=lambda at, node, x: x)
     monkeypatch.setitem(OPERATORS, "erf", record)
     assert exact().value(TERMS["function"])[0, 0] == 2
-    for reader, refusal in {**dict.fromkeys(("large", "z3", "floats"), Undecided), "rounding": BeyondFloats}.items():
+    for reader, refusal in {**dict.fromkeys(("z3", "floats"), Undecided), "rounding": BeyondFloats}.items():
         with pytest.raises(refusal, match="erf"):
             OF_TERMS[reader](TERMS["function"])
+    vector = Expr("zeros", shape=("n", 1))
+    with pytest.raises(Undecided, match="erf"):
+        Window(RationalField(), {"n": 100}, {}, Meter()).value(Expr("erf", (vector,), vector.shape))
     with pytest.raises(Refusal, match="does not differentiate through erf"):
         Meaning.of([X]).defined(Expr("diff", (Expr("erf", (use(X),), SCALAR),), SCALAR, X))
 
