@@ -23,6 +23,7 @@ from matchproof.theory.search.operations import (
     weights,
 )
 from matchproof.theory.search.reals import tactics as reals
+from matchproof.theory.search.spectra import given_basis
 from matchproof.theory.search.spectra import schedule as spectra
 from matchproof.theory.search.tactics import (
     arguments,
@@ -32,6 +33,7 @@ from matchproof.theory.search.tactics import (
     inequalities,
     logic,
     nonzero,
+    parts,
     quantifiers,
     spectral,
     substitution,
@@ -62,6 +64,7 @@ TACTICS = (
     tensors.invertible_factors,
     tensors.learn_signs_of_products,
     positional.eigenvalue_by_terms,
+    given_basis.in_the_given_basis,
     laws.learn_about_goal,
     *spectra.TACTICS,
     quantifiers.guess_a_witness,
@@ -110,6 +113,8 @@ TACTICS = (
     equations.assume_nonzero,
     inequalities.evident_sign,
     hints.stated_form,
+    parts.form_and_rest,
+    parts.triangle_by_vectors,
     substitution.symmetric_by_type,
     substitution.conjugate_an_inverse,
     arguments.rank_one_determinant,

@@ -11,7 +11,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, Word, product, scalar, to
 from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.search.algebra.monomials import by_power, excess, quotient
 from matchproof.theory.search.indexed import leaves, positions, signs
-from matchproof.theory.search.indexed.normal_form import normalised
+from matchproof.theory.search.indexed.normal_form import normalised, totals
 from matchproof.theory.search.indexed.problem import Problem
 from matchproof.theory.search.indexed.spreading import Spread, spreads
 from matchproof.theory.sizes import SCALAR
@@ -89,6 +89,20 @@ def _by_products(problem: Problem, near: list[Atom]) -> Theorem | None:
         }
         for theorem in list(found.values())[:MAX_PRODUCTS]:
             inner.learn(normalised(context, rules.sum_terms(theorem, spread.i)))
+    return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
+
+
+def by_averaged_bounds(problem: Problem) -> Theorem | None:
+    """Learns the mean of each assumed bound on the terms under known weights, where the goal has no sum."""
+    context, inner = problem.context, problem.context.branch()
+    if positions.has_positions(problem.poly) or any(map(positions.ranges, problem.poly.atoms)):
+        return None
+    for whole in totals(context):
+        spread = Spread(context, problem.poly, whole.detail.dims[0])
+        if weight := signs.of_product(spread.inner, positions.openings(whole, spread.i)[0]):
+            near = (t for t in spread.inner.inequalities if t.poly.shape == SCALAR and t.poly.free & problem.poly.free)
+            for theorem in [t for t in near if spread.i in t.poly.free][:MAX_PRODUCTS]:
+                inner.learn(normalised(context, rules.sum_terms(inference.times(weight, theorem), spread.i)))
     return leaves.if_enough(replace(problem, context=inner)) if len(inner.known) > len(context.known) else None
 
 

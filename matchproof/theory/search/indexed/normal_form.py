@@ -168,16 +168,20 @@ class NormalForm:
         return None
 
     def _folded(self, atom: Atom, i: Atom, term: Poly) -> Step:
-        """The step from Σᵢ wᵢaᵢbᵢ to aᵀdiag(w)b, if an inverse then cancels the diagonal matrix."""
+        """The step from Σᵢ wᵢaᵢbᵢ to aᵀdiag(w)b, or Σᵢ wᵢMᵢᵢ to tr(diag(w)M), if an inverse cancels the weights."""
         ((scalars, _),) = term.terms
         ends = [s for s in scalars if s.op == "trace" and len(s.args) > 2]
         if not any(plain(letter).op == "inv" for s in ends for letter in s.args):
             return None
         rows = [row for s in ends if (row := row_before(s, i))]
-        if len(rows) != 2 or len(ends) != 2:
+        is_diagonal = len(rows) == len(ends) == 1 and rows[0][0] is i.T
+        if not (is_diagonal or len(rows) == len(ends) == 2):
             return None
-        weights = summation.simpler(f.summed(i, product(excess(scalars, tuple(ends))) * i.poly))
-        word = chain(rows[0], 1) @ f.diag(weights) @ chain(rows[1], 1).T
+        weights = f.diag(summation.simpler(f.summed(i, product(excess(scalars, tuple(ends))) * i.poly)))
+        if is_diagonal:
+            word = (weights @ chain(rows[0][1:], 1)).trace()
+        else:
+            word = chain(rows[0], 1) @ weights @ chain(rows[1], 1).T
         spread, shorter = summation.simplified(word, fully=True), self._shortened(word)
         if not (spread and shorter) or word - spread.poly != atom.poly:
             return None

@@ -46,6 +46,7 @@ class Scheduled:
 
 
 STEPS = (
+    Scheduled(vectors.at_the_worst_position, ORDER, 1),
     Scheduled(monotone.without_plain_denominators, ANY, 3, loses_nothing=True),
     Scheduled(extremes.at_the_maximum, ORDER, 4, loses_nothing=True),
     Scheduled(bounds.by_bounded_entries, ORDER, 2),
@@ -53,6 +54,7 @@ STEPS = (
     Scheduled(vectors.through_the_resolvent, ORDER, 1),
     Scheduled(vectors.by_lengths_of_rows, ORDER, 1),
     Scheduled(vectors.by_length, ORDER, 1),
+    Scheduled(vectors.by_assumed_order, ORDER, 1),
     Scheduled(convexity.by_log_sum, ORDER, 3),
     Scheduled(monotone.by_factors, ANY, 4),
     Scheduled(divergences.by_pinsker, ORDER, 1),
@@ -76,6 +78,7 @@ STEPS = (
     Scheduled(monotone.without_denominators, ANY, 2),
     Scheduled(terms.by_known_equation, ORDER, 2),
     Scheduled(terms.at_any_position, ORDER, 1),
+    Scheduled(bounds.by_averaged_bounds, ORDER, 1),
     Scheduled(extremes.by_vanishing_factor, ANY, 1),
     Scheduled(extremes.at_any_maximum, ORDER, 2),
     Scheduled(extremes.by_signs, ANY, 2),

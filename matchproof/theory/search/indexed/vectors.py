@@ -1,16 +1,20 @@
 """Steps that read the entries in a goal as one entry of a vector."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
+from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, total
 from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra.monomials import all_atoms, excess, row_before
 from matchproof.theory.search.indexed import leaves, positions
+from matchproof.theory.search.indexed.bounds import moving_part
+from matchproof.theory.search.indexed.normal_form import normalised
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.indexed.problem import Problem
 
 
@@ -58,6 +62,37 @@ def through_the_resolvent(problem: Problem) -> Theorem | None:
                 cancels = inference.cancellations(invertible, r.args[0])[0]
                 return problem.after(rules.combine([(-k.poly.T, cancels, others, None)]))
     return None
+
+
+def by_assumed_order(problem: Problem) -> Theorem | None:
+    """Bounds a form in a stated vector by an assumed inequality between matrices, to meet a sum over the entries."""
+    context, poly = problem.context, problem.poly
+    orders = [t for t in context.assumed if t.conclusion.op != "zero" and 1 not in t.poly.shape]
+    for order in orders if any(atom.op == "sum" for atom in poly.atoms) else ():
+        for q in (q for q in context.stated_terms if q.shape == (order.poly.shape[0], 1)):
+            bound = inference.congruent(order, q)
+            shared = [m for m, c in bound.poly.terms.items() if poly.terms.get(m) == c]
+            if 2 * len(shared) >= len(bound.poly.terms) and problem.may_follow_from(bound.poly):
+                return problem.after(bound)
+    return None
+
+
+def at_the_worst_position(problem: Problem) -> Theorem | None:
+    """The maximum principle: proves the goal where it is tightest, if a hypothesis ties its vector x to Px."""
+    context, poly = problem.context, problem.poly
+    indices = [k for k in sorted(poly.free) if positions.is_index(k)]
+    if len(indices) != 1 or problem.path[:-1] or any(positions.ranges(a) or a.op == "max_entry" for a in all_atoms(poly)):
+        return None
+    (k,), pairs = indices, set[tuple[Atom, ...]]()
+    for p in context.hypotheses:
+        atoms = positions.within(p)
+        words = [a.args for a in atoms if a.op == "trace"]
+        words += [word for a in atoms if a.op == "zero" for _, word in a.args[0].terms]
+        pairs.update(pair for word in words for each in (word, flipped(word)) for pair in pairwise(each))
+    if not any(x in poly.free and x.dims == k.dims and not positions.is_index(x) and a.dims == (k.dims[0],) * 2 for a, x in pairs):
+        return None
+    v = f.summed(k, -moving_part(poly, k) * k.poly)
+    return problem.after(normalised(context, magnitudes.below_largest(summation.simpler(v), k.poly)))
 
 
 def by_lengths_of_rows(problem: Problem) -> Theorem | None:

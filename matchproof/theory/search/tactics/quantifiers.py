@@ -74,13 +74,18 @@ def _learn_form(context: Context, theorem: Theorem, left: list[Atom]) -> None:
 def _witnesses(context: Context, x: Atom, body: Atom) -> Iterator[Poly]:
     """Values of x at which the body may hold."""
     body = inference.de_morgan(body.args[0]) if body.op == "not" and body.args[0].op == "or" else body
+    if body.op == "forall" and body.detail.detail[1] == "index":
+        body = f.substitute(body.args[0], {body.detail: f.basis(0, body.detail.dims[0])})
     for equation in (p.args[0] for p in (body.args if body.op == "and" else [body]) if p.op == "zero"):
         # Mx + c = 0 is solved by x = −M⁺c, if at all.
         own = {(s, w): c for (s, w), c in equation.terms.items() if (x in s if x.shape == SCALAR else w[-1:] == (x,))}
         rest = equation - Poly(equation.shape, own)
         m = by_power(equation, x).get(1) if x.shape == SCALAR else without_last_letter(equation - rest, x)
         if m and x not in m.free | rest.free and rest.shape[1] == x.dims[1]:
-            yield -f.inverse(m, "pinv") @ rest
+            yield -f.inverse(m, "inv" if m.constant else "pinv") @ rest
+    # The columns of a matrix at the positions in sight, such as an eigenvector.
+    indices = [i for i in context.variables if i.detail[1] == "index" and x.dims[1] == 1 != x.dims[0]]
+    yield from (a.poly @ i.poly for i in indices for a in sorted(body.free) if a.dims == (x.dims[0], i.dims[0]))
     yield from (q for q in (*context.stated_terms, *(y.poly for y in context.variables)) if q.shape == x.shape)
     yield from (x.poly * 0, x.poly**0) if x.dims[0] == x.dims[1] else [x.poly * 0]
 
