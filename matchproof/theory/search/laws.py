@@ -199,6 +199,7 @@ def learn_from_universal(context: Context, universal: Theorem) -> None:
             context.learn(fact("all-vectors", [m], [universal]))
     if body.op in ("zero", "psd") and u.detail[1] == "any" and u.shape != SCALAR == body.args[0].shape:
         _learn_vanishing_gradient(context, universal)
+        roots.learn_order_of_gains(context, universal)
 
 
 def _gradient(poly: Poly, u: Atom) -> Poly | None:

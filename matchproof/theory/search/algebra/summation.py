@@ -189,7 +189,7 @@ def _sum(atom: Atom, fully: bool) -> Step:
 def _as_form(i: Atom, scalars: Word) -> Step:
     """The step from Σᵢ aᵢ Σⱼ bⱼMᵢⱼ to aᵀMb, where a and b are sums of coordinate vectors."""
     for inner in (a for a in dict.fromkeys(scalars) if a.op == "sum"):
-        j = new_index(_range(inner), inner, i)
+        j = new_index(_range(inner), i, *scalars)
         ((factors, _),) = _term(inner, j).terms
         links = [a for a in factors if i in a.free]
         row = row_before(links[0], j) if len(links) == 1 else None

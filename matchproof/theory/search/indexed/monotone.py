@@ -98,9 +98,13 @@ def raised(problem: Problem) -> Theorem | None:
         if len(parts.keys() - {0}) == 1 and (side := signs.likely_sign(context, parts[max(parts)])):
             rest = parts.get(0, poly * 0)
             x = poly - rest if side > 0 else rest
-            options.append((sum(c * side > 0 for c in rest.terms.values()), root.detail, x, x - poly))
-    for _, k, x, y in sorted(options, key=lambda option: option[0]):
-        if not context.fails_on_samples(f.psd(x**k - y**k)):
+            options.append((sum(c * side > 0 for c in rest.terms.values()), root, x, x - poly))
+    for _, root, x, y in sorted(options, key=lambda option: option[0]):
+        if not context.fails_on_samples(f.psd(x ** (k := root.detail) - y**k)):
+            # A root leaves its power only once the sign of what is under it is known.
+            for under in (a.args[0] for a in poly.atoms if a.op == "root" and len(a.args[0].terms) > 1):
+                if not signs.nonnegative(context, under) and (sign := problem.solve(under, "psd")):
+                    context.learn(sign)
             larger = signs.of_product(context, x) or problem.solve(x, "psd")
             powers = larger and problem.solve(x**k - y**k)
             return larger and powers and inference.from_powers(larger, y, k, powers)

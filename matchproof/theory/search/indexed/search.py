@@ -46,7 +46,7 @@ class Scheduled:
 
 
 STEPS = (
-    Scheduled(vectors.at_the_worst_position, ORDER, 1),
+    Scheduled(vectors.at_the_worst_position, ANY, 2),
     Scheduled(monotone.without_plain_denominators, ANY, 3, loses_nothing=True),
     Scheduled(extremes.at_the_maximum, ORDER, 4, loses_nothing=True),
     Scheduled(bounds.by_bounded_entries, ORDER, 2),

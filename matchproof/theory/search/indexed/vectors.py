@@ -11,10 +11,11 @@ from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.search.algebra.monomials import all_atoms, excess, row_before
-from matchproof.theory.search.indexed import leaves, positions
+from matchproof.theory.search.indexed import leaves, positions, terms
 from matchproof.theory.search.indexed.bounds import moving_part
 from matchproof.theory.search.indexed.normal_form import normalised
 from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed.problem import Problem
 
 
@@ -65,11 +66,12 @@ def through_the_resolvent(problem: Problem) -> Theorem | None:
 
 
 def by_assumed_order(problem: Problem) -> Theorem | None:
-    """Bounds a form in a stated vector by an assumed inequality between matrices, to meet a sum over the entries."""
+    """Bounds a form in a vector by a known inequality between matrices, to meet a sum over the entries."""
     context, poly = problem.context, problem.poly
-    orders = [t for t in context.assumed if t.conclusion.op != "zero" and 1 not in t.poly.shape]
+    orders = [t for t in context.inequalities if t.hypotheses and 1 not in t.poly.shape and len(t.poly.terms) > 1]
+    vectors = dict.fromkeys([*context.stated_terms, *(x.poly for x in sorted(poly.free))])
     for order in orders if any(atom.op == "sum" for atom in poly.atoms) else ():
-        for q in (q for q in context.stated_terms if q.shape == (order.poly.shape[0], 1)):
+        for q in (q for q in vectors if q.shape == (order.poly.shape[0], 1)):
             bound = inference.congruent(order, q)
             shared = [m for m, c in bound.poly.terms.items() if poly.terms.get(m) == c]
             if 2 * len(shared) >= len(bound.poly.terms) and problem.may_follow_from(bound.poly):
@@ -77,22 +79,26 @@ def by_assumed_order(problem: Problem) -> Theorem | None:
     return None
 
 
+def _is_tied(context: Context, poly: Poly, k: Atom) -> bool:
+    """Whether a hypothesis has Px, with P square and x a vector of the goal that has an entry at this index."""
+    atoms = [atom for p in context.hypotheses for atom in positions.within(p)]
+    words = [a.args for a in atoms if a.op == "trace"] + [w for a in atoms if a.op == "zero" for _, w in a.args[0].terms]
+    pairs = (pair for word in words for each in (word, flipped(word)) for pair in pairwise(each))
+    own = {x for x in poly.free if x.dims == k.dims and not positions.is_index(x)}
+    return any(x in own and a.op == "var" and a.dims == (k.dims[0], k.dims[0]) for a, x in pairs)
+
+
 def at_the_worst_position(problem: Problem) -> Theorem | None:
-    """The maximum principle: proves the goal where it is tightest, if a hypothesis ties its vector x to Px."""
+    """The maximum principle: proves a goal on the entries of a fixed point where it is tightest."""
     context, poly = problem.context, problem.poly
     indices = [k for k in sorted(poly.free) if positions.is_index(k)]
-    if len(indices) != 1 or problem.path[:-1] or any(positions.ranges(a) or a.op == "max_entry" for a in all_atoms(poly)):
+    is_plain = not any(positions.ranges(a) or a.op == "max_entry" for a in all_atoms(poly))
+    if len(indices) != 1 or len(set(problem.path)) > 1 or not (is_plain and _is_tied(context, poly, k := indices[0])):
         return None
-    (k,), pairs = indices, set[tuple[Atom, ...]]()
-    for p in context.hypotheses:
-        atoms = positions.within(p)
-        words = [a.args for a in atoms if a.op == "trace"]
-        words += [word for a in atoms if a.op == "zero" for _, word in a.args[0].terms]
-        pairs.update(pair for word in words for each in (word, flipped(word)) for pair in pairwise(each))
-    if not any(x in poly.free and x.dims == k.dims and not positions.is_index(x) and a.dims == (k.dims[0],) * 2 for a, x in pairs):
-        return None
-    v = f.summed(k, -moving_part(poly, k) * k.poly)
-    return problem.after(normalised(context, magnitudes.below_largest(summation.simpler(v), k.poly)))
+    if problem.relation == "zero":
+        return terms.from_both_sides(problem)
+    v = summation.simpler(f.summed(k, -moving_part(poly, k) * k.poly))
+    return problem.after(normalised(context, magnitudes.below_largest(v, k.poly)))
 
 
 def by_lengths_of_rows(problem: Problem) -> Theorem | None:

@@ -9,6 +9,8 @@ from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.library import inference
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.lemmas import lemma, premises_of
+from matchproof.theory.search import restating
+from matchproof.theory.search.algebra.monomials import operators_in
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import positions
 from matchproof.theory.search.indexed.normal_form import normal
@@ -24,6 +26,15 @@ def _level(context: Context, m: Poly) -> Fraction | None:
     known = frozenset[Atom]().union(*(t.conclusion.free for t in positions.over_positions(context)))
     is_known = all(letter.free & known and letter.op != "diag" for _, word in m.terms for letter in word)
     return c if c and c > 0 and is_known and any(word for _, word in m.terms) else None
+
+
+def _narrowed(context: Context, m: Poly) -> Context:
+    """A context with only the assumptions that bear on the matrix, if they leave out a second chain."""
+    premises = [part for premise in context.premises for part in inference.parts(premise)]
+    others = [t for t in premises if any(1 not in x.dims for x in t.conclusion.free - m.free)]
+    kept = [t for t in premises if t not in others and operators_in(t.conclusion).isdisjoint(("det", "inv"))]
+    is_covered = m.free <= frozenset[Atom]().union(*(t.conclusion.free for t in kept))
+    return restating.knowing_only(context, kept) if others and is_covered else context
 
 
 def _resolvent(context: Context, m: Poly) -> tuple[Poly, list[Theorem], Theorem] | None:
@@ -44,7 +55,7 @@ def _resolvent(context: Context, m: Poly) -> tuple[Poly, list[Theorem], Theorem]
 def _kept(context: Context, m: Poly) -> tuple[Poly, list[Theorem], Theorem] | None:
     """`_resolvent`, tried once for each matrix."""
     key = ("resolvent", m)
-    if (*key, 0) not in context.derived and context.first_time(key) and (found := _resolvent(context, m)):
+    if (*key, 0) not in context.derived and context.first_time(key) and (found := _resolvent(_narrowed(context, m), m)):
         context.derived |= {(*key, k): theorem for k, theorem in enumerate((*found[1], found[2]))}
     if (*key, 0) not in context.derived:
         return None
@@ -81,7 +92,7 @@ def learn_resolvent(context: Context, inverse: Atom) -> None:
     n, r = m.shape[0], f.inverse(m)
     i = new_index(n, m, whole)
     ones = f.summed(i, i.poly)
-    if (image := context.prove_cheaply(f.zero(m @ ones - room.poly * ones), 2)) is None:
+    if (image := _narrowed(context, m).prove_cheaply(f.zero(m @ ones - room.poly * ones), 2)) is None:
         return
     # 1 − (1 − γ)R1 = R(M1 − (1 − γ)1) − (RM − I)1
     cancels, share = inference.cancellations(invertible, m)[0], f.inverse(room.poly)

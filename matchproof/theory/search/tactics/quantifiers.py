@@ -55,12 +55,12 @@ def learn_instances(context: Context, universal: Theorem) -> None:
         op = "inv" if equality.invertible(context, m) else "pinv"
         for value in dict.fromkeys([-f.inverse(m, op) @ b, b * 0]):
             instance = reduce(rules.instantiate, [value if y is z else y.poly for y in names], universal)
-            _learn_form(context, instance, [y for y in names if y is not z])
+            learn_form(context, instance, [y for y in names if y is not z])
     if len(names) == 1:
-        _learn_form(context, rules.instantiate(universal, names[0].poly), names)
+        learn_form(context, rules.instantiate(universal, names[0].poly), names)
 
 
-def _learn_form(context: Context, theorem: Theorem, left: list[Atom]) -> None:
+def learn_form(context: Context, theorem: Theorem, left: list[Atom]) -> None:
     """Learns an instance. If a variable is `left` in it, learns that the matrix of its form is semidefinite."""
     if not left:
         context.learn(theorem)
