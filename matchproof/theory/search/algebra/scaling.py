@@ -17,7 +17,7 @@ Signs = Callable[[Poly], Theorem | None]
 
 
 def positive_atom(atom: Atom, signs: Signs) -> Theorem | None:
-    """atom > 0, for a size, a variable that is known to be positive, or the reciprocal of one of these."""
+    """atom > 0, for a size, a variable or determinant known to be positive, or the reciprocal of one of these."""
     if atom.shape != SCALAR:
         return None
     if atom.op == "size":
@@ -25,7 +25,7 @@ def positive_atom(atom: Atom, signs: Signs) -> Theorem | None:
     if atom.op == "inv" and (base := atom.args[0].lone_atom):
         found = positive_atom(base, signs)
         return found and inference.reciprocal(found)
-    found = signs(atom.poly) if atom.op == "var" else None
+    found = signs(atom.poly) if atom.op in ("var", "det") else None
     return found if found and inference.is_strict(found) else None
 
 

@@ -53,8 +53,8 @@ def _resolvent(context: Context, m: Poly) -> tuple[Poly, list[Theorem], Theorem]
 
 
 def _kept(context: Context, m: Poly) -> tuple[Poly, list[Theorem], Theorem] | None:
-    """`_resolvent`, tried once for each matrix."""
-    key = ("resolvent", m)
+    """`_resolvent`, tried once for each matrix and its transpose."""
+    key = ("resolvent", frozenset((m, m.T)))
     if (*key, 0) not in context.derived and context.first_time(key) and (found := _resolvent(_narrowed(context, m), m)):
         context.derived |= {(*key, k): theorem for k, theorem in enumerate((*found[1], found[2]))}
     if (*key, 0) not in context.derived:
@@ -89,6 +89,8 @@ def learn_resolvent(context: Context, inverse: Atom) -> None:
         return
     m, (*_, room), whole = found
     invertible, entries = inference.parts(whole)
+    if entries.conclusion in context.known:
+        return
     n, r = m.shape[0], f.inverse(m)
     i = new_index(n, m, whole)
     ones = f.summed(i, i.poly)
