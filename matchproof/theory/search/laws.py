@@ -6,17 +6,18 @@ from contextlib import suppress
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, eye, product, size, total
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, size
 from matchproof.theory.library import inference
 from matchproof.theory.library.lemmas import lemma
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.search import definitions, equality
-from matchproof.theory.search.algebra.monomials import around, excess, outer_factors, without_last_letter
+from matchproof.theory.search.algebra.monomials import outer_factors, without_last_letter
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import determinants, limits, markov, roots, sums
 from matchproof.theory.search.spectra import laws as spectra
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.tactics import quantifiers
 from matchproof.theory.sizes import SCALAR
 
 MAX_NESTED_INDICES = 3
@@ -198,33 +199,5 @@ def learn_from_universal(context: Context, universal: Theorem) -> None:
         if all(word[-1:] == (u,) for _, word in body.args[0].terms) and u not in m.free:
             context.learn(fact("all-vectors", [m], [universal]))
     if body.op in ("zero", "psd") and u.detail[1] == "any" and u.shape != SCALAR == body.args[0].shape:
-        _learn_vanishing_gradient(context, universal)
-        roots.learn_order_of_gains(context, universal)
-
-
-def _gradient(poly: Poly, u: Atom) -> Poly | None:
-    """G, if the scalar is tr(GᵀU) and terms without U."""
-    parts = []
-    for (scalars, _), c in poly.terms.items():
-        if own := [s for s in scalars if u in s.free]:
-            rest = next(around(own[0].args, (u,)), None) if len(own) == 1 and own[0].op == "trace" else None
-            if rest is None or any(u in letter.free for letter in rest):
-                return None
-            parts.append(chain(rest, u.dims[0]).T * product(excess(scalars, (own[0],))) * c)
-    return total(u.dims, parts) if parts else None
-
-
-def _learn_vanishing_gradient(context: Context, universal: Theorem) -> None:
-    """Learns G = 0 where tr(Gᵀ(U − Z)) is zero, or is not negative, for every U. Take U = Z − G."""
-    u = f.fresh(universal.conclusion.detail, frozenset(context.variables))
-    body = context.normal(rules.instantiate(universal, u.poly).poly)
-    if (g := _gradient(body, u)) is None:
-        return
-    for z in (u.poly * 0, *(x.poly for x in context.variables if x.shape == u.shape)):
-        if body == (g.T @ (u.poly - z)).trace():
-            at = rules.instantiate(universal, z - g)
-            at = inference.as_inequality(at) if at.conclusion.op == "zero" else at
-            if energy := equality.rewritten_to(context, at, -(g.T @ g).trace()):
-                one = inference.identity(u.dims[0])
-                context.learn(fact("null-form", [one.poly, g], [inference.weakened(one), energy]))
-            return
+        quantifiers.learn_vanishing_gradient(context, universal)
+        quantifiers.learn_order_of_gains(context, universal)

@@ -10,12 +10,12 @@ from matchproof.theory.kernel.terms import Atom, Poly, chain, flipped, product, 
 from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.lemmas import lemma
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms, excess, row_before
+from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import leaves, positions, terms
 from matchproof.theory.search.indexed.bounds import moving_part
 from matchproof.theory.search.indexed.normal_form import normalised
-from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed.problem import Problem
 
 
@@ -82,7 +82,9 @@ def by_assumed_order(problem: Problem) -> Theorem | None:
 def _is_tied(context: Context, poly: Poly, k: Atom) -> bool:
     """Whether a hypothesis has Px, with P square and x a vector of the goal that has an entry at this index."""
     atoms = [atom for p in context.hypotheses for atom in positions.within(p)]
-    words = [a.args for a in atoms if a.op == "trace"] + [w for a in atoms if a.op == "zero" for _, w in a.args[0].terms]
+    words = [a.args for a in atoms if a.op == "trace"] + [
+        w for a in atoms if a.op == "zero" for _, w in a.args[0].terms
+    ]
     pairs = (pair for word in words for each in (word, flipped(word)) for pair in pairwise(each))
     own = {x for x in poly.free if x.dims == k.dims and not positions.is_index(x)}
     return any(x in own and a.op == "var" and a.dims == (k.dims[0], k.dims[0]) for a, x in pairs)

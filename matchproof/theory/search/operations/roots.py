@@ -18,7 +18,6 @@ from matchproof.theory.search.algebra.monomials import all_atoms, by_power, has_
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.positivity import schwarz
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
-from matchproof.theory.search.tactics.quantifiers import learn_form
 from matchproof.theory.sizes import SCALAR
 
 
@@ -46,28 +45,6 @@ def learn_sign(context: Context, root: Atom) -> None:
         power = inference.parts(rules.root(inference.weakened(positive), root.detail))[1]
         raised = inference.plus_zeros(positive, [inference.multiple(power)])
         context.learn(from_powers(weak, scalar(0), root.detail, raised))
-
-
-def learn_order_of_gains(context: Context, universal: Theorem) -> None:
-    """Learns a²AᵀA ⪰ b²BᵀB from a‖Au‖ ≥ b‖Bu‖ for every u, which is how an operator norm is spelt out."""
-    u = f.fresh(universal.conclusion.detail, frozenset(context.variables))
-    each = rules.instantiate(universal, u.poly)
-    norms = [atom for atom in each.poly.atoms if u in atom.free]
-    if each.conclusion.op != "psd" or u.dims[1] != 1 or [(a.op, a.detail) for a in norms] != [("root", 2)] * 2:
-        return
-    inner = context.branch()
-    for (x,), q in (pair for pair in context.quantified_terms if [x.dims for x in pair[0]] == [u.dims]):
-        inner.learn(inference.traced(inference.gram(f.substitute(q, {x: u.poly}))))
-    inner.learn_laws(norms, 1)
-    smaller = Poly(SCALAR, {m: -c for m, c in each.poly.terms.items() if c < 0})
-    if len(each.poly.terms) != 2 or (low := signs.evident(inner, smaller, strict=False)) is None:
-        return
-    squared = inference.times(each, inference.added([each, low, low]))
-    for norm in norms:
-        if not ((c := by_power(squared.poly, norm).get(2)) and (sign := inner.prove(f.psd(norm.args[0]), 1))):
-            return
-        squared = inference.plus_zeros(squared, [inference.multiple(inference.parts(rules.root(sign, 2))[1], -c)])
-    learn_form(context, squared, [u])
 
 
 def _roots(context: Context, poly: Poly) -> list[Atom]:

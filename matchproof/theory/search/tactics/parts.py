@@ -46,8 +46,9 @@ def _free_form(context: Context, goal: Goal) -> Poly | None:
 def form_and_rest(context: Context, goal: Goal) -> Theorem | None:
     """Proves the two apart. Nothing is lost, since the vector may be zero or as long as one likes."""
     own = _free_form(context, goal)
-    first = own and context.prove(f.psd(own), goal.effort)
-    second = own and first and context.prove(f.psd(goal.poly - own), goal.effort)
+    assert own is not None
+    first = context.prove(f.psd(own), goal.effort)
+    second = first and context.prove(f.psd(goal.poly - own), goal.effort)
     return first and second and inference.added([first, second])
 
 

@@ -9,8 +9,8 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
 from matchproof.theory.library import inference
-from matchproof.theory.search import equality
-from matchproof.theory.search.algebra.monomials import by_power, row_before, without_last_letter
+from matchproof.theory.search import equality, signs
+from matchproof.theory.search.algebra.monomials import around, by_power, excess, row_before, without_last_letter
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
 from matchproof.theory.search.witnesses import with_witness
@@ -55,12 +55,12 @@ def learn_instances(context: Context, universal: Theorem) -> None:
         op = "inv" if equality.invertible(context, m) else "pinv"
         for value in dict.fromkeys([-f.inverse(m, op) @ b, b * 0]):
             instance = reduce(rules.instantiate, [value if y is z else y.poly for y in names], universal)
-            learn_form(context, instance, [y for y in names if y is not z])
+            _learn_form(context, instance, [y for y in names if y is not z])
     if len(names) == 1:
-        learn_form(context, rules.instantiate(universal, names[0].poly), names)
+        _learn_form(context, rules.instantiate(universal, names[0].poly), names)
 
 
-def learn_form(context: Context, theorem: Theorem, left: list[Atom]) -> None:
+def _learn_form(context: Context, theorem: Theorem, left: list[Atom]) -> None:
     """Learns an instance. If a variable is `left` in it, learns that the matrix of its form is semidefinite."""
     if not left:
         context.learn(theorem)
@@ -69,6 +69,56 @@ def learn_form(context: Context, theorem: Theorem, left: list[Atom]) -> None:
     m = _quadratic(theorem.poly, y) if y.shape != SCALAR and y.dims[1] == 1 else None
     if m and theorem.conclusion is f.psd(y.poly.T @ m[0] @ y.poly):
         context.learn(fact("quadratic-form", [m[0]], [rules.number(m[0] * 0), rules.generalise(theorem, y)]))
+
+
+def _gradient(poly: Poly, u: Atom) -> Poly | None:
+    """G, if the scalar is tr(GᵀU) and terms without U."""
+    parts = []
+    for (scalars, _), c in poly.terms.items():
+        if own := [s for s in scalars if u in s.free]:
+            rest = next(around(own[0].args, (u,)), None) if len(own) == 1 and own[0].op == "trace" else None
+            if rest is None or any(u in letter.free for letter in rest):
+                return None
+            parts.append(chain(rest, u.dims[0]).T * product(excess(scalars, (own[0],))) * c)
+    return total(u.dims, parts) if parts else None
+
+
+def learn_vanishing_gradient(context: Context, universal: Theorem) -> None:
+    """Learns G = 0 where tr(Gᵀ(U − Z)) is zero, or is not negative, for every U. Take U = Z − G."""
+    u = f.fresh(universal.conclusion.detail, frozenset(context.variables))
+    body = context.normal(rules.instantiate(universal, u.poly).poly)
+    if (g := _gradient(body, u)) is None:
+        return
+    for z in (u.poly * 0, *(x.poly for x in context.variables if x.shape == u.shape)):
+        if body == (g.T @ (u.poly - z)).trace():
+            at = rules.instantiate(universal, z - g)
+            at = inference.as_inequality(at) if at.conclusion.op == "zero" else at
+            if energy := equality.rewritten_to(context, at, -(g.T @ g).trace()):
+                one = inference.identity(u.dims[0])
+                context.learn(fact("null-form", [one.poly, g], [inference.weakened(one), energy]))
+            return
+
+
+def learn_order_of_gains(context: Context, universal: Theorem) -> None:
+    """Learns a²AᵀA ⪰ b²BᵀB from a‖Au‖ ≥ b‖Bu‖ for every u, which is how an operator norm is spelt out."""
+    u = f.fresh(universal.conclusion.detail, frozenset(context.variables))
+    each = rules.instantiate(universal, u.poly)
+    norms = [atom for atom in each.poly.atoms if u in atom.free]
+    if each.conclusion.op != "psd" or u.dims[1] != 1 or [(a.op, a.detail) for a in norms] != [("root", 2)] * 2:
+        return
+    inner = context.branch()
+    for (x,), q in (pair for pair in context.quantified_terms if [x.dims for x in pair[0]] == [u.dims]):
+        inner.learn(inference.traced(inference.gram(f.substitute(q, {x: u.poly}))))
+    inner.learn_laws(norms, 1)
+    smaller = Poly(SCALAR, {m: -c for m, c in each.poly.terms.items() if c < 0})
+    if len(each.poly.terms) != 2 or (low := signs.evident(inner, smaller, strict=False)) is None:
+        return
+    squared = inference.times(each, inference.added([each, low, low]))
+    for norm in norms:
+        if not ((c := by_power(squared.poly, norm).get(2)) and (sign := inner.prove(f.psd(norm.args[0]), 1))):
+            return
+        squared = inference.plus_zeros(squared, [inference.multiple(inference.parts(rules.root(sign, 2))[1], -c)])
+    _learn_form(context, squared, [u])
 
 
 def _witnesses(context: Context, x: Atom, body: Atom) -> Iterator[Poly]:
