@@ -102,6 +102,20 @@ def root_of_product(x: Theorem, y: Theorem, k: int) -> Theorem:
     return equal_by_powers(root_sign(whole, k), both, k, chained([root_power(whole, k), *parts]))
 
 
+def root_of_maximum(x: Theorem, y: Theorem) -> Theorem:
+    """√max(x, y) = max(√x, √y) from x ≥ 0 and y ≥ 0."""
+
+    def if_larger(a: Theorem, b: Theorem) -> Theorem:
+        ordered = rules.assume(f.psd(a.poly - b.poly))
+        zeros = [inference.multiple(root_power(a, 2)), inference.multiple(root_power(b, 2), -1)]
+        roots = from_powers(root_sign(a, 2), f.root(b.poly, 2), 2, inference.plus_zeros(ordered, zeros))
+        inside = inference.equal_values(lambda t: f.root(t, 2), larger(a.poly, ordered), f.maximum(a.poly, b.poly))
+        return chained([inside, scaled_equation(larger(f.root(a.poly, 2), roots), -1)])
+
+    gap = x.poly - y.poly
+    return by_cases(inference.by_trichotomy(f.either(f.psd(gap), f.psd(-gap)), gap), [if_larger(x, y), if_larger(y, x)])
+
+
 def below_largest(v: Poly, position: Poly) -> Theorem:
     """max(v) − vᵢ ≥ 0"""
     return at(largest_entry(v)[0], position)

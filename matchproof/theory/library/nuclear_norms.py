@@ -8,10 +8,12 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Poly, eye
 from matchproof.theory.library import inference, matrix_roots
 from matchproof.theory.library import operator_norms as norms
+from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.eigenvalues import SQUARE, by_energy, in_trace, symmetry
 from matchproof.theory.library.equations import between
 from matchproof.theory.library.generic import proves_once
 from matchproof.theory.library.inference import added, gram, multiple, parts, plus_zeros, times, weakened
+from matchproof.theory.library.magnitudes import magnitude_at_most
 from matchproof.theory.library.operator_norms import FACTORS, MATRIX, SCALED
 from matchproof.theory.library.singular_values import LOW_RANK, norm_by_rank, rank
 
@@ -43,14 +45,14 @@ class _Polar:
     """The contraction Q of a matrix A = QS, which has tr(QᵀA) = ‖A‖_*."""
 
     def __init__(self, a: Poly) -> None:
-        self.factored, self._undone, self.contraction = parts(polar_decomposition([a], []))
+        self.factored, self.undone, self.contraction = parts(polar_decomposition([a], []))
         self.root = matrix_roots.root_of(gram(a))[0]
         self.inverse = f.inverse(self.root.poly, "pinv")
         self.q = a @ self.inverse
 
     def nuclear_below(self, bound: Theorem) -> Theorem:
         """‖A‖_* ≤ c from tr(QᵀA) ≤ c."""
-        return plus_zeros(bound, [in_trace(1, self._undone)])
+        return plus_zeros(bound, [in_trace(1, self.undone)])
 
     def after(self, b: Poly) -> Theorem:
         """‖BᵀQ‖ ≤ ‖B‖."""
@@ -77,6 +79,20 @@ def trace_below_nuclear(a: Poly) -> Theorem:
     """The trace is at most the nuclear norm"""
     premises = [weakened(inference.identity(1)), inference.zero_is_psd(a.shape)]
     return _paired(a**0, a, norms.opnorm_bound([a**0, eye(1)], premises))
+
+
+@proves_once(let={"A": SQUARE}, show="sum(abs(A[i, i]), i, n) <= nuclear(A)")
+def diagonal_below_nuclear(a: Poly) -> Theorem:
+    """The 1-norm of the diagonal is at most the nuclear norm"""
+    polar, i = _Polar(a), new_index(a.shape[0], a)
+    e, q, s = i.poly, polar.q, polar.root.poly
+    # With A = QS:  ±2·eᵀAe ≤ eᵀ(QSQᵀ + S)e
+    forms = ((inference.form(polar.root, q.T @ e - e * k), between(e.T * 2 * k, polar.factored, e)) for k in (1, -1))
+    sides = [inference.scaled(Fraction(1, 2), plus_zeros(form, [zero])) for form, zero in forms]
+    whole = rules.sum_terms(magnitude_at_most(e.T @ a @ e, *sides), i)
+    mean = (q @ s @ q.T + s) * Fraction(1, 2)
+    zeros = [multiple(fact("trace-in-coordinates", [mean], [])), in_trace(q.T * Fraction(-1, 2), polar.factored)]
+    return plus_zeros(whole, [*zeros, in_trace(s**0 * Fraction(-1, 2), polar.undone)])
 
 
 @proves_once(let={"A": SQUARE}, assume=["is_psd(A)"], show="nuclear(A) == trace(A)")

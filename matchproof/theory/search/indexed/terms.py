@@ -147,7 +147,11 @@ def at_any_position(problem: Problem) -> Theorem | None:
     if problem.relation == "pd" and context.denials:
         spread = Spread(context, poly, sizes[0])
         return _from_term(problem, spread, poly * f.inverse(size(sizes[0])))
-    return if_enough(replace(problem, context=context.introducing(index_over(sizes[0]))[1]))
+    inner = context.introducing(index_over(sizes[0]))[1]
+    # A bound on the entries of a matrix needs a column as well.
+    for universal in positions.over_positions(inner)[len(positions.over_positions(context)) :][:1]:
+        inner = inner.introducing(index_over(universal.conclusion.detail.dims[0]))[1]
+    return if_enough(replace(problem, context=inner))
 
 
 def with_multipliers(problem: Problem) -> Theorem | None:

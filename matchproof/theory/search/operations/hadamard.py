@@ -8,13 +8,13 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, flipped
 from matchproof.theory.kernel.terms import product as product_of
-from matchproof.theory.library import hadamard
+from matchproof.theory.library import hadamard, inference
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.search import signs
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations.tensors import signs_near
-from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 
 MAX_PRODUCTS = 6
 
@@ -43,12 +43,28 @@ def products_of_kernels(context: Context, goal: Goal) -> Theorem | None:
     """Learns the sign of the Hadamard product that each term of the general entry suggests."""
     i = new_index(goal.poly.shape[0], goal.poly)
     j, inner = new_index(goal.poly.shape[0], goal.poly, i), context.branch()
+    products = list[Theorem]()
     for scalars, _ in summation.simpler(i.poly.T @ goal.poly @ j.poly).terms:
         if len(kernels := list(_kernels(scalars, i, j))) > 1 and all(kernels):
             for factors in islice(product(*(signs_near(context, [m]) for m in kernels if m)), MAX_PRODUCTS):
                 context.fuel.burn(100 * len(factors))
-                inner.learn(reduce(hadamard.signed, factors))
-    return inner.prove(goal.proposition, 1) if len(inner.known) > len(context.known) else None
+                inner.learn(whole := reduce(hadamard.signed, factors))
+                products.append(whole)
+    found = inner.prove(goal.proposition, 1) if len(inner.known) > len(context.known) else None
+    return found or first_of(_with_diagonal_rest(context, goal, each, i, j) for each in products)
+
+
+def _with_diagonal_rest(context: Context, goal: Goal, known: Theorem, i: Atom, j: Atom) -> Theorem | None:
+    """The goal, if it exceeds a semidefinite matrix by a diagonal one."""
+    rest = goal.poly - known.poly
+    entry = summation.simpler(i.poly.T @ rest @ j.poly, fully=True)
+    (delta,) = (i.poly.T @ j.poly).atoms
+    if not entry.terms or any(delta not in scalars for scalars, _ in entry.terms):
+        return None
+    diagonal = f.diag(summation.simpler(f.summed(i, f.substitute(entry, {j: i.poly}) * i.poly)))
+    sign = context.prove_cheaply(goal.about(diagonal), 2)
+    same = sign and context.prove_cheaply(f.zero(rest - diagonal), 2)
+    return inference.transferred(inference.added([known, sign]), same, 1) if sign and same else None
 
 
 def _centres(goal: Goal) -> list[Atom]:

@@ -6,11 +6,13 @@ from functools import reduce
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Poly, chain, scalar, size, total
-from matchproof.theory.library import determinants, inference
+from matchproof.theory.kernel.terms import Poly, chain, scalar, size, total, variable
+from matchproof.theory.library import determinants, eigenvalues, inference
+from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.determinants import log
+from matchproof.theory.library.generic import substituted
 from matchproof.theory.search import equality
-from matchproof.theory.search.algebra.monomials import by_power, inside
+from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations.diagonals import is_diagonal
 from matchproof.theory.search.operations.multiplicative import LogarithmForm, has_determinant
@@ -115,6 +117,10 @@ def determinant_tangents(context: Context, goal: Goal) -> Theorem | None:
             singular, inner = f.zero(atom.poly), context.assuming(f.pd(m))
             for consequence in (inference.traced, determinants.positive):
                 inner.learn(consequence(rules.assume(f.pd(m))))
+            if "diag" in operators_in(goal.poly):
+                i = new_index(m.shape[0], m)
+                entry = eigenvalues.at_unit(rules.assume(f.pd(m)), i.poly, fact("unit-vector", [i.poly], []))
+                inner.learn(rules.generalise(entry, i))
             first = determinant_tangents.prove(inner, goal)
             if not (first and (second := context.assuming(singular).prove_cheaply(goal.proposition, 2))):
                 return None
@@ -123,6 +129,54 @@ def determinant_tangents(context: Context, goal: Goal) -> Theorem | None:
             cases.append((first if goal.strict else inference.weakened(first), f.pd(m)))
             return tautology(goal.proposition, [rules.discharge(*case) for case in cases])
     return _by_logarithms(context, goal)
+
+
+def _products_and_determinants(context: Context, goal: Goal) -> list[tuple[Poly, Poly]]:
+    """Each diagonal matrix under a determinant, with a matrix of its variables whose determinant is in the goal."""
+    matrices = [atom.args[0] for atom in inside(goal.poly) if atom.op == "det"] if not context.open_goals else []
+    pairs = ((d, a) for d in matrices if is_diagonal(d) for a in matrices if a.shape == d.shape and not is_diagonal(a))
+    return [(d, a) for d, a in pairs if a.free and a.free <= d.free]
+
+
+def _by_lengths(context: Context, d: Poly, a: Poly) -> list[Theorem]:
+    """det(A)² ≤ det(D) or ±det(A) ≤ det(D), if D holds the squared lengths of the rows of A or those lengths."""
+    i, gram = new_index(a.shape[0], a), a @ a.T
+    lengths = f.diag(f.summed(i, (i.poly.T @ gram @ i.poly) * i.poly))
+    k = next((k for k in (1, 2) if not context.fails_on_samples(f.zero(d**k - lengths))), 0)
+    same = context.prove_cheaply(f.zero(d**k - lengths), 2) if k else None
+    if not (same and (sign := context.prove_cheaply(f.psd(d), 2))):
+        return []
+    name = variable("gram'", a.shape, "symmetric")
+    general = f.det(f.diag(f.summed(i, (i.poly.T @ name.poly @ i.poly) * i.poly))) - f.det(name.poly)
+    if (bound := type(context)([name], context.fuel).assuming(f.psd(name.poly)).prove(f.psd(general), 2)) is None:
+        return []
+    bound = substituted(rules.discharge(bound, f.psd(name.poly)), [(name, gram)])
+    bound = inference.by_logic(f.psd(f.det(lengths) - f.det(gram)), [bound, inference.gram(a.T)])
+    zeros = [(determinants.of_equal(d**k, same), scalar(1)), (determinants.of_product(a, a.T), scalar(1))]
+    zeros += [(determinants.of_transpose(a), f.det(a)), *[(determinants.of_product(d, d), scalar(-1))] * (k - 1)]
+    bound = inference.plus_zeros(bound, [inference.multiple(*each) for each in zeros])
+    if k == 1:
+        return [bound]
+    return [inference.from_powers(determinants.nonnegative(sign), f.det(a) * s, 2, bound) for s in (1, -1)]
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "abs(det(A)) <= prod(norm(A[i]), i, n)",
+    when=_products_and_determinants,
+    half_fuel=True,
+)
+def lengths_of_rows(context: Context, goal: Goal) -> Theorem | None:
+    """Bounds a determinant by the lengths of the rows or of the columns, as Hadamard does."""
+    for d, a in _products_and_determinants(context, goal):
+        is_new = context.first_time("lengths", d, a)
+        if is_new and (bounds := _by_lengths(context, d, a) or _by_lengths(context, d, a.T)):
+            inner = context.branch()
+            for theorem in (*bounds, determinants.of_transpose(a)):
+                inner.learn(theorem)
+            return inner.prove_cheaply(goal.proposition, 2)
+    return None
 
 
 @tactic(

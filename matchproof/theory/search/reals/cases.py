@@ -3,19 +3,22 @@
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.kernel.terms import Atom, Poly, product
 from matchproof.theory.library import elementary, inference
 from matchproof.theory.search.algebra.factoring import factors
 from matchproof.theory.search.reals import points
 from matchproof.theory.search.reals.functions import (
     atoms_in,
     is_function,
+    is_transcendental,
     unknowns,
 )
 from matchproof.theory.search.reals.scope import Goal, Scope, by_cases, first
 
 MAX_ASSUMPTIONS = 10
 BOUNDARY_BUDGET = 700
+# The most factors in a term of a difference of squares.
+MAX_SQUARED = 4
 
 
 def by_factors(scope: Scope, goal: Goal) -> Theorem | None:
@@ -41,6 +44,24 @@ def by_factors(scope: Scope, goal: Goal) -> Theorem | None:
         else:
             return None
     return inference.scaled(unit, elementary.product(proofs)) if unit > 0 else None
+
+
+def by_difference_of_squares(scope: Scope, goal: Goal) -> Theorem | None:
+    """Proves x² ≥ y², where only y has exp or log, from −|x| ≤ y ≤ |x| on each side of x = 0."""
+    if goal.strict or not is_transcendental(goal.poly) or max(len(s) for s, _ in goal.poly.terms) > MAX_SQUARED:
+        return None
+    unit, found = factors(goal.poly)
+    if [k for _, k in found] != [1, 1]:
+        return None
+    (p, _), (q, _) = found
+    own = next((m for m in p.terms if m in q.terms and is_transcendental(product(m[0]))), None)
+    if own is None or is_transcendental(x := p - q * (ratio := p.terms[own] / q.terms[own])) or unit * ratio > 0:
+        return None
+    if not (side := scope.points.sign(x)):
+        return scope.by_sign(x, goal) if scope.assumptions < MAX_ASSUMPTIONS else None
+    one = scope.prove(goal.about(p * side))
+    other = one and scope.prove(goal.about(q * (-ratio * side)))
+    return inference.scaled(-unit / ratio, inference.times(one, other)) if one and other else None
 
 
 def _in_each_case(scope: Scope, goal: Goal, cases: Theorem) -> Theorem | None:

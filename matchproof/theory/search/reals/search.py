@@ -37,7 +37,12 @@ MAX_OPEN_GOALS = 40
 DRAW_FUEL = 60
 
 # The steps that need a goal as it was stated, before its denominators are cleared.
-STATED: tuple[Step, ...] = (separable.by_tangent_lines, radicals.by_tangents, elimination.without_a_term)
+STATED: tuple[Step, ...] = (
+    cases.by_difference_of_squares,
+    separable.by_tangent_lines,
+    radicals.by_tangents,
+    elimination.without_a_term,
+)
 POLYNOMIAL: tuple[Step, ...] = (polynomials.by_sums, elimination.by_rounding, cases.by_boundary, polynomials.briefly)
 # The steps at level 0; for a product; and for any other goal, with and without exp or log.
 READING: tuple[Step, ...] = (logarithms.by_exp, logarithms.by_log, *POLYNOMIAL)

@@ -150,6 +150,9 @@ class Calculus:
             if is_rank_one(word) and not others and not scalars:
                 cut = next(k for k, letter in enumerate(word) if k and letter.dims[0] == 1)
                 found.append(operator_norms.norm_of_outer([chain(word[:cut], 1), chain(word[cut:], 1).T], []))
+        if any(atom.op == "sum" for atom in self._numbers):
+            squares = (x.term for x in self.seen.values() if x.norm is Norm.NUCLEAR and x.term.shape == x.term.T.shape)
+            found += [nuclear_norms.diagonal_below_nuclear([a], []) for a in squares]
         found += [*self._of_least_singular_values(), *self._of_inner_products()]
         for theorem in self._assumed:
             if (traces := _trace_part(theorem.poly)).terms and theorem.conclusion.op != "zero":

@@ -7,14 +7,14 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, eye, size, variable
-from matchproof.theory.library import inference, operator_norms
+from matchproof.theory.library import inference, magnitudes, operator_norms, termwise
 from matchproof.theory.library.generic import substituted
 from matchproof.theory.library.inference import added, gram, times
 from matchproof.theory.library.lemmas import LEMMAS, lemma
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.library.record import instance
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import leading
+from matchproof.theory.search.algebra.monomials import leading, operators_in
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.search.spectra import reading
@@ -24,29 +24,39 @@ from matchproof.theory.sizes import SCALAR
 _ACTIVATIONS = ("max", "exp")
 
 
-def bilinear_bound(context: Context, a: Poly, level: Poly) -> tuple[Atom, Atom, Theorem] | None:
-    """Names y and x with 2·yᵀAx ≤ c·(yᵀy + xᵀx), if no row or column of |A| adds up to more than c."""
-    (m, n), inner = a.shape, context
+def cross_term(context: Context, entry: Poly, p: Poly, q: Poly) -> tuple[Theorem, Theorem]:
+    """|a| ≥ 0 and |a|·(p² + q²) − 2apq ≥ 0, where |a| is a itself if that is not negative."""
+    if sign := context.prove_cheaply(f.psd(entry), 1):
+        return sign, times(sign, gram(p - q))
+    halves = [times(magnitudes.at_most_magnitude(entry * -s), gram(p - q * s)) for s in (1, -1)]
+    return magnitudes.magnitude_sign(entry), inference.scaled(Fraction(1, 2), added(halves))
+
+
+def bilinear_bound(context: Context, a: Poly, cap: Poly) -> tuple[Atom, Atom, Theorem] | None:
+    """Names y and x with 2·yᵀAx ≤ yᵀCy + xᵀCx, if no row or column of |A| adds up to more than its entry of C.
+
+    C is a number, or else a diagonal matrix: then y is x, and the diagonal entries of A count with their signs.
+    """
+    (m, n), inner, is_form = a.shape, context, cap.shape != SCALAR
     i, inner = inner.introducing(index_over(m))
     j, inner = inner.introducing(index_over(n))
-    y, x = variable("row'", (m, 1)), variable("column'", (n, 1))
+    x = variable("column'", (n, 1))
+    y = x if is_form else variable("row'", (m, 1))
     entry, p, q = summation.simpler(i.poly.T @ a @ j.poly), i.poly.T @ y.poly, j.poly.T @ x.poly
-    if sign := inner.prove_cheaply(f.psd(entry), 1):
-        weight, term = entry, times(sign, gram(p - q))
-    else:
-        weight, defining = f.maximum(entry, -entry), fact("maximum", sorted([entry, -entry], key=repr), [])
-        halves = (times(inference.by_logic(f.psd(weight + entry * s), [defining]), gram(p - q * s)) for s in (1, -1))
-        term = inference.scaled(Fraction(1, 2), added(list(halves)))
-    parts = [rules.sum_terms(rules.sum_terms(term, j), i)]
+    absolute, term = cross_term(inner, entry, p, q)
+    weight, term = absolute.poly, inference.weakened(term)
+    row = termwise.at(rules.term_below_sum(term, j), i.poly) if is_form else rules.sum_terms(term, j)
+    parts = [rules.sum_terms(row, i)]
     for own, other, coordinate in ((i, j, p), (j, i, q)):
+        level = own.poly.T @ cap @ own.poly + f.substitute(weight - entry, {other: own.poly}) if is_form else cap
         room = level - f.summed(other, weight)
         if (bound := inner.prove_cheaply(f.psd(room), 2) or _of_transpose(inner, a, room)) is None:
             return None
         parts.append(rules.sum_terms(times(bound, gram(coordinate)), own))
     context.fuel.burn(200)
-    wanted = level * (y.poly.T @ y.poly + x.poly.T @ x.poly) - y.poly.T @ a @ x.poly * 2
+    squares = x.poly.T @ cap @ x.poly * 2 if is_form else cap * (y.poly.T @ y.poly + x.poly.T @ x.poly)
     whole = inference.weakened(added(parts))
-    gap = context.prove_cheaply(f.zero(wanted - whole.poly), 2)
+    gap = context.prove_cheaply(f.zero(squares - y.poly.T @ a @ x.poly * 2 - whole.poly), 2)
     return (y, x, inference.transferred(whole, gap, 1)) if gap else None
 
 
@@ -66,14 +76,14 @@ def _of_transpose(context: Context, a: Poly, poly: Poly) -> Theorem | None:
     return found and inference.transferred(found, step, 1)
 
 
-def semidefinite_by_rows(context: Context, m: Poly, level: Poly) -> Theorem | None:
-    """c·I − M ⪰ 0, by Gershgorin's theorem."""
-    cap, u = m**0 * level - m, variable("vector'", (m.shape[0], 1))
-    symmetric = context.prove_cheaply(f.zero(cap - cap.T), 1)
-    if not symmetric or (found := bilinear_bound(context, m, level)) is None:
+def semidefinite_by_rows(context: Context, m: Poly) -> Theorem | None:
+    """M ⪰ 0, by Gershgorin's theorem."""
+    cap = Poly(m.shape, {(s, word): c for (s, word), c in m.terms.items() if all(x.op == "diag" for x in word)})
+    symmetric = context.prove_cheaply(f.zero(m - m.T), 1) if cap != m and m.shape != SCALAR else None
+    if not symmetric or (found := bilinear_bound(context, cap - m, cap)) is None:
         return None
-    form = inference.scaled(Fraction(1, 2), substituted(found[2], [(found[0], u.poly), (found[1], u.poly)]))
-    return fact("quadratic-form", [cap], [symmetric, rules.generalise(form, u)])
+    _, x, twice = found
+    return fact("quadratic-form", [m], [symmetric, rules.generalise(inference.scaled(Fraction(1, 2), twice), x)])
 
 
 def opnorm_by_rows(context: Context, a: Poly, level: Poly) -> Theorem | None:
@@ -141,8 +151,8 @@ def _of_named_input(letter: Atom, names: dict[Poly, Atom]) -> Poly:
     return f.summed(i, reading.replaced(term, values))
 
 
-def nonexpansive(context: Context, q: Poly) -> tuple[Poly, Theorem] | None:
-    """w and ‖q‖ ≤ ‖w‖, where q is φ(w), or φ(a) − φ(b) with w = a − b, and φ acts on each entry."""
+def nonexpansive(context: Context, q: Poly) -> tuple[Poly, Fraction, Theorem] | None:
+    """w, c and ‖q‖ ≤ c·‖w‖, where q is φ(w), or φ(a) − φ(b) with w = a − b, and φ acts on each entry."""
     if q.shape[1] != 1 or any(scalars or len(word) != 1 or word[0].op != "sum" for scalars, word in q.terms):
         return None
     names = dict[Poly, Atom]()
@@ -151,14 +161,19 @@ def nonexpansive(context: Context, q: Poly) -> tuple[Poly, Theorem] | None:
         return None
     first, *others = (z.poly for z in names.values())
     gap = first - others[0] if others else first
+    blank = type(context)(list(names.values()), context.fuel)
+    blank.thorough = True
+    # The sigmoid has a slope of at most 1/4.
+    is_steep = "exp" not in operators_in(q) or blank.fails_on_samples(f.psd(gap.T @ gap - general.T @ general * 16))
+    c = Fraction(1, 1 if is_steep else 4)
     if (key := ("nonexpansive", general)) not in context.derived:
-        blank = type(context)(list(names.values()), context.fuel)
-        blank.thorough = True
-        if not (energy := context.fuel.try_with_half(blank.prove, f.psd(gap.T @ gap - general.T @ general), 2)):
+        wanted = gap.T @ gap * c**2 - general.T @ general
+        if not (energy := context.fuel.try_with_half(blank.prove, f.psd(wanted), 2)):
             return None
         sign, square = operator_norms.frobenius_root(gap)
-        context.derived[key] = operator_norms.frobenius_below(general, sign, inference.transferred(energy, square, 1))
+        energy = inference.plus_zeros(energy, [inference.multiple(square, c**2)])
+        context.derived[key] = operator_norms.frobenius_below(general, inference.scaled(c, sign), energy)
     values = [(z, w) for w, z in names.items()]
     w, found = f.substitute(gap, dict(values)), reading.simplified(substituted(context.derived[key], values))
-    step = summation.simplified(wanted := Norm.FROBENIUS.of(w) - Norm.FROBENIUS.of(q))
-    return (w, inference.transferred(found, step, 1)) if step and wanted - step.poly == found.poly else None
+    step = summation.simplified(wanted := Norm.FROBENIUS.of(w) * c - Norm.FROBENIUS.of(q))
+    return (w, c, inference.transferred(found, step, 1)) if step and wanted - step.poly == found.poly else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, partial, reduce
 from itertools import islice
 from itertools import product as choices
@@ -177,7 +178,7 @@ class Estimates:
             found.append(Estimate(scalar(1), (), lambda: self._contraction(norm, target).theorem))
         if widely and (shorter := entries.nonexpansive(self.context, target)):
             (bound,) = self._options(shorter[0])
-            found.append(Estimate(bound.value, bound.unseen, partial(_after, shorter[1], bound)))
+            found.append(Estimate(bound.value * shorter[1], bound.unseen, partial(_after, *shorter[1:], bound)))
         found = [each for each in found if widely or not each.unseen]
         return list({each.value: each for each in reversed(found)}.values())[::-1]
 
@@ -245,8 +246,8 @@ def _by_trace(sign: Theorem) -> Bound:
     return Bound(Norm.NUCLEAR, sign.poly, inference.as_inequality(inference.scaled_equation(same, -1)))
 
 
-def _after(theorem: Theorem, bound: _Factor) -> Theorem:
-    return inference.added([theorem, bound.prove().theorem])
+def _after(slope: Fraction, theorem: Theorem, bound: _Factor) -> Theorem:
+    return inference.added([theorem, inference.scaled(slope, bound.prove().theorem)])
 
 
 def _by_larger(own: Normed, other: _Factor) -> Theorem:

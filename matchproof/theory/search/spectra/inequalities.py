@@ -1,6 +1,7 @@
 """Tactics for relations between numbers that hold eigenvalues and norms."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 
 from matchproof.theory.kernel import functions as f
@@ -8,13 +9,15 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import eigenvalues, inference, operator_norms
+from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import by_power, operators_in, words
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in, words
 from matchproof.theory.search.context import Context
+from matchproof.theory.search.indexed.positions import within
 from matchproof.theory.search.knowledge import related
-from matchproof.theory.search.spectra import abstraction, entries, extremes, forms, laws, reading
+from matchproof.theory.search.spectra import abstraction, discs, entries, extremes, forms, laws, reading
 from matchproof.theory.search.spectra.abstraction import Problem
 from matchproof.theory.search.spectra.calculus import Calculus, of_powers
 from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
@@ -134,7 +137,7 @@ def _by_loewner_order(
     level, norm = c * f.inverse(k), reading.normed(context, atom)
     if by_rows:
         found = entries.opnorm_by_rows(context, norm.term, level) if norm else None
-        if not norm and (cap := entries.semidefinite_by_rows(context, atom.args[0], level)):
+        if not norm and (cap := entries.semidefinite_by_rows(context, atom.args[0] ** 0 * level - atom.args[0])):
             found = eigenvalues.below(atom.args[0], cap)
     elif norm is None:
         cap = context.prove(goal.about(atom.args[0] ** 0 * level - atom.args[0]), 2)
@@ -176,11 +179,16 @@ def loewner_order_of_diagonals(context: Context, goal: Goal) -> Theorem | None:
     return loewner_order.prove(context, goal)
 
 
+def _is_largest_sum(atom: Atom) -> bool:
+    return atom.op == "max_entry" and any(x.op == "sum" and x.shape == SCALAR for x in within(atom))
+
+
 def _has_entries(context: Context, goal: Goal) -> bool:
-    """Whether the goal is a weak bound, and an assumption sums the entries of a row or a column of its matrix."""
-    if not context.universals or goal.strict or context.open_goals:
+    """Whether an assumption, or the bound itself, sums a row or a column of the goal's matrix."""
+    if (goal.strict and goal.poly.shape == SCALAR) or context.open_goals:
         return False
-    sums = (p for p in context.hypotheses if {"forall", "sum"} <= operators_in(p))
+    sums = [p for p in context.hypotheses if {"forall", "sum"} <= operators_in(p)]
+    sums += [x for p in (goal.proposition, *context.hypotheses) for x in all_atoms(p) if _is_largest_sum(x)]
     return any(1 not in x.dims for p in sums for x in p.free & goal.poly.free)
 
 
@@ -197,9 +205,43 @@ def row_and_column_sums(context: Context, goal: Goal) -> Theorem | None:
     if poly.shape == SCALAR:
         bounded = list(_bounded_matrices(context, poly))
         return _by_loewner_order(context, goal, *bounded[0], by_rows=True) if len(bounded) == 1 else None
-    level = Poly(SCALAR, {monomial: c for monomial, c in poly.terms.items() if not monomial[1]})
-    is_plain = level.terms and all(len(word) < 2 for _, word in poly.terms)
-    return entries.semidefinite_by_rows(context, poly**0 * level - poly, level) if is_plain else None
+    weak = entries.semidefinite_by_rows(context, poly) if all(len(word) < 2 for _, word in poly.terms) else None
+    if not (weak and goal.strict):
+        return weak
+    invertible = discs.invertible_by_rows(context, poly)
+    return invertible and fact("psd-invertible", [poly], [weak, invertible])
+
+
+def _raised_eigenvalues(context: Context, goal: Goal) -> list[Atom]:
+    """The largest eigenvalues that need a bound from below, in a goal that has sums."""
+    tops = [atom for atom in goal.poly.atoms if atom.op == "lambda_max"] if not context.open_goals else []
+    has_sums = tops and any("sum" in operators_in(p) for p in (goal.proposition, *context.hypotheses))
+    return [atom for atom in tops if has_sums and (goal.poly - atom.poly * _slope(goal, atom)).atoms.count(atom) == 0]
+
+
+def _slope(goal: Goal, atom: Atom) -> Fraction:
+    return max(goal.poly.terms.get(((atom,), ()), Fraction(0)), Fraction(0))
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.NONLINEAR,
+    "lambda_min(diag(S @ ones(n)) - S) <= 0",
+    when=_raised_eigenvalues,
+    half_fuel=True,
+)
+def mean_of_the_rows(context: Context, goal: Goal) -> Theorem | None:
+    """Bounds a largest eigenvalue from below by the Rayleigh quotient of a constant vector."""
+    atom = _raised_eigenvalues(context, goal)[0]
+    (m,), n = atom.args, inference.traced(inference.identity(atom.args[0].shape[0]))
+    if (symmetric := context.prove_cheaply(f.zero(m - m.T), 1)) is None:
+        return None
+    i = new_index(m.shape[0], m)
+    form = inference.form(eigenvalues.ceiling(m, symmetric), f.summed(i, i.poly))
+    form = reading.simplified(inference.scaled(_slope(goal, atom), form))
+    rest = goal.poly * n.poly - form.poly
+    found = None if atom in rest.atoms else context.prove_cheaply(goal.about(rest), 2)
+    return found and inference.divided(inference.added([found, form]), n, goal.poly)
 
 
 def _by_frobenius(context: Context, atom: Atom) -> Theorem | None:

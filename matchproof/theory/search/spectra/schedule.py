@@ -3,9 +3,11 @@
 from matchproof.theory.search.spectra import (
     determinants,
     diagonals,
+    discs,
     inequalities,
     laws,
     matrices,
+    slopes,
     values,
     witnesses,
 )
@@ -13,9 +15,12 @@ from matchproof.theory.search.spectra import (
 TACTICS = (
     laws.learn_loewner_bounds,
     values.read_as_norms,
+    slopes.name_the_slopes,
     diagonals.learn_diagonal_bounds,
     determinants.learn_determinant_bounds,
     determinants.an_eigenvalue_vanishes,
+    discs.dominant_diagonal,
+    discs.gershgorin_discs,
     determinants.name_a_null_vector,
     matrices.learn_order_of_inverses,
     matrices.learn_about_roots,
@@ -27,6 +32,7 @@ TACTICS = (
     values.one_value_at_a_time,
     inequalities.spectral_bounds_on_both_sides,
     inequalities.loewner_order_of_diagonals,
+    inequalities.mean_of_the_rows,
     inequalities.eigenvectors_and_norms,
     inequalities.row_and_column_sums,
     inequalities.loewner_order,

@@ -8,11 +8,15 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, eye, flipped, product, total, variable
 from matchproof.theory.library import eigenvalues, inference, matrix_roots, nuclear_norms, operator_norms
+from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.equations import between, trace_of
+from matchproof.theory.library.magnitudes import magnitude, root_of_maximum
 from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.search import equality
+from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import excess
 from matchproof.theory.search.context import Context
+from matchproof.theory.search.operations.partitions import BlockForm, has_blocks, square_partition
 from matchproof.theory.search.spectra import abstraction, laws, reading
 from matchproof.theory.search.spectra.reading import Normed
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
@@ -98,6 +102,40 @@ def _by_gram(norm: Norm, gram: Poly) -> Poly:
     return f.root(eigenvalues.largest(gram), 2)
 
 
+def _root_by_parts(context: Context, m: Poly, factor: Poly | None) -> Poly | None:
+    """√M, if M is the square of a diagonal matrix or is block diagonal."""
+    if factor and (v := _diagonal(factor)):
+        i = new_index(v.shape[0], v)
+        return f.diag(summation.simpler(f.summed(i, magnitude(i.poly.T @ v) * i.poly)))
+    if not has_blocks(m) or (parts := square_partition(m)) is None:
+        return None
+    form = BlockForm(context, m)
+    if form.value(parts.j.T @ m @ parts.k).terms:
+        return None
+    return total(m.shape, (q @ f.opaque("sqrtm", form.value(q.T @ m @ q)) @ q.T for q in (parts.j, parts.k)))
+
+
+def _of_row(context: Context, a: Poly) -> Theorem | None:
+    """The operator norm of a row of blocks as that of its transpose, whose Gram matrix is a plain sum."""
+    form = BlockForm(context, a)
+    if has_blocks(form.value(a @ a.T)) or not has_blocks(form.value(a.T @ a)):
+        return None
+    for x in (word[0].poly for _, word in a.terms if len(word) == 2):
+        same = inference.multiple(operator_norms.gram_eigenvalues([x], []), -eye(x.shape[0]))
+        context.learn(inference.plus_zeros(eigenvalues.ceiling(x @ x.T), [same]))
+    return inference.scaled_equation(operator_norms.opnorm_transpose([a], []), -1)
+
+
+def _of_maximum(context: Context, root: Atom) -> Theorem | None:
+    """The root of the larger of two eigenvalues as the larger of two norms."""
+    larger = root.args[0].lone_atom
+    if root.detail != 2 or not larger or larger.op != "max" or not reading.is_spectral(larger):
+        return None
+    context.learn_laws([atom for x in larger.args for atom in x.atoms], 1)
+    x, y = (context.prove_cheaply(f.psd(each), 1) for each in larger.args)
+    return root_of_maximum(x, y) if x and y else None
+
+
 def _simpler(context: Context, atom: Atom) -> Theorem | None:
     """The value of an atom by entries, as a norm, as a trace, or without a scalar factor."""
     inner = atom if atom.op == "lambda_max" else _root_in(atom)
@@ -105,14 +143,19 @@ def _simpler(context: Context, atom: Atom) -> Theorem | None:
         return reading.simplified(operator_norms.opnorm_of_diagonal([v], []))
     if norm and norm.norm is not Norm.FROBENIUS and (turned := _without_frames(context, norm)):
         return turned
+    if norm and norm.norm is Norm.OPERATOR and has_blocks(norm.term) and (found := _of_row(context, norm.term)):
+        return found
     if inner is None:
-        return _weighted(context, atom) if atom.op == "root" else None
+        return (_of_maximum(context, atom) or _weighted(context, atom)) if atom.op == "root" else None
     (m,) = inner.args
     if inner is atom and (v := _diagonal(m)):
         return reading.simplified(eigenvalues.eigenvalue_of_diagonal([v], []))
     x = reading.gram_factor(context, m) if inner is not atom else None
     if x and x == x.T and (trace := context.by_lemma("nuclear-of-semidefinite", x, effort=1)):
         return trace
+    if inner is not atom and (root := _root_by_parts(context, m, x)):
+        same = context.prove_cheaply(f.zero(inner.poly - root), 2)
+        return same and trace_of(same)
     if found := _as_gram(context, m):
         context.stated_terms.append(found[0])
         same = inference.equal_values(partial(f.opaque, inner.op), found[1], m)

@@ -3,11 +3,11 @@
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Poly
+from matchproof.theory.kernel.terms import Poly, product
 from matchproof.theory.library import inference
 from matchproof.theory.search import equality
 from matchproof.theory.search.algebra.factoring import cofactor, factors
-from matchproof.theory.search.algebra.monomials import all_atoms, letters
+from matchproof.theory.search.algebra.monomials import all_atoms, excess, letters
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.operations import determinants, exponentials, ranks
 from matchproof.theory.search.positivity import radical
@@ -40,6 +40,19 @@ def cancel_a_factor(context: Context, goal: Goal) -> Theorem | None:
                 q = cofactor(unit / ratio, found, factor)
                 if is_nonzero := context.prove(f.negation(f.zero(q)), 1):
                     return fact("cancel", [q, poly], [is_nonzero, equation])
+    return None
+
+
+@tactic(Form.MATRIX_EQUATION, Cost.NONLINEAR, "implies(exp(x)*(A @ u - y*u) == 0, A @ u == y*u)")
+def cancel_a_multiple(context: Context, goal: Goal) -> Theorem | None:
+    """Cancels a product q ≠ 0 of numbers from an assumed equation q·goal = 0."""
+    poly = goal.poly
+    for equation in (t for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape == poly.shape):
+        for (scalars, word), c in list(poly.terms.items())[:1] if len(equation.poly.terms) == len(poly.terms) else ():
+            ratios = (product(excess(s, scalars)) * (k / c) for (s, w), k in equation.poly.terms.items() if w == word)
+            q = next((q for q in ratios if q * poly == equation.poly), None)
+            if q and (is_nonzero := context.prove_cheaply(f.negation(f.zero(q)), 2)):
+                return fact("cancel", [q, poly], [is_nonzero, equation])
     return None
 
 
