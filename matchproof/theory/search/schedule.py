@@ -93,6 +93,7 @@ TACTICS = (
     forms.from_the_form,
     diagonals.invert_diagonals,
     diagonals.nonzero_diagonal,
+    diagonals.product_above_a_sum,
     multiplicative.invertible_parts,
     log_determinants.mixture,
     log_determinants.lengths_of_rows,

@@ -1,5 +1,7 @@
 """Diagonal matrices are invertible, inverted and definite entry by entry."""
 
+from fractions import Fraction
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact
@@ -13,7 +15,7 @@ from matchproof.theory.search.algebra.summation import Step
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.knowledge import index_over
 from matchproof.theory.search.normalising import Normaliser
-from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
+from matchproof.theory.search.tactic import Cost, Form, Goal, first_of, tactic
 
 
 def is_diagonal(m: Poly) -> bool:
@@ -70,6 +72,34 @@ class DiagonalForm(Normaliser):
 def invert_diagonals(context: Context, goal: Goal) -> Theorem | None:
     form = DiagonalForm(context)
     return form.step(goal.poly) and form.prove(goal.proposition, goal.effort)
+
+
+def _raised_products(context: Context, goal: Goal) -> list[tuple[Atom, Fraction]]:
+    """The products that the goal adds, each with its coefficient, if it takes a sum away."""
+    if context.open_goals or not any(atom.op == "sum" for atom in goal.poly.atoms):
+        return []
+    terms = ((scalars[0], c) for (scalars, _), c in goal.poly.terms.items() if len(scalars) == 1 and c > 0)
+    return [(atom, c) for atom, c in terms if atom.op == "det" and is_diagonal(atom.args[0])]
+
+
+@tactic(
+    Form.SCALAR_INEQUALITY,
+    Cost.LINEAR,
+    "prod(1 + u[i]**2, i, n) >= sum(2*u[i] - 1, i, n)",
+    when=lambda context, goal: goal.effort > 1 and _raised_products(context, goal),
+    half_fuel=True,
+)
+def product_above_a_sum(context: Context, goal: Goal) -> Theorem | None:
+    """Bounds a product from below, if its factors lie on one side of 1."""
+    atom, c = _raised_products(context, goal)[0]
+    if (diagonal := summation.as_diagonal(atom.args[0])) is None:
+        return None
+    v, equation = diagonal
+    if (bound := first_of(context.by_lemma(name, v) for name in ("product-above-sum", "weierstrass"))) is None:
+        return None
+    bound = inference.scaled(c, inference.transferred(bound, inference.equal_values(f.det, equation, atom.args[0]), 1))
+    rest = context.prove_cheaply(goal.about(goal.poly - bound.poly), 2)
+    return rest and inference.added([rest, bound])
 
 
 @tactic(

@@ -143,8 +143,8 @@ def _simpler(context: Context, atom: Atom) -> Theorem | None:
         return reading.simplified(operator_norms.opnorm_of_diagonal([v], []))
     if norm and norm.norm is not Norm.FROBENIUS and (turned := _without_frames(context, norm)):
         return turned
-    if norm and norm.norm is Norm.OPERATOR and has_blocks(norm.term) and (found := _of_row(context, norm.term)):
-        return found
+    if norm and norm.norm is Norm.OPERATOR and has_blocks(norm.term) and (row := _of_row(context, norm.term)):
+        return row
     if inner is None:
         return (_of_maximum(context, atom) or _weighted(context, atom)) if atom.op == "root" else None
     (m,) = inner.args
