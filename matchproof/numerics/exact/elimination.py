@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from matchproof.numerics.exact.duals import moves
-from matchproof.numerics.exact.elementary import Kind, holds_atom
+from matchproof.numerics.exact.elementary import Elementary, Kind, holds_atom
 from matchproof.numerics.exact.field import Field, Matrix, Number, Undecided, Undefined, filled, mapped, multiplied
 from matchproof.numerics.exact.polynomial import Polynomial, known
 
@@ -59,7 +59,8 @@ def rank(field: Field, matrix: Matrix) -> int:
 
 
 def det(field: Field, matrix: Matrix) -> Number:
-    if len(matrix) <= 4 and any(isinstance(entry, Polynomial) for entry in matrix.flat):
+    # Quotients of symbols grow at each step of an elimination.
+    if len(matrix) <= 4 and any(isinstance(entry, Polynomial | Elementary) for entry in matrix.flat):
         return _expanded_det(matrix)
     try:
         _, pivots, product = echelon(field, matrix, len(matrix))
