@@ -76,9 +76,10 @@ class Examination:
         findings, effort = self.search.findings, THOROUGH if self.thorough else MODEST
         # Steps and citations mark a hard proof, on which small attempts would be wasted.
         quick, medium, full = (0, FUEL, 0) if self.claim.steps or self.claim.given else FUELS
-        quick, medium, full = (0, FUEL, FUEL) if self.lemmas else (quick, medium, full)
         yield from self._search(min(GLANCE, work))
         yield from self._prove(quick)
+        # The instances of a lemma can be a distraction, so a proof is also sought without them.
+        yield from self._prove(quick * bool(self.lemmas), with_lemmas=False)
         yield from self._search(min(work // 6, THOROUGH.work))
         yield from self._enlarge(work // 4)
         yield from self._contradict()
@@ -92,6 +93,7 @@ class Examination:
         yield from self._search(rest // 2)
         yield from self._solve(rest // 4)
         yield from self._prove(full)
+        yield from self._prove(FUEL * bool(self.lemmas), with_lemmas=False)
         yield from self._search(min(effort.work, work), even_if_settled=True)
         if self.thorough or not findings.false_at:
             # Samples can agree with anything where a mean does not exist.
@@ -179,19 +181,19 @@ class Examination:
                 self.proof = replayed(self.claim, prove_absurd(self.claim))
                 yield {"proof": self.proof, "no_proof": ""}
 
-    def _prove(self, fuel: int) -> Iterator[Update]:
+    def _prove(self, fuel: int, *, with_lemmas: bool = True) -> Iterator[Update]:
         findings = self.search.findings
         if not fuel or self._is_beyond_reach or self.proof or findings.false_at or findings.undefined_at:
             return
         yield {"asides": self._false_citations}
         false = {aside.position for aside in self._false_citations}
         usable = [k for k, given in enumerate(self.claim.given) if given.statement and k not in false]
+        lemmas = self.lemmas if with_lemmas else []
         try:
-            self.proof, self.fuel = replayed(self.claim, prove(self.claim, usable, fuel=fuel, lemmas=self.lemmas)), fuel
+            self.proof, self.fuel = replayed(self.claim, prove(self.claim, usable, fuel=fuel, lemmas=lemmas)), fuel
             yield {"proof": self.proof, "no_proof": ""}
         except NoProof as error:
-            # The instances of a lemma may have been a distraction, so the next attempt goes without.
-            self._is_beyond_reach, self.lemmas = not (error.out_of_fuel or self.lemmas), []
+            self._is_beyond_reach = not (error.out_of_fuel or self.lemmas)
             if error.goal not in self._obstacles:
                 self._obstacles[error.goal] = explained(self.claim, error)
             why, self.goals = self._obstacles[error.goal]

@@ -16,6 +16,7 @@ def mathml(latex: str) -> Markup:
     mathml = re.sub(r"<mi>(&#x(?:02AB0|0227B);)</mi>", r"<mo>\1</mo>", mathml)
     # Browsers ignore this attribute.
     mathml = mathml.replace('<mn mathvariant="bold">0</mn>', "<mi>&#x1D7CE;</mi>")
+    mathml = mathml.replace('<mn mathvariant="bold">1</mn>', "<mi>&#x1D7CF;</mi>")
     # In LaTeX this stood for an underscore, which is a command there.
     mathml = mathml.replace("‿", "_")
     return Markup(mathml.replace('display="inline"', 'displaystyle="true"', 1))

@@ -17,6 +17,8 @@ from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr, entry, number
 MAX_DEGREE = 100_000
 # The most that a size may be when each name in it is 1, and the most names in one of its products.
 MAX_SIZE, MAX_SIZE_DEGREE = 64, 8
+# What these come to on a 1×1 matrix, for which far more methods apply.
+_OF_A_SCALAR = {"sqrtm": "sqrt", "nuclear": "abs"}
 
 
 def make(op: str, *args: Expr) -> Expr:
@@ -36,6 +38,8 @@ def make(op: str, *args: Expr) -> Expr:
         raise ShapeError(f"'{op}' has no shape rule")
     if record.is_entrywise and (v := args[0]).dims[1] == 1 and v.shape != SCALAR:
         return written_as(stacked(make, v.dims[0], lambda i: make(op, entry(v, i)), v), op, args)
+    if op in _OF_A_SCALAR and args[0].shape == SCALAR:
+        return written_as(make(_OF_A_SCALAR[op], *args), op, args)
     if isinstance(record, Sugar):
         return written_as(record.expansion(make, *args), op, args)
     return Expr(op, args, record.shape(*args))

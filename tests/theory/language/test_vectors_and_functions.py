@@ -44,7 +44,7 @@ MEANINGS = {
     "sqrtm(S)": linalg.sqrtm(S), "logdet(S)": np.log(linalg.det(S)), "g(2*v)": np.tanh(2 * A @ v),
     "grad(f, u)": 2 * A.T @ (A @ u - w) + SOFT, "hessian(f, u)": 2 * A.T @ A + np.diag(SOFT) - np.outer(SOFT, SOFT),
     "jacobian(g, u)": A / np.cosh(A @ u)[:, None] ** 2, "jacobian(f, u).T": 2 * A.T @ (A @ u - w) + SOFT,
-    "grad(h, B)": 2 * B @ S, "hessian(h, B)": 2 * np.kron(S, np.eye(2)),
+    "sqrtm(x) + nuclear(y)": np.sqrt(x) + abs(y), "grad(h, B)": 2 * B @ S, "hessian(h, B)": 2 * np.kron(S, np.eye(2)),
 }  # fmt: skip
 
 

@@ -89,15 +89,17 @@ def instances(name):
 
 
 def points(of, sizes=(1, 2, 2, 3)):
-    """Small integers and halves, so that singular matrices, zeros and ties all occur."""
+    """Small integers and halves, so that singular matrices, zeros and ties all occur. Every other A is semidefinite."""
     rng = random.Random(0)
-    for _ in range(POINTS):
+    for k in range(POINTS):
         point = Point({size: rng.choice(sizes) for size in of.sizes}, {})
         for v in of.variables:
             rows, columns = point.dims(v)
             entries = [rng.choices(ENTRIES, k=columns) for _ in range(rows)]
             is_index = v.kind == "index"
             point.values[v.name] = Palette(rng.randrange).draw("index", rows, 1) if is_index else exact(entries)
+            if v.name == "A" and k % 2:
+                point.values["A"] = point.values["A"] @ point.values["A"].T
         yield point
 
 
