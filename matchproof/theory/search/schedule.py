@@ -20,6 +20,7 @@ from matchproof.theory.search.operations import (
     scalarising,
     tangents,
     tensors,
+    traces,
     weights,
 )
 from matchproof.theory.search.reals import tactics as reals
@@ -52,6 +53,7 @@ TACTICS = (
     quantifiers.arbitrary_value,
     limits.large_value,
     limits.convergence,
+    traces.along_a_diagonal,
     entries.simplify_sums,
     weights.exchange_sums_of_matrices,
     scalarising.read_the_entries,
