@@ -146,7 +146,7 @@ class Calculus:
         found = [*self._assumed, *self._comparisons]
         for atom, each in self.seen.items() if len(self.seen) > 1 else ():
             found += [self._promise(bound, atom.poly) for bound in self._upper(atom.poly, widely=False)]
-            (scalars, word), *others = each.term.terms
+            (scalars, word), *others = each.term.terms or [((), ())]
             if is_rank_one(word) and not others and not scalars:
                 cut = next(k for k, letter in enumerate(word) if k and letter.dims[0] == 1)
                 found.append(operator_norms.norm_of_outer([chain(word[:cut], 1), chain(word[cut:], 1).T], []))
