@@ -4,7 +4,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, eye, size
-from matchproof.theory.library import inference, termwise
+from matchproof.theory.library import elementary, inference, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.generic import proves_once
 from matchproof.theory.library.inference import added, chained, equal_values, gram, multiple, plus_zeros, times
@@ -127,10 +127,10 @@ def am_gm(x: Poly, positive: Theorem) -> Theorem:
     means = termwise.log_sum(i, inference.identity(1), entry, log(xi), dominated)
     by_logs = equal_values(log, termwise.product_by_logs(i, x, entry), f.det(f.diag(x)))
     cancels, gap = (
-        inference.cancellations(inference.invertible(count), count.poly)[0],
+        inference.cancelled(count),
         log(whole.poly) - log(count.poly),
     )
-    zeros = [multiple(by_logs, -share), multiple(termwise.log_of_exp(logs), -share), multiple(cancels, -gap)]
+    zeros = [multiple(by_logs, -share), multiple(elementary.log_of_exp(logs), -share), multiple(cancels, -gap)]
     ordered = termwise.exponentiated(
         share * log(f.det(f.diag(x))), plus_zeros(times(inference.reciprocal(count), means), zeros)
     )
@@ -140,7 +140,7 @@ def am_gm(x: Poly, positive: Theorem) -> Theorem:
 def _mixture(i: Atom, t: Poly, sides: list[tuple[Theorem, Theorem, Poly, Theorem]]) -> Theorem:
     """Σ s·log Σv − log Σ exp(Σ s·a) ≥ 0, for two sides (s ≥ 0, v > 0, a, v − eᵃ = 0) with shares t and 1 − t."""
     z = sides[0][2] * t + sides[1][2] * (eye(1) - t)
-    w, parts = termwise.exp_is_positive(z), []
+    w, parts = elementary.exp_positive(z), []
     for share, v, a, value in sides:
         dominated = inference.as_inequality(chained([value, termwise.exp_of_sum(z, a - z)]))
         parts.append(times(share, termwise.log_sum(i, w, v, a - z, dominated)))
@@ -157,9 +157,7 @@ def _mixture(i: Atom, t: Poly, sides: list[tuple[Theorem, Theorem, Poly, Theorem
 def logsumexp_convex(x: Poly, y: Poly, t: Poly, low: Theorem, high: Theorem) -> Theorem:
     """The log-sum-exp function is convex"""
     i, entries = at_new_index(x, y)
-    sides = [
-        (s, termwise.exp_is_positive(a), a, rules.number(t * 0)) for s, a in zip((low, high), entries, strict=True)
-    ]
+    sides = [(s, elementary.exp_positive(a), a, rules.number(t * 0)) for s, a in zip((low, high), entries, strict=True)]
     shares = ((x, t), (y, high.poly), (t * x + high.poly * y, -eye(1)))
     return plus_zeros(_mixture(i, t, sides), [multiple(as_logsumexp(i, v), share) for v, share in shares])
 
@@ -175,7 +173,7 @@ def holder_powers(x: Poly, y: Poly, t: Poly, of_x: Theorem, of_y: Theorem, low: 
     pairs = ((low, at(of_x, i.poly)), (high, at(of_y, i.poly)))
     sides = [(s, v, log(v.poly), inference.scaled_equation(termwise.exp_of_log(v), -1)) for s, v in pairs]
     a, b = t * log(xi), high.poly * log(yi)
-    whole = rules.sum_terms(termwise.exp_is_positive(a + b), i)
+    whole = rules.sum_terms(elementary.exp_positive(a + b), i)
     right = termwise.exp_of_sum(t * log(f.summed(i, xi)), high.poly * log(f.summed(i, yi)))
     zeros = [
         multiple(termwise.exp_of_log(whole)),

@@ -105,7 +105,7 @@ def log_det_concave(a: Poly, b: Poly, t: Poly, of_a: Theorem, of_b: Theorem, low
     """The log-determinant is concave"""
     mean = definite_mixture([a, b, t], [of_a, of_b, low, high])
     tangents = [times(w, fact("log-det", [m.poly, mean.poly], [m, mean])) for w, m in ((low, of_a), (high, of_b))]
-    cancels = cancellations(inference.invertible(mean), mean.poly)[0]
+    cancels = inference.cancelled(mean)
     return inference.plus_zeros(added(tangents), [(a**0, cancels, a**0, scalar(-1))])
 
 
@@ -159,7 +159,7 @@ def det_trace(a: Poly, definite: Theorem) -> Theorem:
     n = inference.traced(one)
     mean = times(inference.traced(definite), inference.reciprocal(n))
     tangent = scaled_tangent(inference.reciprocal(mean), definite, one)
-    of_mean, of_n = (cancellations(inference.invertible(x), x.poly)[0] for x in (mean, n))
+    of_mean, of_n = (inference.cancelled(x) for x in (mean, n))
     zeros = [multiple(of_mean, -n.poly), multiple(of_n, f.inverse(mean.poly) * a.trace())]
     zeros += [multiple(log_of_reciprocal(mean), n.poly), multiple(log_of_identity(a.shape[0]), -1)]
     return inference.plus_zeros(tangent, zeros)

@@ -176,6 +176,11 @@ def invertible(definite: Theorem) -> Theorem:
     return fact("pd-is-invertible", [definite.poly], [definite])
 
 
+def cancelled(definite: Theorem) -> Theorem:
+    """inv(M)·M = I from M ≻ 0."""
+    return cancellations(invertible(definite), definite.poly)[0]
+
+
 def reciprocal(definite: Theorem) -> Theorem:
     """inv(M) ≻ 0 from M ≻ 0."""
     return fact("pd-inverse", [definite.poly], [definite])
@@ -185,7 +190,7 @@ def divided(theorem: Theorem, positive: Theorem, quotient: Poly) -> Theorem:
     """An inequality for the quotient, from the same one for positive · quotient."""
     if c := positive.poly.constant:
         return scaled(1 / c, theorem)
-    cancels = cancellations(invertible(positive), positive.poly)[0]
+    cancels = cancelled(positive)
     return plus_zeros(times(reciprocal(positive), theorem), [multiple(cancels, -quotient)])
 
 

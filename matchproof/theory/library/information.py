@@ -7,7 +7,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
-from matchproof.theory.library import inference, magnitudes, termwise
+from matchproof.theory.library import elementary, inference, magnitudes, termwise
 from matchproof.theory.library.averages import POSITIVE, VECTOR, WEIGHTS, as_logsumexp, at_new_index, weighted_log_sum
 from matchproof.theory.library.generic import proves_once, substituted, without_witnesses
 from matchproof.theory.library.inference import added, as_inequality, chained, gram, multiple, plus_zeros, times
@@ -51,7 +51,7 @@ def gibbs_variational(p: Poly, x: Poly, signs: Theorem, whole: Theorem) -> Theor
     t = xi - log(pi)
     undone = multiple(termwise.exp_of_log(rules.assume(f.pd(pi))), exp(t))
     dominated = as_inequality(rules.combine([multiple(termwise.exp_of_sum(t, log(pi))), undone]))
-    found = weighted_log_sum(i, at(signs, i.poly), whole, termwise.exp_is_positive(xi), t, dominated)
+    found = weighted_log_sum(i, at(signs, i.poly), whole, elementary.exp_positive(xi), t, dominated)
     return plus_zeros(found, [multiple(as_logsumexp(i, x))])
 
 
@@ -78,7 +78,7 @@ def logsumexp_bounds(x: Poly) -> list[Theorem]:
     """Log-sum-exp exceeds the maximum by at most log n"""
     i, (xi,) = at_new_index(x)
     term, top, count = (
-        termwise.exp_is_positive(xi),
+        elementary.exp_positive(xi),
         f.opaque("max_entry", x),
         inference.traced(inference.identity(x.shape[0])),
     )
@@ -98,14 +98,15 @@ def logsumexp_bounds(x: Poly) -> list[Theorem]:
     return [plus_zeros(each, [multiple(as_logsumexp(i, x), side)]) for each, side in ((low, 1), (high, -1))]
 
 
-def _cancels(positive: Theorem) -> Theorem:
-    return inference.cancellations(inference.invertible(positive), positive.poly)[0]
-
-
 def _slope(t: Theorem, q: Theorem, gap: Theorem, side: int) -> list[Theorem]:
     """That g of `_by_logarithms` is smooth at t > 0, and that ±g′ = ±(t − q)³/(t²(t + 2q)²) ≥ 0, from ±(t − q) ≥ 0."""
     shifted = added([t, q, q])
-    u, w, at_t, at_shifted = f.inverse(t.poly), f.inverse(shifted.poly), _cancels(t), _cancels(shifted)
+    u, w, at_t, at_shifted = (
+        f.inverse(t.poly),
+        f.inverse(shifted.poly),
+        inference.cancelled(t),
+        inference.cancelled(shifted),
+    )
     a, b, quarter = t.poly * u + eye(1), shifted.poly * w + eye(1), q.poly * Fraction(1, 4)
     zeros = [multiple(at_t, quarter * w * w * a * 27 - u), multiple(at_shifted, (quarter * u - t.poly * u) * u * b)]
     cube = plus_zeros(times(gap, gram(gap.poly * u * w)), inference.scaled_multiples(zeros, side))
@@ -129,8 +130,8 @@ def _by_logarithms(p: Theorem, q: Theorem) -> Theorem:
         proofs.append(rules.mean_value(t, g * side, low.poly, high.poly, ordered, rules.generalise(each, t)))
     rise = termwise.by_cases(inference.by_trichotomy(f.either(f.psd(x - y), f.psd(y - x)), x - y), proofs)
     shifted = added([p, q, q])
-    whole = times(times(p, shifted), plus_zeros(rise, [multiple(_cancels(q), Fraction(5, 2))]))
-    zeros = [multiple(_cancels(p), y * shifted.poly), multiple(_cancels(shifted), x * y * 27)]
+    whole = times(times(p, shifted), plus_zeros(rise, [multiple(inference.cancelled(q), Fraction(5, 2))]))
+    zeros = [multiple(inference.cancelled(p), y * shifted.poly), multiple(inference.cancelled(shifted), x * y * 27)]
     return plus_zeros(whole, inference.scaled_multiples(zeros, Fraction(-1, 4)))
 
 

@@ -102,7 +102,7 @@ def root_definite(m: Poly, definite: Theorem) -> Theorem:
 def root_of_inverse(m: Poly, definite: Theorem) -> Theorem:
     """The root of the inverse is the inverse of the root"""
     root, square = root_definite([m], [definite]), root_of(definite)[1]
-    r, cancels = f.inverse(root.poly), inference.cancellations(inference.invertible(root), root.poly)[0]
+    r, cancels = f.inverse(root.poly), inference.cancelled(root)
     undoes = rules.combine([between(-r @ r, square), between(r, cancels, root.poly), multiple(cancels)])
     same = inference.scaled_equation(matrices.left_inverse([m, r @ r], [inference.invertible(definite), undoes]), -1)
     return root_unique([f.inverse(m), r], [weakened(inference.reciprocal(root)), same])

@@ -18,10 +18,6 @@ XY = {"x": "real", "y": "real"}
 XYZ, SIGNS = {**XY, "z": "real"}, ["x >= 0", "y >= 0", "z >= 0"]
 
 
-def _cancels(positive: Theorem) -> Theorem:
-    return fact("inverse", [positive.poly], [elementary.nonzero(positive)])
-
-
 def _mean_above_root(signs: tuple[Theorem, ...], powers: Theorem) -> Theorem:
     """That the mean of n numbers is at least the root of their product, from the same for the n-th powers."""
     n, product = len(signs), elementary.product(signs)
@@ -34,7 +30,7 @@ def _mean_above_root(signs: tuple[Theorem, ...], powers: Theorem) -> Theorem:
 def young(x: Poly, y: Poly, c: Poly, positive: Theorem) -> Theorem:
     """Young's inequality, with a weight"""
     square = times(reciprocal(positive), gram(c * x - y))
-    return scaled(Fraction(1, 2), plus_zeros(square, [multiple(_cancels(positive), x * y * 2 - c * x * x)]))
+    return scaled(Fraction(1, 2), plus_zeros(square, [multiple(inference.cancelled(positive), x * y * 2 - c * x * x)]))
 
 
 @proves_once(
@@ -48,7 +44,7 @@ def young_for_powers(x: Poly, y: Poly, p: Poly, q: Poly, *premises: Theorem) -> 
     whole = Exponential.of_log(premises[0]) * Exponential.of_log(premises[1])
     point, pairs = whole.exponent, ((log(x), premises[2]), (log(y), premises[3]))
     tangents = [times(reciprocal(k), exp_tangent([k.poly * level, point], [])) for level, k in pairs]
-    zeros = [multiple(_cancels(k), exp(point) * level) for level, k in pairs]
+    zeros = [multiple(inference.cancelled(k), exp(point) * level) for level, k in pairs]
     return plus_zeros(
         added(tangents), [*zeros, multiple(premises[4], exp(point) * (ONE - point)), multiple(whole.equation)]
     )
@@ -88,8 +84,8 @@ def engel(x: Poly, y: Poly, a: Poly, b: Poly, *positive: Theorem) -> Theorem:
     # With t = (x + y)/(a + b), the gap is (x − at)²/a + (y − bt)²/b.
     t, pairs = (x + y) * f.inverse(a + b), list(zip((x, y), positive, strict=True))
     squares = [times(reciprocal(w), gram(top - w.poly * t)) for top, w in pairs]
-    zeros = [multiple(_cancels(w), top * t * 2 - w.poly * t * t) for top, w in pairs]
-    return plus_zeros(added(squares), [*zeros, multiple(_cancels(added(positive)), -(x + y) * t)])
+    zeros = [multiple(inference.cancelled(w), top * t * 2 - w.poly * t * t) for top, w in pairs]
+    return plus_zeros(added(squares), [*zeros, multiple(inference.cancelled(added(positive)), -(x + y) * t)])
 
 
 @proves_once(let=XYZ, assume=SIGNS, show="x*(x - y)*(x - z) + y*(y - z)*(y - x) + z*(z - x)*(z - y) >= 0")

@@ -32,5 +32,5 @@ def exp_below_reciprocal(x: Poly, room: Theorem) -> Theorem:
     """Below 1, the exponential is at most the geometric series"""
     # 1 − (1 − x)eˣ ≥ 0 is the tangent at x, taken at 0.
     tangent = plus_zeros(exp_tangent([scalar(0), x], []), [multiple(parts(fact("exp-sum", [x, x], []))[1], -1)])
-    cancels = inference.cancellations(inference.invertible(room), room.poly)[0]
+    cancels = inference.cancelled(room)
     return plus_zeros(times(inference.reciprocal(room), tangent), [multiple(cancels, f.build("exp", [x]))])

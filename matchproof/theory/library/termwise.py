@@ -7,7 +7,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar
-from matchproof.theory.library import inference
+from matchproof.theory.library import elementary, inference
 from matchproof.theory.library.coordinates import new_hole, new_index, pick, resolution
 from matchproof.theory.library.inference import added, chained, gram, multiple, plus_zeros, scaled_equation, times
 
@@ -37,10 +37,6 @@ def squeezed(above: Theorem, below: Theorem) -> Theorem:
     return inference.by_trichotomy(f.zero(above.poly), above.poly, *map(inference.weakened, (above, below)))
 
 
-def exp_is_positive(x: Poly) -> Theorem:
-    return tautology(f.pd(exp(x)), [fact("exponential", [x], [])])
-
-
 def exp_of_sum(x: Poly, y: Poly) -> Theorem:
     """exp(x + y) = exp(x)·exp(y)"""
     return tautology(f.zero(exp(x + y) - exp(x) * exp(y)), [fact("exp-sum", [x, y], [])])
@@ -48,10 +44,6 @@ def exp_of_sum(x: Poly, y: Poly) -> Theorem:
 
 def exp_of_zero() -> Theorem:
     return tautology(f.zero(exp(scalar(0)) - eye(1)), [fact("exp-sum", [eye(1), eye(1)], [])])
-
-
-def log_of_exp(x: Poly) -> Theorem:
-    return tautology(f.zero(log(exp(x)) - x), [fact("exp-sum", [x, x], [])])
 
 
 def log_of_product(x: Theorem, y: Theorem) -> Theorem:
@@ -80,17 +72,17 @@ def exp_of_log_ratio(v: Theorem, w: Theorem) -> Theorem:
 def above_tangent(x: Poly, a: Poly) -> Theorem:
     """eˣ − eᵃ(1 + x − a) ≥ 0"""
     tangent = tautology(f.psd(exp(x - a) - eye(1) - x + a), [fact("exponential", [x - a], [])])
-    return plus_zeros(times(exp_is_positive(a), tangent), [multiple(exp_of_sum(a, x - a))])
+    return plus_zeros(times(elementary.exp_positive(a), tangent), [multiple(exp_of_sum(a, x - a))])
 
 
 def exponentiated(a: Poly, ordered: Theorem) -> Theorem:
     """eᵇ ≥ eᵃ from b − a ≥ 0; and the same with >."""
-    return added([above_tangent(a + ordered.poly, a), times(exp_is_positive(a), ordered)])
+    return added([above_tangent(a + ordered.poly, a), times(elementary.exp_positive(a), ordered)])
 
 
 def from_exponentials(a: Poly, b: Poly, ordered: Theorem) -> Theorem:
     """b ≥ a from eᵇ − eᵃ ≥ 0; and the same with >."""
-    return inference.divided(added([above_tangent(a, b), ordered]), exp_is_positive(b), b - a)
+    return inference.divided(added([above_tangent(a, b), ordered]), elementary.exp_positive(b), b - a)
 
 
 def below_sum(i: Atom, term: Theorem) -> Theorem:
@@ -152,7 +144,7 @@ def weighted_tangent(w: Theorem, v: Theorem, t: Poly, a: Poly, dominated: Theore
 
 def dominating_sum(i: Atom, w: Poly, v: Theorem, t: Poly, dominated: Theorem, weight: Theorem) -> Theorem:
     """Σv > 0, from Σw > 0 and the premises of `weighted_tangent`."""
-    one_term = added([times(rules.assume(f.pd(w)), exp_is_positive(t)), dominated, below_sum(i, v)])
+    one_term = added([times(rules.assume(f.pd(w)), elementary.exp_positive(t)), dominated, below_sum(i, v)])
     return from_positive_term(i, w, weight, one_term)
 
 

@@ -14,6 +14,7 @@ from matchproof.theory.search import definitions, equality
 from matchproof.theory.search.algebra.monomials import outer_factors, without_last_letter
 from matchproof.theory.search.algebra.rewriting import Rewriter
 from matchproof.theory.search.context import Context
+from matchproof.theory.search.indexed.positions import is_index
 from matchproof.theory.search.operations import determinants, limits, markov, roots, sums
 from matchproof.theory.search.spectra import laws as spectra
 from matchproof.theory.search.tactic import Cost, Form, Goal, tactic
@@ -100,7 +101,7 @@ def _rank_one_update(context: Context, m: Poly, invertible: Theorem) -> Theorem 
 
 
 def _variable(context: Context, atom: Atom, effort: int) -> bool:
-    if _is_index(atom):
+    if is_index(atom):
         context.learn(fact("unit-vector", [atom.poly], []))
         _learn_entries(context, [a for a in sorted(context.atoms_with_laws) if a.op == "diag"], [atom])
     return True
@@ -108,15 +109,11 @@ def _variable(context: Context, atom: Atom, effort: int) -> bool:
 
 def _diagonal(context: Context, atom: Atom, effort: int) -> bool:
     # Its sign is shown at a new index, where a known `forall` may bring another diagonal matrix, and so on.
-    effort *= sum(map(_is_index, context.variables)) < MAX_NESTED_INDICES
+    effort *= sum(map(is_index, context.variables)) < MAX_NESTED_INDICES
     if semidefinite := context.by_lemma("diagonal-psd", *atom.args, effort=min(effort, 1)):
         context.learn(semidefinite)
-    _learn_entries(context, [atom], sorted(filter(_is_index, context.atoms_with_laws)))
+    _learn_entries(context, [atom], sorted(filter(is_index, context.atoms_with_laws)))
     return True
-
-
-def _is_index(atom: Atom) -> bool:
-    return atom.op == "var" and atom.detail[1] == "index"
 
 
 def _learn_entries(context: Context, diagonals: list[Atom], indices: list[Atom]) -> None:
@@ -192,7 +189,7 @@ def learn_from_universal(context: Context, universal: Theorem) -> None:
         return
     context.done.add(("universal", universal.conclusion))
     u, body = universal.conclusion.detail, universal.conclusion.args[0]
-    if _is_index(u):
+    if is_index(u):
         sums.learn_sum(context, universal)
     elif body.op == "zero" and u.detail[1] == "any" and u.dims[1] == 1 == body.args[0].shape[1]:
         m = without_last_letter(body.args[0], u)

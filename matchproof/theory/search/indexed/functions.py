@@ -12,7 +12,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, Word, product, scalar
-from matchproof.theory.library import inference, magnitudes, termwise
+from matchproof.theory.library import elementary, inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.inference import chained, scaled_equation
 from matchproof.theory.library.termwise import exp, log
@@ -22,7 +22,6 @@ from matchproof.theory.search.algebra.summation import Step, plain
 from matchproof.theory.search.context import Context
 from matchproof.theory.search.indexed import signs
 from matchproof.theory.search.indexed.positions import is_index, is_magnitude, with_atoms
-from matchproof.theory.sizes import SCALAR
 
 MAX_POWER = 8
 PRIMES = (2, 3, 5, 7, 11, 13)
@@ -56,7 +55,7 @@ def _exp(context: Context, atom: Atom) -> Step:
         if is_root and (base := signs.positive(context, scalars[0].args[0])):
             half = scalars[0].poly * magnitudes.HALF
             square = chained([scaled_equation(termwise.exp_of_sum(half, half), -1), termwise.exp_of_log(base)])
-            root = _root_of_power(termwise.exp_is_positive(half), square, base.poly, 2)
+            root = _root_of_power(elementary.exp_positive(half), square, base.poly, 2)
             return chained([termwise.exp_of_sum(half, x - half), scaled_equation(root, -exp(x - half))])
         is_power = len(scalars) == 1 and scalars[0].op == "log" and c.denominator == 1 and abs(c) <= MAX_POWER
         if is_power and (base := signs.positive(context, scalars[0].args[0])):
@@ -65,12 +64,10 @@ def _exp(context: Context, atom: Atom) -> Step:
                 return chained([termwise.exp_of_sum(one, x - one), scaled_equation(undone, exp(x - one))])
             # exp(x + log u) = u·exp(x), divided by u
             raised = chained([termwise.exp_of_sum(one, x), scaled_equation(undone, exp(x))])
-            return chained([scaled_equation(raised, -f.inverse(base.poly)), scaled_equation(_cancels(base), -exp(x))])
+            return chained(
+                [scaled_equation(raised, -f.inverse(base.poly)), scaled_equation(inference.cancelled(base), -exp(x))]
+            )
     return None
-
-
-def _cancels(positive: Theorem) -> Theorem:
-    return inference.cancellations(inference.invertible(positive), positive.poly)[0]
 
 
 def _log(context: Context, atom: Atom) -> Step:
@@ -81,11 +78,11 @@ def _log(context: Context, atom: Atom) -> Step:
         pair = _signed_split(context, x, signs.positive)
         return pair and termwise.log_of_product(*pair)
     if inner.op == "exp":
-        return termwise.log_of_exp(inner.args[0])
+        return elementary.log_of_exp(inner.args[0])
     if inner.op not in ("inv", "root") or (base := signs.positive(context, inner.args[0])) is None:
         return None
     if inner.op == "inv":
-        whole = inference.equal_values(log, _cancels(base), base.poly * x)
+        whole = inference.equal_values(log, inference.cancelled(base), base.poly * x)
         split = termwise.log_of_product(base, inference.reciprocal(base))
         return chained([scaled_equation(split, -1), whole, termwise.log_of_one()])
     k, root = inner.detail, magnitudes.root_sign(base, inner.detail)
@@ -123,7 +120,7 @@ def _root(context: Context, atom: Atom) -> Step:
     (x,), k = atom.args, atom.detail
     if (c := x.constant) is not None:
         value = _rational_root(c, k) if c >= 0 else None
-        return None if value is None else _root_of_power(_number_sign(value), rules.number(x * 0), x, k)
+        return None if value is None else _root_of_power(elementary.number(value), rules.number(x * 0), x, k)
     unit, found = factors(x)
     if unit == 1 and len(found) == 1 and found[0][1] == k:
         g = found[0][0]
@@ -147,10 +144,6 @@ def _rational_root(c: Fraction, k: int) -> Fraction | None:
     return value if value**k == c else None
 
 
-def _number_sign(c: Fraction) -> Theorem:
-    return rules.number(scalar(c)) if c else inference.zero_is_psd(SCALAR)
-
-
 def _root_of_power(y: Theorem, power: Theorem, x: Poly, k: int) -> Theorem:
     """ᵏ√x = y from y ≥ 0 and yᵏ − x = 0."""
     raised = y
@@ -167,7 +160,9 @@ def _inverse(context: Context, atom: Atom) -> Step:
         return None
     x = inner.args[0]
     one = chained([termwise.exp_of_sum(x, -x), scaled_equation(termwise.exp_of_zero(), -1)])
-    return chained([scaled_equation(one, atom.poly), scaled_equation(_cancels(termwise.exp_is_positive(x)), exp(-x))])
+    return chained(
+        [scaled_equation(one, atom.poly), scaled_equation(inference.cancelled(elementary.exp_positive(x)), exp(-x))]
+    )
 
 
 # The step for each scalar function, once its arguments are in normal form.

@@ -99,7 +99,7 @@ def learn_resolvent(context: Context, inverse: Atom) -> None:
     # 1 − (1 − γ)R1 = R(M1 − (1 − γ)1) − (RM − I)1
     cancels, share = inference.cancellations(invertible, m)[0], f.inverse(room.poly)
     row = [(i.poly.T @ r * -share, image, eye(1), None), (i.poly.T * share, cancels, ones, None)]
-    undone = inference.cancellations(inference.invertible(room), room.poly)[0]
+    undone = inference.cancelled(room)
     context.learn(room)
     context.learn(entries)
     context.learn(rules.generalise(rules.combine([*row, inference.multiple(undone, -i.poly.T @ r @ ones)]), i))
