@@ -27,9 +27,10 @@ from matchproof.errors import InputError
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.point import Point
 from matchproof.theory.kernel import certificate, functions, rules
-from matchproof.theory.kernel.meaning import goal
+from matchproof.theory.kernel.goals import goal
 from matchproof.theory.kernel.terms import Atom
 from matchproof.theory.language import claim, files, spelling, vocabulary
+from matchproof.theory.search import certificates
 from matchproof.theory.search.algebra.monomials import all_atoms
 
 ROOT = Path(__file__).parent.parent
@@ -142,7 +143,7 @@ class Reports(Files):
         for name in test_certificates.CLAIMS:
             true, false, proof = test_certificates.proved(name)
             # A forgery: the true proof, and then one more line that claims the false statement.
-            wanted = certificate.write(rules.assume(goal(false)), steps=[], given=[], absurd=False)["nodes"][:-1]
+            wanted = certificates.write(rules.assume(goal(false)), steps=[], given=[], absurd=False)["nodes"][:-1]
             for holder, key in places(wanted):
                 if key == "at":
                     holder[key] += len(proof["nodes"])

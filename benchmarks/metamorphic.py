@@ -18,7 +18,8 @@ from matchproof.checking.examination import FUELS
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.language.claim import Claim, parse_claim
 from matchproof.theory.language.files import load
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 
 CLAIMS = Path(__file__).parent / "claims"
 

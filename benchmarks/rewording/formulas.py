@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from matchproof.theory.language.claim import Claim, Table, declarations, defined_name, parse_claim, texts
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, canonical, read
 from matchproof.theory.tree import Expr
 
@@ -120,7 +120,7 @@ class Wording:
         for size in self.claim.sizes:
             scope.sizes.setdefault(canonical(size), size)
         try:
-            return Scope(scope, read("", write(node)), in_mean=True).expression()
+            return Parser(scope, read("", write(node)), in_mean=True).expression()
         except ExpressionError:
             return None
 

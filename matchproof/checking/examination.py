@@ -20,8 +20,9 @@ from matchproof.theory.kernel.certificate import Certificate
 from matchproof.theory.kernel.rules import Established
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.library.lemmas import named
+from matchproof.theory.search.failure import NoProof
 from matchproof.theory.search.instances import Usable
-from matchproof.theory.search.proof import FUEL, NoProof, prove, prove_absurd
+from matchproof.theory.search.proof import FUEL, prove, prove_absurd
 from matchproof.theory.tree import Expr
 
 # Search work: before any proof, between two reports of progress, and for a step or a citation.

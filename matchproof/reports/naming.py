@@ -32,6 +32,8 @@ def _as_typed(text: str) -> str:
 
 def name(text: str) -> str:
     """The name with Greek letters and subscripts, whatever other names there are."""
+    if text.startswith("law(") and text.endswith(")"):
+        return rf"\operatorname{{law}}({name(text[4:-1])})"
     stem, tail = _parts(_plain(text))
     head = _LETTERS.get(stem) or _as_typed(stem)
     return head if not tail else f"{{{head}}}_{{{'*' if tail == 'star' else name(tail)}}}"

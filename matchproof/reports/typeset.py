@@ -14,7 +14,8 @@ from matchproof.errors import InternalError
 from matchproof.numerics.exact import compact
 from matchproof.reports.naming import Naming
 from matchproof.theory.language.claim import Claim, defined_name
-from matchproof.theory.language.vocabulary import is_function
+from matchproof.theory.language.shapes import SPELLINGS
+from matchproof.theory.language.vocabulary import CONDITIONS, is_function
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.readers import (
     ATOM,
@@ -29,7 +30,7 @@ from matchproof.theory.operators.readers import (
 )
 from matchproof.theory.operators.sugar import SUGAR
 from matchproof.theory.sizes import Size, names_in
-from matchproof.theory.tree import SYMMETRIC_TYPES, Expr, Function, Variable, size_as_number
+from matchproof.theory.tree import COUNTED, SYMMETRIC_TYPES, Expr, Function, Variable, size_as_number
 
 _RELATIONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 _CONNECTIVES = {
@@ -46,7 +47,9 @@ _PROPERTIES = {
     "simplex": r"\ \text{a probability vector}",
     "stochastic": r"\ \text{row-stochastic}",
 }
-_SET_NAMES = ("KL", "Jac", "range", "row", "Haar")
+_QUANTIFIERS = ("forall", "exists", "every", "some")
+_OPEN_ON_THE_RIGHT = ("sum", "prod", "series", "product", "limit", "diff")
+_SET_NAMES = ("KL", "Jac", "range", "row", "Haar", "Var", "Cov")
 _DERIVATIVES = {"grad": r"\nabla", "hessian": r"{\nabla}^{2}", "jacobian": r"\operatorname{Jac}"}
 
 
@@ -116,6 +119,14 @@ class Notation:
         return r" \times ".join(self._size(size, SUM if len(sizes) == 1 else PRODUCT) for size in sizes)
 
     def membership(self, variable: Variable) -> str:
+        if variable.kind == "function":
+            domain, values = (
+                self.membership(Variable("", "vector", n)) for n in (variable.sizes[:1], variable.sizes[1:])
+            )
+            return ": " + r" \to ".join(each.removeprefix(r"\in ") for each in (domain, values))
+        if variable.of:
+            what = r"\text{a sequence, with each term}" if variable.kind == "sequence" else r"\text{a law, with values}"
+            return rf"\ {what} \ {self.membership(variable.element)}"
         shape = self._sizes(variable.sizes * (2 if variable.kind in SYMMETRIC_TYPES else 1))
         space = rf"\mathbb{{R}}^{{{shape}}}" if shape else r"\mathbb{R}"
         match variable.kind:
@@ -142,7 +153,7 @@ class Notation:
         parameters = ", ".join(self.name(parameter.name) for parameter in function.parameters)
         return f"{self._function_name(function)}{_bracketed(parameters)} = {self.latex(function.body)}"
 
-    def _function_name(self, function: Function) -> str:
+    def _function_name(self, function: Function | Variable) -> str:
         """Its name, marked if the language has a function that is set the same way."""
         text = self.name(function.name)
         return rf"{{{text}}}_{{\text{{def}}}}" if is_function(function.name) or function.name in _SET_NAMES else text
@@ -154,11 +165,20 @@ class Notation:
                 return head + rf"\operatorname{{Haar}}({', '.join(self._sizes([size]) for size in node.dims)})"
             case "normal":
                 return head + r"\mathcal{N}" + _bracketed(", ".join(map(self.latex, node.args)))
+            case "law":
+                return head + self.latex(node.args[0])
+            case "iid":
+                copies = rf"\ \text{{independent copies of}} \ {self.name(node.args[0].value.name)}"
+                return head + self.latex(node.args[1]) + copies
+            case "rademacher":
+                return head + rf"\operatorname{{Rademacher}}({self._sizes(node.dims[:1])})"
+            case "bernoulli" | "uniform" | "categorical":
+                return head + self.call(node.op.capitalize(), *node.args)
         raise _unknown(node.op)
 
     def pieces(self, node: Expr) -> list[str]:
         """A condition cut at its outermost relations and connectives, so that a long one can wrap."""
-        if node.op in ("forall", "exists") and not node.label:
+        if node.op in _QUANTIFIERS and not node.label:
             return [self._quantifier(node), *self.pieces(node.args[0])]
         if node.written.op in _RELATIONS and not node.label:
             return [self.latex(node.args[0]), f"{{}} {_RELATIONS[node.op]} {self.latex(node.args[1])}"]
@@ -168,7 +188,13 @@ class Notation:
         return [self.latex(node)]
 
     def _quantifier(self, node: Expr) -> str:
-        return rf"\{node.op} \, {self.name(node.value.name)} {self.membership(node.value)} : \;"
+        return rf"\{SPELLINGS.get(node.op, node.op)} \, {self._range(node)} : \;"
+
+    def _range(self, binder: Expr) -> str:
+        name = self.name(binder.value.name)
+        if binder.op not in COUNTED:
+            return f"{name} {self.membership(binder.value)}"
+        return rf"0 \leq {name}" + "".join(f" < {self.latex(count)}" for count in binder.args[1:])
 
     def _part(self, node: Expr) -> Printed:
         return (self.name(node.label), ATOM) if node.label else self._form(node)
@@ -181,7 +207,9 @@ class Notation:
         return _bracketed(text)
 
     def index(self, node: Expr) -> str:
-        return self.name(node.value.name) if node.op == "var" else str(node.value)
+        if node.op == "var":
+            return self.name(node.value.name)
+        return str(node.value) if node.op == "basis" else self.latex(node.args[0] if node.op == "unit_at" else node)
 
     def juxtaposed(self, left: str, right: str) -> str:
         """Two factors, with a dot where a space could be misread: before a number, in rank·(a + b), and in |a·|b||."""
@@ -204,8 +232,8 @@ class Notation:
             case "size":
                 return self.name(node.value), ATOM
             # Constants are bold, which no name is.
-            case "var" | "basis":
-                is_unit = op == "basis" or node.value.kind == "index"
+            case "var" | "basis" | "unit_at":
+                is_unit = op != "var" or node.value.kind == "index"
                 return rf"\mathbf{{e}}_{{{self.index(node)}}}" if is_unit else self.name(node.value.name), ATOM
             case "eye":
                 return rf"\mathbf{{I}}_{{{self._sizes(node.dims[:1])}}}", ATOM
@@ -213,15 +241,24 @@ class Notation:
                 return rf"\mathbf{{0}}_{{{self._sizes(node.dims[:1] if node.dims[1] == 1 else node.dims)}}}", ATOM
             case "E":
                 return r"\mathbb{E}" + _bracketed(self.latex(args[0]), "[", "]"), POWER
-            case "sum":
-                bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
-                return rf"\sum_{{{bound}}} {at(args[0], BINDER)}", BINDER
-            case "prod":
-                bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
-                return rf"\prod_{{{bound}}} {at(args[0], BINDER)}", BINDER
+            case "prob":
+                return r"\mathbb{P}" + _bracketed(self.latex(args[0])), POWER
+            case "Var" | "Cov":
+                return self.call(op, *args), POWER
+            case "indicator":
+                return r"\mathbf{1}" + _bracketed(self.latex(args[0]), "[", "]"), POWER
+            case "sum" | "prod" | "series" | "product":
+                return rf"\{SPELLINGS.get(op, op)}_{{{self._range(node)}}} {at(args[0], BINDER)}", BINDER
             case "stack":
-                bound = rf"{self.name(node.value.name)} {self.membership(node.value)}"
-                return f"{{{_bracketed(self.latex(args[0]), '[', ']')}}}_{{{bound}}}", POWER
+                return f"{{{_bracketed(self.latex(args[0]), '[', ']')}}}_{{{self._range(node)}}}", POWER
+            case "position":
+                return self.index(args[0]), ATOM
+            case "provided":
+                return self._part(args[0])
+            case "term" | "copy":
+                return self.entry(node)
+            case "apply":
+                return self._function_name(args[0].value) + _bracketed(self.latex(args[1])), POWER
             case "ones":
                 return rf"\mathbf{{1}}_{{{self._sizes(node.dims[:1] if node.dims[1] == 1 else node.dims)}}}", ATOM
             case "row":
@@ -255,7 +292,7 @@ class Notation:
     def product(self, node: Expr) -> Printed:
         first, second = node.args
         # A leading minus needs no brackets, unless what follows it is open on the right.
-        is_closed = not any(part.written.op in ("sum", "prod", "limit", "diff") for part in first.walk(as_written=True))
+        is_closed = not any(part.written.op in _OPEN_ON_THE_RIGHT for part in first.walk(as_written=True))
         left = self.operand(first, SUM if first.written.op in ("neg", "*", "@") and is_closed else PRODUCT)
         right, binding = self._part(second)
         # A product that ends in a sum or a limit is as open on its right as they are.
@@ -282,6 +319,15 @@ class Notation:
                 return f"{latex(args[0])} {_PROPERTIES[op.removeprefix('is_')]}", RELATION
             case "not":
                 return r"\text{not} \ " + _bracketed(latex(args[0])), RELATION
-            case "forall" | "exists":
+            case _ if op in _QUANTIFIERS:
                 return f"{self._quantifier(node)} {latex(args[0])}", QUANTIFIER
+            case "subgradient":
+                return (
+                    rf"{latex(args[0])} \in \partial {self._function_name(node.value)}{_bracketed(latex(args[1]))}",
+                    RELATION,
+                )
+            case _ if op in CONDITIONS:
+                constant = "".join(rf"{self.operand(c, ATOM)} \text{{-}}" for c in args)
+                quality = op.replace("_", " ").replace("lipschitz", "Lipschitz")
+                return rf"{self._function_name(node.value)} \ \text{{is}} \ {constant} \text{{{quality}}}", RELATION
         raise _unknown(op)

@@ -7,7 +7,8 @@ from math import prod
 from typing import Any
 
 from matchproof.theory.kernel.functions import both
-from matchproof.theory.kernel.meaning import Meaning, restates
+from matchproof.theory.kernel.goals import restates
+from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import variable
 from matchproof.theory.language.claim import Claim, Table, parse_claim
 from matchproof.theory.language.spelling import ExpressionError, nearest

@@ -31,29 +31,49 @@ SYMMETRIC_TYPES = ("symmetric", "psd", "pd")
 VECTOR_TYPES = ("vector", "simplex", "index")
 # The types that a positive multiple of a value does not have.
 UNSCALABLE_TYPES = ("index", "orthonormal", "simplex", "stochastic")
-BINDERS = ("sum", "limit", "derivative", "forall", "exists")
-LAWS = ("normal", "haar")
+# The kinds of variable whose value is no matrix.
+ABSTRACT_KINDS = ("function", "sequence", "law")
+# Conditions on a function, and what runs over the natural numbers below a count.
+PROPERTIES = ("convex", "smooth", "lipschitz", "differentiable", "subgradient")
+COUNTED = ("series", "product", "every", "some")
+BINDERS = ("sum", "limit", "derivative", "forall", "exists", "gradient", *PROPERTIES, *COUNTED)
+LAWS = ("normal", "haar", "law", "iid", "bernoulli", "uniform", "rademacher", "categorical")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 CONNECTIVES = ("and", "or", "not", "implies", "iff")
 
 
 @dataclass(frozen=True)
 class Variable:
-    """A named value of a type. An index stands for the unit vector that picks its entry."""
+    """A named value of a type. An index stands for the unit vector that picks its entry.
+
+    An index that is bound and used as a number is a `natural` instead, and keeps any size that it runs to. A
+    `function`, a `sequence` and a `law` have the shape of their values, whose type is `of`. A function's first size
+    is that of its argument.
+    """
 
     name: str
     kind: str
     sizes: tuple[Size, ...] = ()
+    of: str = ""
+
+    @property
+    def element(self) -> Variable:
+        """A variable for one value of a function, one term of a sequence, or one draw from a law."""
+        return Variable(self.name, self.of, self.sizes[self.kind == "function" :])
 
     @property
     def shape(self) -> Shape:
-        if not self.sizes:
+        if self.of:
+            return self.element.shape
+        if not self.sizes or self.kind == "natural":
             return SCALAR
         return (self.sizes[0], 1 if self.kind in VECTOR_TYPES else self.sizes[-1])
 
     @property
     def axes(self) -> int:
         """0 for a scalar, 1 for a vector and 2 for a matrix, whatever the sizes."""
+        if self.of or self.kind == "natural":
+            return self.element.axes if self.of else 0
         return 1 if self.kind in VECTOR_TYPES else 2 * bool(self.sizes)
 
 
@@ -68,6 +88,17 @@ class Expr:
     The arguments of `derivative` are a body, a point and a direction: it is the Fréchet derivative of the body in the
     bound variable, at that point, applied to that direction. `provided` is its first argument where the second, a
     condition, holds, and is undefined elsewhere, for the reason that its `value` gives.
+
+    A binder binds its variable in its first argument, the body. The variable is free in none of the others, which are:
+
+    - for `series`, `product`, `every` and `some`, the count that a natural number stays below. Later factors of a
+      product stand on the left. Only the type of a sequence gives an `every` with no count;
+    - for `gradient`, which is the transposed Jacobian of the body, the point;
+    - for `convex`, the modulus, which may be 0; for `smooth` and `lipschitz`, the constant; for `subgradient`, the
+      slope and the point.
+
+    `apply` and `term` take a function or a sequence, and its argument or position. `position` is the number of an
+    index, and `unit_at` the index of a number, undefined past the end. `indicator` is 1 or 0, as a condition holds.
     """
 
     op: str
@@ -106,6 +137,11 @@ class Expr:
         if self.op == "E":
             return names - {law.value.name for law in self.args[1:]}
         return names
+
+    @cached_property
+    def kinds(self) -> frozenset[str]:
+        """The kinds of the variables in it, bound or free."""
+        return frozenset([self.value.kind] if self.op == "var" else ()).union(*(arg.kinds for arg in self.args))
 
     @cached_property
     def weight(self) -> int:
@@ -197,6 +233,31 @@ def as_size(node: Expr) -> Size | None:
     return of(node) if node.constant is None else None
 
 
+def is_count(node: Expr) -> bool:
+    """Whether the node is a natural number by its form: a sum or product of sizes, indices and whole numbers."""
+    if node.op == "number":
+        return node.value.denominator == 1 and node.value >= 0
+    if node.op in ("+", "*") or (node.op == "**" and node.args[1].op == "number"):
+        return all(map(is_count, node.args))
+    if node.op == "provided":
+        return is_count(node.args[0])
+    return node.op in ("size", "position") or (node.op == "var" and node.value.kind == "natural")
+
+
+def mentions(node: Expr, *kinds: str) -> bool:
+    """Whether a variable of one of these kinds stands in the node."""
+    return not node.kinds.isdisjoint(kinds)
+
+
+def may_lack_means(node: Expr) -> bool:
+    """Whether the node has a law or a function in it. A claim takes such means in `assume` and `show` to exist."""
+    return mentions(node, "law", "function")
+
+
+def count_of_copies(law: Expr) -> Size:
+    return as_size(law.args[1]) or int(law.args[1].value)
+
+
 def use(variable: Variable) -> Expr:
     return Expr("var", shape=variable.shape, value=variable)
 
@@ -219,7 +280,30 @@ def entry(x: Expr, *units: Expr) -> Expr:
 
 def type_conditions(variable: Variable) -> list[Expr]:
     """What a variable's type says of its value, beyond its shape."""
+    if variable.kind == "sequence":
+        t = Variable(unused_name("t", [variable.name]), "natural")
+        term = Expr("term", (use(variable), use(t)), variable.shape)
+        return [Expr("every", (each,), None, t) for each in conditions_of_type(variable.of, term)]
+    if variable.kind == "law":
+        x = replace(variable.element, name=unused_name("x", [variable.name]))
+        law = Expr("law", (use(variable),), x.shape, x)
+        chances = (Expr("E", (Expr("indicator", (each,), SCALAR), law), SCALAR) for each in type_conditions(x))
+        return [Expr("==", (chance, number(1))) for chance in chances]
     return conditions_of_type(variable.kind, use(variable))
+
+
+def conditions_of_law(law: Expr) -> list[Expr]:
+    """What the parameters of a named law must meet."""
+    match law.op, law.args:
+        case "normal", (_, covariance):
+            return [Expr("is_psd", (covariance,))]
+        case "bernoulli", (p,):
+            return [Expr(">=", (p, number(0))), Expr("<=", (p, number(1)))]
+        case "uniform", ends:
+            return [Expr("<", ends)]
+        case "categorical", (p,):
+            return conditions_of_type("simplex", p)
+    return []
 
 
 def conditions_of_type(kind: str, x: Expr) -> list[Expr]:
@@ -247,7 +331,7 @@ def conditions_of_type(kind: str, x: Expr) -> list[Expr]:
             return [non_negative(), adds_to_one()]
         case "stochastic":
             return [over_positions("forall", rows, each, x) for each in (non_negative, adds_to_one)]
-        case "real" | "vector" | "matrix" | "index":
+        case "real" | "vector" | "matrix" | "index" | "natural" | "function":
             return []
     raise ValueError(f"the type {kind} has no meaning")
 

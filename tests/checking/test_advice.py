@@ -20,7 +20,7 @@ from matchproof.reports import claim_toml, report_json, terminal
 from matchproof.reports.record import Record
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.language.claim import parse_claim
-from matchproof.theory.search.proof import NoProof
+from matchproof.theory.search.failure import NoProof
 
 X, XY = {"x": "real"}, {"x": "real", "y": "real"}
 UV = {"u": "vector(d)", "v": "vector(d)"}

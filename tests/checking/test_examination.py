@@ -13,7 +13,7 @@ from matchproof.reports import content, report_json, terminal
 from matchproof.reports.formats import page
 from matchproof.reports.record import Record
 from matchproof.theory.kernel.certificate import Checked
-from matchproof.theory.search.proof import NoProof
+from matchproof.theory.search.failure import NoProof
 
 WORK = 40_000
 SQUARE = claim("norm(A @ v)^2 >= 0", {"A": "matrix(m, n)", "v": "vector(n)"})

@@ -25,7 +25,8 @@ from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
 from matchproof.theory.language.printer import Printer, read_in
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 
 LET = {"A": "matrix(n, n)", "S": "symmetric(n)", "u": "vector(n)", "p": "simplex(n)", "x": "real", "y": "real"}
 FUEL = 1_500

@@ -15,7 +15,8 @@ from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.kernel.rules import Established
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 
 # The prover does not find the supermodularity of the determinant, so whatever follows from this citation needs it.
 FILE = """

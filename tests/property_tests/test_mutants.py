@@ -12,7 +12,8 @@ from cross_examination import is_proved_blindly
 
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.papers.matching import statements
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 
 # Changes that leave a statement true although the prover cannot show it, each with the reason.
 STILL_TRUE = {

@@ -23,7 +23,7 @@ from matchproof.reports.content.statement import statement
 from matchproof.reports.formats.mathml import mathml
 from matchproof.reports.typeset import Notation
 from matchproof.theory.language.claim import declarations
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, canonical, read
 
 LAYOUTS = ("msub", "msup", "msubsup", "munder", "mfrac", "msqrt")
@@ -92,7 +92,7 @@ BINARY = ["({}) + ({})", "({}) - ({})", "({})*({})", "({})/({})", "({}) @ ({})",
 @cache
 def tree(text):
     with suppress(ExpressionError):
-        return Scope(replace(DECLARED, work=0), read("term", text)).expression()
+        return Parser(replace(DECLARED, work=0), read("term", text)).expression()
 
 
 def values(node, points):

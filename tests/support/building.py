@@ -11,7 +11,8 @@ from matchproof.numerics.exact.point import Point
 from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.papers.matching import statements
 from matchproof.theory.language.claim import parse_claim
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 
 
 def claim(show, let=None, **more):

@@ -14,7 +14,8 @@ from matchproof.theory.kernel.rules import facts
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
 from matchproof.theory.library.lemmas import LEMMAS
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 from matchproof.theory.search.prover import Prover
 
 FILES = [

@@ -4,7 +4,7 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import declarations
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import read
 
 TYPES = {
@@ -21,7 +21,7 @@ _MEANING = Meaning.of(list(_NAMES.variables.values()))
 
 
 def _tree(text):
-    return Scope(_NAMES, read("show", text)).expression()
+    return Parser(_NAMES, read("show", text)).expression()
 
 
 def m(text):

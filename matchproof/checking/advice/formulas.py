@@ -8,7 +8,7 @@ from functools import cached_property
 
 from matchproof.theory.language.claim import Claim, Table, declarations, defined_name, texts
 from matchproof.theory.language.names import Names, head
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.printer import AND, ATOM, NOT, OR, POWER, PRODUCT, RELATION, SIGN, SUM
 from matchproof.theory.language.spelling import ExpressionError, Source, canonical, read
 from matchproof.theory.tree import Expr
@@ -113,7 +113,7 @@ class Formula:
     def tree(self, node: ast.expr) -> Expr | None:
         """The tree of a part, or None if it has no meaning outside its binder."""
         with suppress(ExpressionError):
-            return Scope(self.names, replace(self.source, root=node), in_mean=True).expression()
+            return Parser(self.names, replace(self.source, root=node), in_mean=True).expression()
         return None
 
     def key_of(self, node: ast.expr) -> str:

@@ -19,7 +19,8 @@ from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.theory.language.claim import Claim, Table, parse_claim, texts
 from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.language.vocabulary import is_function
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 from matchproof.theory.tree import Expr, Function, number
 
 # In the search's units of work: reading a candidate, a first look at it, and the search before a proof is tried.

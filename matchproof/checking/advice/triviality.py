@@ -15,7 +15,8 @@ from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
-from matchproof.theory.kernel.meaning import Meaning, restates
+from matchproof.theory.kernel.goals import restates
+from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import SUM

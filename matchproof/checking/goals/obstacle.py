@@ -10,12 +10,12 @@ from contextlib import suppress
 from matchproof.checking.goals.side_conditions import Domain, distinct
 from matchproof.checking.goals.splitting import Piece, conjuncts
 from matchproof.checking.verdict import Goal
-from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.meaning import POWERS, Meaning
 from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import Printer, Unprintable, read_in, spelling
 from matchproof.theory.language.spelling import ExpressionError
-from matchproof.theory.search.proof import NoProof
+from matchproof.theory.search.failure import NoProof
 from matchproof.theory.tree import LAWS, Expr
 
 STATEMENT, SIDE_CONDITION = "the statement", "a side condition"
@@ -30,8 +30,8 @@ def explained(claim: Claim, failure: NoProof) -> tuple[str, tuple[Goal, ...]]:
     with suppress(*_BEYOND_WORDS):
         if failure.goal is None:
             return _refusal(claim) or str(failure), ()
-        for any_base in (False, True):
-            attempt = _Attempt(claim, failure, any_base=any_base)
+        for powers in POWERS:
+            attempt = _Attempt(claim, failure, powers)
             if goals := attempt.in_domains() if failure.is_about_domain else attempt.in_statement():
                 return str(failure), goals
     return str(failure), ()
@@ -72,9 +72,9 @@ def _refusal(claim: Claim) -> str:
 class _Attempt:
     """A failed proof, under one reading of a power with a size as its exponent."""
 
-    def __init__(self, claim: Claim, failure: NoProof, *, any_base: bool) -> None:
+    def __init__(self, claim: Claim, failure: NoProof, powers: str) -> None:
         self.claim, self.failure, self.printer = claim, failure, Printer.of(claim)
-        self.meaning, self.domain = Meaning.of(claim.variables, any_base=any_base), Domain(any_base)
+        self.meaning, self.domain = Meaning.of(claim.variables, powers=powers), Domain(powers != "exp")
 
     def in_statement(self) -> tuple[Goal, ...]:
         goals = tuple(self._judged(conjuncts(Piece(self.claim.show))))

@@ -94,7 +94,7 @@ def _of_operator(node: Expr, *, is_varying: bool) -> list[Expr]:
 
 @dataclass(frozen=True)
 class Domain:
-    """`any_base` and `smooth` are as in `Meaning`."""
+    """With `any_base`, a power to a size needs no positive base. `smooth` is as in `Meaning`."""
 
     any_base: bool = True
     smooth: frozenset[str] = frozenset()

@@ -20,7 +20,7 @@ from matchproof.theory.kernel import certificate
 from matchproof.theory.kernel.certificate import Checked
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import VERDICTS, Claim, declarations, parse_claim, texts
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, canonical, read
 from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import Expr, type_conditions
@@ -148,7 +148,7 @@ def _values(claim: Claim, point: Point, values: Json) -> None:
         if not _is_rational(shown):
             continue
         with _at(f"values: {name}"), suppress(Undecided):
-            node = claim.show.args[_SIDES[name]] if name in _SIDES else Scope(names, read("", name)).expression()
+            node = claim.show.args[_SIDES[name]] if name in _SIDES else Parser(names, read("", name)).expression()
             _need(node.shape, "the statement has no such part")
             matrix = read_value(shown, point, node.dims, 0 if node.shape == SCALAR else 1 if node.dims[1] == 1 else 2)
             agrees = exactly(point, Meter(), partial(equal, node, matrix))

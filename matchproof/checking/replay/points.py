@@ -17,7 +17,7 @@ from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
 from matchproof.numerics.exact.window import SPECIAL
 from matchproof.theory.language.claim import Claim, declarations
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, read
 from matchproof.theory.operators.shapes import describe
 from matchproof.theory.rationals import to_fraction
@@ -42,7 +42,7 @@ def read_number(text: Any) -> Any:
     if not isinstance(text, str):
         raise NotConfirmed(f'{text!r:.40} is not an exact string such as "3/4"')
     try:
-        tree = Scope(declarations({"define": {"E": "exp(1)"}}), read("value", text)).expression()
+        tree = Parser(declarations({"define": {"E": "exp(1)"}}), read("value", text)).expression()
         if any(node.op not in _CONSTANT for node in tree.walk()):
             raise ExpressionError("only arithmetic, roots, exp, log and pi may be used")
         if tree.constant is not None:

@@ -22,7 +22,7 @@ from matchproof.property_tests.conformance.simpler import simpler
 from matchproof.property_tests.conformance.trial import Agreed, Failed, Skipped, Trial
 from matchproof.theory.keywords import located, read_setting
 from matchproof.theory.language.claim import Claim, declarations
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, read
 
 # For each case asked for: how many points may be drawn, and how much exact work may be done.
@@ -99,7 +99,7 @@ def _claim(formula: str, keys: dict[str, Any]) -> Claim:
     try:
         source = read("formula", formula)
         names.find_sizes(source)
-        if Scope(names, source).expression().shape is None:
+        if Parser(names, source).expression().shape is None:
             raise source.error("expected a number, a vector or a matrix, but got a condition", source.root)
     except ExpressionError as error:
         raise located("assert_matches", error) from None

@@ -13,7 +13,7 @@ from matchproof.reports.content.statement import Rows, condition, point, stateme
 from matchproof.reports.model import Badge, Block, Fields, Line, Link, Listing, Paragraph, Section, Styled, joined
 from matchproof.reports.record import Record
 from matchproof.theory.language.claim import declarations, texts
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import read
 
 ROLES = {"printed": "as printed", "printed-proof": "printed proof", "corrected": "corrected", "new": "ours"}
@@ -83,7 +83,7 @@ def _derivation(result: Result) -> Rows:
         names = declarations({"let": derived.let})
         lines: list[list[Block]] = []
         for line in derived.lines:
-            latex = typeset.latex(Scope(names, read("line", line.text)).expression())
+            latex = typeset.latex(Parser(names, read("line", line.text)).expression())
             lines.append([Paragraph(line.caption, "note"), model.Formulas([model.Math(latex)])])
         yield "Derivation (SymPy)", [Listing(lines, numbered=True)]
 

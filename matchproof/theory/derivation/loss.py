@@ -14,10 +14,11 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Poly, Refusal
 from matchproof.theory.language.claim import Table, check_keys, declarations, parse_claim
 from matchproof.theory.language.names import Names
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, canonical, read, renamed
 from matchproof.theory.operators.shapes import describe
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import Expr, Variable
 
@@ -80,7 +81,7 @@ class _Deriver:
     def _check_comparison(self, key: str, formula: str) -> None:
         source = read(f"compare.{key}", formula)
         shape = SCALAR if key != "minimiser" and "drift" in self.table else self.unknown.shape
-        tree = Scope(self.names, source).expression()
+        tree = Parser(self.names, source).expression()
         if tree.shape != shape and tree.constant != 0:
             raise source.error(f"this is {describe(tree.shape)}, but the {key} is {describe(shape)}", source.root)
 
@@ -102,7 +103,7 @@ class _Deriver:
     def _scalar(self, key: str) -> Expr:
         source = read(key, self.table[key])
         self.names.find_sizes(source)
-        tree = Scope(self.names, source).expression()
+        tree = Parser(self.names, source).expression()
         if tree.shape != SCALAR:
             raise source.error(f"the {key} must be a scalar", source.root)
         return tree

@@ -2,25 +2,9 @@
 
 from fractions import Fraction
 
-from matchproof.theory.kernel import functions
-from matchproof.theory.kernel.functions import (
-    both,
-    build,
-    inverse,
-    is_linear_in_each,
-    pd,
-    summed,
-)
-from matchproof.theory.kernel.terms import (
-    Atom,
-    Poly,
-    Refusal,
-    Word,
-    chain,
-    product,
-    scalar,
-    total,
-)
+from matchproof.theory.kernel import functions, lambdas
+from matchproof.theory.kernel.functions import both, build, inverse, is_linear_in_each, pd, summed
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, Word, chain, product, require, scalar, total, variable
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.sizes import SCALAR
 
@@ -33,6 +17,12 @@ def regular(term: Poly | Atom, moving: frozenset[Atom], *, smooth: bool) -> Atom
         return both(*(regular(atom, moving, smooth=smooth) for atom in term.atoms))
     if term.op == "sum":
         return functions.forall(term.detail, regular(term.args[0], moving, smooth=smooth))
+    if term.op == "series" and term.args[1].free.isdisjoint(moving):
+        k = functions.fresh(functions.NATURAL, term.free | moving)
+        each = regular(lambdas.applied(term.args[0], k.poly), moving, smooth=smooth)
+        return functions.forall(k, functions.implication(lambdas.below(k.poly, term.args[1]), each))
+    if term.op in ("apply", "gradient"):
+        return both(regular(term.args[1], moving, smooth=smooth), lambdas.differentiable(_outer(term, moving)))
     needs = [regular(arg, moving, smooth=smooth) for arg in term.args]
     if term.op in ("var", "root"):
         return both(*needs, *(map(pd, term.args) if smooth else ()))
@@ -40,6 +30,13 @@ def regular(term: Poly | Atom, moving: frozenset[Atom], *, smooth: bool) -> Atom
     if operator and (condition := operator.smooth if smooth else operator.continuous or operator.smooth):
         return both(*needs, condition(functions, *term.args))
     raise Refusal(f"{term.op} is not known to be regular")
+
+
+def _outer(atom: Atom, moving: frozenset[Atom]) -> Poly:
+    """A function's value or gradient, as a function of the point."""
+    require(atom.args[0].free.isdisjoint(moving), "the function itself cannot move")
+    y = functions.fresh(variable("", atom.args[1].shape), atom.free)
+    return lambdas.function(y, build(atom.op, [atom.args[0], y.poly]))
 
 
 def derivative(term: Poly, x: Atom) -> Poly:
@@ -72,6 +69,13 @@ def _of_atom(atom: Atom, x: Atom) -> Poly:
             return total(SCALAR, (part.trace() for part in _of_word(atom.args, x)))
         case "sum":
             return summed(atom.detail, derivative(atom.args[0], x))
+        case "series" if x not in atom.args[1].free:
+            k = functions.fresh(functions.NATURAL, atom.free)
+            return lambdas.series(
+                lambdas.function(k, derivative(lambdas.applied(atom.args[0], k.poly), x)), atom.args[1]
+            )
+        case "apply" | "gradient":
+            return lambdas.slope(_outer(atom, frozenset([x])), atom.args[1], derivative(atom.args[1], x))
         case "root":
             return atom.poly * inverse(atom.args[0]) * derivative(atom.args[0], x) * Fraction(1, atom.detail)
     op, args, operator = atom.op, atom.args, OPERATORS.get(atom.op)

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from matchproof.theory.kernel import analysis, probability  # noqa: F401 (their rules join RULES)
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.meaning import goal
+from matchproof.theory.kernel.goals import goal
 from matchproof.theory.kernel.rules import RULES, Established, Theorem, facts
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, is_size, require, size, total, variable
 from matchproof.theory.language.claim import Claim, Given
-from matchproof.theory.sizes import CompoundSize, from_terms
+from matchproof.theory.sizes import from_terms
 
 FORMAT_VERSION = 1
 # Plain integers are sizes, positions and orders of roots. A coefficient is a string.
@@ -49,65 +50,6 @@ class Checked:
         """The citations that the proof of this claim rests on: its own, and then those of its lemmas."""
         inherited = (claim.all_lemmas[name].given[k] for name, positions in self.lemmas.items() for k in positions)
         return [*(claim.given[k] for k in claim.cited(self.given)), *inherited]
-
-
-def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool, any_base: bool = False) -> Certificate:
-    nodes: list[Any] = []
-    places: dict[Any, int] = {}
-    lemmas: dict[str, Certificate] = {}
-
-    def encode(item: Any) -> Any:
-        if isinstance(item, list | tuple):
-            return [encode(part) for part in item]
-        if not isinstance(item, Theorem | Poly | Atom | CompoundSize | Established):
-            return item
-        if item not in places:
-            nodes.append(describe(item))
-            places[item] = len(nodes) - 1
-        return {"at": places[item]}
-
-    def describe(item: Theorem | Poly | Atom | CompoundSize | Established) -> list[Any]:
-        if isinstance(item, Established):
-            own = {key: value for key, value in item.certificate.items() if key != "lemmas"}
-            lemmas.update({**item.certificate.get("lemmas", {}), item.claim.id: own})
-            return ["lemma", item.claim.id]
-        if isinstance(item, CompoundSize):
-            return ["compound-size", encode(item.terms)]
-        if isinstance(item, Theorem):
-            return ["rule", item.rule, encode(item.arguments)]
-        if isinstance(item, Poly):
-            return [
-                "poly",
-                encode(item.shape),
-                [[str(c), *encode(monomial)] for monomial, c in item.terms.items()],
-            ]
-        if item.op in ("var", "size", "basis"):
-            return [item.op, encode(item.dims), encode(item.detail)]
-        return ["apply", item.op, encode(item.args), encode(item.detail)]
-
-    # Premises first, without recursion: a proof can be thousands of lines deep.
-    stack = [theorem]
-    while stack:
-        waiting = [premise for premise in _premises(stack[-1].arguments) if premise not in places]
-        if waiting:
-            stack.extend(waiting)
-        else:
-            encode(stack.pop())
-    return {
-        "format_version": FORMAT_VERSION,
-        "absurd": absurd,
-        "steps": steps,
-        "given": given,
-        "nodes": nodes,
-        **({"lemmas": lemmas} if lemmas else {}),
-        **({"any_base": True} if any_base else {}),
-    }
-
-
-def _premises(item: Any) -> list[Theorem]:
-    if isinstance(item, list | tuple):
-        return [premise for part in item for premise in _premises(part)]
-    return [item] if isinstance(item, Theorem) else []
 
 
 def replay(claim: Claim, certificate: Certificate, ceiling: Ceiling = nullcontext) -> Checked:
@@ -144,7 +86,7 @@ def _replay(
                     made.append(lemmas[parts[0]][0] if node[0] == "lemma" else _make(node[0], *parts))
         last = made[-1]
         require(isinstance(last, Theorem) and not last.hypotheses, "the proof ends with open hypotheses")
-        wanted = goal(claim, steps=steps, given=given, absurd=absurd, any_base=certificate.get("any_base") is True)
+        wanted = goal(claim, steps=steps, given=given, absurd=absurd, powers=certificate.get("powers", "exp"))
         require(last.conclusion is wanted, "the certificate proves something else")
         # Otherwise the report would list rules that the proof does not rest on.
         require(len(used) == len(made) - 1, "the certificate has a node that the proof does not use")

@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import starmap
 from math import prod
 from operator import matmul, mul
-from typing import Any
+from typing import Any, TypeVar
 
 from matchproof.theory.kernel.terms import (
     MAX_PRODUCT,
@@ -29,6 +29,8 @@ from matchproof.theory.operators.record import Operator
 from matchproof.theory.operators.shapes import ShapeError
 from matchproof.theory.sizes import SCALAR, Size, least, plus
 from matchproof.theory.tree import Expr
+
+Made = TypeVar("Made", bound=Callable[..., Any])
 
 
 def _square(m: Poly) -> Poly:
@@ -113,6 +115,37 @@ def above(a: Poly, b: Poly) -> Poly:
     return Atom("above", upper, (whole, m)).poly @ a + Atom("above", lower, (whole, n)).poly @ b
 
 
+def squared_norm(m: Poly) -> Poly:
+    return (m.T @ m).trace()
+
+
+REAL, NATURAL = variable("", SCALAR), variable("", SCALAR, "natural")
+
+
+def sort_of(value: Poly) -> str:
+    return value.lone_atom.sort if value.lone_atom else "any"
+
+
+def has_sort(value: Poly, sort: str) -> bool:
+    """Whether the term's values are of this sort, by its form."""
+    (head, _, of), atom = sort.partition(" "), value.lone_atom
+    if head == "function" and atom and atom.op == "lambda":
+        return has_sort(atom.args[0], of)
+    if sort == "natural":
+        is_whole = all(c.denominator == 1 and c > 0 for c in value.terms.values())
+        return value.shape == SCALAR and is_whole and all(each.sort == sort for each in value.atoms)
+    if sort in ("any", "symmetric"):
+        return sort == "any" or value == value.T
+    return sort_of(value) == sort or (of == "any" and sort_of(value).startswith(head))
+
+
+def standing_for(x: Atom, value: Poly) -> Poly:
+    require(
+        value.shape == x.shape and has_sort(value, x.detail[1]), f"{value} cannot stand for a variable of this type"
+    )
+    return value
+
+
 def fresh(like: Atom, avoid: frozenset[Atom], stem: str = "_", start: int = 0) -> Atom:
     while (candidate := variable(f"{stem}{start}", like.dims, like.detail[1])) in avoid:
         start += 1
@@ -121,9 +154,9 @@ def fresh(like: Atom, avoid: frozenset[Atom], stem: str = "_", start: int = 0) -
 
 def bind(op: str, x: Atom, body: Any) -> Atom:
     """A binder, whose variable is named after the height of the body, so that renaming it changes nothing."""
-    require(x.op == "var", "only a variable can be bound")
+    require(x.op == "var" and (op == "forall" or " " not in x.sort), "only a variable for a value can be bound")
     name = fresh(x, body.free - {x}, "#", body.height)
-    shape = body.shape if op in ("sum", "limit", "mean") else None
+    shape = body.shape if op in ("sum", "limit", "mean", "lambda") else None
     return Atom(op, (body if name is x else substitute(body, {x: name.poly}),), shape, name)
 
 
@@ -146,13 +179,19 @@ def over_positions(n: Size, avoid: frozenset[Atom], term: Callable[[Poly], Poly]
     return term(scalar(1)) if n == 1 else summed(i, term(i.poly))
 
 
-def _real(x: Atom) -> Atom:
-    require(x.op == "var" and x.shape == SCALAR and x.detail[1] != "index", "this needs a real variable")
+def over_all(i: Atom, term: Poly) -> Poly:
+    """The product of a scalar over the positions."""
+    require(term.shape == SCALAR, "a product over positions needs scalars")
+    return det(diag(summed(i, term * i.poly)))
+
+
+def real(x: Atom) -> Atom:
+    require(x.op == "var" and x.shape == SCALAR and x.detail[1] in ("any", "symmetric"), "this needs a real variable")
     return x
 
 
 def limit(x: Atom, body: Poly) -> Poly:
-    return bind("limit", _real(x), body).poly
+    return bind("limit", real(x), body).poly
 
 
 def is_polynomial(atom: Atom, x: Atom) -> bool:
@@ -230,21 +269,29 @@ def implication(premise: Atom, conclusion: Atom) -> Atom:
     return conclusion if TRUE in (premise, conclusion) else either(negation(premise), conclusion)
 
 
+def iff(p: Atom, q: Atom) -> Atom:
+    return both(implication(p, q), implication(q, p))
+
+
 def forall(x: Atom, body: Atom) -> Atom:
     return body if x not in _proposition(body).free else bind("forall", x, body)
 
 
+def exists(x: Atom, body: Atom) -> Atom:
+    return negation(forall(x, negation(body)))
+
+
 def eventually(x: Atom, body: Atom) -> Atom:
     """The proposition that the body holds for all large x."""
-    return body if x not in _proposition(body).free else bind("eventually", _real(x), body)
+    return body if x not in _proposition(body).free else bind("eventually", real(x), body)
 
 
 def converges(x: Atom, body: Poly) -> Atom:
-    return bind("converges", _real(x), body)
+    return bind("converges", real(x), body)
 
 
 BINDERS: dict[str, Callable[..., Any]] = {
-    "sum": summed, "limit": limit, "mean": haar_mean,
+    "sum": summed, "limit": limit, "mean": haar_mean, "lambda": lambda x, body: bind("lambda", x, body).poly,
     "forall": forall, "eventually": eventually, "converges": converges,
 }  # fmt: skip
 # The atoms that have a normal form of their own.
@@ -253,20 +300,25 @@ _PLAIN: dict[str, Any] = {
     "trace": lambda *letters: reduce(matmul, letters).trace(),
     "inv": lambda m: inverse(m),
     "pinv": lambda m: inverse(m, "pinv"),
-    "det": det, "diag": diag, "max": maximum, "above": above,
+    "det": det, "root": root, "diag": diag, "max": maximum, "above": above,
     "zero": zero, "psd": psd, "pd": pd, "not": negation, "and": both, "or": either,
 }  # fmt: skip
 
 
+def constructor(op: str) -> Callable[[Made], Made]:
+    """A decorator for the function that makes an atom in normal form. It takes the arguments, and then any detail."""
+    return lambda make: _PLAIN.setdefault(op, make)
+
+
 def build(op: str, args: list[Any], detail: Any = None) -> Any:
     """The atom `op` of these terms or propositions, in normal form. Every term from outside is made this way."""
-    kind = Atom if op in ("not", "and", "or", "forall", "eventually") else Poly
+    kind = Atom if op in ("not", "and", "or", "forall", "eventually", "indicator") else Poly
     require(all(isinstance(arg, kind) for arg in args), f"{op} has an argument of the wrong kind")
     if op in BINDERS:
         return BINDERS[op](detail, *args)
-    if op == "root":
-        require(len(args) == 1, "root has the wrong number of arguments")
-        return root(args[0], detail)
+    if op in ("root", "unit", "iid"):
+        require(len(args) == 1, f"{op} has the wrong number of arguments")
+        return _PLAIN[op](args[0], detail)
     require(detail is None, f"{op} binds no variable")
     if op in _PLAIN:
         return _PLAIN[op](*args)

@@ -2,38 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
+from matchproof.theory import tree
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.calculus import derivative
+from matchproof.theory.kernel import lambdas, laws
+from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.functions import TRUE, both, either, implication, negation, pd, psd, zero
 from matchproof.theory.kernel.means import UNKNOWN, frame_mean, gaussian_mean, has_every_moment
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, require, scalar, size, variable
-from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.record import everywhere
 from matchproof.theory.sizes import SCALAR, Shape, Size, substituted
-from matchproof.theory.tree import (
-    COMPARISONS,
-    SYMMETRIC_TYPES,
-    Expr,
-    Variable,
-    as_size,
-    even_power_of_norm,
-    type_conditions,
-)
+from matchproof.theory.tree import COUNTED, LAWS, PROPERTIES, Expr, Variable, as_size, even_power_of_norm, is_count
 
 MAX_ROOT = 12
+# How c**n may be read, for a whole number n: as exp(n·log c) for c > 0, as det(c·Iₙ), or as a product of n factors.
+POWERS = ("exp", "det", "product")
 _ROUGH = "the kernel does not differentiate through {}"
+_ROUGH_NODES = ("limit", "indicator", "bernoulli", "uniform", "categorical")
 # What is no operator, and is defined wherever its arguments are.
-_TOTAL = ("number", "size", "var", "eye", "zeros", "basis", "haar", "is_psd", "is_pd", "not", "iff", *COMPARISONS)
+_TOTAL = {"number", "size", "var", "eye", "zeros", "basis", "is_psd", "is_pd", "not", "iff", *tree.COMPARISONS}
+_TOTAL |= {"apply", "term", "position", "indicator"}
+# The binders whose body is read at every value of the variable.
+_OVER_ALL = ("sum", "forall", "exists", "gradient", *COUNTED, *PROPERTIES)
 
 
 def _sort(declared: Variable) -> str:
-    return "symmetric" if declared.kind in SYMMETRIC_TYPES else "index" if declared.kind == "index" else "any"
+    if declared.of:
+        return f"{'law' if declared.kind == 'law' else 'function'} {_sort(declared.element)}"
+    return (
+        "symmetric"
+        if declared.kind in tree.SYMMETRIC_TYPES
+        else {"index": "index", "natural": "natural"}.get(declared.kind, "any")
+    )
 
 
 def _unknown(node: Expr) -> Refusal:
@@ -47,16 +53,16 @@ class Meaning:
     values: Mapping[str, Poly]
     sizes: Mapping[Size, Size] = field(default_factory=dict)
     smooth: frozenset[str] = frozenset()
-    memo: dict[Expr, Any] = field(default_factory=dict)
-    # Whether c**n, with n a size, is read as det(c·Iₙ), which allows any c. Otherwise it is exp(n·log c), for c > 0.
-    any_base: bool = False
+    memo: dict[Any, Any] = field(default_factory=dict)
+    powers: str = "exp"
+    # Whether a mean that may not exist is taken to, as in `assume` and `show`. Otherwise `defined` asks for it.
+    grants_means: bool = False
 
     @staticmethod
-    def of(
-        variables: Sequence[Variable], sizes: Mapping[Size, Size] | None = None, *, any_base: bool = False
-    ) -> Meaning:
+    def of(variables: Sequence[Variable], sizes: Mapping[Size, Size] | None = None, *, powers: str = "exp") -> Meaning:
         """The meaning in which each name is a variable."""
-        bare = Meaning({}, sizes or {}, any_base=any_base)
+        require(powers in POWERS, "no power is read in this way")
+        bare = Meaning({}, sizes or {}, powers=powers)
         return replace(bare, values={v.name: variable(v.name, bare.shape(v.shape), _sort(v)).poly for v in variables})
 
     def shape(self, shape: Shape) -> Shape:
@@ -74,13 +80,26 @@ class Meaning:
             self.memo[node] = self._proposition(node) if node.shape is None else self._term(node)
         return self.memo[node]
 
+    def _opened(self, binder: Expr) -> tuple[Atom, Meaning, Atom]:
+        """As `under`, and the condition that the variable is one of those that the binder runs over."""
+        x, inner = self.under(binder.value)
+        counts = [lambdas.below(x.poly, self(count)) for count in binder.args[1:]] if binder.op in COUNTED else []
+        return x, inner, both(*map(inner, tree.type_conditions(binder.value)), *counts)
+
+    def _function(self, binder: Expr) -> Poly:
+        x, inner = self.under(binder.value)
+        return lambdas.function(x, inner(binder.args[0]))
+
     def _proposition(self, node: Expr) -> Atom:
-        if node.op in ("forall", "exists"):
-            x, inner = self.under(node.value)
-            typed, body = both(*map(inner, type_conditions(node.value))), inner(node.args[0])
-            if node.op == "forall":
-                return f.forall(x, implication(typed, body))
-            return negation(f.forall(x, implication(typed, negation(body))))
+        if node.op in ("forall", "exists", "every", "some"):
+            x, inner, typed = self._opened(node)
+            if node.op in ("forall", "every"):
+                return f.forall(x, implication(typed, inner(node.args[0])))
+            return negation(f.forall(x, implication(typed, negation(inner(node.args[0])))))
+        if node.op == "subgradient":
+            return lambdas.subgradient(self(node.args[1]), self._function(node), self(node.args[2]))
+        if node.op in PROPERTIES:
+            return f.build(node.op, [self._function(node), *map(self, node.args[1:])])
         args = [self(arg) for arg in node.args]
         a, b = args[0], args[-1]
         match node.op:
@@ -95,7 +114,7 @@ class Meaning:
             case "implies":
                 return implication(a, b)
             case "iff":
-                return both(implication(a, b), implication(b, a))
+                return f.iff(a, b)
         raise _unknown(node)
 
     def _term(self, node: Expr) -> Poly:
@@ -118,7 +137,19 @@ class Meaning:
                 return f.build(node.op, [inner(node.args[0])], x)
             case "derivative":
                 return self._derivative(node)
-            case "provided":
+            case "series" | "product" | "gradient":
+                return f.build(node.op, [self._function(node), self(node.args[1])])
+            case "apply" | "term":
+                return lambdas.applied(*map(self, node.args))
+            case "position" | "indicator" | "normal" | "bernoulli" | "uniform" | "categorical":
+                return f.build(node.op, [*map(self, node.args)])
+            case "unit_at":
+                return lambdas.unit(self(node.args[0]), shape[0])
+            case "haar" | "rademacher":
+                return f.build("haar", [Poly(shape, {})]) if node.op == "haar" else laws.rademacher(shape[0])
+            case "iid":
+                return laws.iid(self(node.args[0]), substituted(tree.count_of_copies(node), self.sizes))
+            case "provided" | "law":
                 return self(node.args[0])
             case "E":
                 return self._mean(node)
@@ -153,63 +184,110 @@ class Meaning:
         if squared := even_power_of_norm(node):
             return (self(squared[0]).T @ self(squared[0])).trace() ** squared[1]
         base, k = self(node.args[0]), node.args[1].constant
-        if self.any_base and (n := as_size(node.args[1])):
+        if self.powers == "product" and k is None and is_count(node.args[1]):
+            return lambdas.power(base, self(node.args[1]))
+        if self.powers == "det" and (n := as_size(node.args[1])):
             return f.det(base * eye(substituted(n, self.sizes)))
         if k is None or k.denominator > MAX_ROOT:
             return f.opaque("exp", self(node.args[1]) * f.opaque("log", base))
         base = base if k.denominator == 1 else f.root(base, k.denominator)
         return (base if k >= 0 else f.inverse(base)) ** abs(k.numerator)
 
-    def _random(self, node: Expr) -> tuple[list[Atom], Meaning]:
-        variables, inner = [], self
+    def random(self, node: Expr) -> tuple[list[tuple[Atom, Poly]], Meaning]:
+        """The random variables of a mean with their laws, and the meaning of its body."""
+        space, inner = [], self
         for law in node.args[1:]:
             x, inner = inner.under(law.value)
-            variables.append(x)
-        return variables, inner
+            space.append((x, self(law)))
+        return space, inner
 
     def _mean(self, node: Expr) -> Poly:
-        variables, inner = self._random(node)
-        body = inner(node.args[0])
-        require(has_every_moment(body, frozenset(variables)), UNKNOWN)
-        for x, law in sorted(zip(variables, node.args[1:], strict=True), key=lambda pair: pair[1].op == "haar"):
-            require(law.op in ("normal", "haar"), f"the kernel does not know the law {law.op}")
-            body = frame_mean(x, body) if law.op == "haar" else gaussian_mean(x, body, *map(self, law.args))
-        return body
+        """From the moments of normal and Haar laws where they give it, and then it exists. Otherwise as an atom."""
+        space, inner = self.random(node)
+        with suppress(Refusal):
+            require(all(law.op in ("normal", "haar") for law in node.args[1:]), UNKNOWN)
+            require(has_every_moment(body := inner(node.args[0]), laws.variables(space)), UNKNOWN)
+            for x, law in sorted(space, key=lambda pair: pair[1].atoms[0].op == "haar"):
+                body = (
+                    frame_mean(x, body) if (atom := law.atoms[0]).op == "haar" else gaussian_mean(x, body, *atom.args)
+                )
+            return body
+        self.memo["exists", node] = laws.integrable(space, inner(node.args[0]))
+        return laws.mean(space, inner(node.args[0]))
+
+    def _exists(self, mean: Expr) -> Atom:
+        return self(mean) and self.memo.get(("exists", mean), TRUE)
+
+    def finite(self, node: Expr) -> Atom:
+        """That each mean which may not exist does so wherever it is reached, but for those under a limit or slope."""
+        if node.op in ("limit", "diff", "derivative") or not tree.may_lack_means(node):
+            return TRUE
+        if node.op in ("and", "or", "implies"):
+            return self._in_turn(node, self.finite, self.defined)
+        if node.op in _OVER_ALL:
+            x, inner, typed = self._opened(node)
+            return both(*map(self.finite, node.args[1:]), f.forall(x, implication(typed, inner.finite(node.args[0]))))
+        if node.op != "E":
+            return both(*map(self.finite, node.args))
+        space, inner = self.random(node)
+        within = laws.surely(space, inner.finite(node.args[0]))
+        return both(*map(self.finite, node.args[1:]), within, implication(self.defined(node), self._exists(node)))
+
+    def _in_turn(self, node: Expr, need: Callable[[Expr], Atom], *passed: Callable[[Expr], Atom]) -> Atom:
+        """What each part of an `and`, `or` or `implies` needs, where those before it let it be reached."""
+        needed = TRUE
+        for arg in reversed(node.args):
+            reached = both(*(each(arg) for each in passed), negation(self(arg)) if node.op == "or" else self(arg))
+            needed = both(need(arg), implication(reached, needed))
+        return needed
 
     def defined(self, node: Expr) -> Atom:
         """A condition that is enough for the tree to be defined. `0*inv(A)` still asks for an inverse."""
         varying = not self.smooth.isdisjoint(node.free)
-        require(not (varying and node.op == "limit"), _ROUGH.format(node.op))
+        require(not (varying and node.op in _ROUGH_NODES), _ROUGH.format(node.op))
+        if node.op in _OVER_ALL:
+            x, inner, typed = self._opened(node)
+            own = [psd(self(node.args[1]))] if node.op in ("convex", "smooth", "lipschitz") else []
+            own += [lambdas.differentiable(self._function(node))] if node.op == "gradient" else []
+            return both(
+                *map(self.defined, node.args[1:]), f.forall(x, implication(typed, inner.defined(node.args[0]))), *own
+            )
         match node.op:
             case "and" | "or" | "implies":
-                needed = TRUE
-                for arg in reversed(node.args):
-                    reached = negation(self(arg)) if node.op == "or" else self(arg)
-                    needed = both(self.defined(arg), implication(reached, needed))
-                return needed
-            case "sum" | "forall" | "exists":
-                x, inner = self.under(node.value)
-                typed = both(*map(inner, type_conditions(node.value)))
-                return f.forall(x, implication(typed, inner.defined(node.args[0])))
+                return self._in_turn(node, self.defined)
             case "limit":
                 x, inner = self.under(node.value)
                 return both(f.eventually(x, inner.defined(node.args[0])), f.converges(x, inner(node.args[0])))
             case "diff":
-                return replace(self, smooth=self.smooth | {node.value.name}).defined(node.args[0])
+                smooth = replace(self, smooth=self.smooth | {node.value.name}).defined(node.args[0])
+                return both(smooth, self._differentiable(node, self.values[node.value.name]))
             case "derivative":
                 x, inner = self.under(node.value)
                 smooth = replace(inner, smooth=self.smooth | {node.value.name}).defined(node.args[0])
-                return both(*map(self.defined, node.args[1:]), f.substitute(smooth, {x: self(node.args[1])}))
+                smooth = both(
+                    f.substitute(smooth, {x: self(node.args[1])}), self._differentiable(node, self(node.args[1]))
+                )
+                return both(*map(self.defined, node.args[1:]), smooth)
             case "provided":
                 return both(self.defined(node.args[1]), self._nearby(self(node.args[1])), self.defined(node.args[0]))
             case "E":
-                variables, inner = self._random(node)
-                needed = inner.defined(node.args[0])
-                require(needed.free.isdisjoint(variables), UNKNOWN)
-                return both(*map(self.defined, node.args[1:]), needed)
+                space, inner = self.random(node)
+                needed, exists = inner.defined(node.args[0]), self._exists(node)
+                parts = [laws.surely(space, p) for p in (needed.args if needed.op == "and" else [needed])]
+                require(not varying or (exists is TRUE and both(*parts) is needed), _ROUGH.format("mean"))
+                is_granted = self.grants_means and tree.may_lack_means(node)
+                return both(*map(self.defined, node.args[1:]), *parts, TRUE if is_granted else exists)
         if squared := even_power_of_norm(node):
             return self.defined(squared[0])
         return both(*map(self.defined, node.args), self._domain(node, varying))
+
+    def _differentiable(self, node: Expr, point: Poly) -> Atom:
+        """That the functions with no formula in the body of a slope, and the gradients in it, are differentiable."""
+        x, inner = self.under(node.value)
+        is_abstract = tree.mentions(node.args[0], "function")
+        return (
+            f.substitute(regular(inner(node.args[0]), frozenset([x]), smooth=True), {x: point}) if is_abstract else TRUE
+        )
 
     def _nearby(self, condition: Atom) -> Atom:
         """A condition that is enough for this one to hold near the values of what is being differentiated."""
@@ -228,14 +306,18 @@ class Meaning:
             return both(*(negation(zero(factor)) for factor in factors if not factor.constant))
         if node.op == "**":
             base, k = node.args[0], node.args[1].constant
-            if self.any_base and as_size(node.args[1]):
+            if self.powers == "product" and k is None and is_count(node.args[1]):
+                return TRUE
+            if self.powers == "det" and as_size(node.args[1]):
                 return negation(zero(self(base))) if varying else TRUE
             if k is not None and k.denominator == 1:
                 return TRUE if k >= 0 else negation(zero(f.det(self(base))))
             is_root = k is not None and k > 0 and k.denominator <= MAX_ROOT
             return (psd if is_root and not varying else pd)(self(base))
-        if node.op == "normal":
-            return self._nearby(psd(self(node.args[1])))
+        if node.op in LAWS:
+            return self._nearby(both(*map(self, tree.conditions_of_law(node))))
+        if node.op == "unit_at":
+            return lambdas.below(self(node.args[0]), size(self.shape(node.dims)[0]))
         if node.op in _TOTAL:
             return TRUE
         if (operator := OPERATORS.get(node.op)) is None:
@@ -246,58 +328,3 @@ class Meaning:
         if (condition := operator.smooth if varying else operator.domain) is None:
             raise Refusal(_ROUGH.format(node.op))
         return TRUE if condition is everywhere else condition(f, *map(self, node.args))
-
-
-def goal(
-    claim: Claim,
-    *,
-    steps: Sequence[int] = (),
-    given: Sequence[int] = (),
-    absurd: bool = False,
-    any_base: bool = False,
-    sizes: Mapping[Size, Size] | None = None,
-) -> Atom:
-    """What a certificate must prove: each condition is defined where it is reached, and then the chosen steps
-    and the statement are defined and true. If `absurd`, that the conditions never hold together."""
-    meaning = Meaning.of(claim.variables, sizes, any_base=any_base)
-    conclusion = either()
-    if not absurd:
-        parts = [*(claim.steps[k] for k in steps), claim.show]
-        conclusion = both(*(p for part in parts for p in (meaning.defined(part), meaning(part))))
-    for k in given:
-        cited = claim.given[k].statement
-        require(cited is not None and not absurd, "this citation states nothing that may be assumed")
-        assert cited is not None
-        require(not restates(meaning(cited), meaning(claim.show)), "the statement itself is never assumed")
-        conclusion = implication(implication(meaning.defined(cited), meaning(cited)), conclusion)
-    for condition in reversed(claim.conditions):
-        conclusion = both(meaning.defined(condition), implication(meaning(condition), conclusion))
-    return conclusion
-
-
-def restates(cited: Atom, statement: Atom) -> bool:
-    """Whether every clause of the statement is one of the citation, up to sides, positive factors and negations."""
-    offered, wanted = (_canonical(p, True) for p in (cited, statement))
-    return _clauses(wanted, "and") <= _clauses(offered, "and")
-
-
-def _clauses(form: tuple[str, Any], op: str) -> frozenset[Any]:
-    return form[1] if form[0] == op else frozenset([form])
-
-
-def _canonical(p: Atom, truth: bool) -> tuple[str, Any]:
-    """That p has this truth value, as a key that rearranging it does not change."""
-    if p.op == "not":
-        return _canonical(p.args[0], not truth)
-    if p.op in ("and", "or"):
-        op = "and" if (p.op == "and") == truth else "or"
-        parts = frozenset[Any]().union(*(_clauses(_canonical(q, truth), op) for q in p.args))
-        return next(iter(parts)) if len(parts) == 1 else (op, parts)
-    if p.op == "forall":
-        return p.op, (truth, p.detail, _canonical(p.args[0], True))
-    a = p.args[0] * (1 / p.args[0].content)
-    if p.op == "zero":
-        return p.op, (truth, frozenset([a, -a]))
-    if a.shape == SCALAR and not truth:
-        return "pd" if p.op == "psd" else "psd", (True, -a)
-    return p.op, (truth, a)

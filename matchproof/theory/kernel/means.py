@@ -41,7 +41,7 @@ _MODERATE = {"var", "T", "trace", "sum", "diag", "kron", "vec", "det", "rank", "
 UNKNOWN = "E is known only for polynomials, and for those times exp of what is linear"
 
 
-def _is_affine(term: Poly, variables: frozenset[Atom]) -> bool:
+def is_affine(term: Poly, variables: frozenset[Atom]) -> bool:
     """Whether the term is affine in these variables together: f(x + y) + f(0) = f(x) + f(y)."""
     twins: dict[Atom, Poly] = {}
     for x in sorted(variables):
@@ -57,7 +57,7 @@ def has_every_moment(term: Poly | Atom, random: frozenset[Atom]) -> bool:
     if isinstance(term, Poly):
         return all(has_every_moment(atom, random) for atom in term.atoms)
     if term.op == "exp":
-        return _is_affine(term.args[0], random)
+        return is_affine(term.args[0], random)
     return term.op in _MODERATE and all(has_every_moment(arg, random) for arg in term.args)
 
 
@@ -103,7 +103,7 @@ def _split(x: Atom, body: Poly) -> tuple[Poly, list[tuple[Atom, Callable[[Poly],
 
 def _slope(x: Atom, exponent: Poly) -> Poly:
     """a, for an exponent aᵀx + b."""
-    require(_is_affine(exponent, frozenset([x])), UNKNOWN)
+    require(is_affine(exponent, frozenset([x])), UNKNOWN)
     rise = exponent - substitute(exponent, {x: x.poly * 0})
     return over_positions(x.dims[0], rise.free, lambda unit: substitute(rise, {x: unit}) * unit)
 

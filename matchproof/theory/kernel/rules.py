@@ -13,7 +13,8 @@ from typing import Any, ParamSpec
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.functions import both, either, negation, pd, psd, substitute, zero
-from matchproof.theory.kernel.meaning import Meaning, goal
+from matchproof.theory.kernel.goals import goal
+from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Atom, Poly, eye, is_size, require, scalar, size, total, variable
 from matchproof.theory.kernel.weingarten import moment
 from matchproof.theory.language.claim import Claim, parse_claim
@@ -52,6 +53,12 @@ def rule(check: Callable[P, Sequent]) -> Callable[P, Theorem]:
     return apply
 
 
+def axiom(statement: Callable[P, Atom]) -> Callable[P, Theorem]:
+    """A rule with no premises."""
+    check: Any = wraps(statement)(lambda *arguments: (statement(*arguments), frozenset()))
+    return rule(check)
+
+
 @cache
 def facts() -> dict[str, Claim]:
     """Every trusted fact, by name: the textbook's, and those that define an operator."""
@@ -72,15 +79,6 @@ def _stated(theorem: Theorem, *relations: str) -> Poly:
 def _arbitrary(x: Atom, hypotheses: Hypotheses) -> Hypotheses:
     require(x.op == "var" and not any(x in h.free for h in hypotheses), f"a hypothesis constrains {x}")
     return hypotheses
-
-
-def _of_sort(value: Poly, shape: Any, sort: str) -> Poly:
-    is_index = any(
-        value == a.poly and (a.op == "basis" or (a.op == "var" and a.detail[1] == "index")) for a in value.atoms
-    )
-    fits = {"any": True, "symmetric": value == value.T, "index": is_index}
-    require(value.shape == shape and fits[sort], f"{value} cannot stand for a variable of this type")
-    return value
 
 
 @rule
@@ -141,7 +139,7 @@ def instantiate(theorem: Theorem, value: Poly) -> Sequent:
     """What holds of all values holds of each"""
     require(theorem.conclusion.op == "forall", "expected a forall")
     x, body = theorem.conclusion.detail, theorem.conclusion.args[0]
-    return substitute(body, {x: _of_sort(value, x.shape, x.detail[1])}), theorem.hypotheses
+    return substitute(body, {x: f.standing_for(x, value)}), theorem.hypotheses
 
 
 @rule
@@ -157,7 +155,7 @@ def fact(name: str, values: Sequence[Poly], premises: Sequence[Theorem], sizes: 
             n if isinstance(n, int) else named.setdefault(n, m)
             for n, m in zip(declared.shape, value.shape, strict=True)
         )
-        _of_sort(value, shape, "index" if declared.kind == "index" else "any")
+        f.standing_for(variable("", (shape[0], shape[1]), "index" if declared.kind == "index" else "any"), value)
     require(named.keys() == set(claim.sizes), "a size is missing")
     meaning = Meaning({v.name: value for v, value in zip(claim.variables, values, strict=True)}, named)
     for assumption, premise in zip(claim.assumptions, premises, strict=True):
@@ -173,17 +171,15 @@ class Established:
     certificate: dict[str, Any]
 
     @property
-    def any_base(self) -> bool:
-        return self.certificate.get("any_base") is True
+    def powers(self) -> str:
+        return self.certificate.get("powers", "exp")
 
 
 @rule
 def use(lemma: Established, sizes: Sequence[Size]) -> Sequent:
     """A claim that is proved for all sizes holds at these"""
     require(isinstance(lemma, Established) and all(map(is_size, sizes)), "this needs a proved claim, and sizes")
-    return goal(
-        lemma.claim, any_base=lemma.any_base, sizes=dict(zip(lemma.claim.sizes, sizes, strict=True))
-    ), frozenset()
+    return goal(lemma.claim, powers=lemma.powers, sizes=dict(zip(lemma.claim.sizes, sizes, strict=True))), frozenset()
 
 
 @rule
@@ -211,9 +207,9 @@ def combine(multiples: Sequence[Multiple]) -> Sequent:
 @rule
 def equals_for_equals(equation: Theorem, value: Poly, x: Atom, template: Poly) -> Sequent:
     """Equal terms may replace each other"""
-    require(x.op == "var" and x.detail[1] == "any", "a template has a plain variable")
-    other = value - _stated(equation, "zero")
-    return zero(substitute(template, {x: value}) - substitute(template, {x: other})), equation.hypotheses
+    require(x.op == "var" and x.detail[1] in ("any", "natural"), "a template has a plain variable")
+    first, second = (f.standing_for(x, each) for each in (value, value - _stated(equation, "zero")))
+    return zero(substitute(template, {x: first}) - substitute(template, {x: second})), equation.hypotheses
 
 
 @rule
@@ -240,7 +236,7 @@ def term_below_sum(theorem: Theorem, i: Atom) -> Sequent:
 @rule
 def sum_inside(i: Atom, term: Poly, x: Atom, template: Poly) -> Sequent:
     """An additive function of a sum is the sum of its values"""
-    y = f.fresh(_plain(x), template.free)
+    y = f.fresh(plain(x), template.free)
     require(i not in template.free, "the function cannot depend on the index")
     require(substitute(template, {x: x.poly + y.poly}) == template + substitute(template, {x: y.poly}), "not additive")
     return zero(
@@ -257,7 +253,7 @@ def exchange_sums(i: Atom, j: Atom, term: Poly) -> Sequent:
 @rule
 def one_term(i: Atom, term: Poly, position: Poly) -> Sequent:
     """Kronecker's delta picks one term of a sum"""
-    require(i not in _of_sort(position, i.shape, "index").free, "the position cannot be the index itself")
+    require(i not in f.standing_for(i, position).free, "the position cannot be the index itself")
     return zero(f.summed(i, (position.T @ i.poly) * term) - substitute(term, {i: position})), frozenset()
 
 
@@ -301,8 +297,7 @@ def _for_large(x: Atom, hypotheses: Hypotheses) -> Hypotheses:
 @rule
 def beyond(theorem: Theorem, x: Atom) -> Sequent:
     """What holds beyond some thresholds holds for all large values"""
-    require(x.op == "var" and x.shape == SCALAR and x.detail[1] != "index", "this needs a real variable")
-    return f.eventually(x, theorem.conclusion), _for_large(x, theorem.hypotheses)
+    return f.eventually(f.real(x), theorem.conclusion), _for_large(x, theorem.hypotheses)
 
 
 @rule
@@ -330,7 +325,7 @@ def tending(x: Atom, term: Poly, value: Poly) -> Atom:
     return both(f.converges(x, term), zero(f.limit(x, term) - value))
 
 
-def _plain(x: Atom) -> Atom:
+def plain(x: Atom) -> Atom:
     require(x.op == "var" and x.detail[1] == "any", "this needs a plain variable")
     return x
 
@@ -341,7 +336,7 @@ def continuity(x: Atom, template: Poly, parts: Sequence[tuple[Atom, Poly, Poly, 
     # A part is a hole in the template, the term that fills it, that term's limit, and the proof.
     for _, term, value, theorem in parts:
         require(x not in value.free and theorem.conclusion is tending(x, term, value), "a part has no such limit")
-    terms, values = {_plain(part[0]): part[1] for part in parts}, {part[0]: part[2] for part in parts}
+    terms, values = {plain(part[0]): part[1] for part in parts}, {part[0]: part[2] for part in parts}
     require(x not in template.free, "a template cannot depend on the variable")
     needed = substitute(regular(template, frozenset(terms), smooth=False), values)
     require(domain.conclusion is needed, "the function is not known to be continuous at the limit")
@@ -351,7 +346,7 @@ def continuity(x: Atom, template: Poly, parts: Sequence[tuple[Atom, Poly, Poly, 
 
 def rising(x: Atom, term: Poly, low: Poly, high: Poly, relation: str) -> Atom:
     """The proposition that the term is smooth on [low, high], with a slope in this relation to zero inside."""
-    above, below = _plain(x).poly - low, high - x.poly
+    above, below = plain(x).poly - low, high - x.poly
     inside = f.implication(both(pd(above), pd(below)), f.build(relation, [derivative(term, x)]))
     smooth = regular(term, frozenset([x]), smooth=True)
     return f.forall(x, f.implication(both(psd(above), psd(below)), both(smooth, inside)))

@@ -14,6 +14,9 @@ from matchproof.theory import sizes
 from matchproof.theory.sizes import SCALAR, Shape, Size
 
 MAX_PRODUCT = 400_000
+NAMED_LAWS = ("normal", "haar", "bernoulli", "uniform", "categorical")
+_SORTS = dict.fromkeys((*NAMED_LAWS, "iid", "image"), "law any") | {"categorical": "law index", "basis": "index"}
+_SORTS |= {"size": "natural", "position": "natural"}
 _KEY = attrgetter("key")
 # Most coefficients are this very object, and multiplying fractions is slow.
 _ONE = Fraction(1)
@@ -69,12 +72,19 @@ class Atom:
             raise Refusal("a proposition is not a term")
         return self.shape
 
+    @property
+    def sort(self) -> str:
+        """What its values are, by its form. See `variable`."""
+        if self.op == "apply":
+            return self.args[0].atoms[0].sort.removeprefix("function ")
+        return self.detail[1] if self.op == "var" else _SORTS.get(self.op, "any")
+
     @cached_property
     def T(self) -> Atom:
         shape = (self.dims[1], self.dims[0])
         if self.op == "T":
             return self.args[0]
-        if shape == SCALAR or self.op in ("diag", "sqrtm") or (self.op == "var" and self.detail[1] == "symmetric"):
+        if shape == SCALAR or self.op in ("diag", "sqrtm") or self.sort == "symmetric":
             return self
         if self.op in ("inv", "pinv"):
             return Atom(self.op, (self.args[0].T,), shape)
@@ -227,8 +237,12 @@ def scalar(value: Fraction | int) -> Poly:
 
 
 def variable(name: str, shape: Shape, sort: str = "any") -> Atom:
-    """A variable that ranges over all matrices of the shape, the symmetric ones, or the unit vectors (an index)."""
+    """A variable for any matrix of the shape, a symmetric one, a unit vector (an index) or a natural number.
+
+    With "function " or "law " before one of the first three sorts, it is any Borel function or law with such values.
+    """
     fits = {"any": True, "symmetric": shape[0] == shape[1], "index": shape[1] == 1}
+    fits |= {f"{head} {of}": fits[of] for head in ("function", "law") for of in fits} | {"natural": shape == SCALAR}
     require(fits.get(sort), f"no variable has sort {sort} and shape {shape}")
     return Atom("var", (), shape, (name, sort))
 

@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 
-from matchproof.theory.language import uses
+from matchproof.theory.language import calls, uses
 from matchproof.theory.language.names import Names
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import (
     MAX_DIGITS,
     MAX_NAME,
@@ -20,7 +20,7 @@ from matchproof.theory.language.spelling import (
     read,
 )
 from matchproof.theory.sizes import CompoundSize
-from matchproof.theory.tree import Expr, Function, Variable, size_as_number, type_conditions, use
+from matchproof.theory.tree import ABSTRACT_KINDS, Expr, Function, Variable, size_as_number, type_conditions, use
 
 VERDICTS = ("proved", "conditional", "supported", "refuted", "ill-posed", "unknown")
 _CHOICES = {"expect": (*VERDICTS, "holds"), "role": ("printed", "printed-proof", "corrected", "new")}
@@ -101,6 +101,11 @@ class Claim:
         return tuple(v for v in self.declared if v.name not in bound or v.name in self.whole.free)
 
     @cached_property
+    def is_abstract(self) -> bool:
+        """Whether it speaks of any function, any sequence or any law, and not of matrices alone."""
+        return any(variable.kind in ABSTRACT_KINDS for variable in self.variables)
+
+    @cached_property
     def compound_sizes(self) -> tuple[CompoundSize, ...]:
         """The sums and products among the sizes of all its parts."""
         nodes = [*self.whole.walk(), *self.laws, *map(use, self.declared)]
@@ -110,7 +115,7 @@ class Claim:
 
     @cached_property
     def size_conditions(self) -> tuple[Expr, ...]:
-        frames = [v for v in (*self.declared, *(law.value for law in self.laws)) if v.kind == "orthonormal"]
+        frames = [v for v in (*self.declared, *(law.value for law in self.laws)) if "orthonormal" in (v.kind, v.of)]
         return tuple(Expr("<=", tuple(map(size_as_number, reversed(v.sizes)))) for v in frames)
 
     @cached_property
@@ -168,9 +173,19 @@ def declarations(table: Table) -> Names:
         else:
             names.definitions[canonical(name)] = (name, source)
         names.order[canonical(defined_name(name))] = len(names.order)
-    for _, source in (*sections["random"], *sections["define"]):
+    declared = [source for _, source in (*sections["random"], *sections["define"])]
+    for source in (*declared, *_statements(table)) if declared else ():
+        names.find_indices(source)
+    for source in declared:
         names.find_sizes(source)
     return names
+
+
+def _statements(table: Table) -> list[Source]:
+    """The formulas of the assumptions, the statement, the steps and the citations."""
+    listed = (read(f"{key}[{k}]", text) for key in ("assume", "steps") for k, text in enumerate(texts(table, key), 1))
+    cited = (source for _, _, sources in _citations(table) for source in sources.values())
+    return [*listed, *([read("show", table["show"])] if isinstance(table.get("show"), str) else []), *cited]
 
 
 def defined_name(key: str) -> str:
@@ -285,11 +300,14 @@ def _parsed(claim_id: str, table: Table, lemmas: Mapping[str, Claim]) -> Claim:
         [read(f"{key}[{k}]", text) for k, text in enumerate(texts(table, key), 1)] for key in ("assume", "steps")
     )
     show, citations = read("show", table["show"]), _citations(table)
-    for source in (*assume, show, *steps, *(source for _, _, sources in citations for source in sources.values())):
-        names.find_sizes(source)
+    stated = (*assume, show, *steps, *(source for _, _, sources in citations for source in sources.values()))
+    for find in (names.find_indices, names.find_sizes):
+        for source in stated:
+            find(source)
+    laws = tuple(Parser(names, show).law(key) for key in names.laws)
 
     def condition(source: Source) -> Expr:
-        return Scope(names, source).condition()
+        return Parser(names, source).condition()
 
     given = tuple(
         Given(name, cite, *(condition(sources[key]) if key in sources else None for key in ("show", "yields")))
@@ -299,8 +317,8 @@ def _parsed(claim_id: str, table: Table, lemmas: Mapping[str, Claim]) -> Claim:
         id=claim_id,
         table=table,
         sizes=tuple(names.sizes.values()),
-        declared=tuple(names.variables.values()),
-        laws=tuple(Scope(names, show).law(key) for key in names.laws),
+        declared=(*names.variables.values(), *(law.args[0].value for law in laws if law.op == "law")),
+        laws=laws,
         assumptions=(*map(condition, assume), *(each.yields for each in given if each.yields)),
         show=condition(show),
         steps=tuple(map(condition, steps)),
@@ -313,7 +331,7 @@ def _parsed(claim_id: str, table: Table, lemmas: Mapping[str, Claim]) -> Claim:
 
 
 def _is_condition(names: Names, source: Source) -> bool:
-    return Scope(names, source, in_mean=True).expression().shape is None
+    return Parser(names, source, in_mean=True).expression().shape is None
 
 
 def _check_unused_definitions(names: Names) -> None:
@@ -328,5 +346,5 @@ def _check_unused_definitions(names: Names) -> None:
         if "[" in source.text or indexed & mentions:
             indexed.add(key)
         elif key not in used:
-            scope = Scope(names, source, in_mean=True)
-            (scope.definition if key in names.definitions else scope.function)(key, source.root)
+            scope = Parser(names, source, in_mean=True)
+            (scope.definition if key in names.definitions else partial(calls.function, scope))(key, source.root)

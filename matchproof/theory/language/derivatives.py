@@ -1,6 +1,7 @@
-"""Gradients, Hessians and Jacobians, as sums of Fréchet derivatives along the coordinates."""
+"""Gradients, Hessians and Jacobians, which for a formula are sums of Fréchet derivatives along the coordinates."""
 
 from collections.abc import Callable
+from functools import partial
 
 from matchproof.theory.language.shapes import make
 from matchproof.theory.operators.shapes import ShapeError, describe
@@ -11,10 +12,10 @@ from matchproof.theory.tree import Expr, Variable, number, over_positions, unuse
 Body = Callable[[Expr], Expr]
 
 
-def _opened(body: Body, point: Expr) -> tuple[Variable, Expr]:
+def opened(body: Body, point: Expr, *beside: Expr) -> tuple[Variable, Expr]:
     """A variable of the point's shape that nothing else can name, and the function at it."""
     rows, columns = point.dims
-    name = unused_name("∂", point.free | body(point).free)
+    name = unused_name("∂", point.free.union(body(point).free, *(node.free for node in beside)))
     if point.shape == SCALAR:
         x = Variable(name, "real")
     else:
@@ -28,7 +29,7 @@ def _over(size: Size, term: Callable[[Expr], Expr], *beside: Expr) -> Expr:
 
 def _by_coordinates(body: Body, point: Expr, term: Callable[[Expr, Expr], Expr]) -> Expr:
     """The sum of term(H, Df[H]) over the matrices H with one entry 1 and the rest 0."""
-    (x, value), (rows, columns) = _opened(body, point), point.dims
+    (x, value), (rows, columns) = opened(body, point), point.dims
 
     def at(i: Expr, j: Expr) -> Expr:
         direction = i if columns == 1 else make("outer", i, j)
@@ -42,9 +43,13 @@ def slope(body: Body, point: Expr) -> Expr:
     return _by_coordinates(body, point, lambda _, derivative: derivative)
 
 
-def gradient(body: Body, point: Expr) -> Expr:
+def _check_scalar(body: Body, point: Expr) -> None:
     if (shape := body(point).shape) != SCALAR:
         raise ShapeError(f"this needs a function with a scalar value, but got {describe(shape)}; write jacobian(f, x)")
+
+
+def gradient(body: Body, point: Expr) -> Expr:
+    _check_scalar(body, point)
     return _by_coordinates(body, point, lambda direction, derivative: make("*", derivative, direction))
 
 
@@ -59,3 +64,16 @@ def jacobian(body: Body, point: Expr) -> Expr:
 
 def hessian(body: Body, point: Expr) -> Expr:
     return jacobian(lambda x: gradient(body, x), point)
+
+
+def of_any_function(op: str, body: Body, point: Expr) -> Expr:
+    """The `grad`, `jacobian` or `hessian` of a function with no formula, which has nothing to take apart."""
+
+    def whole(body: Body, point: Expr) -> Expr:
+        x, value = opened(body, point)
+        return Expr("gradient", (value, point), (point.dims[0], value.dims[0]), x)
+
+    if op != "jacobian":
+        _check_scalar(body, point)
+    found = whole(partial(whole, body) if op == "hessian" else body, point)
+    return found if op == "grad" else make("T", found)

@@ -9,11 +9,12 @@ from fractions import Fraction
 from itertools import chain, count, pairwise
 
 from matchproof.theory.language.claim import Claim, declarations
-from matchproof.theory.language.parser import Scope
+from matchproof.theory.language.parser import Parser
+from matchproof.theory.language.shapes import SPELLINGS
 from matchproof.theory.language.spelling import MAX_DIGITS, canonical, is_name, read
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.sugar import SUGAR
-from matchproof.theory.tree import COMPARISONS, Expr, Function
+from matchproof.theory.tree import COMPARISONS, COUNTED, Expr, Function, Variable
 
 # How tightly each form binds. A part needs brackets where it binds less tightly than its place asks.
 OR, AND, NOT, RELATION, SUM, PRODUCT, SIGN, POWER, ATOM = range(9)
@@ -31,7 +32,7 @@ def read_in(claim: Claim, text: str) -> Expr:
     """The tree of a text that uses the claim's names."""
     names, source = declarations(claim.table), read("", text)
     names.sizes.update({canonical(size): size for size in claim.sizes})
-    return Scope(names, source).expression()
+    return Parser(names, source).expression()
 
 
 def spelling(op: str) -> str:
@@ -73,6 +74,7 @@ class Printer:
     def _call(self, name: str, *arguments: object) -> Printed:
         # A user's function hides a call only in its own case.
         hidden = {canonical(key.partition("(")[0]) for key in self.claim.table.get("define", {}) if "(" in key}
+        hidden |= {canonical(variable.name) for variable in self.claim.declared if variable.kind == "function"}
         name = next((each for each in (name, name.capitalize()) if each not in hidden), name.upper())
         return f"{name}({', '.join(map(str, arguments))})", ATOM
 
@@ -85,20 +87,25 @@ class Printer:
         """A value, or the position that a unit vector picks."""
         if node.op == "var" and node.value.kind == "index":
             return self._name(node)
+        if node.op == "unit_at":
+            return self.text(node.args[0])
         return str(node.value) if node.op == "basis" else self.text(node)
 
     def _binder(self, node: Expr) -> Printed:
         variable, inner = node.value, self
-        if variable.kind == "index" and not is_name(variable.name):
+        if variable.kind in ("index", "natural") and not is_name(variable.name):
             declared = (key for section in ("let", "random", "define") for key in self.claim.table.get(section, {}))
             taken = {*(key.partition("(")[0].strip() for key in declared), *self.claim.sizes}
             taken |= {*node.args[0].free, *self.indices.values()}
             name = next(name for name in chain("ijk", (f"i{k}" for k in count(1))) if name not in taken)
             inner = replace(self, indices={**self.indices, variable.name: name})
-        name, body, over = inner._name(node), inner.text(node.args[0]), variable.sizes * (variable.kind == "index")
-        if node.op in ("forall", "exists"):
-            return self._call(node.op, name, *over, body)
-        return self._call(node.op, body, name, *over, *["oo"] * (node.op == "limit"))
+        if node.op == "every" and not node.args[1:]:
+            raise Unprintable
+        name, body, op = inner._name(node), inner.text(node.args[0]), SPELLINGS.get(node.op, node.op)
+        over = [*variable.sizes * (variable.kind == "index"), *map(self.text, node.args[1:])]
+        if op in ("forall", "exists"):
+            return self._call(op, name, *over, body)
+        return self._call(op, body, name, *over, *["oo"] * (op == "limit"))
 
     def _relation(self, links: tuple[Expr, ...]) -> Printed:
         def right(node: Expr) -> str:
@@ -133,8 +140,9 @@ class Printer:
             case "T":
                 return f"{at(args[0], ATOM)}.T", ATOM
             case "**":
-                return f"{at(args[0], ATOM)}^{at(args[1], ATOM)}", POWER
-            case "entry" | "row":
+                exponent = at(args[1], ATOM)
+                return f"{at(args[0], ATOM)}{'**' if exponent == 'T' else '^'}{exponent}", POWER
+            case "entry" | "row" | "term" | "copy":
                 return f"{at(args[0], ATOM)}[{', '.join(map(self._argument, args[1:]))}]", ATOM
             case "block":
                 rows = (", ".join(map(at, args[k : k + node.value])) for k in range(0, len(args), node.value))
@@ -144,15 +152,23 @@ class Printer:
                 return f" {op} ".join(at(arg, binding + 1) for arg in args), binding
             case "not":
                 return f"not {at(args[0], ATOM)}", NOT
-            case "sum" | "prod" | "stack" | "limit" | "diff" | "forall" | "exists":
+            case _ if op in ("sum", "prod", "stack", "limit", "diff", "forall", "exists", *COUNTED):
                 return self._binder(node)
             case "call":
                 return f"{node.value.name}({', '.join(map(self._argument, args))})", ATOM
+            case "apply":
+                return f"{self._name(args[0])}({at(args[1])})", ATOM
+            case "position":
+                return self._argument(args[0]), ATOM
+            case "unit_at" if args[0].op == "var":
+                return self._call("unit", at(args[0]))
+            case "subgradient" if isinstance(node.value, Function):
+                return self._call(op, at(args[0]), node.value.name, at(args[1]))
             case "E":
                 return self._call(op, at(args[0]))
             case "provided":
                 return at(args[0], ATOM), ATOM
-            case "basis" | "derivative":
+            case _ if op in ("basis", "unit_at") or isinstance(node.value, Variable):
                 raise Unprintable
         named = [node.value.name] if isinstance(node.value, Function) else []
         return self._call(spelling(op), *named, *map(at, args))

@@ -17,6 +17,8 @@ from matchproof.theory.tree import COMPARISONS, CONNECTIVES, Expr, entry, number
 MAX_DEGREE = 100_000
 # The most that a size may be when each name in it is 1, and the most names in one of its products.
 MAX_SIZE, MAX_SIZE_DEGREE = 64, 8
+# How users write the binders of natural numbers.
+SPELLINGS = {"series": "sum", "product": "prod", "every": "forall", "some": "exists"}
 # What these come to on a 1×1 matrix, for which far more methods apply.
 _OF_A_SCALAR = {"sqrtm": "sqrt", "nuclear": "abs"}
 

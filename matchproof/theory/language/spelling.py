@@ -66,7 +66,7 @@ _HINTS = {
         "∃ \\exists": "write exists(x, p)",
         "∑ \\sum": "write sum(e, i, n)",
         "∈ \\in \\mathbb": "give the variable a type in let, such as vector(d), and write a mean as E(...)",
-        "∂ ∇ \\partial \\nabla": "write grad(f, x) for a function f in define, or diff(e, x) for a scalar x",
+        "∂ ∇ \\partial \\nabla": "write grad(f, x) for a function f, or diff(e, x) for a scalar x",
         "\\frac \\tfrac \\dfrac": "write (a)/(b)",
         "\\cdot \\times": "write * or @",
         "\\infty": "write oo",
@@ -113,6 +113,10 @@ class Source:
     def number(self, node: ast.AST) -> Fraction | None:
         atom = self.atoms[node.id] if isinstance(node, ast.Name) else None
         return atom if isinstance(atom, Fraction) else None
+
+    def is_raised(self, node: ast.expr) -> bool:
+        """Whether the node follows the sign ^, and not **."""
+        return self.text[: self.offsets[node.col_offset]].rstrip().rstrip("( ").endswith("^")
 
     def error(self, cause: str, node: ast.expr) -> ExpressionError:
         return ExpressionError(cause, self.offsets[node.col_offset], self.key, self.text)

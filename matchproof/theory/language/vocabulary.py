@@ -7,7 +7,8 @@ from matchproof.theory.operators.sugar import SUGAR
 
 _RECORDS: list[Operator | Sugar] = [*OPERATORS.values(), *SUGAR.values()]
 # Each function's first spelling, by its others.
-ALIASES = {"lim": "limit", "gradient": "grad"} | {w: r.spellings[0] for r in _RECORDS for w in r.spellings[1:]}
+ALIASES = {"lim": "limit", "gradient": "grad", "variance": "var", "covariance": "cov", "pr": "prob"}
+ALIASES |= {w: r.spellings[0] for r in _RECORDS for w in r.spellings[1:]}
 
 
 def _plain_functions() -> dict[str, dict[str, range]]:
@@ -32,17 +33,33 @@ FORMS = {
     "grad": ((2,), "grad(f, x)"),
     "hessian": ((2,), "hessian(f, x)"),
     "jacobian": ((2,), "jacobian(f, x)"),
+    "convex": ((1,), "convex(f)"),
+    "concave": ((1,), "concave(f)"),
+    "strongly_convex": ((2,), "strongly_convex(f, mu)"),
+    "differentiable": ((1,), "differentiable(f)"),
+    "smooth": ((2,), "smooth(f, L)"),
+    "lipschitz": ((2,), "lipschitz(f, G)"),
+    "subgradient": ((3,), "subgradient(g, f, x)"),
     "E": ((1,), "E(e)"),
+    "var": ((1,), "Var(e)"),
+    "cov": ((1, 2), "Cov(v) or Cov(u, v)"),
+    "prob": ((1,), "prob(condition)"),
+    "indicator": ((1,), "indicator(condition)"),
     "sum": ((3,), "sum(v) or sum(e, i, n)"),
     "prod": ((3,), "prod(v) or prod(e, i, n)"),
     "stack": ((3,), "stack(e, i, n)"),
     "forall": ((2, 3), "forall(x, condition) or forall(i, n, condition)"),
     "exists": ((2, 3), "exists(x, condition) or exists(i, n, condition)"),
 }
+CONDITIONS = ("convex", "concave", "strongly_convex", "differentiable", "smooth", "lipschitz", "subgradient")
+STATISTICS = ("E", "var", "cov", "prob")
 _HINTS = {
     name: hint
     for names, hint in {
-        "var cov": "write it with E(...)",
+        "p probability": "write prob(condition)",
+        "std": "write sqrt(Var(e))",
+        "strongly_concave": "define its negative g, and write strongly_convex(g, mu)",
+        "prox proj project": "name the point, and assume the inequality that it meets, with forall",
         "eig eigs eigh eigvals eigvalsh eigenvalues spectrum": "the extreme ones are lambda_max(A) and lambda_min(A)",
         "lmax lambdamax eigmax maxeig max_eig lam_max": "write lambda_max(A)",
         "lmin lambdamin eigmin mineig min_eig lam_min": "write lambda_min(A)",

@@ -6,6 +6,7 @@ from typing import Any
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library.inference import by_logic, weakened
@@ -24,10 +25,9 @@ def proves_once(**table: Any) -> Callable[[Derivation], Lemma]:
     def decorator(derive: Derivation) -> Lemma:
         @lru_cache(maxsize=64)
         def general(shapes: tuple[Shape, ...]) -> tuple[list[Atom], Theorem]:
-            names = [
-                variable(f"{lemma.name}:{v.name}", shape, "symmetric" if v.kind == "symmetric" else "any")
-                for v, shape in zip(lemma.claim.variables, shapes, strict=True)
-            ]
+            sorts = (x.atoms[0].sort for x in Meaning.of(lemma.claim.variables).values.values())
+            pairs = zip(lemma.claim.variables, shapes, sorts, strict=True)
+            names = [variable(f"{lemma.name}:{v.name}", shape, sort) for v, shape, sort in pairs]
             meaning = instance(lemma.claim, [x.poly for x in names])
             premises = list(map(meaning, lemma.claim.assumptions))
             found = derive(*(x.poly for x in names), *map(rules.assume, premises))

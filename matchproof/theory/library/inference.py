@@ -159,6 +159,13 @@ def by_logic(conclusion: Atom, theorems: Sequence[Theorem]) -> Theorem:
     return next((t for t in theorems if t.conclusion is conclusion), None) or tautology(conclusion, theorems)
 
 
+def implied(theorem: Theorem, hypothesis: Atom) -> Theorem:
+    """That the hypothesis implies the theorem, with no step where none is needed."""
+    wanted = f.implication(hypothesis, theorem.conclusion)
+    is_done = wanted is theorem.conclusion and hypothesis not in theorem.hypotheses
+    return theorem if is_done else by_logic(wanted, [rules.discharge(theorem, hypothesis)])
+
+
 def parts(theorem: Theorem) -> list[Theorem]:
     """The conjuncts of a theorem."""
     whole = theorem.conclusion

@@ -182,7 +182,9 @@ def _power_shape(base: Expr, exponent: Expr) -> Shape:
         need(is_square(base), "'**' needs a scalar or a square matrix", base, hint=hint)
         if k is None or k.denominator != 1 or abs(k) > MAX_MATRIX_POWER:
             hint = f"; {MATRIX_ROOT}" if k is not None and k.denominator == 2 else ""
-            raise ShapeError(f"a matrix power needs a literal integer exponent, {MAX_MATRIX_POWER} at most{hint}")
+            raise ShapeError(
+                f"a matrix power needs a size, an index or a literal integer exponent, {MAX_MATRIX_POWER} at most{hint}"
+            )
     return base.dims
 
 

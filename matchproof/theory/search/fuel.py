@@ -13,11 +13,12 @@ class OutOfFuel(Exception):
 
 class Fuel:
     def __init__(self, amount: int) -> None:
-        self.left, self.ran_out = amount, False
+        self.left, self.burnt, self.ran_out = amount, 0, False
 
     def burn(self, amount: int) -> None:
         """Counts work done. Raises OutOfFuel once it is more than was left."""
         self.left -= amount
+        self.burnt += amount
         if self.left < 0:
             self.ran_out = True
             raise OutOfFuel

@@ -16,7 +16,7 @@ from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import BINDERS, Expr, Variable, even_power_of_norm, use
 
 MAX_TERMS = 24
-_OPAQUE = (*BINDERS, "E", "diff", "prod", "oo")
+_OPAQUE = (*BINDERS, "E", "Var", "Cov", "diff", "prod", "oo")
 _ARITHMETIC = ("var", "entry", "+", "-", "neg", "*", "/", "@", "T")
 
 

@@ -56,7 +56,9 @@ def _with_any_index(term: Atom | Poly) -> Atom | Poly:
 
 
 def _reading(lemma: Usable, match: Match) -> Meaning:
-    return Meaning(dict(match.values), dict(match.sizes), any_base=isinstance(lemma, Established) and lemma.any_base)
+    return Meaning(
+        dict(match.values), dict(match.sizes), powers=lemma.powers if isinstance(lemma, Established) else "exp"
+    )
 
 
 def _ranked(
@@ -102,7 +104,7 @@ def _instance(context: Context, lemma: Usable, match: Match, matcher: Matcher) -
 def _of_a_claim(lemma: Established, values: dict[str, Poly], match: Match, premises: list[Theorem]) -> Theorem:
     """That the claim's statement is defined and true at these values."""
     claim, sizes = lemma.claim, dict(match.sizes)
-    general = Meaning.of(claim.variables, sizes, any_base=lemma.any_base)
+    general = Meaning.of(claim.variables, sizes, powers=lemma.powers)
     names = {general.values[name].atoms[0]: value for name, value in values.items()}
     theorem = rules.use(lemma, [sizes[n] for n in claim.sizes])
     occurring = [x for x in names if x in theorem.conclusion.free]

@@ -7,10 +7,11 @@ import pytest
 from notation import m, refuses
 
 from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.certificate import Checked, replay, write
-from matchproof.theory.kernel.meaning import goal
+from matchproof.theory.kernel.certificate import Checked, replay
+from matchproof.theory.kernel.goals import goal
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.search.certificates import write
 
 LET = {"x": "real", "y": "real", "v": "vector(d)", "k": "vector(3)", "A": "matrix(d, d)", "U": "matrix(d, r)"}
 

@@ -7,11 +7,13 @@ from notation import m, refuses, shows, variables
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.certificate import replay, write
-from matchproof.theory.kernel.meaning import Meaning, goal
+from matchproof.theory.kernel.certificate import replay
+from matchproof.theory.kernel.goals import goal
+from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, variable
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.operators import OPERATORS
+from matchproof.theory.search.certificates import write
 from matchproof.theory.sizes import plus
 
 x, i, j, o, u, v, A, S = variables("x i j o u v A S")

@@ -7,12 +7,13 @@ import pytest
 from notation import m, refuses, shows
 
 from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.certificate import replay, write
-from matchproof.theory.kernel.meaning import goal
+from matchproof.theory.kernel.certificate import replay
+from matchproof.theory.kernel.goals import goal
 from matchproof.theory.kernel.rules import Established
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.library import inference
+from matchproof.theory.search.certificates import write
 
 CITED = {"name": "A theorem", "cite": "A book", "show": "x > 1 and (x > 0 or not x > 1)"}
 LEMMAS = {

@@ -4,7 +4,8 @@ import pytest
 from notation import defined, m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.meaning import Meaning, goal, restates
+from matchproof.theory.kernel.goals import goal, restates
+from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Atom, Refusal, eye, scalar, variable
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.sizes import SCALAR

@@ -9,10 +9,11 @@ from notation import defined, m, refuses, variables
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.calculus import derivative, regular
-from matchproof.theory.kernel.certificate import replay, write
-from matchproof.theory.kernel.meaning import goal
+from matchproof.theory.kernel.certificate import replay
+from matchproof.theory.kernel.goals import goal
 from matchproof.theory.kernel.terms import Atom, Refusal, eye, scalar, size, total, variable
 from matchproof.theory.language.claim import parse_claim
+from matchproof.theory.search.certificates import write
 from matchproof.theory.sizes import CompoundSize, extent, length, names_in, plus, substituted, times
 
 D_R = times("d", "r")

@@ -15,6 +15,7 @@ from matchproof.theory.kernel.terms import variable
 from matchproof.theory.library.inference import by_logic, gram
 from matchproof.theory.library.lemmas import LEMMAS, lemma, premises_of
 from matchproof.theory.library.record import instance, proves
+from matchproof.theory.search import certificates
 from matchproof.theory.search.proof import FUEL, ClaimProof
 
 each_lemma = pytest.mark.parametrize("name", LEMMAS)
@@ -38,7 +39,7 @@ def test_the_kernel_replays_a_lemma_against_its_statement(name):
     holds = derived(name, list(proof.meaning.values.values()))
     defined = proof.attempt(proof.meaning.defined(claim.show), "that it is defined")
     whole = proof.closed(by_logic(f.both(defined.conclusion, holds.conclusion), [defined, holds]))
-    written = certificate.write(whole, steps=[], given=[], absurd=False)
+    written = certificates.write(whole, steps=[], given=[], absurd=False)
     assert not certificate.replay(claim, json.loads(json.dumps(written))).absurd
 
 

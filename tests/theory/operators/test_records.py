@@ -80,6 +80,8 @@ def instances(name):
     for count in islice(RECORDS[name].arity, 2):
         for stems in product(*[TYPES, (*TYPES, *LITERALS), (*TYPES, *LITERALS)][:count]):
             args = [stem + ("", "2", "3")[k] * (stem in TYPES) for k, stem in enumerate(stems)]
+            if "i" in args and name != "entry":
+                continue
             with suppress(ExpressionError):
                 # Another record may share the spelling, and a vector makes an entrywise call a sum.
                 if (node := node_of(printed(name, args))).written.op == name and (name in SUGAR or not node.sugar):

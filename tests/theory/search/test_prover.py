@@ -12,9 +12,10 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
+from matchproof.theory.search.failure import NoProof
 from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.search.positivity import orthant, semidefinite
-from matchproof.theory.search.proof import NoProof, prove, prove_absurd
+from matchproof.theory.search.proof import prove, prove_absurd
 from matchproof.theory.search.samples import Samples
 
 PROVABLE, PROBLEMS = load(CLAIMS / "provable.toml", parse_claim)

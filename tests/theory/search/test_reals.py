@@ -15,8 +15,9 @@ from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.kernel.terms import scalar
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
+from matchproof.theory.search.failure import NoProof
 from matchproof.theory.search.fuel import Fuel
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.proof import prove
 from matchproof.theory.search.reals import enclosures, quotients
 from matchproof.theory.search.reals.enclosures import Enclosure, Floor
 from matchproof.theory.search.reals.scope import Goal

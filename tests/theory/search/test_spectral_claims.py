@@ -9,7 +9,8 @@ from places import CLAIMS
 from matchproof.theory.kernel import certificate
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
-from matchproof.theory.search.proof import FUEL, NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import FUEL, prove
 
 SPECTRA, PROBLEMS = load(CLAIMS / "spectra.toml", parse_claim)
 

@@ -9,7 +9,8 @@ from places import CLAIMS
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
-from matchproof.theory.search.proof import NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import prove
 
 EVERY, PROBLEMS = load(CLAIMS / "sums.toml", parse_claim)
 

@@ -15,6 +15,7 @@ from matchproof.theory import search
 from matchproof.theory.kernel import certificate
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.search import certificates
 from matchproof.theory.search.proof import prove
 from matchproof.theory.search.schedule import TACTICS
 from matchproof.theory.search.tactic import Tactic, form_of
@@ -72,7 +73,7 @@ def test_a_tactic_proves_its_example(tactic, monkeypatch):
 
     for each in TACTICS:
         monkeypatch.setitem(vars(each), "prove", partial(watched if each is tactic else rival, each.prove))
-    with patch.object(certificate, "write", wraps=certificate.write) as write:
+    with patch.object(certificates, "write", wraps=certificates.write) as write:
         proof = prove(example)
     assert not certificate.replay(example, json.loads(json.dumps(proof))).absurd
     assert not made.isdisjoint(steps_of(write.call_args.args[0])), "the proof does not rest on this tactic"

@@ -10,7 +10,8 @@ from matchproof.numerics.search.counterexamples import CounterexampleSearch
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.language.claim import parse_claim
 from matchproof.theory.language.files import load
-from matchproof.theory.search.proof import FUEL, NoProof, prove
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.proof import FUEL, prove
 from matchproof.theory.search.prover import Prover
 
 STEPS, PROBLEMS = load(CLAIMS / "wording.toml", parse_claim)

@@ -1,0 +1,123 @@
+"""A proof in progress of a claim about functions, sequences or laws."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from math import inf
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import goals, rules
+from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.terms import Atom, Refusal
+from matchproof.theory.language.claim import Claim
+from matchproof.theory.library.inference import by_logic, implied
+from matchproof.theory.operators.degrees import order_of_mean
+from matchproof.theory.search.analysis.abstraction import outermost
+from matchproof.theory.search.analysis.logic import draw_conclusions
+from matchproof.theory.search.analysis.prover import AnalysisProver
+from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.search.failure import NoProof
+from matchproof.theory.search.fuel import Fuel, OutOfFuel
+from matchproof.theory.search.instances import Usable
+from matchproof.theory.tree import COUNTED, LAWS, PROPERTIES, Expr
+
+_NODES = {"apply", "term", "position", "unit_at", "indicator", *COUNTED, *PROPERTIES, *LAWS} - {"normal", "haar"}
+# Each effort in turn, with its share of the work.
+PASSES = ((Effort.ROUTINE, 1.0), (Effort.THOROUGH, 2.0))
+LEARNING = 20_000
+
+
+def is_analysis(claim: Claim) -> bool:
+    """Whether the claim has a term that the prover for matrices does not know."""
+    nodes = list(claim.whole.walk())
+    if claim.is_abstract or any(node.op in _NODES for node in nodes):
+        return True
+    with suppress(Refusal):
+        rough = any(node.op == "E" and order_of_mean(node) == inf for node in nodes)
+        return rough and bool(outermost(goals.goal(claim, steps=range(len(claim.steps)))))
+    return False
+
+
+class AnalysisProof:
+    """Its setting assumes the claim's conditions, and that the means in them and in the statement exist."""
+
+    def __init__(
+        self, claim: Claim, fuel: int, lemmas: Sequence[Usable] = (), *, powers: str = "exp", absurd: bool = False
+    ) -> None:
+        self.claim, self.lemmas, self.fuel = claim, lemmas, fuel
+        self.meaning = Meaning.of(claim.variables, powers=powers)
+        self.context = AnalysisProver(Fuel(LEARNING), (value.atoms[0] for value in self.meaning.values.values()))
+        self.stages: list[tuple[Atom, Theorem, Atom]] = []
+        try:
+            stages = goals.stages(claim, self.meaning, absurd=absurd)
+        except Refusal as error:
+            raise NoProof(str(error)) from None
+        for condition in claim.assumptions:
+            self.context.plain.note(self.meaning, condition)
+        for finite, defined, holds in stages:
+            self._assume(finite)
+            self.stages.append((finite, self.attempt(defined, "that the assumptions are defined"), holds))
+            self._assume(holds)
+
+    def _assume(self, hypothesis: Atom) -> None:
+        if hypothesis is not f.TRUE:
+            self._learn(rules.assume(hypothesis))
+
+    def _learn(self, theorem: Theorem) -> None:
+        self.context.fuel.left = LEARNING
+        self.context.learn(theorem)
+        with suppress(OutOfFuel):
+            draw_conclusions(self.context)
+
+    def _read(self, node: Expr) -> tuple[Atom, Atom]:
+        try:
+            return replace(self.meaning, grants_means=node is self.claim.show).defined(node), self.meaning(node)
+        except Refusal as error:
+            raise NoProof(str(error)) from None
+
+    def attempt(self, goal: Atom, what: str, stated: Expr | None = None) -> Theorem:
+        """A proof of the goal, which is then known. Otherwise raises NoProof, and leaves the setting as it was."""
+        before, self.context, proofs = self.context, self.context.branch(), list[Theorem]()
+        for part in goal.args if goal.op == "and" else [goal]:
+            if (found := self._by_passes(part, () if stated else ((Effort.EVIDENT, 0.5),))) is None:
+                self.context = before
+                failure = NoProof(
+                    f"could not prove {what}", out_of_fuel=before.fuel.ran_out, is_about_domain=not stated
+                )
+                raise failure.at(part, [theorem.conclusion for theorem in proofs])
+            self._learn(found)
+            proofs.append(found)
+        return by_logic(goal, proofs)
+
+    def _by_passes(self, goal: Atom, first: tuple[tuple[Effort, float], ...]) -> Theorem | None:
+        for effort, share in (*first, *PASSES):
+            self.context.fuel.left = int(self.fuel * share)
+            with suppress(OutOfFuel, RecursionError):
+                if found := self.context.branch().prove(goal, effort):
+                    return found
+        return None
+
+    def establish(self, node: Expr, what: str) -> tuple[Theorem, Theorem]:
+        """That a tree is defined, and that it holds."""
+        defined, holds = self._read(node)
+        self.context.plain.note(self.meaning, node)
+        return self.attempt(defined, f"that {what} is always defined"), self.attempt(holds, what, node)
+
+    def cite(self, claim: Claim, k: int) -> Atom | None:
+        """Assumes a cited result wherever it is defined, if the kernel allows it, and returns that hypothesis."""
+        statement = claim.given[k].statement
+        with suppress(NoProof, Refusal):
+            if statement is not None and goals.goal(claim, given=[k], powers=self.meaning.powers):
+                defined, holds = self._read(statement)
+                is_defined, hypothesis = self.attempt(defined, "defined"), f.implication(defined, holds)
+                self._learn(tautology(holds, [is_defined, rules.assume(hypothesis)]))
+                return hypothesis
+        return None
+
+    def closed(self, theorem: Theorem) -> Theorem:
+        """The theorem with the claim's conditions discharged, as a certificate must end."""
+        for finite, defined, holds in reversed(self.stages):
+            rest = implied(theorem, holds)
+            theorem = implied(by_logic(f.both(defined.conclusion, rest.conclusion), [defined, rest]), finite)
+        return theorem
