@@ -55,7 +55,7 @@ def rule(check: Callable[P, Sequent]) -> Callable[P, Theorem]:
 
 def axiom(statement: Callable[P, Atom]) -> Callable[P, Theorem]:
     """A rule with no premises."""
-    check: Any = wraps(statement)(lambda *arguments: (statement(*arguments), frozenset()))
+    check: Any = wraps(statement)(lambda *arguments, **none: (statement(*arguments, **none), frozenset()))
     return rule(check)
 
 
