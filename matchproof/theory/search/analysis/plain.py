@@ -8,8 +8,11 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Refusal
+from matchproof.theory.library.inference import by_logic
 from matchproof.theory.search import hints
 from matchproof.theory.search.analysis.abstraction import Abstraction, is_plain, outermost
+from matchproof.theory.search.analysis.sequences.congruence import congruences
+from matchproof.theory.search.analysis.sequences.entries import hides_an_index, with_entries
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.search.knowledge import StatedForm
@@ -36,6 +39,17 @@ class PlainProver:
             hints.note_terms(self._written, meaning, node)
 
     def prove(self, goal: Atom, effort: Effort, premises: Sequence[Theorem]) -> Theorem | None:
+        premises = [*premises, *congruences(goal, premises)]
+        if not effort or not any(map(hides_an_index, (goal, *(t.conclusion for t in premises)))):
+            return self._abstracted(goal, effort, premises)
+        stated = [t for t in premises if is_plain(t.conclusion) or hides_an_index(t.conclusion)]
+        self.fuel.burn(10 * len(stated))
+        restated = [by_logic(p, [t, *same]) for t in stated for p, same in [with_entries(t.conclusion)]]
+        wanted, same = with_entries(goal)
+        found = self._abstracted(wanted, effort, restated)
+        return found and by_logic(goal, [found, *same])
+
+    def _abstracted(self, goal: Atom, effort: Effort, premises: Sequence[Theorem]) -> Theorem | None:
         if not is_plain(goal):
             return None
         usable = [t for t in premises if is_plain(t.conclusion) and (effort or t.conclusion.op in _RELATIONS)]

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import Self
 
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Refusal
-from matchproof.theory.library import inference
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, scalar
+from matchproof.theory.library import induction, inference
 from matchproof.theory.search.analysis.plain import PlainProver
 from matchproof.theory.search.analysis.schedule import METHODS
+from matchproof.theory.search.analysis.sequences import instances, signs
+from matchproof.theory.search.analysis.sequences.counts import compares_counts
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.search.fuel import Fuel
 
@@ -29,7 +32,8 @@ class AnalysisProver(Setting):
         self.fuel.burn(2)
         self._open = (*before, attempt)
         try:
-            return self._search(goal, effort)
+            inner = self.at_positions(goal) if self._has_positions and not compares_counts(goal) else self
+            return inner.known.get(goal) or inner._search(goal, effort)
         finally:
             self._open = before
 
@@ -46,4 +50,29 @@ class AnalysisProver(Setting):
         return None
 
     def plainly(self, goal: Atom, effort: Effort, premises: Sequence[Theorem] | None = None) -> Theorem | None:
-        return self.plain.prove(goal, effort, list(self.known.values()) if premises is None else premises)
+        if premises is None:
+            inner = self.at_positions(goal)
+            in_sight = [goal, *(p for p in inner.known if effort or p.op == "zero")]
+            premises = [*inner.known.values(), *signs.laws(inner, in_sight)]
+        return self.plain.prove(goal, effort, premises)
+
+    @property
+    def _has_positions(self) -> bool:
+        return any(instances.runs_over(p, "natural", "index") for p in self.known)
+
+    def at_positions(self, *terms: Atom | Poly) -> Self:
+        inner = self.branch()
+        if self._has_positions:
+            instances.learn_instances(inner, terms)
+        return inner
+
+    def learn(self, theorem: Theorem) -> None:
+        """Also unrolls a `forall` over a literal count, and reads t < T as t + 1 ≤ T."""
+        if (p := theorem.conclusion) in self.known:
+            return
+        super().learn(theorem)
+        if p.op == "pd" and compares_counts(p):
+            self.learn(induction.tightened(theorem))
+        for k in range(instances.literal_count(p) or 0):
+            if found := instances.instance(self, theorem, scalar(k)):
+                self.learn(found)

@@ -14,6 +14,9 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
 from matchproof.theory.search.fuel import Fuel
 
+# With less fuel than this, a failure may be for want of it, and is not remembered.
+AMPLE = 3_000
+
 
 class Effort(IntEnum):
     EVIDENT = 0  # A side condition, which is read off or follows in a step or two.
@@ -29,6 +32,7 @@ class Setting(ABC):
         self.known: dict[Atom, Theorem] = {}
         # For methods, under keys of their own: what need not be tried again in this branch, or is under way.
         self.tried: set[object] = set()
+        self._memory: dict[object, list[Theorem]] = {}
 
     @abstractmethod
     def prove(self, goal: Atom, effort: Effort = Effort.EVIDENT) -> Theorem | None:
@@ -38,7 +42,15 @@ class Setting(ABC):
     def plainly(self, goal: Atom, effort: Effort, premises: Sequence[Theorem] | None = None) -> Theorem | None:
         """A proof by the prover for matrices, to which each abstract term is a variable.
 
-        It sees only the premises, which are all that is known unless they are given.
+        It sees only the premises. Unless they are given, those are all that is known `at_positions` of the goal,
+        and the signs of series and products.
+        """
+
+    @abstractmethod
+    def at_positions(self, *terms: Atom | Poly) -> Self:
+        """A branch that knows each `forall` over a natural number or an index at the positions in these terms.
+
+        `prove` does this for its goal.
         """
 
     def branch(self) -> Self:
@@ -61,6 +73,21 @@ class Setting(ABC):
         is_new = key not in self.tried
         self.tried.add(key)
         return is_new
+
+    def remembered(self, key: object, about: frozenset[Atom], derive: Callable[[], list[Theorem]]) -> list[Theorem]:
+        """What `derive` gave in any branch that knew the same of these variables, or else what it gives now."""
+        key = (key, frozenset(p for p in self.known if not about.isdisjoint(p.free)))
+        hypotheses = frozenset[Atom]().union(*(theorem.hypotheses for theorem in self.known.values()))
+        if key not in self._memory or not all(theorem.hypotheses <= hypotheses for theorem in self._memory[key]):
+            ran_out, self.fuel.ran_out = self.fuel.ran_out, False
+            try:
+                found = derive()
+                if self.fuel.ran_out and self.fuel.left < AMPLE:
+                    return found
+            finally:
+                self.fuel.ran_out |= ran_out
+            self._memory[key] = found
+        return self._memory[key]
 
     def learn(self, theorem: Theorem) -> None:
         """Keeps a theorem, with its conjuncts apart and its negations moved inwards."""

@@ -1,0 +1,1 @@
+"""Natural numbers, sequences, series, products and powers."""

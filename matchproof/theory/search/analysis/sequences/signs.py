@@ -1,0 +1,71 @@
+"""What holds of each series, product and power whatever the goal: signs, bounds by 1, and laws of matrix powers."""
+
+from collections.abc import Iterable, Iterator
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.lambdas import below
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import induction, inference, series
+from matchproof.theory.library.induction import ONE, ZERO
+from matchproof.theory.search.algebra.monomials import all_atoms
+from matchproof.theory.search.analysis.sequences.counts import by_counting
+from matchproof.theory.search.analysis.setting import Setting
+from matchproof.theory.sizes import SCALAR
+
+ITERATED = ("series", "product")
+
+
+def general_term(setting: Setting, atom: Atom) -> tuple[Atom, Poly, Setting]:
+    """A new variable k, the term of a series or a product at k, and a branch in which k is below the count."""
+    k, term, inner = setting.opening(atom.args[0].atoms[0])
+    return k, term, inner.assuming(below(k.poly, atom.args[1]))
+
+
+def base_of(atom: Atom) -> Poly | None:
+    """c, for the power cⁿ."""
+    function = atom.args[0].atoms[0] if atom.op == "product" else None
+    return function.args[0] if function and function.detail not in function.args[0].free else None
+
+
+def _sign(setting: Setting, poly: Poly) -> Theorem | None:
+    weak = setting.prove(f.psd(poly))
+    return weak and (setting.prove(f.pd(poly)) or weak)
+
+
+def _of_series(setting: Setting, atom: Atom) -> Iterator[Theorem]:
+    k, term, inner = general_term(setting, atom)
+    if term.shape[0] == term.shape[1] and (sign := _sign(inner, term)):
+        nonempty = inference.is_strict(sign) and by_counting(setting, below(ZERO, count := atom.args[1]))
+        yield (
+            induction.summed_strictly(k, sign, count, nonempty) if nonempty else induction.summed(k, sign, atom.args[1])
+        )
+
+
+def _of_product(setting: Setting, atom: Atom) -> Iterator[Theorem]:
+    (k, term, inner), count = general_term(setting, atom), atom.args[1]
+    if term.shape != SCALAR:
+        if k not in term.free:
+            yield from (series.power_commutes(term, count), series.power_transposed(term, count))
+    elif term == ONE:
+        yield series.power_of_one(count)
+    elif sign := _sign(inner, term):
+        yield series.product_sign(k, sign, count)
+        if small := inner.prove(f.psd(ONE - term)):
+            yield series.product_beside_one(k, sign, small, count, -1)
+        elif large := inner.prove(f.psd(term - ONE)):
+            yield series.product_beside_one(k, sign, large, count, 1)
+    elif nonzero := inner.prove(f.negation(f.zero(term))):
+        yield series.product_nonzero(k, nonzero, count)
+
+
+def laws(setting: Setting, propositions: Iterable[Atom]) -> list[Theorem]:
+    """Those for the series and products in the propositions, where what they need of the terms is evident."""
+    found: list[Theorem] = []
+    for atom in dict.fromkeys(atom for p in propositions for atom in all_atoms(p) if atom.op in ITERATED):
+        inner = setting.branch()
+        # The sign of a term may be given by a series of the same terms.
+        if inner.first_time("laws", atom.args[0]):
+            derive = _of_series if atom.op == "series" else _of_product
+            found += inner.remembered(("laws", atom), atom.free, lambda: list(derive(inner, atom)))  # noqa: B023
+    return found
