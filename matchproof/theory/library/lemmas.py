@@ -8,6 +8,7 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import (
     averages,
     blocks,
+    convexity,
     coordinates,
     determinants,
     eigenvalues,
@@ -16,6 +17,7 @@ from matchproof.theory.library import (
     information,
     inverses,
     kronecker,
+    lipschitz,
     markov,
     matrices,
     matrix_roots,
@@ -26,6 +28,7 @@ from matchproof.theory.library import (
     scalars,
     seminorms,
     singular_values,
+    smoothness,
     vector_norms,
 )
 from matchproof.theory.library.record import Lemma, instance
@@ -52,6 +55,9 @@ TOPICS = (
     vector_norms,
     information,
     markov,
+    convexity,
+    smoothness,
+    lipschitz,
 )
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 

@@ -5,16 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.lambdas import applied, function
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Poly, require
+from matchproof.theory.kernel.terms import Poly, require, variable
 from matchproof.theory.language.claim import Claim, Table, parse_claim
 from matchproof.theory.library.inference import weakened
+from matchproof.theory.sizes import Shape
 
 
 @dataclass(frozen=True, eq=False)
 class Lemma:
-    """`derive` takes a term for each free variable, then a theorem for each assumption, in the statement's order."""
+    """`derive` takes a term for each free variable, then a theorem for each assumption, in the statement's order.
+
+    A function comes as a lambda.
+    """
 
     name: str
     table: Table
@@ -31,6 +37,8 @@ class Lemma:
         meaning = instance(claim, values)
         for assumption, premise in zip(claim.assumptions, premises, strict=True):
             require(meaning(assumption) is premise.conclusion, f"a premise of {self.name} does not match")
+        domains = (meaning.shape((v.sizes[0], 1)) if v.kind == "function" else None for v in claim.variables)
+        values = list(map(over, domains, values))
         theorem, wanted = self.derive(*values, *premises), meaning(claim.show)
         # At special values, such as the square of 1, a weak inequality may come out strict.
         theorem = weakened(theorem) if wanted.op == "psd" else theorem
@@ -48,4 +56,17 @@ def instance(claim: Claim, values: Sequence[Poly]) -> Meaning:
     """The reading of a statement with these values for its variables, and their sizes for its sizes."""
     pairs = list(zip(claim.variables, values, strict=True))
     sizes = {n: m for v, value in pairs for n, m in zip(v.shape, value.shape, strict=True) if n != 1}
-    return Meaning({v.name: value for v, value in pairs}, sizes)
+    sizes |= {v.sizes[0]: shape[0] for v, value in pairs if (shape := domain(value)) and v.kind == "function"}
+    return Meaning({v.name: value for v, value in pairs}, {n: m for n, m in sizes.items() if n != 1})
+
+
+def domain(value: Poly) -> Shape | None:
+    """The shape of the argument, if the term is a lambda."""
+    atom = value.lone_atom
+    return atom.detail.dims if atom and atom.op == "lambda" else None
+
+
+def over(argument: Shape | None, value: Poly) -> Poly:
+    """A function as a lambda with an argument of this shape. With no shape, the value as it is."""
+    x = argument and f.fresh(variable("", argument), value.free)
+    return function(x, applied(value, x.poly)) if x else value

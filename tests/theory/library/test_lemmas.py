@@ -11,11 +11,13 @@ from random_steps import Terms
 from matchproof.numerics.exact.point import Status
 from matchproof.theory.kernel import certificate, rules
 from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.lambdas import function
 from matchproof.theory.kernel.terms import variable
 from matchproof.theory.library.inference import by_logic, gram
 from matchproof.theory.library.lemmas import LEMMAS, lemma, premises_of
 from matchproof.theory.library.record import instance, proves
 from matchproof.theory.search import certificates
+from matchproof.theory.search.analysis.proof import AnalysisProof, is_analysis
 from matchproof.theory.search.proof import FUEL, ClaimProof
 
 each_lemma = pytest.mark.parametrize("name", LEMMAS)
@@ -35,7 +37,7 @@ def derived(name, values):
 def test_the_kernel_replays_a_lemma_against_its_statement(name):
     """The search shows only that the statement is defined. That it holds comes from the derivation alone."""
     claim = LEMMAS[name].claim
-    proof = ClaimProof(claim, FUEL)
+    proof = (AnalysisProof if is_analysis(claim) else ClaimProof)(claim, FUEL)
     holds = derived(name, list(proof.meaning.values.values()))
     defined = proof.attempt(proof.meaning.defined(claim.show), "that it is defined")
     whole = proof.closed(by_logic(f.both(defined.conclusion, holds.conclusion), [defined, holds]))
@@ -60,6 +62,10 @@ def test_a_lemma_is_derived_of_any_terms_and_at_size_one(name):
         sizes = {n: steps.pick("d", "r", 1, 2) for n in claim.sizes}
         values = [steps.term(tuple(sizes.get(n, n) for n in v.shape), 1) for v in claim.variables]
         values = [x + x.T if v.kind == "symmetric" else x for v, x in zip(claim.variables, values, strict=True)]
+        for k, v in enumerate(claim.variables):
+            if v.kind == "function":
+                x = variable("argument", (sizes[v.sizes[0]], 1))
+                values[k] = function(x, values[k] * f.squared_norm(x.poly - steps.term(x.dims, 0)))
         assert derived(name, values).conclusion is instance(claim, values)(claim.show)
 
 

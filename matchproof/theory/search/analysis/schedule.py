@@ -1,6 +1,7 @@
 """Every method, in the order in which they are tried."""
 
 from matchproof.theory.search.analysis import logic
+from matchproof.theory.search.analysis.functions import regularity, values
 from matchproof.theory.search.analysis.sequences import counts, quantifiers
 
 METHODS = (
@@ -16,6 +17,8 @@ METHODS = (
     quantifiers.some_term_by_the_mean,
     quantifiers.guess_a_witness,
     # Functions.
+    regularity.differentiable,
+    values.by_inequalities,
     # Rates.
     # Sequences.
     # Means.

@@ -1,0 +1,93 @@
+"""Lipschitz functions and monotone maps, and the bounds on slopes that go with them. Premises follow the terms."""
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.lambdas import applied, differentiable, gradient, lipschitz, slope, subgradient
+from matchproof.theory.kernel.rules import Theorem, assume, fact
+from matchproof.theory.kernel.terms import Poly, eye
+from matchproof.theory.library import calculus, inference, operator_norms
+from matchproof.theory.library.calculus import at, for_all, inner, points, square
+from matchproof.theory.library.convexity import FUNCTION, POINT, T
+from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
+from matchproof.theory.library.once import once
+from matchproof.theory.library.record import proves
+from matchproof.theory.sizes import SCALAR
+
+
+@once
+def squared_change(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
+    """G²‖x − y‖² − ‖f(x) − f(y)‖² ≥ 0, from `lipschitz(f, G)`."""
+    return at(calculus.unfolded(assume(lipschitz(function, bound))), x, y)
+
+
+@once
+def change(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
+    """G‖x − y‖ − (f(x) − f(y)) ≥ 0, from `lipschitz(f, G)` and G ≥ 0. For a map, the last term is a norm."""
+    squares = squared_change(function, bound, x, y, assume(lipschitz(function, bound)))
+    length, its_square = operator_norms.frobenius_root(x - y)
+    limit, gap = times(assume(f.psd(bound)), length), applied(function, x) - applied(function, y)
+    squares = plus_zeros(squares, [multiple(its_square, bound * bound)])
+    if gap.shape == SCALAR:
+        return inference.from_powers(limit, gap, 2, squares)
+    return operator_norms.frobenius_below(gap, limit, squares)
+
+
+@proves(
+    let={"f": FUNCTION, "G": "real", "g": POINT, "x": POINT},
+    assume=["G >= 0", "lipschitz(f, G)", "subgradient(g, f, x)"],
+    show="norm(g)**2 <= G**2",
+)
+@once
+def bounded_subgradient(function: Poly, bound: Poly, g: Poly, x: Poly) -> Theorem:
+    """A subgradient is no longer than a Lipschitz constant"""
+    gain = at(assume(subgradient(g, function, x)), x + g)
+    squares = squared_change(function, bound, x + g, x, assume(lipschitz(function, bound)))
+    return calculus.cancelled(
+        square(g), gram(bound), added([squares, times(gain, added([gain, square(g), square(g)]))])
+    )
+
+
+@once
+def bounded_slope(function: Poly, bound: Poly, x: Poly, v: Poly) -> Theorem:
+    """G²‖v‖² − ‖slope of f at x along v‖² ≥ 0, from `lipschitz(f, G)` and `differentiable(f)`."""
+    t, u = T.poly, slope(function, x, v)
+    gap = applied(function, x + t * v) - applied(function, x)
+    # t(t·G²‖v‖² + t‖u‖² − 2⟨gap, u⟩) = (G²‖tv‖² − ‖gap‖²) + ‖gap − tu‖²
+    whole = [squared_change(function, bound, x + t * v, x, assume(lipschitz(function, bound))), square(gap - t * u)]
+    term = t * (bound * bound * inner(v, v) + inner(u, u)) - inner(gap, u) * 2
+    above = inference.divided(added(whole), assume(f.pd(t)), term)
+    return calculus.slope_at_zero(T, above, assume(differentiable(function)))
+
+
+@once
+def bounded_derivative(function: Poly, bound: Poly, x: Poly) -> Theorem:
+    """G² − ‖∇f(x)‖² ≥ 0, or for a map G²·I − JᵀJ ⪰ 0, from `lipschitz(f, G)` and `differentiable(f)`."""
+    g, premises = gradient(function, x), [assume(lipschitz(function, bound)), assume(differentiable(function))]
+    if function.shape == SCALAR:
+        return calculus.cancelled(square(g), gram(bound), bounded_slope(function, bound, x, g, *premises))
+    (v,), room = points(function, "v"), eye(x.shape[0]) * bound * bound - g @ g.T
+    forms = for_all(bounded_slope(function, bound, x, v.poly, *premises), v)
+    return fact("quadratic-form", [room, v.poly], [rules.number(room * 0), forms])
+
+
+@proves(
+    let={"f": FUNCTION, "G": "real", "x": POINT},
+    assume=["G >= 0", "lipschitz(f, G)", "differentiable(f)"],
+    show="norm(grad(f, x))**2 <= G**2",
+)
+def bounded_gradient(*arguments: Poly | Theorem) -> Theorem:
+    """A gradient is no longer than a Lipschitz constant"""
+    return bounded_derivative(*arguments)
+
+
+@once
+def from_slopes(function: Poly, bound: Poly) -> Theorem:
+    """`lipschitz(f, G)`, from `differentiable(f)` and what `bounded_slope` concludes, for all x and v."""
+    x, y = points(function, "xy")
+    each = bound * bound * f.squared_norm(y.poly) - f.squared_norm(slope(function, x.poly, y.poly))
+    small, v = assume(f.forall(x, f.forall(y, f.psd(each)))), x.poly - y.poly
+    u, point = applied(function, x.poly) - applied(function, y.poly), y.poly + T.poly * v
+    term = T.poly * (bound * bound * inner(v, v) + inner(u, u)) - inner(applied(function, point), u) * 2
+    rising = added([at(small, point, v), square(slope(function, point, v) - u)])
+    whole = calculus.rise(T, term, rising, assume(differentiable(function)))
+    return calculus.folded(lipschitz(function, bound), for_all(whole, x, y))

@@ -1,0 +1,57 @@
+"""That a function is differentiable, and the gradient of one that has a formula."""
+
+from functools import partial
+
+from matchproof.theory.kernel import lambdas
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import calculus, inference, rewriting, smoothness
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.analysis.setting import Effort, Setting, method
+
+
+def name_of(function: Poly) -> Atom | None:
+    """f, if the lambda is x ↦ f(x) for a variable f."""
+    body = function.atoms[0].args[0].lone_atom
+    is_named = body and body.op == "apply" and body.args[1] == lambdas.parameter(function).poly
+    return body.args[0].lone_atom if body and is_named else None
+
+
+def _regular(setting: Setting, function: Poly, effort: Effort) -> tuple[Theorem, Theorem] | None:
+    """The chain rule at some point, and a proof of its premise."""
+    nowhere = lambdas.parameter(function).poly * 0
+    rule, premise, _ = calculus.chain_rule(function, nowhere, nowhere)
+    found = setting.prove(premise, effort)
+    return found and (rule, found)
+
+
+@method(Effort.EVIDENT, lambda _, goal: goal.op == "differentiable", share=0.9)
+def differentiable(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """From smoothness, or from the parts."""
+    (function,) = goal.args
+    if known := next((t for t in setting.facts("smooth") if t.conclusion.args[0] == function), None):
+        return smoothness.is_differentiable(known)
+    found = None if name_of(function) else _regular(setting, function, effort)
+    return found and inference.by_logic(goal, found)
+
+
+def _computed(setting: Setting, atom: Atom) -> Theorem | None:
+    if atom.op != "gradient" or name_of(atom.args[0]) or atom.args[0].atoms[0].args[0].lone_atom in _gradients(atom):
+        return None
+    if (regular := _regular(setting, atom.args[0], Effort.EVIDENT)) is None:
+        return None
+    setting.fuel.burn(100)
+    found = calculus.computed_gradient(*atom.args, regular[1])
+    simpler = summation.simplified(atom.poly - found.poly)
+    return inference.chained([found, simpler]) if simpler else found
+
+
+def _gradients(atom: Atom) -> list[Atom]:
+    """The gradient of which this one is the Hessian."""
+    return [each for each in atom.args[0].atoms[0].args[0].atoms if each.op == "gradient"]
+
+
+def with_formulas(setting: Setting, theorem: Theorem) -> Theorem:
+    """The theorem with the computed gradient of each function that has a formula."""
+    p, same = rewriting.restated(theorem.conclusion, partial(_computed, setting))
+    return inference.by_logic(p, [theorem, *same])
