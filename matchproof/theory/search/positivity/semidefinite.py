@@ -41,19 +41,19 @@ class Square:
 
 
 @dataclass(frozen=True)
-class _Face:
+class Face:
     """A block restricted to the span of some vectors. `entries` are in terms of those."""
 
     block: int
     span: list[Vector]
     entries: Entries
 
-    def kept(self, places: Sequence[int]) -> "_Face":
+    def kept(self, places: Sequence[int]) -> "Face":
         """The face on some of its vectors."""
         entries = {(a, b): self.entries[i, j] for b, j in enumerate(places) for a, i in enumerate(places[: b + 1])}
-        return _Face(self.block, [self.span[i] for i in places], entries)
+        return Face(self.block, [self.span[i] for i in places], entries)
 
-    def spanned(self, vectors: list[Vector]) -> "_Face":
+    def spanned(self, vectors: list[Vector]) -> "Face":
         """The face on these combinations of its vectors."""
         entries: Entries = {}
         for b, v in enumerate(vectors):
@@ -64,7 +64,7 @@ class _Face:
                     (x * y * scale * (1 + (i == j)), (min(i, j), max(i, j))) for i, x in u.items() for j, y in v.items()
                 )
                 entries[a, b] = _combination((c, self.entries[place]) for c, place in pairs)
-        return _Face(self.block, [_combination((c, self.span[i]) for i, c in v.items()) for v in vectors], entries)
+        return Face(self.block, [_combination((c, self.span[i]) for i, c in v.items()) for v in vectors], entries)
 
 
 def _combination(parts: Iterator[tuple[Fraction, Row]]) -> dict[Any, Fraction]:
@@ -83,36 +83,30 @@ def solve(
         return _strictly(target, blocks, strict, fuel)
     if not target:
         return []
-    faces = [
-        _Face(k, [{i: Fraction(1)} for i in range(1 + max(j for _, j in entries))], entries)
-        for k, entries in enumerate(blocks)
-        if entries
-    ]
+    faces = whole(blocks)
     for attempt in range(MAX_FACES + 1):
-        if not (faces := _pruned(target, faces)):
+        if not (faces := pruned(target, faces)):
             return None
         # The least trace picks few halves; after that, no objective gives the largest rank on them.
         least = attempt == 0
-        found = _in_floats(target, faces, fuel, least=least)
+        found = in_floats(target, faces, fuel, traces(faces) * least)
         if found is None:
             return None
         top = max(float(x.diagonal().max()) for x in found)
-        used = [np.flatnonzero(x.diagonal() > 1e-6 * top).tolist() for x in found]
-        small = [face.kept(places) for face, places in zip(faces, used, strict=True) if places]
-        found = [x[np.ix_(places, places)] for x, places in zip(found, used, strict=True) if places]
-        if squares := _rounded(target, small, found, fuel):
+        small, found = support(faces, found)
+        if squares := rounded(target, small, found, fuel):
             return squares
         ranges = [_range(x, top) for x in found]
         if all(r is not None for r in ranges):
             narrow = [face.spanned(r) for face, r in zip(small, ranges, strict=True) if r]
             inner = [x[np.ix_(*[[next(iter(v)) for v in r]] * 2)] for x, r in zip(found, ranges, strict=True) if r]
-            if squares := _rounded(target, narrow, inner, fuel):
+            if squares := rounded(target, narrow, inner, fuel):
                 return squares
-        if least or _unknowns(small) < _unknowns(faces):
+        if least or unknowns(small) < unknowns(faces):
             faces = small
             continue
         narrow = [face if r is None else face.spanned(r) for face, r in zip(small, ranges, strict=True) if r != []]
-        if _unknowns(narrow) == _unknowns(faces):
+        if unknowns(narrow) == unknowns(faces):
             return None
         faces = narrow
     return None
@@ -127,11 +121,20 @@ def _strictly(target: Row, blocks: Sequence[Entries], strict: Sequence[Row], fue
     return [replace(s, weight=s.weight / tau) for s in found if s.block < last] if tau else None
 
 
-def _unknowns(faces: list[_Face]) -> int:
+def whole(blocks: Sequence[Entries]) -> list[Face]:
+    """Each block as a face."""
+    return [
+        Face(k, [{i: Fraction(1)} for i in range(1 + max(j for _, j in entries))], entries)
+        for k, entries in enumerate(blocks)
+        if entries
+    ]
+
+
+def unknowns(faces: list[Face]) -> int:
     return sum(len(face.entries) for face in faces)
 
 
-def _pruned(target: Row, faces: list[_Face]) -> list[_Face]:
+def pruned(target: Row, faces: list[Face]) -> list[Face]:
     """The faces without the vectors whose diagonal entry must be zero; none if the target is out of reach."""
     while True:
         columns = ((row, i == j) for face in faces for (i, j), row in face.entries.items())
@@ -146,59 +149,92 @@ def _pruned(target: Row, faces: list[_Face]) -> list[_Face]:
         faces = [face.kept(places) for face, places in zip(faces, kept, strict=True) if places]
 
 
-def _in_floats(target: Row, faces: list[_Face], fuel: Fuel, *, least: bool) -> list[Floats] | None:
-    """Clarabel's solution for each face; with `least`, the one of least trace."""
-    n = _unknowns(faces)
+def as_matrix(faces: list[Face], fuel: Fuel) -> tuple[dict[Hashable, int], Any] | None:
+    """The place of each row, and the equations in floats, with a column for each unknown. None if too large."""
+    n = unknowns(faces)
     if not 0 < n <= MAX_UNKNOWNS:
         return None
     fuel.burn(40 + n // 2 + sum(len(face.entries) ** 2 for face in faces) // 60)
     rows: dict[Hashable, int] = {}
-    data, row_of, column_of, cost = [], [], [], list[float]()
+    data, row_of, column_of = [], [], []
     try:
         # Clarabel stores the upper triangle by columns, with the off-diagonal entries times √2.
-        for face in faces:
-            for j in range(len(face.span)):
-                for i in range(j + 1):
-                    for key, c in face.entries[i, j].items():
-                        data.append(float(c) if i == j else float(c) / sqrt(2))
-                        row_of.append(rows.setdefault(key, len(rows)))
-                        column_of.append(len(cost))
-                    cost.append(float(least and i == j))
-        wanted = np.array([float(target.get(key, 0)) for key in rows])
+        places = ((face, i, j) for face in faces for j in range(len(face.span)) for i in range(j + 1))
+        for column, (face, i, j) in enumerate(places):
+            for key, c in face.entries[i, j].items():
+                data.append(float(c) if i == j else float(c) / sqrt(2))
+                row_of.append(rows.setdefault(key, len(rows)))
+                column_of.append(column)
     except OverflowError:
         return None
-    scale = abs(wanted).max()
-    if not scale:
-        return None
-    matrix = sparse.vstack([sparse.coo_matrix((data, (row_of, column_of)), (len(rows), n)), -sparse.eye(n)], "csc")
+    return rows, sparse.coo_matrix((data, (row_of, column_of)), (len(rows), n))
+
+
+def traces(faces: list[Face]) -> Floats:
+    """The identity matrix on each face, in the order of the unknowns."""
+    return np.array([float(i == j) for face in faces for j in range(len(face.span)) for i in range(j + 1)])
+
+
+def matrices(x: Floats, faces: list[Face]) -> list[Floats]:
+    """The symmetric matrix on each face, from values of the unknowns along the last axis."""
+    found, start = [], 0
+    for face in faces:
+        i, j = np.ogrid[: len(face.span), : len(face.span)]
+        high, low = np.maximum(i, j), np.minimum(i, j)
+        found.append(x[..., start + high * (high + 1) // 2 + low] / np.where(i == j, 1, sqrt(2)))
+        start += len(face.entries)
+    return found
+
+
+def optimum(cost: Floats, equations: Any, right: Floats, inside: Any, faces: list[Face]) -> Any:
+    """Clarabel's x of least cost with equations @ x = right, and `inside` @ x semidefinite on each face; or None."""
     cones = [clarabel.PSDTriangleConeT(k) if (k := len(f.span)) > 1 else clarabel.NonnegativeConeT(1) for f in faces]
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_iter, settings.max_threads = False, 60, 1
     settings.chordal_decomposition_enable = False
     settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-10
-    right = np.concatenate([wanted / scale, np.zeros(n)])
     try:
-        cones = [clarabel.ZeroConeT(len(rows)), *cones]
         solution = clarabel.DefaultSolver(
-            sparse.csc_matrix((n, n)), np.array(cost), matrix, right, cones, settings
+            sparse.csc_matrix((len(cost), len(cost))),
+            cost,
+            sparse.vstack([equations, -inside], "csc"),
+            np.concatenate([right, np.zeros(inside.shape[0])]),
+            [clarabel.ZeroConeT(len(right)), *cones],
+            settings,
         ).solve()
     except BaseException as error:
         # A Rust panic, such as a failed eigendecomposition, is not an Exception and cannot be imported.
         if type(error).__name__ != "PanicException":
             raise
         return None
+    return None if "Infeasible" in str(solution.status) else solution
+
+
+def in_floats(target: Row, faces: list[Face], fuel: Fuel, cost: Floats) -> list[Floats] | None:
+    """Clarabel's solution of least cost, as a matrix for each face."""
+    if (made := as_matrix(faces, fuel)) is None:
+        return None
+    rows, matrix = made
+    try:
+        wanted = np.array([float(target.get(key, 0)) for key in rows])
+    except OverflowError:
+        return None
+    scale = abs(wanted).max()
+    if not scale or not (solution := optimum(cost, matrix, wanted / scale, sparse.eye(len(cost)), faces)):
+        return None
     # The slack is the unknowns again, and is always inside the cone.
     x = np.array(solution.s)[len(rows) :]
-    if "Infeasible" in str(solution.status) or not abs(matrix @ x - right)[: len(rows)].max() < 1e-3:
-        return None
-    found, start = [], 0
-    for face in faces:
-        k = len(face.span)
-        lower = np.zeros((k, k))
-        lower[np.tril_indices(k)] = x[start : start + len(face.entries)] * scale
-        found.append((lower + lower.T) / np.where(np.eye(k), 2, sqrt(2)))
-        start += len(face.entries)
-    return found
+    return matrices(x * scale, faces) if abs(matrix @ x - wanted / scale).max() < 1e-3 else None
+
+
+def support(faces: list[Face], found: list[Floats]) -> tuple[list[Face], list[Floats]]:
+    """The faces and the solution without the vectors to which it gives next to no weight."""
+    top = max(float(x.diagonal().max()) for x in found)
+    used = [np.flatnonzero(x.diagonal() > 1e-6 * top).tolist() for x in found]
+    return (
+        [face.kept(places) for face, places in zip(faces, used, strict=True) if places],
+        [x[np.ix_(places, places)] for x, places in zip(found, used, strict=True) if places],
+    )
 
 
 def _range(x: Floats, top: float) -> list[Vector] | None:
@@ -229,7 +265,7 @@ def _range(x: Floats, top: float) -> list[Vector] | None:
     return found
 
 
-def _rounded(target: Row, faces: list[_Face], found: list[Floats], fuel: Fuel) -> list[Square] | None:
+def rounded(target: Row, faces: list[Face], found: list[Floats], fuel: Fuel) -> list[Square] | None:
     """An exact solution near the one found: entries that the equations leave free are rounded, and fix the others."""
     places = [(k, i, j) for k, face in enumerate(faces) for i, j in face.entries]
     # The largest entries are solved for, since they can best bear the correction.
@@ -240,11 +276,11 @@ def _rounded(target: Row, faces: list[_Face], found: list[Floats], fuel: Fuel) -
         return None
     for grid in (2, 12, 720, 10**6):
         values = exact.corrected([Fraction(round(found[k][i, j] * grid), grid) for k, i, j in places], equations)
-        matrices = [np.zeros(x.shape, dtype=object) for x in found]
+        exactly = [np.zeros(x.shape, dtype=object) for x in found]
         for (k, i, j), x in zip(places, values, strict=True):
-            matrices[k][i, j] = matrices[k][j, i] = x
+            exactly[k][i, j] = exactly[k][j, i] = x
         squares = []
-        for face, matrix in zip(faces, matrices, strict=True):
+        for face, matrix in zip(faces, exactly, strict=True):
             if (factored := _factored(face, matrix)) is None:
                 break
             squares += factored
@@ -253,7 +289,7 @@ def _rounded(target: Row, faces: list[_Face], found: list[Floats], fuel: Fuel) -
     return None
 
 
-def _factored(face: _Face, matrix: NDArray[Any]) -> list[Square] | None:
+def _factored(face: Face, matrix: NDArray[Any]) -> list[Square] | None:
     """The squares of the LDLᵀ factorisation, or None if the matrix is not positive semidefinite."""
     squares = []
     while matrix.any():
