@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.functions import has_sort
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import induction
@@ -47,7 +48,8 @@ def rewritten(poly: Poly, rule: Rule) -> Theorem | None:
     equations, steps = dict(_equations(poly, rule)), []
     for atom, equation in equations.items():
         if equation.poly.terms:
-            hole = new_hole(atom.dims, poly, equation.poly)
+            is_count = atom.sort == "natural" and has_sort(atom.poly - equation.poly, "natural")
+            hole = induction.new_natural(poly, equation.poly) if is_count else new_hole(atom.dims, poly, equation.poly)
             template = replaced(poly, {atom: hole.poly}, lambda each: each in equations or _is_closed_off(each))
             steps.append(rules.equals_for_equals(equation, atom.poly, hole, template))
             poly -= steps[-1].poly

@@ -5,9 +5,9 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import power
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.library import elementary, inference, termwise
+from matchproof.theory.library import determinants, elementary, inference, termwise
 from matchproof.theory.library.equations import between, multiplied, transposed
-from matchproof.theory.library.induction import ONE, ZERO, induction, new_natural, product
+from matchproof.theory.library.induction import ONE, ZERO, induction, new_natural, product, series
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
 from matchproof.theory.library.termwise import exp, log
 
@@ -34,6 +34,15 @@ def product_beside_one(k: Atom, sign: Theorem, gap: Theorem, count: Poly, side: 
     return induction(k, invariant, elementary.number(0), step, count)
 
 
+def product_below_exp(k: Atom, sign: Theorem, count: Poly) -> Theorem:
+    """exp Σ(c − 1) − Π c ≥ 0, from c ≥ 0."""
+    c = sign.poly
+    total = series(k, c - ONE, k.poly)
+    invariant = f.psd(exp(total) - product(k, c, k.poly))
+    step = added([times(sign, rules.assume(invariant)), termwise.above_tangent(total + c - ONE, total)])
+    return induction(k, invariant, inference.as_inequality(termwise.exp_of_zero()), weakened(step), count)
+
+
 def power_of_one(count: Poly) -> Theorem:
     """1ⁿ − 1 = 0."""
     k = new_natural(count)
@@ -54,6 +63,20 @@ def power_transposed(a: Poly, count: Poly) -> Theorem:
     invariant = f.zero(power(a, k.poly).T - power(a.T, k.poly))
     step = rules.combine([between(a.T, rules.assume(invariant)), between(1, transposed(power_commutes(a, k.poly)))])
     return induction(k, invariant, rules.number(a * 0), step, count)
+
+
+def power_sign(sign: Theorem, count: Poly) -> Theorem:
+    """Aⁿ ⪰ 0 from A ⪰ 0; and the same with ≻."""
+    a = sign.poly
+    k = new_natural(a, count, *sign.hypotheses)
+    so_far = rules.assume(invariant := f.build(sign.conclusion.op, [power(a, k.poly)]))
+    step = fact("commuting-product", [a, so_far.poly], [weakened(sign), weakened(so_far), power_commutes(a, k.poly)])
+    one = inference.identity(a.shape[0])
+    if not inference.is_strict(sign):
+        return induction(k, invariant, weakened(one), step, count)
+    both = fact("nonzero-product", [f.det(a), f.det(so_far.poly)], [*map(inference.invertible, (sign, so_far))])
+    invertible = inference.transferred(both, determinants.of_product(a, so_far.poly), 1)
+    return induction(k, invariant, one, fact("psd-invertible", [step.poly], [step, invertible]), count)
 
 
 def power_by_logarithm(positive: Theorem, count: Poly) -> Theorem:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from matchproof.theory.kernel import analysis
 from matchproof.theory.kernel import functions as f
@@ -10,14 +11,17 @@ from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.library.inference import by_logic
 from matchproof.theory.search import hints
+from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.analysis.abstraction import Abstraction, is_plain, outermost
 from matchproof.theory.search.analysis.sequences.congruence import congruences
 from matchproof.theory.search.analysis.sequences.entries import hides_an_index, with_entries
+from matchproof.theory.search.analysis.sequences.instances import places
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.search.fuel import Fuel
 from matchproof.theory.search.knowledge import StatedForm
 from matchproof.theory.search.passes import by_passes
 from matchproof.theory.search.prover import Prover
+from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import Expr
 
 # The most work for an evident goal, and for a routine one.
@@ -55,11 +59,15 @@ class PlainProver:
         usable = [t for t in premises if is_plain(t.conclusion) and (effort or t.conclusion.op in _RELATIONS)]
         usable += _signs_of_counts([goal, *(t.conclusion for t in usable)])
         usable = usable if effort is Effort.THOROUGH else self._related(goal, usable)
+        usable = self._binding(goal, usable)
         hypotheses = tuple(dict.fromkeys(self.abstraction(t.conclusion) for t in usable))
         if (key := (wanted := self.abstraction(goal), hypotheses, effort)) not in self._results:
             allowed = min(LIMITS.get(effort, self.fuel.left), self.fuel.left)
+            spent = self.fuel.burnt
             found = self.fuel.try_with(allowed, self._search, wanted, hypotheses, effort)
-            if not found and allowed < LIMITS.get(effort, 0):
+            if not found and (
+                allowed < LIMITS.get(effort, 0) or (effort > Effort.ROUTINE and self.fuel.burnt - spent > allowed // 8)
+            ):
                 return None
             self._results[key] = found
         found = self._results[key]
@@ -73,9 +81,25 @@ class PlainProver:
             reach = more
         return [t for t, each in parts.items() if each <= reach or not reach]
 
+    def _binding(self, goal: Atom, theorems: list[Theorem]) -> list[Theorem]:
+        """The theorems less those that some unknown, which the goal does not hold, can meet whatever the others are."""
+        pulls = {t: _pulls(self.abstraction(t.conclusion)) for t in theorems}
+        for x in sorted({x for each in pulls.values() for x in each} - _pulls(self.abstraction(goal)).keys()):
+            own = [each[x] for each in pulls.values() if x in each]
+            if own == ["equation"] or set(own) == {"up"} or (set(own) == {"down"} and x.op != "size"):
+                return self._binding(goal, [t for t in theorems if x not in pulls[t]])
+        return theorems
+
+    def _turn(self, x: Atom) -> tuple[object, ...]:
+        """Where a variable comes in the order of sampling: a later term after those that it is made from."""
+        if (value := self.abstraction.values.get(x)) is None:
+            return (-1,)
+        last = max(((len(at.atoms), at.terms.get(((), ()), 0)) for _, at in places(value)), default=(0, -1))
+        return *last, value.depth
+
     def _search(self, goal: Atom, hypotheses: tuple[Atom, ...], effort: Effort) -> Theorem | None:
         variables = goal.free.union(*(p.free for p in hypotheses))
-        context = Prover(sorted(variables), self.fuel)
+        context = Prover(sorted(sorted(variables), key=self._turn), self.fuel)
         with suppress(Refusal):
             self._hint(context, variables)
             context = context.assuming(*hypotheses)
@@ -99,6 +123,20 @@ class PlainProver:
 def _unknowns(p: Atom) -> frozenset[Atom]:
     sizes = (a for a in p.args[0].atoms if a.op == "size") if p.op in ("zero", "psd", "pd") else ()
     return p.free.union(sizes)
+
+
+@lru_cache(maxsize=20_000)
+def _pulls(p: Atom) -> dict[Atom, str]:
+    """For each unknown, whether the proposition holds once it is moved "up" or "down", or is an "equation" for it."""
+    pulls = dict.fromkeys((*p.free, *(atom for atom in inside(p) if atom.op == "size")), "other")
+    for x in pulls if p.op in ("zero", "psd", "pd") else ():
+        c = p.args[0].terms.get(next(iter(x.poly.terms))) if x.shape == p.args[0].shape and x.sort != "index" else None
+        if c and x not in inside(p.args[0] - x.poly * c) and (x.shape == SCALAR or x.sort == "any"):
+            is_open = x.op == "var" and p.op == "zero"
+            pulls[x] = (
+                "equation" if is_open else "other" if p.op == "zero" or x.shape != SCALAR else "up" if c > 0 else "down"
+            )
+    return pulls
 
 
 def _signs_of_counts(propositions: Sequence[Atom]) -> list[Theorem]:

@@ -2,7 +2,7 @@
 
 from matchproof.theory.search.analysis import logic
 from matchproof.theory.search.analysis.functions import regularity, values
-from matchproof.theory.search.analysis.sequences import counts, quantifiers
+from matchproof.theory.search.analysis.sequences import bridges, counts, invariants, quantifiers, recursions
 
 METHODS = (
     counts.counting,
@@ -21,6 +21,17 @@ METHODS = (
     values.by_inequalities,
     # Rates.
     # Sequences.
+    bridges.best_step,
+    bridges.horizon_out_of_the_sum,
+    recursions.learn_invariants,
+    invariants.at_a_glance,
+    invariants.by_induction,
+    recursions.sum_the_recursions,
+    bridges.products_by_exponentials,
+    invariants.without_a_denominator,
+    invariants.term_by_term,
+    invariants.by_a_stronger_invariant,
+    bridges.over_positions,
     # Means.
     # Tails.
     logic.as_matrices,

@@ -1,4 +1,4 @@
-"""What holds of each series, product and power whatever the goal: signs, bounds by 1, and laws of matrix powers."""
+"""What holds of each series, product and power whatever the goal: signs, closed forms, and laws of matrix powers."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import induction, inference, series
 from matchproof.theory.library.induction import ONE, ZERO
-from matchproof.theory.search.algebra.monomials import all_atoms
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.analysis.sequences.counts import by_counting
 from matchproof.theory.search.analysis.setting import Setting
 from matchproof.theory.sizes import SCALAR
@@ -33,8 +33,17 @@ def _sign(setting: Setting, poly: Poly) -> Theorem | None:
     return weak and (setting.prove(f.pd(poly)) or weak)
 
 
+def _closed_forms(k: Atom, term: Poly, count: Poly) -> Iterator[Theorem]:
+    """Equations that give Σ kʲ or Σ kʲ·cᵏ, by a shift of the index."""
+    if all(atom is k or (base_of(atom) and k not in atom.args[0].free) for atom in term.atoms):
+        ((degree, powers),) = by_power(term, k).items()
+        lowest = int(powers == ONE)
+        yield from (induction.shifted(k, k.poly**j * powers, count) for j in range(lowest * 2, lowest + degree + 1))
+
+
 def _of_series(setting: Setting, atom: Atom) -> Iterator[Theorem]:
     k, term, inner = general_term(setting, atom)
+    yield from _closed_forms(k, term, atom.args[1])
     if term.shape[0] == term.shape[1] and (sign := _sign(inner, term)):
         nonempty = inference.is_strict(sign) and by_counting(setting, below(ZERO, count := atom.args[1]))
         yield (
@@ -47,6 +56,7 @@ def _of_product(setting: Setting, atom: Atom) -> Iterator[Theorem]:
     if term.shape != SCALAR:
         if k not in term.free:
             yield from (series.power_commutes(term, count), series.power_transposed(term, count))
+            yield from (series.power_sign(sign, count) for sign in [_sign(setting, term)] if sign)
     elif term == ONE:
         yield series.power_of_one(count)
     elif sign := _sign(inner, term):

@@ -1,0 +1,145 @@
+"""What the known recursions give before any goal is looked at: invariants, telescoped sums and closed forms."""
+
+from collections.abc import Iterator
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import induction, inference
+from matchproof.theory.library.elementary import discharged
+from matchproof.theory.library.induction import ONE, ZERO, at, following
+from matchproof.theory.search.algebra.monomials import all_atoms, inside
+from matchproof.theory.search.analysis.sequences import instances
+from matchproof.theory.search.analysis.sequences.instances import is_term, places
+from matchproof.theory.search.analysis.sequences.reading import from_step, heads, potential_in, rate_in, terms_in
+from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled, without_induction
+from matchproof.theory.search.analysis.setting import Effort, Setting, method
+from matchproof.theory.sizes import SCALAR
+
+# The most work for one guess at an invariant.
+GUESS = 4_000
+
+
+def counts_of(setting: Setting, goal: Atom) -> list[Poly]:
+    """The bounds of the known `forall`s over natural numbers that read a sequence of the goal."""
+    own = heads(goal)
+    universals = (p for p in setting.known if instances.runs_over(p, "natural") and own & heads(p))
+    counts = (instances.count_of(p) for p in universals if instances.literal_count(p) is None)
+    return list(dict.fromkeys(count for count in counts if count is not None))
+
+
+def _guesses(steps: Steps) -> Iterator[Atom]:
+    """What is known of the first term of a recursive sequence, and its sign."""
+    k = steps.k
+    later = {a for t in steps.facts for a in inside(t.poly) if is_term(a) and a.args[1] == k.poly + ONE}
+    for p in steps.outer.known:
+        is_first = all(not a.args[1].terms for a in inside(p) if is_term(a))
+        is_value = p.op == "zero" and any(map(is_term, p.args[0].atoms))
+        if is_first and not is_value and heads(p) & {a.args[0] for a in later}:
+            yield from_step(p, k)
+    for term in (at(a.poly, k, k.poly - ONE) for a in sorted(later) if a.dims[0] == a.dims[1]):
+        yield from (f.pd(term), f.psd(term))
+
+
+def _invariants(setting: Setting, count: Poly) -> list[Theorem]:
+    """The largest set of new guesses that each step keeps, as one `forall`."""
+    steps, fuel = Steps(setting, count), setting.fuel
+    new = (p for p in dict.fromkeys(_guesses(steps)) if not steps.inner.prove(p))
+    kept = [p for p in new if fuel.try_with(GUESS, steps.base, p, Effort.ROUTINE)]
+    while kept:
+        inner = steps.inner.assuming(*kept)
+        proofs = [fuel.try_with(GUESS, settled, inner, following(p, steps.k), Effort.ROUTINE) for p in kept]
+        held = [p for p, proof in zip(kept, proofs, strict=True) if proof]
+        if held == kept:
+            whole = f.both(*kept)
+            step = tautology(
+                following(whole, steps.k), [rules.assume(whole), *(discharged(t, kept) for t in proofs if t)]
+            )
+            return list(filter(None, [steps.throughout(whole, Effort.ROUTINE, lambda *_: step)]))  # noqa: B023
+        kept = held
+    return []
+
+
+def has_recursion(setting: Setting, goal: Atom) -> bool:
+    return UNDER_WAY not in setting.tried and goal.op != "forall" and bool(counts_of(setting, goal))
+
+
+@method(Effort.ROUTINE, has_recursion, share=0.4)
+def learn_invariants(setting: Setting, goal: Atom, effort: Effort) -> None:
+    """Learns, for the methods after it, which signs and bounds of the first terms hold of all later ones."""
+    for count in counts_of(setting, goal):
+        if setting.first_time("invariants", count):
+            stated = tuple(p for p in setting.known if not any(x.sort == "natural" for x in p.free))
+            found = setting.remembered((count, stated), frozenset(), lambda: _invariants(setting, count))  # noqa: B023
+            for theorem in found:
+                setting.learn(theorem)
+
+
+def _closed_form(steps: Steps, recursion: Theorem, w: Poly) -> Theorem | None:
+    """W(T) + c ≥ (W(0) + c)·Πρ with c = b/(1 − ρ), from W(k + 1) − ρ·W(k) + b ≥ 0; and the same with =."""
+    k, offset = steps.k, recursion.poly - terms_in(recursion.poly, heads(w))
+    if (rate := rate_in(recursion.poly, k)) is None or rate == ONE or (offset.terms and k in offset.free | rate.free):
+        return None
+    if offset.terms and not steps.outer.prove(f.negation(f.zero(ONE - rate)), Effort.ROUTINE):
+        return None
+    w += offset * f.inverse(ONE - rate)
+    gap = w - induction.product(k, rate, k.poly) * at(w, k, ZERO)
+    return steps.prove((f.zero if recursion.conclusion.op == "zero" else f.psd)(gap), Effort.ROUTINE)
+
+
+def _series_in(*terms: Atom | Poly) -> set[Atom]:
+    return {atom for term in terms for atom in all_atoms(term) if atom.op == "series"}
+
+
+def _sums(steps: Steps, goal: Atom) -> Iterator[Theorem]:
+    """Each recursion in closed form or else telescoped, and the sums of the termwise facts that bear on those."""
+    k, wanted, termwise = steps.k, _series_in(goal, *steps.outer.known), []
+    for fact in steps.facts:
+        w = potential_in(fact.poly, k)
+        if w is None or not heads(w) & heads(fact.poly - following(w, k)):
+            termwise += [fact, *_squared(steps, fact)]
+            continue
+        closed = steps.outer.fuel.try_with_half(_closed_form, steps, fact, w)
+        whole = steps.telescoped(w + steps.so_far(fact.poly - following(w, k) + w), fact)
+        yield from [closed] if closed else []
+        if not closed or wanted & _series_in(whole.poly):
+            wanted |= _series_in(whole.poly)
+            yield whole
+    for fact in steps.facts:
+        # The later terms of a monotone sequence are bounded by the mean of the earlier ones.
+        w = potential_in(fact.poly, k)
+        is_wanted = w and w.shape == SCALAR and wanted & _series_in(*(_total(steps, v) for v in (w, following(w, k))))
+        if w and is_wanted and (rises := steps.inner.prove(f.psd(following(w, k) - w))):
+            step = inference.times(induction.nonnegative(k.poly), rises)
+            yield steps.telescoped(k.poly * w - steps.so_far(following(w, k)), step)
+            yield induction.shifted(k, w, steps.count)
+    yield from (steps.summed(fact) for fact in termwise if wanted & _series_in(_total(steps, fact.poly)))
+
+
+def _total(steps: Steps, term: Poly) -> Poly:
+    return induction.series(steps.k, term, steps.count)
+
+
+def _squared(steps: Steps, fact: Theorem) -> list[Theorem]:
+    """c² − x² ≥ 0 from c − |x| ≥ 0, and the same for a norm."""
+    size = next((a for a in fact.poly.atoms if a.op == "abs" or (a.op, a.detail) == ("root", 2)), None)
+    if size is None or fact.conclusion.op == "zero" or steps.k in (bound := fact.poly + size.poly).free:
+        return []
+    square = size.args[0] ** (2 if size.op == "abs" else 1)
+    return list(filter(None, [steps.inner.plainly(f.psd(bound * bound - square), Effort.ROUTINE, [fact])]))
+
+
+@method(Effort.ROUTINE, has_recursion, share=0.4)
+def sum_the_recursions(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Proves the goal from what the steps add up to. So the bound may have any form, and a step size may hold T."""
+    # The steps run as far as the goal looks, and the last terms of a series are written out.
+    ends = [end for _, end in places(goal) if end.atoms and end.free <= set(setting.variables)]
+    counts = [count for count in counts_of(setting, goal) if count in ends]
+    counts = counts or [atom.poly for atom in dict.fromkeys(a for end in ends for a in end.atoms if a.op != "position")]
+    found = [
+        theorem
+        for count in counts[:2] or counts_of(setting, goal)[:1]
+        for theorem in _sums(Steps(setting, count), goal)
+    ]
+    return settled(without_induction(setting, *found), goal, effort) if found else None
