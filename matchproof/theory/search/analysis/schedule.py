@@ -2,6 +2,7 @@
 
 from matchproof.theory.search.analysis import logic
 from matchproof.theory.search.analysis.functions import regularity, values
+from matchproof.theory.search.analysis.rates import steps
 from matchproof.theory.search.analysis.sequences import bridges, counts, invariants, quantifiers, recursions
 
 METHODS = (
@@ -18,6 +19,7 @@ METHODS = (
     quantifiers.guess_a_witness,
     # Functions.
     regularity.differentiable,
+    steps.performance_estimation,
     values.by_inequalities,
     # Rates.
     # Sequences.
