@@ -6,6 +6,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from matchproof.checking.verdict import Witness
+from matchproof.numerics.exact.conditions import POINT_NAMES, Condition, failing
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Number, Undecided, Undefined
@@ -48,6 +49,23 @@ def _abbreviations(node: Expr) -> dict[str, Expr]:
     return found | ({node.label: node} if node.label and node.shape else {})
 
 
+def _showing_points(claim: Claim, point: Point) -> dict[str, Any]:
+    """The points that show a condition on a function in the statement to be false, by their names."""
+
+    def found(at: Evaluator) -> dict[str, Any]:
+        node = failing(at, claim.show)
+        points = node and Condition(at, node).witness()
+        if not (node and points and all(isinstance(x, fmpq) for each in points for x in each.flat)):
+            return {}
+        rows = ([[*map(str, row)] for row in each] for each in points)
+        shown = (point.written(each, node.value.shape, node.value.axes) for each in rows)
+        return dict(zip(POINT_NAMES[len(points)], shown, strict=True))
+
+    with suppress(Undefined, Undecided):
+        return {} if claim.is_about_matrices else exactly(point, Meter(), found)
+    return {}
+
+
 def witness(claim: Claim, point: Point) -> Witness:
     if reason := judge(claim, point).reason:
         return Witness(point.as_json(claim), {}, reason)
@@ -57,6 +75,7 @@ def witness(claim: Claim, point: Point) -> Witness:
         parts |= {"left side": show.args[0], "right side": show.args[1]}
     elif show.op in ("is_psd", "is_pd"):
         parts["the matrix"] = show.args[0]
+    values |= _showing_points(claim, point)
     # Sides that no digits tell apart are equal, and need no more than the first.
     for digits in (*DIGITS, DIGITS[0]):
         for name, node in parts.items():

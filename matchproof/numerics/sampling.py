@@ -72,6 +72,8 @@ class _Sampler:
         if condition.op == "forall":
             cases = (_Sampler(case, self.rng) for case in self.at.cases(condition.value))
             return all(case._holds(condition.args[0], drawn) for case in cases)
+        if condition.op not in ("==", ">=", ">", "is_psd", "is_pd"):
+            raise Undecided(f"{condition.op} is not sampled")
         a, *others = (self.value(arg, drawn) for arg in condition.args)
         gap = a - others[0] if others else least_eigenvalue(a) + unless_symmetric(a)
         return bool(np.all((-np.abs(gap) if condition.op == "==" else gap) >= -_ROUNDING * (1 + norm(a))))

@@ -41,7 +41,7 @@ def _traits(claim: Claim, point: Point) -> Iterator[str]:
     if not point.is_rational:
         return
     field = RationalField()
-    values = [mapped(field.number, point.values[v.name]) for v in claim.variables if v.kind != "index"]
+    values = [mapped(field.number, point.values[v.name]) for v in claim.variables if v.kind != "index" and not v.of]
     matrices = [value for value in values if min(value.shape) > 1]
     if any(elimination.rank(field, m) < min(m.shape) for m in matrices):
         yield "singular"
@@ -78,7 +78,7 @@ def run(claim: Claim, seed: int, cases: int = CASES) -> tuple[PropertyRun, list[
             seen.add(point.key)
             found = judge(claim, point, meter)
             counts[found.status.value] += 1
-            if found.met == len(claim.conditions):
+            if found.is_admissible(claim):
                 counts["admissible"] += 1
                 reached.update(_traits(claim, point))
             if found.status in (Status.FAILS, Status.UNDEFINED):

@@ -76,3 +76,8 @@ def decided(result: Result) -> str:
     more = f" and {len(values) - LISTED_SIZES} more" * (len(values) > LISTED_SIZES)
     where = f" at {names} = {', '.join(values[:LISTED_SIZES])}{more}" if names else ""
     return f"z3 finds that no counterexample exists{where}"
+
+
+def excerpt(terms: list[object]) -> list[object]:
+    """The terms of a sequence, or of a long one the first and the last few. None stands for those left out."""
+    return [*terms] if len(terms) <= 12 else [*terms[:8], None, *terms[-3:]]

@@ -37,6 +37,13 @@ class _Rows(Sequence[list[Any]]):
 def _exact(shown: Any) -> Any:
     from matchproof.checking.replay.points import read_number
 
+    match shown:
+        case {"formula": formula}:
+            return formula
+        case {"terms": terms}:
+            return _exact(terms)
+        case {"atoms": _}:
+            return {key: _exact(part) for key, part in shown.items()}
     if isinstance(shown, dict):
         stored = {key: _exact(part) for key, part in shown.items()}
         shape, entries = stored["shape"], stored["entries"]
@@ -83,7 +90,8 @@ class Result(_Reportable):
     """The verdict on one claim. It is true only if the claim is `proved`, so false does not mean refuted.
 
     `counterexample` gives sizes and indices as integers, and the other variables as Fractions (SymPy constants
-    where irrational), in lists for vectors and matrices. `unneeded` can all be dropped at once. `open_goals` are the
+    where irrational), in lists for vectors and matrices. A sequence is the list of its first terms, a law has `atoms`
+    and `weights`, and a function is its formula in x. `unneeded` can all be dropped at once. `open_goals` are the
     parts of a claim with no proof that the prover could not show, in the claim language.
     """
 
@@ -122,10 +130,13 @@ class Result(_Reportable):
         """The counterexample in NumPy. Rounding can lose a failure at a boundary; `dtype=object` does not round."""
         if self.counterexample is None:
             raise InputError(f"there is no counterexample: the verdict is {self.verdict}")
-        return {
-            name: value if isinstance(value, int) else np.array(value, dtype=object).astype(dtype)[()]
-            for name, value in self.counterexample.items()
-        }
+
+        def converted(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: converted(part) for name, part in value.items()}
+            return value if isinstance(value, int | str) else np.array(value, dtype=object).astype(dtype)[()]
+
+        return converted(self.counterexample)
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"

@@ -20,6 +20,7 @@ from matchproof.reports.phrases import (
     audit_name,
     change,
     decided,
+    excerpt,
     goals,
     interval,
     measure,
@@ -41,8 +42,22 @@ def _listed(shown: Any) -> Any:
     return [(row if len(shown["shape"]) == 2 else row[0]) if row else "…" for row in rows]
 
 
+def _equation(name: str, shown: Any) -> str:
+    def text(value: Any) -> str:
+        return json.dumps(_listed(value), ensure_ascii=False)
+
+    match shown:
+        case {"formula": formula}:
+            return f"{name}(x) = {formula}"
+        case {"terms": terms}:
+            return f"{name} = ({', '.join(text(term) if term is not None else '…' for term in excerpt(terms))}, …)"
+        case {"atoms": atoms, "weights": weights}:
+            return f"{name} = ({'; '.join(f'{text(x)} with weight {w}' for x, w in zip(atoms, weights, strict=True))})"
+    return f"{name} = {text(shown)}"
+
+
 def _point(values: dict[str, object]) -> str:
-    text = ", ".join(f"{name} = {json.dumps(_listed(shown), ensure_ascii=False)}" for name, shown in values.items())
+    text = ", ".join(_equation(name, shown) for name, shown in values.items())
     return re.sub(r"\d{200,}", lambda n: f"{n[0][:20]}…{n[0][-20:]} ({len(n[0]):,} digits)", text.replace('"', ""))
 
 

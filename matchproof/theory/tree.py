@@ -38,6 +38,8 @@ PROPERTIES = ("convex", "smooth", "lipschitz", "differentiable", "subgradient")
 COUNTED = ("series", "product", "every", "some")
 BINDERS = ("sum", "limit", "derivative", "forall", "exists", "gradient", *PROPERTIES, *COUNTED)
 LAWS = ("normal", "haar", "law", "iid", "bernoulli", "uniform", "rademacher", "categorical")
+# The nodes that no claim about matrices alone has.
+ANALYSIS = ("apply", "term", "gradient", "position", "unit_at", "indicator", *COUNTED, *PROPERTIES, *LAWS[2:])
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 CONNECTIVES = ("and", "or", "not", "implies", "iff")
 

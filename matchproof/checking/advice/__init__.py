@@ -26,7 +26,7 @@ CASE_WORK, CASE_FAILURES, PART_FAILURES = 60_000, 8, 5
 def advise(examination: Examination) -> Iterator[Advice]:
     """Yields the advice each time that it grows."""
     findings, proof = examination.search.findings, examination.proof
-    if examination.claim.cited() or (proof and proof.checked.lemmas):
+    if examination.claim.is_abstract or examination.claim.cited() or (proof and proof.checked.lemmas):
         return
     if point := findings.false_at or findings.undefined_at:
         yield from () if proof else _on_failing(examination, point)

@@ -112,6 +112,9 @@ class Domain:
                 needed = self.conditions(node.args[0])
                 is_bound = node.value.kind != "index" or any(node.value.name in each.free for each in needed)
                 return [Expr("forall", (_joined(needed),), None, node.value)] if needed and is_bound else needed
+            case "series" | "product" | "every" | "some":
+                needed = self.conditions(node.args[0])
+                return [Expr("every", (_joined(needed), *node.args[1:]), None, node.value)] if needed else []
             case "E":
                 # The kernel refuses a mean whose body has conditions on a random variable.
                 needed = [each for arg in (*node.args[1:], node.args[0]) for each in self.conditions(arg)]

@@ -11,6 +11,7 @@ from matchproof.checking.replay.ceilings import limited_time
 from matchproof.checking.replay.points import RATIONAL, read_point, read_value
 from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.checking.verdict import Evidence, Result
+from matchproof.numerics.exact.conditions import POINT_NAMES, Condition, failing
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Matrix, Undecided, mapped
 from matchproof.numerics.exact.point import Outcome, Point, Status, exactly, judge, outcome
@@ -129,8 +130,10 @@ def _why(claim: Claim, found: Outcome) -> str:
         return "the statement is true there"
     if found.status is not Status.EXCLUDED:
         return f"it cannot be evaluated there: {found.reason}"
+    if found.reason:
+        return f"the claim does not speak of this point: {found.reason}"
     causes = ["an orthonormal frame has more columns than rows"] * len(claim.size_conditions)
-    causes += [f"{v.name} is not {v.kind}" for v in claim.variables for _ in type_conditions(v)]
+    causes += [f"{v.name} is not {v.of or v.kind}" for v in claim.variables for _ in type_conditions(v)]
     causes += [f"the assumption '{text}' is false there" for text in texts(claim.table, "assume")]
     causes += [f"what '{given.name}' yields is false there" for given in claim.given if given.yields]
     return causes[found.met]
@@ -144,8 +147,18 @@ def _values(claim: Claim, point: Point, values: Json) -> None:
 
     names = declarations(claim.table)
     names.sizes.update({canonical(size): size for size in claim.sizes})
+    showing = {name: values[name] for name in (*POINT_NAMES[1], *POINT_NAMES[3]) if name in values}
+
+    def is_broken(at: Evaluator) -> bool:
+        if (node := failing(at, claim.show)) is None:
+            return False
+        points = (read_value(shown, point, node.value.shape, node.value.axes) for shown in showing.values())
+        return Condition(at, node).is_broken_at([mapped(at.number, each) for each in points])
+
+    with _at("values"), suppress(Undecided):
+        _need(not showing or exactly(point, Meter(), is_broken), "these points do not show that the condition is false")
     for name, shown in values.items():
-        if not _is_rational(shown):
+        if name in showing or not _is_rational(shown):
             continue
         with _at(f"values: {name}"), suppress(Undecided):
             node = claim.show.args[_SIDES[name]] if name in _SIDES else Parser(names, read("", name)).expression()

@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
+from matchproof.checking.replay.functions import fields, listed, read_function
 from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.numerics.exact import compact
 from matchproof.numerics.exact.evaluator import Evaluator
@@ -15,18 +16,21 @@ from matchproof.numerics.exact.point import LARGEST_SIZE, LargePoint, Point
 from matchproof.numerics.exact.rational import precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
+from matchproof.numerics.exact.values import AbstractValue, FiniteLaw, Terms
 from matchproof.numerics.exact.window import SPECIAL
 from matchproof.theory.language.claim import Claim, declarations
 from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, read
 from matchproof.theory.operators.shapes import describe
 from matchproof.theory.rationals import to_fraction
-from matchproof.theory.sizes import Shape
-from matchproof.theory.tree import Expr, Variable
+from matchproof.theory.sizes import Shape, length
+from matchproof.theory.tree import Expr, Variable, use
 
 # Of a point whose values are written out in full.
 MAX_SIZE = 1_000
 MAX_DIGITS = 200_000
+# Of a sequence or a law, and of a size that only counts.
+MAX_TERMS = 100_000
 
 RATIONAL = re.compile(r"-?[0-9]+(?:/0*[1-9][0-9]*)?")
 _ARITHMETIC: dict[str, Any] = {"neg": neg, "+": add, "-": sub, "*": mul, "/": truediv, "**": pow}
@@ -68,20 +72,20 @@ def read_value(stored: Any, point: Point, shape: Shape, depth: int) -> Matrix:
     """The inverse of `Point.written`."""
     extent, held = point.extent(shape), point.held(shape)
     if extent == held:
-        return _matrix(stored, *extent, depth)
+        return read_matrix(stored, *extent, depth)
     if not isinstance(stored, dict) or stored.get("shape") != list(extent[:depth]):
         raise NotConfirmed(f"expected {describe(extent)}, as a table with its shape and entries")
     core = compact.core(stored)
-    _matrix(core, len(core), len(core[0]), 2)
-    for listed, whole, kept in zip((len(core), len(core[0])), extent, held, strict=True):
-        if listed > (whole if whole == kept else SPECIAL + 1):
+    read_matrix(core, len(core), len(core[0]), 2)
+    for count, whole, kept in zip((len(core), len(core[0])), extent, held, strict=True):
+        if count > (whole if whole == kept else SPECIAL + 1):
             raise NotConfirmed(f"along a large size, the entries must repeat from position {SPECIAL} at the latest")
     if "diagonal" in stored and not (extent[0] == extent[1] and held[0] == held[1] and len(core) == len(core[0])):
         raise NotConfirmed("only a square matrix has a diagonal")
-    return _matrix(compact.first(stored, *held), *held, 2)
+    return read_matrix(compact.first(stored, *held), *held, 2)
 
 
-def _matrix(stored: Any, rows: int, columns: int, depth: int) -> Matrix:
+def read_matrix(stored: Any, rows: int, columns: int, depth: int) -> Matrix:
     table = stored if depth else [stored]
     table = [[entry] for entry in table] if depth < 2 and isinstance(table, list) else table
     if (
@@ -94,6 +98,21 @@ def _matrix(stored: Any, rows: int, columns: int, depth: int) -> Matrix:
     for i, row in enumerate(table):
         matrix[i] = [read_number(entry) for entry in row]
     return matrix
+
+
+def _abstract_value(variable: Variable, stored: Any, point: Point) -> AbstractValue:
+    def parts(values: Any, what: str) -> tuple[Matrix, ...]:
+        return tuple(_value(variable.element, part, point) for part in listed(values, what, MAX_TERMS))
+
+    try:
+        if variable.kind == "function":
+            return read_function(stored, length(variable.sizes[0], point.sizes), point.dims(variable)[0], read_matrix)
+        if variable.kind == "sequence":
+            return Terms(parts(fields(stored, "terms")[0], "terms"))
+        atoms, weights = fields(stored, "atoms", "weights")
+        return FiniteLaw(parts(atoms, "atoms"), tuple(map(read_number, listed(weights, "weights", MAX_TERMS))))
+    except ValueError as error:
+        raise NotConfirmed(str(error)) from None
 
 
 def _value(variable: Variable, stored: Any, point: Point) -> Matrix:
@@ -125,14 +144,20 @@ def read_point(claim: Claim, stored: Any) -> Point:
     sizes = {name: stored[name] for name in claim.sizes}
     large = LargePoint(sizes, {}, claim.compound_sizes)
     is_listed = any(isinstance(stored[v.name], list) for v in claim.variables if large.dims(v) != large.extent(v.shape))
-    point = large if large.is_compact and not is_listed else Point(sizes, {})
+    point = large if large.is_compact and not is_listed and claim.is_about_matrices else Point(sizes, {})
+    if not claim.is_about_matrices:
+        shapes = [node.shape for node in (*claim.whole.walk(), *map(use, claim.variables)) if node.shape]
+        shapes += [(v.sizes[0], 1) for v in claim.variables if v.kind == "function"]
+        if large.largest > MAX_TERMS or any(max(point.extent(shape)) > MAX_SIZE for shape in shapes):
+            raise NotConfirmed(f"here a count is at most {MAX_TERMS:,}, and a side of a matrix at most {MAX_SIZE:,}")
     if large.largest > LARGEST_SIZE:
         raise NotConfirmed(f"a sum or product of sizes is larger than {LARGEST_SIZE:,}")
-    if is_listed and large.largest > MAX_SIZE:
+    if is_listed and claim.is_about_matrices and large.largest > MAX_SIZE:
         raise NotConfirmed(f"a point whose values are listed in full has sizes from 1 to {MAX_SIZE:,}")
     for variable in claim.variables:
         try:
-            point = point.updated(variable.name, _value(variable, stored[variable.name], point))
+            reader = _abstract_value if variable.of else _value
+            point = point.updated(variable.name, reader(variable, stored[variable.name], point))
         except NotConfirmed as error:
             raise NotConfirmed(f"{variable.name}: {error}") from None
     assert point.is_sound(claim)

@@ -17,7 +17,7 @@ from matchproof.theory.operators import OPERATORS, hints_of
 from matchproof.theory.operators.degrees import order_of_mean
 from matchproof.theory.operators.stacks import Stack, norm, spectral
 from matchproof.theory.sizes import Shape, extent
-from matchproof.theory.tree import Expr, Variable
+from matchproof.theory.tree import ANALYSIS, Expr, Variable
 
 MAX_MOMENT, MAX_ENTRIES = 5, 10_000_000
 # The cost of one operation in microseconds: a fixed part, and a part for each entry of the stack.
@@ -38,12 +38,12 @@ def as_float(x: Fraction) -> float:
 
 @lru_cache(maxsize=256)
 def is_evaluable(root: Expr, *, limits: bool = True) -> bool:
-    """Whether floats can evaluate the tree. Haar means and quantifiers over values are left to the exact search.
+    """Whether floats can evaluate the tree. Haar means, quantifiers over values and `ANALYSIS` it cannot.
 
     Limits are extrapolated, which is good enough for a margin but not for meeting an assumption.
     """
     return not any(
-        node.op == "haar"
+        node.op in ("haar", *ANALYSIS)
         or (node.op in OPERATORS and OPERATORS[node.op].floats is None)
         or (node.op == "limit" and not limits)
         or (node.op in ("forall", "exists") and node.value.kind != "index")

@@ -6,28 +6,36 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from matchproof.numerics.exact import calculus, definiteness, frechet, means, quantifiers, structure
+from matchproof.numerics.exact import (
+    calculus,
+    convexity,
+    copies,
+    definiteness,
+    frechet,
+    means,
+    naturals,
+    quantifiers,
+    structure,
+)
+from matchproof.numerics.exact.conditions import Condition
 from matchproof.numerics.exact.field import (
     NEGATIVE_BASE,
     Matrix,
+    NeedsSymbols,
     Undecided,
     filled,
     unknown_operator,
 )
+from matchproof.numerics.exact.integrand import Integrand, Integrands
 from matchproof.numerics.exact.rational import Germ
 from matchproof.numerics.exact.scope import Scope
 from matchproof.theory.operators import OPERATORS, hints_of
 from matchproof.theory.operators.record import Operator
-from matchproof.theory.sizes import SCALAR
-from matchproof.theory.tree import COMPARISONS, Expr, Variable, even_power_of_norm
+from matchproof.theory.tree import COMPARISONS, CONNECTIVES, PROPERTIES, Expr, Variable, even_power_of_norm
 
 _ORDERS = {"<": lt, "<=": le, ">": gt, ">=": ge}
-
-
-def _has_root_factor(node: Expr) -> bool:
-    if node.op in ("*", "/") and node.shape == SCALAR:
-        return any(map(_has_root_factor, node.args))
-    return node.op in ("norm", "sqrt")
+# A longer sum over the rows of a matrix reads each distinct row once.
+FEW_ROWS = 12
 
 
 def _is_rational(a: Matrix) -> bool:
@@ -44,7 +52,7 @@ class Evaluator(Scope):
         self.meter.spent += 1
         op, args = node.op, node.args
         if op in COMPARISONS:
-            side = self.signed_square if any(map(_has_root_factor, args)) else self.value
+            side = self.signed_square if any(map(self.has_root_factor, args)) else self.value
             difference = side(args[0]) - side(args[1])
             if op in _ORDERS:
                 return _ORDERS[op](self.sign(difference[0, 0]), 0)
@@ -64,6 +72,10 @@ class Evaluator(Scope):
                 return self._is_positive(args[0], strictly=op == "is_pd")
             case "forall" | "exists":
                 return quantifiers.holds(self, node)
+            case "every" | "some":
+                return quantifiers.in_every_case(naturals.cases(self, node), args[0], op == "every")
+        if op in PROPERTIES:
+            return Condition(self, node).holds()
         raise unknown_operator(op)
 
     def is_symmetric(self, node: Expr) -> bool:
@@ -87,7 +99,7 @@ class Evaluator(Scope):
 
     def signed_square(self, node: Expr) -> Matrix:
         """x·|x|, which is ordered as x is, and is rational for a product of square roots."""
-        if not _has_root_factor(node):
+        if not self.has_root_factor(node):
             x = self.value(node)
             return x * x if self.sign(x[0, 0]) >= 0 else -x * x
         if node.op in ("*", "/"):
@@ -116,7 +128,9 @@ class Evaluator(Scope):
                 return self.number(node.value)
             case "size":
                 return self.number(self.sizes[node.value])
-            case "var":
+            case "literal":
+                return node.value
+            case "var" if not node.value.of:
                 return self.values[node.value.name]
             case "eye":
                 return self.identity(self.dims(node.dims)[0])
@@ -137,14 +151,57 @@ class Evaluator(Scope):
                 return self.value(node.args[0])
             case "E":
                 return self._mean(node)
+            case "series":
+                return naturals.series(self, node)
+            case "product":
+                return naturals.product(self, node)
+            case "term":
+                return naturals.term(self, node)
+            case "unit_at":
+                return naturals.unit_at(self, node)
+            case "position":
+                return self.number(self.position(self.value(node.args[0])))
+            case "apply":
+                return self.values[node.args[0].value.name].value(self, self.value(node.args[1]))
+            case "gradient":
+                return convexity.gradient(self, node.args[0], node.value, self.value(node.args[1]))
+            case "indicator":
+                return self._indicator(node.args[0])
         if squared := even_power_of_norm(node):
             return self.integer_power(self.sum_of_squares(self.value(squared[0]), squared[0].dims), squared[1])
         if (operator := OPERATORS.get(node.op)) is None or not self.handles(operator):
             raise unknown_operator(node.op)
         return operator.exact(self, node, *map(self.value, node.args))
 
+    def _indicator(self, condition: Expr) -> Any:
+        try:
+            return self.number(int(self.holds(condition)))
+        except NeedsSymbols:
+            raise
+        except Undecided:
+            if not isinstance(self.field, Integrands):
+                raise
+        # It has no integral here, but is bounded if the condition is defined everywhere.
+        waiting = [condition]
+        while waiting:
+            if (part := waiting.pop()).op in (*COMPARISONS, *CONNECTIVES):
+                waiting += part.args
+            else:
+                self.value(part)
+        return Integrand.unintegrable(Integrand.bounded().above)
+
     def _sum(self, index: Variable, body: Expr) -> Matrix:
-        terms = [case.value(body) for case in self.cases(index)]
+        n = self.dims(index.shape)[0]
+        if n > FEW_ROWS and (z := copies.rows_read(index, body)):
+            # Copies of a finite law share their numbers, so rows that hold the same objects are equal.
+            alike: dict[tuple[int, ...], list[int]] = {}
+            for k, row in enumerate(self.value(z).tolist()):
+                alike.setdefault(tuple(map(id, row)), []).append(k)
+            self.meter.spent += n // 8
+            cases = ((self.binding({index.name: self.unit(n, rows[0])}), len(rows)) for rows in alike.values())
+            terms = [self.scaled(case.value(body), self.number(count)) for case, count in cases]
+        else:
+            terms = [case.value(body) for case in self.cases(index)]
         return sum(terms[1:], terms[0])
 
     def _mean(self, node: Expr) -> Matrix:

@@ -19,6 +19,10 @@ class Undefined(Exception):
     """The expression has no value at this point."""
 
 
+class Diverges(Undefined):
+    """The mean that is being taken does not converge absolutely."""
+
+
 class Undecided(Exception):
     """There may be a value, but it cannot be found exactly."""
 
@@ -29,6 +33,10 @@ class NeedsSymbols(Undecided):
 
 class Unsettled(Undecided):
     """A quantifier, or whether a mean exists. No other point and no sample stands in for the answer."""
+
+
+class Excluded(Undecided):
+    """A mean that the claim takes to exist does not, so the claim does not speak of this point."""
 
 
 def unknown_operator(op: str) -> Undecided:

@@ -32,13 +32,13 @@ def along(at: Scope, node: Expr) -> Matrix:
     point, direction = at.value(place), at.value(node.args[2])
     if point.shape != extent(x.shape, at.sizes):
         # At a large size each direction has a symmetry of its own, so they cannot share an evaluation.
-        return _partials(at, body, x, point, [direction])[0]
+        return partials(at, body, x, point, [direction])[0]
     home, names = at, body.free - {x.name} | place.free
     while home.outer and not names & home.bound:
         home = home.outer
     if node not in home.partials:
         axes = [at.unit(point.size, k).reshape(point.shape) for k in range(point.size)]
-        home.partials[node] = _partials(home, body, x, point, axes)
+        home.partials[node] = partials(home, body, x, point, axes)
     pairs = zip(home.partials[node], direction.flat, strict=True)
     terms = (at.scaled(partial, c) for partial, c in pairs if not is_plain_zero(c))
     return sum(terms, filled(*at.dims(node.dims), at.number(0)))
@@ -60,7 +60,7 @@ def slope(at: Scope, node: Expr) -> Matrix:
             raise doubt from None
 
 
-def _partials(at: Scope, body: Expr, x: Variable, point: Matrix, directions: list[Matrix]) -> list[Matrix]:
+def partials(at: Scope, body: Expr, x: Variable, point: Matrix, directions: list[Matrix]) -> list[Matrix]:
     """The derivative along each direction, if the body is differentiable at the point."""
     try:
         return _by_duals(at, body, x.name, point, directions)

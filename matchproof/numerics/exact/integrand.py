@@ -1,6 +1,7 @@
 """Functions of independent standard normal variables: where they are defined, how they grow, and their integrals.
 
-A sign is known only if it is the same everywhere. So whatever is built here is defined and continuous everywhere.
+A sign is known only if it is the same everywhere. So whatever is built here is defined everywhere, and is continuous
+if it can be integrated.
 """
 
 from __future__ import annotations
@@ -52,8 +53,15 @@ class Integrand:
         return Integrand(one, one)
 
     @staticmethod
+    def between(low: arb, high: arb) -> Integrand:
+        """A variable that stays in an interval."""
+        whole = Integrand.of(low.union(high))
+        # A ball is a little wider than its ends.
+        return Integrand(ZERO if high <= 0 else whole.above, ZERO if low >= 0 else whole.below, whole.inverse)
+
+    @staticmethod
     def unintegrable(above: Envelope, below: Envelope = ZERO) -> Integrand:
-        """A continuous function that is known only by its bounds. It counts as one of several variables."""
+        """A function that is known only by its bounds. It counts as one of several variables."""
         return Integrand(above, below, parts=(Integrand.variable(), Integrand.variable()))
 
     @staticmethod

@@ -1,44 +1,51 @@
-"""Exact means: moments for a polynomial, and for anything else a certified integral, or a proof that there is none."""
+"""Exact means: finite sums, moments of polynomials and their pieces, a certified integral, or a proof of divergence."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 from math import inf
 
 import numpy as np
 from flint import arb
 
-from matchproof.numerics.exact import moments
+from matchproof.numerics.exact import copies, finite, moments, piecewise
 from matchproof.numerics.exact.duals import Dual, moves
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.field import (
+    Diverges,
+    Excluded,
     Matrix,
     NeedsSymbols,
     Number,
     Undecided,
     Undefined,
+    is_plain_zero,
     mapped,
     multiplied,
 )
 from matchproof.numerics.exact.integrand import Integrand, Integrands
+from matchproof.numerics.exact.intervals import Intervals
 from matchproof.numerics.exact.normals import Normals, as_integrand, integrated, is_integrable
-from matchproof.numerics.exact.polynomial import Monomial, NoPolynomial, Polynomial, known, terms_of
+from matchproof.numerics.exact.polynomial import Monomial, NoPolynomial, Polynomial, Unknown, known, terms_of
 from matchproof.numerics.exact.scope import Scope
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import order_of_mean
-from matchproof.theory.tree import LAWS, Expr
+from matchproof.theory.tree import Expr, may_lack_means
 
 # How far the parameters of a mean are moved, to see that it has a derivative.
 NEAR = 2.0**-40
+# The most copies of laws with a density.
+MAX_COPIES = 100
 
 
 def parameters(at: Scope, law: Expr) -> list[Matrix]:
     """The mean and covariance of a normal law; nothing for a Haar law."""
-    if law.op not in LAWS:
+    if law.op not in ("normal", "haar"):
         raise Undecided(f"the law '{law.op}' is not evaluated here")
     values = [at.value(arg) for arg in law.args]
     if values and not at.holds(Expr("is_psd", law.args[1:])):
@@ -47,6 +54,40 @@ def parameters(at: Scope, law: Expr) -> list[Matrix]:
 
 
 def mean(at: Scope, node: Expr) -> Matrix:
+    """The value of an `E` node. One that diverges is undefined, unless the claim takes it to exist."""
+    try:
+        if all(law.op in ("normal", "haar") for law in node.args[1:]):
+            return _under_normals(at, node)
+        for law in node.args[1:]:
+            finite.require_parameters(at, law)
+        return _law_by_law(at, node.args[0], node.args[1:])
+    except Diverges as error:
+        raise (Excluded if may_lack_means(node) else Undefined)(str(error)) from None
+
+
+def _law_by_law(at: Scope, body: Expr, laws: tuple[Expr, ...]) -> Matrix:
+    """The mean over the finite laws of that over the uniform ones, of that over the rest."""
+
+    def without(*taken: Expr) -> tuple[Expr, ...]:
+        return tuple(law for law in laws if law not in taken)
+
+    if first := [*filter(finite.is_finite, laws)]:
+        cases, rest = finite.cases(at, body, first), without(*first)
+        terms = [at.scaled(_law_by_law(case, body, rest), weight) for weight, case in cases]
+        return sum(terms[1:], terms[0])
+    if law := next((law for law in laws if law.op == "iid"), None):
+        if len(laws) + (n := finite.count_of_copies(at, law)) > MAX_COPIES + 1:
+            raise Undecided(f"a mean has more than {MAX_COPIES} copies of a law with a density")
+        spelt, each = copies.written_out(body, law, n)
+        return _law_by_law(at, spelt, (*each, *without(law)))
+    if law := next((law for law in laws if law.op == "uniform"), None):
+        rest = without(law)
+        return piecewise.uniform(at, law, lambda inner: _law_by_law(inner, body, rest), None if rest else body)
+    return _under_normals(at, Expr("E", (body, *laws), body.shape)) if laws else at.value(body)
+
+
+def _under_normals(at: Scope, node: Expr) -> Matrix:
+    """The mean under normal and Haar laws."""
     given = [parameters(at, law) for law in node.args[1:]]
     try:
         return of_polynomial(at, node, given)
@@ -57,6 +98,13 @@ def mean(at: Scope, node: Expr) -> Matrix:
         argument = error.argument if isinstance(error, NoPolynomial) else None
     if any(moves(x) for name in node.free for x in at.values[name].flat):
         return _differentiated(at, node, given)
+    try:
+        if (found := _of_pieces(at, node, given, argument)) is not None:
+            return found
+    except NeedsSymbols:
+        raise
+    except Undecided:
+        pass
     try:
         return Normals.of(at, node, given).mean()
     except NeedsSymbols:
@@ -84,20 +132,21 @@ def _differentiated(at: Scope, node: Expr, given: Sequence[list[Matrix]]) -> Mat
             return at.number(ball(x) + arb(0, NEAR))
         return Dual(x.level, widened(x.value), {0: at.number(arb(0, 1))})
 
-    near = at.binding({name: mapped(lambda x: widened(x) if moves(x) else x, at.values[name]) for name in node.free})
+    moving = {name: at.values[name] for name in node.free if isinstance(at.values[name], np.ndarray)}
+    near = at.binding({name: mapped(lambda x: widened(x) if moves(x) else x, value) for name, value in moving.items()})
     nearby = Normals.of(near, node, [parameters(near, law) for law in node.args[1:]])
     if nearby.frames or not is_integrable(nearby.integrand()):
         raise Undecided("a mean is not known to have a derivative")
     return integrated(at, Normals.of(at, node, given).integrand())
 
 
-def _of_ridge(at: Scope, node: Expr, given: Sequence[list[Matrix]], argument: Polynomial | None) -> Matrix | None:
-    """The mean of a body that is a polynomial but for functions of one linear form ℓ·z, which `argument` suggests.
+def _along_form(
+    at: Scope, node: Expr, given: Sequence[list[Matrix]], slopes: dict[Unknown, Number]
+) -> tuple[Number, Callable[[Number], dict[str, Matrix]]] | None:
+    """The variance σ² of a linear form ℓ·z, and the variables as functions of an s ~ N(0, σ²). None if σ = 0.
 
-    With σ² = ℓᵀCℓ and a standard normal s, z has the law of z + (Cℓ/σ²)(σs − ℓ·(z − m)), where ℓ·z is just ℓ·m + σs.
-    So s is integrated, and the rest is left to moments.
+    z has the law of z + (Cℓ/σ²)(s − ℓ·(z − m)), where ℓ·z is just ℓ·m + s.
     """
-    slopes = {monomial[0]: c for monomial, c in terms_of(argument).items() if len(monomial) == 1}
     z = at.generic(*(law.value for law in node.args[1:])).values
     shifts, variance, centred = {}, at.number(0), at.number(0)
     for name, (centre, covariance) in ((law.value.name, p) for law, p in zip(node.args[1:], given, strict=True) if p):
@@ -106,11 +155,49 @@ def _of_ridge(at: Scope, node: Expr, given: Sequence[list[Matrix]], argument: Po
         variance, centred = variance + (form * shifts[name]).sum(), centred + (form * (z[name] - centre)).sum()
     if not at.sign(variance):
         return None
-    step = (Integrand.variable() * at.power(variance, at.number(Fraction(1, 2))) - centred) * at.reciprocal(variance)
-    values = {law.value.name: z[law.value.name] for law in node.args[1:]}
-    values |= {name: z[name] + at.scaled(shift, step) for name, shift in shifts.items()}
-    f = as_integrand(at.binding(values, Integrands(at.field)), node.args[0])
+
+    def values(s: Number) -> dict[str, Matrix]:
+        step = (s - centred) * at.reciprocal(variance)
+        moved = {name: z[name] + at.scaled(shift, step) for name, shift in shifts.items()}
+        return {law.value.name: z[law.value.name] for law in node.args[1:]} | moved
+
+    return variance, values
+
+
+def _linear_part(argument: Polynomial | None) -> dict[Unknown, Number]:
+    return {monomial[0]: c for monomial, c in terms_of(argument).items() if len(monomial) == 1}
+
+
+def _of_ridge(at: Scope, node: Expr, given: Sequence[list[Matrix]], argument: Polynomial | None) -> Matrix | None:
+    """The mean of a body that is a polynomial but for functions of one linear form, which `argument` suggests.
+
+    That form is integrated, and the rest is left to moments.
+    """
+    if (found := _along_form(at, node, given, _linear_part(argument))) is None:
+        return None
+    variance, values = found
+    s = Integrand.variable() * at.power(variance, at.number(Fraction(1, 2)))
+    f = as_integrand(at.binding(values(s), Integrands(at.field)), node.args[0])
     return _by_moments(at, node, given, integrated(at, f)) if is_integrable(f) else None
+
+
+def _of_pieces(at: Scope, node: Expr, given: Sequence[list[Matrix]], argument: Polynomial | None) -> Matrix | None:
+    """As `_of_ridge` but in closed form, where the body is a polynomial between some values of the linear form."""
+    slopes = {place: c for place, c in _linear_part(argument).items() if place[0] == at.depth and not is_plain_zero(c)}
+    squares = [(m, c) for m, c in terms_of(argument).items() if len(m) == 2 and not is_plain_zero(c)]
+    if first := next((m[0] for m, _ in squares if m[0] == m[1]), None):
+        # If it holds (ℓ·z)², then its slope along one coordinate is a multiple of ℓ·z.
+        slopes = {m[m[0] == first]: c * (1 + (m[0] == m[1])) for m, c in squares if first in m}
+    places = (place for monomial in terms_of(argument) for place in monomial if place[0] == at.depth)
+    slopes = slopes or dict.fromkeys(islice(places, 1), at.number(1))
+    if not slopes or (found := _along_form(at, node, given, slopes)) is None:
+        return None
+    variance, values = found
+
+    def body(interval: Intervals) -> Matrix:
+        return interval.binding(values(interval.variable)).value(node.args[0])
+
+    return _by_moments(at, node, given, piecewise.normal(at, variance, body))
 
 
 def _term_by_term(at: Scope, node: Expr) -> Matrix | None:

@@ -12,6 +12,7 @@ from flint import fmpq
 from matchproof.numerics.exact import integrand
 from matchproof.numerics.exact.duals import Dual, Duals
 from matchproof.numerics.exact.field import (
+    Diverges,
     Field,
     Matrix,
     NeedsSymbols,
@@ -144,8 +145,8 @@ class Normals:
                         u = t * side if place is None else place + side / t
                         f = self._along(k, u).value(self.node.args[0])
                         weight = t * field.exp(-t * t / (variance * 2)) if place is None else 1 / t
-                        if any(_stays_off_zero(field, c * weight) for x in f.flat for c in terms_of(x).values()):
-                            raise Undefined("a mean is infinite or does not exist")
+                        if any(stays_off_zero(field, c * weight) for x in f.flat for c in terms_of(x).values()):
+                            raise Diverges("a mean is infinite or does not exist")
                 except NeedsSymbols:
                     raise
                 except Undecided:
@@ -158,19 +159,20 @@ class Normals:
             for place in sweep:
                 places += [place.value] * isinstance(place.value, fmpq)
                 scope = self._along(k, sweep.variable, sweep)
-                for c in _coefficients(scope, self.node.args[0]):
+                for c in parts_of(scope, self.node.args[0]):
                     sweep.sign(c)
         return places[:MAX_PLACES]
 
 
-def _coefficients(at: Scope, body: Expr) -> Iterator[Number]:
+def parts_of(at: Scope, body: Expr) -> Iterator[Number]:
+    """The coefficients of those parts of the body that have a value in the scope."""
     for part in body.walk():
-        if part.free <= at.values.keys():
+        if part.shape and part.free <= at.values.keys():
             with suppress(Undecided, Undefined):
                 yield from (c for x in at.value(part).flat for c in terms_of(x).values())
 
 
-def _stays_off_zero(field: Field, x: Number) -> bool:
+def stays_off_zero(field: Field, x: Number) -> bool:
     try:
         return bool(field.sign(x)) and field.limit(field.number(1) / x) is not None
     except Undefined:

@@ -6,22 +6,34 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from matchproof.numerics.exact import compact
+from matchproof.numerics.exact import compact, convergence, formulas, naturals
 from matchproof.numerics.exact.draws import eye
 from matchproof.numerics.exact.evaluator import Evaluator
-from matchproof.numerics.exact.field import Field, Matrix, NeedsSymbols, Undecided, Undefined, Unsettled, mapped
+from matchproof.numerics.exact.family import Member, restricted
+from matchproof.numerics.exact.field import (
+    Excluded,
+    Field,
+    Matrix,
+    NeedsSymbols,
+    Undecided,
+    Undefined,
+    Unsettled,
+    mapped,
+)
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, normalised
 from matchproof.numerics.exact.rational import RationalField, precise
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.symbolic import SymbolicField
 from matchproof.numerics.exact.tally import tallied
+from matchproof.numerics.exact.values import AbstractValue, FiniteLaw, Terms
 from matchproof.numerics.exact.window import SPECIAL, WINDOW, Window
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.sizes import CompoundSize, Shape, extent, length
+from matchproof.theory.sizes import CompoundSize, Shape, Size, extent, length
 from matchproof.theory.tree import Expr, Variable
 
 # The work of an operation on symbols, and of a term of a sum or of an expansion.
@@ -37,13 +49,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """Sizes, and a matrix for each variable. Entries are Fractions or, if irrational, SymPy constants."""
+    """Sizes, and a matrix for each variable. Entries are Fractions or, if irrational, SymPy constants.
+
+    A sequence has its first `Terms` instead, a law a `FiniteLaw`, and a function a `Member` of the family.
+    """
 
     sizes: dict[str, int]
-    values: dict[str, Matrix]
+    values: dict[str, Any]
     _evaluates: ClassVar[type[Evaluator]] = Evaluator
 
-    def updated(self, name: str, value: Matrix) -> Point:
+    def updated(self, name: str, value: Matrix | AbstractValue) -> Point:
         return replace(self, values=self.values | {name: value})
 
     def extent(self, shape: Shape) -> tuple[int, int]:
@@ -59,14 +74,28 @@ class Point:
     def without(self, claim: Claim, size: str, k: int) -> Point:
         """The point with coordinate k of one size deleted. Along a sum or product of sizes, the last ones go."""
         smaller = Point(self.sizes | {size: self.sizes[size] - 1}, {})
+        reach = naturals.lengths(claim.whole, smaller.sizes)
+
+        def kept(n: Size) -> list[int]:
+            return [j for j in range(length(n, self.sizes)) if n != size or j != k][: length(n, smaller.sizes)]
+
+        def cut(variable: Variable, value: Matrix) -> Matrix:
+            value = value[np.ix_(*map(kept, variable.shape))]
+            if variable.kind == "index" and not any(value.flat):
+                return eye(len(value))[:, :1]
+            return Point(smaller.sizes, {variable.name: value}).normalised([variable]).values[variable.name]
+
         for variable in claim.variables:
-            value, (rows, columns) = self.values[variable.name], smaller.dims(variable)
-            for axis in (0, 1):
-                value = np.delete(value, k, axis) if variable.shape[axis] == size else value
-            value = value[:rows, :columns]
-            is_lost = variable.kind == "index" and not any(value.flat)
-            smaller.values[variable.name] = eye(rows)[:, :1] if is_lost else value
-        return smaller.normalised(claim.variables)
+            value = self.values[variable.name]
+            if isinstance(value, Member):
+                value = restricted(value, kept(variable.sizes[0]), kept(variable.shape[0]))
+            elif isinstance(value, Terms | FiniteLaw):
+                value = Terms(value.terms[: reach.get(variable.name, 1)]) if isinstance(value, Terms) else value
+                value = value.mapped(partial(cut, variable.element))
+            else:
+                value = cut(variable, value)
+            smaller.values[variable.name] = value
+        return smaller
 
     def normalised(self, variables: Iterable[Variable]) -> Point:
         """The point with the rational probability vectors among these variables put back on the simplex."""
@@ -80,7 +109,10 @@ class Point:
 
     @property
     def key(self) -> tuple[Any, ...]:
-        return (*self.sizes.values(), *(tuple(value.flat) for value in self.values.values()))
+        return (
+            *self.sizes.values(),
+            *(x.key if isinstance(x, AbstractValue) else tuple(x.flat) for x in self.values.values()),
+        )
 
     @property
     def is_rational(self) -> bool:
@@ -88,11 +120,23 @@ class Point:
 
     def is_sound(self, claim: Claim) -> bool:
         """Whether each value has its shape. Arrays broadcast, so a wrong one could pass for a counterexample."""
-        return all(self.values[v.name].shape == self.dims(v) for v in claim.variables)
+        return all(self._fits(v, self.values[v.name]) for v in claim.variables)
+
+    def _fits(self, variable: Variable, value: Any) -> bool:
+        match variable.kind, value:
+            case "function", Member():
+                return value.dims == (length(variable.sizes[0], self.sizes), self.dims(variable)[0])
+            case ("sequence", Terms(terms=parts)) | ("law", FiniteLaw(atoms=parts)):
+                are_units = (
+                    sorted(part.flat) == [0] * (part.size - 1) + [1] for part in parts if variable.of == "index"
+                )
+                return all(self._fits(variable.element, part) for part in parts) and all(are_units)
+        return not variable.of and isinstance(value, np.ndarray) and value.shape == self.dims(variable)
 
     def evaluator(self, field: Field, meter: Meter) -> Evaluator:
-        meter.spent += sum(value.size for value in self.values.values()) // 4
-        values = {name: mapped(field.number, value) for name, value in self.values.items()}
+        matrices = {name: value for name, value in self.values.items() if not isinstance(value, AbstractValue)}
+        meter.spent += sum(value.size for value in matrices.values()) // 4
+        values = self.values | {name: mapped(field.number, value) for name, value in matrices.items()}
         return self._evaluates(field, self.sizes, values, meter)
 
     def written(self, rows: list[list[str]], shape: Shape, depth: int) -> Any:
@@ -100,15 +144,20 @@ class Point:
         return rows if depth == 2 else [row[0] for row in rows] if depth else rows[0][0]
 
     def as_json(self, claim: Claim) -> dict[str, Any]:
-        shown: dict[str, Any] = dict(self.sizes)
-        for variable in claim.variables:
-            value = self.values[variable.name]
-            if variable.kind == "index":
-                shown[variable.name] = list(value.flat).index(1)
-            else:
-                rows = [[str(entry) for entry in row] for row in value]
-                shown[variable.name] = self.written(rows, variable.shape, variable.axes)
-        return shown
+        return self.sizes | {v.name: self._stored(v, self.values[v.name]) for v in claim.variables}
+
+    def _stored(self, variable: Variable, value: Any) -> Any:
+        match value:
+            case Member():
+                return formulas.stored(value)
+            case Terms():
+                return {"terms": [self._stored(variable.element, term) for term in value.terms]}
+            case FiniteLaw():
+                atoms = [self._stored(variable.element, atom) for atom in value.atoms]
+                return {"atoms": atoms, "weights": [*map(str, value.weights)]}
+        if variable.kind == "index":
+            return list(value.flat).index(1)
+        return self.written([[str(entry) for entry in row] for row in value], variable.shape, variable.axes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +225,10 @@ class Outcome:
     reason: str = ""
     is_unsettled: bool = False
 
+    def is_admissible(self, claim: Claim) -> bool:
+        """Whether the point meets all conditions, and no mean of the statement is known to exclude it."""
+        return self.met == len(claim.conditions) and self.status is not Status.EXCLUDED
+
 
 def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T:
     """The answer to a question: in the fast numbers, or in symbols if they do not settle it."""
@@ -199,15 +252,20 @@ def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter
     def question(at: Evaluator) -> Status:
         nonlocal met
         for condition in conditions[met:]:
+            convergence.require(at, condition)
             if not at.holds(condition):
                 return Status.EXCLUDED
             met += 1
+        if show is not None:
+            convergence.require(at, show)
         return Status.HOLDS if show is None or at.holds(show) else Status.FAILS
 
     try:
         status = exactly(point, meter, question)
     except Undefined as error:
         return Outcome(Status.UNDEFINED, met, str(error))
+    except Excluded as error:
+        return Outcome(Status.EXCLUDED, met, str(error))
     except Undecided as error:
         return Outcome(Status.UNDECIDED, met, str(error), isinstance(error, Unsettled))
     return Outcome(status, met)

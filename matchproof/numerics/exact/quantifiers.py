@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from matchproof.numerics.exact import draws, eigenvectors, elimination
+from matchproof.numerics.exact import convexity, draws, eigenvectors, elimination, polyhedra
 from matchproof.numerics.exact.field import (
     Matrix,
     NeedsSymbols,
@@ -22,33 +22,35 @@ from matchproof.numerics.exact.field import (
     filled,
     mapped,
 )
+from matchproof.numerics.exact.polyhedra import LINEAR
 from matchproof.numerics.exact.polynomial import Monomial, Unknown, terms_of
 from matchproof.numerics.exact.scope import Scope
 from matchproof.numerics.exact.sweep import Sweep
-from matchproof.theory.tree import BINDERS, Expr, Variable, type_conditions
+from matchproof.theory.tree import BINDERS, Expr, Variable, may_lack_means, type_conditions
 
 INSTANCES = 12
-# The types whose values form a linear space.
-_LINEAR = ("real", "vector", "matrix", "symmetric")
 
 
 def holds(at: Scope, node: Expr) -> bool:
     variable, body, universal = node.value, node.args[0], node.op == "forall"
     if variable.kind == "index":
-        return _in_every_case(at.cases(variable), body, universal)
+        return in_every_case(at.cases(variable), body, universal)
     if variable.name not in body.free:
         return at.holds(body)
     if _identically(at, node, universal):
         return universal
-    for method in (_by_quadratic_form, _by_linear_system) if variable.kind in (*_LINEAR, "simplex") else ():
+    for method in (_by_quadratic_form, _by_linear_system) if variable.kind in (*LINEAR, "simplex") else ():
         # What holds all over the plane of a simplex holds on it.
-        if (settled := method(at, node)) is not None and (variable.kind in _LINEAR or settled == universal):
+        if (settled := method(at, node)) is not None and (variable.kind in LINEAR or settled == universal):
             return settled
     if (settled := _by_vertices(at, node)) is not None:
         return settled
     for part in () if universal else _always_read(body, variable.name):
         at.value(part)
     doubts: list[Undecided] = []
+    # With a function or a law of the point, these methods mostly settle it, and the instances seldom do.
+    if may_lack_means(body) and (settled := _by_shape(at, node, doubts)) is not None:
+        return settled
     for instance in _instances(at, node, doubts):
         try:
             if at.binding({variable.name: instance}).holds(body) != universal:
@@ -60,14 +62,27 @@ def holds(at: Scope, node: Expr) -> bool:
                 raise
     if (cases := _all_cases(at, variable)) is not None:
         try:
-            return _in_every_case(cases, body, universal)
+            return in_every_case(cases, body, universal)
         except Undecided as doubt:
             doubts.append(doubt)
+    if not may_lack_means(body) and (settled := _by_shape(at, node, doubts)) is not None:
+        return settled
     needs_symbols = any(isinstance(doubt, NeedsSymbols) for doubt in doubts)
     raise (NeedsSymbols if needs_symbols else Unsettled)(f"'{node.op}' over {variable.name} could not be settled")
 
 
-def _in_every_case(cases: Iterable[Scope], body: Expr, universal: bool) -> bool:
+def _by_shape(at: Scope, node: Expr, doubts: list[Undecided]) -> bool | None:
+    """The truth of a `forall` whose body is convex or piecewise quadratic, or None. `doubts` gets the reasons."""
+    for method in (convexity.least_point, polyhedra.holds) if node.op == "forall" else ():
+        try:
+            if (settled := method(at, node)) is not None:
+                return settled
+        except Undecided as doubt:
+            doubts.append(doubt)
+    return None
+
+
+def in_every_case(cases: Iterable[Scope], body: Expr, universal: bool) -> bool:
     """The cases are all that there are. One that settles the quantifier does so whatever the others are."""
     doubt, gap, is_defined = None, None, False
     for case in cases:
@@ -111,7 +126,7 @@ def _between_vertices(at: Scope, variable: Variable) -> Iterator[Scope]:
 def _swept(at: Scope, variable: Variable) -> Iterator[Scope]:
     if variable.kind == "psd":
         yield at.binding({variable.name: filled(1, 1, at.number(0))})
-    sweep = Sweep(at.field, at.depth, positive=variable.kind not in _LINEAR)
+    sweep = Sweep(at.field, at.depth, positive=variable.kind not in LINEAR)
     for _ in sweep:
         at.meter.spent += 30
         yield at.binding({variable.name: filled(1, 1, sweep.variable)}, sweep)
@@ -120,7 +135,7 @@ def _swept(at: Scope, variable: Variable) -> Iterator[Scope]:
 def _always_read(node: Expr, name: str) -> Iterator[Expr]:
     """Terms without the variable that are evaluated whatever its value is."""
     if name not in node.free and node.shape is not None:
-        yield node
+        yield from [] if node.op == "var" else [node]
     elif node.op not in (*BINDERS, "E", "diff"):
         for arg in node.args[:1] if node.op in ("and", "or", "implies") else node.args:
             yield from _always_read(arg, name)
@@ -244,7 +259,7 @@ def _by_vertices(at: Scope, node: Expr) -> bool | None:
         or not _polynomials(at, variable, body.args, 1)
     ):
         return None
-    return _in_every_case(at.cases(variable), body, node.op == "forall")
+    return in_every_case(at.cases(variable), body, node.op == "forall")
 
 
 def _instances(at: Scope, node: Expr, doubts: list[Undecided]) -> Iterator[Matrix]:

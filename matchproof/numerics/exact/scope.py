@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from dataclasses import field as default
 from fractions import Fraction
 from math import prod
-from typing import Self
+from typing import Any, Self
 
 from flint import arb, fmpq
 
@@ -30,7 +30,7 @@ from matchproof.numerics.exact.integrand import Integrand, Integrands
 from matchproof.numerics.exact.polynomial import Polynomial, known, unknowns
 from matchproof.numerics.exact.spectra import SelfAdjoint
 from matchproof.theory.operators.readers import Exact
-from matchproof.theory.sizes import Shape, Size, extent
+from matchproof.theory.sizes import SCALAR, Shape, Size, extent
 from matchproof.theory.tree import Expr, Variable
 
 
@@ -49,11 +49,29 @@ class Meter:
         self.on_balls += work
 
 
+class Region(ABC):
+    """A part of the values of some unknowns, in which polynomials in them have signs. It lies in the scope `at`."""
+
+    def __init__(self, at: Scope) -> None:
+        self.at, self.level = at, getattr(at.field, "level", 0)
+
+    @abstractmethod
+    def sign(self, x: Polynomial, *, weakly: bool = False) -> int:
+        """The sign all over the region, which may shrink for that. `weakly` allows either sign where x is zero."""
+
+    def binding(self, values: dict[str, Matrix]) -> Scope:
+        """The scope in which the unknowns in these values lie in the region."""
+        inner = self.at.binding(values)
+        inner.region = self
+        return inner
+
+
 @dataclass
 class Scope(Exact):
     field: Field
     sizes: dict[str, int]
-    values: dict[str, Matrix]
+    # A matrix, or for a function, a sequence or a law its `AbstractValue`.
+    values: dict[str, Any]
     meter: Meter
     # The scope outside the innermost binder, and the names bound there.
     outer: Scope | None = None
@@ -62,6 +80,7 @@ class Scope(Exact):
     memo: dict[Expr, Matrix] = default(default_factory=dict)
     # For each `derivative` node, its value along every axis.
     partials: dict[Expr, list[Matrix]] = default(default_factory=dict)
+    region: Region | None = default(default=None, kw_only=True)
 
     @abstractmethod
     def value(self, node: Expr) -> Matrix: ...
@@ -75,10 +94,18 @@ class Scope(Exact):
     @abstractmethod
     def signed_square(self, node: Expr) -> Matrix: ...
 
+    def has_root_factor(self, node: Expr) -> bool:
+        """Whether `signed_square` is simpler than the value."""
+        if node.op in ("*", "/") and node.shape == SCALAR:
+            return any(map(self.has_root_factor, node.args))
+        return node.op in ("norm", "sqrt")
+
     def binding(self, values: dict[str, Matrix], field: Field | None = None) -> Self:
         """The scope inside a binder. `field` extends this one, if the values need that."""
         merged = self.values | values
-        return type(self)(field or self.field, self.sizes, merged, self.meter, self, frozenset(values), self.depth + 1)
+        inner = type(self)(field or self.field, self.sizes, merged, self.meter, self, frozenset(values), self.depth + 1)
+        inner.region = None if field else self.region
+        return inner
 
     def generic(self, *variables: Variable) -> Self:
         """The scope in which the entries of these variables are unknowns."""
@@ -111,16 +138,23 @@ class Scope(Exact):
     def number(self, value: int | Fraction | arb) -> Number:
         return self.field.number(value)
 
+    def _region_of(self, x: Number) -> Region | None:
+        """The region that gives x its sign. None does under a limit that was opened inside it."""
+        region = self.region if isinstance(x, Polynomial) else None
+        return region if region and region.level == getattr(self.field, "level", 0) else None
+
     def sign(self, x: Number) -> int:
-        return self.field.sign(known(x))
+        return region.sign(x) if self.region and (region := self._region_of(x)) else self.field.sign(known(x))
 
     def absolute(self, x: Number) -> Number:
-        return self.field.absolute(known(x))
+        return self.larger(x, -x) if self._region_of(x) else self.field.absolute(known(x))
 
     def larger(self, a: Number, b: Number) -> Number:
         if isinstance(a, Polynomial) or isinstance(b, Polynomial):
+            if region := self._region_of(gap := b - a):
+                return b if region.sign(gap, weakly=True) > 0 else a
             # Their difference may hold no unknown.
-            return a + self.field.larger(self.number(0), known(b - a))
+            return a + self.field.larger(self.number(0), known(gap))
         return self.field.larger(a, b)
 
     def exp(self, x: Number) -> Number:
@@ -167,6 +201,8 @@ class Scope(Exact):
 
     def is_zero(self, matrix: Matrix) -> bool:
         """Whether every entry is zero. One that is certainly not settles it, even if others are in doubt."""
+        if self.region and any(map(self._region_of, matrix.flat)):
+            return not any(map(self.sign, matrix.flat))
         return elimination.first_nonzero(self.field, matrix.flat) is None
 
     def is_positive(self, matrix: Matrix, *, strictly: bool = False) -> bool:

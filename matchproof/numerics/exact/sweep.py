@@ -87,11 +87,22 @@ class Sweep(Extension):
             self.place = place
             yield place
 
-    def _unvisited(self, visited: list[Place]) -> Iterator[Place]:
-        rationals = [place.value for place in visited if isinstance(place.value, fmpq)]
+    def cells(self) -> list[Place]:
+        """Once all cases are through: from the left, a place in each interval, with the roots between them."""
+        roots = self._sorted_roots()
+        ends = [None, *(end for root in roots for end in root.ends), None]
+        inside = [Place.rational(_between(low, high)) for low, high in zip(ends[::2], ends[1::2], strict=True)]
+        return [inside[0], *(place for pair in zip(roots, inside[1:], strict=True) for place in pair)]
+
+    def _sorted_roots(self) -> list[Place]:
         roots = sorted(self._roots, key=lambda root: root.ends)
         if any(a.ends[1] >= b.ends[0] for a, b in pairwise(roots)):
             raise Undecided("two roots are too close to tell apart")
+        return roots
+
+    def _unvisited(self, visited: list[Place]) -> Iterator[Place]:
+        rationals = [place.value for place in visited if isinstance(place.value, fmpq)]
+        roots = self._sorted_roots()
         ends = [None, *(end for root in roots for end in root.ends), None]
         for low, high in zip(ends[::2], ends[1::2], strict=True):
             is_wanted = not self._positive or (low is not None and low >= 0)

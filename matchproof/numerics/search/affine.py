@@ -141,7 +141,7 @@ def _drawn_inside(point: Point, variable: Variable, solution: Matrix) -> Iterato
     """
     centre = lines.uniform(point, variable)
     rows, n = as_rows(variable.kind, centre).shape
-    vectors = (normalised("simplex", x) for x in point.values.values() if x.shape == (n, 1) and rows > 1)
+    vectors = (normalised("simplex", x) for x in point.values.values() if np.shape(x) == (n, 1) and rows > 1)
     for anchor in (*(np.vstack([x.T] * rows) for x in vectors), centre):
         line = lines.line_by(point.updated(variable.name, anchor), variable, solution)
         if line.ends and (reach := line.ends[1]):

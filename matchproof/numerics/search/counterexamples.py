@@ -48,7 +48,7 @@ class CounterexampleSearch:
         self._loose = [v for v in self._movable if v.name in unheld] or self._movable
         # Working backwards: make the statement false first, then meet the assumptions.
         contrary = replace(typed, assumptions=(Expr("not", (claim.show,)), *typed.assumptions))
-        self._backwards = Sampler(contrary) if claim.assumptions else None
+        self._backwards = Sampler(contrary) if claim.assumptions and not claim.is_abstract else None
 
     def run(self, budget: int) -> None:
         """Searches until the claim is false somewhere or the total work passes the budget. Rounds are never cut."""
@@ -135,7 +135,7 @@ class CounterexampleSearch:
                     self.visit(repaired(self._typed, point, palette, meter, gently=True))
             return answer.impossible
 
-        for sizes in self._sampler.ascending():
+        for sizes in () if self.claim.is_abstract else self._sampler.ascending():
             if findings.false_at or meter.spent >= 0.9 * budget:
                 return
             # What is too hard at one size is too hard at every larger one.
@@ -158,7 +158,7 @@ class CounterexampleSearch:
             found = self._seen[key] = judge(self.claim, point, meter or self.meter)
             if found.status is Status.UNDECIDED:
                 self._schedule.wasted(max(point.sizes.values(), default=1), self.meter.spent - spent)
-            self.findings.record(point, found, is_admissible=found.met == len(self.claim.conditions))
+            self.findings.record(point, found, is_admissible=found.is_admissible(self.claim))
         return self._seen[key]
 
     def shrunk(self, point: Point) -> Point:

@@ -28,7 +28,7 @@ def crossings(
 
     def gaps(at_steps: Stack) -> Stack:
         """A row for each comparison, and a column for each step."""
-        values = {other: stack(value) for other, value in origin.values.items()}
+        values = {other: stack(value) for other, value in origin.values.items() if isinstance(value, np.ndarray)}
         values[name] = values[name] + at_steps[:, None, None] * stack(direction)
         at = Floats(origin.sizes, {}, clock).binding(values)
         parts = (gap for condition in evaluable for gap in _gaps(at, condition))

@@ -51,13 +51,14 @@ class Ladder:
         sides = (side.constant for node in equations for side in node.args if side.constant)
         scaled = {n for c in sides if (n := abs(c.numerator) * c.denominator * RUNGS[1]) <= LARGEST_SIZE}
         self.rungs = list(dict.fromkeys([*RUNGS, *sorted(near)[-4:], *sorted(scaled)[:2]])) * bool(claim.sizes)
+        self.rungs *= claim.is_about_matrices
         self._is_written = needs_writing_out(claim)
         self.rungs = [*WRITTEN_RUNGS] if self._is_written and self.rungs else self.rungs
         self._choose, self._counts = random.Random(seed).randrange, Counter[tuple[int, Status]]()
         self._seen: set[Hashable] = set()
         self._idle = 0
         self._origins: dict[Point, tuple[PointFamily, int] | None] = {}
-        self._share, self._descended = DESCENT_SHARE * large_descent.can_descend(self._typed), 0
+        self._share, self._descended = DESCENT_SHARE * bool(self.rungs and large_descent.can_descend(self._typed)), 0
 
     def climb(self, visit: Callable[[Point, Meter], Outcome]) -> None:
         """Visits the points of one family, or those of one descent."""

@@ -76,7 +76,7 @@ def uniform(point: Point, variable: Variable) -> Matrix:
 
 
 def movable(variables: Sequence[Variable]) -> list[Variable]:
-    return [variable for variable in variables if variable.kind not in ("index", "orthonormal")]
+    return [variable for variable in variables if variable.kind not in ("index", "orthonormal") and not variable.of]
 
 
 def coordinates(variable: Variable, rows: int, columns: int) -> list[Matrix]:

@@ -1,18 +1,21 @@
 """Draws whole points for a claim: sizes, then values, then repairs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
 from matchproof.numerics.exact.draws import Choose, Palette
 from matchproof.numerics.exact.point import LARGEST_WRITTEN_COMPOUND, LARGEST_WRITTEN_SIZE, Point, Status, outcome
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.assumptions import retyped
+from matchproof.numerics.search.analysis import proposals
+from matchproof.numerics.search.assumptions import conjuncts, retyped
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.ties import Ties
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import hints_of
 from matchproof.theory.sizes import least, length
+from matchproof.theory.tree import ABSTRACT_KINDS, mentions
 
 LARGEST_DRAWN_SIZE = 8
 LARGEST_SOLVED_SIZE = 4
@@ -28,11 +31,15 @@ class Sampler:
         self.landmarks = sorted(c for c in constants if c is not None) or [Fraction(1)]
         # Beyond the usual sizes, a claim such as d <= 12 is tried next to the numbers that it mentions.
         near = {int(c) + k for c in self.landmarks for k in (0, 1)} | {2 * LARGEST_DRAWN_SIZE}
-        counted = any(node.op in ("size", "eye", "rank", "sum", "trace") for node in claim.nodes)
+        counted = any(node.op in ("size", "eye", "rank", "sum", "trace", "series") for node in claim.nodes)
         self.mentioned = sorted(n for n in near if LARGEST_DRAWN_SIZE < n <= LARGEST_WRITTEN_SIZE and counted)
         self._on_sizes = tuple(c for c in claim.conditions if not c.free)
 
         self._ties = Ties(self.typed)
+        plain = tuple(c for c in conjuncts(self.typed.assumptions) if not mentions(c, *ABSTRACT_KINDS))
+        declared = tuple(v for v in self.typed.variables if not v.of)
+        # As a step, the whole claim keeps its variables free.
+        self._matrices = replace(self.typed, declared=declared, assumptions=plain, steps=(self.typed.whole,))
 
     def palette(self, choose: Choose) -> Palette:
         return Palette(choose, self.landmarks, spectral=self._is_spectral)
@@ -87,17 +94,24 @@ class Sampler:
     def degenerate(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
         """A point at which most variables have the simplest value of their type, such as zero."""
         point, simplest = Point(sizes, {}), Palette(lambda _: 0)
-        for v in self.typed.variables:
+        for v in (v for v in self.typed.variables if not v.of):
             point = point.updated(v.name, (simplest if palette.choose(4) else palette).draw(v.kind, *point.dims(v)))
+        point = self._completed(point, palette, meter) if self.claim.is_abstract else point
         return repaired(self.typed, point, palette, meter, patience=300)
+
+    def _completed(self, point: Point, palette: Palette, meter: Meter) -> Point:
+        """The point with its matrices repaired first, and then with functions, sequences and laws that suit them."""
+        return proposals.completed(self.typed, repaired(self._matrices, point, palette, meter), palette, meter)
 
     def draw_at(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
         # An assumption may be undefined off the simplex, and come before those that would keep a point on it.
         point, is_as_written = Point(sizes, {}), self.typed is not self.claim and palette.choose(12) == 11
-        for variable in (self.claim if is_as_written else self.typed).variables:
+        for variable in (v for v in (self.claim if is_as_written else self.typed).variables if not v.of):
             rows, columns = point.dims(variable)
             meter.spent += 4 + rows * columns * max(rows, 3) // 2
             point = point.updated(variable.name, palette.draw(variable.kind, rows, columns))
+        if self.claim.is_abstract:
+            return repaired(self.typed, self._completed(point, palette, meter), palette, meter, patience=600)
         if is_as_written:
             return point
         tied, name = self._ties.drawn(point, palette, meter) if palette.choose(5) > 2 else (point, None)

@@ -13,6 +13,7 @@ from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
 from matchproof.numerics.search.affine import degree, irrational_solutions, solutions
+from matchproof.numerics.search.analysis import proposals
 from matchproof.numerics.search.assumptions import conjuncts, is_equation, pinned
 from matchproof.numerics.search.structures import structured
 from matchproof.numerics.search.ties import confined
@@ -82,11 +83,13 @@ class _Repair:
     def found(self, keep: str | None, end: int) -> Point | None:
         *earlier, failing = self.conditions
         named = [v for v in self.variables if v.name in failing.free]
-        candidates = [v for v in named if v.name != keep] or ([] if self.gently else named)
+        # A sequence is run forward again even if one of its terms was set.
+        candidates = [v for v in named if v.name != keep or v.kind == "sequence"] or ([] if self.gently else named)
         # Best is a variable that enters affinely and that no earlier equation holds in place.
         held = pinned(earlier)
         loose = [v for v in candidates if v.name not in held] or candidates
         best = [v for v in loose if degree(failing, v.name) == 1 or failing.written.op == "covers"] or loose
+        best = [v for v in candidates if v.kind == "sequence" and failing.op == "every"] or best
         # Irrational points are slow, so they are the last resort for an equation that is nowhere affine.
         hard = is_equation(failing) and all(degree(failing, v.name) > 1 for v in loose)
         tried, share = list[Variable](), (end - self.meter.spent) // min(len(candidates) or 1, 3)
@@ -109,6 +112,9 @@ class _Repair:
 
     def _moves(self, variable: Variable, *, irrational: bool, far: bool) -> Iterator[Point]:
         point, palette, name, failing = self.point, self.palette, variable.name, self.conditions[-1]
+        if variable.of:
+            yield from proposals.moves(point, variable, self.conditions, palette, self.meter)
+            return
         value = point.values[name]
         can_move = bool(lines.movable([variable])) and point.is_rational
         is_one = failing.op == "==" and failing.args[0].shape == SCALAR
@@ -149,7 +155,7 @@ class _Repair:
         """The variable close to another in the condition, then equal to it, and at last zero or uniform."""
         failing, value = self.conditions[-1], self.point.values[variable.name]
         others = (v for v in self.variables if v != variable and v.shape == variable.shape and v.name in failing.free)
-        for other in others if variable.sizes else ():
+        for other in (v for v in others if not v.of) if variable.sizes else ():
             line = lines.Line(self.point, variable.name, self.point.values[other.name] - value)
             yield from map(line.at, (1,) if is_equation(failing) else (Fraction(9, 10), Fraction(999, 1000), 1))
         yield from [lines.radial_line(self.point, variable).at(-1)] * bool(variable.sizes)

@@ -50,6 +50,7 @@ class Schedule:
         # Only an inequality has a margin. For other statements, floats serve just to meet the assumptions.
         assumptions = [condition for condition in claim.assumptions if condition.free]
         share = 0.65 * bool(claim.variables) if has_margin(claim) else 0.35 * bool(assumptions)
+        share *= claim.is_about_matrices
         self._share = share if all(is_evaluable(c, limits=False) for c in assumptions) else share / 4
 
     def wasted(self, size: int, work: int) -> None:

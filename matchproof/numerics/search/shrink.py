@@ -13,6 +13,7 @@ from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point, Status, judge
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, balanced, on_grid
 from matchproof.numerics.exact.scope import Meter
+from matchproof.numerics.search.analysis import proposals
 from matchproof.numerics.search.assumptions import pinned, retyped
 from matchproof.numerics.search.lines import movable, uniform
 from matchproof.numerics.search.repair import repaired
@@ -71,7 +72,8 @@ def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: 
                 continue
             tried.add(key)
             found = judge(claim, trial, meter)
-            if found.status is Status.EXCLUDED and found.met >= type_count and (repairs := repairs - 1) >= 0:
+            is_unmet = found.status is Status.EXCLUDED and type_count <= found.met < len(claim.conditions)
+            if is_unmet and (repairs := repairs - 1) >= 0:
                 trial = repaired(typed, trial, palette, meter, moved, gently=True, patience=150)
                 found = judge(claim, trial, meter)
             if found.status is status and complexity(trial) < best:
@@ -100,6 +102,8 @@ def _smaller(claim: Claim, size: str, point: Point) -> Iterator[Point]:
 
 def _wholes(variable: Variable, point: Point) -> Iterator[Point]:
     value = point.values[variable.name]
+    if variable.of:
+        return (point.updated(variable.name, option) for option in proposals.simpler(variable, value))
     rows, columns = value.shape
     identity = eye(max(rows, columns))[:rows, :columns]
     options = [identity]

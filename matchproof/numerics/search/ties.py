@@ -47,7 +47,9 @@ def confined(
     """The variable projected on the range of another, and on the complement of that, where these are proper."""
     if variable.kind not in ("vector", "matrix", "symmetric", "psd"):
         return
-    spaces = [use(other) for other in others if other != variable and other.kind not in ("index", "pd")]
+    spaces = [
+        use(other) for other in others if other != variable and other.kind not in ("index", "pd") and not other.of
+    ]
     spaces += [Expr("T", (x,), x.dims[::-1]) for x in spaces if x.value.kind == "matrix"]
     spaces = [x for x in spaces if x.dims[0] in variable.shape and x.dims[0] != 1]
     value = point.values[variable.name]

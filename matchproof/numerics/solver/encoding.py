@@ -15,7 +15,7 @@ from matchproof.numerics.solver.algebra import Algebra, Unknowns
 from matchproof.numerics.solver.formulas import CannotEncode, Formula, compared, every, negated, some, vanishing
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.sizes import length
-from matchproof.theory.tree import SYMMETRIC_TYPES, UNSCALABLE_TYPES, Expr, Variable
+from matchproof.theory.tree import ANALYSIS, SYMMETRIC_TYPES, UNSCALABLE_TYPES, Expr, Variable
 
 MAX_ENTRIES, MAX_AUXILIARY, MAX_SIZE = 40, 24, 6
 
@@ -48,6 +48,9 @@ class _Encoder(Algebra):
 
 def cases(claim: Claim, sizes: dict[str, int], goal: Goal, meter: Meter) -> Iterator[Case]:
     """Cases, one of which a point satisfies exactly when it meets the goal. Raises Undecided with no encoding."""
+    counting = ("series", "product", "position", "unit_at")
+    if claim.is_abstract or any(node.op in ANALYSIS and node.op not in counting for node in claim.nodes):
+        raise CannotEncode("functions, sequences and laws are not encoded")
     dims = {v: Point(sizes, {}).dims(v) for v in claim.variables}
     count = sum(rows * columns for v, (rows, columns) in dims.items() if v.kind != "index")
     lengths = [*map(max, dims.values()), *(length(size, sizes) for size in claim.compound_sizes)]

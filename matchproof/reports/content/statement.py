@@ -4,11 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from matchproof.checking.replay.functions import read_function
+from matchproof.checking.replay.points import read_matrix
+from matchproof.numerics.exact import formulas
 from matchproof.reports import typeset
 from matchproof.reports.model import Block, Fields, Formulas, Line, Math, Paragraph
+from matchproof.reports.phrases import excerpt
 from matchproof.reports.typeset import Notation
 from matchproof.theory.language.claim import Claim, defined_name
 from matchproof.theory.tree import LAWS, Expr
+
+DOTS = r"\cdots"
 
 # The labelled rows of a claim's card.
 Rows = Iterator[tuple[Line, Sequence[Block]]]
@@ -27,10 +33,28 @@ def condition(claim: Claim, node: Expr) -> Formulas:
     return Formulas([Math(piece) for piece in Notation.of(claim).pieces(node)], joined=True)
 
 
+def _sizes_of_function(stored: Mapping[str, Any]) -> tuple[int, int]:
+    slope = stored.get("pieces", [stored])[0]["slope"]
+    return len(slope), len(slope[0])
+
+
 def point(claim: Claim, values: Mapping[str, Any]) -> Block:
     notation = Notation.of(claim)
 
     def equation(name: str, shown: Any) -> Line:
+        match shown:
+            case {"formula": _}:
+                f = read_function(shown, *_sizes_of_function(shown), read_matrix)
+                # The argument gets a name that the claim does not use.
+                x = next((x for x in "xuvwsξ" if x not in values), "x")
+                return Math(f"{notation.name(name)}({x}) = {typeset.latex(formulas.tree(f, x))}")
+            case {"terms": terms}:
+                listed = (DOTS if term is None else typeset.value(term) for term in excerpt(terms))
+                return Math(rf"{notation.name(name)} = {notation.bracketed(', '.join([*listed, DOTS]))}")
+            case {"atoms": atoms, "weights": weights}:
+                pairs = zip(map(typeset.value, atoms), map(typeset.value, weights), strict=True)
+                parts = r" ; \quad ".join(rf"{atom} \ \text{{with weight}} \ {weight}" for atom, weight in pairs)
+                return Math(f"{notation.name(name)} = {notation.bracketed(parts)}")
         is_rounded = isinstance(shown, str) and shown.startswith("≈")
         right = rf"\approx {typeset.value(shown[1:])}" if is_rounded else f"= {typeset.value(shown)}"
         right += typeset.roughly(shown)

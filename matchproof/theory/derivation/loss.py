@@ -56,7 +56,11 @@ class _Deriver:
         self.weight = self._declared("limit", ("real", "positive")) if "limit" in self.table else None
         if self.weight == self.unknown:
             raise ExpressionError("the weight that grows cannot be the unknown", key="limit")
-        assumptions = parse_claim(self.id, {**self.context, "show": "0 == 0"}).assumptions
+        setting = parse_claim(self.id, {**self.context, "show": "0 == 0"})
+        if v := next((v for v in setting.declared if v.of), None):
+            cause = f"{v.name} is a {v.kind}, so the loss has no closed form; state a claim for matchproof check"
+            raise ExpressionError(cause, key="random" if v.kind == "law" else "let")
+        assumptions = setting.assumptions
         if any(self.unknown.name in assumption.free for assumption in assumptions):
             raise ExpressionError(
                 f"the minimum is unconstrained, so no assumption may mention {self.unknown.name}",

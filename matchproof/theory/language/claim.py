@@ -20,7 +20,16 @@ from matchproof.theory.language.spelling import (
     read,
 )
 from matchproof.theory.sizes import CompoundSize
-from matchproof.theory.tree import ABSTRACT_KINDS, Expr, Function, Variable, size_as_number, type_conditions, use
+from matchproof.theory.tree import (
+    ABSTRACT_KINDS,
+    ANALYSIS,
+    Expr,
+    Function,
+    Variable,
+    size_as_number,
+    type_conditions,
+    use,
+)
 
 VERDICTS = ("proved", "conditional", "supported", "refuted", "ill-posed", "unknown")
 _CHOICES = {"expect": (*VERDICTS, "holds"), "role": ("printed", "printed-proof", "corrected", "new")}
@@ -104,6 +113,11 @@ class Claim:
     def is_abstract(self) -> bool:
         """Whether it speaks of any function, any sequence or any law, and not of matrices alone."""
         return any(variable.kind in ABSTRACT_KINDS for variable in self.variables)
+
+    @cached_property
+    def is_about_matrices(self) -> bool:
+        """Whether it has no function, sequence, natural number, indicator, or law other than a normal or Haar one."""
+        return not self.is_abstract and not any(node.op in ANALYSIS for node in self.whole.walk())
 
     @cached_property
     def compound_sizes(self) -> tuple[CompoundSize, ...]:

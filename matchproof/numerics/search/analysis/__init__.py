@@ -1,0 +1,1 @@
+"""Proposes functions, sequences and laws for a point. Nothing here is trusted: each point is judged exactly."""
