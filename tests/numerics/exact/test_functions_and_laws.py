@@ -42,8 +42,9 @@ VALUES = {
 LET = dict.fromkeys("HKQM", "function(2)") | {"h": "function(1)", "R": "function(2, 2)", "a": "sequence(positive)"}
 LET |= {"A": "matrix(2, 2)", "v": "vector(2)", "x": "vector(2)", "y": "vector(2)", "s": "real"}
 RANDOM = {
-    "X": "law(real)", "Y": "iid(X, 3)", "b": "bernoulli(1/3)", "B": "iid(b, n)", "r": "rademacher(2)", "c": "categorical(v/sum(v))",
-    "u": "uniform(0, 1)", "U": "iid(u, 3)", "z": "normal(0, 1)", "Z": "iid(z, 4)", "w": "normal(1, 2)", "bad": "bernoulli(2)",
+    "X": "law(real)", "Y": "iid(X, 3)", "b": "bernoulli(1/3)", "B": "iid(b, n)", "r": "rademacher(2)",
+    "c": "categorical(v/sum(v))", "bad": "bernoulli(2)",
+    "u": "uniform(0, 1)", "U": "iid(u, 3)", "z": "normal(0, 1)", "Z": "iid(z, 4)", "w": "normal(1, 2)",
 }  # fmt: skip
 VALUES |= {"x": FORM * 0, "y": FORM * 0, "s": exact([[0]])}
 POINT = Point({"T": 3, "n": 100}, VALUES)
@@ -60,20 +61,35 @@ def stated(show, **define):
         ("(A**n)[0, 1] == 100 and exists(t, T, a[t + 1] == 8) and forall(t, T, a[t + 1] == 2*a[t])", "holds"),
         ("a[T + 1] > 0", "undecided"),
         ("sum(v[t + 1], t, T) > 0", "undefined"),
-        ("h(3) == 5/2 and grad(h, 1) == 1 and hessian(h, 1/2) == 1 and grad(H, v) == v and jacobian(R, v)[0, 1] == -1", "holds"),
+        (
+            "h(3) == 5/2 and grad(h, 1) == 1 and hessian(h, 1/2) == 1 and grad(H, v) == v and jacobian(R, v)[0, 1] == -1",
+            "holds",
+        ),
         ("hessian(h, 1) == 1", "undefined"),
         ("grad(K, 0) == 0", "undefined"),
         ("grad(M, 0) == 0", "undefined"),
         ("convex(H) and smooth(H, 2) and lipschitz(H, 1) and strongly_convex(K, 1) and smooth(Q, 3)", "holds"),
         ("convex(M) and lipschitz(M, sqrt(2)) and lipschitz(R, sqrt(2)) and smooth(R, 0)", "holds"),
         ("smooth(H, 1.99) or lipschitz(H, 0.99) or strongly_convex(K, 1.01) or smooth(K, 100) or convex(Q)", "fails"),
-        ("differentiable(M) or differentiable(K) or lipschitz(M, 1.41) or lipschitz(R, 1.41) or lipschitz(Q, 5)", "fails"),
+        (
+            "differentiable(M) or differentiable(K) or lipschitz(M, 1.41) or lipschitz(R, 1.41) or lipschitz(Q, 5)",
+            "fails",
+        ),
         ("smooth(H, -1)", "undefined"),
-        ("subgradient(v, K, 0) and subgradient(0, M, 0) and not subgradient(v, M, 0) and not subgradient(0, Q, 0)", "holds"),
-        ("forall(x, M(x) >= M(0)) and forall(x, K(x) >= norm(x)^2/2) and forall(x, norm(grad(H, x))^2 <= 4*H(x))", "holds"),
+        (
+            "subgradient(v, K, 0) and subgradient(0, M, 0) and not subgradient(v, M, 0) and not subgradient(0, Q, 0)",
+            "holds",
+        ),
+        (
+            "forall(x, M(x) >= M(0)) and forall(x, K(x) >= norm(x)^2/2) and forall(x, norm(grad(H, x))^2 <= 4*H(x))",
+            "holds",
+        ),
         ("forall(x, forall(y, dot(R(x) - R(y), x - y) >= norm(x - y)^2))", "holds"),
         ("forall(x, forall(y, H(y) >= H(x) + dot(grad(H, x), y - x)))", "holds"),
-        ("forall(x, H(x) >= norm(grad(H, x))^2/3) or forall(x, K(x) >= 0.51*norm(x)^2) or forall(x, M(x) >= 1)", "fails"),
+        (
+            "forall(x, H(x) >= norm(grad(H, x))^2/3) or forall(x, K(x) >= 0.51*norm(x)^2) or forall(x, M(x) >= 1)",
+            "fails",
+        ),
         ("E(X) == 0 and Var(X) == 2 and prob(max(Y) > 0) == 19/27 and E(Y[0]*Y[1]^2 + Y[2]^3) == 2", "holds"),
         ("E(sum(i*Y[i], i, 3)^2) == 10 and E(dot(v, r)^2) == 1 and E(c) == 4/7 and Var(sum(B)) == 200/9", "holds"),
         ("E(u^2) == 1/3 and prob(sum(U) <= 1) == 1/6 and E(max(U)) == 3/4 and E(abs(u - b)) == 1/2", "holds"),
@@ -89,7 +105,7 @@ def stated(show, **define):
         ("forall(t, T, E(X^2*exp(t*z^2)) < 0)", "excluded"),
         ("E(X*E(exp(z^2))) < 0", "undefined"),
     ],
-)  # fmt: skip
+)
 def test_statements(show, status):
     assert judge(stated(show), POINT).status.value == status
 

@@ -73,7 +73,7 @@ def test_a_quantifier_is_settled(show, status):
 
 @pytest.mark.parametrize(
     "show",
-    ["exists(y, exp(y) == x)", "exists(y, exp(y) < 0)", "forall(y, exp(y) > y)", "exists(u, norm(u)^4 < -1)",
+    ["exists(y, exp(y) == x)", "exists(y, exp(y) < 0)", "forall(y, exp(y) > 2*y)", "exists(u, norm(u)^4 < -1)",
      "exists(x, exists(y, x^4 + y^4 < 0))", "exists(y, limit((y*t + 1)/(y*t + 2), t, oo) == 7)",
      "exists(i, 2, exists(y, exp(y) < -v[i]))"],
 )  # fmt: skip

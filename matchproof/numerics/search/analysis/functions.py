@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from matchproof.numerics.exact.convexity import is_plain_call
 from matchproof.numerics.exact.draws import Palette, eye
 from matchproof.numerics.exact.family import Knot, Maximum, Member
 from matchproof.numerics.exact.field import Matrix
@@ -21,8 +22,9 @@ _SHARES = tuple(map(Fraction, ("1", "1", "1/2", "1/3", "1/5", "1/10")))
 def drawn(point: Point, f: Variable, conditions: Sequence[Expr], palette: Palette, meter: Meter) -> Member:
     """A function that is likely to meet the conditions, at the values that the point has so far."""
     d, m, wanted = length(f.sizes[0], point.sizes), point.dims(f)[0], dict[str, Fraction]()
-    for condition in (c for c in conditions if c.op in PROPERTIES[:4] and c.args[0].free - {c.value.name} == {f.name}):
-        given = [rational_value(point, arg, meter) for arg in condition.args[1:] if arg.free <= point.values.keys()]
+    known, parts = point.values.keys(), (node for c in conditions for node in (c.args[0] if c.op == "every" else c,))
+    for condition in (c for c in parts if c.op in PROPERTIES and c.args[0].free - {c.value.name} == {f.name}):
+        given = [rational_value(point, arg, meter) for arg in condition.args[1:] if arg.free <= known]
         constant = max([ZERO, *(value[0, 0] for value in given if value is not None)])
         op = "concave" if condition.written.op == "concave" else condition.op
         wanted[op] = (max if op == "convex" else min)(constant, wanted.get(op, constant))
@@ -33,6 +35,16 @@ def drawn(point: Point, f: Variable, conditions: Sequence[Expr], palette: Palett
     if centre is None:
         return members.shifted(found, palette.draw("vector", d, 1)) if palette.choose(3) == 2 else found
     return members.shifted(found, centre, centre if f.of != "real" and m == d and palette.choose(3) else ZERO)
+
+
+def with_subgradient(point: Point, condition: Expr, palette: Palette, meter: Meter) -> Point:
+    """The point with a slope of f for g, if the condition is `subgradient(g, f, x)` and g is a vector of the point."""
+    if condition.op != "subgradient" or not is_plain_call(condition.args[0], condition.value):
+        return point
+    (call, g, place), x = condition.args, rational_value(point, condition.args[2], meter)
+    if x is None or g.op != "var" or g.value.name in place.free:
+        return point
+    return point.updated(g.value.name, palette.pick(members.slopes_at(point.values[call.args[0].value.name], x)))
 
 
 def _centres(point: Point, f: Variable, conditions: Sequence[Expr], meter: Meter) -> list[Matrix]:
@@ -47,6 +59,7 @@ def _centres(point: Point, f: Variable, conditions: Sequence[Expr], meter: Meter
 def _scalar(d: int, wanted: dict[str, Fraction], palette: Palette) -> Member:
     """A function that is 0 at the origin, and is mostly least there."""
     size, basis = abs(palette.entry()) or Fraction(1), palette.basis(d)
+    wanted = {"convex": ZERO} | wanted if "subgradient" in wanted else wanted
     low = wanted.get("convex", ZERO if palette.choose(3) < 2 else -wanted.get("smooth", size))
     high, form = max(wanted.get("smooth", low + size), low), basis[:, [0]]
     low, high = (-wanted.get("smooth", size), ZERO) if "concave" in wanted else (low, high)

@@ -32,6 +32,8 @@ def completed(claim: Claim, point: Point, palette: Palette, meter: Meter) -> Poi
             n = min(reach.get(v.name, 1), MAX_TERMS)
             meter.spent += n * (4 + rows * columns * max(rows, 3) // 2)
             point = point.updated(v.name, Terms(tuple(palette.draw(v.of, rows, columns) for _ in range(n))))
+    for condition in assumptions:
+        point = functions.with_subgradient(point, condition, palette, meter)
     return sequences.run_forward(point, assumptions, palette, meter)
 
 
