@@ -69,7 +69,7 @@ def _showing_points(claim: Claim, point: Point) -> dict[str, Any]:
 def witness(claim: Claim, point: Point) -> Witness:
     if reason := judge(claim, point).reason:
         return Witness(point.as_json(claim), {}, reason)
-    show, values = claim.show.written, {}
+    show, values = claim.show.written, dict[str, Any]()
     parts = _abbreviations(show)
     if show.op in COMPARISONS:
         parts |= {"left side": show.args[0], "right side": show.args[1]}

@@ -161,7 +161,7 @@ class Piecewise(Member):
     def slopes(self, at: Scope, x: Matrix) -> list[Matrix]:
         curvature, slope, _, ridges = self._parts
         at.meter.spent += 2 + self.size // 4
-        smooth, kinks = slope if curvature is None else slope + multiplied(curvature, x), []
+        smooth, kinks = slope if curvature is None else slope + multiplied(curvature, x), list[Matrix]()
         for form, direction, knots in ridges:
             s, along = (form * x).sum(), form * direction.T
             for place, jump, bend in knots:

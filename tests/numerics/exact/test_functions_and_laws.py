@@ -62,10 +62,11 @@ def stated(show, **define):
         ("a[T + 1] > 0", "undecided"),
         ("sum(v[t + 1], t, T) > 0", "undefined"),
         (
-            "h(3) == 5/2 and grad(h, 1) == 1 and hessian(h, 1/2) == 1 and grad(H, v) == v and jacobian(R, v)[0, 1] == -1",
+            "h(3) == 5/2 and grad(h, 1) == 1 and hessian(h, 1/2) == 1 and grad(H, v) == v",
             "holds",
         ),
         ("hessian(h, 1) == 1", "undefined"),
+        ("jacobian(R, v)[0, 1] == -1", "holds"),
         ("grad(K, 0) == 0", "undefined"),
         ("grad(M, 0) == 0", "undefined"),
         ("convex(H) and smooth(H, 2) and lipschitz(H, 1) and strongly_convex(K, 1) and smooth(Q, 3)", "holds"),

@@ -12,13 +12,14 @@ from matchproof.numerics.search.affine import rational_value
 from matchproof.theory.tree import UNSCALABLE_TYPES, Expr, Variable
 
 POOL = 8
+_ENDS = (Fraction(0), Fraction(1))
 
 
 def _atom(point: Point, law: Variable, palette: Palette) -> Matrix:
     """A value of the type. A scalar is often one that the claim or the point already has, such as an end of a range."""
     if law.of == "real" and palette.choose(2):
         known = [x.flat[0] for x in point.values.values() if x.size == 1 and isinstance(x.flat[0], Fraction)]
-        return exact([[palette.pick([*known, *known, *palette.landmarks, 0, 1]) * palette.pick((1, 1, 1, -1))]])
+        return exact([[palette.pick([*known, *known, *palette.landmarks, *_ENDS]) * palette.pick((1, 1, 1, -1))]])
     return palette.draw(law.of, *point.dims(law))
 
 

@@ -103,7 +103,7 @@ def constants(f: Member) -> Constants:
         if isinstance(x, fmpq):
             return to_fraction(x)
         top = to_fraction(x.upper().fmpq())
-        return simplest(top, top + (abs(top) or 1) / 10**6)
+        return simplest(top, top + (abs(top) or Fraction(1)) / 10**6)
 
     with precise():
         at = _scope()
