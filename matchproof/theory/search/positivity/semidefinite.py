@@ -96,7 +96,7 @@ def solve(
         small, found = support(faces, found)
         if squares := rounded(target, small, found, fuel):
             return squares
-        ranges = [_range(x, top) for x in found]
+        ranges = [plain_range(x, top) for x in found]
         if all(r is not None for r in ranges):
             narrow = [face.spanned(r) for face, r in zip(small, ranges, strict=True) if r]
             inner = [x[np.ix_(*[[next(iter(v)) for v in r]] * 2)] for x, r in zip(found, ranges, strict=True) if r]
@@ -237,7 +237,7 @@ def support(faces: list[Face], found: list[Floats]) -> tuple[list[Face], list[Fl
     )
 
 
-def _range(x: Floats, top: float) -> list[Vector] | None:
+def plain_range(x: Floats, top: float) -> list[Vector] | None:
     """A rational basis of the range, in echelon form with each vector's pivot first. None if none is plain."""
     values, vectors = np.linalg.eigh(x)
     values = np.maximum(values[::-1], 1e-12 * top)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations_with_replacement
 from math import prod
 
 from matchproof.theory.kernel import functions as f
@@ -156,7 +156,7 @@ class Programme:
         allowed = set(self._scalars)
         unknowns = {fact: [[k for k in m if k not in self.parameters] for m in self.terms[fact]] for fact in self.facts}
         linear = [fact for fact, ms in unknowns.items() if all(len(m) < 2 and allowed.issuperset(m) for m in ms)]
-        for a, b in combinations(linear[:MAX_LINEAR_FACTS], 2):
+        for a, b in combinations_with_replacement(linear[:MAX_LINEAR_FACTS], 2):
             self.facts.append(both := self.elimination.fact(*a.theorems, *b.theorems))
             self.terms[both] = self._remaining(both.terms)
 
