@@ -57,6 +57,10 @@ class PlainProver:
         if not is_plain(goal):
             return None
         usable = [t for t in premises if is_plain(t.conclusion) and (effort or t.conclusion.op in _RELATIONS)]
+        # The sign of a parameter seldom rests on vectors or functions, and those would use up the fuel.
+        numeric = [t for t in usable if _is_numeric(t.conclusion)] if not effort and _is_numeric(goal) else usable
+        if len(numeric) < len(usable) and (found := self._abstracted(goal, effort, numeric)):
+            return found
         usable += _signs_of_counts([goal, *(t.conclusion for t in usable)])
         usable = usable if effort is Effort.THOROUGH else self._related(goal, usable)
         usable = self._binding(goal, usable)
@@ -118,6 +122,10 @@ class PlainProver:
         for form in self._written.stated_forms.values():
             if (each := StatedForm(named(form.centre), named(form.half), form.is_traced)).value.free <= variables:
                 context.state(each)
+
+
+def _is_numeric(p: Atom) -> bool:
+    return all(x.shape == SCALAR and x.sort in ("any", "natural") for x in p.free)
 
 
 def _unknowns(p: Atom) -> frozenset[Atom]:

@@ -15,6 +15,7 @@ METHODS = (
     quantifiers.unrolled,
     logic.arbitrary_value,
     quantifiers.name_a_witness,
+    steps.best_of_the_steps,
     quantifiers.some_term_by_the_mean,
     quantifiers.guess_a_witness,
     # Functions.

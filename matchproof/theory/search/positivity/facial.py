@@ -23,6 +23,7 @@ MARGIN = 1e-6
 
 def sparsest(target: Row, faces: list[Face], fuel: Fuel) -> tuple[list[Face], list[Floats]] | None:
     """The solution of least trace, in floats, on the parts of the faces that it uses. None if there is none."""
+    fuel.burn(sdp.unknowns(faces) ** 2 // 200)
     found = sdp.in_floats(target, faces, fuel, sdp.traces(faces))
     return sdp.support(faces, found) if found else None
 
@@ -49,6 +50,7 @@ class _Centre:
 
 
 def _centre(faces: list[Face], fuel: Fuel) -> _Centre | None:
+    fuel.burn(sdp.unknowns(faces) ** 2 // 100)
     if (made := sdp.as_matrix(faces, fuel)) is None:
         return None
     (rows, matrix), identity = made, sdp.traces(faces)

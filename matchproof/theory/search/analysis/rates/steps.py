@@ -1,26 +1,46 @@
-"""The method for a fixed number of steps: the class inequalities at the points in sight, added up by the solver."""
+"""The methods for a fixed number of steps: the class inequalities at the points in sight, added up by the solver."""
 
-from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.terms import Atom, scalar
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.analysis.functions import classes
-from matchproof.theory.search.analysis.rates import problem, solver
+from matchproof.theory.search.analysis.rates import auxiliary, problem, solver
 from matchproof.theory.search.analysis.rates.ring import has_vectors
+from matchproof.theory.search.analysis.sequences import instances
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 
 
 def premises(setting: Setting, sight: classes.Sight) -> list[Theorem]:
     """What is known, and the inequalities of each class of functions at these points."""
-    return [*setting.known.values(), *classes.inequalities(setting, sight)]
+    return [*setting.known.values(), *classes.inequalities(setting, sight), *auxiliary.tightest_sums(setting)]
 
 
 def _fits(setting: Setting, goal: Atom) -> bool:
     if not problem.is_usable(goal) or any(atom.op in ("E", "indicator") for atom in all_atoms(goal)):
         return False
-    return has_vectors(goal.args[0]) or bool(classes.functions_in(goal))
+    has_functions = any(p.op in classes.CONDITIONS or classes.over_values(p) for p in setting.known)
+    return has_functions or has_vectors(goal.args[0])
 
 
-@method(Effort.ROUTINE, _fits, share=0.6)
+@method(Effort.ROUTINE, _fits, share=0.8)
 def performance_estimation(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
-    sight = classes.points_in_sight(setting, goal)
-    return classes.with_subgradients(setting, sight, lambda inner: solver.prove(inner, goal, premises(inner, sight)))
+    def derive() -> list[Theorem]:
+        outer = setting.knowing(*auxiliary.short_steps(setting))
+        sight = classes.points_in_sight(outer, goal)
+        found = classes.with_subgradients(outer, sight, lambda inner: solver.prove(inner, goal, premises(inner, sight)))
+        return [found] if found else []
+
+    # More effort would only do the same again.
+    return next(iter(setting.remembered(("estimation", goal), frozenset(setting.variables), derive)), None)
+
+
+@method(Effort.ROUTINE, lambda _, goal: goal.op == "not" and instances.literal_count(goal.args[0]), share=0.8)
+def best_of_the_steps(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Proves an `exists` over a literal count: the first step will do if no other does."""
+    none = rules.assume(goal.args[0])
+    if (first := instances.instance(setting, none, scalar(0))) is None:
+        return None
+    found = setting.knowing(none).prove(f.negation(first.conclusion), effort)
+    return found and rules.discharge(tautology(f.FALSE, [found, first]), none.conclusion)
