@@ -3,7 +3,7 @@
 from matchproof.theory.search.analysis import logic
 from matchproof.theory.search.analysis.functions import regularity, values
 from matchproof.theory.search.analysis.rates import steps
-from matchproof.theory.search.analysis.sequences import bridges, counts, invariants, quantifiers, recursions
+from matchproof.theory.search.analysis.sequences import bridges, counts, elliptical, invariants, quantifiers, recursions
 
 METHODS = (
     counts.counting,
@@ -28,6 +28,7 @@ METHODS = (
     bridges.horizon_out_of_the_sum,
     recursions.learn_invariants,
     invariants.at_a_glance,
+    elliptical.elliptical_potential,
     invariants.by_induction,
     recursions.sum_the_recursions,
     bridges.products_by_exponentials,

@@ -74,14 +74,14 @@ class Setting(ABC):
         self.tried.add(key)
         return is_new
 
-    def remembered(self, key: object, about: frozenset[Atom], derive: Callable[[], list[Theorem]]) -> list[Theorem]:
+    def remembered(self, key: object, about: frozenset[Atom], derive: Callable[[], Iterable[Theorem]]) -> list[Theorem]:
         """What `derive` gave in any branch that knew the same of these variables, or else what it gives now."""
         key = (key, frozenset(p for p in self.known if not about.isdisjoint(p.free)))
         hypotheses = frozenset[Atom]().union(*(theorem.hypotheses for theorem in self.known.values()))
         if key not in self._memory or not all(theorem.hypotheses <= hypotheses for theorem in self._memory[key]):
             ran_out, self.fuel.ran_out = self.fuel.ran_out, False
             try:
-                found = derive()
+                found = list(derive())
                 if self.fuel.ran_out and self.fuel.left < AMPLE:
                     return found
             finally:

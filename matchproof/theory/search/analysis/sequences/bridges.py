@@ -1,6 +1,7 @@
 """Other forms of a goal: series as sums over positions, powers as exponentials, and an extreme term as some term."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from matchproof.theory.kernel import analysis, lambdas, rules
 from matchproof.theory.kernel import functions as f
@@ -16,6 +17,7 @@ from matchproof.theory.library.replacement import RELATIONS, replaced
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power, inside, operators_in
 from matchproof.theory.search.analysis.sequences import instances, signs
+from matchproof.theory.search.analysis.sequences.rewritten import plainly_by, restated
 from matchproof.theory.search.analysis.sequences.signs import ITERATED, general_term
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR, Size
@@ -34,6 +36,7 @@ def _own_position(atom: Atom) -> Theorem | None:
     return induction.position_of_unit(unit.args[0], unit.detail, rules.assume(below(unit.args[0], size(unit.detail))))
 
 
+@lru_cache(maxsize=1_000)
 def as_sum(atom: Atom) -> Theorem | None:
     """A series or a product whose count is a size, less the same over the positions of that size, is zero."""
     if (n := _size_of(atom)) is None:
@@ -44,20 +47,6 @@ def as_sum(atom: Atom) -> Theorem | None:
     whole = f.summed(i, term) if atom.op == "series" else f.over_all(i, term)
     back = rewriting.rewritten(whole - ordered.poly, _own_position)
     return difference(rules.number(atom.poly * 0), ordered, *filter(None, [back]))
-
-
-def _restated(theorem: Theorem, rule: rewriting.Rule) -> Theorem:
-    p, same = rewriting.restated(theorem.conclusion, rule)
-    return by_logic(p, [theorem, *same])
-
-
-def _by_rule(setting: Setting, goal: Atom, effort: Effort, rule: rewriting.Rule, more: list[Theorem]) -> Theorem | None:
-    """A plain proof of the rewritten goal, from the rewritten facts."""
-    known = [t for t in setting.known.values() if not instances.runs_over(t.conclusion, "natural")]
-    setting.fuel.burn(10 * len(known))
-    wanted, same = rewriting.restated(goal, rule)
-    found = setting.plainly(wanted, effort, [_restated(each, rule) for each in (*known, *more)])
-    return found and by_logic(goal, [found, *same])
 
 
 def _has_positions(goal: Atom) -> bool:
@@ -87,7 +76,7 @@ def _for_each_position(setting: Setting, goal: Atom, n: Size) -> Iterator[Theore
 def over_positions(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """Hands the series to the prover for sums, which has Cauchy-Schwarz, Jensen's inequality and maxima."""
     each = [theorem for n in _sizes(goal) for theorem in _for_each_position(setting, goal, n)]
-    return _by_rule(setting, goal, effort, as_sum, each)
+    return plainly_by(as_sum, setting, goal, effort, each)
 
 
 def _products(setting: Setting, goal: Atom) -> list[Atom]:
@@ -109,9 +98,10 @@ def products_by_exponentials(setting: Setting, goal: Atom, effort: Effort) -> Th
         if k not in term.free and (positive := setting.prove(f.pd(term))):
             values[atom] = series.power_by_logarithm(positive, atom.args[1])
     found = bounds and setting.fuel.try_with_half(setting.knowing(*bounds).plainly, goal, effort)
-    return found or (_by_rule(setting, goal, effort, values.get, []) if values else None)
+    return found or (plainly_by(values.get, setting, goal, effort) if values else None)
 
 
+@lru_cache(maxsize=5_000)
 def _mixed_exponent(atom: Atom) -> Theorem | None:
     """exp(a + b) = exp(a)·exp(b), where just the part a holds a size, and b a natural variable."""
     terms = atom.args[0].terms if atom.op == "exp" else {}
@@ -146,7 +136,7 @@ def best_step(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     each = rules.instantiate(every, i.poly)
     each = inference.transferred(each, step, -1) if (step := summation.simplified(each.poly)) else each
     at_k = induction.at_position(rules.generalise(each, i), k.poly, rules.assume(within))
-    at_k = _restated(at_k, _own_position)
+    at_k = restated(at_k, _own_position)
     holds = replaced(goal, {top: top.poly - at_k.poly})
     if (some := setting.prove(f.negation(f.forall(k, f.implication(within, f.negation(holds)))), effort)) is None:
         return None

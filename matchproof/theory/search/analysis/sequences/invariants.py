@@ -14,7 +14,14 @@ from matchproof.theory.library.replacement import RELATIONS, moved, replaced
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power, inside
 from matchproof.theory.search.analysis.sequences import counts, instances
 from matchproof.theory.search.analysis.sequences.instances import is_term, places
-from matchproof.theory.search.analysis.sequences.reading import factors_of, from_step, heads, potential_in, terms_in
+from matchproof.theory.search.analysis.sequences.reading import (
+    factors_of,
+    from_step,
+    heads,
+    potential_in,
+    terms_ahead,
+    terms_in,
+)
 from matchproof.theory.search.analysis.sequences.signs import ITERATED, base_of
 from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled, without_induction
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
@@ -63,16 +70,23 @@ def _starts(setting: Setting, horizon: Atom, invariant: Atom, k: Atom) -> list[P
     return [*stated, ZERO, *[ONE] * (is_number or invariant.op == "pd")]
 
 
+def _termwise(poly: Poly, k: Atom | None) -> Poly:
+    """The polynomial with the term at k in place of each series that it is made of, or else with zero."""
+    return f.rebuilt(poly, lambda a: a.poly if a.op != "series" else applied(a.args[0], k.poly) if k else a.poly * 0)
+
+
 def _dropped_terms(steps: Steps, poly: Poly) -> Iterator[Poly]:
     """Terms D for which G − D ≥ 0 may be kept by each step where G ≥ 0 is not."""
     k, first = steps.k, at(poly, steps.k, steps.start)
     if not steps.start.terms and heads(first):
         # What the bound would be if the sequences began at k.
         yield from_step(first, k)
-    gain = following(poly, k) - poly
+    yield terms_ahead(poly, k)
+    gain = _termwise(poly, k) - _termwise(poly, None)
     for rest in (gain, *(gain - weight * fact.poly for fact in steps.facts for weight in _weight(gain, fact, k))):
-        if w := potential_in(rest, k):
-            yield from (w, -terms_in(rest - following(w, k), heads(w)))
+        late = terms_ahead(rest, k)
+        own = {head for head, position in places(late) if position == k.poly + ONE}
+        yield from filter(None, [potential_in(rest, k), -terms_in(rest - late, own)])
     # The tail of a convergent series.
     if k in replaced(poly, {a: a.poly * 0 for a in all_atoms(poly) if a.op == "series"}).free:
         return
@@ -153,12 +167,12 @@ def at_a_glance(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     return setting.fuel.try_with(GLANCE, setting.plainly, goal, Effort.ROUTINE)
 
 
-@method(Effort.ROUTINE, has_horizon, share=0.6)
+@method(Effort.ROUTINE, has_horizon, share=0.75)
 def by_induction(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """The goal is its own invariant."""
     for steps, invariant in _attempts(setting, goal):
         with suppress(Refusal):
-            if found := setting.fuel.try_with(setting.fuel.left * 3 // 4, _from_start, steps, invariant, goal, effort):
+            if found := setting.fuel.try_with(setting.fuel.left * 4 // 5, _from_start, steps, invariant, goal, effort):
                 return found
     return None
 
@@ -220,8 +234,7 @@ def term_by_term(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None
     """Proves Σ h + r ≥ 0 from T·h(k) + r ≥ 0 for each k."""
     sums = _sums_to_spread(setting, goal)
     steps = Steps(setting, count := sums[0].args[1])
-    terms, rest = {a: applied(a.args[0], steps.k.poly) for a in sums}, {a: a.poly * 0 for a in sums}
-    h, r = (f.rebuilt(goal.args[0], lambda a, values=values: values.get(a, a.poly)) for values in (terms, rest))  # type: ignore[misc]
+    h, r = _termwise(goal.args[0], steps.k), _termwise(goal.args[0], None)
     each = count * (h - r) + r if r.terms else h
     if (found := settled(steps.inner, f.build(goal.op, [each]), effort)) is None:
         return None

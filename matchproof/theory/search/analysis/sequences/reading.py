@@ -26,6 +26,11 @@ def terms_in(poly: Poly, own: set[object]) -> Poly:
     return terms_with(poly, lambda atom: heads(atom) & own)
 
 
+def terms_ahead(poly: Poly, k: Atom) -> Poly:
+    """The terms that read a sequence at k + 1."""
+    return terms_with(poly, lambda atom: any(position == k.poly + ONE for _, position in places(atom)))
+
+
 def factors_of(poly: Poly, own: set[object]) -> dict[Monomial, Poly]:
     """The factor of each monomial in these sequences."""
     found: dict[Monomial, Poly] = {}
@@ -38,7 +43,7 @@ def factors_of(poly: Poly, own: set[object]) -> dict[Monomial, Poly]:
 def potential_in(poly: Poly, k: Atom) -> Poly | None:
     """W, where W(k + 1) is the part of the polynomial that reads a sequence at k + 1."""
     with suppress(Refusal):
-        late = at(terms_with(poly, lambda a: any(p == k.poly + ONE for _, p in places(a))), k, k.poly - ONE)
+        late = at(terms_ahead(poly, k), k, k.poly - ONE)
         return late if late.terms and not any(k.poly - ONE in a.args for a in inside(late) if a.op == "apply") else None
     return None
 

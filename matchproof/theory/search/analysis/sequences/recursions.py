@@ -1,6 +1,7 @@
 """What the known recursions give before any goal is looked at: invariants, telescoped sums and closed forms."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -39,7 +40,7 @@ def _guesses(steps: Steps) -> Iterator[Atom]:
         if is_first and not is_value and heads(p) & {a.args[0] for a in later}:
             yield from_step(p, k)
     for term in (at(a.poly, k, k.poly - ONE) for a in sorted(later) if a.dims[0] == a.dims[1]):
-        yield from (f.pd(term), f.psd(term))
+        yield from (f.pd(term), f.psd(term), *[f.psd(term - at(term, k, ZERO))] * (term.shape != SCALAR))
 
 
 def _invariants(setting: Setting, count: Poly) -> list[Theorem]:
@@ -71,7 +72,7 @@ def learn_invariants(setting: Setting, goal: Atom, effort: Effort) -> None:
     for count in counts_of(setting, goal):
         if setting.first_time("invariants", count):
             stated = tuple(p for p in setting.known if not any(x.sort == "natural" for x in p.free))
-            found = setting.remembered((count, stated), frozenset(), lambda: _invariants(setting, count))  # noqa: B023
+            found = setting.remembered((count, stated), frozenset(), partial(_invariants, setting, count))
             for theorem in found:
                 setting.learn(theorem)
 
@@ -98,7 +99,7 @@ def _sums(steps: Steps, goal: Atom) -> Iterator[Theorem]:
     for fact in steps.facts:
         w = potential_in(fact.poly, k)
         if w is None or not heads(w) & heads(fact.poly - following(w, k)):
-            termwise += [fact, *_squared(steps, fact)]
+            termwise.append(fact)
             continue
         closed = steps.outer.fuel.try_with_half(_closed_form, steps, fact, w)
         whole = steps.telescoped(w + steps.so_far(fact.poly - following(w, k) + w), fact)
@@ -114,7 +115,14 @@ def _sums(steps: Steps, goal: Atom) -> Iterator[Theorem]:
             step = inference.times(induction.nonnegative(k.poly), rises)
             yield steps.telescoped(k.poly * w - steps.so_far(following(w, k)), step)
             yield induction.shifted(k, w, steps.count)
-    yield from (steps.summed(fact) for fact in termwise if wanted & _series_in(_total(steps, fact.poly)))
+    yield from bounds_on_sums(steps, termwise, *wanted)
+
+
+def bounds_on_sums(steps: Steps, facts: list[Theorem], *terms: Atom | Poly) -> list[Theorem]:
+    """The sums of those termwise facts, or of their squares, that hold a series of these terms."""
+    wanted = _series_in(*terms)
+    facts = [*facts, *(square for fact in facts if wanted for square in _squared(steps, fact))]
+    return [steps.summed(fact) for fact in facts if wanted & _series_in(_total(steps, fact.poly))]
 
 
 def _total(steps: Steps, term: Poly) -> Poly:

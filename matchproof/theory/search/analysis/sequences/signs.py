@@ -1,6 +1,7 @@
 """What holds of each series, product and power whatever the goal: signs, closed forms, and laws of matrix powers."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.lambdas import below
@@ -9,7 +10,8 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import induction, inference, series
 from matchproof.theory.library.induction import ONE, ZERO
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power
-from matchproof.theory.search.analysis.sequences.counts import by_counting
+from matchproof.theory.search.analysis.sequences.counts import by_counting, compares_counts
+from matchproof.theory.search.analysis.sequences.instances import places
 from matchproof.theory.search.analysis.setting import Setting
 from matchproof.theory.sizes import SCALAR
 
@@ -18,6 +20,7 @@ ITERATED = ("series", "product")
 
 def general_term(setting: Setting, atom: Atom) -> tuple[Atom, Poly, Setting]:
     """A new variable k, the term of a series or a product at k, and a branch in which k is below the count."""
+    setting.fuel.burn(60)
     k, term, inner = setting.opening(atom.args[0].atoms[0])
     return k, term, inner.assuming(below(k.poly, atom.args[1]))
 
@@ -76,6 +79,13 @@ def laws(setting: Setting, propositions: Iterable[Atom]) -> list[Theorem]:
         inner = setting.branch()
         # The sign of a term may be given by a series of the same terms.
         if inner.first_time("laws", atom.args[0]):
-            derive = _of_series if atom.op == "series" else _of_product
-            found += inner.remembered(("laws", atom), atom.free, lambda: list(derive(inner, atom)))  # noqa: B023
+            derive = partial(_of_series if atom.op == "series" else _of_product, inner, atom)
+            found += inner.remembered(("laws", atom, _bearing_on(setting, atom)), frozenset(), derive)
     return found
+
+
+def _bearing_on(setting: Setting, atom: Atom) -> frozenset[Atom]:
+    """The known propositions that may give the sign of a general term."""
+    own, read = atom.args[0].free, set(places(atom.args[0]))
+    near = (p for p in setting.known if own & p.free or (compares_counts(p) and atom.args[1].free & p.free))
+    return frozenset(p for p in near if p.op == "forall" or read.issuperset(places(p)))

@@ -25,13 +25,15 @@ from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power, quotient
 from matchproof.theory.search.analysis.sequences import instances
 from matchproof.theory.search.analysis.sequences.reading import heads, rate_in
+from matchproof.theory.search.analysis.sequences.rewritten import with_next_terms
 from matchproof.theory.search.analysis.sequences.signs import ITERATED
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import SCALAR
 
 # In `Setting.tried`, this keeps the methods that start an induction from starting another inside it.
 UNDER_WAY = ("induction",)
-SHORT = 8_000
+# Amounts of fuel for one step.
+BRIEF, SHORT, LONG = 5_000, 8_000, 25_000
 # Proves the invariant at k + 1 in a setting that knows it at k.
 Step = Callable[[Setting, Atom], Theorem | None]
 
@@ -43,11 +45,26 @@ def without_induction(setting: Setting, *theorems: Theorem) -> Setting:
     return inner
 
 
-def settled(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
-    """As `prove`, but a routine search ends with a short thorough one: a step is seldom linear, and often small."""
-    if effort is not Effort.ROUTINE or goal.op not in RELATIONS:
+def _at_the_time_of(setting: Setting, goal: Atom) -> Setting:
+    """For a goal about step k or about the first steps: a branch without the facts about other times."""
+    inner, read = setting.at_positions(goal), instances.places(goal)
+    is_step = any(x.sort == "natural" for x in goal.free)
+    for p in list(inner.known) if is_step or not any(position.atoms for _, position in read) else ():
+        others = [position for head, position in instances.places(p) if (head, position) not in read]
+        if p.op != "forall" and any(not at.free and (is_step or at.atoms) for at in others) and heads(p):
+            del inner.known[p]
+    return inner
+
+
+def settled(setting: Setting, goal: Atom, effort: Effort, most: int = SHORT) -> Theorem | None:
+    """As `prove`, but a routine search ends with at `most` so much of a thorough one, which a small step may need."""
+    if not effort or goal.op not in RELATIONS:
         return setting.prove(goal, effort)
-    return setting.prove(goal, effort) or setting.fuel.try_with(SHORT, setting.plainly, goal, Effort.THOROUGH)
+    fuel, inner = setting.fuel, _at_the_time_of(setting, goal)
+    found = fuel.try_with(min(fuel.left * 2 // 3, BRIEF), inner.prove, goal, Effort.ROUTINE)
+    allowed = min(fuel.left, most) if effort is Effort.ROUTINE else fuel.left * 3 // 4
+    found = found or fuel.try_with(allowed, with_next_terms, inner, goal, Effort.THOROUGH)
+    return found or (setting.prove(goal, effort) if effort is Effort.THOROUGH else None)
 
 
 class Steps:
@@ -79,6 +96,7 @@ class Steps:
 
     def throughout(self, invariant: Atom, effort: Effort, step: Step | None = None) -> Theorem | None:
         """The `forall` that says that the invariant holds from the start up to the count itself."""
+        self.outer.fuel.burn(30)
         if (base := self.base(invariant, effort)) is None:
             return None
         if step:
@@ -100,7 +118,7 @@ class Steps:
     def by_difference(self, invariant: Atom, effort: Effort) -> Theorem | None:
         """As `step` for a relation G, from G(k + 1) − ρ·G(k) ≥ 0, which needs no hypothesis on G(k)."""
         fuel, rates = self.inner.fuel, dict.fromkeys(self._rates(invariant) if invariant.op in RELATIONS else ())
-        proofs = (fuel.try_with(fuel.left * 3 // 4, self._at_rate, invariant, rate, effort) for rate in rates)
+        proofs = (fuel.try_with(fuel.left * 4 // 5, self._at_rate, invariant, rate, effort) for rate in rates)
         return next(filter(None, proofs), None)
 
     def _rates(self, invariant: Atom) -> Iterator[Poly]:
@@ -114,7 +132,7 @@ class Steps:
                 break
         rates = [rate for t in self.facts if (rate := rate_in(t.poly, self.k)) and heads(t.poly) & heads(now)]
         yield from rates[:2]
-        if not rates and all(atom.op == "series" for atom in moving):
+        if not rates and (not moving or any(atom.op == "series" for atom in moving)):
             yield ONE
 
     def _at_rate(self, invariant: Atom, rate: Poly, effort: Effort) -> Theorem | None:
@@ -124,7 +142,7 @@ class Steps:
             found = settled(self.inner, f.zero(gain), effort)
             return found and inference.plus_zeros(found, [inference.multiple(so_far, rate)])
         sign = self.inner.prove(f.build(invariant.op, [rate]), Effort.ROUTINE)
-        found = sign and settled(self.inner, f.psd(gain), effort)
+        found = sign and settled(self.inner, f.psd(gain), effort, LONG)
         return sign and found and inference.added([inference.times(sign, so_far), found])
 
 
