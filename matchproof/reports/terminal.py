@@ -90,7 +90,9 @@ def _details(result: Result) -> Iterator[str]:
     evidence = result.evidence
     if (witness := evidence.false_at or evidence.undefined_at) and witness.point:
         yield f"at {_point(witness.point)}"
-    if witness and (sides := {name: shown for name, shown in witness.values.items() if name.endswith(" side")}):
+    # The names of the sides, and of the points that show a condition to be false, have two words.
+    named = witness.values.items() if witness else ()
+    if sides := {name: shown for name, shown in named if " " in name and name != "the matrix"}:
         yield _point(sides)
     for k, (status, point) in enumerate(result.steps, 1):
         if status != "proved":

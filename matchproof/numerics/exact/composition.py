@@ -150,7 +150,10 @@ class Composition:
             return reduce(add, parts, Bounds(self._zero, self._zero, at.number(0), True, 0))
         match op:
             case "*" | "@" if any(fixed):
-                return self.of(scope, args[fixed[0]]).through(bounds.gain(at, scope.value(args[not fixed[0]])))
+                factor = scope.value(args[not fixed[0]])
+                # A varying multiple of a matrix moves by its Frobenius norm.
+                gain = bounds.gain(at, factor if op == "@" else factor.reshape(-1, 1))
+                return self.of(scope, args[fixed[0]]).through(gain)
             case "max" | "max_entry":
                 each = [self.of(scope, arg) for arg in args] if op == "max" else self._entries(scope, args[0])
                 return bounds.maximum(at, each)

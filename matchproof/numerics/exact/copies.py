@@ -100,7 +100,7 @@ def rows_read(index: Variable, body: Expr) -> Expr | None:
             if z is not None and z.op == "var" and z.value.name != index.name:
                 found[z.value] = z
                 return True
-        # An inner binder could give the name z to another value.
-        return node.op != "var" and not isinstance(node.value, Variable) and all(map(only_picks, node.args))
+        # An inner binder or mean could give the name z to another value.
+        return node.op not in ("var", "E") and not isinstance(node.value, Variable) and all(map(only_picks, node.args))
 
     return next(iter(found.values())) if only_picks(body) and len(found) == 1 else None

@@ -24,6 +24,7 @@ from matchproof.numerics.exact.field import (
     Number,
     Undecided,
     Undefined,
+    Unsettled,
     is_plain_zero,
     mapped,
     multiplied,
@@ -82,7 +83,12 @@ def _law_by_law(at: Scope, body: Expr, laws: tuple[Expr, ...]) -> Matrix:
         return _law_by_law(at, spelt, (*each, *without(law)))
     if law := next((law for law in laws if law.op == "uniform"), None):
         rest = without(law)
-        return piecewise.uniform(at, law, lambda inner: _law_by_law(inner, body, rest), None if rest else body)
+        try:
+            return piecewise.uniform(at, law, lambda inner: _law_by_law(inner, body, rest), None if rest else body)
+        except Unsettled:
+            if rest and piecewise.is_bounded(at, body, laws):
+                raise Undecided("a mean that is no polynomial is integrated in one dimension only") from None
+            raise
     return _under_normals(at, Expr("E", (body, *laws), body.shape)) if laws else at.value(body)
 
 

@@ -1,6 +1,6 @@
 """Means of bodies that are polynomials between breakpoints: under a uniform law, and along one normal variable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
@@ -98,6 +98,17 @@ def uniform(at: Scope, law: Expr, rest: Callable[[Scope], Matrix], body: Expr | 
         _refuse_poles(at, body, name, a, b)
         raise Unsettled("a mean is not known to exist") from None
     return mapped(partial(_integral, at, low, high), f)
+
+
+def is_bounded(at: Scope, body: Expr, laws: Sequence[Expr]) -> bool:
+    """Whether the laws are all uniform, and the form of the body shows it to be defined and bounded on their box."""
+    if isinstance(at.field, RationalField) and all(law.op == "uniform" for law in laws):
+        with suppress(Undecided):
+            ends = {law.value.name: [ball(at.value(end)[0, 0]) for end in law.args] for law in laws}
+            box = {name: filled(1, 1, Integrand.between(*each)) for name, each in ends.items()}
+            as_integrand(at.binding(box, Integrands(at.field)), body)
+            return True
+    return False
 
 
 def _integral(at: Scope, low: arb, high: arb, f: Number) -> Number:

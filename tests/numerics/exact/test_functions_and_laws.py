@@ -15,7 +15,7 @@ from matchproof.checking.replay.points import read_point
 from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.checking.witness import witness
 from matchproof.errors import InputError
-from matchproof.numerics.exact import formulas
+from matchproof.numerics.exact import copies, formulas
 from matchproof.numerics.exact.draws import Palette, exact, eye
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.family import Maximum
@@ -120,6 +120,7 @@ def test_statements(show, status):
         ("norm(x, 1) + norm(x) + norm(x, oo)", "convex(g) and not differentiable(g)", "holds"),
         ("sqrt(1 + norm(x)^2)", "smooth(g, 1) and lipschitz(g, 1) and not strongly_convex(g, 0.1)", "holds"),
         ("H(A @ x) + norm(x)^2", "strongly_convex(g, 2) and smooth(g, 2 + 2*opnorm(A)^2)", "holds"),
+        ("abs(x[0])*eye(2) + 0*H(x)*A", "lipschitz(g, 1.42) and not lipschitz(g, 1.41)", "holds"),
         ("min(H(x), H(x - v))", "convex(g)", "fails"),
         ("-log(x[0])", "convex(g)", "undefined"),
         ("1/(1 + s^2)", "smooth(g, 2) and lipschitz(g, 0.65) and not lipschitz(g, 0.649) and not convex(g)", "holds"),
@@ -174,6 +175,32 @@ def test_minimisers(name):
 def stored():
     parsed = stated("H(v) + M(v) + a[T] + E(X) < 0")
     return parsed, json.loads(json.dumps(POINT.as_json(parsed)))
+
+
+def test_a_bounded_mean_exists_where_it_is_not_integrated():
+    found = judge(stated("E(exp(sum(U))) > 0"), POINT)
+    assert (found.status.value, found.is_unsettled) == ("undecided", False)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_symmetric"),
+    [
+        ("max(Y)*norm(Y - mean(Y)*ones(3))^2", True),
+        ("sum(sum(Y[i]*Y[j]^2, i, 3), j, 3) + indicator(forall(i, 3, Y[i] > 0))", True),
+        ("Y[0]*sum(Y)", False),
+        ("sum(i*Y[i], i, 3)", False),
+        ("dot(Y, stack(a[1]*indicator(Y[i] > Y[1]), i, 3))", False),
+    ],
+)
+def test_only_symmetric_bodies_have_their_copies_counted(body, is_symmetric):
+    tree, law = stated(f"E({body}) == 0").show.args[0].args
+    assert copies.is_symmetric(tree, law.value) == is_symmetric
+
+
+def test_an_inner_mean_has_rows_of_its_own():
+    parsed = claim("E(sum(W[i]*E(W[i]), i, 13)) == 1/2", random={"W": "law(vector(13))"})
+    law = FiniteLaw((eye(13)[:, [0]], eye(13)[:, [5]]), (HALF, HALF))
+    assert judge(parsed, Point({}, {"law(W)": law})).status.value == "holds"
 
 
 def test_a_stored_point_is_read_back():
