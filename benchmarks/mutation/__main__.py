@@ -40,6 +40,7 @@ TESTS_FOLDER = "tests/theory/kernel"
 # These call the kernel directly, with no proof search, so that most take under a millisecond.
 TESTS = ["test_kernel.py", "test_normal_forms.py", "test_meaning.py", "test_certificate_nodes.py", "test_stored.py"]
 TESTS += ["test_opaque.py", "test_coordinates.py", "test_gradients_and_means.py", "test_lemma_certificates.py"]
+TESTS += ["test_abstract_meaning.py", "test_foundation_statements.py"]
 PYTEST = ["-q", "-p", "no:cacheprovider", "--disable-plugin-autoload", "--assert=plain", "--tb=no"]
 # These do not import the kernel, so all of its mutants share them.
 SHARED = ("matchproof.numerics", *(f"matchproof.theory.{name}" for name in ("language", "operators", "tree", "sizes")))

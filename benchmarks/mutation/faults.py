@@ -29,12 +29,14 @@ REVERSED = {
 }  # fmt: skip
 # What is left of a call that forgets its job.
 BYPASSES = {
-    **dict.fromkeys(("_plain", "_real", "_square", "_proposition", "_of_sort", "_shape"), "{0}"),
+    **dict.fromkeys(("plain", "real", "_square", "_proposition", "_shape"), "{0}"),
     **dict.fromkeys(("negation", "flipped", "reversed", "sorted", "inverse", "dict"), "{0}"),
-    **dict.fromkeys(("_arbitrary", "_for_large", "implication"), "{1}"),
+    **dict.fromkeys(("_arbitrary", "_for_large", "implication", "standing_for", "surely", "always"), "{1}"),
     **dict.fromkeys(("_for_frames", "_frames_exist"), "{1}.hypotheses"),
     "_stated": "{0}.poly",
     "_gathered": "frozenset()",
+    "variables": "frozenset(x for x, _ in {0})",
+    "integrable": "both()",
 }
 # In a fact, an assumption gets weaker or the statement stronger, or either says something else.
 SLIPS = [(" + ", " - "), (" - ", " + "), (" >= ", " <= "), (" <= ", " >= "), (" > ", " < "), (" != ", " == ")]

@@ -235,6 +235,8 @@ class Notation:
             case "var" | "basis" | "unit_at":
                 is_unit = op != "var" or node.value.kind == "index"
                 return rf"\mathbf{{e}}_{{{self.index(node)}}}" if is_unit else self.name(node.value.name), ATOM
+            case "unit":
+                return rf"\mathbf{{e}}_{{{self.index(args[0])}}}", ATOM
             case "eye":
                 return rf"\mathbf{{I}}_{{{self._sizes(node.dims[:1])}}}", ATOM
             case "zeros":

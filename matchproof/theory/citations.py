@@ -1,6 +1,7 @@
 """Refuses citations that merely restate their claim. A proof from them would be `conditional`, and say nothing."""
 
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import prod
@@ -9,7 +10,7 @@ from typing import Any
 from matchproof.theory.kernel.functions import both
 from matchproof.theory.kernel.goals import restates
 from matchproof.theory.kernel.meaning import Meaning
-from matchproof.theory.kernel.terms import variable
+from matchproof.theory.kernel.terms import Refusal, variable
 from matchproof.theory.language.claim import Claim, Table, parse_claim
 from matchproof.theory.language.spelling import ExpressionError, nearest
 from matchproof.theory.operators.degrees import growth
@@ -17,6 +18,7 @@ from matchproof.theory.tree import Expr
 
 # Reading has no time limit, so only a part within these bounds is multiplied out.
 MAX_TERMS, MAX_DEGREE, MAX_WEIGHT = 64, 64, 500
+_ANY_LENGTH = ("E", "diff", "derivative", "series", "product")
 
 
 def checked_claim(claim_id: str, table: Table) -> Claim:
@@ -48,16 +50,19 @@ def refuse_restatement(claim: Claim, positions: Iterable[int]) -> None:
     if not cited:
         return
     meaning = _Bounded(Meaning.of(claim.declared).values)
-    if restates(both(*map(meaning, cited)), meaning(claim.show)):
+    # Where the kernel has no term, it accepts no proof from the citation either.
+    with suppress(Refusal):
+        if not restates(both(*map(meaning, cited)), meaning(claim.show)):
+            return
         cause = "a citation may not restate the statement itself; cite what it follows from, or drop show and yields"
         raise ExpressionError(cause, key="given")
 
 
 @lru_cache(maxsize=4096)
 def _terms(node: Expr) -> float:
-    """At most how many terms the node has when multiplied out. Means and derivatives can have any number."""
+    """At most how many terms the node has when multiplied out. Some operations can give any number."""
     parts = [_terms(arg) for arg in node.args]
-    if node.op in ("E", "diff", "derivative") or growth(node) > MAX_DEGREE or max(parts, default=1) > MAX_TERMS:
+    if node.op in _ANY_LENGTH or growth(node) > MAX_DEGREE or max(parts, default=1) > MAX_TERMS:
         return float("inf")
     if node.op == "**":
         return prod(parts) ** min(max(abs((node.args[1].constant or 0).numerator), 1), MAX_DEGREE)
@@ -72,7 +77,8 @@ class _Bounded(Meaning):
 
     def __call__(self, node: Expr) -> Any:
         is_cheap = node.weight <= MAX_WEIGHT and _terms(node) <= MAX_TERMS
-        if node.shape is None or node.constant is not None or is_cheap:
+        is_scaled = node.op in ("*", "/") and any(arg.constant is not None for arg in node.args[node.op == "/" :])
+        if node.shape is None or node.constant is not None or is_cheap or is_scaled or node.op in ("+", "-", "neg"):
             return super().__call__(node)
         values = [self.values[name] for name in sorted(node.free)]
         return variable(f"?{self._number((self._tree(node), *values))}", node.shape).poly

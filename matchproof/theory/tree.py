@@ -229,6 +229,8 @@ def as_size(node: Expr) -> Size | None:
     def of(part: Expr) -> Size | None:
         if part.op in ("size", "number"):
             return part.value if part.op == "size" else int(part.value) if part.value in range(1, 65) else None
+        if part.op == "**" and part.args[0].op == "size" and part.args[1].constant in range(1, 9):
+            return reduce(times, [part.args[0].value] * int(part.args[1].constant or 0))
         a, b = map(of, part.args) if part.op in ("+", "*") else (None, None)
         return a and b and (plus if part.op == "+" else times)(a, b)
 

@@ -100,7 +100,7 @@ def test_a_limit_that_may_not_exist_is_named():
 @pytest.mark.parametrize(
     ("show", "more", "words"),
     [
-        ("2*E(1/(1 + z^2)) <= 3", {"random": {"z": "normal(0, 1)"}}, "with E(1/(1 + z^2)): it knows only the means"),
+        ("diff(E(abs(x*z)), x) <= 3", {"random": {"z": "normal(0, 1)"}}, "it does not differentiate through"),
         ("grad(g, u) == u", {"define": {"g(u)": "max(u)"}}, "with grad(g, u): it does not differentiate through max"),
     ],
 )

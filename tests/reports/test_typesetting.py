@@ -1,52 +1,26 @@
 """Two different statements never print alike. What counts is what a reader sees, not the LaTeX behind it."""
 
 import random
-import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
-from xml.etree import ElementTree
 
 import pytest
 from building import claim
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from looks import page_of, seen
 
 from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.elementary import ball
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
-from matchproof.reports import model
-from matchproof.reports.content.statement import statement
-from matchproof.reports.formats.mathml import mathml
 from matchproof.reports.typeset import Notation
 from matchproof.theory.language.claim import declarations
 from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import ExpressionError, canonical, read
-
-LAYOUTS = ("msub", "msup", "msubsup", "munder", "mfrac", "msqrt")
-TWINS = str.maketrans("ϵΑАа", "εAAa")
-
-
-def _seen(node):
-    if node.tag in LAYOUTS:
-        return f"{node.tag}⟦{'¦'.join(map(_seen, node))}⟧"
-    text = unicodedata.normalize("NFC", node.text or "").translate(TWINS).strip()
-    # A word is upright, and a product of letters is not.
-    return (f"‹{text}›" if len(text) > 1 and not text.isdigit() else text) + "".join(map(_seen, node))
-
-
-def seen(latex):
-    """The glyphs and their heights. Spaces and groups cannot be seen."""
-    return _seen(ElementTree.fromstring(mathml(latex)))
-
-
-def page_of(parsed):
-    rows = statement(parsed).rows
-    return [[seen(part.latex) for item in blocks[0].items for part in model.inlines(item)] for _, blocks in rows]
-
 
 NAMES = [
     "eps", "epsilon", "ε", "lam", "λ", "x", "x1", "x_1", "x_eps", "x_ε", "x_star", "x__1", "x_1_", "A", "Α", "А",

@@ -2,7 +2,7 @@
 
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Refusal
+from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.language.claim import declarations
 from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import read
@@ -31,6 +31,12 @@ def m(text):
 
 def defined(text):
     return _MEANING.defined(_tree(text))
+
+
+def is_unknown_mean(text):
+    """Whether the mean stays an atom, which is defined only if it is shown to exist."""
+    mean, needed = m(text).lone_atom, defined(text)
+    return mean.op == "E" and Atom("integrable", mean.args) in (needed, *needed.args)
 
 
 def variables(names):

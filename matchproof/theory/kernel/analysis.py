@@ -1,5 +1,7 @@
 """The foundations of whole numbers and of functions: induction, definitions, the chain rule and Fermat's theorem."""
 
+from fractions import Fraction
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas
 from matchproof.theory.kernel.calculus import derivative, regular
@@ -55,15 +57,11 @@ def definition(p: Atom) -> Atom:
         gap = gradient(term, x.poly) - gradient(term, y.poly)
         bound = eye(term.shape[0]) * c * c * distance - (f.squared_norm(gap) if term.shape == SCALAR else gap.T @ gap)
         return iff(p, both(lambdas.differentiable(term), forall(x, forall(y, psd(bound)))))
-    s = (weight := f.fresh(variable("", SCALAR), p.free, "s")).poly
+    s = (weight := f.fresh(f.REAL, p.free, "s")).poly
     rest = scalar(1) - s
-    chord = (
-        s * at_x
-        + rest * at_y
-        - applied(term, s * x.poly + rest * y.poly)
-        - c * s * rest * distance * f.inverse(scalar(2))
-    )
-    return iff(p, forall(x, forall(y, forall(weight, implication(both(psd(s), psd(rest)), psd(chord))))))
+    chord = s * at_x + rest * at_y - c * s * rest * distance * Fraction(1, 2)
+    is_below = psd(chord - applied(term, s * x.poly + rest * y.poly))
+    return iff(p, forall(x, forall(y, forall(weight, implication(both(psd(s), psd(rest)), is_below)))))
 
 
 @axiom
@@ -76,10 +74,8 @@ def supporting_hyperplane(term: Poly, point: Poly) -> Atom:
 @axiom
 def chain_rule(term: Poly, point: Poly, direction: Poly) -> Atom:
     """A function that is made of differentiable parts is differentiable, with the slope that the chain rule gives"""
-    x, t = (
-        f.fresh(like, term.free | point.free | direction.free, like.detail[0] + "'")
-        for like in (parameter(term), f.REAL)
-    )
+    avoid = term.free | point.free | direction.free
+    x, t = f.fresh(parameter(term), avoid, "x"), f.fresh(f.REAL, avoid, "t")
     body = applied(term, x.poly)
     computed = substitute(derivative(substitute(body, {x: x.poly + t.poly * direction}), t), {x: point, t: scalar(0)})
     conclusion = both(lambdas.differentiable(term), zero(lambdas.slope(term, point, direction) - computed))

@@ -10,7 +10,7 @@ from matchproof.theory.sizes import SCALAR
 
 
 def regular(term: Poly | Atom, moving: frozenset[Atom], *, smooth: bool) -> Atom:
-    """A condition that is enough for the term to be continuous, or smooth, in these variables near their values."""
+    """A condition that is enough for the term to be continuous, or differentiable, near the variables' values."""
     if term.free.isdisjoint(moving):
         return both()
     if isinstance(term, Poly):
@@ -71,9 +71,8 @@ def _of_atom(atom: Atom, x: Atom) -> Poly:
             return summed(atom.detail, derivative(atom.args[0], x))
         case "series" if x not in atom.args[1].free:
             k = functions.fresh(functions.NATURAL, atom.free)
-            return lambdas.series(
-                lambdas.function(k, derivative(lambdas.applied(atom.args[0], k.poly), x)), atom.args[1]
-            )
+            each = derivative(lambdas.applied(atom.args[0], k.poly), x)
+            return lambdas.series(lambdas.function(k, each), atom.args[1])
         case "apply" | "gradient":
             return lambdas.slope(_outer(atom, frozenset([x])), atom.args[1], derivative(atom.args[1], x))
         case "root":

@@ -140,9 +140,9 @@ def has_sort(value: Poly, sort: str) -> bool:
 
 
 def standing_for(x: Atom, value: Poly) -> Poly:
-    require(
-        value.shape == x.shape and has_sort(value, x.detail[1]), f"{value} cannot stand for a variable of this type"
-    )
+    """The value, if it has the shape and sort of the variable."""
+    if value.shape != x.shape or not has_sort(value, x.detail[1]):
+        raise Refusal(f"{value} cannot stand for a variable of this type")
     return value
 
 

@@ -17,6 +17,7 @@ def function(x: Atom, body: Poly) -> Poly:
 
 
 def parameter(term: Poly, sort: str = "any") -> Atom:
+    """The variable that a function binds, which must be of this sort."""
     atom = term.lone_atom
     require(atom and atom.op == "lambda" and atom.detail.detail[1] == sort, "expected a function of another sort")
     return term.atoms[0].detail
@@ -36,9 +37,8 @@ def gradient(term: Poly, point: Poly) -> Poly:
     """The gradient of a scalar function, or the transposed Jacobian of a map between vectors."""
     require(parameter(term).shape == point.shape, "the point has the wrong shape")
     require(term.shape == SCALAR or term.shape[1] == point.shape[1] == 1, "this function has no gradient")
-    return Atom(
-        "gradient", (term, point), point.shape if term.shape == SCALAR else (point.shape[0], term.shape[0])
-    ).poly
+    shape = point.shape if term.shape == SCALAR else (point.shape[0], term.shape[0])
+    return Atom("gradient", (term, point), shape).poly
 
 
 def slope(term: Poly, point: Poly, direction: Poly) -> Poly:
@@ -93,9 +93,8 @@ def multiplied(term: Poly, count: Poly) -> Poly:
     """The product of the function at count − 1, …, 1, 0, in that order."""
     rest, last = _last_terms(term, count)
     require(term.shape[0] == term.shape[1], "a product needs square factors")
-    return reduce(
-        matmul, [*reversed(last), Atom("product", (term, rest), term.shape).poly if rest.terms else eye(term.shape[0])]
-    )
+    first = Atom("product", (term, rest), term.shape).poly if rest.terms else eye(term.shape[0])
+    return reduce(matmul, [*reversed(last), first])
 
 
 def power(base: Poly, count: Poly) -> Poly:

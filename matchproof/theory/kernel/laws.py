@@ -87,10 +87,9 @@ _mean, _integrable = (constructor(op)(partial(_over, op)) for op in ("E", "integ
 
 
 def variables(space: Space) -> frozenset[Atom]:
+    """The random variables, which must differ, and stand in none of the laws."""
     found = frozenset(x for x, _ in space)
-    require(
-        len(found) == len(space) and all(found.isdisjoint(law.free) for _, law in space), "these are not independent"
-    )
+    require(len(found) == len(space) and all(found.isdisjoint(law.free) for _, law in space), "these are dependent")
     return found
 
 

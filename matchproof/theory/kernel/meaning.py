@@ -24,6 +24,7 @@ MAX_ROOT = 12
 # How c**n may be read, for a whole number n: as exp(n·log c) for c > 0, as det(c·Iₙ), or as a product of n factors.
 POWERS = ("exp", "det", "product")
 _ROUGH = "the kernel does not differentiate through {}"
+_SLOPES = ("diff", "derivative")
 _ROUGH_NODES = ("limit", "indicator", "bernoulli", "uniform", "categorical")
 # What is no operator, and is defined wherever its arguments are.
 _TOTAL = {"number", "size", "var", "eye", "zeros", "basis", "is_psd", "is_pd", "not", "iff", *tree.COMPARISONS}
@@ -35,11 +36,9 @@ _OVER_ALL = ("sum", "forall", "exists", "gradient", *COUNTED, *PROPERTIES)
 def _sort(declared: Variable) -> str:
     if declared.of:
         return f"{'law' if declared.kind == 'law' else 'function'} {_sort(declared.element)}"
-    return (
-        "symmetric"
-        if declared.kind in tree.SYMMETRIC_TYPES
-        else {"index": "index", "natural": "natural"}.get(declared.kind, "any")
-    )
+    if declared.kind in tree.SYMMETRIC_TYPES:
+        return "symmetric"
+    return declared.kind if declared.kind in ("index", "natural") else "any"
 
 
 def _unknown(node: Expr) -> Refusal:
@@ -182,7 +181,7 @@ class Meaning:
 
     def _power(self, node: Expr) -> Poly:
         if squared := even_power_of_norm(node):
-            return (self(squared[0]).T @ self(squared[0])).trace() ** squared[1]
+            return f.squared_norm(self(squared[0])) ** squared[1]
         base, k = self(node.args[0]), node.args[1].constant
         if self.powers == "product" and k is None and is_count(node.args[1]):
             return lambdas.power(base, self(node.args[1]))
@@ -207,23 +206,25 @@ class Meaning:
         with suppress(Refusal):
             require(all(law.op in ("normal", "haar") for law in node.args[1:]), UNKNOWN)
             require(has_every_moment(body := inner(node.args[0]), laws.variables(space)), UNKNOWN)
-            for x, law in sorted(space, key=lambda pair: pair[1].atoms[0].op == "haar"):
-                body = (
-                    frame_mean(x, body) if (atom := law.atoms[0]).op == "haar" else gaussian_mean(x, body, *atom.args)
-                )
+            for x, law in sorted(((x, law.atoms[0]) for x, law in space), key=lambda pair: pair[1].op == "haar"):
+                body = frame_mean(x, body) if law.op == "haar" else gaussian_mean(x, body, *law.args)
             return body
         self.memo["exists", node] = laws.integrable(space, inner(node.args[0]))
         return laws.mean(space, inner(node.args[0]))
 
     def _exists(self, mean: Expr) -> Atom:
-        return self(mean) and self.memo.get(("exists", mean), TRUE)
+        """That a mean exists, which is noted when its term is made."""
+        self(mean)
+        return self.memo.get(("exists", mean), TRUE)
 
     def finite(self, node: Expr) -> Atom:
         """That each mean which may not exist does so wherever it is reached, but for those under a limit or slope."""
-        if node.op in ("limit", "diff", "derivative") or not tree.may_lack_means(node):
+        if node.op in ("limit", *_SLOPES) or not tree.may_lack_means(node):
             return TRUE
         if node.op in ("and", "or", "implies"):
             return self._in_turn(node, self.finite, self.defined)
+        if node.op == "provided":
+            return both(self.finite(node.args[1]), implication(self(node.args[1]), self.finite(node.args[0])))
         if node.op in _OVER_ALL:
             x, inner, typed = self._opened(node)
             return both(*map(self.finite, node.args[1:]), f.forall(x, implication(typed, inner.finite(node.args[0]))))
@@ -245,13 +246,16 @@ class Meaning:
         """A condition that is enough for the tree to be defined. `0*inv(A)` still asks for an inverse."""
         varying = not self.smooth.isdisjoint(node.free)
         require(not (varying and node.op in _ROUGH_NODES), _ROUGH.format(node.op))
+        # A function with no formula may jump, and so may its slope. That counts even where its value cancels.
+        may_jump = varying and node.op in ("apply", "gradient", *_SLOPES) and tree.mentions(node, "function")
+        return both(self._needs(node, varying), regular(self(node), self._moving, smooth=True) if may_jump else TRUE)
+
+    def _needs(self, node: Expr, varying: bool) -> Atom:
         if node.op in _OVER_ALL:
             x, inner, typed = self._opened(node)
-            own = [psd(self(node.args[1]))] if node.op in ("convex", "smooth", "lipschitz") else []
-            own += [lambdas.differentiable(self._function(node))] if node.op == "gradient" else []
-            return both(
-                *map(self.defined, node.args[1:]), f.forall(x, implication(typed, inner.defined(node.args[0]))), *own
-            )
+            needs = [*map(self.defined, node.args[1:]), f.forall(x, implication(typed, inner.defined(node.args[0])))]
+            needs += [psd(self(node.args[1]))] if node.op in ("convex", "smooth", "lipschitz") else []
+            return both(*needs, lambdas.differentiable(self._function(node)) if node.op == "gradient" else TRUE)
         match node.op:
             case "and" | "or" | "implies":
                 return self._in_turn(node, self.defined)
@@ -259,15 +263,11 @@ class Meaning:
                 x, inner = self.under(node.value)
                 return both(f.eventually(x, inner.defined(node.args[0])), f.converges(x, inner(node.args[0])))
             case "diff":
-                smooth = replace(self, smooth=self.smooth | {node.value.name}).defined(node.args[0])
-                return both(smooth, self._differentiable(node, self.values[node.value.name]))
+                return replace(self, smooth=self.smooth | {node.value.name}).defined(node.args[0])
             case "derivative":
                 x, inner = self.under(node.value)
                 smooth = replace(inner, smooth=self.smooth | {node.value.name}).defined(node.args[0])
-                smooth = both(
-                    f.substitute(smooth, {x: self(node.args[1])}), self._differentiable(node, self(node.args[1]))
-                )
-                return both(*map(self.defined, node.args[1:]), smooth)
+                return both(*map(self.defined, node.args[1:]), f.substitute(smooth, {x: self(node.args[1])}))
             case "provided":
                 return both(self.defined(node.args[1]), self._nearby(self(node.args[1])), self.defined(node.args[0]))
             case "E":
@@ -281,23 +281,16 @@ class Meaning:
             return self.defined(squared[0])
         return both(*map(self.defined, node.args), self._domain(node, varying))
 
-    def _differentiable(self, node: Expr, point: Poly) -> Atom:
-        """That the functions with no formula in the body of a slope, and the gradients in it, are differentiable."""
-        x, inner = self.under(node.value)
-        is_abstract = tree.mentions(node.args[0], "function")
-        return (
-            f.substitute(regular(inner(node.args[0]), frozenset([x]), smooth=True), {x: point}) if is_abstract else TRUE
-        )
+    @property
+    def _moving(self) -> frozenset[Atom]:
+        """The variables that are being differentiated."""
+        return frozenset[Atom]().union(*(self.values[name].free for name in self.smooth))
 
     def _nearby(self, condition: Atom) -> Atom:
         """A condition that is enough for this one to hold near the values of what is being differentiated."""
-        moving = sorted(frozenset[Atom]().union(*(self.values[name].free for name in self.smooth)))
-        always = reduce(lambda body, x: f.forall(x, body), moving, condition)
+        always = reduce(lambda body, x: f.forall(x, body), sorted(self._moving), condition)
         is_sign = condition.op in ("psd", "pd") and condition.args[0].shape == SCALAR
         return either(pd(condition.args[0]), always) if is_sign and always is not condition else always
-
-    def _moves(self, term: Poly) -> bool:
-        return any(term.free & self.values[name].free for name in self.smooth)
 
     def _domain(self, node: Expr, varying: bool) -> Atom:
         """What the operation itself needs. Under `diff` the condition is open, so it also holds nearby."""
@@ -324,7 +317,7 @@ class Meaning:
             raise _unknown(node)
         # A determinant needs an inverse only where Jacobi's formula is used.
         if node.op == "det":
-            varying = varying and node.args[0].shape != SCALAR and self._moves(self(node))
+            varying = node.args[0].shape != SCALAR and not self._moving.isdisjoint(self(node).free)
         if (condition := operator.smooth if varying else operator.domain) is None:
             raise Refusal(_ROUGH.format(node.op))
         return TRUE if condition is everywhere else condition(f, *map(self, node.args))

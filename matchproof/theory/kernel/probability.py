@@ -10,7 +10,7 @@ from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.functions import both, forall, has_sort, iff, implication, pd, psd, substitute, zero
 from matchproof.theory.kernel.laws import Space, indicator, integrable, mean, surely, variables
 from matchproof.theory.kernel.rules import axiom, plain
-from matchproof.theory.kernel.terms import Atom, Poly, require, scalar, size, variable
+from matchproof.theory.kernel.terms import NAMED_LAWS, Atom, Poly, require, scalar, size, variable
 
 
 def always(space: Space, p: Atom) -> Atom:
@@ -25,9 +25,8 @@ def has_mean(space: Space, term: Poly, value: Poly) -> Atom:
 
 def alike(space: Space, term: Poly, other_space: Space, other: Poly) -> Atom:
     """The proposition that two terms have the same mean, or that neither has one."""
-    return both(
-        iff(integrable(space, term), integrable(other_space, other)), zero(mean(space, term) - mean(other_space, other))
-    )
+    together = iff(integrable(space, term), integrable(other_space, other))
+    return both(together, zero(mean(space, term) - mean(other_space, other)))
 
 
 def _parameters(law: Poly, op: str) -> tuple[Poly, ...]:
@@ -56,9 +55,8 @@ def linearity(space: Space, template: Poly, parts: Sequence[tuple[Atom, Poly]]) 
 def mean_of_sum(space: Space, i: Atom, term: Poly) -> Atom:
     """Means that exist add up over positions"""
     require(i not in variables(space).union(*(law.free for _, law in space)), "the index must be new")
-    return implication(
-        forall(i, integrable(space, term)), has_mean(space, f.summed(i, term), f.summed(i, mean(space, term)))
-    )
+    each = forall(i, integrable(space, term))
+    return implication(each, has_mean(space, f.summed(i, term), f.summed(i, mean(space, term))))
 
 
 @axiom
@@ -97,9 +95,8 @@ def copies(rest: Space, z: Atom, law: Poly, parts: Sequence[tuple[Atom, Poly]], 
     """Copies at different positions are independent, and each has the original law"""
     (original,), places = _parameters(law, "iid"), [i for _, i in parts]
     random = variables([*rest, (z, law), *((hole, original) for hole, _ in parts)])
-    require(
-        z not in template.free and all(has_sort(i, "index") and random.isdisjoint(i.free) for i in places), "bad copy"
-    )
+    require(z not in template.free, "a template cannot read the other copies")
+    require(all(has_sort(i, "index") and random.isdisjoint(i.free) for i in places), "a position is a fixed index")
     term = substitute(template, {plain(hole): laws.copy(z.poly, original, i) for hole, i in parts})
     same = alike([*rest, (plain(z), law)], term, [*rest, *((hole, original) for hole, _ in parts)], template)
     return implication(both(*(zero(i.T @ j) for i, j in combinations(places, 2))), same)
@@ -109,9 +106,7 @@ def copies(rest: Space, z: Atom, law: Poly, parts: Sequence[tuple[Atom, Poly]], 
 def product_of_copies(z: Atom, law: Poly, i: Atom, x: Atom, term: Poly) -> Atom:
     """The mean of a product with one factor for each copy is the product of the means"""
     (original,) = _parameters(law, "iid")
-    require(
-        z not in term.free and i not in law.free | variables([(z, law), (x, original)]), "the variables must be new"
-    )
+    require(z not in term.free and i not in law.free | variables([(z, law), (x, original)]), "a variable is not new")
     whole = f.over_all(i, substitute(term, {plain(x): laws.copy(plain(z).poly, original, i.poly)}))
     each = [(x, original)]
     return implication(forall(i, integrable(each, term)), has_mean([(z, law)], whole, f.over_all(i, mean(each, term))))
@@ -120,13 +115,11 @@ def product_of_copies(z: Atom, law: Poly, i: Atom, x: Atom, term: Poly) -> Atom:
 @axiom
 def named_mean(x: Atom, law: Poly, term: Poly) -> Atom:
     """Any mean under a Bernoulli or categorical law, and the moments of a normal or Haar law"""
-    op, one = law.atoms[0].op, scalar(1)
-    p, *others = _parameters(law, op)
+    require(law.lone_atom and law.atoms[0].op in NAMED_LAWS, "expected a named law")
+    op, (p, *others), one = law.atoms[0].op, law.atoms[0].args, scalar(1)
     if op == "bernoulli":
-        valid, value = (
-            both(psd(p), psd(one - p)),
-            p * substitute(term, {x: one}) + (one - p) * substitute(term, {x: one * 0}),
-        )
+        valid = both(psd(p), psd(one - p))
+        value = p * substitute(term, {x: one}) + (one - p) * substitute(term, {x: scalar(0)})
     elif op == "categorical":
         i = f.fresh(variable("", p.shape, "index"), p.free | term.free)
         valid = both(forall(i, psd(p.T @ i.poly)), zero(f.summed(i, p.T @ i.poly) - one))
@@ -144,12 +137,10 @@ def uniform_mean(x: Atom, law: Poly, primitive: Poly, low: Poly, high: Poly) -> 
     (a, b), slope, moving = _parameters(law, "uniform"), derivative(primitive, plain(x)), frozenset([x])
     require(x not in low.free | high.free, "the ends must be fixed numbers")
     inside = both(psd(x.poly - low), psd(high - x.poly))
-    smooth = forall(
-        x, implication(inside, both(regular(primitive, moving, smooth=True), regular(slope, moving, smooth=False)))
-    )
+    smooth = implication(inside, both(regular(primitive, moving, smooth=True), regular(slope, moving, smooth=False)))
     rise = (substitute(primitive, {x: high}) - substitute(primitive, {x: low})) * f.inverse(b - a)
     ordered = both(pd(b - a), psd(low - a), psd(high - low), psd(b - high))
-    return implication(both(ordered, smooth), has_mean([(x, law)], indicator(inside) * slope, rise))
+    return implication(both(ordered, forall(x, smooth)), has_mean([(x, law)], indicator(inside) * slope, rise))
 
 
 @axiom

@@ -239,9 +239,8 @@ def sum_inside(i: Atom, term: Poly, x: Atom, template: Poly) -> Sequent:
     y = f.fresh(plain(x), template.free)
     require(i not in template.free, "the function cannot depend on the index")
     require(substitute(template, {x: x.poly + y.poly}) == template + substitute(template, {x: y.poly}), "not additive")
-    return zero(
-        substitute(template, {x: f.summed(i, term)}) - f.summed(i, substitute(template, {x: term}))
-    ), frozenset()
+    of_sum = substitute(template, {x: f.summed(i, term)})
+    return zero(of_sum - f.summed(i, substitute(template, {x: term}))), frozenset()
 
 
 @rule
@@ -307,7 +306,7 @@ def tends(x: Atom, term: Poly, value: Poly, equation: Theorem, bounds: Sequence[
     bounded = set(f.inverse(x.poly).atoms)
     for part, bound in bounds:
         # The premise is C − ‖part‖² ≥ 0, with C free of x.
-        require(x not in (_stated(bound, "psd") + (part.T @ part).trace()).free, "a bound depends on the variable")
+        require(x not in (_stated(bound, "psd") + f.squared_norm(part)).free, "a bound depends on the variable")
         bounded.update(atom for atom in part.atoms if atom.poly == part)
 
     def is_bounded(atom: Atom) -> bool:

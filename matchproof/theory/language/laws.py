@@ -12,6 +12,7 @@ from matchproof.theory.operators.shapes import ShapeError, describe, need, need_
 from matchproof.theory.sizes import SCALAR, times
 from matchproof.theory.tree import BINDERS, LAWS, PROPERTIES, Expr, Variable, number, size_as_number, use
 
+MAX_CHAIN = 100
 _USAGE = {
     "normal": "normal(mean, covariance)",
     "haar": "haar(d, r)",
@@ -75,8 +76,15 @@ def _copies(scope: Scope, name: str, original: ast.expr, count: ast.expr) -> Exp
     """Copies of a scalar or a vector are the rows of one matrix, and those of a matrix stand above each other."""
     if (key := scope.key(original)) not in scope.names.laws:
         raise scope.source.error('iid needs the name of another random variable, as in X = "law(real)"', original)
-    law, n = scope.law(key), scope.names.size(scope.source, count)
+    # The original may be read only now, or may have been read already.
+    if len(scope.unfolding) > MAX_CHAIN or (law := scope.law(key)).depth > MAX_CHAIN:
+        raise scope.source.error("these copies of copies are nested too deeply", original)
+    n = scope.names.size(scope.source, count)
     rows, columns = (n, law.dims[0]) if law.dims[1] == 1 else (times(n, law.dims[0]), law.dims[1])
+    try:
+        shapes.check_size(rows)
+    except ShapeError as error:
+        raise scope.source.error(f"these are too many copies: {error}", count) from None
     z = Variable(name, "vector", (rows,)) if columns == 1 else Variable(name, "matrix", (rows, columns))
     return Expr("iid", (law, size_as_number(n)), z.shape, z)
 

@@ -88,6 +88,8 @@ class Names:
             raise source.error(f"a size is a name or an integer from 1 to {shapes.MAX_SIZE}{hint}", node)
         if canonical(name) in self.reserved:
             raise source.error(f"'{name}' names a value, so it cannot be a size", node)
+        if canonical(name) not in self.sizes and canonical(name) in self.indices:
+            raise source.error(f"'{name}' is bound as an index or by a limit, so it cannot be a size", node)
         return self.sizes.setdefault(canonical(name), name)
 
     def declare(self, name: str, source: Source) -> None:
@@ -172,11 +174,15 @@ class Names:
                     self.size(source, argument)
             elif name == "law" and len(arguments) == 1 and source.key.startswith("random"):
                 self.typed("", source, arguments[0])
-        taken = {*self.indices, *self.reserved, "pi", "π", "oo", "inf"}
-        for part in (*(bound for _, bound in self._ranges(source)), *self._counts(source)):
+        bounds = [bound for _, bound in self._ranges(source)]
+        for part in (*bounds, *self._counts(source)):
             for name in _names_in_arithmetic(source, part):
-                if canonical(name) not in taken and not (canonical(name) == "T" and source.is_raised(part)):
-                    self.sizes.setdefault(canonical(name), name)
+                if (key := canonical(name)) in self.indices or key in self.reserved or key in self.sizes:
+                    continue
+                if key in ("oo", "inf"):
+                    raise source.error("a bound, position or exponent is finite; a name stands for every size", part)
+                if part in bounds or not (key in ("pi", "π") or (key == "T" and source.is_raised(part))):
+                    self.sizes[key] = name
 
     def _counts(self, source: Source) -> Iterator[ast.expr]:
         """The exponents, and the positions in sequences."""

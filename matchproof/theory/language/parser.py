@@ -211,7 +211,9 @@ class Parser(Scope):
                 shape = (sizes[0], sizes[-1] if name == "eye" or len(sizes) == 2 else 1)
                 return shapes.ones(*shape) if name == "ones" else Expr(name, shape=shape)
             case "unit":
-                return positions.index(self, arguments[0])
+                unit, is_element = positions.index(self, arguments[0]), isinstance(arguments[0], ast.Subscript)
+                # A term or a copy that is an index would print as its number.
+                return shapes.written_as(unit, "unit", (unit,)) if is_element else unit
             case "block":
                 return self._block(arguments[0])
             case "grad" | "hessian" | "jacobian":

@@ -142,22 +142,24 @@ def test_a_bound_index_is_not_taken_for_a_free_one():
         assert OPERATORS[name].term(f, named) == f.substitute(m(f"{name}(unit(j))"), {j: named})
 
 
-def test_a_size_as_an_exponent_has_two_readings():
+def test_a_size_as_an_exponent_may_be_read_as_a_determinant():
     claim = parse_claim("test", {"let": {"c": "real", "v": "vector(d)"}, "show": "c**(2*d + 1) >= c**d*c**2*c**c"})
-    plain, wide = (Meaning.of(claim.variables, any_base=any_base) for any_base in (False, True))
+    plain, wide = (Meaning.of(claim.variables, powers=powers) for powers in ("exp", "det"))
     c, (odd, right) = plain.values["c"], claim.show.args
     assert plain(odd) == f.opaque("exp", m("2*d + 1") * f.opaque("log", c)) and plain.defined(odd) is f.pd(c)
     assert wide(odd) == f.det(c * eye(plus(plus("d", "d"), 1))) and wide.defined(odd) is f.TRUE
     assert wide.defined(right) is f.pd(c) and wide(right.args[1]) == plain(right.args[1])
-    assert Meaning.of(claim.variables, {"d": 2}, any_base=True)(odd) == f.det(c * eye(5))
+    assert Meaning.of(claim.variables, {"d": 2}, powers="det")(odd) == f.det(c * eye(5))
     slope = parse_claim("test", {"let": {"c": "real", "v": "vector(d)"}, "show": "diff(c**d, c) == 0"}).show
     assert wide.defined(slope) is f.negation(f.zero(c))
 
 
 def test_a_certificate_says_which_reading_it_takes():
     claim = parse_claim("test", {"let": {"c": "real"}, "show": "c**n == det(c*eye(n))"})
-    certificate = write(rules.number(m("0")), steps=[], given=[], absurd=False, any_base=True)
+    certificate = write(rules.number(m("0")), steps=[], given=[], absurd=False, powers="det")
     assert replay(claim, certificate)
-    for other in (certificate | {"any_base": 1}, write(rules.number(m("0")), steps=[], given=[], absurd=False)):
+    for other in (certificate | {"powers": "product"}, write(rules.number(m("0")), steps=[], given=[], absurd=False)):
         with pytest.raises(Refusal, match="something else"):
             replay(claim, other)
+    with pytest.raises(Refusal, match="no power is read"):
+        replay(claim, certificate | {"powers": 1})

@@ -1,7 +1,7 @@
 """What the kernel makes of functions, their derivatives, and Gaussian means beyond polynomials."""
 
 import pytest
-from notation import TYPES, m, refuses, variables
+from notation import TYPES, is_unknown_mean, m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import Meaning
@@ -99,8 +99,8 @@ def test_a_mean_goes_inside_sums_and_linear_operators(mean, value):
     ["n*exp(l^2)", "n*pinv(l)", "exp(n*l) - exp(-n*l)", "exp(l^2)", "exp(abs(l))", "l*pinv(F.T @ A @ F)", "n*log(l^2)",
      "n*max(exp(l^2), 1)", "n*sum(exp(g[i]^2), i, d)", "abs(l)"],
 )  # fmt: skip
-def test_a_mean_that_may_not_exist_is_refused_although_one_variable_averages_it_away(body):
-    assert refuses(m, f"E({body})")
+def test_a_mean_must_be_shown_to_exist_although_one_variable_averages_it_away(body):
+    assert is_unknown_mean(f"E({body})")
 
 
 @pytest.mark.parametrize(

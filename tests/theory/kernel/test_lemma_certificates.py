@@ -51,9 +51,8 @@ def test_a_claim_holds_at_any_sizes():
 
 def test_it_holds_in_the_reading_that_was_proved():
     power = parse_claim("lemma", {"let": {"x": "real"}, "show": "x**n == x**n", "assume": "n >= trace(eye(n))"})
-    readings = [rules.use(Established(power, header), ["n"]).conclusion for header in ({"any_base": True}, {})]
-    assert readings == [goal(power, any_base=True), goal(power)] and readings[0] is not readings[1]
-    assert not Established(power, {"any_base": 1}).any_base
+    readings = [rules.use(Established(power, header), ["n"]).conclusion for header in ({"powers": "det"}, {})]
+    assert readings == [goal(power, powers="det"), goal(power)] and readings[0] is not readings[1]
 
 
 def test_every_lemma_is_replayed_under_the_ceiling():

@@ -139,7 +139,6 @@ def test_where_an_operation_is_defined(text):
     [
         "diff(0*pinv(x*A), x)", "diff(0*rank(x), x)", "diff(0*max(x*v), x)", "diff(0*opnorm(x*A), x)",
         "diff(0*lambda_max(x*S), x)", "diff(0*sqrtm(x*P), x)", "diff(0*nuclear(x*A), x)", "diff(0*limit(x, y, oo), x)",
-        "E(0/l)",
     ],
 )  # fmt: skip
 def test_what_the_kernel_cannot_show_to_be_defined(text):

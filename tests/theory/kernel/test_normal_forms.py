@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 import pytest
-from notation import m, refuses, variables
+from notation import is_unknown_mean, m, refuses, variables
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import terms
@@ -120,11 +120,11 @@ def test_means_that_the_kernel_does_not_know():
         "E(A @ inv(F @ F.T))",
         "E(trace(A @ inv(F @ F.T)))",
     ):
-        assert refuses(m, text), text
+        assert is_unknown_mean(text), text
     assert refuses(gaussian_mean, x, m("x"), m("x"), m("1"))
     assert refuses(gaussian_mean, x, m("x"), m("0"), m("x"))
     assert refuses(f.haar_mean, S, m("S")) and refuses(f.haar_mean, v, m("x*exp(v[0])"))
-    assert refuses(m, "E(x*det(F.T @ A @ F))")
+    assert is_unknown_mean("E(x*det(F.T @ A @ F))")
     assert refuses(f.haar_mean, SIZE, m("d"))
     assert refuses(moment, x, m("x*x"))
     assert refuses(moment, U, m("(U @ U.T)**4"))

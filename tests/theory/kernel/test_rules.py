@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 from building import searched
+from random_foundations import Foundations
 from random_steps import Steps, instance_of_fact
 from term_values import judged, name_of, random_point
 
@@ -43,10 +44,11 @@ def confirmed(rule, steps, draw, count, points=4):
     return met
 
 
-@pytest.mark.parametrize("rule", rules.RULES)
+# The others are judged in test_foundations.py.
+@pytest.mark.parametrize("rule", [rule for rule in rules.RULES if rule not in vars(Foundations)])
 def test_a_rule_keeps_the_truth(rule):
     steps = Steps(0)
-    assert rule in vars(Steps), "every rule needs a method of Steps"
+    assert rule in vars(Steps), "every rule needs a method of Steps or of Foundations"
     count = {"root": 30, "continuity": 500, "tends": 600, "mean_value": 400}.get(rule, 200)
     assert confirmed(rule, steps, getattr(steps, rule), count) >= count / 20
 
