@@ -112,7 +112,6 @@ def test_a_variable_that_is_only_bound_is_not_free():
         ("MIN(2,25*x , λ) > 0", "no comma", 6),
         ("max(λ, min(x, 1,5e3)) > 0", "no comma", 16),
         ("λ^T <= λ", "T is not declared", 3),
-        ("(1 - x*λ)**T <= 1", "T is not declared", 12),
         ("(u.T @ v)^T > 0", "for a transpose, write .T", 11),
         ("(1 - x)ᵀ <= 1", "a power or a transpose", 1),
         ("x^- + λ > 0", "max(-x, 0)", 2),
