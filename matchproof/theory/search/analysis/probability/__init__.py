@@ -1,0 +1,1 @@
+"""Means under any law: whether they exist, their normal form, and inequalities between them."""

@@ -1,0 +1,167 @@
+"""Inequalities between the means in sight: signs, variances, Cauchy-Schwarz, Jensen, and means of sure bounds."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations, combinations_with_replacement, permutations
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import lambdas
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, product, variable
+from matchproof.theory.library import elementary, expectation, growth, inference, magnitudes, moments, termwise
+from matchproof.theory.library.elementary import ONE, ZERO
+from matchproof.theory.library.expectation import Mean, Space
+from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
+from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.search.analysis.probability import terms
+from matchproof.theory.search.analysis.probability.context import RELATIONS, Means
+from matchproof.theory.search.analysis.probability.terms import means_in, narrowed, parts
+from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.sizes import SCALAR
+
+MAX_FEATURES, MAX_BOUNDS = 16, 6
+Found = Iterator[Theorem | None]
+
+
+class Moments:
+    """The means in sight, each in normal form, with their bodies over one space."""
+
+    def __init__(self, means: Means, atoms: Iterable[Atom]) -> None:
+        self.means, self.atoms = means, list(dict.fromkeys(atom for atom in atoms if atom.op == "E"))
+        self.opened = [means.opened(atom) for atom in self.atoms]
+        self.space = tuple(dict.fromkeys(pair for space, _ in self.opened for pair in space))
+
+    def _is_in_sight(self, poly: Poly) -> bool:
+        return all(atom in self.atoms for atom in means_in(poly))
+
+    def _seen(self, body: Poly) -> Mean | None:
+        mean = self.means.mean(self.space, body)
+        return mean if mean and self._is_in_sight(mean.value) else None
+
+    def averaged(self, pointwise: Theorem | None, space: Space = ()) -> Theorem | None:
+        """The mean of a pointwise theorem, if it says something of the means in sight and of no other."""
+        if not pointwise or not (mean := self._seen(pointwise.poly)) or not mean.value.atoms:
+            return None
+        return self.means.averaged(space or mean.space, pointwise)
+
+    def signs(self) -> Found:
+        for space, body in self.opened:
+            outcome = self.means.outcome(space)
+            if body.shape[0] == body.shape[1] and (sign := outcome.sign(body)):
+                strict = outcome.setting.prove(f.pd(body)) if body.shape == SCALAR else None
+                yield self.averaged(strict or sign, space)
+            if all(atom.op == "indicator" for atom in body.atoms):
+                yield self.averaged(outcome.setting.prove(f.psd(ONE - body)), space)
+
+    def sure_bounds(self) -> Found:
+        """The means of what holds almost surely, and of its products."""
+        for space in dict.fromkeys(space for space, _ in self.opened):
+            random, outcome = terms.variables(space), self.means.outcome(space)
+            known = [t for t in outcome.setting.facts(*RELATIONS) if t.poly.free & random][:MAX_BOUNDS]
+            bounds = [t for t in known if t.conclusion.op != "zero" and t.poly.shape == SCALAR]
+            for theorem in list(bounds):
+                for (scalars, _), c in sorted(theorem.poly.terms.items()):
+                    if c < 0 and len(scalars) == 1 and (atom := scalars[0]).op in ("max", "root"):
+                        sign = outcome.sign(atom.poly)
+                        known += [times(theorem, added([theorem, inference.scaled(-2 * c, sign)]))] if sign else []
+                        for a, b in permutations(atom.args, 2):
+                            bounds.append(added([theorem, inference.scaled(-c, magnitudes.at_most_maximum(a, b))]))
+            for theorem in dict.fromkeys([*known, *bounds, *(times(*pair) for pair in combinations(bounds, 2))]):
+                yield self.averaged(theorem, space)
+
+    def _features(self) -> dict[Poly, Mean]:
+        """The factors of the bodies whose second moment is in sight, each with that moment."""
+        found: list[Poly] = []
+        for _, body in self.opened:
+            found.append(body)
+            if square := terms.as_square(body):
+                found.append(square[1])
+            if len(body.terms) == 1:
+                _, scalars, word = parts(body)
+                found += [product(each) for k in (1, 2) for each in combinations(scalars, k)]
+                found += [product(scalars) * chain(half, 1).T] if (half := terms.gram_half(word)) else []
+        return {u: mean for u in list(dict.fromkeys(found))[:MAX_FEATURES] if (mean := self._seen(f.squared_norm(u)))}
+
+    def second_moments(self) -> Found:
+        """That variances are not negative, and the Cauchy-Schwarz inequality for moments and for covariances."""
+        features = self._features()
+        centred = {u: u - mean.value for u in features if (mean := self._seen(u))}
+        for u in centred.values():
+            yield self.averaged(growth.square(u))
+            if u.shape != SCALAR:
+                yield self.averaged(gram(u.T))
+        for u, v in combinations(features, 2):
+            if u.shape == v.shape and u.free & v.free & terms.variables(self.space):
+                yield self.schwarz(u, v)
+                if u in centred and v in centred:
+                    yield self.schwarz(centred[u], centred[v])
+
+    def schwarz(self, u: Poly, v: Poly, weight: Theorem | None = None) -> Theorem | None:
+        """E‖u‖²·E‖v‖² ≥ E(u·v)², each under a weight that is not negative."""
+        weight = weight or elementary.number(1)
+        a, b, c = (self._seen(weight.poly * (x.T @ y).trace()) for x, y in ((u, u), (u, v), (v, v)))
+        if not (a and b and c and b.value.terms):
+            return None
+        self.means.fuel.burn(400)
+        sure = self.means.outcome(narrowed(self.space, a.body + c.body)).sure
+        return moments.schwarz(a, b, c, lambda s, t: times(weight, growth.square(s * u - t * v)), sure)
+
+    def jensen(self) -> Found:
+        for space, body in self.opened:
+            if (atom := body.lone_atom) and atom.shape == SCALAR and atom.op in ("exp", "log", "inv", "root", "max", "apply"):
+                with suppress(Refusal):
+                    yield from self._tangents(space, atom)
+
+    def _tangents(self, space: Space, atom: Atom) -> Found:
+        means, outcome, u = self.means, self.means.outcome(space), atom.args[-1]
+        if atom.op == "max":
+            yield from (means.averaged(space, magnitudes.at_most_maximum(*pair)) for pair in permutations(atom.args))
+            return
+        if not (own := means.mean(space, atom.poly)):
+            return
+        if atom.op == "root" and (sign := outcome.sign(u)):
+            root = magnitudes.root_sign(sign, atom.detail)
+            centre = means.averaged(space, root)
+            yield centre and means.averaged(space, elementary.power_tangent(root, centre, atom.detail))
+            square = terms.as_square(u)
+            if square and atom.poly == expectation.size_of(square[1]) and (point := means.mean(space, square[1])):
+                yield moments.above_the_norm_of_the_mean(point, own)
+        elif not (point := means.mean(space, u)):
+            return
+        elif atom.op == "exp":
+            yield means.averaged(space, termwise.above_tangent(u, point.value))
+        elif atom.op == "apply" and terms.variables(space).isdisjoint(atom.args[0].free):
+            y = variable("point:", u.shape)
+            yield from self._convex(lambdas.function(y, lambdas.applied(atom.args[0], y.poly)), point, own, Effort.EVIDENT)
+        elif (positive := outcome.setting.prove(f.pd(u))) and (centre := means.averaged(space, positive)):
+            yield centre
+            if atom.op == "log":
+                tangent = means.averaged(space, elementary.log_tangent(positive, centre))
+                yield tangent and plus_zeros(tangent, [multiple(inference.cancelled(centre), -1)])
+            elif atom.op == "inv":
+                # (u − m)²/u = u − 2m + m²/u
+                square = times(inference.reciprocal(positive), gram(u - centre.poly))
+                tangent = means.averaged(space, plus_zeros(square, [multiple(inference.cancelled(positive), centre.poly * 2 - u)]))
+                yield tangent and inference.divided(tangent, centre, centre.poly * own.value - ONE)
+
+    def _convex(self, function: Poly, point: Mean, value: Mean, effort: Effort) -> Found:
+        """Jensen's inequality, if the function is convex or concave."""
+        y = lambdas.parameter(function)
+        for sign in (1, -1):
+            signed = lambdas.function(y, lambdas.applied(function, y.poly) * sign)
+            if convex := self.means.setting.prove(lambdas.convex(signed, ZERO), effort):
+                yield moments.above_the_value_at_the_mean(convex, point, value.mapped((ONE * sign).__mul__))
+                return
+
+    def comparisons(self) -> Found:
+        """What is slower to find: which bodies lie below others or are convex, and that moments are log-convex."""
+        scalars = [(space, body) for space, body in self.opened if body.shape == SCALAR]
+        for space, body in scalars:
+            outcome, own = self.means.outcome(space), self.means.mean(space, body)
+            if len(space) == 1 and own and body.depth > 1 and (point := self._seen(space[0][0].poly)) and space[0][0].sort == "any":
+                yield from self._convex(lambdas.function(space[0][0], body), point, own, Effort.ROUTINE)
+            if body.lone_atom and (sign := outcome.sign(body)):
+                yield self.schwarz(ONE, body, sign)
+            for other in (each for within, each in scalars if within == space and each != body):
+                yield self.averaged(outcome.setting.prove(f.psd(other - body)), space)

@@ -1,0 +1,167 @@
+"""Shows that a term has a mean by its size. Each operator has a rule for how fast it grows with its arguments."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial, reduce
+
+from matchproof.theory.kernel import analysis, lambdas, probability, rules
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel.means import is_affine
+from matchproof.theory.kernel.rules import Theorem, fact, tautology
+from matchproof.theory.kernel.terms import Atom, Poly, total
+from matchproof.theory.library import elementary, equations, expectation, growth, inference, magnitudes, positions, termwise
+from matchproof.theory.library.elementary import ONE, ZERO, exp, exp_positive, number
+from matchproof.theory.library.expectation import Mean, Space
+from matchproof.theory.library.growth import Bound
+from matchproof.theory.library.inference import added, multiple, plus_zeros
+from matchproof.theory.search.algebra.monomials import inside, rotations
+from matchproof.theory.search.analysis.probability import certainty, terms
+from matchproof.theory.search.analysis.probability.context import Means
+from matchproof.theory.search.analysis.probability.sizes import Growth, Rule, Sizes, fixed, joined, plus, sizes_of, times
+from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.sizes import SCALAR
+
+# Under a normal law, the exponential of what is linear is bounded as this root of another.
+NORMAL_ORDER = 64
+Ways = Iterator[Growth | None]
+
+
+def dominated(means: Means, space: Space, term: Poly) -> Mean | None:
+    sizes = sizes_of(means, space, RULES)
+    if (found := sizes.of(term)) is None or found.cost[0] > 1:
+        return None
+    bound = found.bound()
+    means.fuel.burn(600 + 200 * len(bound.sources))
+    return growth.has_a_mean(space, bound, terms.connected(found.orders), sizes.outcome.sure)
+
+
+def _normal_variable(sizes: Sizes, term: Poly) -> Space:
+    """The one random variable of a scalar, if that is normal and the scalar is affine in it."""
+    own = terms.narrowed(sizes.space, term)
+    is_normal = term.shape == SCALAR and len(own) == 1 and own[0][1].atoms[0].op == "normal"
+    return own if is_normal and is_affine(term, sizes.random) else ()
+
+
+def _of_a_normal_number(sizes: Sizes, u: Poly) -> Ways:
+    if _normal_variable(sizes, u):
+        yield sizes.between(u, *(added([elementary.exp_above_line(x), number(1)]) for x in (-u, u)))
+
+
+def _of_variable(sizes: Sizes, atom: Atom) -> Ways:
+    """A matrix is the sum of its rows."""
+    x, n = atom.poly, atom.dims[0]
+    if n == 1 or x in sizes.known:
+        yield from _of_a_normal_number(sizes, x)
+    elif atom.sort == "index":
+        yield fixed(ONE).then(lambda b: growth.smaller(x, b, inference.as_inequality(equations.multiplied(-1, fact("unit-vector", [x], [])))))
+    else:
+        if isinstance(n, int) and n <= certainty.MAX_COPIES:
+            rows = reduce(plus, (times(fixed(e), sizes.of(e.T @ x)) for e in positions.units(n)))
+            yield rows and rows.equal(lambda: equations.multiplied(1, positions.written_out(n), x))
+        i, means = sizes.means.indexed(n)
+        rules = {op: rule for op, rule in sizes.rules.items() if op != "var"}
+        if row := times(fixed(i.poly), sizes_of(means, sizes.space, rules).of(i.poly.T @ x)):
+            yield row.then(partial(growth.summed, i)).equal(lambda: equations.in_coordinates(n, lambda h: h @ x))
+
+
+def _of_sum(sizes: Sizes, atom: Atom) -> Ways:
+    i, means = sizes.means.indexed(atom.detail.dims[0])
+    each = sizes_of(means, sizes.space, sizes.rules).of(f.substitute(atom.args[0], {atom.detail: i.poly}))
+    yield each and each.then(partial(growth.summed, i))
+
+
+def _of_trace(sizes: Sizes, atom: Atom) -> Ways:
+    if _normal_variable(sizes, atom.poly):
+        yield from _of_a_normal_number(sizes, atom.poly)
+        return
+    for word in rotations(atom.args):
+        ways = sizes.products(word) if word[1:] else [sizes.of(word[0].poly)]
+        yield from (each.then(growth.traced) for each in ways if each)
+
+
+def _of_maximum(sizes: Sizes, atom: Atom) -> Ways:
+    def either(*bounds: Bound) -> Bound:
+        cases = tautology(f.either(*(f.zero(atom.poly - each) for each in atom.args)), [fact("maximum", atom.args, [])])
+        return growth.by_cases(cases, [*map(growth.equal, bounds, map(rules.assume, cases.conclusion.args))])
+
+    yield joined(either, *map(sizes.of, atom.args))
+
+
+def _of_indicator(sizes: Sizes, atom: Atom) -> Ways:
+    yield sizes.between(atom.poly, *expectation.indicator_bounds(atom.args[0]))
+
+
+def _of_root(sizes: Sizes, atom: Atom) -> Ways:
+    u, k = atom.args[0], atom.detail
+    ways = [sizes.of(u)]
+    if (square := terms.as_square(u)) and (half := sizes.of(square[1])):
+        ways.append(times(fixed(ONE * square[0]), half.then(growth.squared, 2)))
+    if any(ways) and (sign := sizes.outcome.sign(u)):
+        for each in filter(None, ways):
+            yield each.equal(partial(magnitudes.root_power, sign, k)).then(partial(growth.rooted, atom.poly, k), Fraction(1, k))
+
+
+def _of_exponential(sizes: Sizes, atom: Atom) -> Ways:
+    u = atom.args[0]
+    for key, known in list(sizes.known.items()):
+        if key.lone_atom and key.atoms[0].op == "exp" and (v := key.atoms[0].args[0]) * (q := u.content / v.content) == u:
+            yield known.then(partial(growth.exponential, v, q), q)
+    if (own := _normal_variable(sizes, u)) and (found := sizes.means.holds(probability.named_mean(*own[0], exp(u * NORMAL_ORDER)))):
+        power, q = exp(u * NORMAL_ORDER), Fraction(1, NORMAL_ORDER)
+        source = sizes.source(power, partial(expectation.itself, own, power, found))
+        yield source.then(partial(growth.exponential, u * NORMAL_ORDER, q), q)
+        return
+
+    def below(gap: Theorem) -> Bound:
+        ends = growth.constant(ZERO), growth.constant(exp(u + gap.poly))
+        return growth.between(*ends, exp_positive(u), termwise.exponentiated(u, gap))
+
+    shift = terms.fixed_part(u, sizes.random)
+    first = shift if shift.terms else terms.monomials(u)[0]
+    if (size := sizes.of(u)) and not size.orders:
+        yield size.then(lambda bound: below(growth.ceiling(bound)))
+    elif not shift.terms and (sign := sizes.outcome.sign(-u)):
+        yield Growth({}, partial(below, sign))
+    elif first != u and (pair := times(sizes.of(exp(first)), sizes.of(exp(u - first)))):
+        yield pair.equal(partial(termwise.exp_of_sum, first, u - first))
+
+
+def _of_reciprocal(sizes: Sizes, atom: Atom) -> Ways:
+    """A number that stays above a positive constant has a bounded reciprocal."""
+    u, setting = atom.args[0], sizes.outcome.setting
+    floors = [u - t.poly for t in setting.facts("psd", "pd") if t.poly.shape == u.shape]
+    for floor in dict.fromkeys([terms.fixed_part(u, sizes.random), *floors]) if u.shape == SCALAR else ():
+        low = floor.terms and floor.free.isdisjoint(sizes.random) and setting.prove(f.pd(floor))
+        if low and (gap := sizes.outcome.sign(u - floor)):
+            high = added([low, gap])
+            both = elementary.product([gap, inference.reciprocal(low), inference.reciprocal(high)])
+            zeros = [multiple(inference.cancelled(high), -f.inverse(floor)), multiple(inference.cancelled(low), atom.poly)]
+            yield sizes.between(atom.poly, inference.reciprocal(high), plus_zeros(both, zeros))
+            return
+
+
+def _of_logarithm(sizes: Sizes, atom: Atom) -> Ways:
+    """log u lies between 1 − 1/u and u − 1."""
+    if positive := sizes.outcome.setting.prove(f.pd(atom.args[0])):
+        above, below = elementary.log_tangent(number(1), positive), elementary.log_tangent(positive, number(1))
+        one = termwise.log_of_one()
+        yield sizes.between(atom.poly, plus_zeros(above, [multiple(one)]), plus_zeros(below, [multiple(one, -1)]))
+
+
+def _by_its_argument(sizes: Sizes, atom: Atom) -> Ways:
+    gap = f.psd(f.squared_norm(atom.args[0]) - f.squared_norm(atom.poly))
+    if (found := sizes.of(atom.args[0])) and (theorem := sizes.outcome.setting.prove(gap, Effort.ROUTINE)):
+        yield found.then(lambda bound: growth.smaller(atom.poly, bound, theorem))
+
+
+def _of_value(sizes: Sizes, atom: Atom) -> Ways:
+    """A function's value or gradient, from what is known of it between the point and the origin."""
+    yield None
+
+
+RULES: dict[str, Rule] = {
+    "var": _of_variable, "sum": _of_sum, "trace": _of_trace, "max": _of_maximum, "indicator": _of_indicator,
+    "root": _of_root, "exp": _of_exponential, "inv": _of_reciprocal, "log": _of_logarithm,
+    "apply": _of_value, "gradient": _of_value,
+    **dict.fromkeys(("max_entry", "diag", "vec", "lambda_max"), _by_its_argument),
+}  # fmt: skip

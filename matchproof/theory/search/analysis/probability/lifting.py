@@ -1,0 +1,138 @@
+"""Proves a relation that is linear in some means from the same relation between their bodies.
+
+The other means are constants there. Assumed moments enter with multipliers, and so does E(X − E X) = 0.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import laws, rules
+from matchproof.theory.kernel.calculus import derivative
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, product, total, variable
+from matchproof.theory.library import expectation, inference
+from matchproof.theory.library.elementary import ZERO
+from matchproof.theory.library.expectation import Linear, Mean, Space, same
+from matchproof.theory.search.algebra.monomials import quotient
+from matchproof.theory.search.analysis.probability import named, terms
+from matchproof.theory.search.analysis.probability.context import RELATIONS, Means, chance_in
+from matchproof.theory.search.analysis.probability.terms import means_in, monomials, parts
+from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.sizes import SCALAR
+
+Parts = list[tuple[Linear, Mean]]
+
+
+def as_written(means: Means, atom: Atom) -> Mean | None:
+    """A mean or a sum of means as one mean, whose value is the atom itself."""
+    if atom.op == "sum":
+        i, inner = means.indexed(atom.detail.dims[0])
+        each = as_one_mean(inner, f.substitute(atom.args[0], {atom.detail: i.poly}))
+        return each and expectation.summed(i, each)
+    space, body = means.opened(atom)
+    exists = means.setting.known.get(expectation.integrable(space, body))
+    exists = exists or ((found := means.mean(space, body)) and found.exists)
+    return exists and expectation.itself(space, body, exists)
+
+
+def _linear_parts(means: Means, poly: Poly) -> tuple[Parts, Poly]:
+    """The terms as linear functions of a mean each, and what is left. Of several in a term, the longest is taken."""
+    found, rest = [], poly
+    for term in monomials(poly):
+        own = [pair for pair in terms.occurrences(term) if pair[0].op in ("E", "sum") and pair[0] in means_in(term)]
+        own.sort(key=lambda pair: -len(repr(pair[0])))
+        is_longest = own and (len(own) == 1 or len(repr(own[0][0])) > len(repr(own[1][0])))
+        if is_longest and (mean := as_written(means, own[0][0])):
+            found.append((own[0][1], mean))
+            rest -= term
+    return found, rest
+
+
+def _space_of(found: Parts) -> Space:
+    return tuple(sorted(dict.fromkeys(pair for _, mean in found for pair in mean.space), key=lambda pair: pair[0]))
+
+
+def as_one_mean(means: Means, poly: Poly) -> Mean | None:
+    """A mean whose value is this polynomial in means."""
+    found, rest = _linear_parts(means, poly)
+    return expectation.combination(_space_of(found), found, rest) if found else None
+
+
+def _less_its_tangent(means: Means, mean: Mean) -> Mean | None:
+    """The same value, with the tangent at the means of the variables taken from the body."""
+    centres = {x: found for x, law in mean.space if x.sort != "index" and (found := means.mean(mean.space, x.poly))}
+    t, holes = variable("step:", SCALAR), {x: variable(f"end:{x}", x.dims) for x in centres}
+    parts: Parts = []
+    for x, centre in centres.items():
+        moved = f.substitute(mean.body, {y: each.value + t.poly * holes[x].poly * int(y is x) for y, each in centres.items()})
+        slope = f.substitute(derivative(moved, t), {t: ZERO})
+        if slope.terms and slope.free.isdisjoint(terms.variables(mean.space)):
+            parts.append((lambda y, x=x, slope=slope: f.substitute(slope, {holes[x]: centres[x].value - y}), centre))  # type: ignore[misc]
+    return expectation.combination(mean.space, [(same, mean), *parts]) if parts else None
+
+
+def _variants(means: Means, mean: Mean) -> Iterator[Mean | None]:
+    """Bodies that have this same mean."""
+    yield mean
+    with suppress(Refusal):
+        yield _less_its_tangent(means, mean)
+    for x, law in mean.space:
+        if law.atoms[0].op == "normal" and (image := named.mirrored(means, mean, x)):
+            yield expectation.combination(mean.space, [(lambda y: y * Fraction(1, 2), each) for each in (mean, image)])
+
+
+def pointwise(means: Means, goal: Atom, effort: Effort, *known: Theorem) -> Theorem | None:
+    """A proof of a relation from the same at each outcome. The theorems on means that are `known` may be used there."""
+    if not (whole := as_one_mean(means, goal.args[0])):
+        return None
+    outcome = means.outcome(whole.space)
+    for mean in filter(None, _variants(means, whole) if effort else [whole]):
+        means.fuel.burn(50 + 20 * len(mean.body.terms))
+        if found := means.fuel.try_with_half(outcome.setting.knowing(*known).prove, f.build(goal.op, [mean.body]), effort):
+            return expectation.monotone(found, mean, outcome.sure)
+    return None
+
+
+def conditionally(means: Means, goal: Atom, effort: Effort) -> Theorem | None:
+    """A proof of a relation from the same for the means over one variable, at each value of the others."""
+    found, rest = _linear_parts(means, goal.args[0])
+    space = _space_of(found)
+    for pair in space if len(space) > 1 else ():
+        outcome = means.outcome(outer := tuple(other for other in space if other != pair))
+        sure, inner = dict(outcome.sure), list[tuple[Linear, Mean]]()
+        setting = outcome.setting.branch()
+        for linear, mean in found:
+            given = expectation.conditioned(expectation.itself(space, mean.body, mean.exists), outer)
+            inner.append((linear, given.rewritten(mean.equation)))
+            exists = expectation.integrable((pair,), mean.body)
+            section = inference.by_logic(laws.surely(outer, exists), given.premises)
+            if section.conclusion is not exists:
+                sure[exists] = lambda section=section: section  # type: ignore[misc]
+            setting.learn(section if section.conclusion is exists else rules.assume(exists))
+        whole = expectation.combination(outer, inner, rest)
+        if proof := means.fuel.try_with_half(setting.prove, f.build(goal.op, [whole.body]), effort):
+            return expectation.monotone(proof, whole, sure)
+    return None
+
+
+def less_the_assumptions(means: Means, poly: Poly, assumptions: Sequence[Theorem]) -> list[Theorem]:
+    """Multiples of assumed relations between means, which take the constants that those name out of a scalar."""
+    found = []
+    for theorem in assumptions:
+        constants = [term for term in monomials(theorem.poly) if not means_in(term)]
+        if theorem.poly.shape != SCALAR or not constants:
+            continue
+        c, scalars, _ = parts(max(constants, key=lambda term: len(parts(term)[1])))
+        own = ((parts(term), term) for term in monomials(poly) if not means_in(term))
+        rests = ((d, quotient(s, scalars)) for (d, s, _), _ in own if scalars or not s)
+        factor = total(SCALAR, (product(rest) * (d / c) for d, rest in rests if rest is not None))
+        if theorem.conclusion.op == "zero" and factor.terms:
+            found.append(inference.as_inequality(inference.scaled_equation(theorem, factor)))
+        elif factor.terms and (sign := means.setting.prove(f.psd(factor))):
+            found.append(inference.times(sign, theorem))
+        else:
+            continue
+        poly -= found[-1].poly
+    return found

@@ -1,0 +1,155 @@
+"""The methods for goals about means, probabilities and indicators."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import laws, rules
+from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.terms import Atom, Refusal
+from matchproof.theory.library import expectation, growth, inference, termwise
+from matchproof.theory.library.elementary import discharged
+from matchproof.theory.search.algebra.monomials import all_atoms, operators_in
+from matchproof.theory.search.analysis.probability import lifting
+from matchproof.theory.search.analysis.probability.context import RELATIONS, Means, chance_in, has_open_mean
+from matchproof.theory.search.analysis.probability.evaluation import Evaluator, means_for
+from matchproof.theory.search.analysis.probability.inequalities import Moments
+from matchproof.theory.search.analysis.probability.rewriting import at_truth_value
+from matchproof.theory.search.analysis.probability.terms import means_in
+from matchproof.theory.search.analysis.setting import Effort, Setting, method
+from matchproof.theory.sizes import SCALAR
+
+
+def _relation(goal: Atom) -> Atom:
+    return goal.args[0] if goal.op == "not" else goal
+
+
+@method(Effort.EVIDENT, lambda _, goal: goal.op == "integrable", share=0.9)
+def has_a_mean(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    means = means_for(setting, goal)
+    space, body = means.opened(goal)
+    found = means.mean(space, body)
+    return found and found.exists
+
+
+@method(Effort.EVIDENT, lambda _, goal: goal.op == "zero" and (found := chance_in(goal)) and found[1], share=0.6)
+def almost_surely(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Proves that a probability is 1 at each outcome, or by a mean of zero."""
+    means = means_for(setting, goal)
+    space, body = means.opened(means_in(goal)[0])
+    outcome, p = means.outcome(space), body.atoms[0].args[0]
+    found = outcome.setting.prove(p, effort)
+    sure = found and expectation.surely(space, found, outcome.sure)
+    if not sure and effort and p.op == "zero":
+        sure = next(filter(None, _by_vanishing(means, space, p, effort)), None)
+    return sure and inference.scaled_equation(sure, goal.args[0].terms[means_in(goal), ()])
+
+
+def _by_vanishing(means: Means, space: expectation.Space, p: Atom, effort: Effort) -> Iterator[Theorem | None]:
+    u, outcome = p.args[0], means.outcome(space)
+    for term in [f.squared_norm(u), *([u, -u] if u.shape == SCALAR else [])]:
+        sign = growth.square(u) if term == f.squared_norm(u) else outcome.sign(term)
+        if not sign or not (mean := means.mean(space, term)) or not (low := means.averaged(space, sign)):
+            continue
+        high = means.setting.prove(f.psd(-expectation.mean_of(space, term)), effort)
+        vanishes = high and outcome.setting.assuming(f.zero(term)).prove(p, Effort.ROUTINE)
+        if high and vanishes:
+            nothing = mean.rewritten(termwise.squeezed(low, inference.transferred(high, mean.equation, 1)))
+            is_zero = expectation.vanishing(sign, nothing, outcome.sure)
+            yield expectation.surely(space, vanishes, {**outcome.sure, f.zero(term): lambda: is_zero})  # noqa: B023
+
+
+def _indicators(goal: Atom) -> list[Atom]:
+    """The indicators in a relation that stand in no mean and under no binder."""
+    is_relation = _relation(goal).op in RELATIONS and "indicator" in operators_in(goal)
+    return [atom for atom in all_atoms(goal) if atom.op == "indicator"] if is_relation else []
+
+
+@method(Effort.EVIDENT, lambda _, goal: _indicators(goal), share=0.8)
+def by_the_condition(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Takes the cases that the condition of an indicator holds and that it does not, unless one is evident."""
+    p, poly = min(_indicators(goal)).args[0], _relation(goal).args[0]
+    cases = [f.negation(p), p]
+
+    def given(inner: Setting, truth: int, case: Theorem) -> Theorem | None:
+        step = at_truth_value(poly, p, truth, case)
+        found = inner.prove(inference.restated(goal, poly - step.poly), effort)
+        return found and inference.transferred(found, step, 1)
+
+    for truth, case in enumerate(cases):
+        if known := setting.prove(case):
+            return given(setting, truth, known)
+    proofs = []
+    for truth, case in enumerate(cases):
+        inner = setting.assuming(case)
+        found = given(inner, truth, rules.assume(case))
+        if not found and not (effort and (found := inner.plainly(f.FALSE, Effort.ROUTINE))):
+            return None
+        proofs.append(discharged(inference.weakened(found) if goal.op == "psd" else found, [case]))
+    return tautology(goal, proofs)
+
+
+def assumptions(means: Evaluator) -> list[Theorem]:
+    """What is known, with its means in normal form, but for what is sure and for which means exist."""
+    known = [t for p, t in means.setting.known.items() if "integrable" not in operators_in(p) and not chance_in(p)]
+    restated = (means.restated(t) if means_in(t.conclusion) else t for t in known)
+    return [t for t in restated if t.conclusion.op != "zero" or t.poly.terms]
+
+
+def _with_multipliers(means: Means, goal: Atom, effort: Effort, signs: list[Theorem]) -> Theorem | None:
+    known = [t for t in means.setting.facts(*RELATIONS) if means_in(t.poly) and not chance_in(t.conclusion)]
+    if goal.op == "zero" or goal.args[0].shape != SCALAR or not (used := lifting.less_the_assumptions(means, goal.args[0], known)):
+        return None
+    whole = inference.added(used)
+    found = lifting.pointwise(means, f.build(goal.op, [goal.args[0] - whole.poly]), effort, *signs)
+    return found and inference.added([found, inference.weakened(whole)])
+
+
+def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem | None]:
+    """Proofs of a relation between means, by each way in turn, the cheapest first."""
+    setting, poly, fuel = means.setting, _relation(goal).args[0], means.fuel
+    step = means.normal(poly)
+    normal = inference.restated(goal, poly - step.poly) if step else goal
+
+    def restored(found: Theorem | None) -> Theorem | None:
+        return found and (inference.transferred(found, step, 1) if step else found)
+
+    if normal.op in ("zero", "psd") and not normal.args[0].terms:
+        yield restored(rules.number(poly * 0) if normal.op == "zero" else inference.zero_is_psd(poly.shape))
+    known, is_relation = assumptions(means), goal.op in RELATIONS
+    yield restored(setting.plainly(normal, Effort.EVIDENT, known))
+    if not has_open_mean(setting, normal) or _indicators(normal):
+        yield restored(fuel.try_with_half(setting.knowing(*known).prove, normal, effort) if step else None)
+    if is_relation:
+        yield fuel.try_with_half(lifting.pointwise, means, goal, Effort.EVIDENT)
+    sight = [*means_in(normal), *(atom for t in known for atom in means_in(t.conclusion)), *means.values]
+    moments = Moments(means, sight)
+    signs = _learnt(moments.signs(), moments.sure_bounds())
+    if not effort:
+        yield restored(setting.plainly(normal, effort, [*known, *signs]) if signs else None)
+        return
+    facts = [*signs, *_learnt(moments.second_moments(), moments.jensen())]
+    yield restored(fuel.try_with_half(setting.plainly, normal, Effort.ROUTINE, [*known, *facts]))
+    if is_relation:
+        yield fuel.try_with_half(lifting.pointwise, means, goal, effort, *signs)
+        yield fuel.try_with_half(_with_multipliers, means, goal, effort, signs)
+        if step:
+            yield restored(fuel.try_with_half(lifting.pointwise, means, normal, Effort.ROUTINE, *signs))
+        yield fuel.try_with_half(lifting.conditionally, means, goal, effort)
+    if effort is Effort.THOROUGH:
+        facts += _learnt(moments.comparisons())
+        yield restored(setting.plainly(normal, effort, [*known, *facts]))
+
+
+def _learnt(*streams: Iterator[Theorem | None]) -> list[Theorem]:
+    return list({theorem.conclusion: theorem for stream in streams for theorem in stream if theorem}.values())
+
+
+@method(Effort.EVIDENT, lambda setting, goal: _relation(goal).op in RELATIONS and has_open_mean(setting, goal), share=0.85)
+def by_means(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Brings the means to normal form, and adds inequalities between them or goes to their bodies."""
+    if not setting.first_time("means", effort):
+        return None
+    means = means_for(setting, goal)
+    setting.tried.discard(("means", effort))
+    return next(filter(None, _attempts(means, goal, effort)), None)
