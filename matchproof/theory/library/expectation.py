@@ -66,6 +66,12 @@ def itself(space: Space, body: Poly, *premises: Theorem) -> Mean:
     return Mean(space, body, mean_of(space, body), premises)
 
 
+def drawn(law: Poly, name: str) -> tuple[Poly, Space]:
+    """A random variable with this law, under a name that no claim has, and its space."""
+    x = variable(f"random:{name}", law.shape)
+    return x.poly, ((x, law),)
+
+
 def stated(space: Space, body: Poly, theorem: Theorem) -> Mean:
     """The mean of which a theorem says just that it exists and what it is."""
     equation = theorem.conclusion.args[-1] if theorem.conclusion.op == "and" else theorem.conclusion
@@ -166,7 +172,9 @@ def monotone(pointwise: Theorem, mean: Mean, sure: Sure = NOTHING) -> Theorem:
 def dominated(term: Poly, pointwise: Theorem, bound: Mean, sure: Sure = NOTHING) -> Mean:
     """That a term has a mean, from ‖bound‖² − ‖term‖² ≥ 0."""
     condition, known = _granted(bound.space, inference.weakened(pointwise), sure)
-    return itself(bound.space, term, probability.domination(bound.space, condition, term, bound.body), bound.exists, *known)
+    return itself(
+        bound.space, term, probability.domination(bound.space, condition, term, bound.body), bound.exists, *known
+    )
 
 
 def indicator_value(p: Atom, truth: int, *premises: Theorem) -> Theorem:
@@ -222,7 +230,9 @@ def size_of(term: Poly) -> Poly:
 def tonelli(term: Mean, size: Mean, outside: Mean, outer: Space, sure: Sure = NOTHING) -> Theorem:
     """That a body has a mean over all variables, from its mean and that of its size over some, and the mean of that."""
     known = [surely(outer, term.exists, sure), congruent(size.equation, outside, sure, outer).exists]
-    return tautology(integrable(outer + term.space, term.body), [probability.fubini(outer, term.space, term.body), *known])
+    return tautology(
+        integrable(outer + term.space, term.body), [probability.fubini(outer, term.space, term.body), *known]
+    )
 
 
 def fubini(exists: Theorem, inside: Mean, outside: Mean, outer: Space, sure: Sure = NOTHING) -> Mean:

@@ -16,7 +16,7 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, product, scalar, size, variable
 from matchproof.theory.library import elementary, expectation, inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_hole
-from matchproof.theory.library.elementary import ONE, Exponential, exp, exp_positive, log, number
+from matchproof.theory.library.elementary import ONE, Exponential, exp, exp_positive, number
 from matchproof.theory.library.expectation import Mean, Space, Sure, same, size_of
 from matchproof.theory.library.inference import added, by_logic, multiple, plus_zeros, scaled, times, weakened
 from matchproof.theory.library.matrices import cauchy_schwarz
@@ -48,7 +48,9 @@ def _below(level: Atom, term: Poly) -> Atom:
 
 def _made(term: Poly, level: Poly, theorem: Theorem, *parts: Bound) -> Bound:
     sources = {each.body: each for part in parts for each in part.sources}
-    return Bound(term, level, by_logic(f.psd(exp(level) - squared_norm(term)), [weakened(theorem)]), (*sources.values(),))
+    return Bound(
+        term, level, by_logic(f.psd(exp(level) - squared_norm(term)), [weakened(theorem)]), (*sources.values(),)
+    )
 
 
 def square(term: Poly) -> Theorem:
@@ -71,7 +73,9 @@ def leading(term: Poly) -> Bound:
 
 def _sign(level: Poly) -> Theorem:
     """That a level is not negative."""
-    terms = [scaled(c, rules.assume(f.psd(product(s)))) if s else number(c) for (s, _), c in sorted(level.terms.items())]
+    terms = [
+        scaled(c, rules.assume(f.psd(product(s)))) if s else number(c) for (s, _), c in sorted(level.terms.items())
+    ]
     return weakened(added(terms)) if terms else number(0)
 
 
@@ -153,7 +157,9 @@ def rooted(term: Poly, k: int, power: Bound) -> Bound:
     """A bound on a term, from one on something whose size is the k-th power of the term's."""
     level = power.level * Fraction(1, k)
     powers = plus_zeros(power.theorem, [multiple((Exponential.itself(level) ** k).equation, -1)])
-    return _made(term, level, inference.from_powers(weakened(exp_positive(level)), squared_norm(term), k, powers), power)
+    return _made(
+        term, level, inference.from_powers(weakened(exp_positive(level)), squared_norm(term), k, powers), power
+    )
 
 
 def exponential(x: Poly, q: Fraction, bound: Bound) -> Bound:
@@ -178,7 +184,9 @@ def _size(mean: Mean) -> Mean:
 
 def _squared(term: Poly, gap: Theorem) -> Theorem:
     """g² − ‖term‖² ≥ 0 from g − ‖term‖ ≥ 0."""
-    return plus_zeros(elementary.powers_rise(_size_sign(term), gap, 2), [multiple(magnitudes.root_power(square(term), 2))])
+    return plus_zeros(
+        elementary.powers_rise(_size_sign(term), gap, 2), [multiple(magnitudes.root_power(square(term), 2))]
+    )
 
 
 def summed(i: Atom, bound: Bound) -> Bound:
@@ -195,7 +203,9 @@ def summed(i: Atom, bound: Bound) -> Bound:
     inside = rules.sum_inside(i, bound.term, hole, (whole.T @ hole.poly).trace())
     total = rules.sum_terms(added([square(n * bound.term - whole), times(square(n), theorem)]), i)
     positive, count = inference.traced(inference.identity(i.dims[0])), constant(n)
-    gap = inference.divided(plus_zeros(total, [multiple(inside, n * -2)]), positive, n * n * exp(bound.level) - squared_norm(whole))
+    gap = inference.divided(
+        plus_zeros(total, [multiple(inside, n * -2)]), positive, n * n * exp(bound.level) - squared_norm(whole)
+    )
     gap = added([gap, times(exp_positive(bound.level), count.theorem)])
     gap = plus_zeros(gap, [multiple(termwise.exp_of_sum(bound.level, count.level))])
     return _made(whole, bound.level + count.level, gap, count, Bound(bound.term, bound.level, theorem, tuple(sources)))
@@ -203,7 +213,9 @@ def summed(i: Atom, bound: Bound) -> Bound:
 
 def _at_levels(theorem: Theorem, values: dict[Atom, Poly], known: Iterable[Theorem]) -> Theorem:
     """The theorem with values for some levels, given all that it assumes of them."""
-    return tautology(f.substitute(theorem.conclusion, values), [elementary.substituted(theorem, values), *map(weakened, known)])
+    return tautology(
+        f.substitute(theorem.conclusion, values), [elementary.substituted(theorem, values), *map(weakened, known)]
+    )
 
 
 def _logarithm(excess: Theorem) -> tuple[Exponential, Theorem]:
@@ -224,7 +236,10 @@ def absorbed(whole: Bound, rest: Bound) -> Bound:
     level, y = whole.level + margin, own.exponent - five
     wrong = rules.assume(f.pd(own.exponent - level))
     first, second = added([wrong, _sign(margin - five)]), scaled(1 - r, added([wrong, _sign(whole.level)]))
-    parts = [scaled(TWO, added([each, termwise.exponentiated(y - gap.poly, gap)])) for each, gap in ((whole.theorem, first), (lesser, second))]
+    parts = [
+        scaled(TWO, added([each, termwise.exponentiated(y - gap.poly, gap)]))
+        for each, gap in ((whole.theorem, first), (lesser, second))
+    ]
     parts += [square(whole.term + rest.term), elementary.exp_above_line(y), first, _sign(whole.level)]
     parts += [times(exp_positive(y), elementary.exp_above_line(five)), exp_positive(y)]
     zeros = [multiple(termwise.exp_of_sum(y, five)), multiple(own.equation, -1)]
@@ -273,4 +288,6 @@ def has_a_mean(space: Space, bound: Bound, groups: Sequence[frozenset[Atom]], su
     whole = elementary.exp_of_sum([Exponential.itself(rest), *gauges]) ** 2
     gap = plus_zeros(_at_levels(_raised(bound, level), values, known), [multiple(whole.equation, -1)])
     mean = reduce(_independent, factors)[0] if factors else expectation.itself((), ONE)
-    return expectation.dominated(bound.term, gap, expectation.combination(space, [(lambda x: exp(rest) * x, mean)]), sure)
+    return expectation.dominated(
+        bound.term, gap, expectation.combination(space, [(lambda x: exp(rest) * x, mean)]), sure
+    )

@@ -2,6 +2,7 @@
 
 from matchproof.theory.search.analysis import logic
 from matchproof.theory.search.analysis.functions import regularity, values
+from matchproof.theory.search.analysis.probability import methods as probability
 from matchproof.theory.search.analysis.rates import steps
 from matchproof.theory.search.analysis.sequences import bridges, counts, elliptical, invariants, quantifiers, recursions
 
@@ -18,6 +19,11 @@ METHODS = (
     steps.best_of_the_steps,
     quantifiers.some_term_by_the_mean,
     quantifiers.guess_a_witness,
+    # Means.
+    probability.by_the_condition,
+    probability.has_a_mean,
+    probability.almost_surely,
+    probability.by_means,
     # Functions.
     regularity.differentiable,
     steps.performance_estimation,
@@ -36,7 +42,6 @@ METHODS = (
     invariants.term_by_term,
     invariants.by_a_stronger_invariant,
     bridges.over_positions,
-    # Means.
     # Tails.
     logic.as_matrices,
 )

@@ -58,7 +58,9 @@ def _certain(means: Means, space: Space) -> Iterator[Certain]:
             yield from _of_copies(means, x, law)
         elif op == "uniform":
             yield from _of_uniform(means, x, law)
-        elif op == "bernoulli" or (op == "image" and [each.atoms[0].op for each in law.atoms[0].args[1:]] == ["bernoulli"]):
+        elif op == "bernoulli" or (
+            op == "image" and [each.atoms[0].op for each in law.atoms[0].args[1:]] == ["bernoulli"]
+        ):
             yield from _of_two_values(means, x, law)
 
 
@@ -138,7 +140,10 @@ def _of_two_values(means: Means, x: Atom, law: Poly) -> Iterator[Certain]:
         found = means.holds(probability.named_mean(*space[0], body))
         require(found, "the law may have a bad parameter")
         assert found
-        mean, numbers = expectation.stated(space, body, found), [number(0), rules.number(ZERO), inference.weakened(number(width))]
+        mean, numbers = (
+            expectation.stated(space, body, found),
+            [number(0), rules.number(ZERO), inference.weakened(number(width))],
+        )
         for each in (f.substitute(p, {x: end}) for end in (low, high)):
             is_one = indicator_value(each, 1, tautology(each, numbers))
             mean = mean.rewritten(replacing(mean.value, laws.indicator(each).atoms[0], is_one))

@@ -20,6 +20,8 @@ from matchproof.theory.sizes import Size
 
 RELATIONS = ("zero", "psd", "pd")
 MAX_VALUES = 6
+# Marks a setting whose means are all in normal form.
+SETTLED = "means are settled"
 
 
 def is_random(x: Atom) -> bool:
@@ -28,8 +30,10 @@ def is_random(x: Atom) -> bool:
 
 def has_open_mean(setting: Setting, term: Atom | Poly) -> bool:
     """Whether the term has a mean to work on. In a pointwise proof, one that holds no random variable is a constant."""
-    found = means_in(term)
-    return bool(found) and (not any(map(is_random, setting.variables)) or any(is_random(x) for a in found for x in a.free))
+    found = means_in(term) if SETTLED not in setting.tried else ()
+    return bool(found) and (
+        not any(map(is_random, setting.variables)) or any(is_random(x) for a in found for x in a.free)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +108,9 @@ class Means(ABC):
         if (mean := self.mean(space, pointwise.poly)) is None:
             return None
         self.fuel.burn(60)
-        return expectation.monotone(pointwise, Mean(space, mean.body, mean.value, mean.premises), self.outcome(space).sure)
+        return expectation.monotone(
+            pointwise, Mean(space, mean.body, mean.value, mean.premises), self.outcome(space).sure
+        )
 
     def holds(self, rule: Theorem) -> Theorem | None:
         """The conclusion of a rule for a named law, if its conditions on the parameters hold."""
@@ -125,7 +131,9 @@ def chance_in(p: Atom) -> tuple[Atom, int] | None:
 
 def values_in(term: Atom | Poly) -> list[Poly]:
     """The positions and the variables in a term, at which what is known of all may bear on it."""
-    found = [atom.args[-1] for atom in inside(term) if atom.op in ("unit", "apply") and f.has_sort(atom.args[-1], "natural")]
+    found = [
+        atom.args[-1] for atom in inside(term) if atom.op in ("unit", "apply") and f.has_sort(atom.args[-1], "natural")
+    ]
     found += [atom.poly for atom in inside(term) if atom.op in ("basis", "var")]
     return [value for value in dict.fromkeys(found) if value.free <= term.free]
 

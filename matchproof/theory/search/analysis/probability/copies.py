@@ -9,10 +9,10 @@ from typing import Any
 from matchproof.theory.kernel import analysis, lambdas, laws, probability, rules
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, Word, eye, flipped, product, size, total
-from matchproof.theory.library import equations, expectation, inference, termwise
+from matchproof.theory.kernel.terms import Atom, Poly, Word, eye, flipped, size, total
+from matchproof.theory.library import equations, expectation, independence, termwise
 from matchproof.theory.library.coordinates import new_hole, new_index, pick
-from matchproof.theory.library.elementary import ONE, discharged, exp
+from matchproof.theory.library.elementary import exp
 from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.inference import chained, equal_values, scaled_equation
 from matchproof.theory.search.algebra import summation
@@ -31,14 +31,21 @@ def _with_holes(term: Poly, z: Atom, copies: Mapping[Atom, Poly]) -> Poly:
     words |= {flipped(word): value.T for word, value in words.items()}
 
     def letters(word: Word) -> list[Poly]:
-        return [] if not word else [words[word[:2]], *letters(word[2:])] if word[:2] in words else [of(word[0]), *letters(word[1:])]
+        return (
+            []
+            if not word
+            else [words[word[:2]], *letters(word[2:])]
+            if word[:2] in words
+            else [of(word[0]), *letters(word[1:])]
+        )
 
     def of(part: Atom | Poly) -> Any:
         if z not in part.free or part is z:
             return part.poly if isinstance(part, Atom) and part.shape else part
         if isinstance(part, Poly):
             each = (
-                reduce(Poly.__mul__, map(of, s), reduce(matmul, letters(w), eye(part.shape[0])) * c) for (s, w), c in part.terms.items()
+                reduce(Poly.__mul__, map(of, s), reduce(matmul, letters(w), eye(part.shape[0])) * c)
+                for (s, w), c in part.terms.items()
             )
             return total(part.shape, each)
         if part.op == "trace" and part not in scalars:
@@ -65,7 +72,11 @@ def of_copies(means: Means, space: Space, term: Poly) -> Mean | None:
         if z not in template.free:
             places = sorted(holes.values(), key=lambda i: bool(i.free))
             is_fixed = all(terms.variables(space).isdisjoint(i.free) for i in places)
-            return _by_places(means, space, (z, law), term, [], places, []) if is_fixed and len(places) <= MAX_PLACES else None
+            return (
+                _by_places(means, space, (z, law), term, [], places, [])
+                if is_fixed and len(places) <= MAX_PLACES
+                else None
+            )
         found = [(atom, linear) for atom, linear in terms.occurrences(template) if z in atom.free]
         if all(atom is z for atom, _ in found) and law.atoms[0].args[0].shape[1] == 1:
             # Z = Σ eᵢeᵢᵀZ, and eᵢᵀZ is a copy.
@@ -80,7 +91,13 @@ def of_copies(means: Means, space: Space, term: Poly) -> Mean | None:
 
 
 def _by_places(
-    means: Means, space: Space, copies: tuple[Atom, Poly], term: Poly, distinct: list[Poly], waiting: Sequence[Poly], apart: list[Theorem]
+    means: Means,
+    space: Space,
+    copies: tuple[Atom, Poly],
+    term: Poly,
+    distinct: list[Poly],
+    waiting: Sequence[Poly],
+    apart: list[Theorem],
 ) -> Mean | None:
     """The mean of a term in a few copies, by the cases that two positions are the same and that they are not."""
     if not waiting:
@@ -92,22 +109,16 @@ def _by_places(
         differ = rules.coordinates(i.atoms[0].detail, j.atoms[0].detail, j.shape[0])
         return _by_places(means, space, copies, term, distinct, waiting, [*apart, differ])
     means.fuel.burn(200)
-    delta, is_same, differ = i.T @ j, rules.assume(f.zero(j - i)), rules.assume(f.zero(i.T @ j))
+    differ = rules.assume(f.zero(i.T @ j))
     merged = _by_places(means, space, copies, f.substitute(term, {j.atoms[0]: i}), distinct, waiting[1:], apart)
     if not merged or not (other := _by_places(means, space, copies, term, distinct, waiting, [*apart, differ])):
         return None
-    hole, gap = new_hole(j.shape, term), merged.value - other.value
-    moved = rules.equals_for_equals(is_same, j, hole, f.substitute(term, {j.atoms[0]: hole.poly}))
-    is_one = chained([equations.multiplied(i.T, is_same), fact("unit-vector", [i], [])])
-    cases = [
-        (expectation.congruent(moved, merged, space=space).rewritten(scaled_equation(is_one, -gap)), is_same),
-        (other.rewritten(scaled_equation(differ, -gap)), differ),
-    ]
-    proofs = [discharged(each, [case.conclusion]) for mean, case in cases for each in (mean.exists, mean.equation)]
-    return Mean(space, term, other.value + delta * gap, (fact("unit-vectors", [j, i], []), *proofs))
+    return independence.by_position(space, term, j.atoms[0], i, merged, other)
 
 
-def _of_distinct(means: Means, space: Space, copies: tuple[Atom, Poly], term: Poly, apart: list[Theorem]) -> Mean | None:
+def _of_distinct(
+    means: Means, space: Space, copies: tuple[Atom, Poly], term: Poly, apart: list[Theorem]
+) -> Mean | None:
     holes, template = _opened(means, *copies, term)
     rest = tuple(pair for pair in space if pair != copies)
     wider = rest + tuple((x, copies[1].atoms[0].args[0]) for x in holes)
@@ -115,7 +126,9 @@ def _of_distinct(means: Means, space: Space, copies: tuple[Atom, Poly], term: Po
     written = expectation.mean_of(wider, template)
     mean = means.mean(*means.opened(written.atoms[0])) if written.lone_atom and written.atoms[0].op == "E" else None
     needed = [each for each in apart if any(each.poly == i.T @ j for i, j in combinations(holes.values(), 2))]
-    return mean and expectation.alike(space, term, probability.copies(rest, *copies, [*holes.items()], template), mean, *needed)
+    return mean and expectation.alike(
+        space, term, probability.copies(rest, *copies, [*holes.items()], template), mean, *needed
+    )
 
 
 def _as_sum(poly: Poly, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
@@ -145,13 +158,17 @@ def _as_product(atom: Atom, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
         v, entry = diagonal[0], i.poly.T @ diagonal[0]
         step = summation.simplified(entry) or rules.number(entry * 0)
         stacked = equations.difference(rules.sum_terms(scaled_equation(step, i.poly), i), termwise.stacked(i, v))
-        return entry - step.poly, chained([equal_values(f.det, diagonal[1], atom.args[0]), equal_values(_determinant, stacked, v)])
+        return entry - step.poly, chained(
+            [equal_values(f.det, diagonal[1], atom.args[0]), equal_values(_determinant, stacked, v)]
+        )
     if atom.op != "exp" or not (found := _as_sum(atom.args[0], z, i)):
         return None
     j, exponents = new_index(i.dims[0], atom, i), f.summed(i, found[0] * i.poly)
     entry, picked = j.poly.T @ exponents, pick(i, found[0], j.poly)
     each = rules.sum_terms(scaled_equation(equal_values(exp, picked, entry), j.poly), j)
-    left = chained([equal_values(exp, found[1], atom.args[0]), equal_values(_determinant, each, f.summed(j, exp(entry) * j.poly))])
+    left = chained(
+        [equal_values(exp, found[1], atom.args[0]), equal_values(_determinant, each, f.summed(j, exp(entry) * j.poly))]
+    )
     right = equal_values(exp, rules.sum_terms(picked, j), f.summed(j, entry))
     return exp(found[0]), equations.difference(left, right, fact("product-of-exponentials", [exponents], []))
 

@@ -8,15 +8,21 @@ from typing import Self
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, Word, chain, flipped, product, total
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, Word, chain, flipped, product
 from matchproof.theory.library import expectation, inference
 from matchproof.theory.library.coordinates import new_hole
-from matchproof.theory.library.elementary import ONE
 from matchproof.theory.library.expectation import Linear, Mean, Space, same
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import excess, inside, rotations
 from matchproof.theory.search.analysis.probability import certainty, copies, integrability, named, rewriting, terms
-from matchproof.theory.search.analysis.probability.context import RELATIONS, Means, Outcome, chance_in, values_in, with_instances
+from matchproof.theory.search.analysis.probability.context import (
+    RELATIONS,
+    Means,
+    Outcome,
+    chance_in,
+    values_in,
+    with_instances,
+)
 from matchproof.theory.search.analysis.probability.terms import Variables, means_in, monomials, narrowed, parts
 from matchproof.theory.search.analysis.setting import Setting
 from matchproof.theory.sizes import SCALAR
@@ -60,11 +66,15 @@ class Evaluator(Means):
         return self.memo[space, body]
 
     def _read_equations(self) -> None:
-        waiting = [t for t in self.setting.facts("zero") if t.conclusion not in self._read and not chance_in(t.conclusion)]
+        waiting = [
+            t for t in self.setting.facts("zero") if t.conclusion not in self._read and not chance_in(t.conclusion)
+        ]
         self._read.update(t.conclusion for t in waiting)
         for theorem in (t for t in waiting if means_in(t.poly)):
             poly = (equation := self.restated(theorem)).poly
-            for atom in sorted((a for a in poly.atoms if a.op == "E" and a.shape == poly.shape), key=lambda a: -len(repr(a))):
+            for atom in sorted(
+                (a for a in poly.atoms if a.op == "E" and a.shape == poly.shape), key=lambda a: -len(repr(a))
+            ):
                 c = poly.terms.get(next(iter(atom.poly.terms)))
                 if c and atom not in inside(poly - atom.poly * c):
                     self.values[atom] = inference.scaled_equation(equation, 1 / c)
@@ -119,7 +129,9 @@ class Evaluator(Means):
             term = lambdas.applied(atom.args[0], k.poly)
             if step := inner.normal(term):
                 series = partial(lambdas.series, atom.args[0])
-                return expectation.in_series(k, atom.args[1], series, expectation.itself((), term).rewritten(step)).equation
+                return expectation.in_series(
+                    k, atom.args[1], series, expectation.itself((), term).rewritten(step)
+                ).equation
         return None
 
     def mean(self, space: Space, body: Poly, exists: Theorem | None = None) -> Mean | None:
@@ -172,7 +184,9 @@ class Evaluator(Means):
         if step := self.normal(term) or rewriting.simpler(self, space, term):
             new, sure = term - step.poly, self.outcome(space).sure
             if not (mean := self.mean(space, new)) and (own := whole()):
-                mean = self.mean(space, new, expectation.congruent(inference.scaled_equation(step, -1), own, sure).exists)
+                mean = self.mean(
+                    space, new, expectation.congruent(inference.scaled_equation(step, -1), own, sure).exists
+                )
             return mean and expectation.congruent(step, mean, sure, space)
         for method in (_over_positions, copies.of_copies, named.of_a_named_law, _of_a_core):
             with suppress(Refusal):
@@ -214,12 +228,16 @@ def _over_positions(means: Means, space: Space, term: Poly) -> Mean | None:
             general = f.substitute(atom.args[0], {atom.detail: i.poly})
             if not (each := inner.mean(space, linear(general))):
                 return None
-            return expectation.congruent(rules.sum_inside(i, general, hole, linear(hole.poly)), expectation.summed(i, each))
+            return expectation.congruent(
+                rules.sum_inside(i, general, hole, linear(hole.poly)), expectation.summed(i, each)
+            )
         if atom.op == "series" and atom.free & random and random.isdisjoint(atom.args[1].free):
             k, inner = _counted(means, atom)
             each = inner.mean(space, linear(lambdas.applied(atom.args[0], k.poly)))
             body = lambda m: linear(lambdas.series(atom.args[0], m))  # noqa: B023, E731
-            return each and expectation.in_series(k, atom.args[1], body, Mean(space, each.body, each.value, each.premises))
+            return each and expectation.in_series(
+                k, atom.args[1], body, Mean(space, each.body, each.value, each.premises)
+            )
     return None
 
 
@@ -256,7 +274,9 @@ def _cores(term: Poly, random: Variables) -> Iterator[tuple[Linear, Poly]]:
         yield (lambda x: a @ x @ b.T), others * chain(u, 1) @ chain(v, 1).T
     elif len(traces) == 1:
         turns = [_trimmed(w, random) for w in rotations(traces[0].args)]
-        before, core, after = min((t for t in turns if chain(t[1], 1).shape != SCALAR), key=lambda t: (len(t[1]), t[1]), default=turns[0])
+        before, core, after = min(
+            (t for t in turns if chain(t[1], 1).shape != SCALAR), key=lambda t: (len(t[1]), t[1]), default=turns[0]
+        )
         if chain(core, 1).shape != SCALAR:
             yield (lambda x: (before @ x @ after).trace()), product(excess(scalars, (traces[0],))) * chain(core, 1)
 
@@ -271,12 +291,18 @@ def _in_turn(means: Means, space: Space, term: Poly, whole: Callable[[], Mean | 
     for pair in sorted(space, key=lambda pair: pair[1].atoms[0].op == "var") if len(space) > 1 else ():
         outcome = means.outcome(outer := tuple(other for other in space if other != pair))
         given = means.memo.setdefault(("given", outer), means.within(outcome.setting))
-        if not (inside_ := given.mean((pair,), term)) or any(a.free & terms.variables(outer) for a in means_in(inside_.value)):
+        if not (inside_ := given.mean((pair,), term)) or any(
+            a.free & terms.variables(outer) for a in means_in(inside_.value)
+        ):
             continue
         if not (outside := means.mean(outer, inside_.value)):
             continue
         exists = (own := whole()) and own.exists
-        if not exists and pair[1].atoms[0].op in named.FINITE and (size := given.mean((pair,), expectation.size_of(term))):
+        if (
+            not exists
+            and pair[1].atoms[0].op in named.FINITE
+            and (size := given.mean((pair,), expectation.size_of(term)))
+        ):
             total_ = means.mean(outer, size.value)
             exists = total_ and expectation.tonelli(inside_, size, total_, outer, outcome.sure)
         if exists:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, permutations
+from itertools import combinations, permutations
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas
@@ -14,6 +13,7 @@ from matchproof.theory.library.elementary import ONE, ZERO
 from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
 from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.search.analysis.functions import classes
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import RELATIONS, Means
 from matchproof.theory.search.analysis.probability.terms import means_in, narrowed, parts
@@ -24,12 +24,20 @@ MAX_FEATURES, MAX_BOUNDS = 16, 6
 Found = Iterator[Theorem | None]
 
 
+def distinct(*streams: Iterable[Theorem | None]) -> list[Theorem]:
+    return list({theorem.conclusion: theorem for stream in streams for theorem in stream if theorem}.values())
+
+
 class Moments:
     """The means in sight, each in normal form, with their bodies over one space."""
 
     def __init__(self, means: Means, atoms: Iterable[Atom]) -> None:
-        self.means, self.atoms = means, list(dict.fromkeys(atom for atom in atoms if atom.op == "E"))
-        self.opened = [means.opened(atom) for atom in self.atoms]
+        self.means, self.atoms = means, list[Atom]()
+        self._look_at(atoms)
+
+    def _look_at(self, atoms: Iterable[Atom]) -> None:
+        self.atoms = list(dict.fromkeys(atom for atom in (*self.atoms, *atoms) if atom.op == "E"))
+        self.opened = [self.means.opened(atom) for atom in self.atoms]
         self.space = tuple(dict.fromkeys(pair for space, _ in self.opened for pair in space))
 
     def _is_in_sight(self, poly: Poly) -> bool:
@@ -44,6 +52,38 @@ class Moments:
         if not pointwise or not (mean := self._seen(pointwise.poly)) or not mean.value.atoms:
             return None
         return self.means.averaged(space or mean.space, pointwise)
+
+    def of_functions(self, goal: Atom) -> list[Theorem]:
+        """The means of what is known of functions at the random points, their means, and the fixed points in sight.
+
+        The means that those bring are then in sight too.
+        """
+        means, random, found = self.means, terms.variables(self.space), []
+        values = [
+            a
+            for _, body in self.opened
+            for a in inside(body)
+            if a.op in ("apply", "gradient") and a.args[1].free & random
+        ]
+        moving = [
+            u for u in dict.fromkeys(a.args[1] for a in values) if u.free <= random.union(means.setting.variables)
+        ]
+        if not moving:
+            return []
+        fixed = [u for points in list(classes.points_in_sight(means.setting, goal).values())[1:] for u in points]
+        centres = [mean.value for u in moving if (mean := means.mean(self.space, u))]
+        for u in moving:
+            space = narrowed(self.space, u)
+            others = [v for v in dict.fromkeys([*fixed, *moving, *([] if fixed else centres)]) if v != u]
+            for v in others or [u]:
+                both = narrowed(self.space, u + v) if u.shape == v.shape else space
+                for theorem in classes.inequalities(means.outcome(both).setting, [u, v], weaker=True):
+                    own = [a for a in inside(theorem.conclusion) if a.op in ("apply", "gradient") and a.free & random]
+                    if own and theorem.conclusion.op in RELATIONS and set(own) <= set(values):
+                        found.append(means.averaged(both, theorem))
+        theorems = distinct(found)
+        self._look_at(atom for theorem in theorems for atom in means_in(theorem.conclusion))
+        return theorems
 
     def signs(self) -> Found:
         for space, body in self.opened:
@@ -109,7 +149,11 @@ class Moments:
 
     def jensen(self) -> Found:
         for space, body in self.opened:
-            if (atom := body.lone_atom) and atom.shape == SCALAR and atom.op in ("exp", "log", "inv", "root", "max", "apply"):
+            if (
+                (atom := body.lone_atom)
+                and atom.shape == SCALAR
+                and atom.op in ("exp", "log", "inv", "root", "max", "apply")
+            ):
                 with suppress(Refusal):
                     yield from self._tangents(space, atom)
 
@@ -133,7 +177,9 @@ class Moments:
             yield means.averaged(space, termwise.above_tangent(u, point.value))
         elif atom.op == "apply" and terms.variables(space).isdisjoint(atom.args[0].free):
             y = variable("point:", u.shape)
-            yield from self._convex(lambdas.function(y, lambdas.applied(atom.args[0], y.poly)), point, own, Effort.EVIDENT)
+            yield from self._convex(
+                lambdas.function(y, lambdas.applied(atom.args[0], y.poly)), point, own, Effort.EVIDENT
+            )
         elif (positive := outcome.setting.prove(f.pd(u))) and (centre := means.averaged(space, positive)):
             yield centre
             if atom.op == "log":
@@ -142,7 +188,9 @@ class Moments:
             elif atom.op == "inv":
                 # (u − m)²/u = u − 2m + m²/u
                 square = times(inference.reciprocal(positive), gram(u - centre.poly))
-                tangent = means.averaged(space, plus_zeros(square, [multiple(inference.cancelled(positive), centre.poly * 2 - u)]))
+                tangent = means.averaged(
+                    space, plus_zeros(square, [multiple(inference.cancelled(positive), centre.poly * 2 - u)])
+                )
                 yield tangent and inference.divided(tangent, centre, centre.poly * own.value - ONE)
 
     def _convex(self, function: Poly, point: Mean, value: Mean, effort: Effort) -> Found:
@@ -159,7 +207,13 @@ class Moments:
         scalars = [(space, body) for space, body in self.opened if body.shape == SCALAR]
         for space, body in scalars:
             outcome, own = self.means.outcome(space), self.means.mean(space, body)
-            if len(space) == 1 and own and body.depth > 1 and (point := self._seen(space[0][0].poly)) and space[0][0].sort == "any":
+            if (
+                len(space) == 1
+                and own
+                and body.depth > 1
+                and (point := self._seen(space[0][0].poly))
+                and space[0][0].sort == "any"
+            ):
                 yield from self._convex(lambdas.function(space[0][0], body), point, own, Effort.ROUTINE)
             if body.lone_atom and (sign := outcome.sign(body)):
                 yield self.schwarz(ONE, body, sign)

@@ -4,20 +4,39 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial, reduce
 
-from matchproof.theory.kernel import analysis, lambdas, probability, rules
 from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import probability, rules
 from matchproof.theory.kernel.means import is_affine
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, total
-from matchproof.theory.library import elementary, equations, expectation, growth, inference, magnitudes, positions, termwise
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import (
+    elementary,
+    equations,
+    expectation,
+    growth,
+    inference,
+    magnitudes,
+    positions,
+    termwise,
+)
 from matchproof.theory.library.elementary import ONE, ZERO, exp, exp_positive, number
 from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.growth import Bound
 from matchproof.theory.library.inference import added, multiple, plus_zeros
 from matchproof.theory.search.algebra.monomials import inside, rotations
+from matchproof.theory.search.analysis.functions import classes
 from matchproof.theory.search.analysis.probability import certainty, terms
 from matchproof.theory.search.analysis.probability.context import Means
-from matchproof.theory.search.analysis.probability.sizes import Growth, Rule, Sizes, fixed, joined, plus, sizes_of, times
+from matchproof.theory.search.analysis.probability.sizes import (
+    Growth,
+    Rule,
+    Sizes,
+    fixed,
+    joined,
+    plus,
+    sizes_of,
+    times,
+)
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
 
@@ -53,7 +72,11 @@ def _of_variable(sizes: Sizes, atom: Atom) -> Ways:
     if n == 1 or x in sizes.known:
         yield from _of_a_normal_number(sizes, x)
     elif atom.sort == "index":
-        yield fixed(ONE).then(lambda b: growth.smaller(x, b, inference.as_inequality(equations.multiplied(-1, fact("unit-vector", [x], [])))))
+        yield fixed(ONE).then(
+            lambda b: growth.smaller(
+                x, b, inference.as_inequality(equations.multiplied(-1, fact("unit-vector", [x], [])))
+            )
+        )
     else:
         if isinstance(n, int) and n <= certainty.MAX_COPIES:
             rows = reduce(plus, (times(fixed(e), sizes.of(e.T @ x)) for e in positions.units(n)))
@@ -98,15 +121,23 @@ def _of_root(sizes: Sizes, atom: Atom) -> Ways:
         ways.append(times(fixed(ONE * square[0]), half.then(growth.squared, 2)))
     if any(ways) and (sign := sizes.outcome.sign(u)):
         for each in filter(None, ways):
-            yield each.equal(partial(magnitudes.root_power, sign, k)).then(partial(growth.rooted, atom.poly, k), Fraction(1, k))
+            yield each.equal(partial(magnitudes.root_power, sign, k)).then(
+                partial(growth.rooted, atom.poly, k), Fraction(1, k)
+            )
 
 
 def _of_exponential(sizes: Sizes, atom: Atom) -> Ways:
     u = atom.args[0]
     for key, known in list(sizes.known.items()):
-        if key.lone_atom and key.atoms[0].op == "exp" and (v := key.atoms[0].args[0]) * (q := u.content / v.content) == u:
+        if (
+            key.lone_atom
+            and key.atoms[0].op == "exp"
+            and (v := key.atoms[0].args[0]) * (q := u.content / v.content) == u
+        ):
             yield known.then(partial(growth.exponential, v, q), q)
-    if (own := _normal_variable(sizes, u)) and (found := sizes.means.holds(probability.named_mean(*own[0], exp(u * NORMAL_ORDER)))):
+    if (own := _normal_variable(sizes, u)) and (
+        found := sizes.means.holds(probability.named_mean(*own[0], exp(u * NORMAL_ORDER)))
+    ):
         power, q = exp(u * NORMAL_ORDER), Fraction(1, NORMAL_ORDER)
         source = sizes.source(power, partial(expectation.itself, own, power, found))
         yield source.then(partial(growth.exponential, u * NORMAL_ORDER, q), q)
@@ -135,7 +166,10 @@ def _of_reciprocal(sizes: Sizes, atom: Atom) -> Ways:
         if low and (gap := sizes.outcome.sign(u - floor)):
             high = added([low, gap])
             both = elementary.product([gap, inference.reciprocal(low), inference.reciprocal(high)])
-            zeros = [multiple(inference.cancelled(high), -f.inverse(floor)), multiple(inference.cancelled(low), atom.poly)]
+            zeros = [
+                multiple(inference.cancelled(high), -f.inverse(floor)),
+                multiple(inference.cancelled(low), atom.poly),
+            ]
             yield sizes.between(atom.poly, inference.reciprocal(high), plus_zeros(both, zeros))
             return
 
@@ -156,7 +190,20 @@ def _by_its_argument(sizes: Sizes, atom: Atom) -> Ways:
 
 def _of_value(sizes: Sizes, atom: Atom) -> Ways:
     """A function's value or gradient, from what is known of it between the point and the origin."""
-    yield None
+    function, point = atom.args
+    if function.free & sizes.random or point.free.isdisjoint(sizes.random) or f.has_sort(point, "natural"):
+        return
+    start = f.build(atom.op, [function, point * 0])
+    sides: tuple[list[Theorem], list[Theorem]] = [], []
+    for theorem in classes.inequalities(sizes.outcome.setting, [point, point * 0], weaker=True):
+        if theorem.conclusion.op in ("psd", "pd") and theorem.poly.shape == SCALAR:
+            square = terms.as_square(theorem.poly + f.squared_norm(atom.poly - start))
+            if square and square[0] == 1 and atom not in inside(square[1]) and (size := sizes.of(square[1])):
+                change = size.then(partial(growth.smaller, atom.poly - start, gap=theorem))
+                yield plus(change, fixed(start))
+            if (c := theorem.poly.terms.get(((atom,), ()))) and atom not in inside(theorem.poly - atom.poly * c):
+                sides[c < 0].append(inference.scaled(1 / abs(c), theorem))
+    yield from (sizes.between(atom.poly, above, below) for above in sides[0] for below in sides[1])
 
 
 RULES: dict[str, Rule] = {

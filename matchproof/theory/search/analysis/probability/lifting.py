@@ -17,7 +17,7 @@ from matchproof.theory.library.elementary import ZERO
 from matchproof.theory.library.expectation import Linear, Mean, Space, same
 from matchproof.theory.search.algebra.monomials import quotient
 from matchproof.theory.search.analysis.probability import named, terms
-from matchproof.theory.search.analysis.probability.context import RELATIONS, Means, chance_in
+from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials, parts
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
@@ -66,7 +66,9 @@ def _less_its_tangent(means: Means, mean: Mean) -> Mean | None:
     t, holes = variable("step:", SCALAR), {x: variable(f"end:{x}", x.dims) for x in centres}
     parts: Parts = []
     for x, centre in centres.items():
-        moved = f.substitute(mean.body, {y: each.value + t.poly * holes[x].poly * int(y is x) for y, each in centres.items()})
+        moved = f.substitute(
+            mean.body, {y: each.value + t.poly * holes[x].poly * int(y is x) for y, each in centres.items()}
+        )
         slope = f.substitute(derivative(moved, t), {t: ZERO})
         if slope.terms and slope.free.isdisjoint(terms.variables(mean.space)):
             parts.append((lambda y, x=x, slope=slope: f.substitute(slope, {holes[x]: centres[x].value - y}), centre))  # type: ignore[misc]
@@ -90,7 +92,9 @@ def pointwise(means: Means, goal: Atom, effort: Effort, *known: Theorem) -> Theo
     outcome = means.outcome(whole.space)
     for mean in filter(None, _variants(means, whole) if effort else [whole]):
         means.fuel.burn(50 + 20 * len(mean.body.terms))
-        if found := means.fuel.try_with_half(outcome.setting.knowing(*known).prove, f.build(goal.op, [mean.body]), effort):
+        if found := means.fuel.try_with_half(
+            outcome.setting.knowing(*known).prove, f.build(goal.op, [mean.body]), effort
+        ):
             return expectation.monotone(found, mean, outcome.sure)
     return None
 

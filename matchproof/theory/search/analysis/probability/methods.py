@@ -1,19 +1,18 @@
 """The methods for goals about means, probabilities and indicators."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import laws, rules
+from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
-from matchproof.theory.kernel.terms import Atom, Refusal
+from matchproof.theory.kernel.terms import Atom
 from matchproof.theory.library import expectation, growth, inference, termwise
 from matchproof.theory.library.elementary import discharged
 from matchproof.theory.search.algebra.monomials import all_atoms, operators_in
 from matchproof.theory.search.analysis.probability import lifting
-from matchproof.theory.search.analysis.probability.context import RELATIONS, Means, chance_in, has_open_mean
+from matchproof.theory.search.analysis.probability.context import RELATIONS, SETTLED, Means, chance_in, has_open_mean
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator, means_for
-from matchproof.theory.search.analysis.probability.inequalities import Moments
+from matchproof.theory.search.analysis.probability.inequalities import Moments, distinct
 from matchproof.theory.search.analysis.probability.rewriting import at_truth_value
 from matchproof.theory.search.analysis.probability.terms import means_in
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
@@ -52,8 +51,11 @@ def _by_vanishing(means: Means, space: expectation.Space, p: Atom, effort: Effor
         if not sign or not (mean := means.mean(space, term)) or not (low := means.averaged(space, sign)):
             continue
         high = means.setting.prove(f.psd(-expectation.mean_of(space, term)), effort)
-        vanishes = high and outcome.setting.assuming(f.zero(term)).prove(p, Effort.ROUTINE)
-        if high and vanishes:
+        if high:
+            vanishes = inference.scaled_equation(rules.assume(f.zero(term)), 1 if term == u else -1)
+            if term == f.squared_norm(u):
+                one = inference.weakened(inference.identity(u.shape[0]))
+                vanishes = rules.fact("null-form", [one.poly, u], [one, inference.as_inequality(vanishes)])
             nothing = mean.rewritten(termwise.squeezed(low, inference.transferred(high, mean.equation, 1)))
             is_zero = expectation.vanishing(sign, nothing, outcome.sure)
             yield expectation.surely(space, vanishes, {**outcome.sure, f.zero(term): lambda: is_zero})  # noqa: B023
@@ -98,11 +100,22 @@ def assumptions(means: Evaluator) -> list[Theorem]:
 
 def _with_multipliers(means: Means, goal: Atom, effort: Effort, signs: list[Theorem]) -> Theorem | None:
     known = [t for t in means.setting.facts(*RELATIONS) if means_in(t.poly) and not chance_in(t.conclusion)]
-    if goal.op == "zero" or goal.args[0].shape != SCALAR or not (used := lifting.less_the_assumptions(means, goal.args[0], known)):
+    if (
+        goal.op == "zero"
+        or goal.args[0].shape != SCALAR
+        or not (used := lifting.less_the_assumptions(means, goal.args[0], known))
+    ):
         return None
     whole = inference.added(used)
     found = lifting.pointwise(means, f.build(goal.op, [goal.args[0] - whole.poly]), effort, *signs)
     return found and inference.added([found, inference.weakened(whole)])
+
+
+def _settled(setting: Setting, *known: Theorem) -> Setting:
+    """A branch for the other methods, which knows just these theorems, and in which the means are constants."""
+    inner = setting.branch()
+    inner.known, inner.tried = {}, inner.tried | {SETTLED}
+    return inner.knowing(*known)
 
 
 def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem | None]:
@@ -118,18 +131,21 @@ def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem 
         yield restored(rules.number(poly * 0) if normal.op == "zero" else inference.zero_is_psd(poly.shape))
     known, is_relation = assumptions(means), goal.op in RELATIONS
     yield restored(setting.plainly(normal, Effort.EVIDENT, known))
-    if not has_open_mean(setting, normal) or _indicators(normal):
-        yield restored(fuel.try_with_half(setting.knowing(*known).prove, normal, effort) if step else None)
+    if step and (not has_open_mean(setting, normal) or _indicators(normal)):
+        yield restored(fuel.try_with_half(setting.knowing(*known).prove, normal, effort))
     if is_relation:
         yield fuel.try_with_half(lifting.pointwise, means, goal, Effort.EVIDENT)
     sight = [*means_in(normal), *(atom for t in known for atom in means_in(t.conclusion)), *means.values]
     moments = Moments(means, sight)
-    signs = _learnt(moments.signs(), moments.sure_bounds())
+    values = moments.of_functions(normal) if effort else []
+    signs = distinct(moments.signs(), moments.sure_bounds())
     if not effort:
         yield restored(setting.plainly(normal, effort, [*known, *signs]) if signs else None)
         return
-    facts = [*signs, *_learnt(moments.second_moments(), moments.jensen())]
+    facts = [*values, *signs, *distinct(moments.second_moments(), moments.jensen())]
     yield restored(fuel.try_with_half(setting.plainly, normal, Effort.ROUTINE, [*known, *facts]))
+    if operators_in(f.both(normal, *setting.known)) & {"apply", "series", "product"}:
+        yield restored(fuel.try_with_half(_settled(setting, *known, *facts).prove, normal, effort))
     if is_relation:
         yield fuel.try_with_half(lifting.pointwise, means, goal, effort, *signs)
         yield fuel.try_with_half(_with_multipliers, means, goal, effort, signs)
@@ -137,19 +153,13 @@ def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem 
             yield restored(fuel.try_with_half(lifting.pointwise, means, normal, Effort.ROUTINE, *signs))
         yield fuel.try_with_half(lifting.conditionally, means, goal, effort)
     if effort is Effort.THOROUGH:
-        facts += _learnt(moments.comparisons())
+        facts += distinct(moments.comparisons())
         yield restored(setting.plainly(normal, effort, [*known, *facts]))
 
 
-def _learnt(*streams: Iterator[Theorem | None]) -> list[Theorem]:
-    return list({theorem.conclusion: theorem for stream in streams for theorem in stream if theorem}.values())
-
-
-@method(Effort.EVIDENT, lambda setting, goal: _relation(goal).op in RELATIONS and has_open_mean(setting, goal), share=0.85)
+@method(
+    Effort.EVIDENT, lambda setting, goal: _relation(goal).op in RELATIONS and has_open_mean(setting, goal), share=0.85
+)
 def by_means(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """Brings the means to normal form, and adds inequalities between them or goes to their bodies."""
-    if not setting.first_time("means", effort):
-        return None
-    means = means_for(setting, goal)
-    setting.tried.discard(("means", effort))
-    return next(filter(None, _attempts(means, goal, effort)), None)
+    return next(filter(None, _attempts(means_for(setting, goal), goal, effort)), None)

@@ -6,11 +6,10 @@ from fractions import Fraction
 from functools import reduce
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import laws, probability, rules
+from matchproof.theory.kernel import laws, probability
 from matchproof.theory.kernel.calculus import derivative
 from matchproof.theory.kernel.laws import indicator
 from matchproof.theory.kernel.means import is_affine
-from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, eye, product
 from matchproof.theory.library import equations, expectation, inference
 from matchproof.theory.library.elementary import ONE, ZERO, log
@@ -94,7 +93,9 @@ def mirrored(means: Means, mean: Mean, x: Atom) -> Mean | None:
     """The same mean, with a normal variable reflected in its centre."""
     law, rest = dict(mean.space)[x], tuple(pair for pair in mean.space if pair[0] is not x)
     y, twice = means.draw(law, mean.body.free | terms.variables(mean.space)), law.atoms[0].args[0] * 2
-    rule = means.holds(probability.normal_image(rest, x, law, -eye(x.dims[0]), twice, y, f.substitute(mean.body, {x: y.poly})))
+    rule = means.holds(
+        probability.normal_image(rest, x, law, -eye(x.dims[0]), twice, y, f.substitute(mean.body, {x: y.poly}))
+    )
     return rule and expectation.alike(mean.space, f.substitute(mean.body, {x: twice - x.poly}), rule, mean)
 
 

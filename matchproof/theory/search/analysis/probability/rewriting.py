@@ -61,10 +61,12 @@ def _of_exponentials(atoms: Sequence[Atom], random: terms.Variables) -> Theorem:
     exponent = total(SCALAR, (atom.args[0] for atom in atoms))
     groups = terms.connected(term.free & random for term in monomials(exponent))
     new = [total(SCALAR, (term for term in monomials(exponent) if term.free & group)) for group in groups]
-    new += [fixed] * bool((fixed := terms.fixed_part(exponent, random)).terms)
+    new += [each for each in [terms.fixed_part(exponent, random)] if each.terms]
     if new == [atom.args[0] for atom in atoms]:
         return rules.number(exponent * 0)
-    before, after = (elementary.exp_of_sum([*map(Exponential.itself, each)]) for each in ([a.args[0] for a in atoms], new))
+    before, after = (
+        elementary.exp_of_sum([*map(Exponential.itself, each)]) for each in ([a.args[0] for a in atoms], new)
+    )
     return chained([after.equation, scaled_equation(before.equation, -1)])
 
 
@@ -87,7 +89,9 @@ def _of_scalars(means: Means, space: Space, scalars: Sequence[Atom]) -> Iterator
     for atom in dict.fromkeys(scalars):
         times = scalars.count(atom)
         if is_magnitude(atom):
-            yield ([atom] * 2, magnitudes.magnitude_square(atom.args[0])) if times > 1 else ([atom], _of_magnitude(atom))
+            yield (
+                ([atom] * 2, magnitudes.magnitude_square(atom.args[0])) if times > 1 else ([atom], _of_magnitude(atom))
+            )
         elif atom.op == "root" and times >= atom.detail and (sign := means.outcome(space).sign(atom.args[0])):
             yield [atom] * atom.detail, magnitudes.root_power(sign, atom.detail)
         elif atom.op == "indicator" and times > 1:
@@ -122,6 +126,8 @@ def simpler(means: Means, space: Space, term: Poly) -> Theorem | None:
     # Means under these laws are known piece by piece.
     smooth = frozenset(x for x, law in space if law.atoms[0].op in ("normal", "uniform"))
     kinks = (a for a in inside(term) if a.op == "max" and a.free & smooth and a.free <= term.free)
-    if terms.variables(space) <= smooth and (kink := next((a for a in kinks if is_affine(a.args[0] - a.args[1], smooth)), None)):
+    if terms.variables(space) <= smooth and (
+        kink := next((a for a in kinks if is_affine(a.args[0] - a.args[1], smooth)), None)
+    ):
         return _piecewise(term, kink)
     return None

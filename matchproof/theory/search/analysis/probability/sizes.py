@@ -8,22 +8,26 @@ from functools import cache, partial, reduce
 from math import gcd
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import laws, probability, rules
-from matchproof.theory.kernel.means import is_affine
-from matchproof.theory.kernel.rules import Theorem, fact, tautology
+from matchproof.theory.kernel import laws, probability
+from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, product, total
-from matchproof.theory.library import elementary, equations, expectation, growth, inference, magnitudes, positions, termwise
+from matchproof.theory.library import (
+    expectation,
+    growth,
+    inference,
+    magnitudes,
+    termwise,
+)
 from matchproof.theory.library.elementary import ONE, ZERO, exp
 from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.growth import Bound
-from matchproof.theory.library.inference import added, multiple, plus_zeros, scaled_equation
-from matchproof.theory.search.algebra.monomials import quotient, rotations
+from matchproof.theory.library.inference import scaled_equation
+from matchproof.theory.search.algebra.monomials import quotient
 from matchproof.theory.search.analysis.probability import certainty, terms
 from matchproof.theory.search.analysis.probability.context import RELATIONS, Means
 from matchproof.theory.search.analysis.probability.rewriting import is_magnitude
 from matchproof.theory.search.analysis.probability.terms import Variables, monomials, parts
 from matchproof.theory.sizes import SCALAR
-
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,10 @@ class Growth:
     @property
     def cost(self) -> tuple[Fraction, Fraction]:
         """The highest order in variables that depend on each other, which is at most 1 for a mean; and the total."""
-        each = (sum((r for key, r in self.orders.items() if key & group), Fraction(0)) for group in terms.connected(self.orders))
+        each = (
+            sum((r for key, r in self.orders.items() if key & group), Fraction(0))
+            for group in terms.connected(self.orders)
+        )
         return max(each, default=Fraction(0)), sum(self.orders.values(), Fraction(0))
 
     def then(self, step: Callable[[Bound], Bound], power: Fraction | int = 1) -> "Growth":
@@ -101,15 +108,24 @@ class Sizes:
                 for own, body in certainty.fitted(theorem.conclusion, ((x, original),)):
                     for i in certainty.places(self.means, law.atoms[0].detail):
                         term = f.substitute(body, {x: laws.copy(z.poly, original, i)})
-                        yield term, self.source(term, partial(_of_a_copy, z, law, i, term, expectation.itself(own, body, theorem)))
+                        yield (
+                            term,
+                            self.source(
+                                term, partial(_of_a_copy, z, law, i, term, expectation.itself(own, body, theorem))
+                            ),
+                        )
 
     def _sure_bounds(self) -> Iterator[tuple[Poly, Growth | None]]:
         """The terms that lie almost surely between two others."""
-        facts = [t for t in self.outcome.setting.facts(*RELATIONS) if t.poly.shape == SCALAR and t.poly.free & self.random]
+        facts = [
+            t for t in self.outcome.setting.facts(*RELATIONS) if t.poly.shape == SCALAR and t.poly.free & self.random
+        ]
         facts = [side for t in facts for side in _as_inequalities(t)]
         gaps: dict[Poly, tuple[list[Theorem], list[Theorem]]] = {}
         for theorem in facts:
-            for term in dict.fromkeys([*monomials(theorem.poly), theorem.poly - terms.fixed_part(theorem.poly, self.random)]):
+            for term in dict.fromkeys(
+                [*monomials(theorem.poly), theorem.poly - terms.fixed_part(theorem.poly, self.random)]
+            ):
                 if term.free & self.random:
                     c = min(term.terms.items())[1]
                     gaps.setdefault(term * (1 / c), ([], []))[c < 0].append(inference.scaled(1 / abs(c), theorem))
@@ -140,7 +156,10 @@ class Sizes:
         (_, scalars, word), (factor, rest) = parts(term), terms.split(term, self.random)
         if factor != ONE and (nonzero := self.means.setting.prove(f.negation(f.zero(factor)))):
             undone = times(fixed(f.inverse(factor)), found)
-            yield rest, undone and undone.equal(lambda: scaled_equation(inference.cancellations(nonzero, factor)[0], -rest))
+            yield (
+                rest,
+                undone and undone.equal(lambda: scaled_equation(inference.cancellations(nonzero, factor)[0], -rest)),
+            )
         if word:
             yield term.T, found.like(term.T) if term.shape[1] != 1 else None
             if terms.gram_half(word):
@@ -170,13 +189,19 @@ class Sizes:
         """What is left without the terms that are no larger, and then a term beside which the others are small."""
         if whole.shape != SCALAR and whole == whole.T:
             yield whole.trace(), found.then(growth.traced)
-        small = total(whole.shape, (term for term in monomials(whole) if (own := self.of(term)) and own.cost <= found.cost))
+        small = total(
+            whole.shape, (term for term in monomials(whole) if (own := self.of(term)) and own.cost <= found.cost)
+        )
         if small.terms:
             yield whole - small, plus(found, self.of(-small))
             return
         for term in monomials(whole):
             alone = copy(self)
-            alone.known, alone._found, alone.rules = {}, {}, {op: self.rules[op] for op in ("trace", "max", "indicator")}
+            alone.known, alone._found, alone.rules = (
+                {},
+                {},
+                {op: self.rules[op] for op in ("trace", "max", "indicator")},
+            )
             alone.note(term, Growth({frozenset([growth.LEADING]): Fraction(1)}, partial(growth.leading, term)))
             if (rest := alone.of(whole - term)) and rest.cost[1] < 1:
                 yield term, found.then(lambda bound, rest=rest: growth.absorbed(bound, rest.bound()))  # type: ignore[misc]
