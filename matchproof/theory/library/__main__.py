@@ -10,7 +10,8 @@ HEADING = """# The library of lemmas
 
 The prover applies these by itself where it sees a use for them. To point it at one, name it in a claim's
 [`use`](claim-language.md#lemmas). None is trusted: each is a derivation by the kernel's rules, which becomes part of
-the certificate of any proof that needs it.
+the certificate of any proof that needs it. `X ~ law(real)` is a `random` variable, and a lemma speaks only of the laws
+for which its means exist.
 
 `python -m matchproof.theory.library > docs/library.md` writes this page.
 """
@@ -22,7 +23,8 @@ def _code(text: str) -> str:
 
 def _entry(lemma: Lemma) -> Iterator[str]:
     table = lemma.table
-    names = ", ".join(f"{name}: {kind}" for name, kind in table.get("let", {}).items())
+    declared = [f"{name}: {kind}" for name, kind in table.get("let", {}).items()]
+    names = ", ".join([*declared, *(f"{name} ~ {law}" for name, law in table.get("random", {}).items())])
     defined = [f"{name} = {text}" for name, text in table.get("define", {}).items()]
     yield f"**`{lemma.name}`.** {' '.join(table['title'].splitlines()[0].split()).removesuffix('.')}.\n"
     for word, parts in (("For", [names] * bool(names)), ("With", defined), ("If", texts(table, "assume"))):

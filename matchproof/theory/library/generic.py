@@ -10,7 +10,7 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library.inference import by_logic, weakened
-from matchproof.theory.library.record import Lemma, domain, instance, over, proves
+from matchproof.theory.library.record import Lemma, domain, instance, needs, over, proves
 from matchproof.theory.sizes import Shape
 
 Derivation = Callable[..., Theorem | list[Theorem]]
@@ -24,24 +24,26 @@ def proves_once(**table: Any) -> Callable[[Derivation], Lemma]:
 
     def decorator(derive: Derivation) -> Lemma:
         @lru_cache(maxsize=64)
-        def general(shapes: tuple[Shape, ...], domains: tuple[Shape | None, ...]) -> tuple[list[Atom], Theorem]:
+        def general(
+            shapes: tuple[Shape, ...], domains: tuple[Shape | None, ...], **sizes: Any
+        ) -> tuple[list[Atom], Theorem]:
             sorts = (x.atoms[0].sort for x in Meaning.of(lemma.claim.variables).values.values())
             pairs = zip(lemma.claim.variables, shapes, sorts, strict=True)
             names = [variable(f"{lemma.name}:{v.name}", shape, sort) for v, shape, sort in pairs]
             terms = [over(argument, x.poly) for x, argument in zip(names, domains, strict=True)]
-            meaning = instance(lemma.claim, terms)
-            premises = list(map(meaning, lemma.claim.assumptions))
-            found = derive(*terms, *map(rules.assume, premises))
+            meaning = instance(lemma.claim, terms, {**sizes})
+            premises = needs(lemma.claim, meaning)
+            found = derive(*terms, *map(rules.assume, premises), **sizes)
             found = found if isinstance(found, list) else [found]
             whole = by_logic(meaning(lemma.claim.show), [*dict.fromkeys([*found, *map(weakened, found)])])
             return names, reduce(rules.discharge, premises, whole)
 
         @wraps(derive)
-        def instantiated(*arguments: Any) -> Theorem:
+        def instantiated(*arguments: Any, **sizes: Any) -> Theorem:
             count = len(lemma.claim.variables)
             values, premises = arguments[:count], arguments[count:]
-            names, theorem = general(tuple(value.shape for value in values), tuple(map(domain, values)))
-            wanted = instance(lemma.claim, values)(lemma.claim.show)
+            names, theorem = general(tuple(value.shape for value in values), tuple(map(domain, values)), **sizes)
+            wanted = instance(lemma.claim, values, {**sizes})(lemma.claim.show)
             return by_logic(wanted, [substituted(theorem, list(zip(names, values, strict=True))), *premises])
 
         lemma = proves(**table)(instantiated)

@@ -14,6 +14,7 @@ from matchproof.theory.library import (
     eigenvalues,
     exponentials,
     hadamard,
+    independence,
     information,
     inverses,
     kronecker,
@@ -22,6 +23,7 @@ from matchproof.theory.library import (
     matrices,
     matrix_roots,
     means,
+    moments,
     nuclear_norms,
     operator_norms,
     products,
@@ -31,7 +33,7 @@ from matchproof.theory.library import (
     smoothness,
     vector_norms,
 )
-from matchproof.theory.library.record import Lemma, instance
+from matchproof.theory.library.record import Lemma, Sizes, instance, needs
 
 TOPICS = (
     scalars,
@@ -58,6 +60,8 @@ TOPICS = (
     convexity,
     smoothness,
     lipschitz,
+    moments,
+    independence,
 )
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 
@@ -67,12 +71,12 @@ def named(name: str) -> Lemma | None:
     return LEMMAS.get(re.sub(r"[\s_–-]+", "-", name.strip().lower().replace("ö", "o")))
 
 
-def lemma(name: str, values: Sequence[Poly], premises: Sequence[Theorem]) -> Theorem:
+def lemma(name: str, values: Sequence[Poly], premises: Sequence[Theorem], sizes: Sizes | None = None) -> Theorem:
     """The instance of a lemma or a fact at these values."""
-    return LEMMAS[name](values, premises) if name in LEMMAS else fact(name, values, premises)
+    return LEMMAS[name](values, premises, sizes) if name in LEMMAS else fact(name, values, premises)
 
 
-def premises_of(name: str, values: Sequence[Poly]) -> list[Atom]:
+def premises_of(name: str, values: Sequence[Poly], sizes: Sizes | None = None) -> list[Atom]:
     """What must be proved for the instance of a lemma or a fact at these values."""
     claim = LEMMAS[name].claim if name in LEMMAS else facts()[name]
-    return list(map(instance(claim, values), claim.assumptions))
+    return needs(claim, instance(claim, values, sizes))

@@ -29,8 +29,8 @@ class NamedTerms(Terms):
         return variable(f"{self.pick('x', 'y')}{shape}", shape)
 
 
-def derived(name, values):
-    return lemma(name, values, [rules.assume(premise) for premise in premises_of(name, values)])
+def derived(name, values, sizes=None, proved=rules.assume):
+    return lemma(name, values, [proved(premise) for premise in premises_of(name, values, sizes)], sizes)
 
 
 @each_lemma
@@ -38,7 +38,8 @@ def test_the_kernel_replays_a_lemma_against_its_statement(name):
     """The search shows only that the statement is defined. That it holds comes from the derivation alone."""
     claim = LEMMAS[name].claim
     proof = (AnalysisProof if is_analysis(claim) else ClaimProof)(claim, FUEL)
-    holds = derived(name, list(proof.meaning.values.values()))
+    proved = proof.context.prove if is_analysis(claim) else rules.assume
+    holds = derived(name, list(proof.meaning.values.values()), proved=proved)
     defined = proof.attempt(proof.meaning.defined(claim.show), "that it is defined")
     whole = proof.closed(by_logic(f.both(defined.conclusion, holds.conclusion), [defined, holds]))
     written = certificates.write(whole, steps=[], given=[], absurd=False)
@@ -66,7 +67,9 @@ def test_a_lemma_is_derived_of_any_terms_and_at_size_one(name):
             if v.kind == "function":
                 x = variable("argument", (sizes[v.sizes[0]], 1))
                 values[k] = function(x, values[k] * f.squared_norm(x.poly - steps.term(x.dims, 0)))
-        assert derived(name, values).conclusion is instance(claim, values)(claim.show)
+            elif v.kind == "law":
+                values[k] = variable(v.name, values[k].shape, "law any").poly
+        assert derived(name, values, sizes).conclusion is instance(claim, values, sizes)(claim.show)
 
 
 def test_lemmas_have_titles_and_hide_no_fact():
