@@ -12,7 +12,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.laws import indicator
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
-from matchproof.theory.library import inference, termwise
+from matchproof.theory.library import inference, magnitudes, termwise
 from matchproof.theory.library.elementary import ONE, discharged, number
 from matchproof.theory.library.inference import added, by_logic, chained, multiple, plus_zeros, scaled_equation
 
@@ -111,7 +111,7 @@ def summed(i: Atom, mean: Mean) -> Mean:
 
 
 def in_series(k: Atom, count: Poly, body: Linear, mean: Mean) -> Mean:
-    """The mean of body(count), where body(0) is 0 and body(k + 1) − body(k) has this mean, which may assume k < count."""
+    """The mean of body(count), if body(0) is 0 and body(k + 1) − body(k) has this mean, given k < count."""
     space, values, within = mean.space, lambdas.function(k, mean.value), lambdas.below(k.poly, count)
 
     def holds(m: Poly) -> Atom:
@@ -225,6 +225,29 @@ def at_every_position(space: Space, i: Atom, p: Atom, each: Theorem) -> Theorem:
 def size_of(term: Poly) -> Poly:
     """The Euclidean norm, in the form in which Tonelli's theorem has it."""
     return f.root(f.squared_norm(term), 2)
+
+
+def square(term: Poly) -> Theorem:
+    """‖term‖² ≥ 0"""
+    return inference.weakened(inference.traced(inference.gram(term)))
+
+
+def size_sign(term: Poly) -> Theorem:
+    return magnitudes.root_sign(square(term), 2)
+
+
+def below_the_product(a: Poly, b: Poly) -> Theorem:
+    """‖a‖²‖b‖² − ‖ab‖² ≥ 0"""
+    one, gram = inference.weakened(inference.identity(a.shape[1])), inference.weakened(inference.gram(a))
+    return inference.form(rules.fact("below-trace", [one.poly, gram.poly], [one, gram]), b)
+
+
+def of_the_size(mean: Mean) -> Mean:
+    """That the size of a body has a mean."""
+    if not mean.space:
+        return itself((), size_of(mean.body))
+    gap = scaled_equation(magnitudes.root_power(square(mean.body), 2), -1)
+    return dominated(size_of(mean.body), inference.as_inequality(gap), mean)
 
 
 def tonelli(term: Mean, size: Mean, outside: Mean, outer: Space, sure: Sure = NOTHING) -> Theorem:

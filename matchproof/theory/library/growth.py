@@ -12,12 +12,22 @@ from functools import lru_cache, reduce
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.functions import squared_norm
-from matchproof.theory.kernel.rules import Theorem, fact, tautology
+from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, product, scalar, size, variable
 from matchproof.theory.library import elementary, expectation, inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.elementary import ONE, Exponential, exp, exp_positive, number
-from matchproof.theory.library.expectation import Mean, Space, Sure, same, size_of
+from matchproof.theory.library.expectation import (
+    Mean,
+    Space,
+    Sure,
+    below_the_product,
+    of_the_size,
+    same,
+    size_sign,
+    square,
+)
+from matchproof.theory.library.independence import of_a_product
 from matchproof.theory.library.inference import added, by_logic, multiple, plus_zeros, scaled, times, weakened
 from matchproof.theory.library.matrices import cauchy_schwarz
 from matchproof.theory.sizes import SCALAR
@@ -51,11 +61,6 @@ def _made(term: Poly, level: Poly, theorem: Theorem, *parts: Bound) -> Bound:
     return Bound(
         term, level, by_logic(f.psd(exp(level) - squared_norm(term)), [weakened(theorem)]), (*sources.values(),)
     )
-
-
-def square(term: Poly) -> Theorem:
-    """‖term‖² ≥ 0"""
-    return weakened(inference.traced(inference.gram(term)))
 
 
 def source(mean: Mean) -> Bound:
@@ -115,9 +120,7 @@ def multiplied(a: Bound, b: Bound) -> Bound:
     """A bound on the product of two matrices, or of a scalar and a matrix."""
     if SCALAR in (a.term.shape, b.term.shape):
         return _by_product(a.term * b.term, a, b)
-    one, gram = weakened(inference.identity(a.term.shape[1])), weakened(inference.gram(a.term))
-    gap = inference.form(fact("below-trace", [one.poly, gram.poly], [one, gram]), b.term)
-    return _by_product(a.term @ b.term, a, b, gap)
+    return _by_product(a.term @ b.term, a, b, below_the_product(a.term, b.term))
 
 
 def squared(bound: Bound) -> Bound:
@@ -170,22 +173,10 @@ def exponential(x: Poly, q: Fraction, bound: Bound) -> Bound:
     return _made(exp(x * q), bound.level * q, plus_zeros(raised, [multiple(wanted)]), bound)
 
 
-def _size_sign(term: Poly) -> Theorem:
-    return magnitudes.root_sign(square(term), 2)
-
-
-def _size(mean: Mean) -> Mean:
-    """That the size of a body has a mean."""
-    gap = inference.scaled_equation(magnitudes.root_power(square(mean.body), 2), -1)
-    if not mean.space:
-        return expectation.itself((), size_of(mean.body))
-    return expectation.dominated(size_of(mean.body), inference.as_inequality(gap), mean)
-
-
 def _squared(term: Poly, gap: Theorem) -> Theorem:
     """g² − ‖term‖² ≥ 0 from g − ‖term‖ ≥ 0."""
     return plus_zeros(
-        elementary.powers_rise(_size_sign(term), gap, 2), [multiple(magnitudes.root_power(square(term), 2))]
+        elementary.powers_rise(size_sign(term), gap, 2), [multiple(magnitudes.root_power(square(term), 2))]
     )
 
 
@@ -194,8 +185,8 @@ def summed(i: Atom, bound: Bound) -> Bound:
     theorem, sources = bound.theorem, list(bound.sources)
     for k, each in enumerate(sources):
         if i in each.body.free:
-            sources[k] = expectation.summed(i, _size(each))
-            gap = _squared(each.body, termwise.below_sum(i, _size_sign(each.body)))
+            sources[k] = expectation.summed(i, of_the_size(each))
+            gap = _squared(each.body, termwise.below_sum(i, size_sign(each.body)))
             cut = weakened(added([source(sources[k]).theorem, gap]))
             theorem = tautology(theorem.conclusion, [rules.discharge(theorem, cut.conclusion), cut])
     # With S the sum of n terms u, the squares ‖n·u − S‖² add up to n²·Σ‖u‖² − n‖S‖².
@@ -249,7 +240,7 @@ def absorbed(whole: Bound, rest: Bound) -> Bound:
 
 def _gauge(sources: Sequence[Mean]) -> tuple[Exponential, list[Theorem]]:
     """g = 1 + Σ‖source‖ as an exponential, and what a bound assumes of its level, if that is 2·log g."""
-    signs = [_size_sign(each.body) for each in sources]
+    signs = [size_sign(each.body) for each in sources]
     gauge, sign = _logarithm(added(signs) if signs else number(0))
     gaps = (_squared(each.body, added([number(1), *signs[:k], *signs[k + 1 :]])) for k, each in enumerate(sources))
     return gauge, [scaled(TWO, sign), *(plus_zeros(gap, [multiple((gauge**2).equation)]) for gap in gaps)]
@@ -262,17 +253,8 @@ def ceiling(bound: Bound) -> Theorem:
     return added([squares, inference.gram(bound.term - scalar(Fraction(1, 2)))])
 
 
-def _independent(a: tuple[Mean, Theorem], b: tuple[Mean, Theorem]) -> tuple[Mean, Theorem]:
-    """That a product has a mean and is not negative, from the same of two factors with no variable in common."""
-    sign, inside = weakened(times(a[1], b[1])), b[0].mapped(lambda x: a[0].body * x)
-    is_size = elementary.root_value(sign.poly**2, 2, sign, rules.number(scalar(0)))
-    outside = a[0].mapped(lambda x: x * b[0].value)
-    exists = expectation.tonelli(inside, expectation.congruent(is_size, inside), outside, a[0].space)
-    return expectation.itself(a[0].space + b[0].space, sign.poly, exists), sign
-
-
 def has_a_mean(space: Space, bound: Bound, groups: Sequence[frozenset[Atom]], sure: Sure) -> Mean:
-    """That the term has a mean. In each group of variables, the levels of the sources have weights of at most 1 in all."""
+    """That the term has a mean. In each group of variables, the levels have weights of at most 1 in all."""
     fixed, known = _gauge([each for each in bound.sources if not each.space])
     level, values, gauges, factors = bound.level, {level_of(()): fixed.exponent * 2}, [], []
     for group in groups:
@@ -281,13 +263,12 @@ def has_a_mean(space: Space, bound: Bound, groups: Sequence[frozenset[Atom]], su
         level += levels[0].poly * (1 - sum(level.terms.get(((each,), ()), 0) for each in levels))
         values |= dict.fromkeys(levels, gauge.exponent * 2)
         own = tuple(pair for pair in space if pair[0] in group)
-        mean = expectation.combination(own, [(same, _size(each)) for each in sources], ONE)
-        factors.append((mean, added([number(1), *(_size_sign(each.body) for each in sources)])))
+        factors.append(expectation.combination(own, [(same, of_the_size(each)) for each in sources], ONE))
         known, gauges = [*known, *assumed], [*gauges, gauge]
     rest = reduce(Poly.__sub__, (each.exponent for each in gauges), f.substitute(level, values) * Fraction(1, 2))
     whole = elementary.exp_of_sum([Exponential.itself(rest), *gauges]) ** 2
     gap = plus_zeros(_at_levels(_raised(bound, level), values, known), [multiple(whole.equation, -1)])
-    mean = reduce(_independent, factors)[0] if factors else expectation.itself((), ONE)
+    mean = reduce(of_a_product, factors) if factors else expectation.itself((), ONE)
     return expectation.dominated(
         bound.term, gap, expectation.combination(space, [(lambda x: exp(rest) * x, mean)]), sure
     )

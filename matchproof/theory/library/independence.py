@@ -1,16 +1,21 @@
 """Lemmas on independent variables and on independent copies."""
 
+from functools import lru_cache, partial, reduce
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import laws, probability, rules
 from matchproof.theory.kernel.rules import Theorem, fact
-from matchproof.theory.kernel.terms import Atom, Poly, size
-from matchproof.theory.library import equations, expectation, growth, inference
-from matchproof.theory.library.coordinates import new_hole, new_index
-from matchproof.theory.library.elementary import ONE, ZERO, discharged
-from matchproof.theory.library.expectation import NOTHING, Mean, Space, drawn, itself
-from matchproof.theory.library.inference import chained, scaled_equation
+from matchproof.theory.kernel.terms import Atom, Poly, eye, size, variable
+from matchproof.theory.library import equations, expectation, inference
+from matchproof.theory.library.coordinates import by_columns, new_hole, new_index, pick
+from matchproof.theory.library.elementary import ONE, ZERO, discharged, root_value
+from matchproof.theory.library.expectation import Mean, Space, drawn, itself, of_the_size, size_sign, square
+from matchproof.theory.library.generic import substituted
+from matchproof.theory.library.inference import added, chained, scaled_equation, times
+from matchproof.theory.library.magnitudes import root_power
+from matchproof.theory.library.matrices import cancel_left, unit_is_nonzero
 from matchproof.theory.library.record import proves
-from matchproof.theory.sizes import Size
+from matchproof.theory.sizes import SCALAR, Shape, Size
 
 
 def by_position(space: Space, term: Poly, j: Atom, i: Poly, merged: Mean, other: Mean) -> Mean:
@@ -27,32 +32,84 @@ def by_position(space: Space, term: Poly, j: Atom, i: Poly, merged: Mean, other:
     return Mean(space, term, other.value + differ.poly * gap, (fact("unit-vectors", [j.poly, i], []), *proofs))
 
 
-def of_a_product(a: Mean, b: Mean) -> Mean:
-    """The mean of a product of two scalars that have no variable in common."""
-    bound, groups = (
-        growth.multiplied(growth.source(a), growth.source(b)),
-        [laws.variables(each.space) for each in (a, b)],
+def indicator_of_all(i: Atom, p: Atom) -> Theorem:
+    """The indicator that p holds at all positions i, less the product of its indicators, is 0."""
+    every, each, e, n = f.forall(i, p), laws.indicator(p), i.poly, i.dims[0]
+    j = new_index(n, p, i)
+    v = f.summed(j, f.substitute(each, {i: j.poly}) * j.poly)
+    m, entry = f.diag(v), pick(j, f.substitute(each, {i: j.poly}), e)
+    column = chained([fact("diagonal-entry", [v, e], []), scaled_equation(entry, e)])
+    # If p fails at i then that column is zero, and the matrix has no inverse. Otherwise it is the identity.
+    fails, invertible = rules.assume(f.negation(p)), rules.assume(f.negation(f.zero(f.det(m))))
+    none = chained([column, scaled_equation(expectation.indicator_value(p, 0, fails), e)])
+    absurd = cancel_left([m, e], [invertible, none]), unit_is_nonzero([e], [fact("unit-vector", [e], [])])
+    holds = rules.generalise(rules.tautology(p, [discharged(absurd[0], [fails.conclusion]), absurd[1]]), i)
+    one = expectation.indicator_value(p, 1, rules.instantiate(rules.assume(every), e))
+    is_eye = by_columns([m - eye(n)], [rules.generalise(chained([column, scaled_equation(one, e)]), i)])
+    unit = equations.picked(fact("det-product", [eye(n), eye(n)], []), f.det(eye(n)) - ONE)
+    values = [expectation.indicator_value(every, k, rules.assume(q)) for k, q in enumerate((f.negation(every), every))]
+    singular = rules.tautology(
+        f.zero(f.det(m)), [rules.discharge(holds, invertible.conclusion), rules.assume(f.negation(every))]
     )
-    exists = growth.has_a_mean(a.space + b.space, bound, groups, NOTHING).exists
-    return expectation.fubini(exists, b.mapped(a.body.__mul__), a.mapped(b.value.__mul__), a.space)
+    cases = (
+        equations.difference(values[0], singular),
+        equations.difference(values[1], inference.equal_values(f.det, is_eye, m), unit),
+    )
+    return rules.tautology(cases[0].conclusion, [*map(rules.discharge, cases, (f.negation(every), every))])
+
+
+def _product(a: Poly, b: Poly) -> Poly:
+    return a * b if SCALAR in (a.shape, b.shape) else a @ b
+
+
+@lru_cache(maxsize=32)
+def _for_any_laws(*shapes: Shape) -> tuple[list[Atom], Theorem]:
+    """Two variables for laws, and that E(XY) = E(X)·E(Y) if those two means exist."""
+    names = [variable(f"factor:{k}", shape, "law any") for k, shape in enumerate(shapes)]
+    (x, first), (y, second) = (drawn(law.poly, name) for law, name in zip(names, "xy", strict=True))
+    exist = [expectation.integrable(first, x), expectation.integrable(second, y)]
+    a, b = itself(first, x, rules.assume(exist[0])), itself(second, y, rules.assume(exist[1]))
+    # ‖x‖‖y‖ is its own size, so Tonelli's theorem gives it a mean, and it is at least ‖xy‖.
+    u, v, sign = of_the_size(a), of_the_size(b), times(size_sign(x), size_sign(y))
+    inside, is_size = v.mapped(u.body.__mul__), root_value(sign.poly**2, 2, sign, rules.number(ZERO))
+    exists = expectation.tonelli(inside, expectation.congruent(is_size, inside), u.mapped(v.value.__mul__), first)
+    squares = equations.product_of(u.body**2, root_power(square(x), 2), v.body**2, root_power(square(y), 2))
+    gap = [expectation.below_the_product(x, y)] if SCALAR not in shapes else []
+    bound = itself(first + second, sign.poly, exists)
+    whole = expectation.dominated(_product(x, y), added([inference.as_inequality(squares), *gap]), bound)
+    outside = a.mapped(lambda t: _product(t, b.value))
+    mean = expectation.fubini(whole.exists, b.mapped(partial(_product, x)), outside, first)
+    found = inference.by_logic(expectation.has_mean(mean.space, mean.body, mean.value), [mean.exists, mean.equation])
+    return names, discharged(found, exist)
+
+
+def of_a_product(a: Mean, b: Mean) -> Mean:
+    """The mean of a product of two bodies whose spaces have no variable in common."""
+    names, theorem = _for_any_laws(a.body.shape, b.body.shape)
+    images = [laws.image(laws.curried(each.space, each.body), *(law for _, law in each.space)) for each in (a, b)]
+    premises = substituted(theorem, list(zip(names, images, strict=True))), a.exists, b.exists
+    first, second = (each.value + each.equation.poly for each in (a, b))
+    whole = Mean(a.space + b.space, _product(a.body, b.body), _product(first, second), premises)
+    steps = (lambda t: _product(t, second), a.equation, first), (partial(_product, a.value), b.equation, second)
+    return reduce(Mean.rewritten, (inference.equal_values(*step) for step in steps if step[1].poly.terms), whole)
 
 
 @proves(random={"X": "law(real)", "Y": "law(real)"}, show="E(X*Y) == E(X)*E(Y)")
 def mean_of_a_product(first: Poly, second: Poly, finite: Theorem) -> Theorem:
     """The mean of a product of independent variables is the product of their means"""
     (x, one), (y, other) = drawn(first, "x"), drawn(second, "y")
-    a, b = itself(one, x, finite), itself(other, y, finite)
-    return expectation.fubini(finite, b.mapped(x.__mul__), a.mapped(b.value.__mul__), one).equation
+    return of_a_product(itself(one, x, finite), itself(other, y, finite)).equation
 
 
 @proves(random={"X": "law(real)", "Z": "iid(X, n)"}, show="Var(mean(Z)) == Var(X)/n")
 def variance_of_a_mean(law: Poly, finite: Theorem, *, n: Size) -> Theorem:
     """The mean of n independent copies has 1/n of the variance"""
-    if n == 1:
-        return rules.number(ZERO)
     (x, one), (y, other), (z, space) = drawn(law, "x"), drawn(law, "y"), drawn(laws.iid(law, n), "z")
     first, second, i = itself(one, x, finite), itself(one, x * x, finite), new_index(n, finite)
     j = new_index(n, finite, i)
+    if n == 1:
+        spread = lambda c: expectation.mean_of(one, (c * x) ** 2) - expectation.mean_of(one, c * x) ** 2  # noqa: E731
+        return inference.equal_values(spread, rules.every_term(i, i.poly), f.summed(i, i.poly))
 
     def of_copies(mean: Mean, *places: Atom) -> Mean:
         parts = [(hole, place.poly) for (hole, _), place in zip(mean.space, places, strict=True)]
@@ -64,8 +121,8 @@ def variance_of_a_mean(law: Poly, finite: Theorem, *, n: Size) -> Theorem:
     pair = by_position(space, apart.body, j, i.poly, of_copies(second, i), apart)
     variance, share = second.value - first.value**2, f.inverse(size(n))
     row = expectation.summed(j, pair).rewritten(scaled_equation(rules.one_term(j, ONE, i.poly), variance))
-    square = expectation.summed(i, row).mapped((share * share).__mul__)
+    total = expectation.summed(i, row).mapped((share * share).__mul__)
     centre = expectation.summed(i, of_copies(first, i)).mapped(share.__mul__)
     squared = equations.product_of(*(centre.value + centre.equation.poly, centre.equation) * 2)
     cancels = inference.cancelled(inference.traced(inference.identity(n)))
-    return chained([square.equation, scaled_equation(squared, -1), scaled_equation(cancels, share * variance)])
+    return chained([total.equation, scaled_equation(squared, -1), scaled_equation(cancels, share * variance)])

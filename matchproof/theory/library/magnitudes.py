@@ -81,6 +81,12 @@ def larger(x: Poly, ordered: Theorem) -> Theorem:
     return equal_by_powers(_above_middle(x, y), inference.scaled(HALF, ordered), 2, squares)
 
 
+def by_the_spread(x: Poly, y: Poly) -> Theorem:
+    """2·max(x, y) − x − y = |x − y|"""
+    squares = chained([scaled_equation(_on_one_side(x, y), 4), scaled_equation(magnitude_square(x - y), -1)])
+    return equal_by_powers(inference.scaled(Fraction(2), _above_middle(x, y)), magnitude_sign(x - y), 2, squares)
+
+
 def root_sign(sign: Theorem, k: int) -> Theorem:
     """ᵏ√x ≥ 0 from x ≥ 0; and the same with >."""
     weak = tautology(f.psd(f.root(sign.poly, k)), [rules.root(inference.weakened(sign), k)])

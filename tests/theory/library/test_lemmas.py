@@ -40,7 +40,7 @@ def test_the_kernel_replays_a_lemma_against_its_statement(name):
     proof = (AnalysisProof if is_analysis(claim) else ClaimProof)(claim, FUEL)
     proved = proof.context.prove if is_analysis(claim) else rules.assume
     holds = derived(name, list(proof.meaning.values.values()), proved=proved)
-    defined = proof.attempt(proof.meaning.defined(claim.show), "that it is defined")
+    defined = proof.attempt(replace(proof.meaning, grants_means=True).defined(claim.show), "that it is defined")
     whole = proof.closed(by_logic(f.both(defined.conclusion, holds.conclusion), [defined, holds]))
     written = certificates.write(whole, steps=[], given=[], absurd=False)
     assert not certificate.replay(claim, json.loads(json.dumps(written))).absurd

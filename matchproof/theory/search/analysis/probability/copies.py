@@ -19,6 +19,8 @@ from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import Means
+from matchproof.theory.search.analysis.probability.rewriting import of_indicator
+from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
 
 MAX_PLACES = 4
@@ -152,7 +154,23 @@ def _determinant(v: Poly) -> Poly:
     return f.det(f.diag(v))
 
 
-def _as_product(atom: Atom, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
+def _of_an_event(means: Means, p: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
+    """The indicator of a condition on all positions, or of a bound on the largest entry, as a product."""
+    if p.op == "forall" and p.detail.shape == i.shape and p.detail.sort == "index":
+        q = f.substitute(p.args[0], {p.detail: i.poly})
+    elif p.op == "psd" and (tops := [a for a in p.args[0].atoms if a.op == "max_entry" and a.args[0].shape == i.shape]):
+        q = terms.with_value(p, tops[0], i.poly.T @ tops[0].args[0])
+    else:
+        return None
+    every, whole = f.forall(i, q), independence.indicator_of_all(i, q)
+    if every is p:
+        return laws.indicator(q), whole
+    if not (is_same := means.setting.plainly(f.iff(p, every), Effort.THOROUGH, [])):
+        return None
+    return laws.indicator(q), chained([of_indicator(p, laws.indicator(every), [every], is_same), whole])
+
+
+def _as_product(means: Means, atom: Atom, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
     """t(i), and atom − Π t(i) = 0, for a product over positions or the exponential of a sum."""
     if atom.op == "det" and atom.args[0].shape[0] == i.dims[0] and (diagonal := summation.as_diagonal(atom.args[0])):
         v, entry = diagonal[0], i.poly.T @ diagonal[0]
@@ -161,6 +179,8 @@ def _as_product(atom: Atom, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
         return entry - step.poly, chained(
             [equal_values(f.det, diagonal[1], atom.args[0]), equal_values(_determinant, stacked, v)]
         )
+    if atom.op == "indicator":
+        return _of_an_event(means, atom.args[0], i)
     if atom.op != "exp" or not (found := _as_sum(atom.args[0], z, i)):
         return None
     j, exponents = new_index(i.dims[0], atom, i), f.summed(i, found[0] * i.poly)
@@ -176,7 +196,7 @@ def _as_product(atom: Atom, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
 def _of_a_product(means: Means, z: Atom, law: Poly, atom: Atom) -> Mean | None:
     """The mean of a product with one factor for each copy. If those have one mean, it is a power of that."""
     (i, inner), original = means.indexed(n := law.atoms[0].detail), law.atoms[0].args[0]
-    if not (found := _as_product(atom, z, i)):
+    if not (found := _as_product(means, atom, z, i)):
         return None
     x = means.draw(original, atom.free)
     factor = _with_holes(found[0], z, {x: laws.copy(z.poly, original, i.poly)})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -9,7 +10,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, Word, chain, flipped, product
-from matchproof.theory.library import expectation, inference
+from matchproof.theory.library import expectation, independence, inference
 from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.expectation import Linear, Mean, Space, same
 from matchproof.theory.search.algebra import summation
@@ -188,7 +189,7 @@ class Evaluator(Means):
                     space, new, expectation.congruent(inference.scaled_equation(step, -1), own, sure).exists
                 )
             return mean and expectation.congruent(step, mean, sure, space)
-        for method in (_over_positions, copies.of_copies, named.of_a_named_law, _of_a_core):
+        for method in (_over_positions, copies.of_copies, named.of_a_named_law, _of_a_core, _of_two_factors):
             with suppress(Refusal):
                 if mean := method(self, space, term):
                     return mean
@@ -284,6 +285,23 @@ def _cores(term: Poly, random: Variables) -> Iterator[tuple[Linear, Poly]]:
 def _of_a_core(means: Means, space: Space, term: Poly) -> Mean | None:
     found = ((linear, means.mean(space, core)) for linear, core in _cores(term, terms.variables(space)))
     return next((mean.mapped(linear) for linear, mean in found if mean), None)
+
+
+def _of_two_factors(means: Means, space: Space, term: Poly) -> Mean | None:
+    """Splits a product of independent factors."""
+    (_, scalars, word), random = parts(term), terms.variables(space)
+    groups = terms.connected([*(atom.free & random for atom in scalars), *(atom.free & random for atom in word)])
+    for group in groups if len(groups) > 1 else ():
+        own = tuple(atom for atom in scalars if atom.free & group)
+        k = max((k + 1 for k, letter in enumerate(word) if letter.free & group), default=0)
+        if k < len(word) or not word:
+            first = product(own) * chain(word[:k], 1)
+            second = product(excess(scalars, own)) * chain(word[k:], 1)
+            is_apart = random.isdisjoint(first.free & second.free)
+            if is_apart and (a := means.mean(space, first)) and (b := means.mean(space, second)):
+                means.fuel.burn(200)
+                return independence.of_a_product(*(replace(each, space=narrowed(space, each.body)) for each in (a, b)))
+    return None
 
 
 def _in_turn(means: Means, space: Space, term: Poly, whole: Callable[[], Mean | None]) -> Mean | None:

@@ -2,15 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from itertools import combinations, permutations
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import lambdas
+from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, product, variable
-from matchproof.theory.library import elementary, expectation, growth, inference, magnitudes, moments, termwise
+from matchproof.theory.library import (
+    convexity,
+    elementary,
+    expectation,
+    inference,
+    magnitudes,
+    moments,
+    termwise,
+)
+from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.elementary import ONE, ZERO
 from matchproof.theory.library.expectation import Mean, Space
+from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
 from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.analysis.functions import classes
@@ -28,11 +39,18 @@ def distinct(*streams: Iterable[Theorem | None]) -> list[Theorem]:
     return list({theorem.conclusion: theorem for stream in streams for theorem in stream if theorem}.values())
 
 
+def _spread(body: Poly) -> Poly | None:
+    """|a − b|, if the body is max(a, b)."""
+    atom = body.lone_atom
+    return magnitudes.magnitude(atom.args[0] - atom.args[1]) if atom and atom.op == "max" else None
+
+
 class Moments:
     """The means in sight, each in normal form, with their bodies over one space."""
 
     def __init__(self, means: Means, atoms: Iterable[Atom]) -> None:
         self.means, self.atoms = means, list[Atom]()
+        self._bounds: dict[Space, list[Theorem]] = {}
         self._look_at(atoms)
 
     def _look_at(self, atoms: Iterable[Atom]) -> None:
@@ -81,6 +99,7 @@ class Moments:
                     own = [a for a in inside(theorem.conclusion) if a.op in ("apply", "gradient") and a.free & random]
                     if own and theorem.conclusion.op in RELATIONS and set(own) <= set(values):
                         found.append(means.averaged(both, theorem))
+                        self._bounds.setdefault(both, []).extend([theorem] * (len(theorem.poly.terms) <= 2))
         theorems = distinct(found)
         self._look_at(atom for theorem in theorems for atom in means_in(theorem.conclusion))
         return theorems
@@ -99,6 +118,7 @@ class Moments:
         for space in dict.fromkeys(space for space, _ in self.opened):
             random, outcome = terms.variables(space), self.means.outcome(space)
             known = [t for t in outcome.setting.facts(*RELATIONS) if t.poly.free & random][:MAX_BOUNDS]
+            known += self._bounds.get(space, [])[:MAX_BOUNDS]
             bounds = [t for t in known if t.conclusion.op != "zero" and t.poly.shape == SCALAR]
             for theorem in list(bounds):
                 for (scalars, _), c in sorted(theorem.poly.terms.items()):
@@ -107,7 +127,11 @@ class Moments:
                         known += [times(theorem, added([theorem, inference.scaled(-2 * c, sign)]))] if sign else []
                         for a, b in permutations(atom.args, 2):
                             bounds.append(added([theorem, inference.scaled(-c, magnitudes.at_most_maximum(a, b))]))
-            for theorem in dict.fromkeys([*known, *bounds, *(times(*pair) for pair in combinations(bounds, 2))]):
+            products = [times(*pair) for pair in combinations(bounds, 2)]
+            for _, body in self.opened:
+                if body.lone_atom and body.atoms[0].op == "inv" and products and (sign := outcome.sign(body)):
+                    products += [times(sign, each) for each in products]
+            for theorem in dict.fromkeys([*known, *bounds, *products]):
                 yield self.averaged(theorem, space)
 
     def _features(self) -> dict[Poly, Mean]:
@@ -117,6 +141,8 @@ class Moments:
             found.append(body)
             if square := terms.as_square(body):
                 found.append(square[1])
+            if body.lone_atom and body.atoms[0].op == "exp":
+                found.append(elementary.exp(body.atoms[0].args[0] * Fraction(1, 2)))
             if len(body.terms) == 1:
                 _, scalars, word = parts(body)
                 found += [product(each) for k in (1, 2) for each in combinations(scalars, k)]
@@ -128,7 +154,7 @@ class Moments:
         features = self._features()
         centred = {u: u - mean.value for u in features if (mean := self._seen(u))}
         for u in centred.values():
-            yield self.averaged(growth.square(u))
+            yield self.averaged(expectation.square(u))
             if u.shape != SCALAR:
                 yield self.averaged(gram(u.T))
         for u, v in combinations(features, 2):
@@ -145,14 +171,14 @@ class Moments:
             return None
         self.means.fuel.burn(400)
         sure = self.means.outcome(narrowed(self.space, a.body + c.body)).sure
-        return moments.schwarz(a, b, c, lambda s, t: times(weight, growth.square(s * u - t * v)), sure)
+        return moments.schwarz(a, b, c, lambda s, t: times(weight, expectation.square(s * u - t * v)), sure)
 
     def jensen(self) -> Found:
         for space, body in self.opened:
             if (
                 (atom := body.lone_atom)
                 and atom.shape == SCALAR
-                and atom.op in ("exp", "log", "inv", "root", "max", "apply")
+                and atom.op in ("exp", "log", "inv", "root", "max", "max_entry", "lambda_max", "apply")
             ):
                 with suppress(Refusal):
                     yield from self._tangents(space, atom)
@@ -161,6 +187,18 @@ class Moments:
         means, outcome, u = self.means, self.means.outcome(space), atom.args[-1]
         if atom.op == "max":
             yield from (means.averaged(space, magnitudes.at_most_maximum(*pair)) for pair in permutations(atom.args))
+            size = magnitudes.magnitude(atom.args[0] - u)
+            if atom.args[0] != -u and sum(size in (body, _spread(body)) for _, body in self.opened) > 1:
+                yield self.means.averaged(space, magnitudes.by_the_spread(*atom.args))
+            return
+        if atom.op == "max_entry":
+            i = new_index(u.shape[0], atom, *means.setting.variables)
+            each = means.averaged(space, magnitudes.below_largest(u, i.poly))
+            yield each and rules.generalise(each, i)
+            return
+        if atom.op == "lambda_max":
+            if symmetric := outcome.setting.prove(f.zero(u - u.T)):
+                yield means.averaged(space, inference.parts(rules.fact("largest-eigenvalue", [u], [symmetric]))[0])
             return
         if not (own := means.mean(space, atom.poly)):
             return
@@ -177,6 +215,7 @@ class Moments:
             yield means.averaged(space, termwise.above_tangent(u, point.value))
         elif atom.op == "apply" and terms.variables(space).isdisjoint(atom.args[0].free):
             y = variable("point:", u.shape)
+            yield from self._strongly_convex(space, lambdas.function(y, lambdas.applied(atom.args[0], y.poly)), point)
             yield from self._convex(
                 lambdas.function(y, lambdas.applied(atom.args[0], y.poly)), point, own, Effort.EVIDENT
             )
@@ -192,6 +231,17 @@ class Moments:
                     space, plus_zeros(square, [multiple(inference.cancelled(positive), centre.poly * 2 - u)])
                 )
                 yield tangent and inference.divided(tangent, centre, centre.poly * own.value - ONE)
+
+    def _strongly_convex(self, space: Space, function: Poly, point: Mean) -> Found:
+        """The mean of the parabola that supports the function at the mean."""
+        g = variable("slope:", point.value.shape)
+        supports = rules.assume(lambdas.subgradient(g.poly, function, point.value))
+        for mu, convex in classes.conditions(self.means.setting, "convex", function):
+            if mu.terms and (sign := self.means.setting.prove(f.psd(mu))):
+                below = convexity.support(function, mu, g.poly, point.value, point.body, convex, supports)
+                if (found := self.means.averaged(space, below)) and g not in found.conclusion.free:
+                    exists = convexity.is_supported(convex, sign, point.value)
+                    yield without_witnesses(found, exists, [g], [supports.conclusion])
 
     def _convex(self, function: Poly, point: Mean, value: Mean, effort: Effort) -> Found:
         """Jensen's inequality, if the function is convex or concave."""

@@ -61,8 +61,9 @@ def _normal_variable(sizes: Sizes, term: Poly) -> Space:
     return own if is_normal and is_affine(term, sizes.random) else ()
 
 
-def _of_a_normal_number(sizes: Sizes, u: Poly) -> Ways:
-    if _normal_variable(sizes, u):
+def _by_exponentials(sizes: Sizes, u: Poly) -> Ways:
+    """A number lies between −exp(−u) and exp(u)."""
+    if _normal_variable(sizes, u) or (u.shape == SCALAR and exp(u) in sizes.known):
         yield sizes.between(u, *(added([elementary.exp_above_line(x), number(1)]) for x in (-u, u)))
 
 
@@ -70,7 +71,7 @@ def _of_variable(sizes: Sizes, atom: Atom) -> Ways:
     """A matrix is the sum of its rows."""
     x, n = atom.poly, atom.dims[0]
     if n == 1 or x in sizes.known:
-        yield from _of_a_normal_number(sizes, x)
+        yield from _by_exponentials(sizes, x)
     elif atom.sort == "index":
         yield fixed(ONE).then(
             lambda b: growth.smaller(
@@ -95,7 +96,7 @@ def _of_sum(sizes: Sizes, atom: Atom) -> Ways:
 
 def _of_trace(sizes: Sizes, atom: Atom) -> Ways:
     if _normal_variable(sizes, atom.poly):
-        yield from _of_a_normal_number(sizes, atom.poly)
+        yield from _by_exponentials(sizes, atom.poly)
         return
     for word in rotations(atom.args):
         ways = sizes.products(word) if word[1:] else [sizes.of(word[0].poly)]

@@ -6,6 +6,7 @@ The other means are constants there. Assumed moments enter with multipliers, and
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import laws, rules
@@ -15,7 +16,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, Refusal, product, total, 
 from matchproof.theory.library import expectation, inference
 from matchproof.theory.library.elementary import ZERO
 from matchproof.theory.library.expectation import Linear, Mean, Space, same
-from matchproof.theory.search.algebra.monomials import quotient
+from matchproof.theory.search.algebra.monomials import inside, quotient
 from matchproof.theory.search.analysis.probability import named, terms
 from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials, parts
@@ -60,29 +61,36 @@ def as_one_mean(means: Means, poly: Poly) -> Mean | None:
     return expectation.combination(_space_of(found), found, rest) if found else None
 
 
-def _less_its_tangent(means: Means, mean: Mean) -> Mean | None:
-    """The same value, with the tangent at the means of the variables taken from the body."""
-    centres = {x: found for x, law in mean.space if x.sort != "index" and (found := means.mean(mean.space, x.poly))}
-    t, holes = variable("step:", SCALAR), {x: variable(f"end:{x}", x.dims) for x in centres}
-    parts: Parts = []
+def _less_its_tangent(means: Means, mean: Mean, atoms: Sequence[Atom]) -> Mean | None:
+    """The same value, with the tangent at the means of these random atoms taken from the body."""
+    centres = {variable(f"end:{k}", a.dims): c for k, a in enumerate(atoms) if (c := means.mean(mean.space, a.poly))}
+    body, t, found = mean.body, variable("step:", SCALAR), Parts()
     for x, centre in centres.items():
-        moved = f.substitute(
-            mean.body, {y: each.value + t.poly * holes[x].poly * int(y is x) for y, each in centres.items()}
-        )
+        body = terms.with_value(body, centre.body.atoms[0], x.poly)
+    for x, centre in centres.items():
+        moved = f.substitute(body, {y: c.value + t.poly * x.poly if y is x else c.value for y, c in centres.items()})
         slope = f.substitute(derivative(moved, t), {t: ZERO})
         if slope.terms and slope.free.isdisjoint(terms.variables(mean.space)):
-            parts.append((lambda y, x=x, slope=slope: f.substitute(slope, {holes[x]: centres[x].value - y}), centre))  # type: ignore[misc]
-    return expectation.combination(mean.space, [(same, mean), *parts]) if parts else None
+            found.append((partial(_at, f.substitute(slope, {x: centre.value - x.poly}), x), centre))
+    return expectation.combination(mean.space, [(same, mean), *found]) if found else None
+
+
+def _at(term: Poly, x: Atom, value: Poly) -> Poly:
+    return f.substitute(term, {x: value})
 
 
 def _variants(means: Means, mean: Mean) -> Iterator[Mean | None]:
     """Bodies that have this same mean."""
     yield mean
-    with suppress(Refusal):
-        yield _less_its_tangent(means, mean)
+    bodies = [means.opened(atom)[1].lone_atom for atom in means_in(mean.body) if atom.op == "E"]
+    inner = [atom for atom in bodies if atom and atom.op != "var" and atom in inside(mean.body)]
+    for atoms in ([x for x, _ in mean.space if x.sort != "index"], inner):
+        with suppress(Refusal):
+            yield _less_its_tangent(means, mean, atoms)
     for x, law in mean.space:
         if law.atoms[0].op == "normal" and (image := named.mirrored(means, mean, x)):
-            yield expectation.combination(mean.space, [(lambda y: y * Fraction(1, 2), each) for each in (mean, image)])
+            halves: Parts = [(lambda y: y * Fraction(1, 2), each) for each in (mean, image)]
+            yield expectation.combination(mean.space, halves)
 
 
 def pointwise(means: Means, goal: Atom, effort: Effort, *known: Theorem) -> Theorem | None:

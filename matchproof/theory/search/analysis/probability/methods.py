@@ -1,13 +1,15 @@
 """The methods for goals about means, probabilities and indicators."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom
-from matchproof.theory.library import expectation, growth, inference, termwise
+from matchproof.theory.library import expectation, inference, termwise
 from matchproof.theory.library.elementary import discharged
+from matchproof.theory.search.algebra.factoring import cofactor, factors
 from matchproof.theory.search.algebra.monomials import all_atoms, operators_in
 from matchproof.theory.search.analysis.probability import lifting
 from matchproof.theory.search.analysis.probability.context import RELATIONS, SETTLED, Means, chance_in, has_open_mean
@@ -47,7 +49,7 @@ def almost_surely(setting: Setting, goal: Atom, effort: Effort) -> Theorem | Non
 def _by_vanishing(means: Means, space: expectation.Space, p: Atom, effort: Effort) -> Iterator[Theorem | None]:
     u, outcome = p.args[0], means.outcome(space)
     for term in [f.squared_norm(u), *([u, -u] if u.shape == SCALAR else [])]:
-        sign = growth.square(u) if term == f.squared_norm(u) else outcome.sign(term)
+        sign = expectation.square(u) if term == f.squared_norm(u) else outcome.sign(term)
         if not sign or not (mean := means.mean(space, term)) or not (low := means.averaged(space, sign)):
             continue
         high = means.setting.prove(f.psd(-expectation.mean_of(space, term)), effort)
@@ -111,6 +113,19 @@ def _with_multipliers(means: Means, goal: Atom, effort: Effort, signs: list[Theo
     return found and inference.added([found, inference.weakened(whole)])
 
 
+def _by_a_factor(setting: Setting, goal: Atom, effort: Effort, known: list[Theorem]) -> Theorem | None:
+    """Proves that a known sign of means, such as that of a variance, times a factor with no mean is not negative."""
+    if goal.op != "psd" or goal.args[0].shape != SCALAR:
+        return None
+    unit, found = factors(goal.args[0])
+    for factor, theorem in product((each for each, _ in found if means_in(each)), known):
+        if theorem.conclusion.op == "psd" and theorem.poly in (factor, -factor):
+            rest = cofactor(unit if theorem.poly == factor else -unit, found, factor)
+            if not means_in(rest) and (sign := setting.prove(f.psd(rest), effort)):
+                return inference.times(sign, theorem)
+    return None
+
+
 def _settled(setting: Setting, *known: Theorem) -> Setting:
     """A branch for the other methods, which knows just these theorems, and in which the means are constants."""
     inner = setting.branch()
@@ -143,6 +158,7 @@ def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem 
         yield restored(setting.plainly(normal, effort, [*known, *signs]) if signs else None)
         return
     facts = [*values, *signs, *distinct(moments.second_moments(), moments.jensen())]
+    yield restored(fuel.try_with_half(_by_a_factor, setting, normal, effort, [*known, *facts]))
     yield restored(fuel.try_with_half(setting.plainly, normal, Effort.ROUTINE, [*known, *facts]))
     if operators_in(f.both(normal, *setting.known)) & {"apply", "series", "product"}:
         yield restored(fuel.try_with_half(_settled(setting, *known, *facts).prove, normal, effort))
@@ -151,7 +167,7 @@ def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem 
         yield fuel.try_with_half(_with_multipliers, means, goal, effort, signs)
         if step:
             yield restored(fuel.try_with_half(lifting.pointwise, means, normal, Effort.ROUTINE, *signs))
-        yield fuel.try_with_half(lifting.conditionally, means, goal, effort)
+        yield restored(fuel.try_with_half(lifting.conditionally, means, normal, effort))
     if effort is Effort.THOROUGH:
         facts += distinct(moments.comparisons())
         yield restored(setting.plainly(normal, effort, [*known, *facts]))

@@ -137,14 +137,17 @@ def _flipped(means: Means, space: Space, term: Poly) -> Mean | None:
 
 
 def _of_normal(means: Means, space: Space, term: Poly) -> Mean | None:
-    """The mean of a term with the indicator of a half-space. In normal form the law is centred and the side is fixed."""
+    """The mean of a term with the indicator of a half-space. In normal form the law is centred, and the side fixed."""
     ((x, law),), conditions = space, _conditions(term)
     centre, covariance = law.atoms[0].args
     if conditions and centre.terms:
         y = means.draw(centred := laws.NAMED["normal"](centre * 0, covariance), term.free)
         rule = means.holds(probability.normal_image((), y, centred, eye(x.dims[0]), centre, x, term))
         mean = rule and means.mean(((y, centred),), f.substitute(term, {x: y.poly + centre}))
-        return rule and mean and expectation.alike(space, term, rule, mean)
+        if not (rule and mean):
+            return None
+        gap = expectation.mean_of(mean.space, mean.body) - expectation.mean_of(space, term)
+        return expectation.alike(space, term, rule, mean, equations.multiplied(-1, equations.picked(rule, gap)))
     p = conditions[0].args[0] if len(conditions) == 1 else f.TRUE
     if p.op not in ("psd", "zero") or p.args[0].shape != SCALAR or not is_affine(u := p.args[0], frozenset([x])):
         return None

@@ -32,7 +32,7 @@ from matchproof.theory.sizes import SCALAR
 
 @dataclass(frozen=True)
 class Growth:
-    """A term's size as a product of powers of terms that have means, by their variables. The proof is made on demand."""
+    """A term's size as powers of terms that have means, by their variables. The proof is made on demand."""
 
     orders: Mapping[Variables, Fraction]
     bound: Callable[[], Bound]
