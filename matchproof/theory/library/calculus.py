@@ -9,7 +9,7 @@ from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
 from matchproof.theory.library import elementary, inference, termwise
 from matchproof.theory.library.coordinates import new_index
-from matchproof.theory.library.equations import in_coordinates, multiplied
+from matchproof.theory.library.equations import between, in_coordinates
 from matchproof.theory.library.inference import added, by_logic, multiple, plus_zeros, times, weakened
 from matchproof.theory.library.once import once
 from matchproof.theory.sizes import SCALAR
@@ -46,6 +46,11 @@ def for_all(theorem: Theorem, *variables: Atom) -> Theorem:
     for x in reversed(variables):
         theorem = rules.generalise(theorem, x)
     return theorem
+
+
+def multiplied(function: Poly, c: int) -> Poly:
+    """x ↦ c·f(x)."""
+    return lambdas.function(lambdas.parameter(function), function.atoms[0].args[0] * c)
 
 
 def points(function: Poly, names: str) -> list[Atom]:
@@ -143,5 +148,5 @@ def computed_gradient(function: Poly, point: Poly, regular: Theorem) -> Theorem:
         found = inference.chained([in_coordinates(columns, lambda m: row.T @ gradient @ m), found])
     if rows == 1:
         return found
-    found = rules.sum_terms(multiplied(row, found), i)
+    found = rules.sum_terms(rules.combine([between(row, found)]), i)
     return inference.chained([in_coordinates(rows, lambda m: m @ gradient), found])

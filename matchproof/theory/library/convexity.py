@@ -199,3 +199,38 @@ def jensen_for_sums(function: Poly, p: Poly, rows: Poly) -> Theorem:
     shares = [Share(sign, rows.T @ i.poly, i)]
     found = mixture(assume(convex(function, ZERO)), inference.zero_is_psd(SCALAR), centre, shares, balanced)
     return plus_zeros(found, [multiple(whole, applied(function, centre))])
+
+
+def _roots(a: Poly, first: Poly, second: Poly) -> tuple[Theorem, list[Theorem], list[Theorem]]:
+    """2·√q₁·√q₀ − q₁ − q₀ + a ≥ 0, the signs of the two roots, and their squares."""
+    t = T.poly
+    line = assume(f.forall(T, f.psd(t * first + (ONE - t) * second - t * (ONE - t) * a)))
+    signs, squares = zip(*(inference.parts(rules.root(at(line, end), 2)) for end in (ONE, ZERO)), strict=True)
+    zeros = [multiple(squares[0], signs[1].poly ** 2 * 4), multiple(squares[1], first * 4)]
+    product = plus_zeros(calculus.discriminant(T, at(line, t), assume(f.psd(a))), zeros)
+    return inference.from_powers(added([times(*signs)] * 2), first + second - a, 2, product), [*signs], [*squares]
+
+
+@once
+def root_chord(a: Poly, first: Poly, second: Poly, s: Poly) -> Theorem:
+    """s·√q(1) + (1 − s)·√q(0) − √q(s) ≥ 0, where q(t) = t·first + (1 − t)·second − t(1 − t)·a.
+
+    The premises are a ≥ 0, q(t) ≥ 0 for all t, and 0 ≤ s ≤ 1. So a norm is convex, whatever its formula.
+    """
+    cross, signs, squares = _roots(a, first, second)
+    weights = [assume(f.psd(s)), assume(f.psd(ONE - s))]
+    line = next(p for p in signs[0].hypotheses)
+    middle, square = inference.parts(rules.root(at(assume(line), s), 2))
+    zeros = [multiple(squares[0], s), multiple(squares[1], ONE - s), multiple(square, -1)]
+    zeros += [multiple(each, s * s - s) for each in squares]
+    whole = plus_zeros(elementary.product([*weights, cross]), zeros)
+    return inference.from_powers(added(list(map(times, weights, signs))), middle.poly, 2, whole)
+
+
+@once
+def root_change(a: Poly, first: Poly, second: Poly) -> Theorem:
+    """√a − (√q(1) − √q(0)) ≥ 0, with q and its premises as in `root_chord`."""
+    cross, signs, squares = _roots(a, first, second)
+    length, square = inference.parts(rules.root(assume(f.psd(a)), 2))
+    whole = plus_zeros(cross, [multiple(square), *(multiple(each, -1) for each in squares)])
+    return inference.from_powers(length, signs[0].poly - signs[1].poly, 2, whole)

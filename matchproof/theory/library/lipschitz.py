@@ -6,8 +6,9 @@ from matchproof.theory.kernel.lambdas import applied, differentiable, gradient, 
 from matchproof.theory.kernel.rules import Theorem, assume, fact
 from matchproof.theory.kernel.terms import Poly, eye
 from matchproof.theory.library import calculus, inference, operator_norms
-from matchproof.theory.library.calculus import at, for_all, inner, points, square
+from matchproof.theory.library.calculus import ZERO, at, for_all, inner, points, square
 from matchproof.theory.library.convexity import FUNCTION, POINT, T
+from matchproof.theory.library.equations import difference, multiplied
 from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
 from matchproof.theory.library.once import once
 from matchproof.theory.library.record import proves
@@ -91,3 +92,16 @@ def from_slopes(function: Poly, bound: Poly) -> Theorem:
     rising = added([at(small, point, v), square(slope(function, point, v) - u)])
     whole = calculus.rise(T, term, rising, assume(differentiable(function)))
     return calculus.folded(lipschitz(function, bound), for_all(whole, x, y))
+
+
+@once
+def constant_map(function: Poly, x: Poly) -> Theorem:
+    """∇f(x) = 0, from `differentiable(f)` and f(y) = 0 for all y."""
+    y, z = points(function, "yz")
+    vanishes = assume(f.forall(y, f.zero(applied(function, y.poly))))
+    gap = difference(at(vanishes, y.poly), at(vanishes, z.poly))
+    still = for_all(inference.as_inequality(multiplied(-gap.poly.T, gap)), y, z)
+    flat = bounded_derivative(
+        function, ZERO, x, calculus.folded(lipschitz(function, ZERO), still), assume(differentiable(function))
+    )
+    return calculus.vanishing(gradient(function, x), inference.traced(flat))

@@ -182,7 +182,7 @@ def gradient_below_gap(*arguments: Poly | Theorem) -> Theorem:
 def from_curvatures(function: Poly, bound: Poly) -> Theorem:
     """`smooth(f, L)`, from L ≥ 0, `differentiable(f)`, `convex(f, −L)` and `convex(−f, −L)`."""
     (x, y), regular, sign = points(function, "xy"), assume(differentiable(function)), assume(f.psd(bound))
-    opposite = f.build("lambda", [-applied(function, x.poly)], x)
+    opposite = calculus.multiplied(function, -1)
 
     def lower(a: Poly, b: Poly) -> Theorem:
         return convexity.tangent(function, -bound, a, b, assume(convex(function, -bound)), regular)
@@ -197,3 +197,22 @@ def from_curvatures(function: Poly, bound: Poly) -> Theorem:
 
     whole = calculus.halved(added([one_way(x.poly, y.poly), one_way(y.poly, x.poly)]))
     return calculus.folded(smooth(function, bound), regular, for_all(whole, x, y))
+
+
+def _curved(function: Poly, bound: Poly, side: int) -> Theorem:
+    (x, y), lemma = points(function, "xy"), ascent_lemma if side > 0 else descent_lemma
+    above = for_all(lemma.derive(function, bound, x.poly, y.poly, *_assumed(function, bound)), x, y)
+    slope = f.build("lambda", [gradient(function, x.poly) * side], x)
+    return convexity.from_tangents(calculus.multiplied(function, side), -bound, slope, above)
+
+
+@once
+def weakly_convex(function: Poly, bound: Poly) -> Theorem:
+    """`convex(f, −L)`, from `smooth(f, L)`."""
+    return _curved(function, bound, 1)
+
+
+@once
+def weakly_concave(function: Poly, bound: Poly) -> Theorem:
+    """`convex(−f, −L)`, from `smooth(f, L)`."""
+    return _curved(function, bound, -1)

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
+from matchproof.theory.kernel.lambdas import function
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.language.claim import Claim
+from matchproof.theory.library.record import domain, over
 from matchproof.theory.sizes import SCALAR, Shape, Size, names_in, substituted
-from matchproof.theory.tree import BINDERS, Expr, Variable, as_size
+from matchproof.theory.tree import BINDERS, Expr, Function, Variable, as_size
 
 MAX_MATCHES, MAX_TERMS = 60, 40
 _COMMUTATIVE = ("+", "*", "max", "min", "==", "!=")
@@ -36,6 +38,8 @@ class Match:
         if (known := dict(self.values).get(variable.name)) is not None:
             return self if known == value else None
         shaped = self.with_shape(variable.shape, value.shape)
+        if shaped and variable.kind == "function" and (argument := domain(value)):
+            shaped = shaped.with_shape((variable.sizes[0], 1), argument)
         return shaped and Match(tuple(sorted([*self.values, (variable.name, value)])), shaped.sizes)
 
 
@@ -89,11 +93,35 @@ class Matcher:
                 yield from self._completed(lemma, Match(match.values, (*match.sizes, (name, n))))
             return
         rows, columns = (substituted(n, dict(match.sizes)) for n in variable.shape)
-        same_name = [self._named[variable.name]] if variable.name in self._named else []
-        for value in dict.fromkeys([*same_name, *self._terms, *[eye(rows)] * (rows == columns)]):
+        for value in self._values(variable, match):
             is_smaller = value.shape.count(1) > variable.shape.count(1) and (rows, columns) != value.shape
             if not is_smaller and (wider := match.with_value(variable, value)):
                 yield from self._completed(lemma, wider)
+
+    def _values(self, variable: Variable, match: Match) -> Sequence[Poly]:
+        rows, columns = (substituted(n, dict(match.sizes)) for n in variable.shape)
+        same_name = [self._named[variable.name]] if variable.name in self._named else []
+        return list(dict.fromkeys([*same_name, *self._terms, *[eye(rows)] * (rows == columns)]))
+
+
+def function_term(named: Function, meaning: Meaning) -> Poly:
+    """A function of one parameter as a lambda."""
+    x, inner = meaning.under(named.parameters[0])
+    return function(x, inner(named.body))
+
+
+def _call(node: Expr, meaning: Meaning | None = None) -> tuple[str, str, Poly | None] | None:
+    """What is done with a function here, its name, and in a meaning its lambda."""
+    if isinstance(named := node.written.value, Function) and len(named.parameters) == 1:
+        is_closed = meaning and named.body.free - {named.parameters[0].name} <= meaning.values.keys()
+        return node.written.op, named.name, function_term(named, meaning) if meaning and is_closed else None
+    if node.op != "apply":
+        return None
+    return "call", node.args[0].value.name, meaning and over(node.args[1].dims, meaning(node.args[0]))
+
+
+def _operands(node: Expr) -> Sequence[Expr]:
+    return node.written.args if isinstance(node.written.value, Function) else node.args[1:]
 
 
 def _interleaved(streams: list[Iterator[Match]]) -> Iterator[Match]:
@@ -114,6 +142,10 @@ def _matches(pattern: Expr, node: Expr, meaning: Meaning, free: dict[str, Variab
     if pattern.op == "var" and pattern.value.name in free:
         if node.free <= meaning.values.keys() and (found := match.with_value(pattern.value, meaning(node))):
             yield found
+    elif (wanted := _call(pattern)) and wanted[1] in free:
+        op, _, value = _call(node, meaning) or ("", "", None)
+        if op == wanted[0] and value and (found := match.with_value(free[wanted[1]], value)):
+            yield from _each_matches(_operands(pattern), _operands(node), meaning, free, found)
     elif pattern.op == "size" and (n := int(node.value) if node.op == "number" else as_size(node)):
         yield from filter(None, [match.with_size(pattern.value, n)])
     elif pattern.op == node.op and len(pattern.args) == len(node.args) and pattern.constant == node.constant:

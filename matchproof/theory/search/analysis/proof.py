@@ -13,6 +13,7 @@ from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.library.inference import by_logic, implied
 from matchproof.theory.operators.degrees import order_of_mean
+from matchproof.theory.search.analysis import uses
 from matchproof.theory.search.analysis.abstraction import outermost
 from matchproof.theory.search.analysis.logic import draw_conclusions
 from matchproof.theory.search.analysis.prover import AnalysisProver
@@ -102,6 +103,11 @@ class AnalysisProof:
         """That a tree is defined, and that it holds."""
         defined, holds = self._read(node)
         self.context.plain.note(self.meaning, node)
+        if self.lemmas:
+            self.context = self.context.branch()
+            self.context.fuel.left = self.fuel // 2
+            with suppress(Refusal):
+                uses.learn(self.context, self.lemmas, (node, *self.claim.assumptions, *self.claim.steps), self.meaning)
         return self.attempt(defined, f"that {what} is always defined"), self.attempt(holds, what, node)
 
     def cite(self, claim: Claim, k: int) -> Atom | None:

@@ -1,7 +1,7 @@
 """Every method, in the order in which they are tried."""
 
 from matchproof.theory.search.analysis import logic
-from matchproof.theory.search.analysis.functions import regularity, values
+from matchproof.theory.search.analysis.functions import conditions, regularity, values
 from matchproof.theory.search.analysis.probability import methods as probability
 from matchproof.theory.search.analysis.rates import steps
 from matchproof.theory.search.analysis.sequences import bridges, counts, elliptical, invariants, quantifiers, recursions
@@ -17,6 +17,7 @@ METHODS = (
     logic.arbitrary_value,
     quantifiers.name_a_witness,
     steps.best_of_the_steps,
+    conditions.has_a_subgradient,
     quantifiers.some_term_by_the_mean,
     quantifiers.guess_a_witness,
     # Means.
@@ -26,6 +27,14 @@ METHODS = (
     probability.by_means,
     # Functions.
     regularity.differentiable,
+    regularity.computed_gradients,
+    conditions.differentiable_across_kinks,
+    conditions.convex,
+    conditions.smooth,
+    conditions.lipschitz_by_parts,
+    conditions.by_definition,
+    conditions.lipschitz_by_slopes,
+    values.jensen,
     steps.performance_estimation,
     values.by_inequalities,
     # Rates.

@@ -11,38 +11,31 @@ from contextlib import suppress
 from itertools import combinations, islice, permutations, product
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import lambdas, rules
+from matchproof.theory.kernel import lambdas
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, total
-from matchproof.theory.kernel.terms import product as product_of
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal
 from matchproof.theory.library import convexity, inference, lipschitz, smoothness
 from matchproof.theory.library.calculus import ZERO
 from matchproof.theory.library.generic import without_witnesses
-from matchproof.theory.search.algebra.monomials import all_atoms, inside
+from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.search.analysis.functions import mixtures, optimality
+from matchproof.theory.search.analysis.functions.known import (
+    CONDITIONS,
+    conditions,
+    floors,
+    functions_in,
+    known_functions,
+    over_values,
+    subgradients,
+)
 from matchproof.theory.search.analysis.functions.regularity import with_formulas
 from matchproof.theory.search.analysis.setting import Setting
 from matchproof.theory.sizes import SCALAR, Shape
 
 # The points of each function variable. Those under None serve functions that have a formula.
 Sight = Mapping[Atom | None, Sequence[Poly]]
-CONDITIONS = ("convex", "smooth", "lipschitz")
 MAX_INSTANCES = 150
 INSTANCE_COST = 12
-
-
-def functions_in(term: Atom | Poly) -> list[Atom]:
-    """The variables for functions, but not for sequences."""
-    heads = (a.args[0].atoms[0] for a in inside(term) if a.op == "apply" and not _is_position(a.args[1]))
-    return list(dict.fromkeys(heads))
-
-
-def _is_position(point: Poly) -> bool:
-    return f.has_sort(point, "natural") and point.constant is None
-
-
-def over_values(p: Atom) -> bool:
-    """Whether it is a `forall` over numbers, vectors or matrices."""
-    return p.op == "forall" and p.detail.sort == "any"
 
 
 def _read(atom: Atom) -> Iterator[tuple[Atom, Poly]]:
@@ -76,58 +69,6 @@ def _points(sight: Sight | Sequence[Poly], term: Atom | Poly, shape: Shape) -> l
         is_direct = any(a.args[1].lone_atom for a in inside(term) if a.op == "apply") or not isinstance(term, Poly)
         sight = [p for head in (heads if heads and is_direct else [None, *heads]) for p in sight.get(head, ())]
     return [p for p in dict.fromkeys(sight) if p.shape == shape]
-
-
-def coefficient(linear: Poly, y: Atom) -> Poly | None:
-    """g, if the scalar is ⟨g, y⟩ plus what is free of y."""
-    parts = []
-    for (scalars, _), c in linear.terms.items():
-        if moving := [a for a in scalars if y in a.free]:
-            word = moving[0].args if moving[0].op == "trace" else (moving[0],)
-            word = word if y in word else tuple(letter.T for letter in reversed(word))
-            if y not in word:
-                return None
-            rest = word[word.index(y) + 1 :] + word[: word.index(y)]
-            parts.append(product_of(a for a in scalars if a is not moving[0]) * chain(rest, y.dims[0]).T * c)
-    g = total(y.dims, parts)
-    return None if y in g.free else g
-
-
-def subgradients(setting: Setting, function: Poly) -> Iterator[tuple[Poly, Poly, Theorem]]:
-    """(g, x, the theorem) for each known `subgradient(g, f, x)`. At a minimiser, g is 0."""
-    for theorem in setting.facts("forall"):
-        p, y = theorem.conclusion, theorem.conclusion.detail
-        if over_values(p) and p.args[0].op == "psd" and y.dims == lambdas.parameter(function).dims:
-            if p.args[0].args[0].shape != function.shape or function.shape != SCALAR:
-                continue
-            line = lambdas.applied(function, y.poly) - p.args[0].args[0]
-            if (g := coefficient(line, y)) is not None:
-                taken = [a.args[1] for a in all_atoms(line) if a.op == "apply"] + [x.poly for x in sorted(line.free)]
-                fitting = (x for x in taken if x.shape == y.dims and lambdas.subgradient(g, function, x) is p)
-                yield from ((g, x, theorem) for x in islice(fitting, 1))
-
-
-def floors(setting: Setting, function: Poly) -> Iterator[tuple[Poly, Theorem]]:
-    """(c, the theorem) for each known bound f(y) ≥ c for all y."""
-    for theorem in setting.facts("forall"):
-        p, y = theorem.conclusion, theorem.conclusion.detail
-        if over_values(p) and p.args[0].op in ("psd", "pd") and y.dims == lambdas.parameter(function).dims:
-            gap = p.args[0].args[0]
-            if gap.shape == function.shape and y not in (c := lambdas.applied(function, y.poly) - gap).free:
-                x = f.fresh(y, p.free.union(*(h.free for h in theorem.hypotheses)), "y'")
-                weak = p.args[0].op == "psd"
-                yield (
-                    c,
-                    theorem if weak else rules.generalise(inference.weakened(rules.instantiate(theorem, x.poly)), x),
-                )
-
-
-def conditions(setting: Setting, op: str, function: Poly) -> list[tuple[Poly, Theorem]]:
-    """The constant and the theorem of each known condition of this kind on the function."""
-    found = [(t.conclusion.args[1], t) for t in setting.facts(op) if t.conclusion.args[0] == function]
-    # A modulus that is not negative says more than plain convexity.
-    is_strong = op == "convex" and any(c.terms and setting.prove(f.psd(c)) for c, _ in found)
-    return [(c, t) for c, t in found if c.terms or not is_strong]
 
 
 def _of_smooth(setting: Setting, function: Poly, points: list[Poly], *, weaker: bool) -> Iterator[Theorem]:
@@ -165,6 +106,9 @@ def _of_function(setting: Setting, function: Poly, points: list[Poly], *, weaker
             yield convexity.subgradient_is_gradient.derive(function, g, x, regular, known)
         for mu, convex in moduli if not regular else ():
             yield from (convexity.support(function, mu, g, x, y, convex, known) for y in points if mu.terms and y != x)
+    for mu, convex in moduli:
+        if sign := setting.prove(f.psd(mu)):
+            yield from (theorem for x in points for theorem in mixtures.of_a_mean(setting, convex, sign, x))
     if conditions(setting, "smooth", function):
         yield from _of_smooth(setting, function, points, weaker=weaker)
     elif regular:
@@ -190,19 +134,17 @@ def _of_universal(setting: Setting, universal: Theorem, sight: Sight | Sequence[
     p = universal.conclusion
     choices = [_points(sight, p, x.dims) for x in bound_variables(p)]
     if isinstance(sight, Mapping):
-        arguments = {x for a in inside(p) for _, point in _read(a) for x in point.free}
+        arguments = {point.lone_atom for a in inside(p) for _, point in _read(a)}
         everywhere = [point for points in sight.values() for point in points]
         for k, x in enumerate(bound_variables(p)):
             choices[k] = choices[k] if x in arguments else _points(everywhere, p, x.dims)
+    for point in choices[0]:
+        with suppress(Refusal):
+            yield from optimality.differentiated(setting, universal, point)
     for values in islice(product(*choices), MAX_INSTANCES):
         with suppress(Refusal):
             if found := setting.instance(universal, *values):
                 yield from (t for t in inference.parts(found) if t.conclusion.free)
-
-
-def known_functions(setting: Setting) -> list[Poly]:
-    """Each function of which a condition is known."""
-    return list(dict.fromkeys(t.conclusion.args[0] for t in setting.facts(*CONDITIONS, "differentiable")))
 
 
 def inequalities(setting: Setting, points: Sight | Sequence[Poly], *, weaker: bool = False) -> list[Theorem]:
@@ -212,12 +154,14 @@ def inequalities(setting: Setting, points: Sight | Sequence[Poly], *, weaker: bo
     as an equation. With `weaker`, the textbook's consequences come too, such as the descent lemma: their multipliers
     are simpler. A convex function with kinks says nothing where it has no subgradient: see `with_subgradients`.
     """
-    found: dict[Atom, Theorem] = {}
+    universals = [t for t in setting.facts("forall") if over_values(t.conclusion)]
+    optimal = [theorem for each in universals for theorem in optimality.first_order(setting, each)]
+    found = {t.conclusion: t for t in optimal if not over_values(t.conclusion)}
     streams = [
         _of_function(setting, each, _points(points, each, lambdas.parameter(each).dims), weaker=weaker)
         for each in known_functions(setting)
     ]
-    streams += [_of_universal(setting, t, points) for t in setting.facts("forall") if over_values(t.conclusion)]
+    streams += [_of_universal(setting, t, points) for t in (*universals, *optimal) if over_values(t.conclusion)]
     for theorem in (theorem for stream in streams for theorem in stream):
         setting.fuel.burn(INSTANCE_COST)
         theorem = with_formulas(setting, theorem)

@@ -6,7 +6,9 @@ from matchproof.theory.kernel import lambdas
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import calculus, inference, rewriting, smoothness
+from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 
 
@@ -35,10 +37,12 @@ def differentiable(setting: Setting, goal: Atom, effort: Effort) -> Theorem | No
     return found and inference.by_logic(goal, found)
 
 
-def _computed(setting: Setting, atom: Atom) -> Theorem | None:
-    if atom.op != "gradient" or name_of(atom.args[0]) or atom.args[0].atoms[0].args[0].lone_atom in _gradients(atom):
+def _formula(setting: Setting, atom: Atom) -> Theorem | None:
+    if atom.op != "gradient" or name_of(function := atom.args[0]):
         return None
-    if (regular := _regular(setting, atom.args[0], Effort.EVIDENT)) is None:
+    body = function.atoms[0].args[0].lone_atom
+    is_hessian = body and body.op == "gradient" and body.args[1] == lambdas.parameter(function).poly
+    if is_hessian or (regular := _regular(setting, function, Effort.EVIDENT)) is None:
         return None
     setting.fuel.burn(100)
     found = calculus.computed_gradient(*atom.args, regular[1])
@@ -46,12 +50,21 @@ def _computed(setting: Setting, atom: Atom) -> Theorem | None:
     return inference.chained([found, simpler]) if simpler else found
 
 
-def _gradients(atom: Atom) -> list[Atom]:
-    """The gradient of which this one is the Hessian."""
-    return [each for each in atom.args[0].atoms[0].args[0].atoms if each.op == "gradient"]
+def computed(setting: Setting, p: Atom) -> tuple[Atom, list[Theorem]]:
+    """The proposition with the gradient of each formula worked out, and what makes the two equivalent by logic."""
+    if not any(atom.op == "gradient" and not name_of(atom.args[0]) for atom in inside(p)):
+        return p, []
+    return rewriting.restated(p, partial(_formula, setting))
 
 
 def with_formulas(setting: Setting, theorem: Theorem) -> Theorem:
-    """The theorem with the computed gradient of each function that has a formula."""
-    p, same = rewriting.restated(theorem.conclusion, partial(_computed, setting))
+    """The theorem with the gradient of each formula worked out."""
+    p, same = computed(setting, theorem.conclusion)
     return inference.by_logic(p, [theorem, *same])
+
+
+@method(Effort.ROUTINE, lambda _, goal: goal.op in RELATIONS and "gradient" in operators_in(goal), share=0.9)
+def computed_gradients(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    wanted, same = computed(setting, goal)
+    found = setting.prove(wanted, effort) if same else None
+    return found and inference.by_logic(goal, [found, *same])

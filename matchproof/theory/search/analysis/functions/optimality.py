@@ -1,0 +1,98 @@
+"""What a known `forall` over values says of slopes: where it is tight, or everywhere if it is an equation."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import lambdas, rules
+from matchproof.theory.kernel.calculus import regular
+from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, total
+from matchproof.theory.library import calculus, convexity, elementary, inference, lipschitz
+from matchproof.theory.library.calculus import ZERO
+from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.search.analysis.functions import parts
+from matchproof.theory.search.analysis.functions.curvature import Segment
+from matchproof.theory.search.analysis.functions.regularity import name_of, with_formulas
+from matchproof.theory.search.analysis.setting import Effort, Setting
+from matchproof.theory.sizes import SCALAR
+
+
+def _is_smooth(setting: Setting, e: Poly, w: Atom) -> Theorem | None:
+    with suppress(Refusal):
+        return None if parts.has_kinks(e, w) else setting.prove(f.forall(w, regular(e, frozenset([w]), smooth=True)))
+    return None
+
+
+def _stationary(setting: Setting, w: Atom, e: Poly, z: Poly, least: Theorem) -> Iterator[Theorem]:
+    """That the gradient is zero at z, where e is least."""
+    function = lambdas.function(w, e)
+    if found := setting.prove(lambdas.differentiable(function)):
+        yield with_formulas(setting, convexity.subgradient_is_gradient.derive(function, z * 0, z, found, least))
+
+
+def _variational(on: Segment, universal: Theorem, guards: Sequence[Atom], e: Poly, z: Poly) -> Iterator[Theorem]:
+    """The same `forall`, with the tangent at z in place of each smooth part of e. The others must be convex."""
+    others = parts.split(e, on.w, 2)[1]
+    kinked = total(SCALAR, (part * c for part, c in others.items() if not _is_smooth(on.setting, part, on.w)))
+    sag, smooth = on.below(kinked), _is_smooth(on.setting, e - kinked, on.w)
+    if sag is None or smooth is None or parts.degree(e - kinked, on.w) <= 1:
+        return
+    signs = [weight.conclusion for weight in on.weights]
+    chord = elementary.substituted(elementary.discharged(sag.theorem, signs), {on.y: z})
+    chord = tautology(
+        chord.conclusion.args[-1] if chord.conclusion.op == "or" else chord.conclusion, [chord, *on.weights]
+    )
+    inside_at_x = [f.substitute(guard, {on.w: on.x.poly}) for guard in guards]
+    point = f.substitute(on.points[2], {on.y: z})
+    there = on.setting.assuming(*inside_at_x).detached(rules.instantiate(universal, point), Effort.THOROUGH)
+    if there is not None:
+        whole = inference.added([there, chord])
+        at_z = on.setting.prove(f.substitute(regular(whole.poly, frozenset([on.s]), smooth=True), {on.s: ZERO}))
+        if at_z:
+            yield rules.generalise(elementary.discharged(calculus.slope_at_zero(on.s, whole, at_z), inside_at_x), on.x)
+
+
+def _first_order(setting: Setting, universal: Theorem) -> Iterator[Theorem]:
+    p = universal.conclusion
+    on = Segment.of(setting, p.detail)
+    body = f.substitute(p.args[0], {p.detail: on.w.poly})
+    *denials, last = body.args if body.op == "or" else [body]
+    if last.op != "psd" or (e := last.args[0]).shape != SCALAR or parts.degree(e, on.w) <= 1:
+        return
+    affine, _ = parts.split(e, on.w, 1)
+    if not denials and name_of(lambdas.function(on.w, e - affine)):
+        return
+    atoms = (a for a in inside(e) if a.free <= p.free and a.shape and a.op in ("var", "apply") and a.sort == "any")
+    points = (z for a in atoms for z in (a.poly, *a.args[1:]) if z.shape == on.w.dims)
+    if (z := next((z for z in points if not f.substitute(e, {on.w: z}).terms), None)) is None:
+        return
+    if not denials and _is_smooth(on.setting, e, on.w):
+        yield from _stationary(on.setting, on.w, e, z, universal)
+    else:
+        yield from _variational(on, universal, [f.negation(each) for each in denials], e, z)
+
+
+def first_order(setting: Setting, universal: Theorem) -> list[Theorem]:
+    """The condition for optimality, if the `forall` says that some point minimises a function over a convex set."""
+    inner = setting.branch()
+
+    def derive() -> list[Theorem]:
+        with suppress(Refusal):
+            return list(_first_order(inner, universal))
+        return []
+
+    if not inner.first_time("first order", universal.conclusion):
+        return []
+    return inner.remembered(("first order", universal.conclusion), frozenset(), derive)
+
+
+def differentiated(setting: Setting, universal: Theorem, point: Poly) -> Iterator[Theorem]:
+    """That the gradient of e is zero at the point, if e is zero for all values and is differentiable."""
+    p = universal.conclusion
+    if p.args[0].op != "zero" or point.shape != p.detail.dims or p.args[0].args[0].shape[1] != 1:
+        return
+    w, body, inner = setting.opening(p)
+    function = lambdas.function(w, body.args[0])
+    if (point.shape[1] == 1 or function.shape == SCALAR) and (found := inner.prove(lambdas.differentiable(function))):
+        yield with_formulas(inner, lipschitz.constant_map(function, point, found, universal))

@@ -1,0 +1,111 @@
+"""Applies the lemmas that a claim names in `use`, with functions, sequences and laws among their values."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
+from itertools import islice
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import goals, lambdas, laws, rules
+from matchproof.theory.kernel.meaning import Meaning
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal
+from matchproof.theory.library.inference import parts
+from matchproof.theory.library.record import Lemma, over
+from matchproof.theory.search import instances
+from matchproof.theory.search.analysis.setting import Effort, Setting
+from matchproof.theory.search.fuel import OutOfFuel
+from matchproof.theory.search.instances import LEARNT, TRIED, WEIGHED, Usable
+from matchproof.theory.search.matching import Match, Matcher, Place, function_term
+from matchproof.theory.tree import ABSTRACT_KINDS, COUNTED, LAWS, Expr, Function, Variable
+
+MAX_LAWS = 12
+
+
+class AnalysisMatcher(Matcher):
+    """It also looks under `forall t` and series. `guards` keeps each such t below its count."""
+
+    def __init__(self, statements: Sequence[Expr], meaning: Meaning) -> None:
+        self.guards: dict[Atom, Atom] = {}
+        self._abstract: dict[tuple[str, Poly], None] = {}
+        super().__init__(statements, meaning)
+
+    def _parts(self, node: Expr, meaning: Meaning) -> Iterator[Place]:
+        if isinstance(named := node.written.value, Function) and len(named.parameters) == 1:
+            self._abstract.setdefault(("function", function_term(named, meaning)))
+        if node.op == "apply":
+            self._abstract.setdefault(("function", over(node.args[1].dims, meaning(node.args[0]))))
+        if node.op == "var" and node.value.kind == "sequence":
+            self._abstract.setdefault(("sequence", meaning(node)))
+        if node.op == "E":
+            self._note_laws(node, meaning)
+        if node.op in COUNTED and len(node.args) == 2:
+            k, inner = meaning.under(node.value)
+            self.indices += [k] * (k not in self.indices)
+            self.guards.setdefault(k, lambdas.below(k.poly, meaning(node.args[1])))
+            yield from self._parts(node.args[0], inner)
+        yield from super()._parts(node, meaning)
+        for arg in node.written.args if isinstance(named, Function) else ():
+            yield from self._parts(arg, meaning)
+
+    def _note_laws(self, mean: Expr, meaning: Meaning) -> None:
+        """The laws of a mean, and that of each part of its body."""
+        space, inner = meaning.random(mean)
+        self._abstract |= {("law", law): None for _, law in space}
+        stated = (n for n in mean.args[0].walk() if n.shape and n.op not in LAWS and n.free <= inner.values.keys())
+        for node in sorted(stated, key=lambda node: node.weight)[: 3 * MAX_LAWS]:
+            own = [pair for pair in space if pair[0] in inner(node).free]
+            if own and node.op != "var":
+                self._abstract.setdefault(("law", laws.image(laws.curried(own, inner(node)), *(law for _, law in own))))
+
+    def _values(self, variable: Variable, match: Match) -> Sequence[Poly]:
+        if variable.kind not in ABSTRACT_KINDS:
+            return [x for x in super()._values(variable, match) if " " not in f.sort_of(x)]
+        return [value for kind, value in self._abstract if kind == variable.kind][:MAX_LAWS]
+
+
+def learn(setting: Setting, lemmas: Sequence[Usable], statements: Sequence[Expr], meaning: Meaning) -> None:
+    """Learns instances of the lemmas that share terms with the statements, the first of which is to be proved."""
+    matcher = AnalysisMatcher(statements, meaning)
+    wanted = instances.features(meaning(statements[0]))
+    known = set().union(*(instances.features(meaning(statement)) for statement in statements[1:]))
+    for lemma in [*lemmas, *lemmas] if len(lemmas) > 1 else lemmas:
+        with suppress(OutOfFuel, Refusal):
+            matches = islice(matcher.candidates(lemma.claim), WEIGHED)
+            ranked = instances.ranked(setting.fuel, setting.variables, lemma, matches, wanted, known)
+            tried = (match for match in ranked[:TRIED] if setting.first_time(lemma, match))
+            found = (setting.fuel.try_with_half(_instance, setting, lemma, match, matcher) for match in tried)
+            for theorem in islice(filter(None, found), LEARNT):
+                setting.learn(theorem)
+                known |= instances.features(theorem.conclusion)
+
+
+def _instance(setting: Setting, lemma: Usable, match: Match, matcher: AnalysisMatcher) -> Theorem | None:
+    """The lemma's conclusion at these values, for each position of a bound variable in them, if its premises hold."""
+    values, names = dict(match.values), dict[Atom, Poly]()
+    for bound in (k for k in matcher.indices if any(k in value.free for value in values.values())):
+        k, setting = setting.introducing(bound)
+        names[bound] = k.poly
+    guards = {k.atoms[0]: f.substitute(matcher.guards.get(bound, f.TRUE), names) for bound, k in names.items()}
+    values, setting = {name: f.substitute(x, names) for name, x in values.items()}, setting.assuming(*guards.values())
+    match, claim, premises = Match(tuple(values.items()), match.sizes), lemma.claim, {}
+    with suppress(Refusal):
+        meaning = instances.reading(lemma, match)
+        for premise in (p for finite, _, holds in goals.stages(claim, meaning) for p in (finite, holds)):
+            if (found := setting.prove(premise) or setting.prove(premise, Effort.ROUTINE)) is None:
+                return None
+            premises[premise] = found
+            setting = setting.knowing(found)
+        if isinstance(lemma, Lemma):
+            whole = lemma(
+                [values[v.name] for v in claim.variables], [premises[p] for p in map(meaning, claim.assumptions)]
+            )
+        else:
+            whole = instances.of_a_claim(lemma, values, match, list(premises.values()))
+        each = [reduce(lambda t, pair: _for_each(t, *pair), reversed(guards.items()), part) for part in parts(whole)]
+        return rules.tautology(f.both(*(theorem.conclusion for theorem in each)), each)
+    return None
+
+
+def _for_each(theorem: Theorem, k: Atom, guard: Atom) -> Theorem:
+    return rules.generalise(theorem if guard is f.TRUE else rules.discharge(theorem, guard), k)
