@@ -8,7 +8,8 @@ from matchproof.theory.kernel.terms import Poly, eye
 from matchproof.theory.library import calculus, inference, operator_norms
 from matchproof.theory.library.calculus import ZERO, at, for_all, inner, points, square
 from matchproof.theory.library.convexity import FUNCTION, POINT, T
-from matchproof.theory.library.equations import difference, multiplied
+from matchproof.theory.library.coordinates import new_index, pick
+from matchproof.theory.library.equations import difference, in_coordinates, multiplied
 from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
 from matchproof.theory.library.once import once
 from matchproof.theory.library.record import proves
@@ -22,15 +23,22 @@ def squared_change(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
 
 
 @once
-def change(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
-    """G‖x − y‖ − (f(x) − f(y)) ≥ 0, from `lipschitz(f, G)` and G ≥ 0. For a map, the last term is a norm."""
+def distance(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
+    """G‖x − y‖ − ‖f(x) − f(y)‖ ≥ 0, from `lipschitz(f, G)` and G ≥ 0."""
     squares = squared_change(function, bound, x, y, assume(lipschitz(function, bound)))
     length, its_square = operator_norms.frobenius_root(x - y)
     limit, gap = times(assume(f.psd(bound)), length), applied(function, x) - applied(function, y)
-    squares = plus_zeros(squares, [multiple(its_square, bound * bound)])
-    if gap.shape == SCALAR:
-        return inference.from_powers(limit, gap, 2, squares)
-    return operator_norms.frobenius_below(gap, limit, squares)
+    return operator_norms.frobenius_below(gap, limit, plus_zeros(squares, [multiple(its_square, bound * bound)]))
+
+
+@once
+def change(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
+    """As `distance`, but with f(x) − f(y) for its norm where that is a number."""
+    found = distance(function, bound, x, y, assume(lipschitz(function, bound)), assume(f.psd(bound)))
+    if (gap := applied(function, x) - applied(function, y)).shape != SCALAR:
+        return found
+    length, its_square = operator_norms.frobenius_root(gap)
+    return added([found, inference.from_powers(length, gap, 2, inference.as_inequality(its_square))])
 
 
 @proves(
@@ -68,7 +76,7 @@ def bounded_derivative(function: Poly, bound: Poly, x: Poly) -> Theorem:
         return calculus.cancelled(square(g), gram(bound), bounded_slope(function, bound, x, g, *premises))
     (v,), room = points(function, "v"), eye(x.shape[0]) * bound * bound - g @ g.T
     forms = for_all(bounded_slope(function, bound, x, v.poly, *premises), v)
-    return fact("quadratic-form", [room, v.poly], [rules.number(room * 0), forms])
+    return fact("quadratic-form", [room], [rules.number(room * 0), forms])
 
 
 @proves(
@@ -105,3 +113,20 @@ def constant_map(function: Poly, x: Poly) -> Theorem:
         function, ZERO, x, calculus.folded(lipschitz(function, ZERO), still), assume(differentiable(function))
     )
     return calculus.vanishing(gradient(function, x), inference.traced(flat))
+
+
+@once
+def entry_by_entry(function: Poly, bound: Poly, a: Poly, b: Poly) -> Theorem:
+    """G‖a − b‖ − ‖f(a) − f(b)‖ ≥ 0, where f of a number takes vectors entry by entry, from `lipschitz(f, G)`, G ≥ 0."""
+    n, (length, its_square) = a.shape[0], operator_norms.frobenius_root(a - b)
+    i = new_index(n)
+    j = new_index(n, i)
+    term = applied(function, j.poly.T @ a) - applied(function, j.poly.T @ b)
+    gap, entry = f.summed(j, term * j.poly), pick(j, term, i.poly)
+    each = squared_change(function, bound, i.poly.T @ a, i.poly.T @ b, assume(lipschitz(function, bound)))
+    each = plus_zeros(each, [multiple(entry, entry.poly - i.poly.T @ gap * 2)])
+    wholes = [in_coordinates(n, lambda m, u=u: u.T @ m @ u) for u in (a - b, gap)]  # type: ignore[misc]
+    zeros = map(multiple, [*wholes, its_square], (bound * bound, -1, bound * bound))
+    return operator_norms.frobenius_below(
+        gap, times(assume(f.psd(bound)), length), plus_zeros(rules.sum_terms(each, i), list(zeros))
+    )

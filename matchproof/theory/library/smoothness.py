@@ -187,9 +187,11 @@ def from_curvatures(function: Poly, bound: Poly) -> Theorem:
     def lower(a: Poly, b: Poly) -> Theorem:
         return convexity.tangent(function, -bound, a, b, assume(convex(function, -bound)), regular)
 
+    signs = map(assume, (convex(opposite, -bound), f.psd(T.poly), f.psd(ONE - T.poly)))
+    below = calculus.slope_at_zero(T, convexity.chord(opposite, -bound, y.poly, x.poly, T.poly, *signs), regular)
+
     def upper(a: Poly, b: Poly) -> Theorem:
-        signs = map(assume, (convex(opposite, -bound), f.psd(T.poly), f.psd(ONE - T.poly)))
-        return calculus.slope_at_zero(T, convexity.chord(opposite, -bound, b, a, T.poly, *signs), regular)
+        return at(for_all(below, x, y), a, b)
 
     def one_way(a: Poly, b: Poly) -> Theorem:
         w = gradient(function, b) - gradient(function, a) + bound * (b - a)

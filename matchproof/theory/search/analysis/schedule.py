@@ -31,6 +31,7 @@ METHODS = (
     conditions.differentiable_across_kinks,
     conditions.convex,
     conditions.smooth,
+    conditions.lipschitz_by_layers,
     conditions.lipschitz_by_parts,
     conditions.by_definition,
     conditions.lipschitz_by_slopes,

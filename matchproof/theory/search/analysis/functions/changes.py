@@ -13,7 +13,7 @@ from matchproof.theory.library.positions import by_witness
 from matchproof.theory.library.seminorms import least_upper_bound
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import by_power
-from matchproof.theory.search.analysis.functions import criteria, known, parts
+from matchproof.theory.search.analysis.functions import criteria, parts
 from matchproof.theory.search.analysis.functions.curvature import Segment
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import SCALAR
@@ -136,15 +136,6 @@ class Changes:
         whole = plus_zeros(whole, [multiple(attained)])
         return Change(by_witness(magnitudes.largest_entry(first)[1], i, attained.conclusion, whole), found.bound)
 
-    def _outer(self, outer: Poly) -> Theorem | None:
-        setting = self.on.setting
-        if known.functions_in(outer):
-            return next((theorem for _, theorem in known.conditions(setting, "lipschitz", outer)), None)
-        own = [x.poly for x in sorted(outer.free) if x.shape == SCALAR and x.sort == "any"]
-        bounds = dict.fromkeys([HALF * HALF, ONE, *own, self.wanted])
-        tried = (criteria.lipschitz_by_slopes(setting, outer, bound, Effort.ROUTINE) for bound in bounds)
-        return next(filter(None, tried), None)
-
     def _composed(self, e: Poly, *, affine_only: bool = False) -> Change | None:
         on = self.on
         if (common := parts.common_factor(e, on.w))[0] != ONE:
@@ -153,7 +144,7 @@ class Changes:
         for outer, u in parts.compositions(e, on.w)[:1]:
             is_affine = parts.degree(u, on.w) == 1
             inner = self.of(u) if u.shape == SCALAR and (is_affine or not affine_only) else None
-            condition = (inner or is_affine) and self._outer(outer)
+            condition = (inner or is_affine) and criteria.lipschitz_constant(on.setting, outer)
             if not condition or not (sign := on.nonnegative(bound := condition.conclusion.args[1])):
                 return None
             a, b, _ = on.values(u)

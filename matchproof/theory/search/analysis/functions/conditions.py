@@ -10,7 +10,8 @@ from matchproof.theory.library import calculus, convexity, elementary, inference
 from matchproof.theory.library.calculus import ZERO
 from matchproof.theory.library.record import over
 from matchproof.theory.library.replacement import opened
-from matchproof.theory.search.analysis.functions import criteria, known, parts
+from matchproof.theory.search.algebra.monomials import by_power
+from matchproof.theory.search.analysis.functions import criteria, known, layers, parts
 from matchproof.theory.search.analysis.functions.changes import Changes, norm
 from matchproof.theory.search.analysis.functions.curvature import MODULI, Sag, Segment
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
@@ -20,7 +21,7 @@ from matchproof.theory.sizes import SCALAR
 def _sags(on: Segment, function: Poly, mu: Poly, effort: Effort) -> Iterator[Sag | None]:
     fuel = on.setting.fuel
     sag = fuel.try_with(fuel.left * 2 // 3, on.below, lambdas.applied(function, on.w.poly))
-    yield on.relaxed(sag, mu * f.squared_norm(on.v.poly), effort)
+    yield on.relaxed(sag, mu * f.squared_norm(on.v.poly), Effort.THOROUGH)
     if not known.functions_in(function) or on.setting.prove(lambdas.differentiable(function)):
         found = criteria.tangents(on.setting, function, [mu], effort)
         yield found and on.by_tangents(found, on.w.poly)
@@ -64,6 +65,22 @@ def lipschitz_by_parts(setting: Setting, goal: Atom, effort: Effort) -> Theorem 
             whole = inference.plus_zeros(both_ways, [inference.multiple(square, -bound * bound)])
             return calculus.folded(goal, calculus.for_all(inference.weakened(whole), on.x, on.y))
     return None
+
+
+@method(Effort.ROUTINE, lambda _, goal: goal.op == "lipschitz" and goal.args[0].shape[1] == 1, share=0.4)
+def lipschitz_by_layers(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    function, bound = goal.args
+    on = Segment.of(setting, lambdas.parameter(function))
+    if (found := layers.stretch(on, lambdas.applied(function, on.w.poly))) is None:
+        return None
+    (length, square), (gap, its_square) = map(operator_norms.frobenius_root, (on.x.poly - on.y.poly, found.term))
+    constant = by_power(found.theorem.poly + gap.poly, length.poly.atoms[0]).get(1, ZERO)
+    if (spare := on.nonnegative(bound - constant, effort)) is None:
+        return None
+    below = inference.added([found.theorem, inference.times(spare, length)])
+    zeros = [inference.multiple(square, -bound * bound), inference.multiple(its_square)]
+    whole = inference.plus_zeros(inference.times(below, inference.added([below, gap, gap])), zeros)
+    return calculus.folded(goal, calculus.for_all(inference.weakened(whole), on.x, on.y))
 
 
 @method(Effort.ROUTINE, lambda _, goal: goal.op in known.CONDITIONS, share=0.7)

@@ -1,25 +1,31 @@
 """Tests for the class of a whole function: by its tangents, by its first and second slopes, and piece by piece."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
 
 from matchproof.theory.kernel import analysis, lambdas, laws, probability, rules
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.calculus import derivative, regular
 from matchproof.theory.kernel.rules import Theorem, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, total, variable
-from matchproof.theory.library import calculus, elementary, inference, lipschitz, rewriting, termwise
+from matchproof.theory.kernel.terms import Atom, Poly, scalar, total, variable
+from matchproof.theory.library import calculus, elementary, inference, lipschitz, magnitudes, rewriting, termwise
 from matchproof.theory.library.calculus import HALF, ONE, ZERO, for_all
 from matchproof.theory.library.inference import by_logic, multiple, plus_zeros, weakened
-from matchproof.theory.library.replacement import replaced
+from matchproof.theory.library.replacement import opened, replaced
 from matchproof.theory.search.algebra.monomials import all_atoms, inside
-from matchproof.theory.search.analysis.functions.known import functions_in
+from matchproof.theory.search.analysis.functions.known import conditions, functions_in
 from matchproof.theory.search.analysis.functions.parts import has_kinks
 from matchproof.theory.search.analysis.functions.regularity import computed
 from matchproof.theory.search.analysis.setting import Effort, Setting
+from matchproof.theory.search.reals.points import Points, is_function
 from matchproof.theory.sizes import SCALAR
 
 MAX_KINKS = 6
+STEP, TOLERANCE = 1 / 16, 1e-6
+SLOPES = tuple(map(Fraction, ("1/4", "1/2", "1", "2")))
 _T = variable("slope:t", SCALAR)
 
 
@@ -35,27 +41,45 @@ def along(e: Poly, z: Atom, v: Poly) -> Poly:
     return f.substitute(total(e.shape, parts), {hole: a.poly for a, hole in holes.items()})
 
 
-def by_pieces(setting: Setting, poly: Poly, effort: Effort) -> Theorem | None:
+def _gap(kink: Atom) -> Poly:
+    return kink.args[0].args[0] if kink.op == "indicator" else kink.args[0] - kink.args[1]
+
+
+def by_pieces(setting: Setting, poly: Poly) -> Theorem | None:
     """poly ≥ 0, on each side of each maximum and indicator in it."""
-    kinks = sorted(a for a in all_atoms(poly) if a.op in ("max", "indicator"))
+    kinks = [a for a in all_atoms(poly) if a.op in ("max", "indicator")]
     if not kinks or sum(a.op == "max" for a in kinks) > MAX_KINKS:
-        return setting.plainly(f.psd(poly), effort)
+        return setting.plainly(f.psd(poly), Effort.ROUTINE) or nonnegative(setting, poly, Effort.THOROUGH)
     setting.fuel.burn(30)
-    gap = kinks[0].args[0].args[0] if kinks[0].op == "indicator" else kinks[0].args[0] - kinks[0].args[1]
+    # Inner kinks come first. The cases of an indicator settle its maximum too.
+    gap = _gap(min(kinks, key=lambda atom: (_gap(atom).depth, atom.op, atom.key)))
     cases, proofs = inference.by_trichotomy(f.either(f.psd(gap), f.pd(-gap)), gap), []
     for case in map(rules.assume, cases.conclusion.args):
         step = rewriting.rewritten(poly, lambda atom, case=case: _settled(atom, gap, case))  # type: ignore[misc]
-        if step is None or (found := by_pieces(setting.knowing(case), poly - step.poly, effort)) is None:
+        if step is None or (found := by_pieces(setting.knowing(case), poly - step.poly)) is None:
             return None
         proofs.append(weakened(plus_zeros(found, [multiple(step)])))
     return termwise.by_cases(cases, proofs)
 
 
+def _between_two_numbers(setting: Setting, poly: Poly, z: Atom, v: Atom) -> Theorem | None:
+    """poly ≥ 0 at arbitrary z and z + v. The pieces are many, so the proof is kept."""
+    a, b = (variable(f"piece:{name}", SCALAR) for name in "ab")
+    general = f.substitute(poly, {z: a.poly, v: b.poly - a.poly})
+
+    def derive() -> list[Theorem]:
+        found = by_pieces(setting, general)
+        return [found] if found else []
+
+    found = setting.remembered(("pieces", general), general.free, derive)
+    return elementary.substituted(found[0], {a: z.poly, b: z.poly + v.poly}) if found else None
+
+
 def _settled(atom: Atom, gap: Poly, case: Theorem) -> Theorem | None:
     """The value of a maximum or an indicator, where the gap has the sign that the case says."""
     is_first = not inference.is_strict(case)
-    if atom.op == "max" and atom.args[0] - atom.args[1] == gap:
-        return elementary.larger(weakened(case), atom.args[not is_first])
+    if atom.op == "max" and _gap(atom) in (gap, -gap):
+        return elementary.larger(weakened(case), atom.args[_gap(atom) != case.poly])
     if atom.op == "indicator" and atom.args[0] is f.psd(gap):
         value = f.zero(atom.poly - ONE * int(is_first))
         return inference.by_trichotomy(value, gap, probability.indicator_values(atom.args[0]), case)
@@ -88,9 +112,42 @@ def nonnegative(setting: Setting, poly: Poly, effort: Effort) -> Theorem | None:
     return setting.fuel.try_with_half(setting.plainly if is_formula else setting.prove, f.psd(poly), effort)
 
 
+def _form(setting: Setting, form: Poly, v: Atom, effort: Effort) -> Theorem | None:
+    """That a quadratic form in v is not negative. A number v is left out."""
+    if v.shape != SCALAR:
+        return nonnegative(setting, form, effort)
+    found = nonnegative(setting, f.substitute(form, {v: ONE}), effort)
+    return found and inference.times(inference.gram(v.poly), found)
+
+
 def _risen(setting: Setting, term: Poly, slope: Theorem) -> Theorem | None:
     smooth = setting.prove(regular(term, frozenset([_T]), smooth=True), Effort.ROUTINE)
     return smooth and calculus.rise(_T, term, slope, smooth)
+
+
+def _differences(function: Poly, order: int) -> np.ndarray:
+    """Slopes or curvatures of a function of a number on a grid, with each parameter at 1. They only suggest."""
+    z, e, grid = *opened(function.atoms[0]), np.arange(-8, 8, STEP)
+    given = {atom: np.ones(len(grid)) for atom in all_atoms(e) if not is_function(atom)}
+    return np.diff(Points(len(grid), given | {z: grid})(e), order) / STEP**order
+
+
+def likely_moduli(function: Poly, moduli: Sequence[Poly]) -> Sequence[Poly]:
+    """The first of these falling numbers that floats do not rule out. For a function of a vector, all of them."""
+    if lambdas.parameter(function).dims != SCALAR:
+        return moduli
+    least = _differences(function, 2).min()
+    return [c for c in moduli if (c.constant or 0) <= least + TOLERANCE][:1]
+
+
+def lipschitz_constant(setting: Setting, function: Poly) -> Theorem | None:
+    """`lipschitz(f, G)` for some G: a known one, or for a formula a round number or one of its parameters."""
+    if functions_in(function):
+        return next((theorem for _, theorem in conditions(setting, "lipschitz", function)), None)
+    most = abs(_differences(function, 1)).max() if lambdas.parameter(function).dims == SCALAR else 1
+    bounds = [x.poly for x in sorted(function.free) if x.shape == SCALAR and most <= 1 + TOLERANCE]
+    bounds += [scalar(c) for c in SLOPES if most <= c + TOLERANCE][:1]
+    return next(filter(None, (lipschitz_by_slopes(setting, function, c, Effort.ROUTINE) for c in bounds)), None)
 
 
 def tangents(setting: Setting, function: Poly, moduli: Iterable[Poly], effort: Effort) -> Tangents | None:
@@ -108,7 +165,7 @@ def tangents(setting: Setting, function: Poly, moduli: Iterable[Poly], effort: E
     def monotone(c: Poly) -> Iterator[Theorem | None]:
         if is_abstract:
             yield nonnegative(setting, moved(slope, ONE) - slope - c * length, effort)
-        if second := nonnegative(setting, along(slope, z, v.poly) - c * length, effort):
+        if second := _form(setting, along(slope, z, v.poly) - c * length, v, effort):
             yield _risen(
                 setting, moved(slope, t) - c * t * length, elementary.substituted(second, {z: z.poly + t * v.poly})
             )
@@ -116,7 +173,7 @@ def tangents(setting: Setting, function: Poly, moduli: Iterable[Poly], effort: E
     def proofs(c: Poly) -> Iterator[Theorem | None]:
         above = moved(e, t) - e - t * slope - c * t * t * length * HALF
         if has_kinks(e, z):
-            yield setting.fuel.try_with_half(by_pieces, setting, f.substitute(above, {_T: ONE}), Effort.ROUTINE)
+            yield _between_two_numbers(setting, f.substitute(above, {_T: ONE}), z, v)
             return
         if is_abstract:
             yield nonnegative(setting, f.substitute(above, {_T: ONE}), effort)
@@ -130,7 +187,8 @@ def tangents(setting: Setting, function: Poly, moduli: Iterable[Poly], effort: E
 def differentiable_by_pieces(setting: Setting, function: Poly, moduli: tuple[Poly, ...]) -> Theorem | None:
     """That a function of a number is differentiable across its kinks, since it stays near its tangents."""
     x = variable("slope:x", SCALAR)
-    sides = (tangents(setting, calculus.multiplied(function, sign), moduli, Effort.ROUTINE) for sign in (1, -1))
+    functions = [calculus.multiplied(function, sign) for sign in (1, -1)]
+    sides = (tangents(setting, each, likely_moduli(each, moduli), Effort.ROUTINE) for each in functions)
     if (lower := next(sides)) is None or (upper := next(sides)) is None:
         return None
     z, y, c = lower.z, lower.v, -lower.c - upper.c
@@ -151,14 +209,24 @@ def lipschitz_by_slopes(setting: Setting, function: Poly, bound: Poly, effort: E
     z, v, setting = two_points(setting, function)
     e = lambdas.applied(function, z.poly)
     if has_kinks(e, z):
-        gap = bound * bound * f.squared_norm(z.poly - v.poly) - f.squared_norm(e - lambdas.applied(function, v.poly))
-        found = by_pieces(setting, gap, Effort.ROUTINE) if z.shape == SCALAR else None
-        return found and calculus.folded(lambdas.lipschitz(function, bound), for_all(found, z, v))
+        return _lipschitz_by_pieces(setting, function, bound, z, v) if z.shape == SCALAR else None
     if (smooth := setting.prove(lambdas.differentiable(function), Effort.ROUTINE)) is None:
         return None
     room = bound * bound * f.squared_norm(v.poly) - f.squared_norm(lambdas.slope(function, z.poly, v.poly))
     wanted, same = computed(setting.knowing(smooth), f.psd(room))
-    found = nonnegative(setting, wanted.args[0], effort)
+    found = _form(setting, wanted.args[0], v, effort)
     return found and lipschitz.from_slopes(
         function, bound, smooth, for_all(by_logic(f.psd(room), [found, *same]), z, v)
     )
+
+
+def _lipschitz_by_pieces(setting: Setting, function: Poly, bound: Poly, z: Atom, v: Atom) -> Theorem | None:
+    step, gap = v.poly, lambdas.applied(function, z.poly + v.poly) - lambdas.applied(function, z.poly)
+    sides = []
+    for side in (1, -1):
+        if (found := _between_two_numbers(setting, bound * magnitudes.magnitude(step) + gap * side, z, v)) is None:
+            return None
+        sides.append(found)
+    whole = plus_zeros(inference.times(*sides), [multiple(magnitudes.magnitude_square(step), -bound * bound)])
+    each = elementary.substituted(whole, {v: v.poly - z.poly})
+    return calculus.folded(lambdas.lipschitz(function, bound), for_all(each, z, v))

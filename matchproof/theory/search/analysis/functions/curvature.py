@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import starmap
 from typing import Any, Self
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, scalar
+from matchproof.theory.kernel.terms import Atom, Poly, chain, scalar
 from matchproof.theory.library import calculus, convexity, elementary, inference, magnitudes, smoothness
 from matchproof.theory.library.calculus import HALF, ONE, ZERO
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
+from matchproof.theory.library.norm_bounds import Bound, Norm
 from matchproof.theory.library.positions import by_witness
 from matchproof.theory.library.seminorms import least_upper_bound
 from matchproof.theory.search.algebra import summation
@@ -114,7 +116,9 @@ class Segment:
                 if own and len(body.terms) > 1 and all(others.get(part) == c for part, c in own.items()):
                     yield self._and(self._by_chord(theorem, self.w.poly), e - body)
         if general := parts.general_term(self.setting, others):
-            found = replace(self, setting=general.setting).below(general.term)
+            inner = replace(self, setting=general.setting)
+            found = inner.below(general.term)
+            found = found and (inner._without_labels(found, general.k) or found)
             whole = found and Sag(general.summed(found.theorem), general.total(found.form))
             yield self._and(whole, e - general.total(general.term))
             return
@@ -125,6 +129,12 @@ class Segment:
         yield self._and(self._multiple(part, c), e - part * c)
         if len(others) > 1 and not is_bent:
             yield self._and(self._composed(e - quadratic), quadratic)
+
+    def _without_labels(self, sag: Sag, k: Atom) -> Sag | None:
+        """The sag without a factor such as yₖ² in its form, if that is at most 1."""
+        labels, rest = parts.common_factor(sag.form, self.v, lambda atom: k in atom.free)
+        small = labels != ONE and self.nonnegative(ONE - labels)
+        return replace(self, setting=self.setting.knowing(small)).relaxed(sag, rest) if small else None
 
     def _multiple(self, part: Poly, c: Poly) -> Sag | None:
         for side in (1, -1):
@@ -137,6 +147,16 @@ class Segment:
         """For a norm or an eigenvalue of a matrix, which the prover for matrices knows."""
         if not any(atom.op in ("lambda_max", "sqrtm") for atom in inside(e)):
             return None
+        for atom in (a for a in inside(e) if a.op in ("lambda_max", "sqrtm") and len(a.args[0].terms) == 1):
+            ((_, word),) = atom.args[0].terms
+            m = chain(word[len(word) // 2 :], word[0].dims[0])
+            if parts.degree(m, self.w) == 1 and (norm := next((n for n in Norm if n.of(m) == e), None)) is not None:
+                ends = zip(self.values(m), self.weights, strict=False)
+                first, second = (
+                    Bound.by_itself(norm, end).scaled(t.poly, inference.zero_is_psd(SCALAR), added([t, t]))
+                    for end, t in ends
+                )
+                return Sag((first + second).theorem, ZERO)
         a, b, middle = self.values(e)
         found = self.nonnegative(self.s.poly * a + (ONE - self.s.poly) * b - middle, Effort.THOROUGH)
         return found and Sag(found, ZERO)
@@ -229,7 +249,11 @@ class Segment:
                 if sign := self.setting.prove(f.psd(bound)):
                     rule = smoothness.weakly_convex if side > 0 else smoothness.weakly_concave
                     return self._by_chord(rule(function, bound, smooth, sign), u)
-        found = None if known.functions_in(outer) else criteria.tangents(self.setting, outer, moduli, Effort.THOROUGH)
+        found = (
+            None
+            if known.functions_in(outer)
+            else criteria.tangents(self.setting, outer, criteria.likely_moduli(outer, moduli), Effort.THOROUGH)
+        )
         return found and self.by_tangents(found, u)
 
     def _composed(self, e: Poly) -> Sag | None:
@@ -239,9 +263,10 @@ class Segment:
             sag = self._composed(common[1])
             return sag and Sag(times(sign, sag.theorem), sign.poly * sag.form)
         found = parts.compositions(e, self.w)
-        if found and parts.degree(found[0][1], self.w) == 1:
-            return self._outer(*found[0], MODULI)
-        return next(filter(None, (self._monotone(outer, u) for outer, u in found if u.shape == SCALAR)), None)
+        if found and parts.degree(found[0][1], self.w) == 1 and (sag := self._outer(*found[0], MODULI)):
+            return sag
+        bent = [(outer, u) for outer, u in found if u.shape == SCALAR and parts.degree(u, self.w) > 1]
+        return next(filter(None, starmap(self._monotone, bent)), None)
 
     def _monotone(self, outer: Poly, u: Poly) -> Sag | None:
         """A convex function that rises, of a convex one; or one that falls, of a concave one."""
@@ -251,7 +276,7 @@ class Segment:
                 low, high, ordered = criteria.two_points(self.setting, outer)
                 rise = lambdas.applied(outer, high.poly) - lambdas.applied(outer, low.poly)
                 in_order = f.psd((high.poly - low.poly) * side)
-                rises = replace(self, setting=ordered.assuming(in_order)).nonnegative(rise)
+                rises = replace(self, setting=ordered.assuming(in_order)).nonnegative(rise, Effort.THOROUGH)
                 if not rises or not (sag := self._outer(outer, u, (ZERO,))):
                     return None
                 values = {low: middle, high: self.s.poly * a + (ONE - self.s.poly) * b}
