@@ -86,6 +86,7 @@ class Matcher:
         variable = next((v for v in lemma.variables if v.name not in dict(match.values)), None)
         if variable is None:
             own = [n for term in self._terms for n in term.shape if n != 1]
+            own += [node.value for node, _ in self._places if node.op == "size"]
             if (name := next((n for n in lemma.sizes if n not in dict(match.sizes)), None)) is None:
                 yield match
                 return

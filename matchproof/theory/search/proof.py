@@ -37,7 +37,7 @@ def prove(
     def by(kind: type[ClaimProof | AnalysisProof], powers: str) -> Certificate:
         return _proved(kind(claim, fuel, lemmas, powers=powers), claim, given)
 
-    kind = AnalysisProof if is_analysis(claim) else ClaimProof
+    kind = AnalysisProof if any(map(is_analysis, [claim, *(lemma.claim for lemma in lemmas)])) else ClaimProof
     if not has_size_power:
         return by(kind, "exp")
     try:

@@ -13,13 +13,14 @@ from matchproof.theory.kernel.terms import Atom, Poly, Refusal
 from matchproof.theory.library.inference import parts
 from matchproof.theory.library.record import Lemma, over
 from matchproof.theory.search import instances
+from matchproof.theory.search.analysis.functions.regularity import with_formulas
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.search.fuel import OutOfFuel
 from matchproof.theory.search.instances import LEARNT, TRIED, WEIGHED, Usable
 from matchproof.theory.search.matching import Match, Matcher, Place, function_term
 from matchproof.theory.tree import ABSTRACT_KINDS, COUNTED, LAWS, Expr, Function, Variable
 
-MAX_LAWS = 12
+MAX_VALUES = 16
 
 
 class AnalysisMatcher(Matcher):
@@ -43,7 +44,10 @@ class AnalysisMatcher(Matcher):
             k, inner = meaning.under(node.value)
             self.indices += [k] * (k not in self.indices)
             self.guards.setdefault(k, lambdas.below(k.poly, meaning(node.args[1])))
-            yield from self._parts(node.args[0], inner)
+            for part, at in self._parts(node.args[0], inner):
+                if part.shape and part.op != "var" and k in at(part).free:
+                    self._abstract.setdefault(("sequence", lambdas.function(k, at(part))))
+                yield part, at
         yield from super()._parts(node, meaning)
         for arg in node.written.args if isinstance(named, Function) else ():
             yield from self._parts(arg, meaning)
@@ -53,7 +57,7 @@ class AnalysisMatcher(Matcher):
         space, inner = meaning.random(mean)
         self._abstract |= {("law", law): None for _, law in space}
         stated = (n for n in mean.args[0].walk() if n.shape and n.op not in LAWS and n.free <= inner.values.keys())
-        for node in sorted(stated, key=lambda node: node.weight)[: 3 * MAX_LAWS]:
+        for node in sorted(stated, key=lambda node: node.weight)[: 2 * MAX_VALUES]:
             own = [pair for pair in space if pair[0] in inner(node).free]
             if own and node.op != "var":
                 self._abstract.setdefault(("law", laws.image(laws.curried(own, inner(node)), *(law for _, law in own))))
@@ -61,7 +65,7 @@ class AnalysisMatcher(Matcher):
     def _values(self, variable: Variable, match: Match) -> Sequence[Poly]:
         if variable.kind not in ABSTRACT_KINDS:
             return [x for x in super()._values(variable, match) if " " not in f.sort_of(x)]
-        return [value for kind, value in self._abstract if kind == variable.kind][:MAX_LAWS]
+        return [value for kind, value in self._abstract if kind == variable.kind][:MAX_VALUES]
 
 
 def learn(setting: Setting, lemmas: Sequence[Usable], statements: Sequence[Expr], meaning: Meaning) -> None:
@@ -102,7 +106,10 @@ def _instance(setting: Setting, lemma: Usable, match: Match, matcher: AnalysisMa
             )
         else:
             whole = instances.of_a_claim(lemma, values, match, list(premises.values()))
-        each = [reduce(lambda t, pair: _for_each(t, *pair), reversed(guards.items()), part) for part in parts(whole)]
+        each = [
+            reduce(lambda t, pair: _for_each(t, *pair), reversed(guards.items()), part)
+            for part in parts(with_formulas(setting, whole))
+        ]
         return rules.tautology(f.both(*(theorem.conclusion for theorem in each)), each)
     return None
 

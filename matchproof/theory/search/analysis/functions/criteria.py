@@ -1,6 +1,6 @@
 """Tests for the class of a whole function: by its tangents, by its first and second slopes, and piece by piece."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -45,20 +45,31 @@ def _gap(kink: Atom) -> Poly:
     return kink.args[0].args[0] if kink.op == "indicator" else kink.args[0] - kink.args[1]
 
 
-def by_pieces(setting: Setting, poly: Poly) -> Theorem | None:
-    """poly ≥ 0, on each side of each maximum and indicator in it."""
-    kinks = [a for a in all_atoms(poly) if a.op in ("max", "indicator")]
-    if not kinks or sum(a.op == "max" for a in kinks) > MAX_KINKS:
-        return setting.plainly(f.psd(poly), Effort.ROUTINE) or nonnegative(setting, poly, Effort.THOROUGH)
+def by_pieces(setting: Setting, poly: Poly, values: Mapping[Atom, Theorem]) -> Theorem | None:
+    """poly ≥ 0, on each side of each maximum and indicator in it. `values` settles some of them."""
+    kinks = [a for a in all_atoms(poly) if a.op in ("max", "indicator") and a not in values]
+    if sum(a.op == "max" for a in kinks) > MAX_KINKS:
+        return None
+
+    def settled(term: Poly) -> Theorem:
+        return rewriting.rewritten(term, values.get) or rules.number(ZERO)
+
     setting.fuel.burn(30)
+    if not kinks:
+        piece = poly - (step := settled(poly)).poly
+        found = setting.plainly(f.psd(piece), Effort.ROUTINE) or nonnegative(setting, piece, Effort.THOROUGH)
+        return found and weakened(plus_zeros(found, [multiple(step)]))
     # Inner kinks come first. The cases of an indicator settle its maximum too.
     gap = _gap(min(kinks, key=lambda atom: (_gap(atom).depth, atom.op, atom.key)))
-    cases, proofs = inference.by_trichotomy(f.either(f.psd(gap), f.pd(-gap)), gap), []
-    for case in map(rules.assume, cases.conclusion.args):
-        step = rewriting.rewritten(poly, lambda atom, case=case: _settled(atom, gap, case))  # type: ignore[misc]
-        if step is None or (found := by_pieces(setting.knowing(case), poly - step.poly)) is None:
+    plain = gap - (step := settled(gap)).poly
+    cases, proofs = inference.by_trichotomy(f.either(f.psd(plain), f.pd(-plain)), plain), []
+    for case, side in zip(map(rules.assume, cases.conclusion.args), (1, -1), strict=True):
+        sign = plus_zeros(case, [multiple(step, side)])
+        new = {atom: value for atom in kinks if (value := _settled(atom, gap, sign))}
+        more = {atom: inference.chained([value, settled(atom.poly - value.poly)]) for atom, value in new.items()}
+        if (found := by_pieces(setting.knowing(case), poly, {**values, **more})) is None:
             return None
-        proofs.append(weakened(plus_zeros(found, [multiple(step)])))
+        proofs.append(found)
     return termwise.by_cases(cases, proofs)
 
 
@@ -68,7 +79,7 @@ def _between_two_numbers(setting: Setting, poly: Poly, z: Atom, v: Atom) -> Theo
     general = f.substitute(poly, {z: a.poly, v: b.poly - a.poly})
 
     def derive() -> list[Theorem]:
-        found = by_pieces(setting, general)
+        found = by_pieces(setting, general, {})
         return [found] if found else []
 
     found = setting.remembered(("pieces", general), general.free, derive)

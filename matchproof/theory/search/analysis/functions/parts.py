@@ -41,7 +41,9 @@ def split(e: Poly, w: Atom, most: int) -> tuple[Poly, dict[Poly, Poly]]:
 
 def common_factor(e: Poly, w: Atom, fits: Callable[[Atom], bool] = bool) -> tuple[Poly, Poly]:
     """The product of the fixed scalars that every term has, and the quotient."""
-    shared = tuple(a for a in e.atoms if w not in a.free and fits(a) for _ in range(min(s.count(a) for s, _ in e.terms)))
+    shared = tuple(
+        a for a in e.atoms if w not in a.free and fits(a) for _ in range(min(s.count(a) for s, _ in e.terms))
+    )
     return product(shared), Poly(
         e.shape, {(excess(scalars, shared), word): c for (scalars, word), c in e.terms.items()}
     )
