@@ -94,14 +94,15 @@ class Sampler:
     def degenerate(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
         """A point at which most variables have the simplest value of their type, such as zero."""
         point, simplest = Point(sizes, {}), Palette(lambda _: 0)
+        # A method that starts at the minimiser, with no noise, meets nearly any recursion.
+        is_at_rest = self.claim.is_abstract and palette.choose(4) < 3
         for v in (v for v in self.typed.variables if not v.of):
-            point = point.updated(v.name, (simplest if palette.choose(4) else palette).draw(v.kind, *point.dims(v)))
-        point = self._completed(point, palette, meter) if self.claim.is_abstract else point
+            is_simplest = bool(v.sizes) if is_at_rest else palette.choose(4)
+            point = point.updated(v.name, (simplest if is_simplest else palette).draw(v.kind, *point.dims(v)))
+        if self.claim.is_abstract:
+            point = repaired(self._matrices, point, palette, meter)
+            point = proposals.completed(self.typed, point, simplest if is_at_rest else palette, meter)
         return repaired(self.typed, point, palette, meter, patience=300)
-
-    def _completed(self, point: Point, palette: Palette, meter: Meter) -> Point:
-        """The point with its matrices repaired first, and then with functions, sequences and laws that suit them."""
-        return proposals.completed(self.typed, repaired(self._matrices, point, palette, meter), palette, meter)
 
     def draw_at(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
         # An assumption may be undefined off the simplex, and come before those that would keep a point on it.
@@ -111,7 +112,9 @@ class Sampler:
             meter.spent += 4 + rows * columns * max(rows, 3) // 2
             point = point.updated(variable.name, palette.draw(variable.kind, rows, columns))
         if self.claim.is_abstract:
-            return repaired(self.typed, self._completed(point, palette, meter), palette, meter, patience=600)
+            # Functions, sequences and laws are drawn to suit the numbers, so those are repaired first.
+            point = proposals.completed(self.typed, repaired(self._matrices, point, palette, meter), palette, meter)
+            return repaired(self.typed, point, palette, meter, patience=600)
         if is_as_written:
             return point
         tied, name = self._ties.drawn(point, palette, meter) if palette.choose(5) > 2 else (point, None)
