@@ -7,7 +7,7 @@ from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import determinants, elementary, inference, termwise
 from matchproof.theory.library.equations import between, multiplied, transposed
-from matchproof.theory.library.induction import ONE, ZERO, induction, new_natural, product, series
+from matchproof.theory.library.induction import ONE, ZERO, induction, new_natural, product, series, telescoped
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
 from matchproof.theory.library.termwise import exp, log
 
@@ -50,11 +50,25 @@ def power_of_one(count: Poly) -> Theorem:
     return induction(k, invariant, rules.number(ZERO), rules.assume(invariant), count)
 
 
+def power_intertwines(a: Poly, b: Poly, commutes: Theorem, count: Poly) -> Theorem:
+    """B·Aⁿ − Aⁿ·B = 0, from BA − AB = 0."""
+    k = new_natural(a, b, count, *commutes.hypotheses)
+    invariant = f.zero(b @ power(a, k.poly) - power(a, k.poly) @ b)
+    step = rules.combine([between(a, rules.assume(invariant)), between(1, commutes, power(a, k.poly))])
+    return induction(k, invariant, rules.number(a * 0), step, count)
+
+
 def power_commutes(a: Poly, count: Poly) -> Theorem:
     """A·Aⁿ − Aⁿ·A = 0."""
+    return power_intertwines(a, a, rules.number(a * 0), count)
+
+
+def geometric_sums(a: Poly, count: Poly) -> list[Theorem]:
+    """(A − I)·ΣAᵏ = Aⁿ − I, and the same with A − I on the right."""
     k = new_natural(a, count)
-    invariant = f.zero(a @ power(a, k.poly) - power(a, k.poly) @ a)
-    return induction(k, invariant, rules.number(a * 0), multiplied(a, rules.assume(invariant)), count)
+    term, gap = power(a, k.poly), a - a**0
+    left = telescoped(k, gap @ series(k, term, k.poly) - term, rules.number(a * 0), count)
+    return [left, telescoped(k, series(k, term, k.poly) @ gap - term, multiplied(-1, power_commutes(a, k.poly)), count)]
 
 
 def power_transposed(a: Poly, count: Poly) -> Theorem:
@@ -74,8 +88,7 @@ def power_sign(sign: Theorem, count: Poly) -> Theorem:
     one = inference.identity(a.shape[0])
     if not inference.is_strict(sign):
         return induction(k, invariant, weakened(one), step, count)
-    both = fact("nonzero-product", [f.det(a), f.det(so_far.poly)], [*map(inference.invertible, (sign, so_far))])
-    invertible = inference.transferred(both, determinants.of_product(a, so_far.poly), 1)
+    invertible = determinants.nonzero_product(a, so_far.poly, *map(inference.invertible, (sign, so_far)))
     return induction(k, invariant, one, fact("psd-invertible", [step.poly], [step, invertible]), count)
 
 

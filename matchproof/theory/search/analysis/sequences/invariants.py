@@ -56,18 +56,19 @@ def _is_singular(invariant: Atom, k: Atom) -> bool:
     return any(not at(part, k, ZERO).terms and k in part.atoms for part in parts)
 
 
-def _starts(setting: Setting, horizon: Atom, invariant: Atom, k: Atom) -> list[Poly]:
+def _starts(steps: Steps, invariant: Atom) -> Iterator[Poly]:
     """Where the induction may begin: at a known lower bound on the horizon, at 0 or at 1."""
-    lower = [horizon.poly - bound for bound in counts.bounds(setting, horizon.poly)]
-    stated = [
-        low for low in lower if horizon not in low.atoms and low not in (ZERO, ONE) and f.has_sort(low, "natural")
-    ]
-    is_number = k in all_atoms(
-        replaced(invariant, {a: a.poly * 0 for a in all_atoms(invariant) if places(a) and a.op in (*ITERATED, "apply")})
-    )
-    if _is_singular(invariant, k) or (is_number and not heads(invariant)):
-        return [*stated, ONE]
-    return [*stated, ZERO, *[ONE] * (is_number or invariant.op == "pd")]
+    k, horizon = steps.k, steps.count
+    for low in (horizon - bound for bound in counts.bounds(steps.outer, horizon)):
+        if horizon.atoms[0] not in low.atoms and low not in (ZERO, ONE) and f.has_sort(low, "natural"):
+            yield low
+    # Where k stands as a number, a step may need k ≥ 1.
+    counted = {a: a.poly * 0 for a in all_atoms(invariant) if a.op in (*ITERATED, "apply", "unit")}
+    is_number = k in replaced(invariant, counted).free
+    if _is_singular(invariant, k) or (is_number and not heads(invariant)) or not steps.base(invariant, Effort.ROUTINE):
+        yield ONE
+    else:
+        yield from (ZERO, ONE) if is_number else (ZERO,)
 
 
 def _termwise(poly: Poly, k: Atom | None) -> Poly:
@@ -93,8 +94,9 @@ def _dropped_terms(steps: Steps, poly: Poly) -> Iterator[Poly]:
     summands = [applied(a.args[0], k.poly) for a in all_atoms(poly) if a.op == "series" and k in a.args[1].free]
     atoms = [a for p in (*summands, *(t.poly for t in steps.facts if summands)) for a in all_atoms(p) if k in a.free]
     if steps.start == ZERO:
-        yield from (first * a.poly for a in atoms if a.shape == SCALAR and base_of(a))
-    if any(atom.op == "inv" and not heads(atom) for atom in atoms):
+        powers = [a.poly for a in atoms if a.shape == SCALAR and base_of(a)]
+        yield from (first * (f.inverse(p) if f.inverse(p).atoms[0] in atoms else p) for p in powers)
+    if any(atom.op == "inv" and not places(atom) for atom in atoms):
         distance = k.poly + ONE - steps.start
         yield from (first * f.inverse(each) for each in (distance, f.root(distance, 2)))
 
@@ -156,8 +158,7 @@ def _attempts(setting: Setting, goal: Atom) -> Iterator[tuple[Steps, Atom]]:
     for horizon in horizons(goal):
         steps = Steps(setting, horizon.poly)
         for invariant in _generalised(steps, goal, horizon):
-            starts = _starts(setting, horizon, invariant, steps.k)
-            for start in starts:
+            for start in _starts(steps, invariant):
                 yield Steps(setting, horizon.poly, start) if start.terms else steps, invariant
 
 
@@ -181,8 +182,9 @@ def by_induction(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None
 def by_a_stronger_invariant(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """Keeps a term that the goal has dropped or, in a claim with no sequence, begins later."""
     for steps, invariant in _attempts(setting, goal):
-        options = [(steps, each) for each in dict.fromkeys(_stronger(steps, invariant))]
-        if steps.start == ZERO and any(atom.op == "series" for atom in all_atoms(invariant)):
+        first = steps if _is_singular(invariant, steps.k) or steps.start != ONE else Steps(setting, steps.count)
+        options = [(first, each) for each in dict.fromkeys(_stronger(first, invariant))]
+        if first.start == ZERO and not heads(goal) and any(atom.op == "series" for atom in all_atoms(goal)):
             later = Steps(setting, steps.count, ONE)
             options += [(later, each) for each in dict.fromkeys(_stronger(later, invariant))]
         if steps.start == ONE and not goal.free:

@@ -9,6 +9,7 @@ from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import induction, inference
 from matchproof.theory.library.elementary import discharged
+from matchproof.theory.library.equations import multiplied
 from matchproof.theory.library.induction import ONE, ZERO, at, following
 from matchproof.theory.search.algebra.monomials import all_atoms, inside
 from matchproof.theory.search.analysis.sequences import instances
@@ -23,11 +24,12 @@ GUESS = 4_000
 
 
 def counts_of(setting: Setting, goal: Atom) -> list[Poly]:
-    """The bounds of the known `forall`s over natural numbers that read a sequence of the goal."""
+    """The bounds of the known `forall`s over natural numbers that bear on the goal's sequences, or else on its sizes."""
+    universals = (p for p in setting.known if instances.runs_over(p, "natural") and instances.literal_count(p) is None)
+    bounds = [(p, count) for p in universals if (count := instances.count_of(p))]
     own = heads(goal)
-    universals = (p for p in setting.known if instances.runs_over(p, "natural") and own & heads(p))
-    counts = (instances.count_of(p) for p in universals if instances.literal_count(p) is None)
-    return list(dict.fromkeys(count for count in counts if count is not None))
+    found = (count for p, count in bounds if (own & heads(p) if own else set(count.atoms) & set(inside(goal))))
+    return list(dict.fromkeys(found))
 
 
 def _guesses(steps: Steps) -> Iterator[Atom]:
@@ -93,10 +95,25 @@ def _series_in(*terms: Atom | Poly) -> set[Atom]:
     return {atom for term in terms for atom in all_atoms(term) if atom.op == "series"}
 
 
+def _inner_products(steps: Steps, goal: Atom) -> Iterator[Theorem]:
+    """What a step w′ = w + g between terms of sequences does to ‖w‖², and to u·w for each fixed vector u in sight."""
+    stated = [goal, *(t.conclusion for t in steps.facts)]
+    for step in (
+        t
+        for t in steps.facts
+        if t.conclusion.op == "zero" and any(a.op == "trace" for p in stated for a in all_atoms(p))
+    ):
+        w, (n, columns) = potential_in(step.poly, steps.k), step.poly.shape
+        is_plain = all(is_term(letter) for _, word in step.poly.terms for letter in word)
+        if w and n != 1 == columns and is_plain and rate_in(step.poly, steps.k) == ONE:
+            fixed = [x.poly for x in sorted(f.both(*stated).free) if x.shape == w.shape and x.sort == "any"]
+            yield from (multiplied(u.T, step) for u in (following(w, steps.k) * 2 - step.poly, *fixed))
+
+
 def _sums(steps: Steps, goal: Atom) -> Iterator[Theorem]:
     """Each recursion in closed form or else telescoped, and the sums of the termwise facts that bear on those."""
     k, wanted, termwise = steps.k, _series_in(goal, *steps.outer.known), []
-    for fact in steps.facts:
+    for fact in (*steps.facts, *_inner_products(steps, goal)):
         w = potential_in(fact.poly, k)
         if w is None or not heads(w) & heads(fact.poly - following(w, k)):
             termwise.append(fact)

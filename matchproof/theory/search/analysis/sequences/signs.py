@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import below
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.kernel.terms import Atom, Poly, chain, product
 from matchproof.theory.library import induction, inference, series
 from matchproof.theory.library.induction import ONE, ZERO
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power
@@ -44,9 +45,22 @@ def _closed_forms(k: Atom, term: Poly, count: Poly) -> Iterator[Theorem]:
         yield from (induction.shifted(k, k.poly**j * powers, count) for j in range(lowest * 2, lowest + degree + 1))
 
 
+def _of_matrices(k: Atom, term: Poly, count: Poly) -> Iterator[Theorem]:
+    """Σ A·M(k)·B = A·(Σ M)·B, and the geometric series of a matrix."""
+    ((scalars, word),) = term.terms
+    moving = [j for j, letter in enumerate(word) if k in letter.free] or [0]
+    left, core, right = word[: moving[0]], word[moving[0] : moving[-1] + 1], word[moving[-1] + 1 :]
+    middle = product(scalars) * chain(core, term.shape[0])
+    if left or right:
+        outside = chain(left, middle.shape[0]) @ induction.series(k, middle, k.poly) @ chain(right, middle.shape[1])
+        yield induction.telescoped(k, induction.series(k, term, k.poly) - outside, rules.number(term * 0), count)
+    if (power := middle.lone_atom) and (base := base_of(power)) and power.args[1] == k.poly and k not in base.free:
+        yield from series.geometric_sums(base, count)
+
+
 def _of_series(setting: Setting, atom: Atom) -> Iterator[Theorem]:
     k, term, inner = general_term(setting, atom)
-    yield from _closed_forms(k, term, atom.args[1])
+    yield from (_closed_forms if term.shape == SCALAR else _of_matrices)(k, term, atom.args[1])
     if term.shape[0] == term.shape[1] and (sign := _sign(inner, term)):
         nonempty = inference.is_strict(sign) and by_counting(setting, below(ZERO, count := atom.args[1]))
         yield (
@@ -59,6 +73,11 @@ def _of_product(setting: Setting, atom: Atom) -> Iterator[Theorem]:
     if term.shape != SCALAR:
         if k not in term.free:
             yield from (series.power_commutes(term, count), series.power_transposed(term, count))
+            for other in (
+                x.poly for x in setting.variables if x.shape == term.shape and x.poly != term and " " not in x.sort
+            ):
+                if setting.facts("zero") and (commutes := setting.prove(f.zero(other @ term - term @ other))):
+                    yield series.power_intertwines(term, other, commutes, count)
             yield from (series.power_sign(sign, count) for sign in [_sign(setting, term)] if sign)
     elif term == ONE:
         yield series.power_of_one(count)

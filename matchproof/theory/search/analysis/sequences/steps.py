@@ -132,7 +132,7 @@ class Steps:
                 break
         rates = [rate for t in self.facts if (rate := rate_in(t.poly, self.k)) and heads(t.poly) & heads(now)]
         yield from rates[:2]
-        if not rates and (not moving or any(atom.op == "series" for atom in moving)):
+        if not rates:
             yield ONE
 
     def _at_rate(self, invariant: Atom, rate: Poly, effort: Effort) -> Theorem | None:
