@@ -11,7 +11,7 @@ from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.library.inference import by_logic
 from matchproof.theory.search import hints
-from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.analysis.abstraction import Abstraction, is_plain, outermost
 from matchproof.theory.search.analysis.sequences.congruence import congruences
 from matchproof.theory.search.analysis.sequences.entries import hides_an_index, with_entries
@@ -32,8 +32,9 @@ _RELATIONS = ("zero", "psd", "pd", "not")
 class PlainProver:
     """It serves one claim, and remembers which goals failed on which premises."""
 
-    def __init__(self, fuel: Fuel) -> None:
+    def __init__(self, fuel: Fuel, declared: Sequence[Atom]) -> None:
         self.fuel, self.abstraction = fuel, Abstraction()
+        self._declared = {x: k for k, x in enumerate(declared)}
         self._written = Prover([], fuel)
         self._results: dict[object, Theorem | None] = {}
 
@@ -61,6 +62,7 @@ class PlainProver:
         numeric = [t for t in usable if _is_numeric(t.conclusion)] if not effort and _is_numeric(goal) else usable
         if len(numeric) < len(usable) and (found := self._abstracted(goal, effort, numeric)):
             return found
+        usable = [t for t in usable if not _says_nothing(t.conclusion, premises)]
         usable += _signs_of_counts([goal, *(t.conclusion for t in usable)])
         usable = usable if effort is Effort.THOROUGH else self._related(goal, usable)
         usable = self._binding(goal, usable)
@@ -97,7 +99,7 @@ class PlainProver:
     def _turn(self, x: Atom) -> tuple[object, ...]:
         """Where a variable comes in the order of sampling: a later term after those that it is made from."""
         if (value := self.abstraction.values.get(x)) is None:
-            return (-1,)
+            return -1, self._declared.get(x, len(self._declared))
         last = max(((len(at.atoms), at.terms.get(((), ()), 0)) for _, at in places(value)), default=(0, -1))
         return *last, value.depth
 
@@ -111,7 +113,12 @@ class PlainProver:
                 return context.prove(goal, 1) or context.prove(goal, 2) or (context.prove(goal, 3) if effort else None)
             allowed, spent = self.fuel.left, self.fuel.burnt
             try:
-                return by_passes(context, goal, allowed // 2)[1]
+                # The prover for sums spends at most half of what it is given, and less again on each maximum.
+                self.fuel.left *= 2
+                is_maximum = "max_entry" in operators_in(goal)
+                found = self.fuel.try_with(2 * allowed, context.branch().prove, goal, 2) if is_maximum else None
+                left = allowed - (self.fuel.burnt - spent)
+                return found or (by_passes(context, goal, left // 2)[1] if left > 0 else None)
             finally:
                 self.fuel.left = allowed - (self.fuel.burnt - spent)
         return None
@@ -145,6 +152,14 @@ def _pulls(p: Atom) -> dict[Atom, str]:
                 "equation" if is_open else "other" if p.op == "zero" or x.shape != SCALAR else "up" if c > 0 else "down"
             )
     return pulls
+
+
+def _says_nothing(p: Atom, premises: Sequence[Theorem]) -> bool:
+    """Whether it is true of constants, or says that something known to be positive is not zero."""
+    if p.op == "not" and p.args[0].op == "zero" and p.args[0].args[0].shape == SCALAR:
+        return any(t.conclusion.op == "pd" and t.poly == p.args[0].args[0] for t in premises)
+    c = p.args[0].constant if p.op in ("psd", "pd") else None
+    return c is not None and (c > 0 or (c == 0 and p.op == "psd"))
 
 
 def _signs_of_counts(propositions: Sequence[Atom]) -> list[Theorem]:

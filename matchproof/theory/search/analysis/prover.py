@@ -20,7 +20,7 @@ MAX_OPEN_GOALS = 24
 class AnalysisProver(Setting):
     def __init__(self, fuel: Fuel, variables: Iterable[Atom]) -> None:
         super().__init__(fuel, variables)
-        self.plain = PlainProver(fuel)
+        self.plain = PlainProver(fuel, self.variables)
         self._open: tuple[tuple[Atom, Effort, int], ...] = ()
 
     def prove(self, goal: Atom, effort: Effort = Effort.EVIDENT) -> Theorem | None:

@@ -1,19 +1,19 @@
 """The elliptical potential: sums of xᵀV⁻¹x, where each step adds xxᵀ to V, are bounded by the growth of log det V."""
 
-from collections.abc import Iterator
-
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.lambdas import applied
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.library import determinants, inference, termwise
-from matchproof.theory.library.equations import trace_of
+from matchproof.theory.library import determinants, elementary, inference, termwise
+from matchproof.theory.library.equations import multiplied, trace_of
 from matchproof.theory.library.induction import ONE, ZERO, at, following
-from matchproof.theory.library.inference import chained, equal_values
+from matchproof.theory.library.inference import chained, equal_values, times
 from matchproof.theory.library.termwise import log
 from matchproof.theory.search.algebra.monomials import all_atoms, inside
+from matchproof.theory.search.analysis.sequences.reading import heads
 from matchproof.theory.search.analysis.sequences.recursions import bounds_on_sums
 from matchproof.theory.search.analysis.sequences.rewritten import as_numbers
+from matchproof.theory.search.analysis.sequences.signs import laws
 from matchproof.theory.search.analysis.sequences.steps import SHORT, UNDER_WAY, Steps, settled
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR
@@ -47,21 +47,28 @@ def _below_logarithm(inner: Setting, term: Poly, width: Poly, sign: Theorem) -> 
     return next(filter(None, proofs), None)
 
 
-def _volume(steps: Steps, v: Poly, x: Poly, update: Theorem) -> Iterator[Theorem]:
-    """What bounds log det V(T) − log det V(0) by the dimension and the lengths of the x, where V(0) = λI."""
-    outer, first, n = steps.outer, at(v, steps.k, ZERO), v.shape[0]
-    yield (grown := steps.telescoped(v.trace() - steps.so_far(x.T @ x), trace_of(update)))
-    yield from bounds_on_sums(steps, steps.facts, grown.poly)
-    if last := outer.prove(f.pd(at(v, steps.k, steps.count)), Effort.ROUTINE):
-        yield from (determinants.det_trace([last.poly], [last]), determinants.positive(last), inference.traced(last))
-    value = next(
-        (first - t.poly for t in outer.facts("zero") if t.poly.shape == v.shape and first.lone_atom in t.poly.atoms),
-        first,
-    )
+def _first_volume(outer: Setting, first: Poly) -> tuple[Theorem, Theorem] | None:
+    """tr V − nλ = 0 and log det V − n·log λ = 0, where V = λI."""
+    n, equations = first.shape[0], (t.poly for t in outer.facts("zero") if t.poly.shape == first.shape)
+    value = next((first - each for each in equations if first.lone_atom in each.atoms), first)
     same = None if any(word for _, word in value.terms) else outer.prove(f.zero(first - value))
-    if same and (positive := outer.prove(f.pd(Poly(SCALAR, value.terms)))):
-        logs = [determinants.log_of_scaled(positive, inference.identity(n)), determinants.log_of_identity(n)]
-        yield from (trace_of(same), chained([equal_values(lambda m: log(f.det(m)), same, first), *logs]))
+    if same is None or (positive := outer.prove(f.pd(Poly(SCALAR, value.terms)))) is None:
+        return None
+    logs = [determinants.log_of_scaled(positive, inference.identity(n)), determinants.log_of_identity(n)]
+    return trace_of(same), chained([equal_values(lambda m: log(f.det(m)), same, first), *logs])
+
+
+def _volume_bound(steps: Steps, v: Poly, x: Poly, update: Theorem, last: Theorem) -> Theorem | None:
+    """n·log(U/n) − n·log λ − log det V(T) + log det V(0) ≥ 0, where V(0) = λI and U bounds the trace of V(T)."""
+    if (first := _first_volume(steps.outer, at(v, steps.k, ZERO))) is None:
+        return None
+    grown = steps.telescoped(v.trace() - steps.so_far(x.T @ x), trace_of(update))
+    lengths = bounds_on_sums(steps, steps.facts, grown.poly)[:1]
+    room = inference.added([inference.as_inequality(multiplied(-1, chained([grown, first[0]]))), *lengths])
+    share = inference.reciprocal(n := inference.traced(inference.identity(v.shape[0])))
+    rises = elementary.log_rises(times(share, inference.traced(last)), times(share, room))
+    whole = inference.added([times(n, rises), determinants.det_trace([last.poly], [last])])
+    return inference.plus_zeros(whole, [inference.multiple(first[1])])
 
 
 @method(Effort.ROUTINE, _sum_of_widths, share=0.7)
@@ -83,10 +90,14 @@ def elliptical_potential(setting: Setting, goal: Atom, effort: Effort) -> Theore
         return None
     c = (bound.poly + term).content
     step = inference.plus_zeros(bound, [inference.multiple(_log_growth(definite, x, update), c)])
-    found = [steps.telescoped(log(f.det(v)) * c - steps.so_far(term), step)]
+    potential = steps.telescoped(log(f.det(v)) * c - steps.so_far(term), step)
     ends = [steps.outer.prove(f.pd(at(v, k, end)), Effort.ROUTINE) for end in (ZERO, steps.count)]
-    found += [determinants.positive(end) for end in ends if end]
-    if f.det(at(v, k, steps.count)).atoms[0] not in inside(goal):
-        found += _volume(steps, v, x, update)
-    found += [t for t in setting.facts("psd", "pd") if t.poly.shape == SCALAR]
-    return as_numbers(setting, goal, found)
+    signs = [determinants.positive(end) for end in ends if end]
+    if (
+        ends[1]
+        and signs[-1].poly.atoms[0] not in inside(goal)
+        and (most := _volume_bound(steps, v, x, update, ends[1]))
+    ):
+        potential, signs = inference.added([potential, inference.scaled(c, most)]), []
+    signs += [t for t in setting.facts("psd", "pd") if t.poly.shape == SCALAR and not heads(t.poly)]
+    return as_numbers(setting, goal, [potential, *signs, *laws(setting, [goal])])

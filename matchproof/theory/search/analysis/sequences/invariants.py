@@ -56,6 +56,11 @@ def _is_singular(invariant: Atom, k: Atom) -> bool:
     return any(not at(part, k, ZERO).terms and k in part.atoms for part in parts)
 
 
+def _is_number(k: Atom, term: Atom | Poly) -> bool:
+    """Whether k stands anywhere but in positions and counts."""
+    return k in replaced(term, {a: a.poly * 0 for a in all_atoms(term) if a.op in (*ITERATED, "apply", "unit")}).free
+
+
 def _starts(steps: Steps, invariant: Atom) -> Iterator[Poly]:
     """Where the induction may begin: at a known lower bound on the horizon, at 0 or at 1."""
     k, horizon = steps.k, steps.count
@@ -63,8 +68,7 @@ def _starts(steps: Steps, invariant: Atom) -> Iterator[Poly]:
         if horizon.atoms[0] not in low.atoms and low not in (ZERO, ONE) and f.has_sort(low, "natural"):
             yield low
     # Where k stands as a number, a step may need k ≥ 1.
-    counted = {a: a.poly * 0 for a in all_atoms(invariant) if a.op in (*ITERATED, "apply", "unit")}
-    is_number = k in replaced(invariant, counted).free
+    is_number = _is_number(k, invariant)
     if _is_singular(invariant, k) or (is_number and not heads(invariant)) or not steps.base(invariant, Effort.ROUTINE):
         yield ONE
     else:
@@ -89,10 +93,10 @@ def _dropped_terms(steps: Steps, poly: Poly) -> Iterator[Poly]:
         own = {head for head, position in places(late) if position == k.poly + ONE}
         yield from filter(None, [potential_in(rest, k), -terms_in(rest - late, own)])
     # The tail of a convergent series.
-    if k in replaced(poly, {a: a.poly * 0 for a in all_atoms(poly) if a.op == "series"}).free:
+    if _is_number(k, poly):
         return
     summands = [applied(a.args[0], k.poly) for a in all_atoms(poly) if a.op == "series" and k in a.args[1].free]
-    atoms = [a for p in (*summands, *(t.poly for t in steps.facts if summands)) for a in all_atoms(p) if k in a.free]
+    atoms = [a for p in (*summands, *(t.poly for t in steps.facts)) for a in all_atoms(p) if k in a.free]
     if steps.start == ZERO:
         powers = [a.poly for a in atoms if a.shape == SCALAR and base_of(a)]
         yield from (first * (f.inverse(p) if f.inverse(p).atoms[0] in atoms else p) for p in powers)

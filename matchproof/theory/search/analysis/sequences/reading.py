@@ -57,6 +57,13 @@ def rate_in(poly: Poly, k: Atom) -> Poly | None:
     return -early[monomial] * f.inverse(weight) if late.keys() == early.keys() and k not in weight.free else None
 
 
+def discount_in(poly: Poly, k: Atom) -> Poly | None:
+    """γ, if the polynomial is W(k + 1) − γ·P·W(k) + b for a matrix P."""
+    w = potential_in(poly, k)
+    early = list(factors_of(poly - following(w, k), heads(w)).items()) if w else []
+    return -early[0][1] if len(early) == 1 and len(early[0][0][1]) > 1 else None
+
+
 def from_step(term: Any, k: Atom) -> Any:
     """The term or proposition with each sequence read at k where it was read at 0."""
     firsts = {a: f.build(a.op, [a.args[0], k.poly]) for a in inside(term) if is_term(a) and not a.args[1].terms}

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, variable
 from matchproof.theory.library import elementary, inference, rewriting
+from matchproof.theory.library.equations import difference
 from matchproof.theory.library.inference import by_logic
 from matchproof.theory.library.replacement import replaced
 from matchproof.theory.search.algebra.monomials import all_atoms, inside
@@ -45,11 +47,27 @@ def _next_terms(setting: Setting) -> dict[Atom, Theorem]:
     return found
 
 
+def _stationary(setting: Setting, goal: Atom, x: Atom, recursion: Theorem) -> Theorem | None:
+    """The recursion with a variable u of the goal for each term of the sequence, if that is known to hold."""
+    terms = [y for y in inside(recursion.poly) if y.op == "apply" and y.args[0] == x.args[0]]
+    for u in sorted(y for y in goal.free if y.shape == x.shape != SCALAR and y.sort == "any"):
+        fixed = replaced(recursion.poly, dict.fromkeys(terms, u.poly))
+        if fixed.terms and x.args[1].free.isdisjoint(fixed.free) and (found := setting.prove(f.zero(fixed))):
+            return found
+    return None
+
+
 def with_next_terms(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """A plain proof in which each later term of a sequence is replaced by what its recursion says."""
     setting = setting.at_positions(goal)
     if not (values := _next_terms(setting)):
         return setting.plainly(goal, effort)
+    for x, recursion in values.items():
+        # x′ − u = F(x) − F(u) at a fixed point u, whose own equation is then needed no more.
+        if fixed := _stationary(setting, goal, x, recursion):
+            values[x] = difference(recursion, fixed)
+            for p in (recursion.conclusion, fixed.conclusion, f.zero(-fixed.poly)):
+                setting.known.pop(p, None)
 
     def rule(atom: Atom) -> Theorem | None:
         return values.get(atom) or (rewriting.kept(atom) if is_abstract(atom) else None)

@@ -22,9 +22,9 @@ from matchproof.theory.kernel.terms import Atom, Poly, product
 from matchproof.theory.library import induction, inference
 from matchproof.theory.library.induction import ONE, ZERO, at, following
 from matchproof.theory.library.replacement import RELATIONS
-from matchproof.theory.search.algebra.monomials import all_atoms, by_power, quotient
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in, quotient
 from matchproof.theory.search.analysis.sequences import instances
-from matchproof.theory.search.analysis.sequences.reading import heads, rate_in
+from matchproof.theory.search.analysis.sequences.reading import discount_in, heads, rate_in
 from matchproof.theory.search.analysis.sequences.rewritten import with_next_terms
 from matchproof.theory.search.analysis.sequences.signs import ITERATED
 from matchproof.theory.search.analysis.setting import Effort, Setting
@@ -49,7 +49,7 @@ def _at_the_time_of(setting: Setting, goal: Atom) -> Setting:
     """For a goal about step k or about the first steps: a branch without the facts about other times."""
     inner, read = setting.at_positions(goal), instances.places(goal)
     is_step = any(x.sort == "natural" for x in goal.free)
-    for p in list(inner.known) if is_step or not any(position.atoms for _, position in read) else ():
+    for p in list(inner.known) if is_step or (read and "size" not in operators_in(goal)) else ():
         others = [position for head, position in instances.places(p) if (head, position) not in read]
         if p.op != "forall" and any(not at.free and (is_step or at.atoms) for at in others) and heads(p):
             del inner.known[p]
@@ -131,7 +131,7 @@ class Steps:
                 yield rate
                 break
         rates = [rate for t in self.facts if (rate := rate_in(t.poly, self.k)) and heads(t.poly) & heads(now)]
-        yield from rates[:2]
+        yield from rates[:2] or [rate for t in self.facts if (rate := discount_in(t.poly, self.k))][:1]
         if not rates:
             yield ONE
 
@@ -141,7 +141,7 @@ class Steps:
         if invariant.op == "zero":
             found = settled(self.inner, f.zero(gain), effort)
             return found and inference.plus_zeros(found, [inference.multiple(so_far, rate)])
-        sign = self.inner.prove(f.build(invariant.op, [rate]), Effort.ROUTINE)
+        sign = settled(self.inner, f.build(invariant.op, [rate]), Effort.ROUTINE)
         found = sign and settled(self.inner, f.psd(gain), effort, LONG)
         return sign and found and inference.added([inference.times(sign, so_far), found])
 
