@@ -6,21 +6,31 @@ Needs `pip install PEPit==0.5.1`. Exits with 1 on a wrong verdict, or if a state
 import argparse
 import sys
 import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from math import isclose, prod
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import tallies
 
-from matchproof.checking.batch import check
+from matchproof.checking import workers
+from matchproof.checking.batch import MAX_WORK, WORK_PER_SECOND
+from matchproof.checking.examination import Examination
+from matchproof.checking.verdict import Evidence, decide
+from matchproof.numerics.statistics import SIMULATION_ALARM
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.language.claim import Claim, parse_claim
+from matchproof.theory.language.claim import Claim, Table, parse_claim
 from matchproof.theory.language.files import load
 
 CLAIMS = Path(__file__).parent / "claims" / "pepit"
 IMPROVED, FOR_ALL = "-improved", "-for-all-T"
+DECIDED = ("proved", "refuted", "ill-posed")
+# Loading a library is no part of either time.
+LIBRARIES = ("matchproof.property_tests.runner", "sympy", "scipy.optimize", "scipy.special", "clarabel", "z3")
 PLAIN, SPLIT = "unconstrained_convex_minimization.", "composite_convex_minimization."
 FIXED, MONOTONE = "fixed_point_problems.", "monotone_inclusions_variational_inequalities."
 CURVED = {"L": 1, "mu": 0.1}
@@ -87,6 +97,42 @@ def by_pepit(name: str) -> tuple[float, float]:
     return value, time.process_time() - start
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """A verdict, the processor time until it stood, and that of the whole check, which goes on to test a proof."""
+
+    verdict: str
+    seconds: float
+    whole: float
+
+
+def examined(name: str, table: Table, timeout: float) -> Iterator[Outcome]:
+    """The checker's examination of a claim, with the outcome so far each time that the evidence grows."""
+    start, found, verdict, since = time.process_time(), dict[str, Any](), "", 0.0
+    examination = Examination(parse_claim(name, table), seed=0, thorough=False)
+    for update in examination.run(int(min(WORK_PER_SECOND * timeout, MAX_WORK)), SIMULATION_ALARM):
+        found |= update
+        now, latest = time.process_time() - start, decide(Evidence(**found), assumes_cited=False)[0]
+        verdict, since = latest, since if latest == verdict and verdict in DECIDED else now
+        yield Outcome(verdict, since, now)
+
+
+def by_matchproof(asked: Sequence[Claim], timeout: float) -> tuple[dict[str, Outcome], list[str]]:
+    """The outcome for each claim, and the faults. A claim that the time limit leaves undecided counts as all of it."""
+    # A worker finds a job by the name of its module, which must not be __main__.
+    job, outcomes, faults = import_module(Path(__file__).stem).examined, {}, []
+    for done in workers.run([workers.Job(job, (c.id, c.table, timeout), timeout, LIBRARIES) for c in asked], keep=True):
+        claim, last = asked[done.position], done.values[-1] if done.values else Outcome("unknown", 0, 0)
+        if done.stopped:
+            last = Outcome(last.verdict, last.seconds if last.verdict in DECIDED else timeout, timeout)
+        outcomes[claim.id] = last
+        print(f"{claim.id}: {last.verdict}", file=sys.stderr)
+        faults += [f"[{claim.id}] {done.fault}"] * bool(done.fault)
+        if last.verdict in DECIDED and last.verdict != claim.table["expect"]:
+            faults.append(f"[{claim.id}] is wrongly {last.verdict}")
+    return outcomes, faults
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(EXAMPLES), help="examples (default: all)")
@@ -95,13 +141,12 @@ def main() -> None:
     options, every = parser.parse_args(), claims()
     if unknown := set(options.names).difference(EXAMPLES):
         parser.error(f"there is no example {', '.join(sorted(unknown))}")
-    # The first call loads the solvers, which is no part of either time.
+    # The first call loads PEPit's solvers.
     by_pepit("gradient-descent")
     theirs = {name: by_pepit(name) for name in options.names}
     endings = [""] if options.tight_only else ["", IMPROVED, FOR_ALL]
     asked = [every[name + ending] for name in theirs for ending in endings if name + ending in every]
-    checks = check(asked, seed=0, timeout=options.timeout, advice=False, progress=lambda s: print(s, file=sys.stderr))
-    ours, faults = {result.claim.id: result for result in checks.results}, list(checks.faults)
+    ours, faults = by_matchproof(asked, options.timeout)
     rows = [["example", "stated rate", "PEPit's", "PEPit, s", "tight rate", "s", "1% better", "s", "for all T", "s"]]
     for name, (value, seconds) in theirs.items():
         rate, results = stated_rate(every[name]), (ours.get(name + ending) for ending in ("", IMPROVED, FOR_ALL))
@@ -109,14 +154,15 @@ def main() -> None:
         rows.append([name, f"{rate:.6g}", f"{value:.6g}", f"{seconds:.2f}", *cells])
         faults += [f"[{name}] states {rate}, but PEPit finds {value}"] * (not isclose(rate, value, rel_tol=1e-3))
     print(tallies.markdown(rows), end="\n\n")
-    for ending, what in zip(endings, ("Tight rates", "Rates improved by 1%", "Rates for all T"), strict=False):
+    unit = median(seconds for _, seconds in theirs.values())
+    rows = [[f"against PEPit's median of {unit:.3f} s", "settled", "median s to the verdict", "for the whole check"]]
+    for ending, what in zip(endings, ("tight rates", "rates improved by 1%", "rates for all T"), strict=False):
         if group := [ours[name + ending] for name in theirs if name + ending in ours]:
-            expected, time_taken = group[0].claim.table["expect"], median(r.seconds for r in group)
-            ratio = time_taken / median(seconds for _, seconds in theirs.values())
-            settled = f"{sum(r.verdict == expected for r in group)} of {len(group)} {expected}"
-            print(f"{what}: {settled}, in a median {time_taken:.2f} s, which is {ratio:.1f} times PEPit's.")
-            decided = (r for r in group if r.verdict in ("proved", "refuted", "ill-posed"))
-            faults += [f"[{r.claim.id}] is wrongly {r.verdict}" for r in decided if r.verdict != expected]
+            expected = "refuted" if ending == IMPROVED else "proved"
+            times = median(each.seconds for each in group), median(each.whole for each in group)
+            settled = f"{sum(each.verdict == expected for each in group)} of {len(group)} {expected}"
+            rows.append([what, settled, *(f"{seconds:.2f} ({seconds / unit:.1f}×)" for seconds in times)])
+    print(tallies.markdown(rows))
     if faults:
         sys.exit("\n".join(faults))
 

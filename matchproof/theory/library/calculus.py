@@ -11,7 +11,6 @@ from matchproof.theory.library import elementary, inference, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.equations import between, in_coordinates
 from matchproof.theory.library.inference import added, by_logic, multiple, plus_zeros, times, weakened
-from matchproof.theory.library.once import once
 from matchproof.theory.sizes import SCALAR
 
 ZERO, ONE, HALF = scalar(0), scalar(1), f.inverse(scalar(2))
@@ -100,16 +99,9 @@ def discriminant(t: Atom, quadratic: Theorem, leading: Theorem) -> Theorem:
     """4ac − b² ≥ 0, from at² + bt + c ≥ 0 for an arbitrary t, and a ≥ 0."""
     a, c = leading.poly, f.substitute(quadratic.poly, {t: ZERO})
     b = f.substitute(quadratic.poly, {t: ONE}) - a - c
-    return _discriminant(a, b, c, rules.generalise(quadratic, t), leading)
-
-
-@once
-def _discriminant(a: Poly, b: Poly, c: Poly) -> Theorem:
-    t = variable("t", SCALAR)
-    everywhere, leading = rules.assume(f.forall(t, f.psd(a * t.poly**2 + b * t.poly + c))), rules.assume(f.psd(a))
 
     def value(point: Poly) -> Theorem:
-        return rules.instantiate(everywhere, point)
+        return termwise.at(rules.generalise(quadratic, t), point)
 
     curved, flat = rules.assume(f.pd(a)), rules.assume(f.zero(a))
     # With r = 1/a, 4a times the value at −br/2 is 4ac − b² + b²(ar − 1)².

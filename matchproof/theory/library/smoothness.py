@@ -86,9 +86,19 @@ def modulus_below(function: Poly, mu: Poly, bound: Poly) -> Theorem:
 
 def _best_step(above: Callable[[Poly], Theorem], w: Poly, curvature: Theorem, gap: Theorem) -> Theorem:
     """2k·B − ‖w‖² ≥ 0, from k ≥ 0, B ≥ 0, and B + ⟨w, v⟩ + k/2·‖v‖² ≥ 0 at each v."""
-    quadratic = above(T.poly * w)
-    product = calculus.discriminant(T, quadratic, calculus.halved(times(curvature, square(w))))
-    return calculus.cancelled(square(w), times(added([curvature, curvature]), gap), product)
+    length = square(w)
+    return _vertex(
+        curvature.poly, length.poly, gap.poly, rules.generalise(above(T.poly * w), T), curvature, length, gap
+    )
+
+
+@once
+def _vertex(k: Poly, s: Poly, b: Poly) -> Theorem:
+    """2kb − s ≥ 0, from b + st + kst²/2 ≥ 0 for all t, where k, s and b are not negative."""
+    everywhere = assume(f.forall(T, f.psd(b + s * T.poly + k * s * T.poly**2 * calculus.HALF)))
+    curvature, length, gap = (assume(f.psd(each)) for each in (k, s, b))
+    product = calculus.discriminant(T, rules.instantiate(everywhere, T.poly), calculus.halved(times(curvature, length)))
+    return calculus.cancelled(length, times(added([curvature, curvature]), gap), product)
 
 
 # excess(f, c, g(x), x, y) at x and y, with its sign.

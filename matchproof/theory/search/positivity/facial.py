@@ -25,7 +25,7 @@ def sparsest(target: Row, faces: list[Face], fuel: Fuel) -> tuple[list[Face], li
     """The solution of least trace, in floats, on the parts of the faces that it uses. None if there is none."""
     fuel.burn(sdp.unknowns(faces) ** 2 // 200)
     found = sdp.in_floats(target, faces, fuel, sdp.traces(faces))
-    return sdp.support(faces, found) if found else None
+    return sdp.support(faces, found, 1e-4) if found else None
 
 
 def solve(target: Row, blocks: Sequence[Entries], fuel: Fuel) -> list[Square] | None:

@@ -227,10 +227,10 @@ def in_floats(target: Row, faces: list[Face], fuel: Fuel, cost: Floats) -> list[
     return matrices(x * scale, faces) if abs(matrix @ x - wanted / scale).max() < 1e-3 else None
 
 
-def support(faces: list[Face], found: list[Floats]) -> tuple[list[Face], list[Floats]]:
-    """The faces and the solution without the vectors to which it gives next to no weight."""
+def support(faces: list[Face], found: list[Floats], share: float = 1e-6) -> tuple[list[Face], list[Floats]]:
+    """The faces and the solution without the vectors whose weight is below this share of the greatest."""
     top = max(float(x.diagonal().max()) for x in found)
-    used = [np.flatnonzero(x.diagonal() > 1e-6 * top).tolist() for x in found]
+    used = [np.flatnonzero(x.diagonal() > share * top).tolist() for x in found]
     return (
         [face.kept(places) for face, places in zip(faces, used, strict=True) if places],
         [x[np.ix_(places, places)] for x, places in zip(found, used, strict=True) if places],

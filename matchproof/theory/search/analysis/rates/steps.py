@@ -24,7 +24,7 @@ def _fits(setting: Setting, goal: Atom) -> bool:
     return has_functions or has_vectors(goal.args[0])
 
 
-@method(Effort.ROUTINE, _fits, share=0.8)
+@method(Effort.ROUTINE, _fits, share=0.9)
 def performance_estimation(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     def derive() -> list[Theorem]:
         outer = setting.knowing(*auxiliary.short_steps(setting))
