@@ -11,7 +11,7 @@ from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library.inference import by_logic, weakened
 from matchproof.theory.library.record import Lemma, domain, instance, needs, over, proves
-from matchproof.theory.sizes import Shape
+from matchproof.theory.sizes import Shape, Size
 
 Derivation = Callable[..., Theorem | list[Theorem]]
 
@@ -31,7 +31,7 @@ def proves_once(**table: Any) -> Callable[[Derivation], Lemma]:
             pairs = zip(lemma.claim.variables, shapes, sorts, strict=True)
             names = [variable(f"{lemma.name}:{v.name}", shape, sort) for v, shape, sort in pairs]
             terms = [over(argument, x.poly) for x, argument in zip(names, domains, strict=True)]
-            meaning = instance(lemma.claim, terms, {**sizes})
+            meaning = instance(lemma.claim, terms, dict[Size, Size](sizes.items()))
             premises = needs(lemma.claim, meaning)
             found = derive(*terms, *map(rules.assume, premises), **sizes)
             found = found if isinstance(found, list) else [found]
@@ -43,7 +43,7 @@ def proves_once(**table: Any) -> Callable[[Derivation], Lemma]:
             count = len(lemma.claim.variables)
             values, premises = arguments[:count], arguments[count:]
             names, theorem = general(tuple(value.shape for value in values), tuple(map(domain, values)), **sizes)
-            wanted = instance(lemma.claim, values, {**sizes})(lemma.claim.show)
+            wanted = instance(lemma.claim, values, dict[Size, Size](sizes.items()))(lemma.claim.show)
             return by_logic(wanted, [substituted(theorem, list(zip(names, values, strict=True))), *premises])
 
         lemma = proves(**table)(instantiated)

@@ -256,7 +256,7 @@ def ceiling(bound: Bound) -> Theorem:
 def has_a_mean(space: Space, bound: Bound, groups: Sequence[frozenset[Atom]], sure: Sure) -> Mean:
     """That the term has a mean. In each group of variables, the levels have weights of at most 1 in all."""
     fixed, known = _gauge([each for each in bound.sources if not each.space])
-    level, values, gauges, factors = bound.level, {level_of(()): fixed.exponent * 2}, [], []
+    level, values, gauges, factors = bound.level, {level_of(()): fixed.exponent * 2}, list[Exponential](), []
     for group in groups:
         sources = [each for each in bound.sources if each.space and each.space[0][0] in group]
         levels, (gauge, assumed) = list(dict.fromkeys(level_of(each.space) for each in sources)), _gauge(sources)

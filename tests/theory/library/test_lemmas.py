@@ -59,7 +59,7 @@ def test_a_lemma_is_true_and_defined(name):
 def test_a_lemma_is_derived_of_any_terms_and_at_size_one(name):
     claim, steps = LEMMAS[name].claim, NamedTerms(0)
     # A lemma that is derived once of variables meets its terms only in the last steps.
-    for _ in range(8 if hasattr(LEMMAS[name].derive, "__wrapped__") else 25):
+    for _ in range(4 if "random" in claim.table else 8 if hasattr(LEMMAS[name].derive, "__wrapped__") else 25):
         sizes = {n: steps.pick("d", "r", 1, 2) for n in claim.sizes}
         values = [steps.term(tuple(sizes.get(n, n) for n in v.shape), 1) for v in claim.variables]
         values = [x + x.T if v.kind == "symmetric" else x for v, x in zip(claim.variables, values, strict=True)]

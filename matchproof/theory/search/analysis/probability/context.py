@@ -18,7 +18,6 @@ from matchproof.theory.search.analysis.probability.terms import as_square, means
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import Size
 
-RELATIONS = ("zero", "psd", "pd")
 MAX_VALUES = 6
 # Marks a setting whose means are all in normal form.
 SETTLED = "means are settled"

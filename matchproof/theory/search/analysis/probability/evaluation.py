@@ -1,23 +1,28 @@
 """The normal form of a mean: linear in the means of the smallest parts that are known to have one."""
 
-from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Self
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, Word, chain, flipped, product
-from matchproof.theory.library import expectation, independence, inference
-from matchproof.theory.library.coordinates import new_hole
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, product
+from matchproof.theory.library import expectation, inference
 from matchproof.theory.library.expectation import Linear, Mean, Space, same
+from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import excess, inside, rotations
-from matchproof.theory.search.analysis.probability import certainty, copies, integrability, named, rewriting, terms
+from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.search.analysis.probability import (
+    certainty,
+    copies,
+    integrability,
+    named,
+    rewriting,
+    splitting,
+    terms,
+)
 from matchproof.theory.search.analysis.probability.context import (
-    RELATIONS,
     Means,
     Outcome,
     chance_in,
@@ -26,7 +31,15 @@ from matchproof.theory.search.analysis.probability.context import (
 )
 from matchproof.theory.search.analysis.probability.terms import Variables, means_in, monomials, narrowed, parts
 from matchproof.theory.search.analysis.setting import Setting
-from matchproof.theory.sizes import SCALAR
+
+# The ways to take the mean of a single term, in the order in which they are tried.
+STEPS = (
+    splitting.over_positions,
+    copies.of_copies,
+    named.of_a_named_law,
+    splitting.of_a_core,
+    splitting.of_two_factors,
+)
 
 
 def means_for(setting: Setting, goal: Atom | Poly) -> "Evaluator":
@@ -63,7 +76,8 @@ class Evaluator(Means):
         if (atom := body.lone_atom) and atom.op == "indicator":
             return expectation.chance(space, atom.args[0])
         if (space, body) not in self.memo:
-            self.memo[space, body] = integrability.dominated(self, space, body)
+            self.memo[space, body] = integrability.at_a_glance(self, space, body)
+            self.memo[space, body] = self.memo[space, body] or integrability.dominated(self, space, body)
         return self.memo[space, body]
 
     def _read_equations(self) -> None:
@@ -120,15 +134,15 @@ class Evaluator(Means):
     def _first_step(self, atom: Atom) -> Theorem | None:
         if atom.op == "E":
             mean = self.mean(*self.opened(atom))
-            return mean and mean.equation
+            return mean.equation if mean else None
         if atom.op == "sum":
             i, inner = self.indexed(atom.detail.dims[0])
             step = inner.normal(f.substitute(atom.args[0], {atom.detail: i.poly}))
             return step and _tidied(atom.poly, rules.sum_terms(step, i))
         if atom.op == "series":
-            k, inner = _counted(self, atom)
+            k, within = splitting.counted(self, atom)
             term = lambdas.applied(atom.args[0], k.poly)
-            if step := inner.normal(term):
+            if step := within.normal(term):
                 series = partial(lambdas.series, atom.args[0])
                 return expectation.in_series(
                     k, atom.args[1], series, expectation.itself((), term).rewritten(step)
@@ -140,6 +154,7 @@ class Evaluator(Means):
         if (key := (space, body)) not in self._means or (exists and not self._means[key]):
             self.fuel.burn(30 + 20 * len(body.terms))
             found = self._of_a_sum(space, body, exists) if space else expectation.itself((), body)
+            self.fuel.burn(30 * len(found.value.terms) if found else 0)
             self._means[key] = found and found.rewritten(summation.simplified(found.value))
         if found := self._means[key]:
             self._means[key] = found.rewritten(self.normal(found.value))
@@ -189,11 +204,11 @@ class Evaluator(Means):
                     space, new, expectation.congruent(inference.scaled_equation(step, -1), own, sure).exists
                 )
             return mean and expectation.congruent(step, mean, sure, space)
-        for method in (_over_positions, copies.of_copies, named.of_a_named_law, _of_a_core, _of_two_factors):
+        for method in STEPS:
             with suppress(Refusal):
                 if mean := method(self, space, term):
                     return mean
-        return _in_turn(self, space, term, whole) or ((own := whole()) and self._basic(own))
+        return splitting.in_turn(self, space, term, whole) or ((own := whole()) and self._basic(own))
 
 
 def _negated(linear: Linear) -> Linear:
@@ -211,118 +226,3 @@ def _bare(term: Poly, random: Variables) -> tuple[Linear, Poly]:
     if any(letter.free & random for letter in word):
         return partial(Poly.__mul__, factor), rest
     return partial(Poly.__mul__, factor * chain(word, term.shape[0])), product(scalars)
-
-
-def _counted(means: Means, series: Atom) -> tuple[Atom, Means]:
-    """A new index for a series, and the means of a setting in which it is one of those that are summed."""
-    k, setting = means.setting.introducing(f.NATURAL)
-    setting = setting.assuming(lambdas.below(k.poly, series.args[1]))
-    return k, means.within(with_instances(setting, values_in(lambdas.applied(series.args[0], k.poly))))
-
-
-def _over_positions(means: Means, space: Space, term: Poly) -> Mean | None:
-    """Takes a sum or a series that is a factor of the term outside the mean."""
-    random = terms.variables(space)
-    for atom, linear in terms.occurrences(term):
-        if atom.op == "sum" and atom.free & random:
-            (i, inner), hole = means.indexed(atom.detail.dims[0]), new_hole(atom.dims, term)
-            general = f.substitute(atom.args[0], {atom.detail: i.poly})
-            if not (each := inner.mean(space, linear(general))):
-                return None
-            return expectation.congruent(
-                rules.sum_inside(i, general, hole, linear(hole.poly)), expectation.summed(i, each)
-            )
-        if atom.op == "series" and atom.free & random and random.isdisjoint(atom.args[1].free):
-            k, inner = _counted(means, atom)
-            each = inner.mean(space, linear(lambdas.applied(atom.args[0], k.poly)))
-            body = lambda m: linear(lambdas.series(atom.args[0], m))  # noqa: B023, E731
-            return each and expectation.in_series(
-                k, atom.args[1], body, Mean(space, each.body, each.value, each.premises)
-            )
-    return None
-
-
-def _trimmed(word: Word, random: Variables) -> tuple[Poly, Word, Poly]:
-    """The fixed letters before the first random one, those from it to the last, and the fixed ones after that."""
-    places = [k for k, letter in enumerate(word) if letter.free & random]
-    middle = word[places[0] : places[-1] + 1]
-    return chain(word[: places[0]], middle[0].dims[0]), middle, chain(word[places[-1] + 1 :], middle[-1].dims[1])
-
-
-def _cores(term: Poly, random: Variables) -> Iterator[tuple[Linear, Poly]]:
-    """Ways to write a term as a linear function of a core with fewer fixed letters, as aᵀx·bᵀx is of xxᵀ."""
-    _, scalars, word = parts(term)
-    traces = [atom for atom in scalars if atom.op == "trace"]
-    # A leg is a scalar row @ column with a fixed row, and a column that starts and ends with random letters.
-    legs = [
-        (atom, _trimmed(w, random))
-        for atom in traces
-        for w in (atom.args, flipped(atom.args))
-        if w[0].dims[0] == 1 and w[-1].free & random and w[0].free.isdisjoint(random)
-    ]
-    others = product(excess(scalars, tuple(atom for atom, _ in legs)))
-    if word:
-        left, middle, right = _trimmed(word, random)
-        if len(legs) == 1 and term.shape[1] == 1 == middle[-1].dims[1]:
-            row, column, _ = legs[0][1]
-            yield (lambda x: left @ x @ row.T), others * chain(middle, 1) @ chain(column, 1).T
-        if middle != word:
-            yield (lambda x: left @ x @ right), product(scalars) * chain(middle, 1)
-        elif (term.shape[1] != 1, repr(term)) > (term.shape[0] != 1, repr(term.T)):
-            yield (lambda x: x.T), term.T
-    elif len(legs) == 2:
-        (_, (a, u, _)), (_, (b, v, _)) = legs
-        yield (lambda x: a @ x @ b.T), others * chain(u, 1) @ chain(v, 1).T
-    elif len(traces) == 1:
-        turns = [_trimmed(w, random) for w in rotations(traces[0].args)]
-        before, core, after = min(
-            (t for t in turns if chain(t[1], 1).shape != SCALAR), key=lambda t: (len(t[1]), t[1]), default=turns[0]
-        )
-        if chain(core, 1).shape != SCALAR:
-            yield (lambda x: (before @ x @ after).trace()), product(excess(scalars, (traces[0],))) * chain(core, 1)
-
-
-def _of_a_core(means: Means, space: Space, term: Poly) -> Mean | None:
-    found = ((linear, means.mean(space, core)) for linear, core in _cores(term, terms.variables(space)))
-    return next((mean.mapped(linear) for linear, mean in found if mean), None)
-
-
-def _of_two_factors(means: Means, space: Space, term: Poly) -> Mean | None:
-    """Splits a product of independent factors."""
-    (_, scalars, word), random = parts(term), terms.variables(space)
-    groups = terms.connected([*(atom.free & random for atom in scalars), *(atom.free & random for atom in word)])
-    for group in groups if len(groups) > 1 else ():
-        own = tuple(atom for atom in scalars if atom.free & group)
-        k = max((k + 1 for k, letter in enumerate(word) if letter.free & group), default=0)
-        if k < len(word) or not word:
-            first = product(own) * chain(word[:k], 1)
-            second = product(excess(scalars, own)) * chain(word[k:], 1)
-            is_apart = random.isdisjoint(first.free & second.free)
-            if is_apart and (a := means.mean(space, first)) and (b := means.mean(space, second)):
-                means.fuel.burn(200)
-                return independence.of_a_product(*(replace(each, space=narrowed(space, each.body)) for each in (a, b)))
-    return None
-
-
-def _in_turn(means: Means, space: Space, term: Poly, whole: Callable[[], Mean | None]) -> Mean | None:
-    """Takes the mean over one variable first, if what is left has no mean that depends on the others."""
-    for pair in sorted(space, key=lambda pair: pair[1].atoms[0].op == "var") if len(space) > 1 else ():
-        outcome = means.outcome(outer := tuple(other for other in space if other != pair))
-        given = means.memo.setdefault(("given", outer), means.within(outcome.setting))
-        if not (inside_ := given.mean((pair,), term)) or any(
-            a.free & terms.variables(outer) for a in means_in(inside_.value)
-        ):
-            continue
-        if not (outside := means.mean(outer, inside_.value)):
-            continue
-        exists = (own := whole()) and own.exists
-        if (
-            not exists
-            and pair[1].atoms[0].op in named.FINITE
-            and (size := given.mean((pair,), expectation.size_of(term)))
-        ):
-            total_ = means.mean(outer, size.value)
-            exists = total_ and expectation.tonelli(inside_, size, total_, outer, outcome.sure)
-        if exists:
-            return expectation.fubini(exists, inside_, outside, outer, outcome.sure)
-    return None

@@ -23,10 +23,11 @@ from matchproof.theory.library.elementary import ONE, ZERO
 from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
+from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.analysis.functions import classes
 from matchproof.theory.search.analysis.probability import terms
-from matchproof.theory.search.analysis.probability.context import RELATIONS, Means
+from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.terms import means_in, narrowed, parts
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
@@ -173,8 +174,9 @@ class Moments:
         sure = self.means.outcome(narrowed(self.space, a.body + c.body)).sure
         return moments.schwarz(a, b, c, lambda s, t: times(weight, expectation.square(s * u - t * v)), sure)
 
-    def jensen(self) -> Found:
-        for space, body in self.opened:
+    def jensen(self, *others: Atom) -> Found:
+        """Jensen's inequality for each mean that is of one function, among those in sight and these others."""
+        for space, body in map(self.means.opened, dict.fromkeys([*self.atoms, *(a for a in others if a.op == "E")])):
             if (
                 (atom := body.lone_atom)
                 and atom.shape == SCALAR
@@ -226,9 +228,9 @@ class Moments:
                 yield tangent and plus_zeros(tangent, [multiple(inference.cancelled(centre), -1)])
             elif atom.op == "inv":
                 # (u − m)²/u = u − 2m + m²/u
-                square = times(inference.reciprocal(positive), gram(u - centre.poly))
+                gap = times(inference.reciprocal(positive), gram(u - centre.poly))
                 tangent = means.averaged(
-                    space, plus_zeros(square, [multiple(inference.cancelled(positive), centre.poly * 2 - u)])
+                    space, plus_zeros(gap, [multiple(inference.cancelled(positive), centre.poly * 2 - u)])
                 )
                 yield tangent and inference.divided(tangent, centre, centre.poly * own.value - ONE)
 

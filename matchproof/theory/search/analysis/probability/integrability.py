@@ -27,6 +27,7 @@ from matchproof.theory.search.algebra.monomials import inside, rotations
 from matchproof.theory.search.analysis.functions import classes
 from matchproof.theory.search.analysis.probability import certainty, terms
 from matchproof.theory.search.analysis.probability.context import Means
+from matchproof.theory.search.analysis.probability.rewriting import is_magnitude
 from matchproof.theory.search.analysis.probability.sizes import (
     Growth,
     Rule,
@@ -43,6 +44,23 @@ from matchproof.theory.sizes import SCALAR
 # Under a normal law, the exponential of what is linear is bounded as this root of another.
 NORMAL_ORDER = 64
 Ways = Iterator[Growth | None]
+
+
+def at_a_glance(means: Means, space: Space, term: Poly) -> Mean | None:
+    """That a term has a mean, if it is an indicator times something with one, or the magnitude of that."""
+    for atom in terms.parts(term)[1] if len(term.terms) == 1 else ():
+        if atom.op == "indicator":
+            above, below = expectation.indicator_bounds(atom.args[0])
+            other = terms.with_value(term, atom, ONE)
+            gap = elementary.product([below, added([above, number(1)]), expectation.square(other)])
+        elif is_magnitude(atom) and term == atom.poly:
+            other = atom.args[0]
+            gap = inference.as_inequality(inference.scaled_equation(magnitudes.magnitude_square(other), -1))
+        else:
+            continue
+        if gap.poly == f.squared_norm(other) - f.squared_norm(term) and (mean := means.mean(space, other)):
+            return expectation.dominated(term, gap, expectation.itself(space, other, mean.exists))
+    return None
 
 
 def dominated(means: Means, space: Space, term: Poly) -> Mean | None:

@@ -33,9 +33,10 @@ def as_written(means: Means, atom: Atom) -> Mean | None:
         each = as_one_mean(inner, f.substitute(atom.args[0], {atom.detail: i.poly}))
         return each and expectation.summed(i, each)
     space, body = means.opened(atom)
-    exists = means.setting.known.get(expectation.integrable(space, body))
-    exists = exists or ((found := means.mean(space, body)) and found.exists)
-    return exists and expectation.itself(space, body, exists)
+    if exists := means.setting.known.get(expectation.integrable(space, body)):
+        return expectation.itself(space, body, exists)
+    found = means.mean(space, body)
+    return found and expectation.itself(space, body, found.exists)
 
 
 def _linear_parts(means: Means, poly: Poly) -> tuple[Parts, Poly]:

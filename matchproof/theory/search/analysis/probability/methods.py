@@ -8,15 +8,16 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom
 from matchproof.theory.library import expectation, inference, termwise
-from matchproof.theory.library.elementary import discharged
+from matchproof.theory.library.elementary import ONE, discharged
+from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.factoring import cofactor, factors
 from matchproof.theory.search.algebra.monomials import all_atoms, operators_in
 from matchproof.theory.search.analysis.probability import lifting
-from matchproof.theory.search.analysis.probability.context import RELATIONS, SETTLED, Means, chance_in, has_open_mean
+from matchproof.theory.search.analysis.probability.context import SETTLED, Means, chance_in, has_open_mean
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator, means_for
 from matchproof.theory.search.analysis.probability.inequalities import Moments, distinct
 from matchproof.theory.search.analysis.probability.rewriting import at_truth_value
-from matchproof.theory.search.analysis.probability.terms import means_in
+from matchproof.theory.search.analysis.probability.terms import means_in, replacing
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR
 
@@ -30,7 +31,7 @@ def has_a_mean(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     means = means_for(setting, goal)
     space, body = means.opened(goal)
     found = means.mean(space, body)
-    return found and found.exists
+    return found.exists if found else None
 
 
 @method(Effort.EVIDENT, lambda _, goal: goal.op == "zero" and (found := chance_in(goal)) and found[1], share=0.6)
@@ -126,6 +127,32 @@ def _by_a_factor(setting: Setting, goal: Atom, effort: Effort, known: list[Theor
     return None
 
 
+def _on_each_side(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Proves a bound on the larger of two means, or on the magnitude of one, for each side."""
+    poly, proofs = goal.args[0], []
+    tops = (a for a in poly.atoms if a.op == "max" and means_in(a) and poly.terms.get(((a,), ()), 0) < 0)
+    if goal.op == "zero" or (top := next(tops, None)) is None:
+        return None
+    for side in top.args:
+        step = replacing(poly, top, case := rules.assume(f.zero(top.poly - side)))
+        if not (found := setting.prove(inference.restated(goal, poly - step.poly), effort)):
+            return None
+        proofs.append(rules.discharge(inference.transferred(found, step, 1), case.conclusion))
+    return tautology(goal, [rules.fact("maximum", top.args, []), *proofs])
+
+
+def _else_constant(means: Means, goal: Atom, effort: Effort) -> Theorem | None:
+    """Proves a strict inequality, if otherwise an equation would be sure whose probability is known to be below 1."""
+    inner = means.setting.assuming(opposite := f.psd(-goal.args[0]))
+    for atom in (a for p in means.setting.known for a in means_in(p) if a.op == "E"):
+        event = means.opened(atom)[1].lone_atom
+        is_equation = event and event.op == "indicator" and event.args[0].op == "zero"
+        if is_equation and (sure := inner.prove(f.zero(atom.poly - ONE), effort)):
+            absurd = inner.knowing(sure).plainly(f.FALSE, Effort.ROUTINE)
+            return absurd and inference.refuting(opposite, absurd)
+    return None
+
+
 def _settled(setting: Setting, *known: Theorem) -> Setting:
     """A branch for the other methods, which knows just these theorems, and in which the means are constants."""
     inner = setting.branch()
@@ -157,17 +184,20 @@ def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem 
     if not effort:
         yield restored(setting.plainly(normal, effort, [*known, *signs]) if signs else None)
         return
-    facts = [*values, *signs, *distinct(moments.second_moments(), moments.jensen())]
+    facts = [*values, *signs, *distinct(moments.second_moments(), moments.jensen(*means_in(goal)))]
     yield restored(fuel.try_with_half(_by_a_factor, setting, normal, effort, [*known, *facts]))
     yield restored(fuel.try_with_half(setting.plainly, normal, Effort.ROUTINE, [*known, *facts]))
     if operators_in(f.both(normal, *setting.known)) & {"apply", "series", "product"}:
         yield restored(fuel.try_with_half(_settled(setting, *known, *facts).prove, normal, effort))
     if is_relation:
-        yield fuel.try_with_half(lifting.pointwise, means, goal, effort, *signs)
+        yield fuel.try_with(fuel.left * 4 // 5, _on_each_side, setting, goal, effort)
+        yield lifting.pointwise(means, goal, effort, *signs)
         yield fuel.try_with_half(_with_multipliers, means, goal, effort, signs)
         if step:
             yield restored(fuel.try_with_half(lifting.pointwise, means, normal, Effort.ROUTINE, *signs))
         yield restored(fuel.try_with_half(lifting.conditionally, means, normal, effort))
+    if goal.op == "pd" and poly.shape == SCALAR:
+        yield fuel.try_with_half(_else_constant, means, goal, effort)
     if effort is Effort.THOROUGH:
         facts += distinct(moments.comparisons())
         yield restored(setting.plainly(normal, effort, [*known, *facts]))

@@ -31,7 +31,7 @@ def of_a_named_law(means: Means, space: Space, term: Poly) -> Mean | None:
     if op in (*FINITE, "normal", "haar"):
         with suppress(Refusal):
             found = means.holds(probability.named_mean(x, law, term))
-            return found and expectation.stated(space, term, found)
+            return expectation.stated(space, term, found) if found else None
     if term.shape == SCALAR and op == "uniform":
         return _of_uniform(means, space, term)
     return _of_normal(means, space, term) if op == "normal" else None
@@ -80,7 +80,7 @@ def _of_uniform(means: Means, space: Space, term: Poly) -> Mean | None:
     outcome = means.outcome(space)
     if conditions and not setting.prove(f.psd(high - low), Effort.ROUTINE):
         is_empty = outcome.setting.prove(f.zero(term), Effort.ROUTINE)
-        return is_empty and expectation.congruent(is_empty, expectation.itself(space, ZERO), outcome.sure)
+        return expectation.congruent(is_empty, expectation.itself(space, ZERO), outcome.sure) if is_empty else None
     for primitive in _primitives(product(excess(terms.parts(term)[1], tuple(conditions))), x):
         body = indicator(f.both(f.psd(x.poly - low), f.psd(high - x.poly))) * derivative(primitive, x)
         found = means.holds(probability.uniform_mean(x, law, primitive, low, high))
@@ -96,7 +96,7 @@ def mirrored(means: Means, mean: Mean, x: Atom) -> Mean | None:
     rule = means.holds(
         probability.normal_image(rest, x, law, -eye(x.dims[0]), twice, y, f.substitute(mean.body, {x: y.poly}))
     )
-    return rule and expectation.alike(mean.space, f.substitute(mean.body, {x: twice - x.poly}), rule, mean)
+    return expectation.alike(mean.space, f.substitute(mean.body, {x: twice - x.poly}), rule, mean) if rule else None
 
 
 def _off_the_boundary(means: Means, space: Space, u: Poly) -> Sure:
@@ -133,7 +133,7 @@ def _flipped(means: Means, space: Space, term: Poly) -> Mean | None:
     sure = _off_the_boundary(means, space, p.args[0])
     equal = means.outcome(space).setting.assuming(*sure).prove(f.zero(term - new), Effort.ROUTINE)
     nothing = expectation.itself(space, term * 0)
-    return equal and expectation.congruent(equal, nothing, {**means.outcome(space).sure, **sure})
+    return expectation.congruent(equal, nothing, {**means.outcome(space).sure, **sure}) if equal else None
 
 
 def _of_normal(means: Means, space: Space, term: Poly) -> Mean | None:
@@ -143,11 +143,11 @@ def _of_normal(means: Means, space: Space, term: Poly) -> Mean | None:
     if conditions and centre.terms:
         y = means.draw(centred := laws.NAMED["normal"](centre * 0, covariance), term.free)
         rule = means.holds(probability.normal_image((), y, centred, eye(x.dims[0]), centre, x, term))
-        mean = rule and means.mean(((y, centred),), f.substitute(term, {x: y.poly + centre}))
+        mean = means.mean(((y, centred),), f.substitute(term, {x: y.poly + centre}))
         if not (rule and mean):
             return None
-        gap = expectation.mean_of(mean.space, mean.body) - expectation.mean_of(space, term)
-        return expectation.alike(space, term, rule, mean, equations.multiplied(-1, equations.picked(rule, gap)))
+        change = expectation.mean_of(mean.space, mean.body) - expectation.mean_of(space, term)
+        return expectation.alike(space, term, rule, mean, equations.multiplied(-1, equations.picked(rule, change)))
     p = conditions[0].args[0] if len(conditions) == 1 else f.TRUE
     if p.op not in ("psd", "zero") or p.args[0].shape != SCALAR or not is_affine(u := p.args[0], frozenset([x])):
         return None

@@ -22,9 +22,10 @@ from matchproof.theory.library.elementary import ONE, ZERO, exp
 from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.growth import Bound
 from matchproof.theory.library.inference import scaled_equation
+from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.monomials import quotient
 from matchproof.theory.search.analysis.probability import certainty, terms
-from matchproof.theory.search.analysis.probability.context import RELATIONS, Means
+from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.rewriting import is_magnitude
 from matchproof.theory.search.analysis.probability.terms import Variables, monomials, parts
 from matchproof.theory.sizes import SCALAR

@@ -12,6 +12,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Word, chain, flipped, product, total
 from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.expectation import Linear, Space
+from matchproof.theory.library.replacement import replaced
 from matchproof.theory.search.algebra.factoring import factors
 from matchproof.theory.search.algebra.monomials import around, excess, inside, quotient, rotations
 from matchproof.theory.sizes import SCALAR
@@ -92,13 +93,7 @@ def occurrences(term: Poly) -> Iterator[tuple[Atom, Linear]]:
 
 def with_value(term: Poly | Atom, old: Atom, new: Poly) -> Any:
     """The term or proposition with a value for an atom, wherever that stands."""
-    if term is old:
-        return new
-    if old not in inside(term):
-        return term.poly if isinstance(term, Atom) and term.shape else term
-    if isinstance(term, Poly):
-        return f.rebuilt(term, lambda atom: with_value(atom, old, new))
-    return f.build(term.op, [with_value(arg, old, new) for arg in term.args], term.detail)
+    return replaced(term, {old: new}, lambda atom: old not in inside(atom))
 
 
 def replacing(poly: Poly, atom: Atom, equation: Theorem) -> Theorem:
