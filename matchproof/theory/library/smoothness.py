@@ -228,3 +228,12 @@ def weakly_convex(function: Poly, bound: Poly) -> Theorem:
 def weakly_concave(function: Poly, bound: Poly) -> Theorem:
     """`convex(−f, −L)`, from `smooth(f, L)`."""
     return _curved(function, bound, -1)
+
+
+@once
+def negated(function: Poly, bound: Poly) -> Theorem:
+    """`smooth(−f, L)`, from `smooth(f, L)`."""
+    premises, opposite, (x,) = _assumed(function, bound), calculus.multiplied(function, -1), points(function, "x")
+    regular = tautology(differentiable(opposite), [analysis.chain_rule(opposite, x.poly, x.poly), *premises])
+    sides = [rule(function, bound, *premises) for rule in (weakly_convex, weakly_concave)]
+    return from_curvatures(opposite, bound, regular, *sides, *premises)

@@ -35,6 +35,7 @@ METHODS = (
     conditions.lipschitz_by_parts,
     conditions.by_definition,
     conditions.lipschitz_by_slopes,
+    values.by_one_inequality,
     values.jensen,
     steps.performance_estimation,
     values.by_inequalities,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 
 from matchproof.theory.kernel import functions as f
@@ -11,7 +11,7 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal
 from matchproof.theory.library.inference import parts
-from matchproof.theory.library.record import Lemma, over
+from matchproof.theory.library.record import Lemma, needs, over
 from matchproof.theory.search import instances
 from matchproof.theory.search.analysis.functions.regularity import with_formulas
 from matchproof.theory.search.analysis.setting import Effort, Setting
@@ -92,23 +92,22 @@ def _instance(setting: Setting, lemma: Usable, match: Match, matcher: AnalysisMa
         names[bound] = k.poly
     guards = {k.atoms[0]: f.substitute(matcher.guards.get(bound, f.TRUE), names) for bound, k in names.items()}
     values, setting = {name: f.substitute(x, names) for name, x in values.items()}, setting.assuming(*guards.values())
-    match, claim, premises = Match(tuple(values.items()), match.sizes), lemma.claim, {}
+    match, claim, premises = Match(tuple(values.items()), match.sizes), lemma.claim, []
     with suppress(Refusal):
         meaning = instances.reading(lemma, match)
         for premise in (p for finite, _, holds in goals.stages(claim, meaning) for p in (finite, holds)):
             if (found := setting.prove(premise) or setting.prove(premise, Effort.ROUTINE)) is None:
                 return None
-            premises[premise] = found
+            premises.append(found)
             setting = setting.knowing(found)
         if isinstance(lemma, Lemma):
-            whole = lemma(
-                [values[v.name] for v in claim.variables], [premises[p] for p in map(meaning, claim.assumptions)]
-            )
+            needed = filter(None, map(setting.prove, needs(claim, meaning)))
+            whole = lemma([values[v.name] for v in claim.variables], list(needed), dict(match.sizes))
         else:
-            whole = instances.of_a_claim(lemma, values, match, list(premises.values()))
+            whole = instances.of_a_claim(lemma, values, match, premises)
         each = [
             reduce(lambda t, pair: _for_each(t, *pair), reversed(guards.items()), part)
-            for part in parts(with_formulas(setting, whole))
+            for part in map(partial(with_formulas, setting), parts(whole))
         ]
         return rules.tautology(f.both(*(theorem.conclusion for theorem in each)), each)
     return None

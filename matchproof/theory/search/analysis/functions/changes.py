@@ -6,9 +6,10 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.library import calculus, convexity, elementary, inference, lipschitz, magnitudes, operator_norms
+from matchproof.theory.library import calculus, convexity, inference, lipschitz, magnitudes, operator_norms
 from matchproof.theory.library.calculus import HALF, ONE, ZERO
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
+from matchproof.theory.library.norm_bounds import Bound
 from matchproof.theory.library.positions import by_witness
 from matchproof.theory.library.seminorms import least_upper_bound
 from matchproof.theory.search.algebra import summation
@@ -41,10 +42,6 @@ class Changes:
 
     def within(self, setting: Setting) -> "Changes":
         return replace(self, on=replace(self.on, setting=setting))
-
-    def back(self, theorem: Theorem) -> Theorem:
-        """The theorem with x and y exchanged."""
-        return elementary.substituted(theorem, {self.on.x: self.on.y.poly, self.on.y: self.on.x.poly})
 
     def of(self, e: Poly) -> Change | None:
         on = self.on
@@ -79,7 +76,7 @@ class Changes:
         return Change(on.across(magnitudes.at_most_magnitude(linear)), magnitudes.magnitude(linear))
 
     def _multiple(self, found: Change, c: Poly) -> Change:
-        ways = [found.theorem, self.back(found.theorem)]
+        ways = [found.theorem, self.on.back(found.theorem)]
         for side, way in zip((1, -1), ways, strict=True):
             if sign := self.on.nonnegative(c * side, Effort.EVIDENT):
                 return Change(times(sign, way), sign.poly * found.bound)
@@ -87,6 +84,9 @@ class Changes:
         return Change(calculus.halved(added(list(halves))), magnitudes.magnitude(c) * found.bound)
 
     def _of_atom(self, atom: Atom) -> Change | None:
+        if found := parts.matrix_norm(atom.poly, self.on.w):
+            (kind, m), (a, b, _) = found, self.on.values(found[1])
+            return Change((Bound.by_itself(kind, a - b) + Bound.by_itself(kind, b)).theorem, kind.of(self.on.linear(m)))
         if atom.op == "root" and atom.detail == 2 and (line := self.on.on_the_line(atom.args[0])):
             return Change(convexity.root_change(*line[0], *line[1]), f.root(self.on.second(atom.args[0]) * HALF, 2))
         return self._maximum(atom) if atom.op == "max" else self._largest(atom) if atom.op == "max_entry" else None
@@ -151,7 +151,7 @@ class Changes:
             found = lipschitz.change(outer, bound, a, b, condition, sign)
             if inner is None:
                 return Change(found, bound * norm(on.linear(u)))
-            ways = [inner.theorem, self.back(inner.theorem)]
+            ways = [inner.theorem, self.on.back(inner.theorem)]
             length = operator_norms.frobenius_below(a - b, calculus.halved(added(ways)), times(*ways))
             return Change(added([found, times(sign, length)]), bound * inner.bound)
         return None

@@ -14,7 +14,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal
-from matchproof.theory.library import convexity, inference, lipschitz, smoothness
+from matchproof.theory.library import calculus, convexity, derivatives, inference, lipschitz, smoothness
 from matchproof.theory.library.calculus import ZERO
 from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.search.algebra.monomials import inside
@@ -59,6 +59,10 @@ def points_in_sight(setting: Setting, *terms: Atom | Poly) -> dict[Atom | None, 
         for head, point in _read(atom):
             if head in heads and point.free <= free and point not in sight.setdefault(head, []):
                 sight[head].append(point)
+    # A `forall` that holds several functions takes each at the points of the others.
+    for joined in (functions_in(p) for p in known if over_values(p)):
+        shared = [point for head in joined for point in sight.get(head, ())]
+        sight |= {head: list(dict.fromkeys([*sight.get(head, ()), *shared])) for head in joined if shared}
     return sight
 
 
@@ -71,12 +75,35 @@ def _points(sight: Sight | Sequence[Poly], term: Atom | Poly, shape: Shape) -> l
     return [p for p in dict.fromkeys(sight) if p.shape == shape]
 
 
+def _smoothness(setting: Setting, function: Poly) -> Iterator[tuple[Poly, Theorem]]:
+    """Each known `smooth(f, L)`. Where −f is convex and f is smooth, it is −f that is taken."""
+    yield from conditions(setting, "smooth", function)
+    opposite = calculus.multiplied(function, -1)
+    for bound, known in conditions(setting, "smooth", opposite):
+        if sign := setting.prove(f.psd(bound)):
+            yield bound, smoothness.negated(opposite, bound, known, sign)
+
+
+def _of_hessian(setting: Setting, function: Poly, points: list[Poly], regular: Theorem) -> Iterator[Theorem]:
+    if twice := function.shape == SCALAR and setting.known.get(
+        lambdas.differentiable(derivatives.gradient_map(function))
+    ):
+        vectors = [x.poly for x in setting.variables if x.sort == "any" and x.dims == lambdas.parameter(function).dims]
+        for (bound, known), x in product(conditions(setting, "smooth", function), points):
+            yield derivatives.hessian_below(function, bound, x, known, twice)
+        for (mu, known), x, v in product(conditions(setting, "convex", function), points, vectors):
+            yield derivatives.hessian_above(function, mu, x, v, known, regular, twice)
+
+
 def _of_smooth(setting: Setting, function: Poly, points: list[Poly], *, weaker: bool) -> Iterator[Theorem]:
     moduli, pairs = conditions(setting, "convex", function), list(permutations(points, 2))
-    for bound, known in conditions(setting, "smooth", function):
+    for bound, known in _smoothness(setting, function):
         if function.shape != SCALAR or weaker:
             yield from (smoothness.gradient_change(function, bound, *pair, known) for pair in combinations(points, 2))
-        if function.shape != SCALAR or (sign := setting.prove(f.psd(bound))) is None:
+        if (sign := setting.prove(f.psd(bound))) is None:
+            continue
+        if function.shape != SCALAR:
+            yield from (derivatives.remainder(function, bound, *pair, known, sign) for pair in pairs)
             continue
         is_exact = all(setting.prove(f.pd(bound - mu)) for mu in [c for c, _ in moduli] or [ZERO])
         for mu, convex in moduli:
@@ -109,7 +136,9 @@ def _of_function(setting: Setting, function: Poly, points: list[Poly], *, weaker
     for mu, convex in moduli:
         if sign := setting.prove(f.psd(mu)):
             yield from (theorem for x in points for theorem in mixtures.of_a_mean(setting, convex, sign, x))
-    if conditions(setting, "smooth", function):
+            yield from mixtures.of_numbers(setting, convex, sign, points)
+    yield from _of_hessian(setting, function, points, regular) if regular else ()
+    if any(_smoothness(setting, function)):
         yield from _of_smooth(setting, function, points, weaker=weaker)
     elif regular:
         yield from _tangents(function, moduli, list(permutations(points, 2)), regular)
@@ -136,6 +165,7 @@ def _of_universal(setting: Setting, universal: Theorem, sight: Sight | Sequence[
     if isinstance(sight, Mapping):
         arguments = {point.lone_atom for a in inside(p) for _, point in _read(a)}
         everywhere = [point for points in sight.values() for point in points]
+        everywhere += [g for function in known_functions(setting) for g, _, _ in subgradients(setting, function)]
         for k, x in enumerate(bound_variables(p)):
             choices[k] = choices[k] if x in arguments else _points(everywhere, p, x.dims)
     for point in choices[0]:

@@ -50,21 +50,28 @@ def smooth(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     return smoothness.from_curvatures(function, bound, *proofs)
 
 
+def _changes(on: Segment, function: Poly, bound: Poly, effort: Effort) -> Iterator[Theorem | None]:
+    """Attempts at G‖x − y‖ − (f(x) − f(y)) ≥ 0."""
+    e = lambdas.applied(function, on.w.poly)
+    for changes in (Changes(on, bound, by_lengths) for by_lengths in (True, False)):
+        if (found := changes.of(e)) is None:
+            break
+        raised = changes.raised(found, bound * norm(on.v.poly), Effort.THOROUGH)
+        yield raised and raised.theorem
+    if known.functions_in(function):
+        a, b, _ = on.values(e)
+        yield on.nonnegative(bound * norm(on.x.poly - on.y.poly) - a + b, effort)
+
+
 @method(Effort.ROUTINE, lambda _, goal: goal.op == "lipschitz" and goal.args[0].shape == SCALAR, share=0.6)
 def lipschitz_by_parts(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     function, bound = goal.args
     on = Segment.of(setting, lambdas.parameter(function))
-    for by_lengths in (True, False):
-        changes = Changes(on, bound, by_lengths)
-        found = changes.of(lambdas.applied(function, on.w.poly))
-        if found is None:
-            return None
-        if found := changes.raised(found, bound * norm(on.v.poly), effort):
-            square = operator_norms.frobenius_root(on.x.poly - on.y.poly)[1]
-            both_ways = inference.times(found.theorem, changes.back(found.theorem))
-            whole = inference.plus_zeros(both_ways, [inference.multiple(square, -bound * bound)])
-            return calculus.folded(goal, calculus.for_all(inference.weakened(whole), on.x, on.y))
-    return None
+    if (found := next(filter(None, _changes(on, function, bound, effort)), None)) is None:
+        return None
+    square = operator_norms.frobenius_root(on.x.poly - on.y.poly)[1]
+    whole = inference.plus_zeros(inference.times(found, on.back(found)), [inference.multiple(square, -bound * bound)])
+    return calculus.folded(goal, calculus.for_all(inference.weakened(whole), on.x, on.y))
 
 
 @method(Effort.ROUTINE, lambda _, goal: goal.op == "lipschitz" and goal.args[0].shape[1] == 1, share=0.4)

@@ -131,9 +131,11 @@ def _form(setting: Setting, form: Poly, v: Atom, effort: Effort) -> Theorem | No
     return found and inference.times(inference.gram(v.poly), found)
 
 
-def _risen(setting: Setting, term: Poly, slope: Theorem) -> Theorem | None:
-    smooth = setting.prove(regular(term, frozenset([_T]), smooth=True), Effort.ROUTINE)
-    return smooth and calculus.rise(_T, term, slope, smooth)
+def _risen(setting: Setting, term: Poly, slope: Theorem, z: Atom, v: Atom) -> Theorem | None:
+    """That a term along z + t·v rises. It is shown to be smooth at z, where its conditions are plain to see."""
+    needed = regular(term, frozenset([_T]), smooth=True)
+    at_z = setting.prove(f.substitute(needed, {_T: ZERO}), Effort.ROUTINE)
+    return at_z and calculus.rise(_T, term, slope, elementary.substituted(at_z, {z: z.poly + _T.poly * v.poly}))
 
 
 def _differences(function: Poly, order: int) -> np.ndarray:
@@ -190,7 +192,7 @@ def tangents(setting: Setting, function: Poly, moduli: Iterable[Poly], effort: E
             yield nonnegative(setting, f.substitute(above, {_T: ONE}), effort)
         for rising in filter(None, monotone(c)):
             scaled = elementary.substituted(rising, {v: t * v.poly})
-            yield _risen(setting, above, inference.divided(scaled, rules.assume(f.pd(t)), derivative(above, _T)))
+            yield _risen(setting, above, inference.divided(scaled, rules.assume(f.pd(t)), derivative(above, _T)), z, v)
 
     return next((Tangents(found, z, v, c) for c in moduli for found in proofs(c) if found), None)
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, chain, scalar
+from matchproof.theory.kernel.terms import Atom, Poly, scalar
 from matchproof.theory.library import calculus, convexity, elementary, inference, magnitudes, smoothness
 from matchproof.theory.library.calculus import HALF, ONE, ZERO
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
-from matchproof.theory.library.norm_bounds import Bound, Norm
+from matchproof.theory.library.norm_bounds import Bound
 from matchproof.theory.library.positions import by_witness
 from matchproof.theory.library.seminorms import least_upper_bound
 from matchproof.theory.search.algebra import summation
@@ -79,6 +79,10 @@ class Segment:
     def across(self, theorem: Theorem) -> Theorem:
         """A theorem on v, at x − y."""
         return elementary.substituted(theorem, {self.v: self.x.poly - self.y.poly})
+
+    def back(self, theorem: Theorem) -> Theorem:
+        """The theorem with x and y exchanged."""
+        return elementary.substituted(theorem, {self.x: self.y.poly, self.y: self.x.poly})
 
     def nonnegative(self, poly: Poly, effort: Effort = Effort.ROUTINE) -> Theorem | None:
         return criteria.nonnegative(self.setting, poly, effort)
@@ -147,21 +151,16 @@ class Segment:
         """For a norm or an eigenvalue of a matrix, which the prover for matrices knows."""
         if not any(atom.op in ("lambda_max", "sqrtm") for atom in inside(e)):
             return None
-        for atom in (a for a in inside(e) if a.op in ("lambda_max", "sqrtm") and len(a.args[0].terms) == 1):
-            ((_, word),) = atom.args[0].terms
-            m = chain(word[len(word) // 2 :], word[0].dims[0])
-            if parts.degree(m, self.w) == 1 and (norm := next((n for n in Norm if n.of(m) == e), None)) is not None:
-                ends = zip(self.values(m), self.weights, strict=False)
-                first, second = (
-                    Bound.by_itself(norm, end).scaled(t.poly, inference.zero_is_psd(SCALAR), added([t, t]))
-                    for end, t in ends
-                )
-                return Sag((first + second).theorem, ZERO)
         a, b, middle = self.values(e)
         found = self.nonnegative(self.s.poly * a + (ONE - self.s.poly) * b - middle, Effort.THOROUGH)
         return found and Sag(found, ZERO)
 
     def _of_atom(self, part: Poly) -> Sag | None:
+        if found := parts.matrix_norm(part, self.w):
+            norm, none = found[0], inference.zero_is_psd(SCALAR)
+            ends = zip(self.values(found[1]), self.weights, strict=False)
+            first, second = (Bound.by_itself(norm, end).scaled(t.poly, none, added([t, t])) for end, t in ends)
+            return Sag((first + second).theorem, ZERO)
         atom, *others = part.atoms
         if others:
             return None

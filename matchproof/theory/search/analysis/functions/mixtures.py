@@ -1,9 +1,10 @@
 """Jensen's inequality for a convex function, at a point that is a weighted mean of others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import lambdas
+from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total
 from matchproof.theory.library import convexity, inference
@@ -13,6 +14,7 @@ from matchproof.theory.search.analysis.functions.regularity import name_of
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import SCALAR
 
+MAX_NUMBERS = 5
 # A weight, a point, the branch in which the weight is to be positive, and what they are summed over.
 Candidate = tuple[Poly, Poly, Setting, Atom | None, Poly | None]
 
@@ -72,3 +74,12 @@ def for_a_goal(setting: Setting, convex: Theorem, sign: Theorem, goal: Poly) -> 
     for centre in centres if len(shares) > 1 or any(share.over for share in shares) else ():
         if balanced := setting.plainly(f.zero(convexity.imbalance(centre, shares)), Effort.ROUTINE):
             yield convexity.mixture(convex, sign, centre, shares, balanced)
+
+
+def of_numbers(setting: Setting, convex: Theorem, sign: Theorem, points: Sequence[Poly]) -> Iterator[Theorem]:
+    """(c − b)·f(a) + (b − a)·f(c) − (c − a)·f(b) ≥ 0, for each three numbers that are evidently in order."""
+    numbers = [x for x in points if x.shape == SCALAR][:MAX_NUMBERS]
+    gaps = {(a, b): setting.prove(f.psd(b - a)) for a, b in permutations(numbers, 2) if len(numbers) > 2}
+    for a, b, c in permutations(numbers, 3):
+        if (first := gaps[a, b]) and (second := gaps[b, c]):
+            yield convexity.mixture(convex, sign, b, [Share(second, a), Share(first, c)], rules.number(ONE * 0))

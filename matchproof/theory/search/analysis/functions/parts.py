@@ -9,6 +9,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total, variable
 from matchproof.theory.library import induction
 from matchproof.theory.library.calculus import ZERO
+from matchproof.theory.library.norm_bounds import Norm
 from matchproof.theory.library.replacement import opened
 from matchproof.theory.search.algebra.monomials import all_atoms, excess, inside
 from matchproof.theory.search.analysis.setting import Setting
@@ -135,6 +136,16 @@ def compositions(e: Poly, w: Atom) -> list[tuple[Poly, Poly]]:
         found += [(lambdas.function(hole, _through(e, u, w, hole)), u)] * (u not in (e, -e))
     found = [(outer, u) for outer, u in found if w not in outer.free and lambdas.applied(outer, u) == e]
     return sorted(found, key=lambda pair: degree(pair[1], w) > 1)
+
+
+def matrix_norm(e: Poly, w: Atom) -> tuple[Norm, Poly] | None:
+    """The norm and the matrix, if the scalar is an operator or nuclear norm of a product that is linear in w."""
+    for atom in (a for a in inside(e) if a.op in ("lambda_max", "sqrtm") and len(a.args[0].terms) == 1):
+        ((_, word),) = atom.args[0].terms
+        m = chain(word[len(word) // 2 :], atom.args[0].shape[0])
+        for norm in (each for each in Norm if degree(m, w) == 1 and each.of(m) == e):
+            return norm, m
+    return None
 
 
 def has_kinks(e: Poly, w: Atom) -> bool:

@@ -6,10 +6,11 @@ from matchproof.theory.kernel import lambdas
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import calculus, inference, rewriting, smoothness
-from matchproof.theory.library.replacement import RELATIONS
+from matchproof.theory.library.replacement import RELATIONS, of_relation
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
+from matchproof.theory.sizes import SCALAR
 
 
 def name_of(function: Poly) -> Atom | None:
@@ -60,11 +61,24 @@ def computed(setting: Setting, p: Atom) -> tuple[Atom, list[Theorem]]:
 def with_formulas(setting: Setting, theorem: Theorem) -> Theorem:
     """The theorem with the gradient of each formula worked out."""
     p, same = computed(setting, theorem.conclusion)
+    if same and p.op in RELATIONS:
+        _, p, simpler = of_relation(p, summation.simplified(p.args[0]))
+        same += filter(None, [simpler])
     return inference.by_logic(p, [theorem, *same])
 
 
-@method(Effort.ROUTINE, lambda _, goal: goal.op in RELATIONS and "gradient" in operators_in(goal), share=0.9)
+def _has_gradients(setting: Setting, goal: Atom) -> bool:
+    """Whether it may hold the gradient of a formula, as an atom or as the sum of its entries."""
+    if goal.op not in RELATIONS:
+        return False
+    is_stacked = any(a.op == "sum" and a.shape == a.detail.shape != SCALAR for a in inside(goal))
+    return "gradient" in operators_in(goal) or (is_stacked and bool(setting.facts("smooth", "convex")))
+
+
+@method(Effort.ROUTINE, _has_gradients, share=0.9)
 def computed_gradients(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     wanted, same = computed(setting, goal)
-    found = setting.prove(wanted, effort) if same else None
-    return found and inference.by_logic(goal, [found, *same])
+    has_entries = any(a.op == "sum" and a.shape != SCALAR for a in inside(wanted))
+    _, wanted, simpler = of_relation(wanted, summation.simplified(wanted.args[0]) if has_entries else None)
+    found = setting.prove(wanted, effort) if wanted is not goal else None
+    return found and inference.by_logic(goal, [found, *same, *filter(None, [simpler])])

@@ -16,6 +16,15 @@ def _has_classes(setting: Setting, goal: Atom) -> bool:
     return is_known and goal.op in ("zero", "psd", "pd", "not") and is_plain(goal) and "E" not in operators_in(goal)
 
 
+@method(Effort.ROUTINE, lambda setting, goal: _has_classes(setting, goal) and known.functions_in(goal), share=0.1)
+def by_one_inequality(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """For a goal on two points that is itself one of the inequalities."""
+    sight = classes.points_in_sight(setting, goal)
+    if any(len(points) > 2 for head, points in sight.items() if head):
+        return None
+    return next((t for t in classes.inequalities(setting, sight, weaker=True) if t.conclusion is goal), None)
+
+
 @method(Effort.ROUTINE, _has_classes)
 def by_inequalities(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """For what is not linear in values and inner products, and so is beyond the solver for rates."""
@@ -23,6 +32,9 @@ def by_inequalities(setting: Setting, goal: Atom, effort: Effort) -> Theorem | N
 
     def prove(inner: Setting) -> Theorem | None:
         premises = classes.inequalities(inner, sight, weaker=True)
+        promises = [t for t in premises if t.conclusion.op == "not" and known.over_values(t.conclusion.args[0])]
+        if new := [t for t in promises if t.conclusion not in inner.known]:
+            return inner.knowing(*new).prove(goal, effort)
         return inner.knowing(*premises).plainly(goal, effort) if premises else None
 
     return classes.with_subgradients(setting, sight, prove)

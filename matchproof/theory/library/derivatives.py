@@ -1,0 +1,58 @@
+"""Bounds on Hessians, and on how far a smooth map is from its linear part. Premises follow the terms."""
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import lambdas
+from matchproof.theory.kernel.lambdas import applied, convex, differentiable, gradient, slope, smooth
+from matchproof.theory.kernel.rules import Theorem, assume
+from matchproof.theory.kernel.terms import Poly, eye
+from matchproof.theory.library import calculus, convexity, inference, lipschitz, matrices, operator_norms, smoothness
+from matchproof.theory.library.calculus import HALF, for_all, inner, points, square
+from matchproof.theory.library.convexity import T
+from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
+from matchproof.theory.library.once import once
+
+
+def gradient_map(function: Poly) -> Poly:
+    """x ↦ ∇f(x), whose own gradient is the Hessian."""
+    (x,) = points(function, "h")
+    return lambdas.function(x, gradient(function, x.poly))
+
+
+@once
+def hessian_below(function: Poly, bound: Poly, x: Poly) -> Theorem:
+    """L²·I − HᵀH ⪰ 0, from `smooth(f, L)` and a differentiable gradient."""
+    (y, z), slopes = points(function, "yz"), gradient_map(function)
+    each = smoothness.gradient_change(function, bound, y.poly, z.poly, assume(smooth(function, bound)))
+    condition = calculus.folded(lambdas.lipschitz(slopes, bound), for_all(each, y, z))
+    return lipschitz.bounded_derivative(slopes, bound, x, condition, assume(differentiable(slopes)))
+
+
+@once
+def hessian_above(function: Poly, mu: Poly, x: Poly, v: Poly) -> Theorem:
+    """vᵀHv − mu‖v‖² ≥ 0, from `convex(f, mu)`, and that f and its gradient are differentiable."""
+    t, premises = T.poly, [assume(convex(function, mu)), assume(differentiable(function))]
+    monotone = added([convexity.tangent(function, mu, *pair, *premises) for pair in ((x, x + t * v), (x + t * v, x))])
+    term = inner(gradient(function, x + t * v) - gradient(function, x) - mu * t * v, v)
+    above = inference.divided(monotone, assume(f.pd(t)), term)
+    return calculus.slope_at_zero(T, above, assume(differentiable(gradient_map(function))))
+
+
+@once
+def remainder(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
+    """L/2·‖y − x‖² − ‖F(y) − F(x) − J(x)(y − x)‖ ≥ 0 for a map, from `smooth(F, L)` and L ≥ 0."""
+    t, v, condition, sign = T.poly, y - x, assume(smooth(function, bound)), assume(f.psd(bound))
+    u = applied(function, y) - applied(function, x) - slope(function, x, v)
+    length, its_square = operator_norms.frobenius_root(u)
+    # The slope of ⟨u, F⟩ changes by ⟨pulled, v⟩, which is at most L·t‖v‖²‖u‖.
+    pulled, limit = (gradient(function, x + t * v) - gradient(function, x)) @ u, times(times(sign, square(v)), length)
+    small = inference.congruent(smoothness.gradient_change(function, bound, x + t * v, x, condition), u)
+    schwarz = matrices.cauchy_schwarz([eye(x.shape[0]), pulled, v], [weakened(inference.identity(x.shape[0]))])
+    squares = plus_zeros(
+        added([times(square(v), small), schwarz]), [multiple(its_square, (bound * t * inner(v, v)) ** 2)]
+    )
+    rising = inference.from_powers(times(assume(f.pd(t)), limit), inner(pulled, v), 2, squares)
+    term = limit.poly * t * t * HALF - inner(u, applied(function, x + t * v) - t * slope(function, x, v))
+    whole = calculus.rise(T, term, rising, smoothness.is_differentiable(condition))
+    return calculus.cancelled(
+        length, calculus.halved(times(sign, square(v))), plus_zeros(whole, [multiple(its_square, -1)])
+    )
