@@ -179,9 +179,8 @@ def tangents(setting: Setting, function: Poly, moduli: Iterable[Poly], effort: E
         if is_abstract:
             yield nonnegative(setting, moved(slope, ONE) - slope - c * length, effort)
         if second := _form(setting, along(slope, z, v.poly) - c * length, v, effort):
-            yield _risen(
-                setting, moved(slope, t) - c * t * length, elementary.substituted(second, {z: z.poly + t * v.poly})
-            )
+            there = elementary.substituted(second, {z: z.poly + t * v.poly})
+            yield _risen(setting, moved(slope, t) - c * t * length, there, z, v)
 
     def proofs(c: Poly) -> Iterator[Theorem | None]:
         above = moved(e, t) - e - t * slope - c * t * t * length * HALF
