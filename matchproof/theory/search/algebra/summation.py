@@ -96,7 +96,7 @@ def _part(part: Poly, fully: bool) -> Step:
         return _sum(atom, fully)
     if atom.op == "diag" and atom.args[0] == _ones(atom.dims[0]):
         return _diagonal_of_ones(atom.dims[0])
-    for k, arg in enumerate(atom.args if atom.op not in f.BINDERS else ()):
+    for k, arg in enumerate(atom.args if atom.op not in (*f.BINDERS, "indicator") else ()):
         if step := simplified(arg, fully=fully):
             return inference.equal_values(partial(with_argument, atom, k), step, arg)
     return None

@@ -7,7 +7,7 @@ from itertools import permutations
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, laws, probability, rules
 from matchproof.theory.kernel.rules import Theorem, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, require
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal
 from matchproof.theory.library import expectation, inference, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.elementary import ONE, ZERO, number
@@ -15,6 +15,7 @@ from matchproof.theory.library.expectation import Space, chance, indicator_bound
 from matchproof.theory.search.analysis.probability.context import Means, Outcome, chance_in
 from matchproof.theory.search.analysis.probability.rewriting import of_indicator
 from matchproof.theory.search.analysis.probability.terms import replacing, variables
+from matchproof.theory.search.analysis.setting import Effort
 
 # A condition, and a way to prove that it holds almost surely.
 Certain = tuple[Atom, Callable[[], Theorem]]
@@ -56,6 +57,8 @@ def _certain(means: Means, space: Space) -> Iterator[Certain]:
     for x, law in space:
         if (op := law.atoms[0].op) == "iid":
             yield from _of_copies(means, x, law)
+        elif op == "categorical":
+            yield f.pd(law.atoms[0].args[0].T @ x.poly), partial(_has_weight, means, x, law)
         elif op == "uniform":
             yield from _of_uniform(means, x, law)
         elif op == "bernoulli" or (
@@ -127,6 +130,17 @@ def _of_uniform(means: Means, x: Atom, law: Poly) -> Iterator[Certain]:
         yield p, proof
 
 
+def _has_weight(means: Means, x: Atom, law: Poly) -> Theorem:
+    """That the index which is drawn almost surely has a positive weight."""
+    (i, inner), weights = means.indexed(x.dims[0]), law.atoms[0].args[0]
+    body, weight = laws.indicator(f.pd(weights.T @ x.poly)), weights.T @ i.poly
+    found = means.holds(probability.named_mean(x, law, body))
+    each = inner.setting.prove(f.zero(weight * laws.indicator(f.pd(weight)) - weight), Effort.ROUTINE)
+    if not (found and each and (whole := means.setting.prove(f.zero(f.summed(i, weight) - ONE), Effort.ROUTINE))):
+        raise Refusal("the law may have a bad parameter")
+    return expectation.stated(((x, law),), body, found).rewritten(rules.sum_terms(each, i)).rewritten(whole).equation
+
+
 def _of_two_values(means: Means, x: Atom, law: Poly) -> Iterator[Certain]:
     """That a variable with two values lies between them, and at one of them."""
     is_image = law.atoms[0].op == "image"
@@ -137,9 +151,8 @@ def _of_two_values(means: Means, x: Atom, law: Poly) -> Iterator[Certain]:
 
     def proof() -> Theorem:
         space, body = means.opened(expectation.mean_of(((x, law),), laws.indicator(p)).atoms[0])
-        found = means.holds(probability.named_mean(*space[0], body))
-        require(found, "the law may have a bad parameter")
-        assert found
+        if not (found := means.holds(probability.named_mean(*space[0], body))):
+            raise Refusal("the law may have a bad parameter")
         mean, numbers = (
             expectation.stated(space, body, found),
             [number(0), rules.number(ZERO), inference.weakened(number(width))],

@@ -44,7 +44,14 @@ STEPS = (
 
 def means_for(setting: Setting, goal: Atom | Poly) -> "Evaluator":
     """The means of a setting, which knows at the positions in the goal what it knows of means at all."""
-    return Evaluator(with_instances(setting, values_in(goal)))
+    means = Evaluator(setting := with_instances(setting, values_in(goal)))
+    # If X and X + Y have means then so has Y, which its size would not show.
+    for theorem in setting.facts("integrable"):
+        space, body = means.opened(theorem.conclusion)
+        if len(space) > 1 and len(body.terms) > 1 and all(law.atoms[0].op != "iid" for _, law in space):
+            means.mean(space, body)
+    alone = [each.exists for each in means.leftovers if len(narrowed(each.space, each.body)) == 1]
+    return Evaluator(setting.knowing(*alone)) if alone else means
 
 
 class Evaluator(Means):
@@ -53,12 +60,15 @@ class Evaluator(Means):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self.values: dict[Atom, Theorem] = {}
+        # What was left of a body once the parts with a mean of their own were taken out.
+        self.leftovers: list[Mean] = []
         self._means: dict[object, Mean | None] = {}
         self._steps: dict[Atom, Theorem | None] = {}
         self._read: set[Atom] = set()
 
     def within(self, setting: Setting) -> Self:
         child = super().within(setting)
+        child.leftovers = []
         if len(setting.known) > len(self.setting.known):
             child.values, child._read = dict(self.values), set(self._read)
             child._means = {key: mean for key, mean in self._means.items() if mean}
@@ -185,7 +195,8 @@ class Evaluator(Means):
                 return None
             c, others = min(left.terms.items())[1], [(_negated(linear), mean) for linear, mean in found]
             rest_ = expectation.combination(space, [(same, whole), *others], -fixed).mapped(lambda x: x * (1 / c))
-            found.append((lambda x: x * c, self._basic(expectation.itself(space, rest_.body, rest_.exists))))
+            self.leftovers.append(self._basic(expectation.itself(space, rest_.body, rest_.exists)))
+            found.append((lambda x: x * c, self.leftovers[-1]))
         return expectation.combination(space, found, fixed)
 
     def _basic(self, mean: Mean) -> Mean:

@@ -33,17 +33,12 @@ from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
 
 MAX_FEATURES, MAX_BOUNDS = 16, 6
+CURVED = ("exp", "log", "inv", "root", "max", "max_entry", "lambda_max", "apply")
 Found = Iterator[Theorem | None]
 
 
 def distinct(*streams: Iterable[Theorem | None]) -> list[Theorem]:
     return list({theorem.conclusion: theorem for stream in streams for theorem in stream if theorem}.values())
-
-
-def _spread(body: Poly) -> Poly | None:
-    """|a − b|, if the body is max(a, b)."""
-    atom = body.lone_atom
-    return magnitudes.magnitude(atom.args[0] - atom.args[1]) if atom and atom.op == "max" else None
 
 
 class Moments:
@@ -101,9 +96,7 @@ class Moments:
                     if own and theorem.conclusion.op in RELATIONS and set(own) <= set(values):
                         found.append(means.averaged(both, theorem))
                         self._bounds.setdefault(both, []).extend([theorem] * (len(theorem.poly.terms) <= 2))
-        theorems = distinct(found)
-        self._look_at(atom for theorem in theorems for atom in means_in(theorem.conclusion))
-        return theorems
+        return self._noted(found)
 
     def signs(self) -> Found:
         for space, body in self.opened:
@@ -174,23 +167,28 @@ class Moments:
         sure = self.means.outcome(narrowed(self.space, a.body + c.body)).sure
         return moments.schwarz(a, b, c, lambda s, t: times(weight, expectation.square(s * u - t * v)), sure)
 
-    def jensen(self, *others: Atom) -> Found:
-        """Jensen's inequality for each mean that is of one function, among those in sight and these others."""
+    def jensen(self, *others: Atom) -> list[Theorem]:
+        """Jensen's inequality for each mean of one function, among those in sight and these others.
+
+        The means that it brings are then in sight too.
+        """
+        found: list[Theorem | None] = []
         for space, body in map(self.means.opened, dict.fromkeys([*self.atoms, *(a for a in others if a.op == "E")])):
-            if (
-                (atom := body.lone_atom)
-                and atom.shape == SCALAR
-                and atom.op in ("exp", "log", "inv", "root", "max", "max_entry", "lambda_max", "apply")
-            ):
+            if (atom := body.lone_atom) and atom.shape == SCALAR and atom.op in CURVED:
                 with suppress(Refusal):
-                    yield from self._tangents(space, atom)
+                    found += self._tangents(space, atom)
+        return self._noted(found)
+
+    def _noted(self, found: Iterable[Theorem | None]) -> list[Theorem]:
+        theorems = distinct(found)
+        self._look_at(atom for theorem in theorems for atom in means_in(theorem.conclusion))
+        return theorems
 
     def _tangents(self, space: Space, atom: Atom) -> Found:
         means, outcome, u = self.means, self.means.outcome(space), atom.args[-1]
         if atom.op == "max":
             yield from (means.averaged(space, magnitudes.at_most_maximum(*pair)) for pair in permutations(atom.args))
-            size = magnitudes.magnitude(atom.args[0] - u)
-            if atom.args[0] != -u and sum(size in (body, _spread(body)) for _, body in self.opened) > 1:
+            if atom.args[0] != -u:
                 yield self.means.averaged(space, magnitudes.by_the_spread(*atom.args))
             return
         if atom.op == "max_entry":

@@ -179,12 +179,12 @@ def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem 
         yield fuel.try_with_half(lifting.pointwise, means, goal, Effort.EVIDENT)
     sight = [*means_in(normal), *(atom for t in known for atom in means_in(t.conclusion)), *means.values]
     moments = Moments(means, sight)
-    values = moments.of_functions(normal) if effort else []
+    values = [*moments.of_functions(normal), *moments.jensen(*means_in(goal))] if effort else []
     signs = distinct(moments.signs(), moments.sure_bounds())
     if not effort:
         yield restored(setting.plainly(normal, effort, [*known, *signs]) if signs else None)
         return
-    facts = [*values, *signs, *distinct(moments.second_moments(), moments.jensen(*means_in(goal)))]
+    facts = [*values, *signs, *distinct(moments.second_moments())]
     yield restored(fuel.try_with_half(_by_a_factor, setting, normal, effort, [*known, *facts]))
     yield restored(fuel.try_with_half(setting.plainly, normal, Effort.ROUTINE, [*known, *facts]))
     if operators_in(f.both(normal, *setting.known)) & {"apply", "series", "product"}:

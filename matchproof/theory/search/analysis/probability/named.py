@@ -14,6 +14,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, eye, prod
 from matchproof.theory.library import equations, expectation, inference
 from matchproof.theory.library.elementary import ONE, ZERO, log
 from matchproof.theory.library.expectation import Mean, Space, Sure, same
+from matchproof.theory.search.algebra.factoring import cofactor, factors
 from matchproof.theory.search.algebra.monomials import excess, row_before
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import Means
@@ -62,6 +63,20 @@ def _primitives(term: Poly, x: Atom) -> Iterator[Poly]:
         yield from [log(u) * over, log(-u) * over] if power == -1 else [u * term * over * (1 / (power + 1))]
 
 
+def _without_the_width(means: Means, mean: Mean) -> Mean:
+    """The mean under a uniform law, with the width of that cancelled in its value if it can be."""
+    a, b = mean.space[0][1].atoms[0].args
+    if len((over := f.inverse(b - a)).atoms) != 1 or not (positive := means.setting.prove(f.pd(b - a))):
+        return mean
+    unit, found = factors(terms.with_value(mean.value, over.atoms[0], ONE))
+    for factor, _ in found:
+        for sign in (1, -1):
+            quotient = cofactor(unit, found, factor) * sign
+            if quotient * (b - a) * over == mean.value:
+                return mean.rewritten(inference.scaled_equation(inference.cancelled(positive), quotient))
+    return mean
+
+
 def _of_uniform(means: Means, space: Space, term: Poly) -> Mean | None:
     """The mean of a smooth factor times indicators of half-lines, which cut out an interval."""
     ((x, law),), setting, conditions = space, means.setting, _conditions(term)
@@ -85,7 +100,8 @@ def _of_uniform(means: Means, space: Space, term: Poly) -> Mean | None:
         body = indicator(f.both(f.psd(x.poly - low), f.psd(high - x.poly))) * derivative(primitive, x)
         found = means.holds(probability.uniform_mean(x, law, primitive, low, high))
         if found and (equal := outcome.setting.prove(f.zero(term - body), Effort.ROUTINE)):
-            return expectation.congruent(equal, expectation.stated(space, body, found), outcome.sure)
+            mean = _without_the_width(means, expectation.stated(space, body, found))
+            return expectation.congruent(equal, mean, outcome.sure)
     return None
 
 
