@@ -37,22 +37,31 @@ def hessian_above(function: Poly, mu: Poly, x: Poly, v: Poly) -> Theorem:
     return calculus.slope_at_zero(T, above, assume(differentiable(gradient_map(function))))
 
 
+def _error(function: Poly, x: Poly, v: Poly) -> Poly:
+    return applied(function, x + v) - applied(function, x) - slope(function, x, v)
+
+
 @once
-def remainder(function: Poly, bound: Poly, x: Poly, y: Poly) -> Theorem:
-    """L/2·‖y − x‖² − ‖F(y) − F(x) − J(x)(y − x)‖ ≥ 0 for a map, from `smooth(F, L)` and L ≥ 0."""
-    t, v, condition, sign = T.poly, y - x, assume(smooth(function, bound)), assume(f.psd(bound))
-    u = applied(function, y) - applied(function, x) - slope(function, x, v)
-    length, its_square = operator_norms.frobenius_root(u)
-    # The slope of ⟨u, F⟩ changes by ⟨pulled, v⟩, which is at most L·t‖v‖²‖u‖.
-    pulled, limit = (gradient(function, x + t * v) - gradient(function, x)) @ u, times(times(sign, square(v)), length)
+def _error_along(function: Poly, bound: Poly, x: Poly, v: Poly, u: Poly) -> Theorem:
+    """L/2·‖v‖²‖u‖ − ⟨u, F(x + v) − F(x) − J(x)v⟩ ≥ 0."""
+    t, condition, (length, its_square) = T.poly, assume(smooth(function, bound)), operator_norms.frobenius_root(u)
+    # The slope of ⟨u, F⟩ changes by ⟨pulled, v⟩, which is at most t times the limit.
+    pulled = (gradient(function, x + t * v) - gradient(function, x)) @ u
+    limit = times(times(assume(f.psd(bound)), square(v)), length)
     small = inference.congruent(smoothness.gradient_change(function, bound, x + t * v, x, condition), u)
     schwarz = matrices.cauchy_schwarz([eye(x.shape[0]), pulled, v], [weakened(inference.identity(x.shape[0]))])
-    squares = plus_zeros(
-        added([times(square(v), small), schwarz]), [multiple(its_square, (bound * t * inner(v, v)) ** 2)]
-    )
+    zeros = [multiple(its_square, (bound * t * inner(v, v)) ** 2)]
+    squares = plus_zeros(added([times(square(v), small), schwarz]), zeros)
     rising = inference.from_powers(times(assume(f.pd(t)), limit), inner(pulled, v), 2, squares)
-    term = limit.poly * t * t * HALF - inner(u, applied(function, x + t * v) - t * slope(function, x, v))
-    whole = calculus.rise(T, term, rising, smoothness.is_differentiable(condition))
-    return calculus.cancelled(
-        length, calculus.halved(times(sign, square(v))), plus_zeros(whole, [multiple(its_square, -1)])
-    )
+    term = limit.poly * t * t * HALF - inner(u, _error(function, x, t * v))
+    return calculus.rise(T, term, rising, smoothness.is_differentiable(condition))
+
+
+@once
+def remainder(function: Poly, bound: Poly, x: Poly, v: Poly) -> Theorem:
+    """L/2·‖v‖² − ‖F(x + v) − F(x) − J(x)v‖ ≥ 0 for a map, from `smooth(F, L)` and L ≥ 0."""
+    u, sign = _error(function, x, v), assume(f.psd(bound))
+    length, its_square = operator_norms.frobenius_root(u)
+    along = _error_along(function, bound, x, v, u, assume(smooth(function, bound)), sign)
+    whole = plus_zeros(along, [multiple(its_square, -1)])
+    return calculus.cancelled(length, calculus.halved(times(sign, square(v))), whole)

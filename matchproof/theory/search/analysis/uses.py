@@ -20,7 +20,7 @@ from matchproof.theory.search.instances import LEARNT, TRIED, WEIGHED, Usable
 from matchproof.theory.search.matching import Match, Matcher, Place, function_term
 from matchproof.theory.tree import ABSTRACT_KINDS, COUNTED, LAWS, Expr, Function, Variable
 
-MAX_VALUES = 16
+MAX_VALUES, MAX_LENGTH = 16, 12_000
 
 
 class AnalysisMatcher(Matcher):
@@ -68,6 +68,15 @@ class AnalysisMatcher(Matcher):
         return [value for kind, value in self._abstract if kind == variable.kind][:MAX_VALUES]
 
 
+def _affordable(matches: Iterator[Match]) -> Iterator[Match]:
+    """The first matches, and fewer of them if their values are long."""
+    left = MAX_LENGTH
+    for match in islice(matches, WEIGHED):
+        yield match
+        if (left := left - sum(len(repr(value)) for _, value in match.values)) < 0:
+            return
+
+
 def learn(setting: Setting, lemmas: Sequence[Usable], statements: Sequence[Expr], meaning: Meaning) -> None:
     """Learns instances of the lemmas that share terms with the statements, the first of which is to be proved."""
     matcher = AnalysisMatcher(statements, meaning)
@@ -75,9 +84,10 @@ def learn(setting: Setting, lemmas: Sequence[Usable], statements: Sequence[Expr]
     known = set().union(*(instances.features(meaning(statement)) for statement in statements[1:]))
     for lemma in [*lemmas, *lemmas] if len(lemmas) > 1 else lemmas:
         with suppress(OutOfFuel, Refusal):
-            matches = islice(matcher.candidates(lemma.claim), WEIGHED)
+            matches = list(_affordable(matcher.candidates(lemma.claim)))
             ranked = instances.ranked(setting.fuel, setting.variables, lemma, matches, wanted, known)
-            tried = (match for match in ranked[:TRIED] if setting.first_time(lemma, match))
+            # The first match reads off the most, and is tried even if its terms are written in another way.
+            tried = (match for match in [*matches[:1], *ranked[:TRIED]] if setting.first_time(lemma, match))
             found = (setting.fuel.try_with_half(_instance, setting, lemma, match, matcher) for match in tried)
             for theorem in islice(filter(None, found), LEARNT):
                 setting.learn(theorem)

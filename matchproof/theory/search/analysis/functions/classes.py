@@ -103,7 +103,7 @@ def _of_smooth(setting: Setting, function: Poly, points: list[Poly], *, weaker: 
         if (sign := setting.prove(f.psd(bound))) is None:
             continue
         if function.shape != SCALAR:
-            yield from (derivatives.remainder(function, bound, *pair, known, sign) for pair in pairs)
+            yield from (derivatives.remainder(function, bound, x, y - x, known, sign) for x, y in pairs)
             continue
         is_exact = all(setting.prove(f.pd(bound - mu)) for mu in [c for c, _ in moduli] or [ZERO])
         for mu, convex in moduli:
