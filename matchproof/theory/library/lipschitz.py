@@ -6,7 +6,7 @@ from matchproof.theory.kernel.lambdas import applied, differentiable, gradient, 
 from matchproof.theory.kernel.rules import Theorem, assume, fact
 from matchproof.theory.kernel.terms import Poly, eye
 from matchproof.theory.library import calculus, inference, operator_norms
-from matchproof.theory.library.calculus import ZERO, at, for_all, inner, points, square
+from matchproof.theory.library.calculus import ONE, ZERO, at, for_all, inner, points, square
 from matchproof.theory.library.convexity import FUNCTION, POINT, T
 from matchproof.theory.library.coordinates import new_index, pick
 from matchproof.theory.library.equations import difference, in_coordinates, multiplied
@@ -126,7 +126,7 @@ def entry_by_entry(function: Poly, bound: Poly, a: Poly, b: Poly) -> Theorem:
     each = squared_change(function, bound, i.poly.T @ a, i.poly.T @ b, assume(lipschitz(function, bound)))
     each = plus_zeros(each, [multiple(entry, entry.poly - i.poly.T @ gap * 2)])
     wholes = [in_coordinates(n, lambda m, u=u: u.T @ m @ u) for u in (a - b, gap)]  # type: ignore[misc]
-    zeros = map(multiple, [*wholes, its_square], (bound * bound, -1, bound * bound))
+    zeros = map(multiple, [*wholes, its_square], (bound * bound, -ONE, bound * bound))
     return operator_norms.frobenius_below(
         gap, times(assume(f.psd(bound)), length), plus_zeros(rules.sum_terms(each, i), list(zeros))
     )

@@ -1,6 +1,6 @@
 """Applies the lemmas that a claim names in `use`, at the values that bring them closest to what is to be proved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -69,7 +69,7 @@ def ranked(
     fuel: Fuel,
     variables: Sequence[Atom],
     lemma: Usable,
-    matches: Iterator[Match],
+    matches: Iterable[Match],
     wanted: set[object],
     known: set[object],
 ) -> list[Match]:

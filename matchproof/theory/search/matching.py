@@ -118,7 +118,7 @@ def _call(node: Expr, meaning: Meaning | None = None) -> tuple[str, str, Poly | 
         return node.written.op, named.name, function_term(named, meaning) if meaning and is_closed else None
     if node.op != "apply":
         return None
-    return "call", node.args[0].value.name, meaning and over(node.args[1].dims, meaning(node.args[0]))
+    return "call", node.args[0].value.name, over(node.args[1].dims, meaning(node.args[0])) if meaning else None
 
 
 def _operands(node: Expr) -> Sequence[Expr]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library import calculus, convexity, inference, lipschitz, magnitudes, operator_norms
 from matchproof.theory.library.calculus import HALF, ONE, ZERO
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
@@ -102,7 +102,7 @@ class Changes:
             spare = spare and times(spare, length)
         else:
             spare = self.on.nonnegative(bound - found.bound, effort)
-        return spare and Change(added([found.theorem, self.on.across(spare)]), bound)
+        return Change(added([found.theorem, self.on.across(spare)]), bound) if spare else None
 
     def _maximum(self, atom: Atom) -> Change | None:
         pieces = [self.of(arg) for arg in atom.args]
@@ -126,7 +126,7 @@ class Changes:
 
     def _largest(self, atom: Atom) -> Change | None:
         (vector,), on = atom.args, self.on
-        i, inner = on.setting.introducing(f.variable("", vector.shape, "index"))
+        i, inner = on.setting.introducing(variable("", vector.shape, "index"))
         here = self.within(inner)
         if (found := here.raised(here.of(i.poly.T @ vector), self.wanted * norm(on.v.poly))) is None:
             return None

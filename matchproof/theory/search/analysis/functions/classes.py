@@ -120,7 +120,7 @@ def _of_smooth(setting: Setting, function: Poly, points: list[Poly], *, weaker: 
 
 
 def _tangents(
-    function: Poly, moduli: list[tuple[Poly, Theorem]], pairs: list[tuple[Poly, ...]], regular: Theorem
+    function: Poly, moduli: list[tuple[Poly, Theorem]], pairs: list[tuple[Poly, Poly]], regular: Theorem
 ) -> Iterator[Theorem]:
     return (convexity.tangent(function, mu, *pair, convex, regular) for mu, convex in moduli for pair in pairs)
 

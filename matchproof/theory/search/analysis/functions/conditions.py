@@ -24,15 +24,15 @@ def _sags(on: Segment, function: Poly, mu: Poly, effort: Effort) -> Iterator[Sag
     yield on.relaxed(sag, mu * f.squared_norm(on.v.poly), Effort.THOROUGH)
     if not known.functions_in(function) or on.setting.prove(lambdas.differentiable(function)):
         found = criteria.tangents(on.setting, function, [mu], effort)
-        yield found and on.by_tangents(found, on.w.poly)
+        yield on.by_tangents(found, on.w.poly) if found else None
 
 
 @method(Effort.ROUTINE, lambda _, goal: goal.op == "convex", share=0.8)
 def convex(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """From the parts of the function, or else from its slopes."""
     on = Segment.of(setting, lambdas.parameter(goal.args[0]))
-    sag = next(filter(None, _sags(on, *goal.args, effort)), None)
-    return sag and convexity.from_chords(goal, sag.theorem, on.x, on.y, on.s)
+    sag = next(filter(None, _sags(on, goal.args[0], goal.args[1], effort)), None)
+    return convexity.from_chords(goal, sag.theorem, on.x, on.y, on.s) if sag else None
 
 
 @method(Effort.ROUTINE, lambda _, goal: goal.op == "smooth" and goal.args[0].shape == SCALAR, share=0.8)
@@ -57,7 +57,7 @@ def _changes(on: Segment, function: Poly, bound: Poly, effort: Effort) -> Iterat
         if (found := changes.of(e)) is None:
             break
         raised = changes.raised(found, bound * norm(on.v.poly), Effort.THOROUGH)
-        yield raised and raised.theorem
+        yield raised.theorem if raised else None
     if known.functions_in(function):
         a, b, _ = on.values(e)
         yield on.nonnegative(bound * norm(on.x.poly - on.y.poly) - a + b, effort)
@@ -98,7 +98,7 @@ def by_definition(setting: Setting, goal: Atom, effort: Effort) -> Theorem | Non
 
 @method(Effort.ROUTINE, lambda _, goal: goal.op == "lipschitz", share=0.9)
 def lipschitz_by_slopes(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
-    return criteria.lipschitz_by_slopes(setting, *goal.args, effort)
+    return criteria.lipschitz_by_slopes(setting, goal.args[0], goal.args[1], effort)
 
 
 def _veiled(setting: Setting, e: Poly, w: Atom, name: Poly) -> tuple[Poly, Poly] | None:

@@ -20,7 +20,8 @@ from matchproof.theory.search.analysis.functions.known import conditions, functi
 from matchproof.theory.search.analysis.functions.parts import has_kinks
 from matchproof.theory.search.analysis.functions.regularity import computed
 from matchproof.theory.search.analysis.setting import Effort, Setting
-from matchproof.theory.search.reals.points import Points, is_function
+from matchproof.theory.search.reals.functions import is_function
+from matchproof.theory.search.reals.points import Points
 from matchproof.theory.sizes import SCALAR
 
 MAX_KINKS = 6

@@ -9,7 +9,7 @@ from typing import Any, Self
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, scalar
+from matchproof.theory.kernel.terms import Atom, Poly, scalar, variable
 from matchproof.theory.library import calculus, convexity, elementary, inference, magnitudes, smoothness
 from matchproof.theory.library.calculus import HALF, ONE, ZERO
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
@@ -92,8 +92,10 @@ class Segment:
         if sag is None or sag.form == form:
             return sag
         spare = self.nonnegative(sag.form - form, effort)
-        return spare and Sag(
-            added([sag.theorem, calculus.halved(elementary.product([*self.weights, self.across(spare)]))]), form
+        return (
+            Sag(added([sag.theorem, calculus.halved(elementary.product([*self.weights, self.across(spare)]))]), form)
+            if spare
+            else None
         )
 
     def below(self, e: Poly) -> Sag | None:
@@ -153,7 +155,7 @@ class Segment:
             return None
         a, b, middle = self.values(e)
         found = self.nonnegative(self.s.poly * a + (ONE - self.s.poly) * b - middle, Effort.THOROUGH)
-        return found and Sag(found, ZERO)
+        return Sag(found, ZERO) if found else None
 
     def _of_atom(self, part: Poly) -> Sag | None:
         if found := parts.matrix_norm(part, self.w):
@@ -202,7 +204,7 @@ class Segment:
 
     def _largest(self, atom: Atom) -> Sag | None:
         (vector,) = atom.args
-        i, inner = self.setting.introducing(f.variable("", vector.shape, "index"))
+        i, inner = self.setting.introducing(variable("", vector.shape, "index"))
         here = replace(self, setting=inner)
         sag = here.below(i.poly.T @ vector)
         if (sag := sag if sag and i not in sag.form.free else here.relaxed(sag, ZERO)) is None:
@@ -253,7 +255,7 @@ class Segment:
             if known.functions_in(outer)
             else criteria.tangents(self.setting, outer, criteria.likely_moduli(outer, moduli), Effort.THOROUGH)
         )
-        return found and self.by_tangents(found, u)
+        return self.by_tangents(found, u) if found else None
 
     def _composed(self, e: Poly) -> Sag | None:
         if (common := parts.common_factor(e, self.w))[0] != ONE and (

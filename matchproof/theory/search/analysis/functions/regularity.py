@@ -25,7 +25,7 @@ def _regular(setting: Setting, function: Poly, effort: Effort) -> tuple[Theorem,
     nowhere = lambdas.parameter(function).poly * 0
     rule, premise, _ = calculus.chain_rule(function, nowhere, nowhere)
     found = setting.prove(premise, effort)
-    return found and (rule, found)
+    return (rule, found) if found else None
 
 
 @method(Effort.EVIDENT, lambda _, goal: goal.op == "differentiable", share=0.9)
