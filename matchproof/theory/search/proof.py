@@ -38,7 +38,9 @@ def prove(
         return _proved(kind(claim, fuel, lemmas, powers=powers), claim, given)
 
     kind = AnalysisProof if any(map(is_analysis, [claim, *(lemma.claim for lemma in lemmas)])) else ClaimProof
-    if not has_size_power:
+    # Only whole numbers give r + 1 ≤ d from r < d.
+    orders_sizes = any(node.op in ("<", ">") and all(map(is_count, node.args)) for node in claim.assumptions)
+    if not has_size_power and not (orders_sizes and kind is ClaimProof):
         return by(kind, "exp")
     try:
         return by(kind, "product" if kind is AnalysisProof else "exp")

@@ -42,10 +42,12 @@ METHODS = (
     # Rates.
     # Sequences.
     bridges.best_step,
+    bridges.one_after_another,
     bridges.horizon_out_of_the_sum,
     recursions.learn_invariants,
     invariants.at_a_glance,
     elliptical.elliptical_potential,
+    recursions.by_standard_sums,
     invariants.by_induction,
     recursions.sum_the_recursions,
     bridges.products_by_exponentials,

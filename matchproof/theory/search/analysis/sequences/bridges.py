@@ -13,7 +13,7 @@ from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.equations import difference
 from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.inference import by_logic
-from matchproof.theory.library.replacement import RELATIONS, replaced
+from matchproof.theory.library.replacement import RELATIONS, opened, replaced
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power, inside, operators_in
 from matchproof.theory.search.analysis.sequences import instances, signs
@@ -77,6 +77,23 @@ def over_positions(setting: Setting, goal: Atom, effort: Effort) -> Theorem | No
     """Hands the series to the prover for sums, which has Cauchy-Schwarz, Jensen's inequality and maxima."""
     each = [theorem for n in _sizes(goal) for theorem in _for_each_position(setting, goal, n)]
     return plainly_by(as_sum, setting, goal, effort, each)
+
+
+def _counted_sums(setting: Setting, goal: Atom) -> list[Atom]:
+    """The sums over positions whose vectors some known `forall` reads at a computed position."""
+    sums = [atom for atom in all_atoms(goal) if atom.op == "sum"] if goal.op in RELATIONS else []
+    universals = [p for p in setting.known if sums and instances.runs_over(p, "natural")]
+    read = {atom.detail for p in universals for atom in inside(p) if atom.op == "unit"}
+    return [atom for atom in sums if atom.detail.dims[0] in read and atom in goal.args[0].atoms]
+
+
+@method(Effort.ROUTINE, _counted_sums)
+def one_after_another(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Takes sums over positions as series, which allow induction."""
+    values = {atom: inference.parts(analysis.in_order(*opened(atom)))[0] for atom in _counted_sums(setting, goal)}
+    wanted, same = rewriting.restated(goal, values.get)
+    found = setting.prove(wanted, effort)
+    return found and by_logic(goal, [found, *same])
 
 
 def _products(setting: Setting, goal: Atom) -> list[Atom]:

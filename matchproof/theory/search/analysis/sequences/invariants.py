@@ -22,7 +22,7 @@ from matchproof.theory.search.analysis.sequences.reading import (
     terms_ahead,
     terms_in,
 )
-from matchproof.theory.search.analysis.sequences.signs import ITERATED, base_of
+from matchproof.theory.search.analysis.sequences.signs import ITERATED, base_of, laws
 from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled, without_induction
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR
@@ -96,7 +96,8 @@ def _dropped_terms(steps: Steps, poly: Poly) -> Iterator[Poly]:
     if _is_number(k, poly):
         return
     summands = [applied(a.args[0], k.poly) for a in all_atoms(poly) if a.op == "series" and k in a.args[1].free]
-    atoms = [a for p in (*summands, *(t.poly for t in steps.facts)) for a in all_atoms(p) if k in a.free]
+    bounds = [t.poly for t in laws(steps.inner, [f.zero(poly), *map(f.zero, summands)]) if t.conclusion.op == "psd"]
+    atoms = [a for p in (*summands, *bounds, *(t.poly for t in steps.facts)) for a in all_atoms(p) if k in a.free]
     if steps.start == ZERO:
         powers = [a.poly for a in atoms if a.shape == SCALAR and base_of(a)]
         yield from (first * (f.inverse(p) if f.inverse(p).atoms[0] in atoms else p) for p in powers)

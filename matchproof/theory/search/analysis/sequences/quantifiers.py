@@ -6,7 +6,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import applied, below
 from matchproof.theory.kernel.rules import Theorem, tautology
-from matchproof.theory.kernel.terms import Atom, Poly, scalar
+from matchproof.theory.kernel.terms import Atom, Poly, product, scalar
 from matchproof.theory.library import induction, inference
 from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.induction import ONE, ZERO
@@ -15,7 +15,10 @@ from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.analysis.abstraction import is_plain
 from matchproof.theory.search.analysis.sequences import instances
 from matchproof.theory.search.analysis.sequences.counts import by_counting
+from matchproof.theory.search.analysis.sequences.reading import factors_of, heads, terms_with
+from matchproof.theory.search.analysis.sequences.steps import settled
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
+from matchproof.theory.sizes import SCALAR
 
 MAX_WITNESSES = 6
 
@@ -71,12 +74,27 @@ def with_last_step(setting: Setting, count: Poly, prove: Callable[[Setting, Atom
     return without_witnesses(found, induction.has_predecessor(count, nonempty), [k], [is_last])
 
 
+def _squared(inner: Setting, k: Atom, wrong: Theorem) -> Theorem | None:
+    """h − c² from √h − c, for a bound c that is not negative. A sum of squares is what recursions bound."""
+    root = next((a for a in wrong.poly.atoms if (a.op, a.detail) == ("root", 2) and k in a.free), None)
+    if root is None or k in (c := root.poly - wrong.poly).free:
+        return None
+    square = c.atoms[0].args[0] if c.lone_atom and (c.atoms[0].op, c.atoms[0].detail) == ("root", 2) else c * c
+    return settled(inner.knowing(wrong), f.build(wrong.conclusion.op, [root.args[0] - square]), Effort.ROUTINE)
+
+
 def _weights(k: Atom, inner: Setting, poly: Poly) -> Iterator[Theorem]:
-    """1 > 0, and each positive term at k of a series in the polynomial."""
-    yield inference.identity(1)
-    for atom in all_atoms(poly):
-        if atom.op == "series" and atom.shape == ONE.shape and k not in atom.free:
-            yield from filter(None, [inner.prove(f.pd(applied(atom.args[0], k.poly)))])
+    """Positive weights: the terms of a series in the polynomial, its factors in a known recursion, and 1."""
+    sums = (atom for atom in all_atoms(poly) if atom.op == "series" and atom.shape == SCALAR and k not in atom.free)
+    options = [applied(atom.args[0], k.poly) for atom in sums]
+    own = heads(terms_with(poly, lambda atom: k in atom.free))
+    wanted = factors_of(poly, own)
+    for fact in inner.at_positions(k).facts("psd"):
+        factors = [c for m, c in factors_of(fact.poly, own).items() if m in wanted and len(c.terms) == 1]
+        options += [product(a for a in c.atoms if k in a.free) for c in factors[:1] if k in c.free]
+    options = [ONE, *(each for each in options if not heads(each) & own)]
+    for weight in dict.fromkeys(reversed(options)):
+        yield from filter(None, [inner.prove(f.pd(weight))])
 
 
 @method(Effort.ROUTINE, lambda _, goal: is_existential(goal) and instances.runs_over(goal.args[0], "natural"), 0.7)
@@ -90,11 +108,14 @@ def some_term_by_the_mean(setting: Setting, goal: Atom, effort: Effort) -> Theor
     inner = inner.assuming(below(k.poly, count))
     each = [rules.instantiate(rules.assume(none), k.poly), rules.assume(below(k.poly, count))]
     wrong = inference.by_trichotomy(opposite, wanted.args[0], *each)
+    wrong = _squared(inner, k, wrong) or wrong
     for weight in _weights(k, inner, wrong.poly):
         term = inference.times(weight, wrong)
         is_strict = inference.is_strict(term)
         whole = induction.summed_strictly(k, term, count, nonempty) if is_strict else induction.summed(k, term, count)
-        if found := setting.fuel.try_with_half(setting.prove, f.build(wanted.op, [-whole.poly]), effort):
+        if found := setting.fuel.try_with(
+            setting.fuel.left * 2 // 3, setting.prove, f.build(wanted.op, [-whole.poly]), effort
+        ):
             return rules.discharge(inference.contradiction(inference.added([whole, found])), none)
     return None
 

@@ -11,10 +11,12 @@ from matchproof.theory.library import induction, inference
 from matchproof.theory.library.elementary import discharged
 from matchproof.theory.library.equations import multiplied
 from matchproof.theory.library.induction import ONE, ZERO, at, following
+from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.monomials import all_atoms, inside
 from matchproof.theory.search.analysis.sequences import instances
 from matchproof.theory.search.analysis.sequences.instances import is_term, places
 from matchproof.theory.search.analysis.sequences.reading import from_step, heads, potential_in, rate_in, terms_in
+from matchproof.theory.search.analysis.sequences.standard import is_standard, standard_bounds
 from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled, without_induction
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR
@@ -41,6 +43,10 @@ def _guesses(steps: Steps) -> Iterator[Atom]:
         is_value = p.op == "zero" and any(map(is_term, p.args[0].atoms))
         if is_first and not is_value and heads(p) & {a.args[0] for a in later}:
             yield from_step(p, k)
+    for fact in (t for t in steps.facts if t.conclusion.op == "zero" and t.poly.shape == SCALAR):
+        # A counter, which grows by the same amount at each step.
+        if (w := potential_in(fact.poly, k)) and (gain := following(w, k) - w - fact.poly).terms and k not in gain.free:
+            yield f.zero(w - at(w, k, ZERO) - k.poly * gain)
     for term in (at(a.poly, k, k.poly - ONE) for a in sorted(later) if a.dims[0] == a.dims[1]):
         yield from (f.pd(term), f.psd(term), *[f.psd(term - at(term, k, ZERO))] * (term.shape != SCALAR))
 
@@ -167,4 +173,20 @@ def sum_the_recursions(setting: Setting, goal: Atom, effort: Effort) -> Theorem 
         for count in counts[:2] or counts_of(setting, goal)[:1]
         for theorem in _sums(Steps(setting, count), goal)
     ]
-    return settled(without_induction(setting, *found), goal, effort) if found else None
+    if not found:
+        return None
+    inner = without_induction(setting, *found, *standard_bounds(setting, *(t.poly for t in found)))
+    # What is known of the first step alone adds nothing now.
+    read = {place for p in (goal, *(t.conclusion for t in found)) for place in places(p)}
+    for p in [p for p in inner.known if p.op in RELATIONS and any(not k.atoms for _, k in set(places(p)) - read)]:
+        del inner.known[p]
+    return settled(inner, goal, effort)
+
+
+def _has_standard_sum(setting: Setting, goal: Atom) -> bool:
+    return goal.op in RELATIONS and UNDER_WAY not in setting.tried and sum(map(is_standard, all_atoms(goal))) > 1
+
+
+@method(Effort.ROUTINE, _has_standard_sum, share=0.7)
+def by_standard_sums(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    return settled(without_induction(setting, *standard_bounds(setting, goal)), goal, effort)

@@ -1,6 +1,6 @@
 """What holds of each series, product and power whatever the goal: signs, closed forms, and laws of matrix powers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from matchproof.theory.kernel import functions as f
@@ -10,7 +10,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product
 from matchproof.theory.library import induction, inference, series
 from matchproof.theory.library.induction import ONE, ZERO
-from matchproof.theory.search.algebra.monomials import all_atoms, by_power
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in
 from matchproof.theory.search.analysis.sequences.counts import by_counting, compares_counts
 from matchproof.theory.search.analysis.sequences.instances import places
 from matchproof.theory.search.analysis.setting import Setting
@@ -91,15 +91,19 @@ def _of_product(setting: Setting, atom: Atom) -> Iterator[Theorem]:
         yield series.product_nonzero(k, nonzero, count)
 
 
-def laws(setting: Setting, propositions: Iterable[Atom]) -> list[Theorem]:
+def laws(setting: Setting, propositions: Sequence[Atom]) -> list[Theorem]:
     """Those for the series and products in the propositions, where what they need of the terms is evident."""
     found: list[Theorem] = []
-    for atom in dict.fromkeys(atom for p in propositions for atom in all_atoms(p) if atom.op in ITERATED):
+    atoms = dict.fromkeys(atom for p in propositions for atom in all_atoms(p) if atom.op in ITERATED)
+    for atom in atoms:
         inner = setting.branch()
         # The sign of a term may be given by a series of the same terms.
         if inner.first_time("laws", atom.args[0]):
             derive = partial(_of_series if atom.op == "series" else _of_product, inner, atom)
             found += inner.remembered(("laws", atom, _bearing_on(setting, atom)), frozenset(), derive)
+    if any("lambda_max" in operators_in(p) for p in propositions):
+        powers = [(base, atom.args[1]) for atom in atoms if atom.shape != SCALAR and (base := base_of(atom))]
+        found += [series.power_opnorm(*each) for each in powers]
     return found
 
 

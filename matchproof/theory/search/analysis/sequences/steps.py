@@ -25,7 +25,7 @@ from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in, quotient
 from matchproof.theory.search.analysis.sequences import instances
 from matchproof.theory.search.analysis.sequences.reading import discount_in, heads, rate_in
-from matchproof.theory.search.analysis.sequences.rewritten import with_next_terms
+from matchproof.theory.search.analysis.sequences.rewritten import with_values
 from matchproof.theory.search.analysis.sequences.signs import ITERATED
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import SCALAR
@@ -63,7 +63,7 @@ def settled(setting: Setting, goal: Atom, effort: Effort, most: int = SHORT) -> 
     fuel, inner = setting.fuel, _at_the_time_of(setting, goal)
     found = fuel.try_with(min(fuel.left * 2 // 3, BRIEF), inner.prove, goal, Effort.ROUTINE)
     allowed = min(fuel.left, most) if effort is Effort.ROUTINE else fuel.left * 3 // 4
-    found = found or fuel.try_with(allowed, with_next_terms, inner, goal, Effort.THOROUGH)
+    found = found or fuel.try_with(allowed, with_values, inner, goal, Effort.THOROUGH)
     return found or (setting.prove(goal, effort) if effort is Effort.THOROUGH else None)
 
 
