@@ -117,8 +117,10 @@ def telescoped(k: Atom, potential: Poly, step: Theorem, count: Poly) -> Theorem:
     return induction(k, invariant, inference.zero_is_psd(gain.shape), added([so_far, step]), count)
 
 
-def summed(k: Atom, termwise: Theorem, count: Poly) -> Theorem:
-    """Σ term ⪰ 0 from term ⪰ 0; and the same with =."""
+def summed(k: Atom, termwise: Theorem, count: Poly, nonempty: Theorem | None = None) -> Theorem:
+    """Σ term ⪰ 0 from term ⪰ 0; the same with =; and, given count − 1 ≥ 0, the same with ≻."""
+    if nonempty and inference.is_strict(termwise):
+        return summed_strictly(k, termwise, count, nonempty)
     return telescoped(k, series(k, termwise.poly, k.poly), termwise, count)
 
 

@@ -1,7 +1,5 @@
 """Derived rules on products and powers of any length. Theorems on a factor may rest on `below(k, count)`."""
 
-from functools import lru_cache
-
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import power
@@ -11,7 +9,6 @@ from matchproof.theory.library import determinants, elementary, inference, termw
 from matchproof.theory.library.equations import between, multiplied, transposed
 from matchproof.theory.library.induction import ONE, ZERO, induction, new_natural, product, series, telescoped
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times, weakened
-from matchproof.theory.library.operator_norms import operator_root, opnorm_bound, opnorm_product
 from matchproof.theory.library.termwise import exp, log
 
 
@@ -93,17 +90,6 @@ def power_sign(sign: Theorem, count: Poly) -> Theorem:
         return induction(k, invariant, weakened(one), step, count)
     invertible = determinants.nonzero_product(a, so_far.poly, *map(inference.invertible, (sign, so_far)))
     return induction(k, invariant, one, fact("psd-invertible", [step.poly], [step, invertible]), count)
-
-
-@lru_cache(maxsize=100)
-def power_opnorm(a: Poly, count: Poly) -> Theorem:
-    """‖A‖ⁿ − ‖Aⁿ‖ ≥ 0, in the operator norm."""
-    k, one, sign = new_natural(a, count), a**0, operator_root(a)[0]
-    so_far = power(a, k.poly)
-    invariant = f.psd(power(sign.poly, k.poly) - operator_root(so_far)[0].poly)
-    base = opnorm_bound([one, ONE], [weakened(inference.identity(1)), inference.zero_is_psd(a.shape)])
-    step = added([times(sign, rules.assume(invariant)), opnorm_product([a, so_far], [])])
-    return induction(k, invariant, base, step, count)
 
 
 def power_by_logarithm(positive: Theorem, count: Poly) -> Theorem:

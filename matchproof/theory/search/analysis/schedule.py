@@ -4,7 +4,16 @@ from matchproof.theory.search.analysis import logic
 from matchproof.theory.search.analysis.functions import conditions, regularity, values
 from matchproof.theory.search.analysis.probability import methods as probability
 from matchproof.theory.search.analysis.rates import steps
-from matchproof.theory.search.analysis.sequences import bridges, counts, elliptical, invariants, quantifiers, recursions
+from matchproof.theory.search.analysis.sequences import (
+    averages,
+    bridges,
+    counts,
+    elliptical,
+    guesses,
+    invariants,
+    quantifiers,
+    recursions,
+)
 
 METHODS = (
     counts.counting,
@@ -44,17 +53,18 @@ METHODS = (
     bridges.best_step,
     bridges.one_after_another,
     bridges.horizon_out_of_the_sum,
-    recursions.learn_invariants,
+    guesses.learn_invariants,
     invariants.at_a_glance,
     elliptical.elliptical_potential,
     recursions.by_standard_sums,
     invariants.by_induction,
     recursions.sum_the_recursions,
     bridges.products_by_exponentials,
-    invariants.without_a_denominator,
-    invariants.term_by_term,
+    averages.without_a_denominator,
+    averages.term_by_term,
     invariants.by_a_stronger_invariant,
     bridges.over_positions,
     # Tails.
     logic.as_matrices,
+    recursions.count_the_steps,
 )

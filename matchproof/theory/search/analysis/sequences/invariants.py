@@ -22,8 +22,8 @@ from matchproof.theory.search.analysis.sequences.reading import (
     terms_ahead,
     terms_in,
 )
-from matchproof.theory.search.analysis.sequences.signs import ITERATED, base_of, laws
-from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled, without_induction
+from matchproof.theory.search.analysis.sequences.signs import ITERATED, base_of
+from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR
 
@@ -75,7 +75,7 @@ def _starts(steps: Steps, invariant: Atom) -> Iterator[Poly]:
         yield from (ZERO, ONE) if is_number else (ZERO,)
 
 
-def _termwise(poly: Poly, k: Atom | None) -> Poly:
+def termwise(poly: Poly, k: Atom | None) -> Poly:
     """The polynomial with the term at k in place of each series that it is made of, or else with zero."""
     return f.rebuilt(poly, lambda a: a.poly if a.op != "series" else applied(a.args[0], k.poly) if k else a.poly * 0)
 
@@ -87,7 +87,7 @@ def _dropped_terms(steps: Steps, poly: Poly) -> Iterator[Poly]:
         # What the bound would be if the sequences began at k.
         yield from_step(first, k)
     yield terms_ahead(poly, k)
-    gain = _termwise(poly, k) - _termwise(poly, None)
+    gain = termwise(poly, k) - termwise(poly, None)
     for rest in (gain, *(gain - weight * fact.poly for fact in steps.facts for weight in _weight(gain, fact, k))):
         late = terms_ahead(rest, k)
         own = {head for head, position in places(late) if position == k.poly + ONE}
@@ -96,8 +96,7 @@ def _dropped_terms(steps: Steps, poly: Poly) -> Iterator[Poly]:
     if _is_number(k, poly):
         return
     summands = [applied(a.args[0], k.poly) for a in all_atoms(poly) if a.op == "series" and k in a.args[1].free]
-    bounds = [t.poly for t in laws(steps.inner, [f.zero(poly), *map(f.zero, summands)]) if t.conclusion.op == "psd"]
-    atoms = [a for p in (*summands, *bounds, *(t.poly for t in steps.facts)) for a in all_atoms(p) if k in a.free]
+    atoms = [a for p in (*summands, *(t.poly for t in steps.facts)) for a in all_atoms(p) if k in a.free]
     if steps.start == ZERO:
         powers = [a.poly for a in atoms if a.shape == SCALAR and base_of(a)]
         yield from (first * (f.inverse(p) if f.inverse(p).atoms[0] in atoms else p) for p in powers)
@@ -199,55 +198,3 @@ def by_a_stronger_invariant(setting: Setting, goal: Atom, effort: Effort) -> The
                 if found := setting.fuel.try_with_half(_from_start, *option, goal, effort):
                     return found
     return None
-
-
-def _denominator(setting: Setting, goal: Atom) -> Atom | None:
-    """A reciprocal that holds the horizon, in a goal with a sum or a first term."""
-    if goal.op not in RELATIONS or not has_horizon(setting, goal):
-        return None
-    own = set(horizons(goal))
-    terms = (s for s, w in goal.args[0].terms if any(a.op == "series" or heads(a) for a in s + w if a.op != "inv"))
-    found = (a for s in terms for a in s if a.op == "inv" and a.shape == SCALAR and not heads(a))
-    return next((a for a in found if own & set(a.args[0].atoms)), None)
-
-
-@method(Effort.ROUTINE, _denominator, share=0.7)
-def without_a_denominator(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
-    """Turns a mean into a sum, and a rate C/T into a bound on T times the gap."""
-    atom = _denominator(setting, goal)
-    if atom is None or (positive := setting.prove(f.pd(atom.args[0]))) is None:
-        return None
-    whole = by_power(goal.args[0], atom)
-    rest = whole.pop(0, goal.args[0] * 0)
-    cleared = sum((part * atom.poly ** (j - 1) for j, part in whole.items()), rest * positive.poly)
-    if (found := setting.prove(f.build(goal.op, [cleared]), effort)) is None:
-        return None
-    cancels = inference.multiple(inference.cancelled(positive), -rest)
-    if goal.op == "zero":
-        return rules.combine([inference.multiple(found, atom.poly), cancels])
-    return inference.plus_zeros(inference.times(inference.reciprocal(positive), found), [cancels])
-
-
-def _sums_to_spread(setting: Setting, goal: Atom) -> list[Atom]:
-    if goal.op not in RELATIONS or UNDER_WAY in setting.tried or ("spread",) in setting.tried:
-        return []
-    sums = [atom for atom in goal.args[0].atoms if atom.op == "series"]
-    is_linear = all(sum(map(sums.__contains__, s + w)) <= 1 for s, w in goal.args[0].terms)
-    return sums if is_linear and len({atom.args[1] for atom in sums}) == 1 else []
-
-
-@method(Effort.ROUTINE, _sums_to_spread, share=0.4)
-def term_by_term(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
-    """Proves Σ h + r ≥ 0 from T·h(k) + r ≥ 0 for each k."""
-    sums = _sums_to_spread(setting, goal)
-    steps = Steps(setting, count := sums[0].args[1])
-    h, r = _termwise(goal.args[0], steps.k), _termwise(goal.args[0], None)
-    each = count * (h - r) + r if r.terms else h
-    if (found := settled(steps.inner, f.build(goal.op, [each]), effort)) is None:
-        return None
-    nonempty = counts.by_counting(setting, below(ZERO, count))
-    is_strict = nonempty and goal.op == "pd"
-    whole = (
-        induction.summed_strictly(steps.k, found, count, nonempty) if nonempty and is_strict else steps.summed(found)
-    )
-    return whole if whole.conclusion is goal else without_induction(setting).plainly(goal, Effort.ROUTINE, [whole])

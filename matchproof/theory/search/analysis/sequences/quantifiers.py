@@ -110,9 +110,7 @@ def some_term_by_the_mean(setting: Setting, goal: Atom, effort: Effort) -> Theor
     wrong = inference.by_trichotomy(opposite, wanted.args[0], *each)
     wrong = _squared(inner, k, wrong) or wrong
     for weight in _weights(k, inner, wrong.poly):
-        term = inference.times(weight, wrong)
-        is_strict = inference.is_strict(term)
-        whole = induction.summed_strictly(k, term, count, nonempty) if is_strict else induction.summed(k, term, count)
+        whole = induction.summed(k, inference.times(weight, wrong), count, nonempty)
         if found := setting.fuel.try_with(
             setting.fuel.left * 2 // 3, setting.prove, f.build(wanted.op, [-whole.poly]), effort
         ):

@@ -1,32 +1,26 @@
-"""What the known recursions give before any goal is looked at: invariants, telescoped sums and closed forms."""
+"""Adds up the known steps, to telescoped sums and closed forms, and proves a goal from those."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import induction, inference
-from matchproof.theory.library.elementary import discharged
 from matchproof.theory.library.equations import multiplied
 from matchproof.theory.library.induction import ONE, ZERO, at, following
 from matchproof.theory.library.replacement import RELATIONS
-from matchproof.theory.search.algebra.monomials import all_atoms, inside
+from matchproof.theory.search.algebra.monomials import all_atoms, inside, operators_in
 from matchproof.theory.search.analysis.sequences import instances
 from matchproof.theory.search.analysis.sequences.instances import is_term, places
-from matchproof.theory.search.analysis.sequences.reading import from_step, heads, potential_in, rate_in, terms_in
+from matchproof.theory.search.analysis.sequences.reading import heads, potential_in, rate_in, terms_in
 from matchproof.theory.search.analysis.sequences.standard import is_standard, standard_bounds
 from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled, without_induction
-from matchproof.theory.search.analysis.setting import Effort, Setting, method
+from matchproof.theory.search.analysis.setting import Effort, Method, Setting, method
 from matchproof.theory.sizes import SCALAR
-
-# The most work for one guess at an invariant.
-GUESS = 4_000
 
 
 def counts_of(setting: Setting, goal: Atom) -> list[Poly]:
-    """The bounds of the known `forall`s over natural numbers that bear on the goal's sequences, or else on its sizes."""
+    """The counts of the known `forall`s that bear on the goal's sequences, or else on its sizes."""
     universals = (p for p in setting.known if instances.runs_over(p, "natural") and instances.literal_count(p) is None)
     bounds = [(p, count) for p in universals if (count := instances.count_of(p))]
     own = heads(goal)
@@ -34,55 +28,8 @@ def counts_of(setting: Setting, goal: Atom) -> list[Poly]:
     return list(dict.fromkeys(found))
 
 
-def _guesses(steps: Steps) -> Iterator[Atom]:
-    """What is known of the first term of a recursive sequence, and its sign."""
-    k = steps.k
-    later = {a for t in steps.facts for a in inside(t.poly) if is_term(a) and a.args[1] == k.poly + ONE}
-    for p in steps.outer.known:
-        is_first = all(not a.args[1].terms for a in inside(p) if is_term(a))
-        is_value = p.op == "zero" and any(map(is_term, p.args[0].atoms))
-        if is_first and not is_value and heads(p) & {a.args[0] for a in later}:
-            yield from_step(p, k)
-    for fact in (t for t in steps.facts if t.conclusion.op == "zero" and t.poly.shape == SCALAR):
-        # A counter, which grows by the same amount at each step.
-        if (w := potential_in(fact.poly, k)) and (gain := following(w, k) - w - fact.poly).terms and k not in gain.free:
-            yield f.zero(w - at(w, k, ZERO) - k.poly * gain)
-    for term in (at(a.poly, k, k.poly - ONE) for a in sorted(later) if a.dims[0] == a.dims[1]):
-        yield from (f.pd(term), f.psd(term), *[f.psd(term - at(term, k, ZERO))] * (term.shape != SCALAR))
-
-
-def _invariants(setting: Setting, count: Poly) -> list[Theorem]:
-    """The largest set of new guesses that each step keeps, as one `forall`."""
-    steps, fuel = Steps(setting, count), setting.fuel
-    new = (p for p in dict.fromkeys(_guesses(steps)) if not steps.inner.prove(p))
-    kept = [p for p in new if fuel.try_with(GUESS, steps.base, p, Effort.ROUTINE)]
-    while kept:
-        inner = steps.inner.assuming(*kept)
-        proofs = [fuel.try_with(GUESS, settled, inner, following(p, steps.k), Effort.ROUTINE) for p in kept]
-        held = [p for p, proof in zip(kept, proofs, strict=True) if proof]
-        if held == kept:
-            whole = f.both(*kept)
-            step = tautology(
-                following(whole, steps.k), [rules.assume(whole), *(discharged(t, kept) for t in proofs if t)]
-            )
-            return list(filter(None, [steps.throughout(whole, Effort.ROUTINE, lambda *_: step)]))  # noqa: B023
-        kept = held
-    return []
-
-
 def has_recursion(setting: Setting, goal: Atom) -> bool:
-    return UNDER_WAY not in setting.tried and goal.op != "forall" and bool(counts_of(setting, goal))
-
-
-@method(Effort.ROUTINE, has_recursion, share=0.4)
-def learn_invariants(setting: Setting, goal: Atom, effort: Effort) -> None:
-    """Learns, for the methods after it, which signs and bounds of the first terms hold of all later ones."""
-    for count in counts_of(setting, goal):
-        if setting.first_time("invariants", count):
-            stated = tuple(p for p in setting.known if not any(x.sort == "natural" for x in p.free))
-            found = setting.remembered((count, stated), frozenset(), partial(_invariants, setting, count))
-            for theorem in found:
-                setting.learn(theorem)
+    return UNDER_WAY not in setting.tried and goal.op != "forall" and bool(heads(goal) and counts_of(setting, goal))
 
 
 def _closed_form(steps: Steps, recursion: Theorem, w: Poly) -> Theorem | None:
@@ -104,11 +51,8 @@ def _series_in(*terms: Atom | Poly) -> set[Atom]:
 def _inner_products(steps: Steps, goal: Atom) -> Iterator[Theorem]:
     """What a step w′ = w + g between terms of sequences does to ‖w‖², and to u·w for each fixed vector u in sight."""
     stated = [goal, *(t.conclusion for t in steps.facts)]
-    for step in (
-        t
-        for t in steps.facts
-        if t.conclusion.op == "zero" and any(a.op == "trace" for p in stated for a in all_atoms(p))
-    ):
+    has_products = any("trace" in operators_in(p) for p in stated)
+    for step in (t for t in steps.facts if t.conclusion.op == "zero" and has_products):
         w, (n, columns) = potential_in(step.poly, steps.k), step.poly.shape
         is_plain = all(is_term(letter) for _, word in step.poly.terms for letter in word)
         if w and n != 1 == columns and is_plain and rate_in(step.poly, steps.k) == ONE:
@@ -168,11 +112,8 @@ def sum_the_recursions(setting: Setting, goal: Atom, effort: Effort) -> Theorem 
     ends = [end for _, end in places(goal) if end.atoms and end.free <= set(setting.variables)]
     counts = [count for count in counts_of(setting, goal) if count in ends]
     counts = counts or [atom.poly for atom in dict.fromkeys(a for end in ends for a in end.atoms if a.op != "position")]
-    found = [
-        theorem
-        for count in counts[:2] or counts_of(setting, goal)[:1]
-        for theorem in _sums(Steps(setting, count), goal)
-    ]
+    counts = counts[:2] or counts_of(setting, goal)[:1]
+    found = [theorem for count in counts for theorem in _sums(Steps(setting, count), goal)]
     if not found:
         return None
     inner = without_induction(setting, *found, *standard_bounds(setting, *(t.poly for t in found)))
@@ -181,6 +122,15 @@ def sum_the_recursions(setting: Setting, goal: Atom, effort: Effort) -> Theorem 
     for p in [p for p in inner.known if p.op in RELATIONS and any(not k.atoms for _, k in set(places(p)) - read)]:
         del inner.known[p]
     return settled(inner, goal, effort)
+
+
+def _bounds_the_steps(setting: Setting, goal: Atom) -> bool:
+    is_open = UNDER_WAY not in setting.tried and goal.op in ("psd", "pd")
+    return is_open and not heads(goal) and bool(counts_of(setting, goal))
+
+
+# A bound on the number of steps itself, such as the perceptron's. It comes last, since most such goals are plain.
+count_the_steps = Method(sum_the_recursions.prove, Effort.ROUTINE, _bounds_the_steps, share=0.8)
 
 
 def _has_standard_sum(setting: Setting, goal: Atom) -> bool:

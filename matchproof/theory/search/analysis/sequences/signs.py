@@ -1,6 +1,6 @@
 """What holds of each series, product and power whatever the goal: signs, closed forms, and laws of matrix powers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from matchproof.theory.kernel import functions as f
@@ -8,9 +8,9 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import below
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, chain, product
-from matchproof.theory.library import induction, inference, series
+from matchproof.theory.library import induction, series
 from matchproof.theory.library.induction import ONE, ZERO
-from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.analysis.sequences.counts import by_counting, compares_counts
 from matchproof.theory.search.analysis.sequences.instances import places
 from matchproof.theory.search.analysis.setting import Setting
@@ -62,10 +62,7 @@ def _of_series(setting: Setting, atom: Atom) -> Iterator[Theorem]:
     k, term, inner = general_term(setting, atom)
     yield from (_closed_forms if term.shape == SCALAR else _of_matrices)(k, term, atom.args[1])
     if term.shape[0] == term.shape[1] and (sign := _sign(inner, term)):
-        nonempty = inference.is_strict(sign) and by_counting(setting, below(ZERO, count := atom.args[1]))
-        yield (
-            induction.summed_strictly(k, sign, count, nonempty) if nonempty else induction.summed(k, sign, atom.args[1])
-        )
+        yield induction.summed(k, sign, atom.args[1], by_counting(setting, below(ZERO, atom.args[1])))
 
 
 def _of_product(setting: Setting, atom: Atom) -> Iterator[Theorem]:
@@ -91,19 +88,15 @@ def _of_product(setting: Setting, atom: Atom) -> Iterator[Theorem]:
         yield series.product_nonzero(k, nonzero, count)
 
 
-def laws(setting: Setting, propositions: Sequence[Atom]) -> list[Theorem]:
+def laws(setting: Setting, propositions: Iterable[Atom]) -> list[Theorem]:
     """Those for the series and products in the propositions, where what they need of the terms is evident."""
     found: list[Theorem] = []
-    atoms = dict.fromkeys(atom for p in propositions for atom in all_atoms(p) if atom.op in ITERATED)
-    for atom in atoms:
+    for atom in dict.fromkeys(atom for p in propositions for atom in all_atoms(p) if atom.op in ITERATED):
         inner = setting.branch()
         # The sign of a term may be given by a series of the same terms.
         if inner.first_time("laws", atom.args[0]):
             derive = partial(_of_series if atom.op == "series" else _of_product, inner, atom)
             found += inner.remembered(("laws", atom, _bearing_on(setting, atom)), frozenset(), derive)
-    if any("lambda_max" in operators_in(p) for p in propositions):
-        powers = [(base, atom.args[1]) for atom in atoms if atom.shape != SCALAR and (base := base_of(atom))]
-        found += [series.power_opnorm(*each) for each in powers]
     return found
 
 

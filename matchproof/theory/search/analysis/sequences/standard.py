@@ -1,17 +1,20 @@
 """The usual bounds on Σ 1/(t + 1), Σ 1/√(t + 1) and Σ 1/(t + 1)², for goals in which such a sum is only a part."""
 
-from collections.abc import Iterator
-from functools import partial
+from functools import cache
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.lambdas import applied
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.lambdas import applied, below
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.library.induction import ONE
+from matchproof.theory.library.induction import ONE, ZERO
 from matchproof.theory.library.termwise import log
 from matchproof.theory.search.algebra.monomials import all_atoms
 from matchproof.theory.search.analysis.sequences.steps import Steps
 from matchproof.theory.search.analysis.setting import Effort, Setting
+from matchproof.theory.search.fuel import Fuel
+
+FUEL = 200_000
 
 
 def _bounds(k: Poly) -> dict[Poly, tuple[Poly, Poly]]:
@@ -26,12 +29,15 @@ def _bounds(k: Poly) -> dict[Poly, tuple[Poly, Poly]]:
     }
 
 
-def _of_sum(setting: Setting, atom: Atom) -> Iterator[Theorem]:
-    steps = Steps(setting, atom.args[1], ONE)
-    term = applied(atom.args[0], steps.k.poly)
-    if ends := _bounds(steps.k.poly).get(term):
-        gaps = steps.so_far(term) - ends[0], ends[1] - steps.so_far(term)
-        yield from filter(None, (steps.prove(f.psd(gap), Effort.ROUTINE) for gap in gaps))
+@cache
+def _for_any_count(kind: type[Setting], summand: Poly) -> list[Theorem]:
+    """Both bounds, as `forall`s over the count. They are the same for every claim, so they have fuel of their own."""
+    n, blank = kind(Fuel(FUEL), []).introducing(f.NATURAL)
+    steps = Steps(blank.assuming(nonempty := below(ZERO, n.poly)), n.poly, ONE)
+    term = applied(summand, steps.k.poly)
+    low, high = _bounds(steps.k.poly)[term]
+    proofs = (steps.prove(f.psd(gap), Effort.ROUTINE) for gap in (steps.so_far(term) - low, high - steps.so_far(term)))
+    return [rules.generalise(rules.discharge(proof, nonempty), n) for proof in proofs if proof]
 
 
 def is_standard(atom: Atom) -> bool:
@@ -42,4 +48,5 @@ def is_standard(atom: Atom) -> bool:
 def standard_bounds(setting: Setting, *terms: Atom | Poly) -> list[Theorem]:
     """Those for the sums in these terms."""
     atoms = dict.fromkeys(atom for term in terms for atom in all_atoms(term) if is_standard(atom))
-    return [t for a in atoms for t in setting.remembered(("standard", a), frozenset(), partial(_of_sum, setting, a))]
+    found = (setting.instance(t, a.args[1]) for a in atoms for t in _for_any_count(type(setting), a.args[0]))
+    return list(filter(None, found))
