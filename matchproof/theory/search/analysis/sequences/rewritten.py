@@ -37,7 +37,7 @@ def plainly_by(
 
 
 def _solved_for(equation: Poly, goal: Atom) -> tuple[Atom, Fraction] | None:
-    """What the equation gives, and its coefficient: a term by earlier ones, a first term, or a series not in the goal."""
+    """What it gives, with the coefficient: a term by earlier ones, a first term, or a series not in the goal."""
     for x in equation.atoms:
         c = equation.terms.get(next(iter(x.poly.terms))) if x.shape == equation.shape else None
         if not c or x in (others := inside(equation - x.poly * c)):
