@@ -134,7 +134,8 @@ def _forget(copy: Path, shared: tuple[str, ...]) -> None:
     gc.freeze()
 
 
-def _outcome(path: Path, mutant: Mutant, tests: list[Test]) -> str:
+def _outcome(path: Path, mutant: Mutant, tests: list[Test]) -> str | int:
+    """The outcome in words, or the position of the first test that fails."""
     if mutant.is_fact:
         # Only the tests of a fact's truth count, since a new fact is in no stored certificate.
         failed = pytest.main([*PYTEST, "-x", f"{TESTS_FOLDER}/test_rules.py", "-k", f"[{mutant.place}]"])
@@ -144,9 +145,12 @@ def _outcome(path: Path, mutant: Mutant, tests: list[Test]) -> str:
     except SyntaxError:
         return "not Python"
     changed = {(str(path), line) for line in mutant.lines}
-    for test in tests:
-        if not changed.isdisjoint(test.lines):
-            test()
+    for position, test in enumerate(tests):
+        try:
+            if not changed.isdisjoint(test.lines):
+                test()
+        except (Exception, pytest.fail.Exception):
+            return position
     return "survived"
 
 
@@ -171,7 +175,11 @@ def _outcomes(copy: Path, options: argparse.Namespace) -> Iterator[tuple[str, st
                 sys.exit(f"the tests of {control.place or path.name} {outcome} with no mutant")
         for name, mutant in made.items():
             path.write_text(mutant.text, encoding="utf-8")
-            yield name, _forked(partial(_outcome, path, mutant, tests))
+            outcome = _forked(partial(_outcome, path, mutant, tests))
+            # A quick test that killed one mutant is likely to kill its neighbour.
+            if isinstance(outcome, int) and tests[outcome].seconds < 0.1:
+                tests.insert(0, tests.pop(outcome))
+            yield name, "failed" if isinstance(outcome, int) else outcome
         path.write_bytes(original)
 
 

@@ -106,7 +106,7 @@ def copies(rest: Space, z: Atom, law: Poly, parts: Sequence[tuple[Atom, Poly]], 
 def product_of_copies(z: Atom, law: Poly, i: Atom, x: Atom, term: Poly) -> Atom:
     """The mean of a product with one factor for each copy is the product of the means"""
     (original,) = _parameters(law, "iid")
-    require(z not in term.free and i not in law.free | variables([(z, law), (x, original)]), "a variable is not new")
+    require(z not in term.free and i not in law.free, "a factor reads one copy, and the law no index")
     whole = f.over_all(i, substitute(term, {plain(x): laws.copy(plain(z).poly, original, i.poly)}))
     each = [(x, original)]
     return implication(forall(i, integrable(each, term)), has_mean([(z, law)], whole, f.over_all(i, mean(each, term))))

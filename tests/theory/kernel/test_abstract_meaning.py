@@ -7,10 +7,10 @@ from notation import refuses
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, laws
 from matchproof.theory.kernel.calculus import derivative, regular
-from matchproof.theory.kernel.goals import goal
+from matchproof.theory.kernel.goals import goal, stages
 from matchproof.theory.kernel.lambdas import applied, function
 from matchproof.theory.kernel.meaning import Meaning
-from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, variable
+from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, total, variable
 from matchproof.theory.sizes import SCALAR, times
 
 a, x, y, i, k, v, A, func = variables("a x y i k v A f")
@@ -84,6 +84,8 @@ def test_a_mean_in_the_parameter_of_a_law_is_granted_too():
         ("grad(F, u/a)", "a != 0 and differentiable(F)"),
         ("diff(f(x^2), x)", "differentiable(f)"),
         ("diff(x*f(a), x)", None),
+        ("diff(E(x*n/a), x)", "1 >= 0 and a != 0"),
+        ("E(n*X)", "1 >= 0 and E(n*X) < oo"),
         # The function may jump, so these are not defined near the point although their terms are constant.
         ("diff(0*log(f(x)), x)", "differentiable(f) and f(x) > 0"),
         ("grad(h, a)", "differentiable(f) and 0 == 0 and (f(a) > 0 or forall(x, f(x) > 0))"),
@@ -142,8 +144,9 @@ def test_steps_and_citations_get_no_means_for_free():
 
 def test_what_a_citation_yields_gets_none_either():
     cited = [{"name": "", "cite": "", "yields": "E(Y) > 0"}]
-    stated = claim("E(X) > 0", given=cited, let={"p": "positive"})
-    assert goal(stated) is reading("implies(E(X) < oo, E(Y) < oo and implies(E(Y) > 0, E(X) > 0))")
+    stated = claim("E(X) > 0", given=cited, assume="p > 1", let={"p": "positive"})
+    assert goal(stated) is reading("implies(p > 1, implies(E(X) < oo, E(Y) < oo and implies(E(Y) > 0, E(X) > 0)))")
+    assert [granted for granted, _, _ in stages(stated, MEANING)] == [f.TRUE, f.TRUE, m("E(X) < oo"), f.TRUE]
 
 
 def test_the_type_of_a_law_or_a_sequence_is_an_assumption():
@@ -165,7 +168,8 @@ def test_the_type_of_a_law_or_a_sequence_is_an_assumption():
         ("A**(k + 2)", "A @ A @ A**k"),
         ("a**(k + 1)", "a*prod(a, t, k)"),
         ("k**l", "prod(k, t, l)"),
-        ("a**2", "a*a"),
+        ("a**201", "a**200*a"),
+        ("a**x", "exp(x*log(a))"),
         ("S[k].T", "S[k]"),
         ("u[0*k]", "u[0]"),
         ("u[i + 0]", "u[i]"),
@@ -190,6 +194,9 @@ def test_the_atoms():
     each, M = function(k, m("r[k]")), function(k, m("M[k]"))
     assert m("sum(r[t], t, l)").lone_atom is Atom("series", (each, m("l")), SCALAR)
     assert lambdas.multiplied(M, m("l + 2")) == m("M[l + 1] @ M[l]") @ Atom("product", (M, m("l")), ("d", "d")).poly
+    assert m("sum(r[t]*M[t], t, l)").lone_atom is Atom("series", (function(k, m("r[k]*M[k]")), m("l")), ("d", "d"))
+    assert f.sort_of(m("2*x")) == f.sort_of(m("exp(x)")) == "any"
+    assert f.real(scalar_of_a_symmetric_type := variable("S", SCALAR, "symmetric")) is scalar_of_a_symmetric_type
     assert m("f(x)").lone_atom is Atom("apply", (func.poly, X), SCALAR)
     assert m("i").lone_atom is Atom("position", (i.poly,), SCALAR)
     assert m("unit(J[k])").lone_atom.sort == "index"
@@ -243,9 +250,12 @@ def test_a_claim_keeps_its_laws_at_other_sizes():
 
 
 def test_a_mean_has_one_form_whatever_the_order_of_its_variables():
-    draws = [variable(f"x{n}", SCALAR) for n in range(laws.MAX_ALIKE)]
-    space, body = [(each, L) for each in draws[:3]], draws[0].poly * draws[1].poly ** 2 + draws[2].poly ** 3
-    assert laws.mean(space, body) == laws.mean(space[::-1], body)
+    for count, is_sorted in ((5, True), (6, False)):
+        space = [(variable(f"x{n}", SCALAR), L) for n in range(count)]
+        body = total(SCALAR, (draw.poly * (n + 1) for n, (draw, _) in enumerate(space)))
+        assert (laws.mean(space, body) == laws.mean(space[::-1], body)) == is_sorted
+    # Stored certificates rely on which order that is.
+    assert laws.mean([(x, L), (y, L)], m("x + 2*y")).lone_atom.args[0] == function(y, function(x, m("x + 2*y")))
     pair = [(x, L), (y, law("Y"))]
     assert laws.mean(pair, m("x*y^2")) == laws.mean(pair[::-1], m("x*y^2")) != laws.mean(pair, m("x^2*y"))
     three = [*pair, (a, L)]
@@ -330,7 +340,7 @@ def test_ill_formed_terms_are_refused():
         ("convex", [curve]), ("convex", [curve, V]), ("convex", [function(x, V), X]), ("convex", [each, X]),
         ("differentiable", [curve, X]), ("smooth", [X, X]),
         ("series", [curve, ONE]), ("series", [each, X]), ("series", [each, -ONE]), ("series", [each, scalar(201)]),
-        ("product", [function(k, V), k.poly]), ("position", [A.poly]),
+        ("product", [curve, k.poly]), ("product", [function(k, V), k.poly]), ("position", [A.poly]),
         ("unit", [X], "d"), ("unit", [k.poly], 0), ("unit", [ONE, ONE], "d"), ("iid", [X], "d"), ("iid", [L], 0),
         ("normal", [V, X]), ("normal", [A.poly, A.poly]), ("bernoulli", [V]), ("uniform", [X]), ("uniform", [X, V]),
         ("categorical", [A.poly]), ("haar", [V, V]), ("image", [curve, X]), ("image", [X, L]), ("image", [curve, L, L]),
@@ -340,3 +350,10 @@ def test_ill_formed_terms_are_refused():
         assert refuses(f.build, op, args, *detail), (op, args)
     assert lambdas.series(function(k, ONE), scalar(200)) == scalar(200)
     assert lambdas.smooth(function(x, V), X).op == "smooth"
+    assert refuses(f.over_all, variable("o", SCALAR, "index"), V)
+
+
+@pytest.mark.parametrize("name", ["mean", "integrable", "surely"])
+def test_the_variables_of_a_mean_are_independent(name):
+    for space in ([(x, L), (x, L)], [(x, L), (y, laws.NAMED["bernoulli"](X))]):
+        assert refuses(getattr(laws, name), space, m("a > 0") if name == "surely" else ONE)

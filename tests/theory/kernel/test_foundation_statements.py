@@ -44,6 +44,7 @@ STATEMENTS = [
         " - (jacobian(G, v) - jacobian(G, w)) @ (jacobian(G, v) - jacobian(G, w)).T)") + ")"),
     ("definition", lambda: (m("strongly_convex(f, a)"),), "iff(strongly_convex(f, a), " + TAKEN.format(
         SEGMENT.format("f(s*x + (1 - s)*y) <= s*f(x) + (1 - s)*f(y) - a/2*s*(1 - s)*(x - y)^2")) + ")"),
+    ("definition", lambda: (lambdas.smooth(function(A, m("trace(A)")), ONE),), lambda: smooth_in_a_matrix()),
     ("supporting_hyperplane", lambda: (F, m("u")), "implies(convex(F), exists(w, subgradient(w, F, u)))"),
     ("chain_rule", lambda: (function(x, m("1/x")), m("a"), m("b")), lambda: f.implication(
         m("forall(x, x != 0)"), f.both(m("differentiable(partial)"),
@@ -97,6 +98,13 @@ STATEMENTS = [
 
 def alike(one, other):
     return m(f"iff(E({one}) < oo, E({other}) < oo) and E({one}) == E({other})")
+
+
+def smooth_in_a_matrix():
+    term, other = function(A, m("trace(A)")), variable("B", A.shape)
+    gap = lambdas.gradient(term, A.poly) - lambdas.gradient(term, other.poly)
+    bound = f.forall(A, f.forall(other, f.psd(f.squared_norm(A.poly - other.poly) - f.squared_norm(gap))))
+    return f.iff(lambdas.smooth(term, ONE), f.both(lambdas.differentiable(term), bound))
 
 
 def fubini():
@@ -175,6 +183,8 @@ def test_steps_on_numbers_and_functions_that_are_refused():
         ("equals_for_equals", known(f.zero(m("k - x"))), m("k"), k, m("r[k]")),
         ("equals_for_equals", known(f.zero(m("x - k"))), m("x"), k, m("r[k]")),
         ("beyond", known(m("k >= 0")), k),
+        # As matrices, any two functions are equal.
+        ("equals_for_equals", known(f.zero(func.poly - SQUARE)), func.poly, func, m("f(x)")),
     ):  # fmt: skip
         assert refuses(rules.RULES[name], *arguments), (name, arguments)
     equal = rules.equals_for_equals(known(m("k == l")), m("k"), k, m("sum(r[t], t, k)"))
@@ -188,7 +198,8 @@ def test_steps_on_means_that_are_refused():
         ("linearity", ON_X, m("y^2"), [(y, m("x"))]), ("linearity", ON_X, m("k"), [(k, m("x"))]),
         ("mean_of_sum", [(x, of_i)], i, m("x")), ("mean_of_sum", [(i, law("C"))], i, m("u[i]")),
         ("monotonicity", ON_X, f.TRUE, m("x != 0")), ("monotonicity", naturals, f.TRUE, m("k >= 0")),
-        ("domination", naturals, f.TRUE, ONE, ONE),
+        ("domination", naturals, f.TRUE, ONE, ONE), ("domination", ON_Y + naturals, f.TRUE, ONE, ONE),
+        ("monotonicity", ON_X, f.TRUE, m("differentiable(f)")),
         ("copies", [], v, law("V"), [(x, I)], m("x")), ("copies", [], v, COPIES * 2, [(x, I)], m("x")),
         ("copies", [], v, COPIES, [(x, m("u"))], m("x")), ("copies", [], v, COPIES, [(x, I), (y, m("u"))], m("x")),
         ("copies", [], v, COPIES, [(x, I)], m("x*v[j]")), ("copies", [(i, law("C"))], v, COPIES, [(x, I)], m("x")),
@@ -251,6 +262,14 @@ def test_the_same_copy_twice_is_not_two_copies():
     twice = probability.copies([], v, COPIES, [(x, I), (y, I)], m("x*y"))
     assert twice.conclusion is f.implication(m("dot(unit(i), unit(i)) == 0"), alike("Z[i]^2", "X*X1[0]"))
     assert refuses(probability.copies, [], v, COPIES, [(x, I), (x, J)], m("x*x"))
+    thrice = probability.copies([], v, COPIES, [(x, I), (y, J), (z, I)], m("x")).conclusion
+    assert thrice.args[0] is m("not (dot(unit(i), unit(j)) == 0 and dot(unit(i), unit(i)) == 0)")
+
+
+def test_a_copy_that_is_picked_by_looking_at_the_copies_has_another_law():
+    for looked_at in (m("v"), m("x*u")):
+        picked = f.substitute(m("unit(J[k])"), {k: lambdas.position(looked_at)})
+        assert refuses(probability.copies, [], v, COPIES, [(x, picked)], m("x"))
 
 
 def test_an_induction_needs_its_base():
