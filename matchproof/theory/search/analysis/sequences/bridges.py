@@ -114,7 +114,7 @@ def products_by_exponentials(setting: Setting, goal: Atom, effort: Effort) -> Th
             bounds += [series.product_below_exp(k, sign, atom.args[1]), series.product_sign(k, sign, atom.args[1])]
         if k not in term.free and (positive := setting.prove(f.pd(term))):
             values[atom] = series.power_by_logarithm(positive, atom.args[1])
-    found = bounds and setting.fuel.try_with_half(setting.knowing(*bounds).plainly, goal, effort)
+    found = setting.fuel.try_with_half(setting.knowing(*bounds).plainly, goal, effort) if bounds else None
     return found or (plainly_by(values.get, setting, goal, effort) if values else None)
 
 

@@ -101,14 +101,14 @@ def _matches(universal: Atom, place: Place) -> tuple[Poly, ...]:
     return tuple(value for value in values if f.has_sort(value, "natural") and universal.detail not in value.free)
 
 
-def _at_index(setting: Setting, universal: Theorem, position: Poly) -> Theorem | None:
+def _at_index(setting: Setting, universal: Theorem, value: Poly) -> Theorem | None:
     n = universal.conclusion.detail.dims[0]
     setting.fuel.burn(4)
-    if f.has_sort(unit := lambdas.unit(position, n), "index"):
+    if f.has_sort(unit := lambdas.unit(value, n), "index"):
         return _instantiated(universal, unit)
-    within = by_counting(setting, lambdas.below(position, size(n)))
+    within = by_counting(setting, lambdas.below(value, size(n)))
     with suppress(Refusal):
-        return within and induction.at_position(universal, position, within)
+        return within and induction.at_position(universal, value, within)
     return None
 
 

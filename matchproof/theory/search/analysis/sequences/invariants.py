@@ -21,6 +21,7 @@ from matchproof.theory.search.analysis.sequences.reading import (
     potential_in,
     terms_ahead,
     terms_in,
+    terms_with,
 )
 from matchproof.theory.search.analysis.sequences.signs import ITERATED, base_of
 from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps, settled
@@ -80,9 +81,15 @@ def termwise(poly: Poly, k: Atom | None) -> Poly:
     return f.rebuilt(poly, lambda a: a.poly if a.op != "series" else applied(a.args[0], k.poly) if k else a.poly * 0)
 
 
+def _vanishes(atom: Atom) -> bool:
+    """Whether it is |0|, √0 or log 1."""
+    return atom.op in ("max", "root", "log") and set(atom.args) == {ONE if atom.op == "log" else ZERO}
+
+
 def _dropped_terms(steps: Steps, poly: Poly) -> Iterator[Poly]:
     """Terms D for which G − D ≥ 0 may be kept by each step where G ≥ 0 is not."""
     k, first = steps.k, at(poly, steps.k, steps.start)
+    first -= terms_with(first, _vanishes)
     if not steps.start.terms and heads(first):
         # What the bound would be if the sequences began at k.
         yield from_step(first, k)

@@ -141,4 +141,4 @@ def guess_a_witness(setting: Setting, goal: Atom, effort: Effort) -> Theorem | N
     if found := next(filter(None, (at(setting, value) for value in _witnesses(setting, goal))), None):
         return found
     count = instances.count_of(none) if instances.runs_over(none, "natural") else None
-    return count and with_last_step(setting, count, lambda inner, k: at(inner, k.poly))
+    return with_last_step(setting, count, lambda inner, k: at(inner, k.poly)) if count else None
