@@ -100,3 +100,13 @@ def fermat(t: Atom, term: Poly) -> Atom:
     least = forall(t, implication(both(psd(t.poly), psd(scalar(1) - t.poly)), psd(term - substitute(term, start))))
     smooth = substitute(regular(term, frozenset([t]), smooth=True), start)
     return implication(both(smooth, least), psd(substitute(derivative(term, t), start)))
+
+
+@axiom
+def linearisation(term: Poly, point: Poly, direction: Poly, c: Poly) -> Atom:
+    """The definition of the derivative: for each c > 0, the tangent errs by at most c·t at some step t > 0"""
+    t = (step := f.fresh(f.REAL, term.free | point.free | direction.free | c.free, "t")).poly
+    error = applied(term, point + t * direction) - applied(term, point) - t * lambdas.slope(term, point, direction)
+    close = f.exists(step, both(f.pd(t), psd(c * c * t * t - f.squared_norm(error))))
+    require(c.shape == SCALAR, "the bound is a number")
+    return implication(both(lambdas.differentiable(term), f.pd(c)), close)

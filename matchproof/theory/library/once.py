@@ -42,7 +42,8 @@ def once(derive: Callable[..., Theorem]) -> Callable[..., Theorem]:
     @wraps(derive)
     def rule(*arguments: Poly | Theorem) -> Theorem:
         values = tuple(each for each in arguments if isinstance(each, Poly))
-        premises = [weakened(each) for each in arguments if isinstance(each, Theorem)]
+        given = [each for each in arguments if isinstance(each, Theorem)]
+        premises = dict.fromkeys([*given, *map(weakened, given)])
         whole = instance(tuple((value.shape, domain(value)) for value in values), values)
         return tautology(whole.conclusion.args[-1], [whole, *premises]) if whole.conclusion.op == "or" else whole
 

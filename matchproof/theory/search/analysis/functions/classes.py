@@ -171,6 +171,7 @@ def _of_universal(setting: Setting, universal: Theorem, sight: Sight | Sequence[
     for point in choices[0]:
         with suppress(Refusal):
             yield from optimality.differentiated(setting, universal, point)
+            yield from optimality.decoded(setting, universal, point)
     for values in islice(product(*choices), MAX_INSTANCES):
         with suppress(Refusal):
             if found := setting.instance(universal, *values):

@@ -8,10 +8,11 @@ from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.calculus import regular
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, total
-from matchproof.theory.library import calculus, convexity, elementary, inference, lipschitz
+from matchproof.theory.library import calculus, convexity, derivatives, elementary, inference, lipschitz
 from matchproof.theory.library.calculus import ZERO
+from matchproof.theory.library.record import over
 from matchproof.theory.search.algebra.monomials import inside
-from matchproof.theory.search.analysis.functions import parts
+from matchproof.theory.search.analysis.functions import known, parts
 from matchproof.theory.search.analysis.functions.curvature import Segment
 from matchproof.theory.search.analysis.functions.regularity import name_of, with_formulas
 from matchproof.theory.search.analysis.setting import Effort, Setting
@@ -96,3 +97,23 @@ def differentiated(setting: Setting, universal: Theorem, point: Poly) -> Iterato
     function = lambdas.function(w, body.args[0])
     if (point.shape[1] == 1 or function.shape == SCALAR) and (found := inner.prove(lambdas.differentiable(function))):
         yield with_formulas(inner, lipschitz.constant_map(function, point, found, universal))
+
+
+def decoded(setting: Setting, universal: Theorem, point: Poly) -> Iterator[Theorem]:
+    """A bound on the Jacobian of F at the point, if h(F(x)) is linear in x for a Lipschitz h."""
+    p = universal.conclusion
+    if p.args[0].op != "zero" or point.shape != p.detail.dims or p.args[0].args[0].shape != SCALAR:
+        return
+    w, body, inner = setting.opening(p)
+    linear, others = parts.split(body.args[0], w, 1)
+    for value, c in others.items() if len(others) == 1 else ():
+        atom, a = value.lone_atom, parts.coefficient(linear, w)
+        if not atom or atom.op != "apply" or a is None or not c.constant:
+            return
+        outer, inside_map = over(atom.args[1].shape, atom.args[0]), lambdas.function(w, atom.args[1])
+        same = rules.generalise(inference.scaled_equation(rules.instantiate(universal, w.poly), 1 / c.constant), w)
+        for bound, condition in known.conditions(setting, "lipschitz", outer):
+            if (sign := inner.prove(f.psd(bound))) and (smooth := inner.prove(lambdas.differentiable(inside_map))):
+                slopes = a * (-1 / c.constant)
+                found = derivatives.decoded(outer, bound, inside_map, slopes, point, condition, sign, smooth, same)
+                yield from (with_formulas(inner, each) for each in (found, inference.traced(found)))
