@@ -186,7 +186,9 @@ def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem 
         return
     facts = [*values, *signs, *distinct(moments.second_moments())]
     yield restored(fuel.try_with_half(_by_a_factor, setting, normal, effort, [*known, *facts]))
-    yield restored(fuel.try_with_half(setting.plainly, normal, Effort.ROUTINE, [*known, *facts]))
+    # Roots take the thorough search, and a bound with one seldom holds pointwise.
+    first = effort if any(atom.op == "root" for atom in all_atoms(normal)) else Effort.ROUTINE
+    yield restored(fuel.try_with_half(setting.plainly, normal, first, [*known, *facts]))
     if operators_in(f.both(normal, *setting.known)) & {"apply", "series", "product"}:
         yield restored(fuel.try_with_half(_settled(setting, *known, *facts).prove, normal, effort))
     if is_relation:
