@@ -84,7 +84,7 @@ def test_rounded_sides_get_the_digits_that_tell_them_apart():
 
 
 def test_support_from_monte_carlo_says_at_which_sizes():
-    _, result, _ = examined(claim("E(norm(x)) <= d", random={"x": "normal(0, eye(d))"}))
+    _, result, _ = examined(claim("E(norm(x)) >= 1/2", random={"x": "normal(0, eye(d))"}))
     assert result.reason.startswith("no proof; consistent with 4 Monte Carlo intervals at d = 1 to 4; true in 1 exact")
 
 

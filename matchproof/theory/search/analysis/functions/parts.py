@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total, variable
+from matchproof.theory.kernel.terms import Atom, Poly, chain, product, require, total, variable
 from matchproof.theory.library import induction
 from matchproof.theory.library.calculus import ZERO
 from matchproof.theory.library.norm_bounds import Norm
@@ -110,6 +110,7 @@ def _through(e: Poly, u: Poly, w: Atom, hole: Atom) -> Poly:
             return hole.poly
         if w not in atom.free or atom.op in ("var", "T", "trace") or isinstance(atom.detail, Atom):
             return atom.poly
+        require(atom.op != "indicator", "an indicator is no part of a convex function")
         return f.build(atom.op, [_through(arg, u, w, hole) for arg in atom.args], atom.detail)
 
     return f.rebuilt(e - u * k, of_atom) + hole.poly * k if k else f.rebuilt(e, of_atom)

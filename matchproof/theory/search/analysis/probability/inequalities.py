@@ -24,8 +24,9 @@ from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.inference import added, gram, multiple, plus_zeros, times
 from matchproof.theory.library.replacement import RELATIONS
-from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.analysis.functions import classes
+from matchproof.theory.search.analysis.functions.known import conditions
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.terms import means_in, narrowed, parts
@@ -236,7 +237,7 @@ class Moments:
         """The mean of the parabola that supports the function at the mean."""
         g = variable("slope:", point.value.shape)
         supports = rules.assume(lambdas.subgradient(g.poly, function, point.value))
-        for mu, convex in classes.conditions(self.means.setting, "convex", function):
+        for mu, convex in conditions(self.means.setting, "convex", function):
             if mu.terms and (sign := self.means.setting.prove(f.psd(mu))):
                 below = convexity.support(function, mu, g.poly, point.value, point.body, convex, supports)
                 if (found := self.means.averaged(space, below)) and g not in found.conclusion.free:
@@ -261,6 +262,7 @@ class Moments:
                 len(space) == 1
                 and own
                 and body.depth > 1
+                and "indicator" not in operators_in(body)
                 and (point := self._seen(space[0][0].poly))
                 and space[0][0].sort == "any"
             ):
