@@ -33,8 +33,10 @@ def solve(target: Row, blocks: Sequence[Entries], fuel: Fuel) -> list[Square] | 
     faces = sdp.pruned(target, sdp.whole(blocks))
     if (few := sparsest(target, faces, fuel)) is None:
         return None
-    squares = sdp.rounded(target, *few, fuel) or _on_least_face(target, few[0], fuel)
-    return squares or (_on_least_face(target, faces, fuel) if sdp.unknowns(few[0]) < sdp.unknowns(faces) else None)
+    squares = sdp.rounded(target, *few, fuel)
+    if not squares and sdp.unknowns(few[0]) < 0.9 * sdp.unknowns(faces):
+        squares = _on_least_face(target, few[0], fuel)
+    return squares or _on_least_face(target, faces, fuel)
 
 
 @dataclass(frozen=True)

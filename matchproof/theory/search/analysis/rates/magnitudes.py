@@ -80,6 +80,14 @@ def _upper_bounds(atom: Atom) -> Iterator[Theorem]:
             yield bound
 
 
+def without_a_maximum(theorem: Theorem) -> list[Theorem]:
+    """A ≥ c·a and A ≥ c·b, for A ≥ c·max(a, b) with a number c > 0. Any other theorem is returned as it is."""
+    for (scalars, _), c in theorem.poly.terms.items() if theorem.conclusion.op != "zero" else ():
+        if c < 0 and len(scalars) == 1 and scalars[0].op == "max":
+            return [inference.added([theorem, inference.scaled(-c, bound)]) for bound in _upper_bounds(scalars[0])]
+    return [theorem]
+
+
 def laws_of_maxima(polys: Sequence[Poly], done: Sequence[Atom] = ()) -> list[Theorem]:
     """The lower bounds on each maximum in the terms. An absolute value is also not negative."""
     atoms = [atom for atom in variables(polys) if atom.op == "max" and atom not in done]

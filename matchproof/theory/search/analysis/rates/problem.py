@@ -59,6 +59,10 @@ def variants(hypothesis: Theorem, premises: Sequence[Theorem], evident: Evident)
     """The theorems for each attempt, the hypothesis first: with norms squared away if they can be, then with norms."""
     theorems = [hypothesis, *premises, *congruences(hypothesis.conclusion, premises)]
     theorems = list({each.conclusion: each for each in theorems if is_usable(each.conclusion)}.values())
+    if all(atom.op != "max" for atom in hypothesis.poly.atoms):
+        theorems = [
+            part for each in theorems for part in magnitudes.without_a_maximum(each) if is_usable(part.conclusion)
+        ]
     theorems += magnitudes.laws_of_maxima([each.poly for each in theorems])
     normed = [each for each in theorems if each.conclusion.op != "zero" and magnitudes.norms(each.poly)]
     bounds = [each for each in normed if each is hypothesis or magnitudes.is_bound(each)]

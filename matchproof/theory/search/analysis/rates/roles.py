@@ -32,7 +32,11 @@ def parameters(ring: Ring, facts: Sequence[Terms], signed: set[int]) -> set[int]
     found = weights(ring, monomials)
 
     def is_function_value(k: int) -> bool:
-        return is_value(atom := ring.atoms[k]) and atom.op != "gradient" and not is_norm(atom)
+        return is_value(atom := ring.atoms[k]) and atom.op not in ("gradient", "max") and not is_norm(atom)
+
+    # The proof of a goal such as δ² ≤ R²‖g‖², where δ is a gap in value, has multipliers that depend on δ.
+    products = ([k for k in m if k not in ring.vectors and is_function_value(k)] for m in facts[0])
+    found.update(k for values in products if len(values) > 1 and ring.vectors for k in values)
 
     def order(k: int) -> tuple[object, ...]:
         atom = ring.atoms[k]
