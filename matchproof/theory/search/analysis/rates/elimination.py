@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from math import prod
 
+from flint import fmpz
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Multiple, Theorem
@@ -80,7 +82,7 @@ class Elimination:
         if atom.op not in ("inv", "root") or atom.shape != SCALAR or not is_readable(inside := atom.args[0]):
             return None
         if atom.op == "root":
-            whole = round(abs(inside.constant or 0) ** (1 / atom.detail))
+            whole = int(fmpz(int(abs(inside.constant or 0))).root(atom.detail))
             if inside.constant == whole**atom.detail:
                 return elementary.root_value(inside, atom.detail, elementary.number(whole), rules.number(inside * 0))
             sign = self.evident(f.psd(inside))
@@ -111,7 +113,7 @@ class Elimination:
     def _add_rule(self, equation: Theorem, *, linear: bool) -> bool:
         """Makes a rule of the equation, and says whether it is now of no further use."""
         rest, scale, cofactors = self._divided(self.ring.of(equation.poly))
-        if not rest:
+        if not rest or not (linear or self.ring.is_readable(self.ring.terms(rest))):
             return True
         rest, content = self._without_content(rest)
         for pivot, power in self._pivots(rest, equation.poly, linear=linear):

@@ -89,8 +89,7 @@ def reduced(theorems: Sequence[Theorem], setting: Setting, evident: Evident) -> 
         if each.poly.shape == SCALAR:
             inequalities += [inference.as_inequality(inference.scaled_equation(each, sign)) for sign in (1, -1)]
     facts = [elimination.fact(each) for each in [*inequalities, *(sign for _, sign in elimination.positives)]]
-    # The square of a norm may have left a product of two inner products.
-    readable = [each for each in facts if all(sum(k in ring.vectors for k in m) < 3 for m in each.terms)]
+    readable = [each for each in facts if ring.is_readable(each.terms)]
     return elimination, readable if facts[0] in readable else []
 
 

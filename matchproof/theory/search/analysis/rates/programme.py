@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations_with_replacement
-from math import prod
+from math import comb, prod
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -172,6 +172,8 @@ class Programme:
         for k in (k for k in self.parameters if k in self.relations):
             roots = [m + (k,) * n for m in roots for n in range(max(m.count(k) for m in self.relations[k]))]
         free = [k for k in self.parameters if k not in self.relations]
+        if comb(bound[-1] // 2 + len(free), len(free)) > MAX_UNKNOWNS:
+            return None
         halves = [m for n in range(bound[-1] // 2 + 1) for m in combinations_with_replacement(free, n)]
         squared = [(m, self.degrees([m + m])) for m in halves]
         groups: dict[object, list[Monomial]] = {SCALAR: [(), *((k,) for k in self._scalars)]}
@@ -188,6 +190,7 @@ class Programme:
                 bases = ([m + x for m in monomials for x in group] for group in groups.values())
                 new += [Block(None, signs, basis) for basis in bases if len(basis) > 1 or basis[0]]
             found += new
+            self.elimination.fuel.burn(1 + (len(needs) + len(squared)) // 20)
             if (size := size + sum(len(each.basis) * (len(each.basis) + 1) // 2 for each in new)) > MAX_UNKNOWNS:
                 return None
         return found

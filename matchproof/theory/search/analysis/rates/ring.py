@@ -81,6 +81,10 @@ class Ring:
         """The places of the variables in it."""
         return [k for k, degree in enumerate(element.degrees()) if degree > 0]
 
+    def is_readable(self, terms: Terms) -> bool:
+        """Whether no term has two inner products, as the square of a norm may leave."""
+        return all(sum(k in self.vectors for k in m) <= 2 for m in terms)
+
     def monomials(self, poly: Poly) -> Terms:
         return {tuple(sorted(self.places[x] for x in atoms)): c for atoms, c in _monomials(poly)}
 

@@ -39,7 +39,8 @@ def prove(setting: Setting, goal: Atom, premises: Sequence[Theorem]) -> Theorem 
         below = above and prove(setting, f.psd(-poly), premises)
         return above and below and inference.by_trichotomy(goal, poly, above, below)
     denial = (f.pd if goal.op == "psd" else f.psd)(-poly)
-    with suppress(Refusal):
+    # Numbers that are too large for floats cannot be searched.
+    with suppress(Refusal, OverflowError):
         found = _absurd(setting, rules.assume(denial), premises, MAX_NESTED_CASES)
         return found and inference.refuting(denial, found)
     return None
