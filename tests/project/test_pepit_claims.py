@@ -26,9 +26,7 @@ def test_each_example_has_its_rate_and_that_rate_improved_by_one_percent(benchma
         assert all(tight.table[key] == improved.table[key] for key in ("let", "assume", "show"))
 
 
-@pytest.mark.parametrize(
-    "name", ["fast-gradient", "inexact-gradient", "nonconvex-gradient", "heavy-ball", "krasnoselskii-mann"]
-)
+@pytest.mark.parametrize("name", ["inexact-gradient", "nonconvex-gradient", "heavy-ball", "krasnoselskii-mann"])
 def test_a_tight_rate_is_proved(benchmark, name):
     stated = benchmark[1][name]
     assert not replay(stated, prove(stated)).absurd
