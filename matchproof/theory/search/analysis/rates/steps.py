@@ -5,7 +5,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, scalar
 from matchproof.theory.search.algebra.monomials import all_atoms
-from matchproof.theory.search.analysis.functions import classes
+from matchproof.theory.search.analysis.functions import classes, known
 from matchproof.theory.search.analysis.rates import auxiliary, problem, solver
 from matchproof.theory.search.analysis.rates.ring import has_vectors
 from matchproof.theory.search.analysis.sequences import instances
@@ -20,7 +20,7 @@ def premises(setting: Setting, sight: classes.Sight) -> list[Theorem]:
 def _fits(setting: Setting, goal: Atom) -> bool:
     if not problem.is_usable(goal) or any(atom.op in ("E", "indicator") for atom in all_atoms(goal)):
         return False
-    has_functions = any(p.op in classes.CONDITIONS or classes.over_values(p) for p in setting.known)
+    has_functions = any(p.op in known.CONDITIONS or known.over_values(p) for p in setting.known)
     return has_functions or has_vectors(goal.args[0])
 
 
