@@ -26,6 +26,7 @@ from matchproof.checking.replay import _replay, stored
 from matchproof.errors import InputError
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.point import Point
+from matchproof.theory import citations, tree
 from matchproof.theory.kernel import certificate, functions, rules
 from matchproof.theory.kernel.goals import goal
 from matchproof.theory.kernel.terms import Atom
@@ -34,24 +35,35 @@ from matchproof.theory.search import certificates
 from matchproof.theory.search.algebra.monomials import all_atoms
 
 ROOT = Path(__file__).parent.parent
-sys.path.append(str(ROOT / "tests" / "support"))
+sys.path += [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "theory" / "kernel")]
 
+import models  # noqa: E402
 import term_values  # noqa: E402
 import test_certificates  # noqa: E402
+import test_foundation_statements as foundations  # noqa: E402
 
 WORDS = [
     *vocabulary.FUNCTIONS, *vocabulary.FORMS, *claim.KEYS, *spelling._HINTS, *spelling._SIGNS,
     "eye", "zeros", "unit", "oo", "and", "or", "not", "normal", "haar", "index", "psd", "vector", "matrix", "real", "0",
     "1", "-1", "64", "1000", "1e400", "0.5", "T", ".T", "ᵀ", "⁻¹", "²", "λ", "lambda", "**", "@", "==", "<=", "(", ")",
-    "[", "]", ",", "[0]", "()",
+    "[", "]", ",", "[0]", "()", *tree.LAWS,
+    "function", "sequence", "[t]", "[T + 1]", "**T", "**t", "^T", "t", "n",
 ]  # fmt: skip
 TOML = ['"', "'", '"""', "'''", "\n", "\r", "\n[a]\n", "\n[a.let]\n", "\n[[a.given]]\n", "{", "}", "“", "”", "#", "\\"]
 KINDS = [*rules.RULES, *rules.facts(), *functions.BINDERS, *functions._PLAIN, "exp", "log", "max", "root", "any"]
+KINDS += ["natural", *(f"{head} {of}" for head in ("function", "law") for of in ("any", "symmetric", "index"))]
+# `term_values` reads variables of the plain sorts. Only `models` reads the others, and these atoms.
+PLAIN, ABSTRACT = ("any", "symmetric", "index"), ("lambda", "apply", "position", "unit", "indicator")
 JUNK = [*test_certificates.JUNK, *claim.VERDICTS, "symmetric", "index", "r", "2", "sqrt(2)", "#0", 2, 3, 1000]
 
 
 def tables() -> Iterator[dict[str, Any]]:
-    for folder in ("tests/claims", "benchmarks/claims", "matchproof/papers/matching/claims"):
+    for folder in (
+        "tests/claims",
+        "benchmarks/claims",
+        "benchmarks/claims/analysis",
+        "matchproof/papers/matching/claims",
+    ):
         for path in sorted((ROOT / folder).glob("*.toml")):
             for table in files.load(path, lambda _, table: table)[0]:
                 yield {key: value[:30] if key in claim._TEXTS else value for key, value in table.items()}
@@ -118,12 +130,13 @@ class Expressions(Files):
 
     def test(self, data: bytes) -> None:
         try:
-            parsed = claim.parse_claim("fuzzed", json.loads(data))
+            parsed = citations.checked_claim("fuzzed", json.loads(data))
         except spelling.ExpressionError as error:
             assert error.offset is None or 0 <= error.offset <= len(error.text)
             return
         names = {variable.name for variable in parsed.declared}
         assert all(part.shape is None and part.free <= names for part in (*parsed.conditions, parsed.show))
+        assert all(node.value in parsed.sizes for node in parsed.whole.walk() if node.op == "size")
 
 
 class Reports(Files):
@@ -151,11 +164,15 @@ class Reports(Files):
             nodes.append(["rule", "tautology", [{"at": len(nodes) - 1}, [{"at": len(proof["nodes"]) - 1}]]])
             for stated, offered in ((true, proof), (false, proof | {"nodes": nodes})):
                 point = Point(dict.fromkeys(stated.sizes, 1), {})
-                for variable in stated.variables:
+                for variable in (variable for variable in stated.variables if not variable.of):
                     point = point.updated(variable.name, term_values.eye(1))
                 evidence = {"admissible_point": point.as_json(stated)}
                 entry = {"id": name, "verdict": "proved", "statement": stated.table, "evidence": evidence}
                 yield entry | {"certificate": offered}
+        for name, arguments, _ in foundations.STATEMENTS:
+            evidence = {"admissible_point": Point({}, {}).as_json(foundations.TRIVIAL)}
+            entry = {"id": name, "verdict": "proved", "statement": foundations.TRIVIAL.table, "evidence": evidence}
+            yield entry | {"certificate": foundations.certificate_using(rules.RULES[name](*arguments()))}
 
     def seeds(self) -> Iterator[bytes]:
         return (json.dumps({"format_version": 1, "claims": [entry]}).encode() for entry in self.entries())
@@ -204,11 +221,18 @@ class Reports(Files):
         if (key := hash(repr(parts))) in self.known:
             return
         self.known.add(key)
-        # A forall is read over a few values only, and so proves nothing as a hypothesis.
-        if any(atom.op == "forall" and atom.detail.detail[1] != "index" for p in parts for atom in all_atoms(p)):
+        # A forall or a condition on a function is read over a few values only, and so proves nothing as a hypothesis.
+        atoms = [atom for p in parts for atom in (p, *all_atoms(p))]
+        if any(atom.op in tree.PROPERTIES or (atom.op == "forall" and atom.detail.sort != "index") for atom in atoms):
             return
         # A random point has only the sizes d and r. A KeyError is another one, outside the variables.
         free = frozenset().union(*(part.free for part in parts))
+        if any(atom.op in ABSTRACT or (atom.op == "var" and atom.sort not in PLAIN) for atom in atoms):
+            with suppress(models.Unsettled, KeyError):
+                if all(n in ("d", "T", 1, 2) for atom in atoms for n in atom.shape or ()):
+                    model = models.random_model(rng, free)
+                    assert not all(map(model.holds, parts[1:])) or model.holds(parts[0]), f"{parts} is false in {model}"
+            return
         if any(n not in ("d", "r", 1, 2, 3) for x in free for n in x.dims):
             return
         with suppress(Undecided, KeyError):

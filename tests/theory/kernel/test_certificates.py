@@ -7,6 +7,7 @@ from functools import cache
 
 import pytest
 from building import claim, paper_claims
+from random_foundations import Foundations
 
 from matchproof.theory.kernel.certificate import replay
 from matchproof.theory.kernel.rules import RULES
@@ -34,6 +35,9 @@ CLAIMS = {
              {"let": {"v": "vector(d)", "A": "matrix(d, d)"}}),
     "root": ("sqrt(x*x) >= x", (">=", "<="), {"let": {"x": "real"}}),
     "equals": ("exp(x) == exp(y)", ("exp(y)", "y"), {"let": {"x": "real", "y": "real"}, "assume": "x == y"}),
+    "decay": ("a[T] <= a[0]", ("<=", "<"), {"let": {"a": "sequence(real)"}, "assume": "forall(t, T, a[t+1] <= a[t])"}),
+    "markov": ("prob(X >= 1) <= E(X)", ("X >= 1", "X >= 0"), {"random": {"X": "law(positive)"}}),
+    "midpoint": ("2*f(0) <= f(1) + f(-1)", ("<=", "<"), {"let": {"f": "function(1)"}, "assume": "convex(f)"}),
 }  # fmt: skip
 JUNK = ["-3/7", "1/0", "psd", "d", "", 0, 1, -1, 1.5, None, [], [[]], {}, True, {"at": -1}, {"at": "0"}, {"at": 10**9}]
 
@@ -66,8 +70,9 @@ def with_node(certificate, position, node):
 
 def test_these_proofs_use_every_rule():
     used = {node[1] for name in CLAIMS for node in proved(name)[2]["nodes"] if node[0] == "rule"}
-    # The rest have certificates of their own in test_coordinates.py and test_lemma_certificates.py.
-    assert used >= RULES.keys() - {"every_term", "coordinates", "leibniz", "use"}
+    # The rest have certificates in test_coordinates.py, test_lemma_certificates.py and test_foundation_statements.py.
+    assert used >= RULES.keys() - {"every_term", "coordinates", "leibniz", "use", *vars(Foundations)}
+    assert used >= {"induction", "linearity", "monotonicity", "indicator_values"}
 
 
 @pytest.mark.parametrize("name", CLAIMS)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from models import HEAVY, Model, Unsettled, entrywise, identity, matrix, random_model
 from random_foundations import ONE, SQUARE, VECTOR, F, Formulas, Foundations, G, K, L, M, V, X, Y, k, v, x, y
+from test_foundation_statements import STATEMENTS
 
 from matchproof.theory.kernel import certificate, lambdas, laws
 from matchproof.theory.kernel import functions as f
@@ -53,6 +54,10 @@ def test_a_rule_holds_in_every_model(rule):
         rule, 80
     )
     assert outcomes(rule, count)["held"] >= count / 8
+
+
+def test_each_of_these_rules_has_its_statement_pinned():
+    assert {name for name, *_ in STATEMENTS} == RULES.keys() & vars(Foundations)
 
 
 def test_the_heavy_tail_catches_a_rule_that_forgets_that_means_must_exist():
