@@ -13,6 +13,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -24,8 +25,10 @@ import tomli_w
 
 from matchproof.checking.replay import _replay, stored
 from matchproof.errors import InputError
+from matchproof.numerics.exact.family import Piecewise
 from matchproof.numerics.exact.field import Undecided
 from matchproof.numerics.exact.point import Point
+from matchproof.numerics.exact.values import FiniteLaw, Terms
 from matchproof.theory import citations, tree
 from matchproof.theory.kernel import certificate, functions, rules
 from matchproof.theory.kernel.goals import goal
@@ -55,6 +58,8 @@ KINDS += ["natural", *(f"{head} {of}" for head in ("function", "law") for of in 
 # `term_values` reads variables of the plain sorts. Only `models` reads the others, and these atoms.
 PLAIN, ABSTRACT = ("any", "symmetric", "index"), ("lambda", "apply", "position", "unit", "indicator")
 JUNK = [*test_certificates.JUNK, *claim.VERDICTS, "symmetric", "index", "r", "2", "sqrt(2)", "#0", 2, 3, 1000]
+ONE = term_values.eye(1)
+ONES = {"function": Piecewise(ONE, ONE, ONE), "sequence": Terms((ONE, ONE)), "law": FiniteLaw((ONE,), (Fraction(1),))}
 
 
 def tables() -> Iterator[dict[str, Any]]:
@@ -164,8 +169,8 @@ class Reports(Files):
             nodes.append(["rule", "tautology", [{"at": len(nodes) - 1}, [{"at": len(proof["nodes"]) - 1}]]])
             for stated, offered in ((true, proof), (false, proof | {"nodes": nodes})):
                 point = Point(dict.fromkeys(stated.sizes, 1), {})
-                for variable in (variable for variable in stated.variables if not variable.of):
-                    point = point.updated(variable.name, term_values.eye(1))
+                for variable in stated.variables:
+                    point = point.updated(variable.name, ONES.get(variable.kind, ONE))
                 evidence = {"admissible_point": point.as_json(stated)}
                 entry = {"id": name, "verdict": "proved", "statement": stated.table, "evidence": evidence}
                 yield entry | {"certificate": offered}
