@@ -244,6 +244,10 @@ class Result:
         return self.advice.unneeded
 
     @property
+    def witness(self) -> Witness | None:
+        return self.evidence.false_at or self.evidence.undefined_at
+
+    @property
     def is_open(self) -> bool:
         """Whether a proof was sought in vain, and no point fails."""
         return self.verdict in ("supported", "unknown") and bool(self.evidence.no_proof)

@@ -18,11 +18,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLoca
 
 from matchproof.numerics.studies import Panel, Series, Study
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7a5195", "#666666", "#cc79a7", "#b8860b")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7a5195", "#666666", "#cc79a7", "#b8860b")
 _MARKERS = "osD^PX*"
 _DASHES = ("--", ":", "-.")
 _HATCHES = ("", "///", "...", "xxx", "---")
-_INK = "#333333"
+INK = "#333333"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _STYLE = {
     "svg.hashsalt": "matchproof",
@@ -71,7 +71,7 @@ def _logarithmic(axis: Axis) -> None:
 
 
 def _series(axes: Axes, series: Series, k: int, shift: float, *, is_log: bool) -> None:
-    colour = _COLOURS[k % len(_COLOURS)]
+    colour = COLOURS[k % len(COLOURS)]
     axes.plot(*zip(*series.line, strict=True), color=colour, linewidth=1)
     x = np.array(series.x) + shift
     mean, low, high = np.array([(found.mean, found.low, found.high) for found in series.measured]).T
@@ -96,7 +96,7 @@ def _panel(axes: Axes, panel: Panel, all_series: list[Series], names: list[str])
         shift = dodge * (k - len(measured) / 2 + 0.5)
         _series(axes, series, names.index(series.name), shift, is_log="y" in panel.log)
     for series, dashes in zip((series for series in all_series if not series.x), cycle(_DASHES)):
-        axes.plot(*zip(*series.line, strict=True), linestyle=dashes, color=_INK, linewidth=1, label=series.name)
+        axes.plot(*zip(*series.line, strict=True), linestyle=dashes, color=INK, linewidth=1, label=series.name)
     scales = {f"{axis}scale": "log" if axis in panel.log else "linear" for axis in "xy"}
     axes.set(xlabel=panel.x, ylabel=panel.y, **scales)
     for name in panel.log:
@@ -110,7 +110,7 @@ def _bars(axes: Axes, panel: Panel, bars: dict[str, tuple[float, ...]], names: l
     """Draws the bars. Those whose name starts with one of the study's series, `names`, have its colour."""
     width = 0.8 / len(bars)
     for k, ((name, heights), hatch) in enumerate(zip(bars.items(), cycle(_HATCHES))):
-        colour = next((c for series, c in zip(names, cycle(_COLOURS)) if name.startswith(series)), _INK)
+        colour = next((c for series, c in zip(names, cycle(COLOURS)) if name.startswith(series)), INK)
         places = np.arange(1, len(heights) + 1) + (k - len(bars) / 2 + 0.5) * width
         axes.bar(places, heights, width, color=colour, label=name, hatch=hatch, edgecolor="white")
     axes.set(xlabel=panel.x, ylabel=panel.y)

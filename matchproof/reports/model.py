@@ -169,11 +169,13 @@ class Document:
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:
-    """Every block that is reached through sections and folds, parents first."""
+    """Every block that is reached through sections, folds and fields, parents first."""
     for block in blocks:
         yield block
         if isinstance(block, Section | Fold):
             yield from walk(block.blocks)
+        elif isinstance(block, Fields):
+            yield from walk([inner for _, value in block.rows for inner in value])
 
 
 def inlines(line: Line) -> Iterator[Inline]:

@@ -8,7 +8,8 @@ from matchproof.checking.verdict import Goal, Result
 from matchproof.deep.runner.results import METRICS, Comparison, PartResult
 from matchproof.numerics.statistics import Interval
 from matchproof.tables.audit.result import Audit
-from matchproof.theory.language.claim import VERDICTS
+from matchproof.theory.language.claim import VERDICTS, Claim
+from matchproof.theory.tree import may_lack_means, mentions
 
 LISTED_SIZES = 12
 # How each goal of a claim with no proof is introduced, in the order in which they are listed.
@@ -23,6 +24,14 @@ def title(result: Result) -> str:
 def goals(result: Result) -> list[Goal]:
     """The goals of a claim with no proof, the open ones first."""
     return [goal for status in GOAL_WORDS for goal in result.goals if goal.status == status]
+
+
+def scope_of_means(claim: Claim) -> str:
+    """What a claim speaks of, if it writes a mean that may not exist. A probability always does."""
+    means = [node for node in claim.nodes if node.op == "E" and node.args[0].op != "indicator" and may_lack_means(node)]
+    kinds = " and ".join(f"{kind}s" for kind in ("law", "function") if any(mentions(node, kind) for node in means))
+    moments = " (Var and Cov count as second moments)" * any(node.written.op in ("Var", "Cov") for node in claim.nodes)
+    return f"speaks only of {kinds} for which the means that it writes converge absolutely{moments}" if means else ""
 
 
 def plural(count: int, noun: str) -> str:

@@ -14,6 +14,7 @@ from matchproof.checking import standing_json
 from matchproof.checking.verdict import Result, SpecialCase, Suggestion, Unneeded
 from matchproof.deep.runner.results import BlockResult, Comparison, Experiment
 from matchproof.numerics.statistics import SIMULATION_ALARM, TRAINING_ALARM
+from matchproof.reports.phrases import scope_of_means
 from matchproof.reports.record import Record
 from matchproof.version import __version__
 
@@ -51,7 +52,8 @@ def _claim(record: Record, result: Result) -> dict[str, Any]:
     entry |= {key: claim.table[key] for key in ("source", "role", "expect") if key in claim.table}
     entry |= {"file": result.file} if result.file else {}
     entry |= {"as_expected": result.as_expected, "statement": claim.table}
-    if witness := evidence.false_at or evidence.undefined_at:
+    entry |= {"means": f"The claim {scope}."} if (scope := scope_of_means(claim)) else {}
+    if witness := result.witness:
         entry |= {"counterexample": witness.point, "values": witness.values}
     if proof := result.proof:
         entry |= {

@@ -110,7 +110,7 @@ class Result(_Reportable):
     @classmethod
     def _of(cls, record: Record) -> Result:
         (found,) = record.results
-        witness = found.evidence.false_at or found.evidence.undefined_at
+        witness = found.witness
         # Copies, so that nothing done to them reaches a saved report.
         return cls(
             id=found.claim.id,

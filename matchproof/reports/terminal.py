@@ -10,7 +10,7 @@ from typing import Any
 
 from matchproof.checking.clauses import FAILS, is_reading
 from matchproof.checking.standing import ESTABLISHED, Standing, corrections, grouped, is_special
-from matchproof.checking.verdict import Result
+from matchproof.checking.verdict import HOLDS, Result
 from matchproof.console import message, one_line
 from matchproof.deep.runner.results import BlockResult, Comparison, Experiment, PartResult
 from matchproof.numerics.exact import compact
@@ -24,6 +24,7 @@ from matchproof.reports.phrases import (
     goals,
     interval,
     measure,
+    scope_of_means,
     tally,
     title,
 )
@@ -88,12 +89,14 @@ def _advice(result: Result) -> Iterator[str]:
 
 def _details(result: Result) -> Iterator[str]:
     evidence = result.evidence
-    if (witness := evidence.false_at or evidence.undefined_at) and witness.point:
+    if (witness := result.witness) and witness.point:
         yield f"at {_point(witness.point)}"
     # The names of the sides, and of the points that show a condition to be false, have two words.
     named = witness.values.items() if witness else ()
     if sides := {name: shown for name, shown in named if " " in name and name != "the matrix"}:
         yield _point(sides)
+    if result.verdict in HOLDS and (scope := scope_of_means(result.claim)):
+        yield f"it {scope}"
     for k, (status, point) in enumerate(result.steps, 1):
         if status != "proved":
             yield f"step {k} {'is unproved' if point is None else 'fails at ' + _point(point)}"

@@ -30,7 +30,7 @@ from matchproof.theory.operators.readers import (
 )
 from matchproof.theory.operators.sugar import SUGAR
 from matchproof.theory.sizes import Size, names_in
-from matchproof.theory.tree import COUNTED, SYMMETRIC_TYPES, Expr, Function, Variable, size_as_number
+from matchproof.theory.tree import COUNTED, SYMMETRIC_TYPES, Expr, Function, Variable, number, size_as_number, use
 
 _RELATIONS = {"==": "=", "!=": r"\neq", "<": "<", "<=": r"\leq", ">": ">", ">=": r"\geq"}
 _CONNECTIVES = {
@@ -140,6 +140,11 @@ class Notation:
                 return rf"{_PROPERTIES[kind]} \ \text{{in}} \ {space}"
         raise _unknown(variable.kind)
 
+    def sequence(self, variable: Variable) -> str:
+        """The declaration of a sequence, by its first terms."""
+        terms = (self.entry(Expr("term", (use(variable), number(k))))[0] for k in (0, 1))
+        return rf"{', '.join(terms)}, \ldots {self.membership(variable.element)}"
+
     def latex(self, node: Expr) -> str:
         return self._part(node)[0]
 
@@ -166,7 +171,7 @@ class Notation:
             case "normal":
                 return head + r"\mathcal{N}" + _bracketed(", ".join(map(self.latex, node.args)))
             case "law":
-                return head + self.latex(node.args[0])
+                return rf"{self.name(node.value.name)} {self.membership(node.value)} , \ \text{{with any law}}"
             case "iid":
                 copies = rf"\ \text{{independent copies of}} \ {self.name(node.args[0].value.name)}"
                 return head + self.latex(node.args[1]) + copies
@@ -329,7 +334,7 @@ class Notation:
                     RELATION,
                 )
             case _ if op in CONDITIONS:
-                constant = "".join(rf"{self.operand(c, ATOM)} \text{{-}}" for c in args)
-                quality = op.replace("_", " ").replace("lipschitz", "Lipschitz")
+                constant = "".join(self.operand(c, ATOM) for c in args)
+                quality = "-" * bool(args) + op.replace("_", " ").replace("lipschitz", "Lipschitz")
                 return rf"{self._function_name(node.value)} \ \text{{is}} \ {constant} \text{{{quality}}}", RELATION
         raise _unknown(op)

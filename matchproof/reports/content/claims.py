@@ -1,5 +1,6 @@
 """One claim: how it was read, its statement, and all the evidence on it."""
 
+import re
 from itertools import groupby
 
 from matchproof.checking.standing import ESTABLISHED, corrections, is_special
@@ -9,14 +10,32 @@ from matchproof.reports.content.advice import advice, inferences, stuck
 from matchproof.reports.content.links import Links, number, slug, verdict_badge
 from matchproof.reports.content.measurements import finding_line
 from matchproof.reports.content.readings import quoted
-from matchproof.reports.content.statement import Rows, condition, point, statement
-from matchproof.reports.model import Badge, Block, Fields, Line, Link, Listing, Paragraph, Section, Styled, joined
+from matchproof.reports.content.statement import Rows, condition, point, statement, tabled
+from matchproof.reports.model import (
+    Badge,
+    Block,
+    Fields,
+    Figure,
+    Line,
+    Link,
+    Listing,
+    Paragraph,
+    Section,
+    Styled,
+    joined,
+)
+from matchproof.reports.pictures import of_counterexample
 from matchproof.reports.record import Record
 from matchproof.theory.language.claim import declarations, texts
 from matchproof.theory.language.parser import Parser
 from matchproof.theory.language.spelling import read
 
 ROLES = {"printed": "as printed", "printed-proof": "printed proof", "corrected": "corrected", "new": "ours"}
+# The rules of logic and of signs, which nearly every proof uses. They are listed after the others.
+_ROUTINE = re.compile(
+    r"assume|combine|congruence|discharge|equals-for-equals|generalise|identity|instantiate|inverse|number|size"
+    r"|tautology|trichotomy|whole-numbers|zero-is-psd|ps?d-.*"
+)
 
 
 def _scope(result: Result, *, is_paper: bool) -> Rows:
@@ -36,12 +55,13 @@ def _scope(result: Result, *, is_paper: bool) -> Rows:
     yield from ((label, [Paragraph(table[key])]) for key, label in keys.items() if table.get(key))
 
 
-def _failure(result: Result) -> Rows:
-    evidence = result.evidence
-    if witness := evidence.false_at or evidence.undefined_at:
-        yield "Counterexample" if evidence.false_at else "Undefined at", [point(result.claim, witness.point)]
-        if witness.values:
-            yield "There", [point(result.claim, witness.values)]
+def _failure(result: Result, figure_name: str) -> Rows:
+    if witness := result.witness:
+        rows = [("Counterexample" if result.evidence.false_at else "Undefined at", tabled(result.claim, witness.point))]
+        rows += [("There", [point(result.claim, witness.values)])] if witness.values else []
+        drawn = of_counterexample(result.claim, witness.point, witness.values) if figure_name else []
+        rows[-1][1].extend(Figure(f"{figure_name}-{k}", each.svg, each.description) for k, each in enumerate(drawn, 1))
+        yield from rows
 
 
 def _neighbours(result: Result, record: Record, links: Links) -> Rows:
@@ -103,7 +123,10 @@ def _steps(result: Result) -> Rows:
 def _kernel(result: Result) -> Rows:
     if proof := result.proof:
         included = ", the steps included" * (0 < len(result.steps) == len(proof.checked.steps))
-        rules = (" ", Link("rules", "Rules"), ": ", Styled("note", ", ".join(proof.checked.rules) + "."))
+        telling = ", ".join(rule for rule in proof.checked.rules if not _ROUTINE.fullmatch(rule))
+        routine = ", ".join(filter(_ROUTINE.fullmatch, proof.checked.rules))
+        rest = Styled("note", f"{' Also ' * bool(telling)}{routine}.") if routine else ()
+        rules = (" ", Link("rules", "Rules"), ": ", f"{telling}." * bool(telling), rest)
         replayed = f"Replayed {inferences(proof)}{included}."
         yield "Kernel", [Paragraph((replayed, rules if proof.checked.rules else ()))]
 
@@ -153,7 +176,8 @@ def brief(result: Result) -> list[Block]:
     named = (Styled("strong", phrases.title(result)), " · ") if phrases.title(result) != "claim" else ()
     is_surprise = "expect" in table and not result.as_expected
     surprise = Styled("strong", f", but {table['expect']} was expected") if is_surprise else ()
-    rows = [*_failure(result), *stuck(result), *advice(result), *_citations(result), *_steps(result), *_caveats(result)]
+    rows = [*_failure(result, "counterexample" * (not result.claim.is_about_matrices))]
+    rows += [*stuck(result), *advice(result), *_citations(result), *_steps(result), *_caveats(result)]
     head = Paragraph((verdict_badge(result), " ", named, _reason(result), surprise))
     return [head, Fields([*statement(result.claim).rows, *rows])]
 
@@ -165,7 +189,7 @@ def card(result: Result, record: Record, links: Links) -> Section:
     about.append(_reason(result))
     scope = list(_scope(result, is_paper=bool(record.ledger)))
     evidence = [
-        *_failure(result),
+        *_failure(result, links.figure_name(result)),
         *_neighbours(result, record, links),
         *stuck(result),
         *advice(result),

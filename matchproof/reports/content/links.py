@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from matchproof.checking.clauses import FAILS, is_reading
 from matchproof.checking.standing import Standing, is_special
@@ -14,6 +15,8 @@ from matchproof.reports.record import Record
 
 # A longer list of results is cut short. report.json has all of it.
 MAX_LISTED = 100
+# Only so many counterexamples are drawn, since each takes a third of a second.
+MAX_DRAWN = 50
 
 
 def slug(text: str) -> str:
@@ -44,6 +47,8 @@ class Links:
         # Two files may hold the same id.
         self._claims = {(r.file, r.claim.id): self._fresh(f"claim-{slug(r.claim.id)}") for r in record.results}
         self._results = {source: self._fresh(f"result-{slug(source)}") for source in self.shown}
+        failing = (r for r in record.results if r.witness and not r.claim.is_about_matrices)
+        self._drawn = {(r.file, r.claim.id): k for k, r in enumerate(islice(failing, MAX_DRAWN), 1)}
 
     def _fresh(self, wanted: str) -> str:
         self._uses[wanted] += 1
@@ -51,6 +56,11 @@ class Links:
 
     def to_claim(self, result: Result) -> Link:
         return Link(self._claims[result.file, result.claim.id], title(result))
+
+    def figure_name(self, result: Result) -> str:
+        """How the names of the figures of its counterexample start, or "" if it gets none."""
+        k = self._drawn.get((result.file, result.claim.id))
+        return f"counterexample-{k}" if k else ""
 
     def judged(self, result: Result) -> Line:
         return verdict_badge(result), " ", self.to_claim(result)

@@ -8,13 +8,15 @@ from matchproof.checking.replay.functions import read_function
 from matchproof.checking.replay.points import read_matrix
 from matchproof.numerics.exact import formulas
 from matchproof.reports import typeset
-from matchproof.reports.model import Block, Fields, Formulas, Line, Math, Paragraph
-from matchproof.reports.phrases import excerpt
+from matchproof.reports.model import Block, Fields, Formulas, Line, Math, Paragraph, Table
+from matchproof.reports.phrases import excerpt, scope_of_means
 from matchproof.reports.typeset import Notation
 from matchproof.theory.language.claim import Claim, defined_name
 from matchproof.theory.tree import LAWS, Expr
 
 DOTS = r"\cdots"
+# The table of a law with more atoms runs down the page.
+FEW_ATOMS = 6
 
 # The labelled rows of a claim's card.
 Rows = Iterator[tuple[Line, Sequence[Block]]]
@@ -25,8 +27,12 @@ def _declared(claim: Claim, notation: Notation) -> Iterator[str]:
         yield ", ".join(map(notation.name, claim.sizes)) + r" \geq 1"
     named = (c for c in claim.size_conditions if any(node.op == "size" for node in c.walk()))
     yield from dict.fromkeys(map(notation.latex, named))
-    for membership, variables in groupby(claim.variables, key=notation.membership):
-        yield ", ".join(notation.name(variable.name) for variable in variables) + f" {membership}"
+    # A law stands with its random variable.
+    for membership, group in groupby((v for v in claim.variables if v.kind != "law"), key=notation.membership):
+        if (variables := list(group))[0].kind == "sequence":
+            yield from map(notation.sequence, variables)
+        else:
+            yield ", ".join(notation.name(variable.name) for variable in variables) + f" {membership}"
 
 
 def condition(claim: Claim, node: Expr) -> Formulas:
@@ -65,6 +71,21 @@ def point(claim: Claim, values: Mapping[str, Any]) -> Block:
     return Formulas([equation(name, shown) for name, shown in values.items()])
 
 
+def _law(name: str, stored: Mapping[str, Any]) -> Table:
+    atoms, weights = ([Math(typeset.value(x)) for x in stored[key]] for key in ("atoms", "weights"))
+    if len(atoms) > FEW_ATOMS:
+        return Table((Math(name), "probability"), list(zip(atoms, weights, strict=True)))
+    return Table((Math(name), *atoms), [("probability", *weights)])
+
+
+def tabled(claim: Claim, values: Mapping[str, Any]) -> list[Block]:
+    """A point, with each of its laws as a table."""
+    names = {law.args[0].value.name: law.value.name for law in claim.laws if law.op == "law"}
+    rest = {name: shown for name, shown in values.items() if name not in names}
+    laws = [_law(Notation.of(claim).name(x), values[name]) for name, x in names.items() if name in values]
+    return [*[point(claim, rest)] * bool(rest or not laws), *laws]
+
+
 def statement(claim: Claim) -> Fields:
     notation, nodes = Notation.of(claim), list(claim.whole.walk())
     defined = {node.label: notation.definition(node) for node in claim.whole.walk(as_written=True) if node.label}
@@ -77,4 +98,6 @@ def statement(claim: Claim) -> Fields:
         "If": [notation.latex(assumption) for assumption in claim.assumptions],
     }
     rows = [(key, [Formulas([Math(latex) for latex in found])]) for key, found in parts.items() if found]
-    return Fields([*rows, ("Then" if claim.assumptions else "Claim", [condition(claim, claim.show)])], "statement")
+    shown = ("Then" if claim.assumptions else "Claim", [condition(claim, claim.show)])
+    means = [("Means", [Paragraph(f"The claim {scope}.", "note")])] if (scope := scope_of_means(claim)) else []
+    return Fields([*rows, shown, *means], "statement")
