@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 HOLDS = ("proved", "conditional", "supported")
 GoalStatus = Literal["shown", "open", "untried"]
+# How the place of a goal starts, if the goal is that a mean converges absolutely.
+MEAN = "a mean"
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,11 @@ class Goal:
     assume: tuple[str, ...] = ()
     place: str = ""
     only_defined: bool = False
+
+    @property
+    def predicate(self) -> str:
+        """What a goal that is `only_defined` says of `show`."""
+        return "exists" if self.place.startswith(MEAN) else "is defined"
 
     @property
     def text(self) -> str:

@@ -73,7 +73,7 @@ def _stuck(result: Result) -> Iterator[str]:
         elif goal.status == "shown":
             yield f"{words} that {goal.place} is defined"
         else:
-            yield f"{words} that {goal.show} is defined{place}"
+            yield f"{words} that {goal.show} {goal.predicate}{place}"
 
 
 def _advice(result: Result) -> Iterator[str]:

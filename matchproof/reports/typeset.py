@@ -123,7 +123,7 @@ class Notation:
             domain, values = (
                 self.membership(Variable("", "vector", n)) for n in (variable.sizes[:1], variable.sizes[1:])
             )
-            return ": " + r" \to ".join(each.removeprefix(r"\in ") for each in (domain, values))
+            return r"\, : \; " + r" \to ".join(each.removeprefix(r"\in ") for each in (domain, values))
         if variable.of:
             what = r"\text{a sequence, with each term}" if variable.kind == "sequence" else r"\text{a law, with values}"
             return rf"\ {what} \ {self.membership(variable.element)}"

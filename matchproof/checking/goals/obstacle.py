@@ -6,23 +6,25 @@ Each goal is printed, read back, and then matched with the kernel's proposition.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
-from matchproof.checking.goals.side_conditions import Domain, distinct
+from matchproof.checking.goals.side_conditions import Domain, distinct, unbound
 from matchproof.checking.goals.splitting import Piece, conjuncts
-from matchproof.checking.verdict import Goal
+from matchproof.checking.verdict import MEAN, Goal
 from matchproof.theory.kernel.meaning import POWERS, Meaning
 from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import Printer, Unprintable, read_in, spelling
 from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.search.failure import NoProof
-from matchproof.theory.tree import LAWS, Expr
+from matchproof.theory.tree import LAWS, Expr, is_count
 
 STATEMENT, SIDE_CONDITION = "the statement", "a side condition"
 _BEYOND_WORDS = (ExpressionError, RecursionError, Refusal, Unprintable)
 _ROUGH = re.compile(r"the kernel does not differentiate (?:through )?(\S+)")
 # What the kernel names, where no call of the language has that name.
 _CALLED = {"normal": "the law of a random variable", "limit": "a limit", "mean": "a mean", "above": "block"}
+_CALLED |= dict.fromkeys(LAWS, _CALLED["normal"]) | {"indicator": "an indicator or a probability"}
 
 
 def explained(claim: Claim, failure: NoProof) -> tuple[str, tuple[Goal, ...]]:
@@ -53,6 +55,13 @@ def _conjuncts(p: Atom) -> tuple[Atom, ...]:
     return p.args if p.op == "and" else (p,)
 
 
+def _purpose(condition: Expr, tree: Expr) -> str:
+    """Why a side condition is needed, where it does not say so itself."""
+    positions = {node.args[0] for node in tree.walk() if node.op == "unit_at"}
+    written = (node.written for node in condition.walk())
+    return ": a position is in range" * any(node.op == "<" and node.args[0] in positions for node in written)
+
+
 def _refusal(claim: Claim) -> str:
     meaning = Meaning.of(claim.variables)
     for node in (node for tree, _ in _trees(claim) for node in _terms(claim, tree)):
@@ -63,8 +72,6 @@ def _refusal(claim: Claim) -> str:
             cause = str(error)
             if rough := _ROUGH.fullmatch(cause):
                 cause = f"it does not differentiate through {_CALLED.get(rough[1]) or spelling(rough[1])}"
-            elif cause.startswith("E is known only"):
-                cause = "it knows only the means of polynomials in the random variables"
             return f"the prover cannot work with {Printer.of(claim).text(node)}: {cause}"
     return ""
 
@@ -74,7 +81,8 @@ class _Attempt:
 
     def __init__(self, claim: Claim, failure: NoProof, powers: str) -> None:
         self.claim, self.failure, self.printer = claim, failure, Printer.of(claim)
-        self.meaning, self.domain = Meaning.of(claim.variables, powers=powers), Domain(powers != "exp")
+        self.meaning = replace(Meaning.of(claim.variables, powers=powers), grants_means=True)
+        self.domain = Domain(powers != "exp")
 
     def in_statement(self) -> tuple[Goal, ...]:
         goals = tuple(self._judged(conjuncts(Piece(self.claim.show))))
@@ -91,20 +99,28 @@ class _Attempt:
         for tree, name in _trees(self.claim):
             if self.failure.goal not in _conjuncts(self.meaning.defined(tree)):
                 continue
-            pieces = [Piece(each, (f"{SIDE_CONDITION} of {name}",)) for each in self._conditions(tree)]
+            place = f"{SIDE_CONDITION} of {name}"
+            pieces = [Piece(each, (place + _purpose(each, tree),)) for each in self._conditions(tree)]
             goals = tuple(self._judged(pieces))
             if any(goal.status == "open" for goal in goals):
                 return goals
             # The language has no condition for some, such as that a limit exists.
             for node in _terms(self.claim, tree):
                 if self.failure.goal in _conjuncts(self.meaning.defined(node)):
-                    return (Goal("open", self.printer.text(node), (), f"a term of {name}", only_defined=True),)
+                    what = MEAN if self._only_asks_for_a_mean(node) else "a term"
+                    return (Goal("open", self.printer.text(node), (), f"{what} of {name}", only_defined=True),)
         return ()
+
+    def _only_asks_for_a_mean(self, node: Expr) -> bool:
+        return node.op == "E" and self.failure.goal is not None and self.failure.goal.op == "integrable"
 
     def _judged(self, pieces: list[Piece]) -> Iterator[Goal]:
         for piece in pieces:
             with suppress(*_BEYOND_WORDS):
                 proposition = self.meaning(read_in(self.claim, piece.as_goal(self.printer, "open").text))
+                # Of whole numbers the text may say the same in other terms: t < T for t + 1 ≤ T, or i as a position.
+                if any(node.op == "every" or is_count(node) for node in (piece.node, *piece.node.args[:1])):
+                    proposition, piece = self.meaning(piece.node), replace(piece, node=unbound(piece.node))
                 if proposition is self.failure.goal:
                     yield piece.as_goal(self.printer, "open")
                 elif not (self.failure.is_about_domain and self._is_given(piece.node)):
@@ -112,7 +128,7 @@ class _Attempt:
 
     def _is_given(self, condition: Expr) -> bool:
         """Whether the condition is one of the claim's own, or is too plain to mention."""
-        if condition.op == "implies":
+        if (condition := unbound(condition)).op == "implies":
             return self._is_given(condition.args[1])
         with suppress(Refusal):
             p = self.meaning(condition)

@@ -12,10 +12,20 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.meaning import MAX_ROOT
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.language.printer import Unprintable
-from matchproof.theory.language.shapes import make
+from matchproof.theory.language.shapes import make, written_as
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.sizes import SCALAR
-from matchproof.theory.tree import Expr, as_size, even_power_of_norm, number
+from matchproof.theory.tree import (
+    LAWS,
+    Expr,
+    Function,
+    as_size,
+    conditions_of_law,
+    even_power_of_norm,
+    is_count,
+    number,
+    size_as_number,
+)
 
 _ZERO = number(0)
 
@@ -44,6 +54,30 @@ def _at(node: Expr, name: str, point: Expr) -> Expr:
         return replace(part, args=tuple(map(moved, part.args)), label=None, sugar=part.sugar and moved(part.sugar))
 
     return moved(node)
+
+
+def unbound(condition: Expr) -> Expr:
+    """The condition, less each `forall` over a size whose variable it does not use."""
+    if condition.op == "every" and condition.args[1:] and (condition.args[1].constant or as_size(condition.args[1])):
+        inner = unbound(condition.args[0])
+        return condition if condition.value.name in inner.free else inner
+    return condition
+
+
+def _surely(condition: Expr, laws: tuple[Expr, ...]) -> Expr:
+    """That the condition has probability 1, if it is on one of these random variables."""
+    if not (used := [law for law in laws if law.value.name in condition.free]):
+        return condition
+    mean = Expr("E", (Expr("indicator", (condition,), SCALAR), *used), SCALAR)
+    return make("==", written_as(mean, "prob", (condition,)), number(1))
+
+
+def _differentiable(gradient: Expr) -> Expr:
+    """That the function of a gradient is differentiable. This can be printed only if the function has a name."""
+    body, x = gradient.args[0], gradient.value
+    node = Expr("differentiable", (body,), None, x)
+    named = Function(body.args[0].value.name, (x,), body) if body.op == "apply" else None
+    return written_as(node, "differentiable", (), named) if named else node
 
 
 def _factors(node: Expr) -> list[Expr]:
@@ -100,7 +134,7 @@ class Domain:
     smooth: frozenset[str] = frozenset()
 
     def conditions(self, node: Expr) -> list[Expr]:
-        """The side conditions of a tree, inner ones first. That a limit exists is not among them."""
+        """The side conditions of a tree, inner ones first. That a limit or a mean exists is not among them."""
         match node.op:
             case "and" | "or" | "implies":
                 needed: list[Expr] = []
@@ -116,9 +150,15 @@ class Domain:
                 needed = self.conditions(node.args[0])
                 return [Expr("every", (_joined(needed), *node.args[1:]), None, node.value)] if needed else []
             case "E":
-                # The kernel refuses a mean whose body has conditions on a random variable.
                 needed = [each for arg in (*node.args[1:], node.args[0]) for each in self.conditions(arg)]
-                return [each for each in needed if each.free <= node.free]
+                return [_surely(each, node.args[1:]) for each in needed]
+            case "gradient" | "convex" | "smooth" | "lipschitz" | "differentiable" | "subgradient":
+                inside = self.conditions(node.args[0])
+                needed = [each for arg in node.args[1:] for each in self.conditions(arg)]
+                needed += [Expr("forall", (_joined(inside),), None, node.value)] if inside else []
+                if node.op in ("convex", "smooth", "lipschitz"):
+                    return [*needed, make(">=", node.args[1], _ZERO)]
+                return needed + [_differentiable(node)] * (node.op == "gradient")
             case "limit":
                 return []
             case "diff":
@@ -147,7 +187,7 @@ class Domain:
             return [make("!=", factor, _ZERO) for factor in _factors(node.args[1]) if not factor.constant]
         if node.op == "**":
             base, k = node.args[0], node.args[1].constant
-            if self.any_base and as_size(node.args[1]):
+            if self.any_base and k is None and is_count(node.args[1]):
                 return [make("!=", base, _ZERO)] * is_varying
             if k is not None and k.denominator == 1:
                 return [make("!=", base if base.shape == SCALAR else make("det", base), _ZERO)] * (k < 0)
@@ -156,6 +196,11 @@ class Domain:
         if node.op == "normal":
             covariance = node.args[1]
             return [make(">=", covariance, _ZERO) if covariance.shape == SCALAR else make("is_psd", covariance)]
+        if node.op in LAWS:
+            return conditions_of_law(node)
+        if node.op == "unit_at":
+            place, end = node.args[0], size_as_number(node.dims[0])
+            return [written_as(make("<=", make("+", place, number(1)), end), "<", (place, end))]
         if node.op not in OPERATORS or (node.op == "det" and node.args[0].shape == SCALAR):
             return []
         return _of_operator(node, is_varying=is_varying)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from matchproof.checking.goals.side_conditions import unbound
 from matchproof.checking.verdict import Goal, GoalStatus
 from matchproof.theory.language.printer import Printer, is_chain
 from matchproof.theory.sizes import SCALAR
@@ -49,11 +50,12 @@ def leaves(whole: Piece, *, halving: bool = False) -> list[Piece]:
     found = []
     for piece in conjuncts(whole):
         node = piece.node
-        if node.op in ("implies", "forall"):
-            for leaf in leaves(replace(piece, node=node.args[-1]), halving=halving):
+        if node.op in ("implies", "forall", "every"):
+            k = int(node.op == "implies")
+            for leaf in leaves(replace(piece, node=node.args[k]), halving=halving):
                 is_unbound = node.op == "forall" and node.value.name not in leaf.node.free
-                wrapped = Expr(node.op, (*node.args[:-1], leaf.node), None, node.value)
-                found.append(leaf if is_unbound else replace(leaf, node=wrapped))
+                wrapped = Expr(node.op, (*node.args[:k], leaf.node, *node.args[k + 1 :]), None, node.value)
+                found.append(leaf if is_unbound else replace(leaf, node=unbound(wrapped)))
         elif halving and node.op in _HALVES and node.args[0].shape == SCALAR and not node.sugar:
             found += [piece.inner(Expr(half, node.args), f"one half of {node.op}") for half in _HALVES[node.op]]
         elif halving and node.op == "is_pd":

@@ -20,7 +20,7 @@ def _goal(claim: Claim, goal: Goal) -> list[Block]:
     if goal.only_defined and goal.status == "shown":
         return [Paragraph(f"That {goal.place} is defined.")]
     node = read_in(claim, goal.text)
-    about = "; ".join(filter(None, ("that this is defined" * goal.only_defined, goal.place)))
+    about = "; ".join(filter(None, (f"that this {goal.predicate}" * goal.only_defined, goal.place)))
     # As a step, its own indices are named apart from the claim's.
     typeset = condition(replace(claim, steps=(*claim.steps, node)), node)
     return [typeset, Paragraph((Styled("code", goal.text), f" ({about})" * bool(about)), "note")]

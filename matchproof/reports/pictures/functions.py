@@ -91,7 +91,8 @@ def _plot(axes: Axes, mark: Mark, spots: Floats, style: dict[str, Any]) -> None:
     axes.plot(*(spots[[0, -1]] if mark.kind == "chord" else spots).T, **style)
     for t, rise in {len(spots) - 1: -14, 0: 7}.items() if mark.kind == "iterates" else ():
         place: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "color": style["color"]}
-        axes.annotate(f"{mark.name}[{t}]", spots[t], (0, rise), fontsize=8.5, **place)
+        ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.5, "alpha": 0.8}
+        axes.annotate(f"{mark.name}[{t}]", spots[t], (0, rise), fontsize=8.5, bbox=ground, **place)
 
 
 def _curve(name: str, heights: Heights, found: list[Mark], view: _View, axes: Axes) -> None:
