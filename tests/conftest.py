@@ -20,6 +20,7 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     """Each full collection of garbage would walk all of torch and transformers."""
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """One worker process, from both ends of its pipes."""
 
+import gc
 import os
 import pickle
 import queue
@@ -90,6 +91,8 @@ def _received(pipe: IO[bytes] | None) -> Iterator[Any]:
 def serve() -> None:
     """Runs jobs in the worker until the parent goes away."""
     sys.set_int_max_str_digits(0)
+    # A proof makes millions of small objects, and at the default rate collecting them takes a quarter of its time.
+    gc.set_threshold(50_000)
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     jobs: queue.Queue[bytes] = queue.Queue()
