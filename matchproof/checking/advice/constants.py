@@ -19,6 +19,8 @@ from matchproof.theory.language.claim import Claim
 BISECTIONS = 8
 # How near, as a share of the constant, a failure must lie for the constant to be called the best.
 NEAR, NEARER = Fraction(1, 100), Fraction(1, 1000)
+# A constant that is off by this factor, and only at a size of twice that, is taken for a lost size.
+FAR = Fraction(5, 2)
 _IRRATIONAL = {"sqrt(2)": sqrt(2), "sqrt(3)": sqrt(3), "exp(1)": e, "log(2)": log(2)}
 _IRRATIONAL |= {f"1/{text}": 1 / value for text, value in _IRRATIONAL.items()}
 
@@ -102,6 +104,8 @@ class Threshold:
     def __init__(self, site: Site, trials: Trials) -> None:
         self.site, self.trials = site, trials
         self.failures: dict[Fraction, tuple[Claim, Point]] = {}
+        # A value that is nearer to the failures than the first candidate, and worth a proof once that one has one.
+        self.sharper: list[Fraction] = []
 
     def _survives(self, value: Fraction, work: int = GLANCE) -> bool:
         candidate = self.trials.parsed(self.site.at(value).table)
@@ -114,7 +118,12 @@ class Threshold:
     def grows(self) -> bool:
         """Whether it took a large size to refute some value, which suggests that the best one depends on the size."""
         moved = (point for value, (_, point) in self.failures.items() if value != self.site.start)
-        return any(isinstance(point, LargePoint) for point in moved)
+        if self.trials.claim.is_about_matrices:
+            return any(isinstance(point, LargePoint) for point in moved)
+        # Here the sharp constant of a rate may show only at a large size too, but it is near the one that was written.
+        start = self.site.start
+        far = (point for value, (_, point) in self.failures.items() if start and not 1 / FAR < value / start < FAR)
+        return any(max([0, *point.sizes.values()]) >= 2 * FAR for point in far)
 
     def _bracket(self) -> tuple[Fraction, Fraction] | None:
         for direction in (1, -1):
@@ -142,12 +151,24 @@ class Threshold:
                 bad = middle
         away = (1 if good > bad else -1) * abs(good)
         snapped = [_roundest(bad, good + share * away) for share in (NEAR, 10 * NEAR)]
+        if not self.trials.claim.is_about_matrices and snapped[0] != self.site.start:
+            # Proofs are dear here, and a search may stop well short of a constant that is only a limit.
+            is_plain = is_neat(snapped[0]) or 1 in (abs(snapped[0].numerator), snapped[0].denominator)
+            self.sharper = [snapped[0]] * (abs(snapped[0].numerator) * snapped[0].denominator <= 40 and not is_plain)
+            snapped[0] = snapped[0] if is_plain else _roundest(bad, good + away / 4)
+            snapped[1] = _roundest(snapped[0] + away / 100, good + away / 2)
         # If the author's own constant is the threshold, the fault lies elsewhere.
         for value in dict.fromkeys([*snapped, survivors[0]]) if snapped[0] != self.site.start else ():
             if self._survives(value, SEARCH):
                 yield value, replace(self.site.at(value), needs_proof=self.grows)
             elif value in self.failures:
                 yield from ((value, edit) for edit in self._at_the_edge(value))
+
+    def weaker(self, value: Fraction) -> list[Fraction]:
+        """Round values that are still farther from the one that failed, the farthest first."""
+        power = 1 if (value - self.site.start) * value > 0 else -1
+        moved = (value * Fraction(k) ** power for k in ("4", "2", "4/3")) if value else ()
+        return [_roundest(x * Fraction(9, 10), x * Fraction(11, 10)) for x in moved]
 
     def _at_the_edge(self, value: Fraction) -> Iterator[Edit]:
         """The threshold itself may fail only for want of a strict assumption, or of an equality in the statement."""

@@ -1,4 +1,4 @@
-"""Nearby claims with a size where one was lost: n, its root or its logarithm."""
+"""Nearby claims with a size where one was lost: n, its root or its logarithm. Or with one that is off by one."""
 
 import ast
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from matchproof.checking.advice.formulas import Edit, Formula
 from matchproof.checking.advice.sites import Site
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import ATOM, SUM
+from matchproof.theory.language.spelling import canonical
 
 # The weakest come last, so that the first to hold is the sharpest.
 _GROWTHS = ("log({})", "sqrt({})", "1/sqrt({})", "{}", "1/{}", "{}^2")
@@ -36,6 +37,22 @@ def _powers(show: Formula, size: str) -> Iterator[Edit]:
     for _, right in formulas.comparisons(show) if any(show.calls("det", "prod", "logdet")) else ():
         for factor in formulas.factors(right):
             yield Site(show, factor, None).becoming(f"{show.text(factor, ATOM)}^{size}")
+
+
+def shifts(places: list[Formula], claim: Claim) -> Iterator[Edit]:
+    """Edits that put T + 1 or T - 1 for a size or an index T, or T for one of those: at one place, the last first."""
+    for formula in places:
+        counts = {*map(canonical, claim.sizes), *formula.names.indices}
+        for node in sorted(formula.nodes, key=lambda node: -node.col_offset):
+            if (name := formula.source.name(node)) is None or canonical(name) not in counts:
+                continue
+            parent = formula.parents.get(node)
+            if isinstance(parent, ast.BinOp) and formulas.binding(parent) == SUM and formula.text(parent.right) == "1":
+                changes: list[tuple[ast.expr, str]] = [(parent, name)] * (node is parent.left)
+            else:
+                changes = [(node, f"{name} + 1"), (node, f"{name} - 1")]
+            for old, new in changes:
+                yield formula.edit(f"put {new} for {formula.text(old)}", formula.replacing(old, new))
 
 
 def edits(claim: Claim, *, only_written: bool) -> Iterator[Edit]:

@@ -136,7 +136,7 @@ class Formula:
             case ast.BinOp():
                 # Sums and products associate, so a product may follow * or @ as it is.
                 return binding(parent) + (node is parent.right and isinstance(parent.op, ast.Sub | ast.Div | ast.Mod))
-            case ast.Attribute() | ast.Subscript():
+            case ast.Attribute() | ast.Subscript() if node is parent.value:
                 return ATOM
             case ast.Compare():
                 return SUM
@@ -203,9 +203,10 @@ def laws(claim: Claim) -> list[Formula]:
 
 
 def links(formula: Formula) -> Iterator[tuple[ast.expr, type[ast.cmpop], ast.expr]]:
-    """Each comparison of two sides, those of a chain one by one."""
+    """Each comparison of two sides, those of a chain one by one. That of an event is none."""
+    events = {node for call in formula.calls("prob", "indicator") for node in ast.walk(call)}
     for node in formula.nodes:
-        if isinstance(node, ast.Compare):
+        if isinstance(node, ast.Compare) and node not in events:
             yield from zip((node.left, *node.comparators), map(type, node.ops), node.comparators, strict=False)
 
 

@@ -8,7 +8,7 @@ from matchproof.checking.advice import formulas
 from matchproof.checking.advice.formulas import Edit, bare, with_list
 from matchproof.checking.advice.trials import Trials
 from matchproof.checking.forms import form
-from matchproof.checking.goals.side_conditions import Domain, distinct
+from matchproof.checking.goals.side_conditions import Domain, distinct, unbound
 from matchproof.checking.goals.splitting import Piece, leaves
 from matchproof.numerics.exact.point import Status, outcome
 from matchproof.numerics.exact.scope import Meter
@@ -52,6 +52,8 @@ def _plainly(guard: Expr) -> Expr:
             if inner.op in (">", ">=") and (v := _vector(inner.args[0], guard)):
                 return make(inner.op, make("min_entry", v), number(0))
             return replace(guard, args=(inner,))
+        case "every":
+            return unbound(replace(guard, args=(_plainly(guard.args[0]), *guard.args[1:])))
         case "==" if (total := guard.args[0]).op == "sum" and (v := _vector(total.args[0], total)):
             return make("==", make("entry_sum", v), guard.args[1])
         case ">" if squared := even_power_of_norm(guard.args[0]):

@@ -13,7 +13,7 @@ from matchproof.theory.language.claim import Claim, texts
 from matchproof.theory.language.printer import ATOM, PRODUCT, SIGN, Printer, Unprintable
 from matchproof.theory.operators import hints_of
 from matchproof.theory.sizes import SCALAR
-from matchproof.theory.tree import SYMMETRIC_TYPES, TYPES, Variable, conditions_of_type, use
+from matchproof.theory.tree import ABSTRACT_KINDS, SYMMETRIC_TYPES, TYPES, Variable, conditions_of_type, mentions, use
 
 _NARROWER = {"matrix": ("symmetric", "psd", "pd"), "symmetric": ("psd", "pd"), "psd": ("pd",), "real": ("positive",)}
 _STRICT: dict[type, str] = {ast.LtE: "<", ast.GtE: ">"}
@@ -21,9 +21,9 @@ _SIGNS = {"real": "{} >= 0", "vector": "min({}) >= 0"}
 
 
 def used(claim: Claim) -> list[Variable]:
-    """The free variables that the assumptions or the statement mention."""
+    """The free numbers, vectors and matrices that the assumptions or the statement mention."""
     free = claim.show.free.union(*(assumption.free for assumption in claim.assumptions))
-    return [variable for variable in claim.variables if variable.name in free and variable.kind != "index"]
+    return [v for v in claim.variables if v.name in free and v.kind not in ("index", *ABSTRACT_KINDS)]
 
 
 def written_type(variable: Variable, kind: str) -> str:
@@ -92,7 +92,9 @@ def full_rank(claim: Claim) -> Iterator[Edit]:
 
 def stricter(claim: Claim) -> Iterator[Edit]:
     """Edits that make an assumption strict. Searches look on a boundary and seldom beside it, so they flatter these."""
-    for formula in formulas.assumptions(claim):
+    for formula, tree in zip(formulas.assumptions(claim), claim.assumptions, strict=False):
+        if mentions(tree, *ABSTRACT_KINDS):
+            continue
         links = [link for link in formulas.links(formula) if link[1] in _STRICT]
         changed = [formula.joining(left, right, _STRICT[relation]) for left, relation, right in links]
         changed += [formula.replacing(call.func, "is_pd") for call in formula.calls("is_psd")]

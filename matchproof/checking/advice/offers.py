@@ -1,6 +1,7 @@
 """Sifts nearby claims: the false and the trivial are dropped, and the rest are offered once they are proved."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain
@@ -8,7 +9,7 @@ from itertools import chain
 from matchproof.checking.advice import statements, triviality
 from matchproof.checking.advice.constants import Threshold
 from matchproof.checking.advice.formulas import Edit, is_equation
-from matchproof.checking.advice.trials import LONG_SEARCH, Trials
+from matchproof.checking.advice.trials import LONG_SEARCH, SEARCH, Proved, Spent, Trials
 from matchproof.checking.forms import form
 from matchproof.checking.verdict import Conjecture, Suggestion
 from matchproof.numerics.exact.point import Point, Status, outcome
@@ -59,8 +60,33 @@ class Offers:
 
     def nearest(self, threshold: Threshold, values: Iterable[tuple[Fraction, Edit]]) -> Iterator[Suggestion]:
         """The first value of a constant that is proved, with what shows how near it is to the best."""
-        leads = ((value, self._lead(edit)) for value, edit in values)
-        return self._first((lead and replace(lead, moved=(threshold, value)) for value, lead in leads), 2)
+        tried = ((value, self._lead(edit)) for value, edit in values)
+        leads = (lead and replace(lead, moved=(threshold, value)) for value, lead in tried)
+        if self.claim.is_about_matrices:
+            yield from self._first(leads, 2)
+        elif (lead := next(filter(None, leads), None)) and (found := self._best_proved(lead)):
+            yield found
+
+    def _best_proved(self, lead: _Lead) -> Suggestion | None:
+        """The proved value of a constant that is nearest to the failures, at the cost of at most two failed proofs.
+
+        If the likeliest value is not proved, weaker ones are tried from the weakest, up to the first that is not.
+        """
+        assert lead.moved
+        (threshold, likeliest), proved = lead.moved, self.trials.proved(lead.claim, lead.points[0])
+        if not proved:
+            self._note_unproved(lead)
+            # If a longer search refutes it, the failures may have no end.
+            if self.trials.known_failure(lead.claim):
+                return None
+        with suppress(Spent):
+            for value in threshold.sharper if proved else threshold.weaker(likeliest):
+                self.trials.grant(SEARCH, proofs=0)
+                if other := self._lead(threshold.site.at(value)):
+                    if not (found := self.trials.proved(other.claim, other.points[0])):
+                        break
+                    lead, proved = replace(other, moved=(threshold, value)), found
+        return self._suggestion(lead, proved) if proved else None
 
     def retried(self, fuel: int) -> Suggestion | None:
         """The likeliest repair, if only a longer attempt proves it."""
@@ -99,21 +125,25 @@ class Offers:
         return _Lead(edit, candidate, points)
 
     def _offer(self, lead: _Lead) -> Suggestion | None:
-        if found := self._proved(lead):
-            return found
+        if not (found := self._proved(lead)):
+            self._note_unproved(lead)
+        return found
+
+    def _note_unproved(self, lead: _Lead) -> None:
         if lead.edit.needs_proof:
-            return None
+            return
         if not self.leads:
             if not self.trials.is_supported(lead.claim):
-                return None
+                return
             self._is_first_unproved = True
             self.trials.grant(LONG_SEARCH)
         self._unproved.append(lead)
-        return None
 
     def _proved(self, lead: _Lead) -> Suggestion | None:
-        if (proved := self.trials.proved(lead.claim, lead.points[0])) is None:
-            return None
+        proved = self.trials.proved(lead.claim, lead.points[0])
+        return self._suggestion(lead, proved) if proved else None
+
+    def _suggestion(self, lead: _Lead, proved: Proved) -> Suggestion:
         self._offered.append(lead.claim)
         # With something to offer, more is not worth much search or many failed proofs.
         self.trials.wind_down()

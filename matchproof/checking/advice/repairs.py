@@ -9,6 +9,7 @@ from fractions import Fraction
 from itertools import chain, islice
 
 from matchproof.checking.advice import (
+    conditions,
     constants,
     dimensions,
     formulas,
@@ -42,13 +43,19 @@ class Repairs:
         yield from first(hypotheses.distributions(claim)) if any(n.op == "provided" for n in claim.nodes) else ()
         yield from first(guards.edits(self.trials)) if self.offers.leads == before else ()
         yield from first(statements.pseudo_inverses(claim))
+        if not claim.is_about_matrices:
+            places = [*formulas.statement(claim), *formulas.assumptions(claim)]
+            yield from self._else(dimensions.shifts(places, claim), conditions.of_counts(claim), self._conditions())
         yield from self._else(hypotheses.non_degenerate(claim))
         if not self.offers.leads:
             yield from self._best(sites.written(formulas.assumptions(claim)))
 
     def of_false(self) -> Iterator[Suggestion]:
         claim = self.claim
-        yield from self._of_equation() if formulas.is_equation(claim) else self._of_inequality()
+        if formulas.is_equation(claim):
+            yield from self._of_equation()
+        else:
+            yield from self._of_inequality() if claim.is_about_matrices else self._of_bound()
         yield from self._else(hypotheses.non_degenerate(claim), hypotheses.full_rank(claim))
         yield from self._else(hypotheses.symmetries(claim), hypotheses.structure(claim))
         for places in (formulas.assumptions(claim), formulas.statement(claim)):
@@ -69,8 +76,11 @@ class Repairs:
         yield from first(hypotheses.stricter(claim))
         # The slip may be on either side, so each sign that mends it is offered.
         yield from self.offers.each(slips.signs(claim))
+        if not claim.is_about_matrices:
+            yield from self._else(dimensions.shifts(formulas.statement(claim), claim))
         yield from self._else(solved, self._sized(), slips.edits(claim))
-        yield from first(hypotheses.narrower_types(claim))
+        yield from first(self._conditions(), hypotheses.narrower_types(claim))
+        yield from first(slips.moments(claim))
         if not self.offers.leads:
             yield from first(hypotheses.symmetries(claim))
             yield from first(statements.inequalities(claim), within=TIGHT)
@@ -102,6 +112,30 @@ class Repairs:
             yield from offers.first(slips.edits(claim), within=TIGHT)
         for threshold, values in () if sized else self._held:
             yield from offers.nearest(threshold, values)
+
+    def _of_bound(self) -> Iterator[Suggestion]:
+        """The repairs of a rate, a tail bound or the like. Proofs are dear here, so most wait until all else fails."""
+        claim, offers = self.claim, self.offers
+        yield from offers.first(statements.non_strict(claim), hypotheses.stricter(claim))
+        if not offers.leads:
+            yield from self._best(site for site in sites.limits_on_variables(claim) if site.literal != 1)
+        if not offers.leads:
+            yield from self._best(sites.of_bound(claim))
+        yield from offers.first(dimensions.shifts(formulas.statement(claim), claim), within=TIGHT)
+        yield from offers.first(conditions.of_numbers(claim), self._conditions())
+        yield from offers.first(slips.moments(claim))
+        yield from () if offers.leads else offers.first(conditions.step_sizes(claim), attempts=2)
+        yield from () if offers.leads else offers.first(self._sized(), attempts=2)
+        yield from offers.first(statements.reversals(claim), within=TIGHT)
+        yield from self._else(conditions.curvatures(claim, "concave"))
+        yield from () if offers.leads else offers.first(slips.edits(claim), within=TIGHT)
+        if not offers.leads:
+            yield from self._best(site for site in sites.limits_on_variables(claim) if site.literal == 1)
+        yield from self._else(conditions.of_counts(claim), hypotheses.narrower_types(claim))
+
+    def _conditions(self) -> Iterable[Edit]:
+        claim = self.claim
+        return chain(conditions.of_functions(claim), conditions.of_laws(claim), conditions.of_sequences(claim))
 
     def _surviving(self, edits: Iterable[Edit]) -> Iterable[Edit]:
         """The edits from the first that survives a search, or an empty tuple."""
@@ -137,6 +171,8 @@ class Repairs:
             threshold, before = Threshold(site, self.trials), self.offers.leads
             values = threshold.candidates()
             best = next(values, None)
+            if threshold.grows and not self.claim.is_about_matrices:
+                return
             if or_size and (best or threshold.grows):
                 yield from self.offers.nearest(threshold, [best]) if best and best[0] and not threshold.grows else ()
                 return

@@ -35,15 +35,19 @@ class Site:
     @property
     def is_plain(self) -> bool:
         """Whether it is a 0, or the 1 of 1 - x or of an assumption x <= 1. Those are seldom where the slip is."""
-        is_side = self.formula.section == "show" and isinstance(self.formula.parents.get(self.node), ast.Compare)
-        return self.literal == 0 or (self.literal in (1, -1) and self.is_bound and not is_side)
+        return self.literal == 0 or (self.literal in (1, -1) and self.is_bound and not self.is_side)
+
+    @property
+    def is_side(self) -> bool:
+        """Whether it is a whole side of a comparison in the statement."""
+        return self.formula.section == "show" and isinstance(self.formula.parents.get(self.node), ast.Compare)
 
     def _edit(self, change: str, text: str) -> Edit:
         return replace(self.formula.edit(change, text), may_equate=self.formula.section != "assume")
 
     def times(self, factor: str) -> Edit:
         term = self.formula.text(self.node, PRODUCT)
-        scaled = term + factor[1:] if factor.startswith("1/") and factor[2].isalpha() else f"{factor}*{term}"
+        scaled = term + factor[1:] if factor.startswith("1/") and not factor[2].isdigit() else f"{factor}*{term}"
         return self._edit(f"add a factor {factor}", self.formula.replacing(self.node, scaled))
 
     def becoming(self, new: str) -> Edit:
@@ -141,6 +145,14 @@ def scalable(claim: Claim) -> list[Site]:
         parts += [(each, term) for each in (show, *definitions) for node in each.values for term in _summands(node)]
     sites = {node: Site(formula, node, None) for formula, node in parts if _literal(formula, node) is None}
     return list(sites.values())
+
+
+def of_bound(claim: Claim) -> list[Site]:
+    """The places for the constant of a rate or a tail bound: coefficients before terms, and the right side first."""
+    places = formulas.statement(claim)
+    left = {node for side, _ in formulas.comparisons(places[0]) for node in ast.walk(side)}
+    found = [*(site for site in written(places) if not site.is_plain), *factors(claim)]
+    return sorted(found, key=lambda site: (site.node in left, site.is_bound and not site.is_side))
 
 
 def factors(claim: Claim) -> list[Site]:

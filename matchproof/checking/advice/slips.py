@@ -189,6 +189,22 @@ def _dropped(formula: Formula, node: ast.expr) -> Changes:
         yield "take an absolute value", f"abs({formula.text(node)})"
 
 
+def _moment(formula: Formula, node: ast.expr) -> Changes:
+    """A mean that was not taken off, or an absolute value in the wrong place."""
+    function, text = formula.function(node), formula.text(node)
+    inner = node.args[0] if isinstance(node, ast.Call) and len(node.args) == 1 else None
+    if canonical(formula.source.name(node) or "") in formula.names.laws:
+        yield "take off the mean", f"{text} - E({text})"
+    elif inner and function == "var":
+        yield "take the second moment", f"E({formula.text(inner, ATOM)}^2)"
+    elif inner and function == "E" and formula.source.name(inner):
+        yield "take an absolute value", f"E(abs({formula.text(inner)}))"
+    elif isinstance(inner, ast.Call) and function == "abs" and formula.function(inner) == "E":
+        yield "take the absolute value first", f"E(abs({formula.text(inner.args[0])}))"
+    elif inner and function == "abs" and isinstance(formula.parents.get(node), ast.Compare):
+        yield "take one side only", formula.text(inner)
+
+
 def _name(formula: Formula, node: ast.expr) -> Changes:
     variables = formula.names.variables
     if own := variables.get(canonical(formula.source.name(node) or "")):
@@ -234,7 +250,8 @@ def _applied(slip: Slip, claim: Claim, *, in_pairs: bool = False) -> Iterator[Ed
 def _lost_factors(claim: Claim) -> Iterator[Edit]:
     scalars = [v.name for v in claim.variables if v.kind in ("real", "positive")]
     terms = sites.scalable(claim)
-    for shape, name in product(("{}", "1/{}", "{}^2", "1/{}^2"), scalars):
+    geometric = ["1/(1 - {})"] * (not claim.is_about_matrices)
+    for shape, name in product(("{}", "1/{}", "{}^2", "1/{}^2", *geometric), scalars):
         # A factor that is there already has the wrong power, which is another slip.
         lacking = (site for site in terms if name not in map(site.formula.source.name, formulas.factors(site.node)))
         yield from (site.times(shape.format(name)) for site in lacking)
@@ -242,6 +259,10 @@ def _lost_factors(claim: Claim) -> Iterator[Edit]:
 
 def signs(claim: Claim) -> Iterator[Edit]:
     return _applied(_sign, claim)
+
+
+def moments(claim: Claim) -> Iterator[Edit]:
+    return _applied(_moment, claim) if claim.laws and not claim.is_about_matrices else iter(())
 
 
 def edits(claim: Claim) -> Iterator[Edit]:

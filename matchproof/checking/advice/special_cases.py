@@ -107,6 +107,12 @@ def _fixed(claim: Claim) -> Iterator[Case]:
 def _runs(claim: Claim) -> Iterator[list[Case]]:
     """Runs of cases, of which the first that is proved is enough."""
     sizes = claim.sizes
+    if not claim.is_about_matrices:
+        # One step or one copy, in any dimension, says most. Sizes that only count come last in a claim.
+        yield [_at_size(claim, (name,), 1) for name in reversed(sizes)] + [_at_size(claim, sizes, 1)] * (len(sizes) > 1)
+        yield [_at_size(claim, sizes[-1:], 2)] * bool(sizes)
+        yield list(_fixed(claim))
+        return
     yield [_at_size(claim, sizes, 1)] * bool(sizes)
     yield list(_definite(claim))
     yield list(_commuting(claim))

@@ -40,6 +40,8 @@ def reversals(claim: Claim) -> Iterator[Edit]:
     for call in show.calls("is_psd", "is_pd"):
         for function in dict.fromkeys((show.function(call), "is_psd")):
             yield show.edit("reverse the order", show.replacing(call, f"{function}({negative(show, call.args[0])})"))
+    for old, new in (("convex", "concave"), ("concave", "convex")):
+        yield from (show.edit(f"claim that it is {new}", show.replacing(call.func, new)) for call in show.calls(old))
     for call in show.calls("covers"):
         a, b = map(show.text, call.args)
         yield show.edit("reverse the inclusion", show.replacing(call, f"covers({b}, {a})"))

@@ -21,12 +21,14 @@ from matchproof.theory.language.spelling import ExpressionError
 from matchproof.theory.language.vocabulary import is_function
 from matchproof.theory.search.failure import NoProof
 from matchproof.theory.search.proof import prove
-from matchproof.theory.tree import Expr, Function, number
+from matchproof.theory.tree import ABSTRACT_KINDS, Expr, Function, number
 
 # In the search's units of work: reading a candidate, a first look at it, and the search before a proof is tried.
 READING, GLANCE, SEARCH = 60, 2_500, 7_000
 # The search that a candidate with no proof must survive, to be mentioned at all, and the cases that must hold.
 LONG_SEARCH, LEAST_CASES = 30_000, 10
+# A search for a function, a sequence or a law gets so many times the work.
+SLOWER = 2
 AFTER_AN_OFFER = 30_000
 REMEMBERED = 12
 NUDGE, NUDGES = Fraction(1, 1000), 3
@@ -55,10 +57,10 @@ def _inside(claim: Claim, point: Point) -> Point:
 def _around(claim: Claim, origin: Point, points: list[Point]) -> Iterator[Point]:
     """The origin with one scalar moved a little, and then moved a little towards other points."""
     for variable, step in product(claim.variables, (NUDGE**2, -(NUDGE**2))):
-        if variable.axes == 0:
+        if variable.axes == 0 and not variable.of:
             yield origin.updated(variable.name, origin.values[variable.name] + step)
     alike = [p for p in points if p.sizes == origin.sizes and p.is_rational and not isinstance(origin, LargePoint)]
-    names = [v.name for v in claim.variables if v.kind not in ("index", "orthonormal")]
+    names = [v.name for v in claim.variables if v.kind not in ("index", "orthonormal", *ABSTRACT_KINDS)]
     for point, share in product(alike[:NUDGES], (NUDGE, NUDGE**3)):
         values = {name: (1 - share) * origin.values[name] + share * point.values[name] for name in names}
         yield replace(origin, values=origin.values | values)
@@ -87,10 +89,10 @@ class Trials:
         self._enlarged: dict[str, int] = {}
         self._searches: dict[str, CounterexampleSearch] = {}
 
-    def grant(self, work: int) -> None:
-        """Leaves at least this much work, to finish what has been begun."""
+    def grant(self, work: int, *, proofs: int = 1) -> None:
+        """Leaves at least this much work and so many failed proofs, to finish what has been begun."""
         self._work = max(self._work, self._meter.spent + work)
-        self.failures = max(self.failures, 1)
+        self.failures = max(self.failures, proofs)
 
     def wind_down(self) -> None:
         """Leaves at most a little work and one failed proof."""
@@ -153,12 +155,14 @@ class Trials:
         key = repr(candidate.table)
         search = self._searches.get(key) or CounterexampleSearch(candidate, self.seed)
         self._searches[key], findings, before = search, search.findings, search.meter.spent
+        work *= 1 if self.claim.is_about_matrices else SLOWER
         # In slices, since a search goes on past an undefined point.
         for budget in range(500, work + 1, 500):
             if not (findings.false_at or findings.undefined_at):
                 search.run(budget)
         self._meter.spent += search.meter.spent - before
-        if self.origin and candidate.sizes and work >= SEARCH and not (findings.false_at or findings.undefined_at):
+        has_large_sizes = candidate.sizes and candidate.is_about_matrices
+        if self.origin and has_large_sizes and work >= SEARCH and not (findings.false_at or findings.undefined_at):
             search.enlarge(work // 2)
             self._meter.spent += max(work // 2 - self._enlarged.get(key, 0), 0)
             self._enlarged[key] = max(work // 2, self._enlarged.get(key, 0))

@@ -15,6 +15,7 @@ from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
+from matchproof.numerics.exact.values import AbstractValue, FiniteLaw
 from matchproof.theory.kernel.goals import restates
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Refusal
@@ -80,14 +81,20 @@ def are_alike(one: Claim, other: Claim) -> bool:
 
 def fixed(claim: Claim, points: list[Point]) -> set[str]:
     """The sizes that are only 1 at these points, the variables of the statement with one value at each size, and
-    the pairs of them that are always equal."""
+    the pairs of them that are always equal. A law counts as fixed if it always has one atom."""
+
+    def key(point: Point, name: str) -> tuple[Hashable, Hashable]:
+        value = point.values[name]
+        return (None, value.key) if isinstance(value, AbstractValue) else (value.shape, tuple(value.flat))
+
     names = {name for name in claim.sizes if all(point.sizes[name] == 1 for point in points)}
     for name in claim.show.free:
-        values = {(point.values[name].shape, tuple(point.values[name].flat)) for point in points}
-        if len(values) == len(dict(values)):
+        values = {key(point, name) for point in points}
+        is_sure = all(isinstance(law := p.values[name], FiniteLaw) and len(law.atoms) == 1 for p in points)
+        if is_sure or len(values) == len(dict(values)):
             names.add(name)
     for a, b in combinations(sorted(claim.show.free), 2):
-        if all(point.values[a].tolist() == point.values[b].tolist() for point in points):
+        if all(key(point, a) == key(point, b) for point in points):
             names.add(f"{a} == {b}")
     return names
 

@@ -1,7 +1,7 @@
 """A finite law: its atoms and weights, and those of each quantity that an event compares with a threshold."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -57,7 +57,7 @@ def _stems(name: str, weights: dict[float, float], event: _Event | None, axes: A
     axes.set(xlabel=name, ylabel="probability", ylim=(0, 1.2 * max(weights.values())))
 
 
-def _listed(atoms: list[Floats] | list[float], weights: list[float]) -> str:
+def _listed(atoms: Sequence[Floats | float], weights: list[float]) -> str:
     if len(atoms) > FEW_ATOMS:
         return f"It has {len(atoms)} atoms."
     pairs = (f"{brief(x)} with probability {_weight(w)}" for x, w in zip(atoms, weights, strict=True))
@@ -78,7 +78,7 @@ def _scatter(name: str, atoms: Floats, weights: list[float], axes: Axes) -> None
     for atom, w in zip(atoms, weights, strict=True):
         merged[atom[0], atom[1]] += w
     areas = [20 + 300 * w for w in merged.values()]
-    axes.scatter(*np.array([*merged]).T, areas, color=COLOURS[0], alpha=0.75)
+    axes.scatter([x for x, _ in merged], [y for _, y in merged], areas, color=COLOURS[0], alpha=0.75)
     for (spot, w), area in zip(merged.items(), areas, strict=True) if len(merged) <= FEW_ATOMS else ():
         axes.annotate(_weight(w), spot, (3 + area**0.5 / 2, -3), textcoords="offset points", fontsize=8.5)
     mean = np.array(weights) @ atoms[:, :2]
