@@ -7,7 +7,7 @@ from notation import refuses
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas, laws
 from matchproof.theory.kernel.calculus import derivative, regular
-from matchproof.theory.kernel.goals import goal, stages
+from matchproof.theory.kernel.goals import goal, restates, stages
 from matchproof.theory.kernel.lambdas import applied, function
 from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Atom, Poly, eye, scalar, total, variable
@@ -357,3 +357,9 @@ def test_ill_formed_terms_are_refused():
 def test_the_variables_of_a_mean_are_independent(name):
     for space in ([(x, L), (x, L)], [(x, L), (y, laws.NAMED["bernoulli"](X))]):
         assert refuses(getattr(laws, name), space, m("a > 0") if name == "surely" else ONE)
+
+
+def test_a_citation_restates_only_the_same_condition():
+    assert restates(m("smooth(f, a)"), m("smooth(f, a)"))
+    assert not restates(m("smooth(f, a)"), m("smooth(f, b)"))
+    assert not restates(m("smooth(f, a)"), m("not smooth(f, a)"))

@@ -322,3 +322,8 @@ def test_coordinates_of_two_sizes_commute_as_scalars():
 def test_determinants_of_two_identities_commute():
     small, large = (f.det(terms.eye(n)) for n in ("d", "r"))
     assert small * large == large * small
+
+
+def test_a_random_factor_stays_inside_the_mean_of_a_frame():
+    body = m("trace(U.T @ A @ U)*U")
+    assert f.haar_mean(U, body).lone_atom is f.bind("mean", U, body)
