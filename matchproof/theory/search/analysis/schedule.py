@@ -3,7 +3,8 @@
 from matchproof.theory.search.analysis import logic
 from matchproof.theory.search.analysis.functions import conditions, regularity, values
 from matchproof.theory.search.analysis.probability import methods as probability
-from matchproof.theory.search.analysis.rates import steps
+from matchproof.theory.search.analysis.rates import averages as iterates
+from matchproof.theory.search.analysis.rates import horizon, steps
 from matchproof.theory.search.analysis.sequences import (
     averages,
     bridges,
@@ -27,6 +28,7 @@ METHODS = (
     quantifiers.name_a_witness,
     steps.best_of_the_steps,
     conditions.has_a_subgradient,
+    iterates.best_iterate,
     quantifiers.some_term_by_the_mean,
     quantifiers.guess_a_witness,
     # Means.
@@ -45,10 +47,11 @@ METHODS = (
     conditions.by_definition,
     conditions.lipschitz_by_slopes,
     values.by_one_inequality,
+    iterates.averaged_iterate,
     values.jensen,
     steps.performance_estimation,
+    horizon.by_a_potential,
     values.by_inequalities,
-    # Rates.
     # Sequences.
     bridges.best_step,
     bridges.one_after_another,

@@ -51,7 +51,10 @@ def sharpened(
         return None
     # From here the errors are exact, and each step with the same Jacobian gains about ten digits.
     fuel.burn(size**2 // 150 + size**3 // 100_000)
-    inverse, exact, before = linalg.pinv(jacobian, rtol=1e-8), _exact(point), 1.0
+    try:
+        inverse, exact, before = linalg.pinv(jacobian, rtol=1e-8), _exact(point), 1.0
+    except linalg.LinAlgError:
+        return None
     while True:
         fuel.burn(size // 2 + sum(len(row) for face in faces for row in face.entries.values()) // 12)
         errors = _errors(faces, rows, *parts(exact))

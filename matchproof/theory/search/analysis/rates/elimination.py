@@ -52,12 +52,14 @@ class Fact:
 
 
 def is_value(atom: Atom) -> bool:
-    """Whether the atom is no parameter by its form: a vector, a norm, a function's value, a series or a mean."""
+    """Whether the atom is no parameter by its form: a vector, a norm, a function's value, their sum or a mean."""
     if atom.op == "apply" and atom.shape == SCALAR:
         return not f.has_sort(atom.args[1], "natural")
+    if atom.op == "series" and atom.shape == SCALAR:
+        return any(map(is_value, atom.args[0].atoms[0].args[0].atoms))
     if atom.op == "max":
         return any(is_value(x) for part in atom.args for x in part.atoms)
-    return atom.shape != SCALAR or atom.op in ("gradient", "series", "E", "trace") or is_norm(atom)
+    return atom.shape != SCALAR or atom.op in ("gradient", "E", "trace") or is_norm(atom)
 
 
 def is_norm(atom: Atom) -> bool:

@@ -1,5 +1,6 @@
 """Turns a hypothesis and premises into the facts of a programme."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -98,4 +99,7 @@ def relevant(ring: Ring, facts: Sequence[Fact]) -> list[Fact]:
     signed = {k for k in roles.lower_bounds(facts) if not is_value(ring.atoms[k])}
     valued = [each for each in facts if not all(map(signed.issuperset, each.terms))]
     inside = {k for each in [facts[0], *valued] for m in each.terms for k in m}
+    # A parameter that two bounds share, as L does in μ ≤ L and ηL ≤ 1, joins the others.
+    links = Counter(k for own in ({k for m in each.terms for k in m} for each in facts) if len(own) > 1 for k in own)
+    inside |= {k for k, count in links.items() if count > 1}
     return [each for each in facts if all(len(m) < 2 or inside.issuperset(m) for m in each.terms)]

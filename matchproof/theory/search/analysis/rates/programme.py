@@ -229,8 +229,10 @@ class Programme:
             self._normal_forms[m] = self._remaining(self.ring.terms(remainder))
         return _added((n, c * d) for m, c in terms.items() for n, d in self._normal_forms[m].items())
 
-    def absurd(self, blocks: Sequence[Block], squares: Sequence[Square]) -> tuple[Theorem, list[Theorem]]:
-        """FALSE, and the weak signs that it assumes to be strict, since otherwise the sum is not strict."""
+    def multipliers(
+        self, blocks: Sequence[Block], squares: Sequence[Square]
+    ) -> tuple[dict[Fact | None, list[Theorem]], list[Theorem]]:
+        """The signs of the terms of each fact's multiplier, and the weak signs that those assume to be strict."""
         used = [blocks[square.block] for square in squares]
         strict = (each for each in used if each.basis == [()] and (each.fact is None or each.fact.is_strict))
         weak = min(([*dict.fromkeys(s for s in each.signs if not s.is_strict)] for each in strict), key=len)
@@ -249,10 +251,15 @@ class Programme:
                 factors.append(inference.gram(q) if q.shape[1] == 1 else inference.traced(inference.gram(q)))
             multipliers.setdefault(block.fact, []).append(whole := elementary.product(factors))
             self.elimination.fuel.burn(10 * len(factors) + len(whole.poly.terms))
+        return multipliers, [t for sign in weak for t in sign.theorems]
+
+    def absurd(self, blocks: Sequence[Block], squares: Sequence[Square]) -> tuple[Theorem, list[Theorem]]:
+        """FALSE, and the weak signs that it assumes to be strict, since otherwise the sum is not strict."""
+        multipliers, weak = self.multipliers(blocks, squares)
         summands = multipliers.pop(None, [])
         for fact, theorems in multipliers.items():
             summands.append(elementary.product([inference.added(theorems), *(fact.theorems if fact else ())]))
-        return self.elimination.absurd(summands), [t for sign in weak for t in sign.theorems]
+        return self.elimination.absurd(summands), weak
 
     def _homogeneous(self, block: Block, square: Square) -> tuple[Element, dict[int, Fraction]]:
         """What is squared, with the scaled parameters put back, and the exponents of the positives in its weight."""

@@ -9,6 +9,7 @@ from flint import fmpz_mat
 from matchproof.theory.kernel.terms import Atom
 from matchproof.theory.search.analysis.rates.elimination import Elimination, Fact, is_norm, is_value
 from matchproof.theory.search.analysis.rates.ring import Monomial, Ring, Terms
+from matchproof.theory.search.analysis.sequences.instances import is_term
 from matchproof.theory.sizes import SCALAR
 
 # The degree of each variable under one scaling.
@@ -23,7 +24,8 @@ def weights(ring: Ring, monomials: Iterable[Monomial]) -> set[int]:
 def _is_in_a_point(atom: Atom, ring: Ring) -> bool:
     """Whether a function of one number is taken at it."""
     values = (each for each in ring.atoms if each.op in ("apply", "gradient") and is_value(each))
-    return any(((atom,), ()) in each.args[1].terms for each in values if each.args[1].shape == SCALAR)
+    points = (each.args[1] for each in values if each.args[1].shape == SCALAR and not is_term(each))
+    return any(((atom,), ()) in point.terms for point in points)
 
 
 def parameters(ring: Ring, facts: Sequence[Terms], signed: set[int]) -> set[int]:

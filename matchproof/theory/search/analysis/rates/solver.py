@@ -7,19 +7,20 @@ from fractions import Fraction
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
-from matchproof.theory.kernel.terms import Atom, Refusal, eye
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye
 from matchproof.theory.library import inference
 from matchproof.theory.search.analysis.rates import problem, samples
 from matchproof.theory.search.analysis.rates.elimination import Elimination, Fact
-from matchproof.theory.search.analysis.rates.programme import Programme
+from matchproof.theory.search.analysis.rates.programme import Block, Programme
 from matchproof.theory.search.analysis.setting import Setting
 from matchproof.theory.search.positivity import facial
-from matchproof.theory.search.positivity.semidefinite import MARK
+from matchproof.theory.search.positivity.semidefinite import MARK, Square
 from matchproof.theory.sizes import SCALAR
 
 # How far the degree of a certificate may exceed that of the premises.
 MAX_EXTRA_DEGREE = 3
 MAX_NESTED_CASES = 4
+Solution = tuple[Programme, list[Block], list[Square]]
 
 
 def prove(setting: Setting, goal: Atom, premises: Sequence[Theorem]) -> Theorem | None:
@@ -44,6 +45,20 @@ def prove(setting: Setting, goal: Atom, premises: Sequence[Theorem]) -> Theorem 
         found = _absurd(setting, rules.assume(denial), premises, MAX_NESTED_CASES)
         return found and inference.refuting(denial, found)
     return None
+
+
+def multipliers(setting: Setting, poly: Poly, premises: Sequence[Theorem]) -> dict[Theorem, Poly] | None:
+    """The factor with which each inequality among the premises enters a proof of poly ≥ 0. It proves nothing."""
+    denial, evident = rules.assume(f.pd(-poly)), problem.evidence(setting, premises)
+    theorems = next(problem.variants(denial, premises, evident), [])
+    elimination, facts = problem.reduced(theorems, setting, evident) if denial in theorems else (None, [])
+    facts = problem.relevant(elimination.ring, facts) if elimination and facts else []
+    if not elimination or not facts or not (solved := _solved(elimination, Programme(elimination, facts), facts)):
+        return None
+    signs, _ = solved[0].multipliers(*solved[1:])
+    found = {fact.theorems: inference.added(each).poly for fact, each in signs.items() if fact}
+    own = found.get((denial,))
+    return own and {each[0]: factor * f.inverse(own) for each, factor in found.items() if len(each) == 1}
 
 
 def _absurd(setting: Setting, denial: Theorem, premises: Sequence[Theorem], depth: int) -> Theorem | None:
@@ -74,7 +89,7 @@ def _absurd(setting: Setting, denial: Theorem, premises: Sequence[Theorem], dept
             return by_cases([f.zero(top.poly - part) for part in top.args], [rules.fact("maximum", [*top.args], [])])
         if solved := _solved(elimination, programme, facts):
             # Where a weak sign is zero the sum says nothing, and that is a case of its own.
-            found, weak = solved
+            found, weak = solved[0].absurd(*solved[1:])
             for sign in weak:
                 found = rules.discharge(found, f.pd(sign.poly))
             laws = [rules.fact("trichotomy", [sign.poly], []) for sign in weak]
@@ -88,8 +103,8 @@ def _maximum(programme: Programme, denial: Fact) -> Atom | None:
     return max((atom for k in places if (atom := programme.ring.atoms[k]).op == "max"), default=None)
 
 
-def _solved(elimination: Elimination, whole: Programme, facts: list[Fact]) -> tuple[Theorem, list[Theorem]] | None:
-    """The result of `Programme.absurd`, from the facts that sample parameters need, or else from all."""
+def _solved(elimination: Elimination, whole: Programme, facts: list[Fact]) -> Solution | None:
+    """A solution from the facts that sample parameters need, or else from all."""
     programmes = [whole]
     if whole.parameters:
         if (needed := samples.needed(whole)) is None:
@@ -102,5 +117,5 @@ def _solved(elimination: Elimination, whole: Programme, facts: list[Fact]) -> tu
             if (blocks := programme.blocks(extra)) is None:
                 break
             if squares := facial.solve({MARK: Fraction(1)}, programme.entries(blocks), elimination.fuel):
-                return programme.absurd(blocks, squares)
+                return programme, blocks, squares
     return None

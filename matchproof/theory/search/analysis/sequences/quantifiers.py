@@ -97,8 +97,18 @@ def _weights(k: Atom, inner: Setting, poly: Poly) -> Iterator[Theorem]:
         yield from filter(None, [inner.prove(f.pd(weight))])
 
 
-@method(Effort.ROUTINE, lambda _, goal: is_existential(goal) and instances.runs_over(goal.args[0], "natural"), 0.7)
+def is_some_step(goal: Atom) -> bool:
+    return is_existential(goal) and instances.runs_over(goal.args[0], "natural")
+
+
+@method(Effort.ROUTINE, lambda _, goal: is_some_step(goal), 0.7)
 def some_term_by_the_mean(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    return by_the_mean(setting, goal, effort, _weights)
+
+
+def by_the_mean(
+    setting: Setting, goal: Atom, effort: Effort, weights: Callable[[Atom, Setting, Poly], Iterator[Theorem]]
+) -> Theorem | None:
     """Proves that some term is not negative, from the same of their sum or of a weighted sum."""
     k, body, inner = setting.opening(none := goal.args[0])
     count, wanted = instances.count_of(none), f.negation(f.either(*body.args[1:]))
@@ -109,7 +119,7 @@ def some_term_by_the_mean(setting: Setting, goal: Atom, effort: Effort) -> Theor
     each = [rules.instantiate(rules.assume(none), k.poly), rules.assume(below(k.poly, count))]
     wrong = inference.by_trichotomy(opposite, wanted.args[0], *each)
     wrong = _squared(inner, k, wrong) or wrong
-    for weight in _weights(k, inner, wrong.poly):
+    for weight in weights(k, inner, wrong.poly):
         whole = induction.summed(k, inference.times(weight, wrong), count, nonempty)
         if found := setting.fuel.try_with(
             setting.fuel.left * 2 // 3, setting.prove, f.build(wanted.op, [-whole.poly]), effort
