@@ -25,5 +25,6 @@ def seen(latex):
 
 
 def page_of(parsed):
-    rows = statement(parsed).rows
+    """The formulas in each row of a statement."""
+    rows = [row for row in statement(parsed).rows if isinstance(row[1][0], model.Formulas)]
     return [[seen(part.latex) for item in blocks[0].items for part in model.inlines(item)] for _, blocks in rows]

@@ -133,6 +133,10 @@ class Foundations(Formulas):
     def fermat(self):
         return self.mostly(x, k), self.of(self.mostly(X, K), depth=2)
 
+    def linearisation(self):
+        # The step 1/64, which `exists` tries, is small enough for these bounds.
+        return function(x, applied(F, X)), self.free(), self.constant(), self.mostly(self.pick(HALF, ONE), ZERO, V)
+
     def indicator_values(self):
         return (self.pick(self.relation(self.of(X, Y)), f.either(f.pd(X), f.zero(Y)), f.TRUE, f.FALSE),)
 

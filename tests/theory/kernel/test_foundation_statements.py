@@ -56,6 +56,8 @@ STATEMENTS = [
     ) + ", differentiable(F) and forall(v, grad(F, v) == A @ v))"),
     ("fermat", lambda: (s, m("sqrt(a + s)")),
      f"implies(a > 0 and {SEGMENT.format('sqrt(a + s) >= sqrt(a)')}, sqrt(a)/(2*a) >= 0)"),
+    ("linearisation", lambda: (F, m("u"), m("w"), m("c")), "implies(differentiable(F) and c > 0,"
+     " exists(s, s > 0 and (F(u + s*w) - F(u) - s*dot(grad(F, u), w))^2 <= (c*s)^2))"),
     ("indicator_values", lambda: (m("x > 0"),),
      "implies(x > 0, indicator(x > 0) == 1) and (x > 0 or indicator(x > 0) == 0)"),
     ("linearity", lambda: (ON_X, m("a*y - z + 1"), [(y, m("x^2")), (z, m("x"))]),
@@ -161,6 +163,10 @@ def test_a_rule_never_takes_a_free_variable_for_a_new_one(name):
         lambda c, n, e: analysis.chain_rule(function(x, m("f(x)") * c), ONE, ONE),
         lambda c, n, e: analysis.chain_rule(curve, c, ONE),
         lambda c, n, e: analysis.chain_rule(curve, ONE, c),
+        lambda c, n, e: analysis.linearisation(function(x, m("f(x)") * c), ONE, ONE, ONE),
+        lambda c, n, e: analysis.linearisation(curve, c, ONE, ONE),
+        lambda c, n, e: analysis.linearisation(curve, ONE, c, ONE),
+        lambda c, n, e: analysis.linearisation(curve, ONE, ONE, c),
         lambda c, n, e: analysis.second_order(function(x, c), curve, ONE),
         lambda c, n, e: analysis.second_order(curve, function(x, c), ONE),
         lambda c, n, e: analysis.second_order(curve, curve, c),
@@ -182,7 +188,7 @@ def test_steps_on_numbers_and_functions_that_are_refused():
         ("fermat", k, m("k")), ("fermat", v, m("v")), ("fermat", v, ONE), ("fermat", x, m("x*A")),
         ("equals_for_equals", known(f.zero(m("k - x"))), m("k"), k, m("r[k]")),
         ("equals_for_equals", known(f.zero(m("x - k"))), m("x"), k, m("r[k]")),
-        ("beyond", known(m("k >= 0")), k),
+        ("linearisation", SQUARE, ONE, ONE, m("A")), ("beyond", known(m("k >= 0")), k),
         # As matrices, any two functions are equal.
         ("equals_for_equals", known(f.zero(func.poly - SQUARE)), func.poly, func, m("f(x)")),
     ):  # fmt: skip

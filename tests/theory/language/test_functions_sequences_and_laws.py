@@ -87,8 +87,14 @@ def test_different_declarations_look_different():
 
 def test_typst_sets_every_statement():
     typst = pytest.importorskip("typst")
-    rows = statement(stated("0 < 1", assume=STATEMENTS)).rows
-    parts = [part for _, blocks in rows for item in blocks[0].items for part in model.inlines(item)]
+    blocks = [blocks[0] for _, blocks in statement(stated("0 < 1", assume=STATEMENTS)).rows]
+    parts = [
+        part
+        for block in blocks
+        if isinstance(block, model.Formulas)
+        for item in block.items
+        for part in model.inlines(item)
+    ]
     assert len(parts) > len(STATEMENTS)
     source = "\n\n".join(f"${typst_math(part.latex)}$" for part in parts)
     assert typst.compile(source.encode()).startswith(b"%PDF")
