@@ -100,7 +100,7 @@ def _proof(claim: Claim, entry: Json, admissible: Any, timeout: float | None) ->
     # Without a point that meets the assumptions, the proof could be vacuous.
     if not checked.absurd:
         with _at("admissible point"):
-            found = outcome(claim.conditions, None, read_point(claim, admissible), Meter())
+            found = outcome(claim.conditions, claim.show, read_point(claim, admissible), Meter(), means_only=True)
             _need(found.status is Status.HOLDS, _why(claim, found))
     return checked
 

@@ -224,10 +224,12 @@ class Outcome:
     met: int
     reason: str = ""
     is_unsettled: bool = False
+    # Whether evaluation stopped before it knew that the statement's means exist, where the claim takes them to.
+    may_diverge: bool = False
 
     def is_admissible(self, claim: Claim) -> bool:
-        """Whether the point meets all conditions, and no mean of the statement is known to exclude it."""
-        return self.met == len(claim.conditions) and self.status is not Status.EXCLUDED
+        """Whether the point meets all conditions, and has the means that the statement takes to exist."""
+        return self.met == len(claim.conditions) and self.status is not Status.EXCLUDED and not self.may_diverge
 
 
 def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T:
@@ -245,20 +247,27 @@ def exactly(point: Point, meter: Meter, question: Callable[[Evaluator], T]) -> T
                     meter.spent += max(steps, TERM_COST * tally.terms) + own.on_balls
 
 
-def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter: Meter) -> Outcome:
-    """What a claim does at the point. Conditions go in order and stop early; with no `show`, meeting all is HOLDS."""
-    met = 0
+def outcome(
+    conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter: Meter, *, means_only: bool = False
+) -> Outcome:
+    """What a claim does at the point. Conditions go in order and stop early; with no `show`, meeting all is HOLDS.
+
+    With `means_only`, it is enough that the means in `show` exist.
+    """
+    met, may_diverge = 0, False
 
     def question(at: Evaluator) -> Status:
-        nonlocal met
+        nonlocal met, may_diverge
         for condition in conditions[met:]:
             convergence.require(at, condition)
             if not at.holds(condition):
                 return Status.EXCLUDED
             met += 1
         if show is not None:
+            may_diverge = True
             convergence.require(at, show)
-        return Status.HOLDS if show is None or at.holds(show) else Status.FAILS
+            may_diverge = False
+        return Status.HOLDS if show is None or means_only or at.holds(show) else Status.FAILS
 
     try:
         status = exactly(point, meter, question)
@@ -267,7 +276,7 @@ def outcome(conditions: tuple[Expr, ...], show: Expr | None, point: Point, meter
     except Excluded as error:
         return Outcome(Status.EXCLUDED, met, str(error))
     except Undecided as error:
-        return Outcome(Status.UNDECIDED, met, str(error), isinstance(error, Unsettled))
+        return Outcome(Status.UNDECIDED, met, str(error), isinstance(error, Unsettled), may_diverge)
     return Outcome(status, met)
 
 
