@@ -8,10 +8,12 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import (
     averages,
     blocks,
+    concentration,
     convexity,
     coordinates,
     determinants,
     eigenvalues,
+    events,
     exponentials,
     hadamard,
     independence,
@@ -62,6 +64,8 @@ TOPICS = (
     lipschitz,
     moments,
     independence,
+    events,
+    concentration,
 )
 LEMMAS = {each.name: each for topic in TOPICS for each in vars(topic).values() if isinstance(each, Lemma)}
 

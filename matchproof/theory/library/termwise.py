@@ -167,6 +167,17 @@ def log_sum(i: Atom, w: Theorem, v: Theorem, t: Poly, dominated: Theorem) -> The
     return by_cases(zero_or_positive(weight), proofs)
 
 
+def exp_of_a_sum(i: Atom, term: Poly) -> Theorem:
+    """exp(Σ t(i)) = Π exp(t(i))"""
+    j, exponents = new_index(i.dims[0], term, i), f.summed(i, term * i.poly)
+    entry, picked = j.poly.T @ exponents, pick(i, term, j.poly)
+    each = rules.sum_terms(scaled_equation(inference.equal_values(exp, picked, entry), j.poly), j)
+    left = inference.equal_values(lambda v: f.det(f.diag(v)), each, f.summed(j, exp(entry) * j.poly))
+    right = inference.equal_values(exp, rules.sum_terms(picked, j), f.summed(j, entry))
+    law = fact("product-of-exponentials", [exponents], [])
+    return rules.combine([multiple(left), multiple(right, -1), multiple(law, -1)])
+
+
 def product_by_logs(i: Atom, v: Poly, positive: Theorem) -> Theorem:
     """Πvᵢ = exp(Σ log vᵢ), from vᵢ > 0."""
     logs = f.summed(i, log(positive.poly) * i.poly)

@@ -3,6 +3,7 @@
 from matchproof.theory.search.analysis import logic
 from matchproof.theory.search.analysis.functions import conditions, regularity, values
 from matchproof.theory.search.analysis.probability import methods as probability
+from matchproof.theory.search.analysis.probability.tails import methods as tails
 from matchproof.theory.search.analysis.rates import averages as iterates
 from matchproof.theory.search.analysis.rates import horizon, steps
 from matchproof.theory.search.analysis.sequences import (
@@ -35,6 +36,11 @@ METHODS = (
     probability.by_the_condition,
     probability.has_a_mean,
     probability.almost_surely,
+    # Tails.
+    tails.has_a_generating_function,
+    tails.bound_a_tail,
+    tails.bound_a_generating_function,
+    tails.bound_a_maximum,
     probability.by_means,
     # Functions.
     regularity.differentiable,
@@ -67,7 +73,6 @@ METHODS = (
     averages.term_by_term,
     invariants.by_a_stronger_invariant,
     bridges.over_positions,
-    # Tails.
     logic.as_matrices,
     recursions.count_the_steps,
 )

@@ -8,10 +8,10 @@ from typing import Any
 
 from matchproof.theory.kernel import analysis, lambdas, laws, probability, rules
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.rules import Theorem, fact, tautology
+from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, Word, eye, flipped, size, total
 from matchproof.theory.library import equations, expectation, independence, termwise
-from matchproof.theory.library.coordinates import new_hole, new_index, pick
+from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.elementary import exp
 from matchproof.theory.library.expectation import Mean, Space
 from matchproof.theory.library.inference import chained, equal_values, scaled_equation
@@ -26,7 +26,7 @@ from matchproof.theory.sizes import SCALAR
 MAX_PLACES = 4
 
 
-def _with_holes(term: Poly, z: Atom, copies: Mapping[Atom, Poly]) -> Poly:
+def with_holes(term: Poly, z: Atom, copies: Mapping[Atom, Poly]) -> Poly:
     """The term with a variable for each of these copies."""
     scalars = {copy.atoms[0]: x.poly for x, copy in copies.items() if copy.shape == SCALAR}
     words = {terms.parts(copy)[2]: x.poly for x, copy in copies.items()}
@@ -64,7 +64,7 @@ def _opened(means: Means, z: Atom, law: Poly, term: Poly) -> tuple[dict[Atom, Po
     holes: dict[Atom, Poly] = {}
     for i in sorted(a for a in inside(term) if summation.is_unit(a) and a.dims[0] == n and a.free <= term.free):
         holes[means.draw(original, term.free.union(holes))] = i.poly
-    template = _with_holes(term, z, {x: laws.copy(z.poly, original, i) for x, i in holes.items()})
+    template = with_holes(term, z, {x: laws.copy(z.poly, original, i) for x, i in holes.items()})
     return {x: i for x, i in holes.items() if x in template.free}, template
 
 
@@ -133,7 +133,7 @@ def _of_distinct(
     )
 
 
-def _as_sum(poly: Poly, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
+def as_sum(poly: Poly, z: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
     """t(i), and poly − Σ t(i) = 0, if each term is linear in z or in a sum over its rows."""
     general, steps = [], []
     for term in terms.monomials(poly):
@@ -181,16 +181,9 @@ def _as_product(means: Means, atom: Atom, z: Atom, i: Atom) -> tuple[Poly, Theor
         )
     if atom.op == "indicator":
         return _of_an_event(means, atom.args[0], i)
-    if atom.op != "exp" or not (found := _as_sum(atom.args[0], z, i)):
+    if atom.op != "exp" or not (found := as_sum(atom.args[0], z, i)):
         return None
-    j, exponents = new_index(i.dims[0], atom, i), f.summed(i, found[0] * i.poly)
-    entry, picked = j.poly.T @ exponents, pick(i, found[0], j.poly)
-    each = rules.sum_terms(scaled_equation(equal_values(exp, picked, entry), j.poly), j)
-    left = chained(
-        [equal_values(exp, found[1], atom.args[0]), equal_values(_determinant, each, f.summed(j, exp(entry) * j.poly))]
-    )
-    right = equal_values(exp, rules.sum_terms(picked, j), f.summed(j, entry))
-    return exp(found[0]), equations.difference(left, right, fact("product-of-exponentials", [exponents], []))
+    return exp(found[0]), chained([equal_values(exp, found[1], atom.args[0]), termwise.exp_of_a_sum(i, found[0])])
 
 
 def _of_a_product(means: Means, z: Atom, law: Poly, atom: Atom) -> Mean | None:
@@ -199,7 +192,7 @@ def _of_a_product(means: Means, z: Atom, law: Poly, atom: Atom) -> Mean | None:
     if not (found := _as_product(means, atom, z, i)):
         return None
     x = means.draw(original, atom.free)
-    factor = _with_holes(found[0], z, {x: laws.copy(z.poly, original, i.poly)})
+    factor = with_holes(found[0], z, {x: laws.copy(z.poly, original, i.poly)})
     written = expectation.mean_of(((x, original),), factor)
     if z in factor.free or x not in factor.free or not (each := inner.mean(*inner.opened(written.atoms[0]))):
         return None

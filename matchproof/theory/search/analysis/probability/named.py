@@ -119,7 +119,7 @@ def _off_the_boundary(means: Means, space: Space, u: Poly) -> Sure:
     """That an affine function of a normal variable is almost surely not zero, if it has a positive variance."""
     ((x, law),) = space
     shift, p = f.substitute(u, {x: x.poly * 0}), f.zero(u)
-    a = derivative(u, x) if x.shape == SCALAR else _row(u - shift, x)
+    a = derivative(u, x) if x.shape == SCALAR else row_of(u - shift, x)
     if a is None or not (positive := means.setting.prove(f.pd(a @ law.atoms[0].args[1] @ a.T))):
         return {}
     y = means.draw(laws.NAMED["normal"](shift, positive.poly), u.free)
@@ -130,7 +130,7 @@ def _off_the_boundary(means: Means, space: Space, u: Poly) -> Sure:
     return {f.negation(p): lambda: expectation.congruent(of_indicator(f.negation(p), never.body, [p]), never).equation}
 
 
-def _row(u: Poly, x: Atom) -> Poly | None:
+def row_of(u: Poly, x: Atom) -> Poly | None:
     """a, if the scalar is a @ x."""
     found = []
     for term in terms.monomials(u):

@@ -1,0 +1,232 @@
+"""Chernoff's method: bounds a moment generating function at any parameter, and then chooses the parameter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem
+from matchproof.theory.kernel.terms import Atom, Poly
+from matchproof.theory.library import cumulants, events, expectation, inference, remainders, termwise
+from matchproof.theory.library.cumulants import Cumulant
+from matchproof.theory.library.elementary import ONE, ZERO, Exponential, log, number, product
+from matchproof.theory.library.expectation import Space
+from matchproof.theory.library.inference import added, multiple, plus_zeros, times
+from matchproof.theory.search.algebra.monomials import by_power, operators_in
+from matchproof.theory.search.analysis.probability import terms
+from matchproof.theory.search.analysis.probability.evaluation import Evaluator
+from matchproof.theory.search.analysis.probability.tails import generating
+from matchproof.theory.search.analysis.probability.tails.comparing import (
+    Found,
+    Tail,
+    as_exponential,
+    by_its_sign,
+    cancelled,
+    knowing,
+    on_its_conditions,
+    shown,
+    tidied,
+)
+from matchproof.theory.search.analysis.setting import Effort
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A bound in a parameter t, as c − dt + vt²/2 + a·remainder(bt)."""
+
+    c: Poly
+    d: Poly
+    v: Poly
+    a: Poly = ZERO
+    b: Poly = ZERO
+
+
+def shape_of(bound: Poly, t: Atom) -> tuple[Shape, bool]:
+    """The parts of a bound, and whether it has no others."""
+    curve = next((atom for atom in bound.atoms if atom.op == "exp" and t in atom.free), None)
+    a, b = (by_power(bound, curve).get(1, ZERO), f.substitute(curve.args[0], {t: ONE})) if curve else (ZERO, ZERO)
+    rest = bound - a * remainders.remainder(b * t.poly)
+    c, slope, half = (terms.fixed_part(by_power(rest, t).get(k, ZERO), frozenset([t])) for k in range(3))
+    is_all = rest == c + slope * t.poly + half * t.poly**2 and t not in a.free and not (a.terms and half.terms)
+    return Shape(c, -slope, half * 2, a, b), is_all
+
+
+def _without_denominators(means: Evaluator, space: Space, holds: Theorem) -> Theorem:
+    """The inequality times positive factors, so that it speaks of a sum and not of a mean."""
+    random = holds.poly - terms.fixed_part(holds.poly, terms.variables(space))
+    c, scalars, _ = terms.parts(generating.factored(space, random)[0])
+    signs = [means.setting.prove(f.pd(atom.args[0])) for atom in scalars if atom.op == "inv"]
+    holds = times(product([number(1 / abs(c)), *filter(None, signs)]), holds)
+    return inference.transferred(holds, cancelled(means, holds.poly), -1)
+
+
+def _written(means: Evaluator) -> list[Poly]:
+    """The parameters at which the claim writes a moment generating function, without their signs."""
+    found = []
+    for space, body in (means.opened(t.conclusion) for t in means.setting.facts("integrable")):
+        if body.lone_atom and body.atoms[0].op == "exp":
+            exponent = body.atoms[0].args[0]
+            s = generating.factored(space, exponent - terms.fixed_part(exponent, terms.variables(space)))[0]
+            found += [s, -s]
+    return [*dict.fromkeys(found)]
+
+
+def _at_any_parameter(means: Evaluator, space: Space, u: Poly, degree: int = 0) -> Iterator[tuple[Atom, Cumulant]]:
+    """A variable t, and each bound for t·u. Those may assume t > 0."""
+    t, setting = means.setting.introducing(f.REAL)
+    inner, seen = means.within(setting.assuming(f.pd(t.poly))), set[Poly]()
+    for leaf in generating.leaves(degree):
+        used = list[object]()
+
+        def noted(*arguments: object, leaf: generating.Leaf = leaf, used: list[object] = used) -> Cumulant | None:
+            used.append(leaf)
+            return leaf(*arguments)  # type: ignore[arg-type]
+
+        found = generating.cumulant(inner, space, t.poly * u, noted)
+        if found and found.bound not in seen:
+            seen.add(found.bound)
+            yield t, found
+        if not used:
+            return
+
+
+def concluded(below: Theorem, exponent: Poly, gap: Theorem, top: Exponential) -> Theorem:
+    """c − P ≥ 0, from exp(exponent) − P ≥ 0, log c − exponent ≥ 0, and c as an exponential."""
+    return plus_zeros(added([below, termwise.exponentiated(exponent, gap)]), [multiple(top.equation, -1)])
+
+
+class _Choice:
+    """Chooses the parameter t for one tail, from a bound for t·u, where u ≥ 0 on the event."""
+
+    def __init__(self, tail: Tail, top: Exponential, t: Atom, cumulant: Cumulant) -> None:
+        self.tail, self.top, self.t, self.cumulant = tail, top, t, cumulant
+        self.shape, self.is_known = shape_of(cumulant.bound, t)
+        self.level = self.shape.c - top.exponent
+
+    def at(self, means: Evaluator, positive: Theorem, gap: Found = None) -> Found:
+        """The goal, by the bound at a positive parameter. The `gap` between the exponents is proved unless given."""
+        values, tail = {self.t: positive.poly}, self.tail
+        exponent = f.substitute(self.cumulant.bound, values)
+        if not (gap := gap or replace(tail, means=means).compared(self.top.exponent - exponent)):
+            return None
+        below = cumulants.tail(tail.event, self.cumulant, times(rules.assume(f.pd(self.t.poly)), tail.holds))
+        found = on_its_conditions(knowing(means, positive), below, values)
+        return found and concluded(found, exponent, gap, self.top)
+
+    def _if_small(self, means: Evaluator) -> Found:
+        """The goal, if the level is not positive, so that the bound is at least 1."""
+        gap = replace(self.tail, means=means).compared(self.top.exponent, Effort.ROUTINE)
+        one = plus_zeros(events.at_most_one(self.tail.space, self.tail.event), [multiple(termwise.exp_of_zero())])
+        return gap and concluded(one, ZERO, gap, self.top)
+
+    def _if_constant(self, means: Evaluator, level: Theorem, room: Theorem) -> Found:
+        """The goal, if the event is strict, and d ≤ 0 leaves no spread in d² − 2v·level ≥ 0."""
+        tail, (t, shape) = self.tail, (self.t, self.shape)
+        if not inference.is_strict(tail.holds) or shape.c.terms or shape.a.terms:
+            return None
+        if not ((d := shown(means, f.psd(shape.d))) and (none := shown(means, f.psd(-shape.d)))):
+            return None
+        flat = inference.divided(added([room, times(d, none)]), times(number(2), level), -shape.v)
+        gap = added(
+            [times(rules.assume(f.pd(t.poly)), d), product([number(remainders.HALF), inference.gram(t.poly), flat])]
+        )
+        never = cumulants.never_positive(tail.event, t, self.cumulant.raised(gap), tail.holds)
+        return plus_zeros(added([never, cumulants.exp_positive(self.top.exponent)]), [multiple(self.top.equation, -1)])
+
+    def _by_the_level(self, means: Evaluator, level: Theorem) -> Found:
+        """At the parameter 2·level/d, which is the best one for a quadratic, and gives Bernstein's inequality."""
+        shape, tail, gap, b = self.shape, self.tail, None, None
+        if self.is_known and not tail.is_strict:
+            wanted = remainders.bernstein_gap(shape.d, level.poly, shape.a, shape.b) - shape.v * level.poly * 2
+            b = shown(means, f.pd(shape.b**2)) if shape.a.terms else level
+            if not (b and (gap := shown(means, f.psd(wanted), Effort.THOROUGH))):
+                return None
+
+        def beyond(inner: Evaluator, d: Theorem) -> Found:
+            positive = product([number(2), level, inference.reciprocal(d)])
+            if not (gap and b):
+                return self.at(inner, positive)
+            if shape.a.terms:
+                return self.at(
+                    inner,
+                    positive,
+                    remainders.bernstein_exponent(d.poly, level.poly, shape.a, shape.b, d, level, b, gap),
+                )
+            return self.at(inner, positive, remainders.gaussian_exponent(d.poly, level.poly, shape.v, d, level, gap))
+
+        v = gap and not shape.a.terms and shown(means, f.pd(shape.v), Effort.EVIDENT)
+        if gap and v and (sign := shown(means, f.psd(shape.d))):
+            return beyond(means, inference.from_powers(sign, ZERO, 2, added([gap, product([number(2), v, level])])))
+        return by_its_sign(
+            means,
+            shape.d,
+            beyond,
+            lambda inner: (gap and self._if_constant(inner, level, gap)) or self._if_small(inner),
+        )
+
+    def _of_bennett(self, means: Evaluator, a: Theorem) -> Found:
+        """At the parameter log(1 + d/(ab))/b, which is the best one for a·remainder(bt)."""
+        ratio = ONE + self.shape.d * f.inverse(a.poly) * f.inverse(self.shape.b)
+        best = log(ratio - tidied(means, ratio).poly) * f.inverse(self.shape.b)
+        return by_its_sign(means, best, self.at, self._if_small)
+
+    def proofs(self) -> Iterator[Found]:
+        means = self.tail.means
+        yield by_its_sign(means, self.level, self._by_the_level, self._if_small)
+        if self.is_known and self.shape.a.terms and "log" in operators_in(self.level):
+            yield by_its_sign(means, self.shape.a, self._of_bennett, self._if_small)
+        # The goal may leave the parameter open.
+        for x in sorted(x for x in self.level.free - self.cumulant.bound.free if x.shape == ONE.shape):
+            if 2 in by_power(self.level, x) or not self.is_known or self.shape.a.terms:
+                yield (sign := means.setting.prove(f.pd(x.poly))) and self.at(means, sign)
+
+
+def at_most(tail: Tail) -> Iterator[Found]:
+    """Proofs of a bound on the probability that u ≥ 0."""
+    means, space, top = tail.means, tail.space, None
+    tail = replace(tail, holds=_without_denominators(means, space, tail.holds))
+    for s in _written(means):
+        sign = means.setting.prove(f.psd(s))
+        if sign and (top := top or as_exponential(means, tail.bound)):
+            found = generating.cumulant(means, space, s * tail.holds.poly, generating.itself)
+            if found and (gap := tail.compared(top.exponent - found.bound)):
+                below = on_its_conditions(means, cumulants.tail(tail.event, found, times(sign, tail.holds)))
+                yield below and concluded(below, found.bound, gap, top)
+    for t, found in _at_any_parameter(means, space, tail.holds.poly, tail.degree):
+        if not (top := top or as_exponential(means, tail.bound)):
+            return
+        yield from _Choice(tail, top, t, found).proofs()
+
+
+def mean_at_most(means: Evaluator, atom: Atom, bound: Poly) -> Iterator[Found]:
+    """Proofs of bound − E(u) ≥ 0, by Jensen's inequality for exp(t·u). It suits a maximum."""
+    space, u = means.opened(atom)
+    if not (mean := means.mean(space, u)):
+        return
+    mean = expectation.itself(space, u, mean.exists)
+
+    def line(t: Poly, found: Cumulant) -> Theorem:
+        return cumulants.above_the_mean(found, mean.mapped(t.__mul__))
+
+    def at(positive: Theorem, theorem: Theorem, values: dict[Atom, Poly]) -> Found:
+        known = on_its_conditions(means, theorem, values)
+        gap = known and shown(means, f.psd(positive.poly * (bound - atom.poly) - known.poly), Effort.THOROUGH)
+        return known and gap and inference.divided(added([known, gap]), positive, bound - atom.poly)
+
+    for s in _written(means):
+        if (sign := means.setting.prove(f.pd(s))) and (
+            found := generating.cumulant(means, space, s * u, generating.itself)
+        ):
+            yield at(sign, line(s, found), {})
+    for t, found in _at_any_parameter(means, space, u):
+        shape, is_known = shape_of(found.bound, t)
+        radius = bound + shape.d
+        if is_known and not shape.a.terms:
+            gaps = (radius**2 - shape.v * shape.c * 2, shape.v, shape.c, radius)
+            if gap := shown(means, f.psd(gaps[0]), Effort.THOROUGH):
+                signs = [*filter(None, (shown(means, f.psd(x)) for x in gaps[1:]))]
+                if len(signs) == len(gaps[1:]):
+                    yield remainders.at_the_best_parameter(t, line(t.poly, found), *signs, gap)
+        for x in sorted(x for x in bound.free - found.bound.free if x.shape == ONE.shape):
+            if sign := means.setting.prove(f.pd(x.poly)):
+                yield at(sign, line(t.poly, found), {t: x.poly})

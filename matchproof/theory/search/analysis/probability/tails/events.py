@@ -1,0 +1,191 @@
+"""Takes an event apart, down to inequalities between numbers, and shares the wanted bound among the parts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import reduce
+
+from matchproof.theory.kernel import functions as f
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.rules import Theorem, tautology
+from matchproof.theory.kernel.terms import Atom, size, total
+from matchproof.theory.library import events, inference, magnitudes, termwise
+from matchproof.theory.library.inference import added, multiple, plus_zeros, times
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import by_power, operators_in
+from matchproof.theory.search.analysis.probability import certainty, terms
+from matchproof.theory.search.analysis.probability.context import chance_in, with_instances
+from matchproof.theory.search.analysis.probability.tails import chernoff, markov
+from matchproof.theory.search.analysis.probability.tails.comparing import (
+    Found,
+    Tail,
+    cancelled,
+    first,
+    is_mean_of,
+    shown,
+)
+from matchproof.theory.search.analysis.probability.terms import means_in, monomials
+from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.sizes import SCALAR
+
+MAX_EVENTS = 4
+
+
+def at_most(tail: Tail) -> Found:
+    """A proof that the probability is at most the bound."""
+    tail.means.fuel.burn(30)
+    tail = replace(tail, space=terms.narrowed(tail.space, tail.event))
+    return (first(_by_known_events(tail)) or first(_by_its_form(tail))) if tail.space else None
+
+
+def _by_known_events(tail: Tail) -> Iterator[Found]:
+    """By events whose probabilities are in the bound or are assumed, if this one implies one of them."""
+    p, random = tail.event.args[0] if tail.event.op == "not" else tail.event, terms.variables(tail.space)
+    means, stated = tail.means, [t for t in tail.means.setting.facts("forall") if t.conclusion.detail.sort == "any"]
+    if p.op in ("psd", "pd") and any("indicator" in operators_in(t.conclusion) for t in stated):
+        fixed = terms.fixed_part(p.args[0], random)
+        values = [x * sign for x in dict.fromkeys([fixed, *monomials(fixed)]) for sign in (-1, 1)]
+        setting = means.setting.knowing(*filter(None, (shown(means, f.pd(x)) for x in values)))
+        tail = replace(tail, means=(means := means.within(with_instances(setting, values))))
+    gaps = [-tail.bound, *(t.poly for t in means.setting.facts("psd", "pd", "zero") if not chance_in(t.conclusion))]
+    signed = [
+        (a, c) for gap in gaps for (s, _), c in sorted(gap.terms.items()) for a in s if is_mean_of(a, "indicator")
+    ]
+    if not signed:
+        return
+    if tail.probability.atoms[0] not in means_in(tail.bound):
+        yield tail.compared(tail.bound - tail.probability)
+    bodies = [(body.atoms[0].args[0], c) for atom, c in signed for _, body in certainty.fitted(atom, tail.space)]
+    unlikely = [*dict.fromkeys(q if c < 0 else f.negation(q) for q, c in bodies)][:MAX_EVENTS]
+    outcome = means.outcome(tail.space)
+    for parts in [*([q] for q in unlikely), *([unlikely] if unlikely[1:] else [])]:
+        setting = outcome.setting.assuming(tail.event, *map(f.negation, parts[:-1]))
+        if implied := means.fuel.try_with(means.fuel.left // 4, setting.prove, parts[-1], Effort.ROUTINE):
+            cases = reduce(rules.discharge, map(f.negation, parts[:-1]), implied)
+            cover = events.union(tail.space, tail.event, parts, [cases], outcome.sure)
+            yield (gap := tail.compared(tail.bound - tail.probability - cover.poly)) and added([gap, cover])
+
+
+def _by_its_form(tail: Tail) -> Iterator[Found]:
+    holds, p = tail.holds, tail.holds.conclusion
+    denied = p.args[0] if p.op == "not" else f.TRUE
+    sides = [u for q in (p, denied) if q.op == "zero" and q.args[0].shape == SCALAR for u in (q.args[0], -q.args[0])]
+    if p.op == "not" and denied.op == "forall":
+        i, means = tail.means.indexed(denied.detail.dims[0]) if denied.detail.sort == "index" else (None, tail.means)
+        yield i and _over_positions(tail, i, holds, rules.assume(events.witness(holds, i)))
+        return
+    if p.op == "not" and denied.op in ("and", "or"):
+        readings = [tautology(inference.de_morgan(denied), [holds])]
+    elif opposite := inference.opposite_order(denied):
+        readings = [inference.by_trichotomy(opposite, denied.args[0], holds)]
+    elif sides:
+        wanted = [f.either(*map(f.pd, sides))] if p.op == "not" else [*map(f.psd, sides)]
+        readings = [inference.by_trichotomy(q, sides[0], holds) for q in wanted]
+    else:
+        readings = inference.parts(holds) if p.op == "and" else []
+    for reading in readings:
+        yield tail.means.fuel.try_with(
+            tail.means.fuel.left // (1 + (reading is not readings[-1])),
+            first,
+            _by_its_form(replace(tail, holds=reading)),
+        )
+    if p.op == "or" and p.args:
+        yield from _in_order(tail, _as_a_magnitude(tail), _by_the_union(tail, holds))
+    elif p.op in ("psd", "pd") and holds.poly.shape == SCALAR and holds.poly.free & terms.variables(tail.space):
+        yield tail.means.fuel.try_with_half(first, markov.by_a_function(tail))
+        yield from _in_order(tail, _by_moments(tail), _by_parts(tail))
+
+
+def _in_order(tail: Tail, by_moments: Iterator[Found], by_parts: Iterator[Found]) -> Iterator[Found]:
+    """The proofs by moments and the others, with first those that the form of the bound suggests."""
+    fuel, stated = tail.means.fuel, f.both(tail.event, f.psd(tail.bound), *tail.means.setting.known)
+    is_steep = operators_in(stated) & {"exp", "log", "max_entry"} or (not tail.bound.atoms and tail.degree < 2)
+    likely, other = (by_parts, by_moments) if is_steep else (by_moments, by_parts)
+    yield fuel.try_with(fuel.left * 4 // 5, first, likely)
+    yield from other
+
+
+def _as_a_magnitude(tail: Tail) -> Iterator[Found]:
+    """By the moments of x, if the event says that x ≥ t or x ≤ −t."""
+    cases = [rules.assume(q) for q in tail.holds.conclusion.args]
+    for k, p in enumerate(tail.holds.conclusion.args):
+        if p.op == "not" and (opposite := inference.opposite_order(p.args[0])):
+            cases[k] = inference.by_trichotomy(opposite, p.args[0].args[0], cases[k])
+    if [(t.conclusion.op in ("psd", "pd") and t.poly.shape) for t in cases] == [SCALAR, SCALAR]:
+        x = (cases[0].poly - cases[1].poly) * Fraction(1, 2)
+        if (cases[0].poly - x).free.isdisjoint(terms.variables(tail.space)):
+            proofs = [added([each, magnitudes.at_most_magnitude(y)]) for each, y in zip(cases, (x, -x), strict=True)]
+            yield from markov.at_most(replace(tail, holds=termwise.by_cases(tail.holds, proofs)))
+
+
+def _by_the_union(tail: Tail, cases: Theorem) -> Iterator[Found]:
+    """By the union bound for the first alternative and the rest. They get equal shares, or terms of the bound."""
+    head, *others = cases.conclusion.args
+    parts, pieces = [head, f.either(*others)], monomials(tail.bound)
+    for share in [*(pieces if 1 < len(pieces) <= MAX_EVENTS else []), tail.bound * Fraction(1, len(others) + 1)]:
+        a = at_most(tail.of(parts[0], share))
+        if a and (b := at_most(tail.of(parts[1], tail.bound - share))):
+            tail.means.fuel.burn(200)
+            yield added([a, b, events.union(tail.space, tail.event, parts, [cases])])
+
+
+def _over_positions(tail: Tail, i: Atom, exists: Theorem, part: Theorem) -> Found:
+    """By the union bound. Each position gets its own term of a sum in the bound, and an equal share of the rest."""
+    means, shares = tail.means.indexed(n := i.dims[0])[1], []
+    for term in monomials(tail.bound):
+        sums = ((a, linear) for a, linear in terms.occurrences(term) if a.op == "sum" and a.detail.shape == i.shape)
+        each = next((linear(f.substitute(a.args[0], {a.detail: i.poly})) for a, linear in sums), None)
+        shares.append(each or (even := term * f.inverse(size(n))) - cancelled(means, even).poly)
+    share = total(SCALAR, shares)
+    found = at_most(replace(tail.of(part.conclusion, share), means=means))
+    if not (found and (gap := shown(tail.means, f.psd(tail.bound - f.summed(i, share))))):
+        return None
+    return added([gap, rules.sum_terms(found, i), events.union_over_positions(tail.space, tail.event, i, exists, part)])
+
+
+def _without_the_square(tail: Tail) -> Theorem | None:
+    """|x| − √t ≥ 0, if the event says that x² ≥ t."""
+    u = tail.holds.poly
+    square = markov.as_a_square(u, terms.variables(tail.space))
+    if not (square and (found := terms.as_square(square))) or (x := found[1]).shape != SCALAR:
+        return None
+    holds = plus_zeros(inference.scaled(1 / found[0], tail.holds), [multiple(magnitudes.magnitude_square(x))])
+    level = (square - u) * (1 / found[0])
+    if not (sign := shown(tail.means, f.psd(level))):
+        return None
+    holds = plus_zeros(holds, [multiple(magnitudes.root_power(sign, 2), -1)])
+    return inference.from_powers(magnitudes.magnitude_sign(x), f.root(level, 2), 2, holds)
+
+
+def _by_parts(tail: Tail) -> Iterator[Found]:
+    """By the cases of a maximum or a square in the inequality, and otherwise by Chernoff's method."""
+    means, u = tail.means, tail.holds.poly
+    top = next((a for a in u.atoms if a.op in ("max", "max_entry") and a.free & terms.variables(tail.space)), None)
+    if top is None:
+        sides = _without_the_square(tail)
+        yield from _by_parts(replace(tail, holds=sides)) if sides else chernoff.at_most(tail)
+        return
+
+    def at(equation: Theorem) -> Theorem:
+        return inference.transferred(tail.holds, terms.replacing(u, top, equation), -1)
+
+    if top.op == "max_entry":
+        i, exists = means.indexed(top.args[0].shape[0])[0], magnitudes.largest_entry(top.args[0])[1]
+        part = at(inference.scaled_equation(rules.assume(events.witness(exists, i)), -1))
+        step = summation.simplified(part.poly)
+        yield _over_positions(tail, i, exists, inference.transferred(part, step, -1) if step else part)
+    elif falls := means.setting.prove(f.psd(-by_power(u, top).get(1, top.poly))):
+        for a, b in (top.args, top.args[::-1]):
+            yield from _by_its_form(
+                replace(tail, holds=added([tail.holds, times(falls, magnitudes.at_most_maximum(a, b))]))
+            )
+    else:
+        equations = [f.zero(top.poly - side) for side in top.args]
+        sides_ = [at(rules.assume(equation)) for equation in equations]
+        premises = [rules.fact("maximum", top.args, []), *map(rules.discharge, sides_, equations)]
+        yield from _by_the_union(tail, tautology(f.either(*(each.conclusion for each in sides_)), premises))
+
+
+def _by_moments(tail: Tail) -> Iterator[Found]:
+    if not any(atom.op == "max_entry" for atom in tail.holds.poly.atoms) or "max_entry" in operators_in(tail.bound):
+        yield from markov.at_most(tail)
