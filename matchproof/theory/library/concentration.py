@@ -132,7 +132,7 @@ def _at(known: tuple[Theorem, ...], *values: Poly) -> list[Theorem]:
 )
 def maximal_inequality(v: Poly, law: Poly, sign: Theorem, *known: Theorem) -> Theorem:
     """The mean of the largest of sub-Gaussian variables, which need not be independent"""
-    (x, space), i, s = drawn(law, "x"), new_index(d := law.shape[0]), variable("parameter:", SCALAR)
+    (x, space), i, s = drawn(law, "x"), new_index(law.shape[0]), variable("parameter:", SCALAR)
     each = _known(space, s.poly * (x.T @ i.poly), s.poly**2 * v * HALF, *_at(known, i.poly, s.poly))
     exists = magnitudes.largest_entry(x)[1]
     whole = cumulants.of_some_position(i, exists, scaled_equation(assume(events.witness(exists, i)), -s.poly), each)
