@@ -103,9 +103,7 @@ def mean_over_copies(z: Atom, law: Poly, i: Atom, x: Atom, term: Poly, exists: T
     own = f.substitute(term, {x: laws.copy(z.poly, original, i.poly)})
     value = expectation.mean_of(((x, original),), exp(term))
     if i.dims[0] == 1:
-        only = itself(space, f.substitute(exp(own), {i: ONE}), elementary.substituted(exists, {i: ONE}))
-        whole = expectation.congruent(rules.every_term(i, exp(own) * i.poly), only)
-        whole = whole.rewritten(scaled_equation(rules.every_term(i, value * i.poly), -1))
+        whole = expectation.summed(i, itself(space, exp(own), exists).mapped(i.poly.__mul__))
     else:
         premises = probability.product_of_copies(z, law, i, x, exp(term)), rules.generalise(exists, i)
         whole = Mean(space, f.over_all(i, exp(own)), f.over_all(i, value), premises)

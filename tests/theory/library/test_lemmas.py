@@ -65,7 +65,7 @@ def test_a_lemma_is_derived_of_any_terms_and_at_size_one(name):
         values = [x + x.T if v.kind == "symmetric" else x for v, x in zip(claim.variables, values, strict=True)]
         for k, v in enumerate(claim.variables):
             if v.kind == "function":
-                x = variable("argument", (sizes[v.sizes[0]], 1))
+                x = variable("argument", (sizes.get(v.sizes[0], 1), 1))
                 values[k] = function(x, values[k] * f.squared_norm(x.poly - steps.term(x.dims, 0)))
             elif v.kind == "law":
                 values[k] = variable(v.name, values[k].shape, "law any").poly

@@ -158,7 +158,9 @@ def _of_an_event(means: Means, p: Atom, i: Atom) -> tuple[Poly, Theorem] | None:
     """The indicator of a condition on all positions, or of a bound on the largest entry, as a product."""
     if p.op == "forall" and p.detail.shape == i.shape and p.detail.sort == "index":
         q = f.substitute(p.args[0], {p.detail: i.poly})
-    elif p.op == "psd" and (tops := [a for a in p.args[0].atoms if a.op == "max_entry" and a.args[0].shape == i.shape]):
+    elif p.op in ("psd", "pd") and (
+        tops := [a for a in p.args[0].atoms if a.op == "max_entry" and a.args[0].shape == i.shape]
+    ):
         q = terms.with_value(p, tops[0], i.poly.T @ tops[0].args[0])
     else:
         return None

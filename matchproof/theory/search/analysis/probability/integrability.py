@@ -12,6 +12,7 @@ from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import (
     elementary,
     equations,
+    events,
     expectation,
     growth,
     inference,
@@ -19,8 +20,10 @@ from matchproof.theory.library import (
     positions,
     termwise,
 )
+from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.elementary import ONE, ZERO, exp, exp_positive, number
 from matchproof.theory.library.expectation import Mean, Space
+from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.growth import Bound
 from matchproof.theory.library.inference import added, multiple, plus_zeros
 from matchproof.theory.search.algebra.monomials import inside, rotations
@@ -46,8 +49,17 @@ NORMAL_ORDER = 64
 Ways = Iterator[Growth | None]
 
 
+def _largest_below_the_norm(v: Poly) -> Theorem:
+    """‖v‖² − max(v)² ≥ 0"""
+    i, exists = new_index(v.shape[0], v), magnitudes.largest_entry(v)[1]
+    entry, same = v.T @ i.poly, rules.assume(events.witness(exists, i))
+    zeros = [multiple(fact("trace-in-coordinates", [v @ v.T], [])), multiple(same, entry * 2 - same.poly)]
+    gap = plus_zeros(termwise.below_sum(i, inference.gram(entry)), zeros)
+    return without_witnesses(gap, exists, [i], [same.conclusion])
+
+
 def at_a_glance(means: Means, space: Space, term: Poly) -> Mean | None:
-    """That a term has a mean, if it is an indicator times something with one, or the magnitude of that."""
+    """That a term has a mean, if it is an indicator times something with one, or the magnitude or maximum of that."""
     for atom in terms.parts(term)[1] if len(term.terms) == 1 else ():
         if atom.op == "indicator":
             above, below = expectation.indicator_bounds(atom.args[0])
@@ -56,6 +68,9 @@ def at_a_glance(means: Means, space: Space, term: Poly) -> Mean | None:
         elif is_magnitude(atom) and term == atom.poly:
             other = atom.args[0]
             gap = inference.as_inequality(inference.scaled_equation(magnitudes.magnitude_square(other), -1))
+        elif atom.op == "max_entry" and term == atom.poly:
+            other = atom.args[0]
+            gap = _largest_below_the_norm(other)
         else:
             continue
         if gap.poly == f.squared_norm(other) - f.squared_norm(term) and (mean := means.mean(space, other)):

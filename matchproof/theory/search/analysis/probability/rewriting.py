@@ -47,7 +47,11 @@ def _by_logic(p: Atom) -> Theorem | None:
     """The indicator of a compound condition by those of its parts, and that of x > 0 by that of x ≤ 0."""
     if p.op == "not":
         return of_indicator(p, ONE - indicator(p.args[0]), p.args)
-    if p.op == "pd" and (opposite := inference.opposite_order(p)):
+    # A bound on all the entries of a vector stays, whether it is strict or not.
+    tops = (
+        [c for (s, _), c in p.args[0].terms.items() if s and s[-1].op == "max_entry"] if p.op in ("psd", "pd") else []
+    )
+    if (tops[0] > 0 if len(tops) == 1 else p.op == "pd") and (opposite := inference.opposite_order(p)):
         return of_indicator(p, ONE - indicator(opposite), [opposite], fact("trichotomy", p.args, []))
     if p.op not in ("and", "or"):
         return None

@@ -12,7 +12,7 @@ from matchproof.theory.library.cumulants import Cumulant
 from matchproof.theory.library.elementary import ONE, ZERO, Exponential, log, number, product
 from matchproof.theory.library.expectation import Space
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
-from matchproof.theory.search.algebra.monomials import by_power, operators_in
+from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator
 from matchproof.theory.search.analysis.probability.tails import generating
@@ -20,6 +20,7 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
     Tail,
     as_exponential,
+    body_of,
     by_its_sign,
     cancelled,
     knowing,
@@ -53,8 +54,7 @@ def shape_of(bound: Poly, t: Atom) -> tuple[Shape, bool]:
 
 def _without_denominators(means: Evaluator, space: Space, holds: Theorem) -> Theorem:
     """The inequality times positive factors, so that it speaks of a sum and not of a mean."""
-    random = holds.poly - terms.fixed_part(holds.poly, terms.variables(space))
-    c, scalars, _ = terms.parts(generating.factored(space, random)[0])
+    c, scalars, _ = terms.parts(generating.factored(terms.variables(space), holds.poly)[0])
     signs = [means.setting.prove(f.pd(atom.args[0])) for atom in scalars if atom.op == "inv"]
     holds = times(product([number(1 / abs(c)), *filter(None, signs)]), holds)
     return inference.transferred(holds, cancelled(means, holds.poly), -1)
@@ -62,13 +62,12 @@ def _without_denominators(means: Evaluator, space: Space, holds: Theorem) -> The
 
 def _written(means: Evaluator) -> list[Poly]:
     """The parameters at which the claim writes a moment generating function, without their signs."""
-    found = []
-    for space, body in (means.opened(t.conclusion) for t in means.setting.facts("integrable")):
-        if body.lone_atom and body.atoms[0].op == "exp":
-            exponent = body.atoms[0].args[0]
-            s = generating.factored(space, exponent - terms.fixed_part(exponent, terms.variables(space)))[0]
-            found += [s, -s]
-    return [*dict.fromkeys(found)]
+    found, declared = list[Poly](), frozenset(means.setting.variables)
+    for p in means.setting.known:
+        if not any(a.op == "forall" and a.detail.sort == "any" for a in inside(p)):
+            calls = (body_of(a).lone_atom for a in inside(p) if a.op == "integrable")
+            found += [generating.factored(a.free - declared, a.args[0])[0] for a in calls if a and a.op == "exp"]
+    return [*dict.fromkeys(s * sign for s in found for sign in (1, -1))]
 
 
 def _at_any_parameter(means: Evaluator, space: Space, u: Poly, degree: int = 0) -> Iterator[tuple[Atom, Cumulant]]:
@@ -198,20 +197,21 @@ def at_most(tail: Tail) -> Iterator[Found]:
         yield from _Choice(tail, top, t, found).proofs()
 
 
-def mean_at_most(means: Evaluator, atom: Atom, bound: Poly) -> Iterator[Found]:
-    """Proofs of bound − E(u) ≥ 0, by Jensen's inequality for exp(t·u). It suits a maximum."""
+def mean_at_most(means: Evaluator, atom: Atom, side: int, bound: Poly) -> Iterator[Found]:
+    """Proofs of bound − side·E(u) ≥ 0, by Jensen's inequality for exp(t·side·u)."""
     space, u = means.opened(atom)
     if not (mean := means.mean(space, u)):
         return
-    mean = expectation.itself(space, u, mean.exists)
+    mean = expectation.itself(space, u, mean.exists).mapped((ONE * side).__mul__)
+    u, wanted = mean.body, bound - mean.value
 
     def line(t: Poly, found: Cumulant) -> Theorem:
         return cumulants.above_the_mean(found, mean.mapped(t.__mul__))
 
     def at(positive: Theorem, theorem: Theorem, values: dict[Atom, Poly]) -> Found:
         known = on_its_conditions(means, theorem, values)
-        gap = known and shown(means, f.psd(positive.poly * (bound - atom.poly) - known.poly), Effort.THOROUGH)
-        return known and gap and inference.divided(added([known, gap]), positive, bound - atom.poly)
+        gap = known and shown(means, f.psd(positive.poly * wanted - known.poly), Effort.THOROUGH)
+        return known and gap and inference.divided(added([known, gap]), positive, wanted)
 
     for s in _written(means):
         if (sign := means.setting.prove(f.pd(s))) and (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -15,7 +15,7 @@ from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.library.rewriting import rewritten
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.factoring import factors
-from matchproof.theory.search.algebra.monomials import excess, has_negative_term, inside, operators_in
+from matchproof.theory.search.algebra.monomials import excess, has_negative_term, inside, operators_in, quotient
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator
 from matchproof.theory.search.analysis.probability.inequalities import Moments, distinct
 from matchproof.theory.search.analysis.probability.methods import assumptions
@@ -115,7 +115,9 @@ def cancelled(means: Evaluator, poly: Poly) -> Theorem:
 
 
 def _simpler(means: Evaluator, atom: Atom) -> Found:
-    """atom − other = 0, where exp and log undo each other, or an argument is `cancelled`."""
+    """atom − other = 0, for the length of a unit vector, exp and log that undo each other, and `cancelled` arguments."""
+    if atom.op == "trace" and summation.is_unit(e := atom.args[-1]) and atom.poly == e.poly.T @ e.poly:
+        return rules.fact("unit-vector", [e.poly], [])
     if atom.op not in ("max", "exp", "log"):
         return None
     x, inner = atom.args[0], atom.args[0].lone_atom
@@ -141,11 +143,11 @@ def tidied(means: Evaluator, poly: Poly) -> Theorem:
 def _moments(means: Evaluator, goal: Atom, known: list[Theorem]) -> list[Theorem]:
     """The signs and bounds of the means in a goal and in the assumptions."""
     sight = dict.fromkeys(atom for p in (goal, *(t.conclusion for t in known)) for atom in means_in(p))
-    own = tuple(atom for atom in sight if atom in means_in(goal) or not is_mean_of(atom, "exp", "indicator"))
+    own = tuple(atom for atom in sight if not is_mean_of(atom, "exp", "indicator"))
     if ("moments", own) not in means.memo:
         moments = Moments(means, own)
         means.memo["moments", own] = distinct(moments.signs(), moments.sure_bounds(), moments.second_moments())
-    return means.memo["moments", own]
+    return [*means.memo["moments", own], *distinct(Moments(means, (a for a in means_in(goal) if a not in own)).signs())]
 
 
 def shown(means: Evaluator, goal: Atom, effort: Effort = Effort.ROUTINE) -> Found:
@@ -210,17 +212,23 @@ def _exponentials(term: Poly) -> list[tuple[Atom, Poly, int]]:
 
 def as_exponential(means: Evaluator, bound: Poly) -> Exponential | None:
     """A positive number as exp(x), where x has its logarithms as the claim writes them."""
-    own = _exponentials(bound) if len(bound.terms) == 1 else []
-    found = [Exponential.itself(x) ** k for _, x, k in own]
-    rest = product(excess(parts(bound)[1], tuple(atom for atom, _, _ in own))) * parts(bound)[0] if own else bound
-    if rest != ONE:
-        written = log(f.inverse(rest)).atoms[0]
-        is_inverted = len(rest.terms) == 1 and any(written in inside(p) for p in means.setting.known)
-        is_inverted |= 0 < (rest.constant or 0) < 1
-        if not (positive := shown(means, f.pd(f.inverse(rest) if is_inverted else rest))):
+    found, rest, powers = list[Exponential](), bound, list[tuple[Poly, int]]()
+    if len(bound.terms) == 1:
+        own, (c, scalars, _) = _exponentials(bound), parts(bound)
+        found, scalars = [Exponential.itself(x) ** k for _, x, k in own], excess(scalars, tuple(a for a, _, _ in own))
+        written = {a.args[0] for p in means.setting.known for a in inside(p) if a.op == "log"}
+        for x in sorted((x for x in written if len(x.terms) == 1 and x.atoms), key=lambda x: (-len(x.atoms), repr(x))):
+            for k, (factor, used, _) in ((1, parts(x)), (-1, parts(f.inverse(x)))):
+                while (left := quotient(scalars, used)) is not None:
+                    c, scalars = c / factor, left
+                    powers.append((x, k))
+        rest = product(scalars) * c
+    is_small = len(rest.terms) == 1 and all(a.op == "inv" for a in rest.atoms) and 0 < parts(rest)[0] <= 1
+    for x, k in [*powers, *([(f.inverse(rest), -1) if is_small else (rest, 1)] if rest != ONE else [])]:
+        if not (positive := shown(means, f.pd(x))):
             return None
-        found.append(Exponential.of_log(positive) ** -1 if is_inverted else Exponential.of_log(positive))
-    whole = reduce(Exponential.__mul__, found) if found else Exponential.of_zero()
+        found.append(Exponential.of_log(positive) ** k)
+    whole = elementary.exp_of_sum(found)
     return whole if whole.value == bound else None
 
 

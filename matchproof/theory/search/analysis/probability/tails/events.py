@@ -53,8 +53,6 @@ def _by_known_events(tail: Tail) -> Iterator[Found]:
     ]
     if not signed:
         return
-    if tail.probability.atoms[0] not in means_in(tail.bound):
-        yield tail.compared(tail.bound - tail.probability)
     bodies = [(body.atoms[0].args[0], c) for atom, c in signed for _, body in certainty.fitted(atom, tail.space)]
     unlikely = [*dict.fromkeys(q if c < 0 else f.negation(q) for q, c in bodies)][:MAX_EVENTS]
     outcome = means.outcome(tail.space)
@@ -64,15 +62,17 @@ def _by_known_events(tail: Tail) -> Iterator[Found]:
             cases = reduce(rules.discharge, map(f.negation, parts[:-1]), implied)
             cover = events.union(tail.space, tail.event, parts, [cases], outcome.sure)
             yield (gap := tail.compared(tail.bound - tail.probability - cover.poly)) and added([gap, cover])
+    if tail.probability.atoms[0] not in means_in(tail.bound) and tail.holds.conclusion.op != "or":
+        yield tail.means.fuel.try_with_half(tail.compared, tail.bound - tail.probability)
 
 
 def _by_its_form(tail: Tail) -> Iterator[Found]:
     holds, p = tail.holds, tail.holds.conclusion
     denied = p.args[0] if p.op == "not" else f.TRUE
     sides = [u for q in (p, denied) if q.op == "zero" and q.args[0].shape == SCALAR for u in (q.args[0], -q.args[0])]
-    if p.op == "not" and denied.op == "forall":
-        i, means = tail.means.indexed(denied.detail.dims[0]) if denied.detail.sort == "index" else (None, tail.means)
-        yield i and _over_positions(tail, i, holds, rules.assume(events.witness(holds, i)))
+    if denied.op == "forall" and denied.detail.sort == "index":
+        i = tail.means.indexed(denied.detail.dims[0])[0]
+        yield _over_positions(tail, i, holds, rules.assume(events.witness(holds, i)))
         return
     if p.op == "not" and denied.op in ("and", "or"):
         readings = [tautology(inference.de_morgan(denied), [holds])]

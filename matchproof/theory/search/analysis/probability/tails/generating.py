@@ -28,10 +28,10 @@ from matchproof.theory.sizes import SCALAR
 Leaf = Callable[[Evaluator, Space, Poly, Poly], Cumulant | None]
 
 
-def factored(space: Space, exponent: Poly) -> tuple[Poly, Poly]:
-    """The fixed factor that all the terms share, and the rest."""
-    each = [terms.parts(term) for term in monomials(exponent)]
-    fixed = tuple(s for s in each[0][1] if s.free.isdisjoint(variables(space)))
+def factored(random: terms.Variables, exponent: Poly) -> tuple[Poly, Poly]:
+    """The fixed factor that all the random terms share, and the rest of those."""
+    each = [terms.parts(term) for term in monomials(exponent) if term.free & random]
+    fixed = tuple(s for s in each[0][1] if s.free.isdisjoint(random))
     shared = reduce(lambda common, other: excess(common, excess(common, other[1])), each, fixed)
     rest = total(SCALAR, (product(excess(scalars, shared)) * c for c, scalars, _ in each))
     c = rest.content * (1 if min(rest.terms.items())[1] > 0 else -1)
@@ -60,7 +60,7 @@ def _instances(theorem: Theorem, values: list[Poly]) -> Iterator[Theorem]:
 def _known(means: Evaluator, space: Space, exponent: Poly) -> list[Theorem]:
     """What is assumed of the means of exponentials, at the parameters that could give this one."""
     known = [t for p, t in means.setting.known.items() if {"exp", "lambda"} <= operators_in(p)]
-    s, x = factored(space, exponent)[0], space[0][0]
+    s, x = factored(variables(space), exponent)[0], space[0][0]
     values = [s, -s, *(atom.poly for atom in all_atoms(exponent) if summation.is_unit(atom))]
     if known and x.shape != SCALAR and x.dims[1] == 1 and is_affine(exponent, variables(space[:1])):
         values += [row.T] if (row := named.row_of(exponent, x)) else []
@@ -128,7 +128,7 @@ def _of_copies(means: Evaluator, space: Space, exponent: Poly, leaf: Leaf) -> Cu
 
 def _at_any_position(means: Evaluator, i: Atom, each: Cumulant) -> Cumulant:
     """The bound, with what depends on the position replaced by a known ceiling."""
-    known = [rules.fact("unit-vector", [i.poly], []), *means.setting.at_positions(i.poly).facts("zero", "psd", "pd")]
+    known = means.setting.at_positions(i.poly).facts("zero", "psd", "pd")
     for term in (term for term in monomials(each.bound) if i in term.free):
         factor, own = terms.split(term, frozenset([i]))
         for theorem in (t for t in known if t.poly.shape == SCALAR):
@@ -163,7 +163,7 @@ def _of_a_maximum(means: Evaluator, space: Space, exponent: Poly, top: Atom, lea
 
 
 def _by_its_form(means: Evaluator, space: Space, exponent: Poly, leaf: Leaf) -> Iterator[Cumulant | None]:
-    random, (s, x) = variables(space), factored(space, exponent)
+    random, (s, x) = variables(space), factored(variables(space), exponent)
     yield _assumed(means, space, exponent)
     if len(groups := terms.connected(term.free & random for term in monomials(exponent))) > 1:
         part = total(SCALAR, (term for term in monomials(exponent) if term.free & groups[0]))

@@ -80,16 +80,15 @@ def _by_markov(tail: Tail, mean: Mean, sign: Theorem, above: Theorem) -> Found:
 
 
 def _by_a_power(tail: Tail, x: Poly, k: int) -> Found:
-    """By the mean of xᵏ, where x is at least a threshold on the event."""
-    means, level = tail.means, x - tail.holds.poly
-    sign = means.outcome(tail.space).sign(x) if k == 1 else gram(x ** (k // 2))
-    if (
-        not sign
-        or not (low := sign if k == 1 else shown(means, f.psd(level)))
-        or not (mean := means.mean(tail.space, x**k))
-    ):
-        return None
-    return _by_markov(tail, mean, sign, tail.holds if k == 1 else elementary.powers_rise(low, tail.holds, k))
+    """By the mean of xᵏ, where x is at least a threshold on the event. If k is 1, x is measured from its floor."""
+    means, space = tail.means, tail.space
+    if k == 1:
+        sign = means.outcome(space).sign(x) or ceiling(means, space, -x)
+        mean = sign and means.mean(space, sign.poly)
+        return sign and mean and _by_markov(tail, mean, sign, tail.holds)
+    level = shown(means, f.psd(x - tail.holds.poly))
+    mean = level and means.mean(space, x**k)
+    return level and mean and _by_markov(tail, mean, gram(x ** (k // 2)), elementary.powers_rise(level, tail.holds, k))
 
 
 def _by_two_moments(tail: Tail, x: Poly) -> Iterator[Found]:
@@ -157,5 +156,3 @@ def at_most(tail: Tail) -> Iterator[Found]:
             yield _by_a_power(tail, each, k)
     if mean:
         yield from _by_two_moments(tail, x)
-    if mean and (floor := ceiling(means, tail.space, -x)) and floor.poly != x:
-        yield _by_a_power(tail, floor.poly, 1)

@@ -10,7 +10,7 @@ from matchproof.theory.library import events as chances
 from matchproof.theory.library import inference
 from matchproof.theory.library.elementary import exp
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
-from matchproof.theory.search.algebra.monomials import by_power, operators_in
+from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
 from matchproof.theory.search.analysis.probability.context import has_open_mean
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator, means_for
 from matchproof.theory.search.analysis.probability.tails import chernoff, events, generating
@@ -119,22 +119,40 @@ def bound_a_generating_function(setting: Setting, goal: Atom, effort: Effort) ->
     return _divided(means_for(setting, goal), goal, atom.poly, factor, lambda *pair: first(proofs(*pair)))
 
 
-def _maxima(setting: Setting, goal: Atom) -> list[tuple[Atom, Poly]]:
-    def is_maximum(atom: Atom) -> bool:
-        return atom.op == "E" and any(a.op in ("max", "max_entry") for a in body_of(atom).atoms)
+def _is_assumed_sub_gaussian(setting: Setting) -> bool:
+    return any(is_mean_of(atom, "exp") for each in setting.facts("forall") for atom in inside(each.conclusion))
 
-    is_steep = goal.op == "psd" and "log" in operators_in(goal)
-    return [pair for pair in _linear_in(setting, goal, is_maximum) if _rises(pair[1])][:1] if is_steep else []
+
+def _maxima(setting: Setting, goal: Atom) -> list[tuple[Atom, Poly]]:
+    """A mean of a maximum in a goal with a logarithm, or any mean if the generating function is bounded."""
+    weak = f.psd(goal.args[0]) if goal.op == "zero" and goal.args[0].shape == SCALAR else goal
+    found = _linear_in(setting, weak, lambda atom: atom.op == "E") if weak.op == "psd" else []
+    is_steep = "log" in operators_in(goal) and goal.op == "psd"
+    return [
+        (atom, factor)
+        for atom, factor in found
+        if (is_steep and _rises(factor) and operators_in(atom) & {"max", "max_entry"})
+        or (not operators_in(goal) & {"exp", "indicator"} and len(found) == 1 and _is_assumed_sub_gaussian(setting))
+    ][:1]
 
 
 @method(Effort.ROUTINE, _maxima, share=0.7)
 def bound_a_maximum(setting: Setting, goal: Atom, effort: Effort) -> Found:
-    ((atom, factor),) = _maxima(setting, goal)
+    """Bounds a mean by Jensen's inequality for the exponential."""
+    ((atom, factor),), means = _maxima(setting, goal), means_for(setting, goal)
 
-    def at_most(means: Evaluator, bound: Poly) -> Found:
-        return first(chernoff.mean_at_most(means, atom, bound))
+    def from_one_side(k: int) -> Found:
+        sign = k if _rises(factor) else -k
+        return _divided(
+            means,
+            f.psd(goal.args[0] * k),
+            atom.poly * sign,
+            factor * (k * sign),
+            lambda inner, bound: first(chernoff.mean_at_most(inner, atom, sign, bound)),
+        )
 
-    return _divided(means_for(setting, goal), goal, atom.poly, factor, at_most)
+    above = from_one_side(1)
+    return above if goal.op == "psd" else above and (below := from_one_side(-1)) and termwise.squeezed(above, below)
 
 
 def _is_of_an_exponential(_: Setting, goal: Atom) -> bool:

@@ -65,6 +65,14 @@ def _ceilings(means: Means, space: Space, x: Poly) -> Iterator[Theorem | None]:
                     yield inference.scaled(1 / k, each)
     if len(x.terms) == 1 and len(monomial[0]) == 1 and (atom := monomial[0][0]).op == "indicator":
         yield inference.scaled(abs(c), expectation.indicator_bounds(atom.args[0])[c > 0])
+    if len(x.terms) == 1 and len(monomial[0]) == 1 and (atom := monomial[0][0]).op == "sum":
+        i, inner_means = means.indexed(atom.detail.dims[0])
+        general = ceiling(inner_means, space, f.substitute(atom.args[0], {atom.detail: i.poly}) * c)
+        yield general and rules.sum_terms(general, i)
+    elif len(x.terms) == 1 and (factor := terms.split(x, random)[0]).atoms:
+        sign = means.setting.prove(f.psd(factor)) or means.setting.prove(f.psd(-factor))
+        general = sign and ceiling(means, space, terms.split(x, random)[1] * (1 if sign.poly == factor else -1))
+        yield sign and general and inference.times(sign, general)
     yield outcome.sign(-x)
     if len(x.terms) > 1:
         each_term = [ceiling(means, space, term) for term in terms.monomials(x)]
