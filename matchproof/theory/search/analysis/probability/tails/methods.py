@@ -7,7 +7,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import events as chances
-from matchproof.theory.library import inference
+from matchproof.theory.library import inference, termwise
 from matchproof.theory.library.elementary import exp
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
 from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
