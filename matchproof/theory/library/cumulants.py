@@ -9,7 +9,16 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import laws, probability, rules
 from matchproof.theory.kernel.rules import Theorem, assume, tautology
 from matchproof.theory.kernel.terms import Atom, Poly
-from matchproof.theory.library import elementary, events, expectation, inference, magnitudes, remainders, termwise
+from matchproof.theory.library import (
+    calculus,
+    elementary,
+    events,
+    expectation,
+    inference,
+    magnitudes,
+    remainders,
+    termwise,
+)
 from matchproof.theory.library.elementary import ONE, ZERO, Exponential, exp, exp_above_line, exp_positive, log, number
 from matchproof.theory.library.expectation import NOTHING, Mean, Space, Sure, combination, itself, monotone, same
 from matchproof.theory.library.generic import without_witnesses
@@ -103,7 +112,14 @@ def mean_over_copies(z: Atom, law: Poly, i: Atom, x: Atom, term: Poly, exists: T
     own = f.substitute(term, {x: laws.copy(z.poly, original, i.poly)})
     value = expectation.mean_of(((x, original),), exp(term))
     if i.dims[0] == 1:
-        whole = expectation.summed(i, itself(space, exp(own), exists).mapped(i.poly.__mul__))
+        # The only position is the number 1.
+        gap = i.poly - ONE
+        small = plus_zeros(termwise.below_sum(i, inference.gram(gap)), [multiple(rules.every_term(i, gap * gap), -1)])
+        same_value = rules.equals_for_equals(
+            scaled_equation(calculus.vanishing(gap, small), z.poly), z.poly * i.poly, x, exp(term)
+        )
+        only = expectation.congruent(same_value, itself(space, f.substitute(exp(term), {x: z.poly}), exists))
+        whole = expectation.summed(i, only.mapped(i.poly.__mul__))
     else:
         premises = probability.product_of_copies(z, law, i, x, exp(term)), rules.generalise(exists, i)
         whole = Mean(space, f.over_all(i, exp(own)), f.over_all(i, value), premises)

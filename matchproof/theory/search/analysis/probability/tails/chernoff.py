@@ -62,11 +62,11 @@ def _without_denominators(means: Evaluator, space: Space, holds: Theorem) -> The
 
 def _written(means: Evaluator) -> list[Poly]:
     """The parameters at which the claim writes a moment generating function, without their signs."""
-    found, declared = list[Poly](), frozenset(means.setting.variables)
-    for p in means.setting.known:
-        if not any(a.op == "forall" and a.detail.sort == "any" for a in inside(p)):
-            calls = (body_of(a).lone_atom for a in inside(p) if a.op == "integrable")
-            found += [generating.factored(a.free - declared, a.args[0])[0] for a in calls if a and a.op == "exp"]
+    if generating.is_assumed(means.setting):
+        return []
+    declared = frozenset(means.setting.variables)
+    calls = (body_of(a).lone_atom for p in means.setting.known for a in inside(p) if a.op == "integrable")
+    found = (generating.factored(a.free - declared, a.args[0])[0] for a in calls if a and a.op == "exp")
     return [*dict.fromkeys(s * sign for s in found for sign in (1, -1))]
 
 

@@ -10,11 +10,13 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, size, total
 from matchproof.theory.library import events, inference, magnitudes, termwise
+from matchproof.theory.library.elementary import ONE
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import by_power, operators_in
+from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
 from matchproof.theory.search.analysis.probability import certainty, terms
 from matchproof.theory.search.analysis.probability.context import chance_in, with_instances
+from matchproof.theory.search.analysis.probability.evaluation import Evaluator
 from matchproof.theory.search.analysis.probability.tails import chernoff, markov
 from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
@@ -24,6 +26,7 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
     is_mean_of,
     shown,
 )
+from matchproof.theory.search.analysis.probability.tails.ranges import as_a_square
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
@@ -62,7 +65,7 @@ def _by_known_events(tail: Tail) -> Iterator[Found]:
             cases = reduce(rules.discharge, map(f.negation, parts[:-1]), implied)
             cover = events.union(tail.space, tail.event, parts, [cases], outcome.sure)
             yield (gap := tail.compared(tail.bound - tail.probability - cover.poly)) and added([gap, cover])
-    if tail.probability.atoms[0] not in means_in(tail.bound) and tail.holds.conclusion.op != "or":
+    if tail.probability.atoms[0] not in means_in(tail.bound) and tail.holds.conclusion.op not in ("or", "forall"):
         yield tail.means.fuel.try_with_half(tail.compared, tail.bound - tail.probability)
 
 
@@ -74,6 +77,11 @@ def _by_its_form(tail: Tail) -> Iterator[Found]:
         i = tail.means.indexed(denied.detail.dims[0])[0]
         yield _over_positions(tail, i, holds, rules.assume(events.witness(holds, i)))
         return
+    if p.op == "forall":
+        # The normal form of a mean makes a product of it.
+        yield tail.means.setting.prove(
+            (f.pd if tail.is_strict else f.psd)(tail.bound - tail.probability), Effort.ROUTINE
+        )
     if p.op == "not" and denied.op in ("and", "or"):
         readings = [tautology(inference.de_morgan(denied), [holds])]
     elif opposite := inference.opposite_order(denied):
@@ -92,6 +100,11 @@ def _by_its_form(tail: Tail) -> Iterator[Found]:
     if p.op == "or" and p.args:
         yield from _in_order(tail, _as_a_magnitude(tail), _by_the_union(tail, holds))
     elif p.op in ("psd", "pd") and holds.poly.shape == SCALAR and holds.poly.free & terms.variables(tail.space):
+        if other := _without_the_logarithm(tail):
+            cover = events.union(
+                tail.space, tail.event, [other.conclusion], [other], tail.means.outcome(tail.space).sure
+            )
+            yield (found := at_most(tail.of(other.conclusion, tail.bound))) and added([found, cover])
         yield tail.means.fuel.try_with_half(first, markov.by_a_function(tail))
         yield from _in_order(tail, _by_moments(tail), _by_parts(tail))
 
@@ -129,24 +142,45 @@ def _by_the_union(tail: Tail, cases: Theorem) -> Iterator[Found]:
             yield added([a, b, events.union(tail.space, tail.event, parts, [cases])])
 
 
-def _over_positions(tail: Tail, i: Atom, exists: Theorem, part: Theorem) -> Found:
-    """By the union bound. Each position gets its own term of a sum in the bound, and an equal share of the rest."""
-    means, shares = tail.means.indexed(n := i.dims[0])[1], []
-    for term in monomials(tail.bound):
+def _shares(tail: Tail, means: Evaluator, i: Atom, event: Atom) -> Iterator[Poly]:
+    """Bounds for the event at position i. They go by weights that it names, or by the terms of a sum, or evenly."""
+
+    def general(term: Poly) -> Poly | None:
         sums = ((a, linear) for a, linear in terms.occurrences(term) if a.op == "sum" and a.detail.shape == i.shape)
-        each = next((linear(f.substitute(a.args[0], {a.detail: i.poly})) for a, linear in sums), None)
-        shares.append(each or (even := term * f.inverse(size(n))) - cancelled(means, even).poly)
-    share = total(SCALAR, shares)
-    found = at_most(replace(tail.of(part.conclusion, share), means=means))
-    if not (found and (gap := shown(tail.means, f.psd(tail.bound - f.summed(i, share))))):
+        return next((linear(f.substitute(a.args[0], {a.detail: i.poly})) for a, linear in sums), None)
+
+    known = (t.poly for t in means.setting.facts("psd", "zero") if t.poly.shape == SCALAR)
+    for rest in (ONE + x * sign for x in known for sign in (1, -1)):
+        if len(rest.terms) == 1 and (weight := general(rest)) and set(weight.atoms) <= set(inside(event)):
+            yield tail.bound * weight
+    share = total(SCALAR, (general(term) or term * f.inverse(size(i.dims[0])) for term in monomials(tail.bound)))
+    yield share - cancelled(means, share).poly
+
+
+def _over_positions(tail: Tail, i: Atom, exists: Theorem, part: Theorem) -> Found:
+    """By the union bound. `part` is the event at the position i that the `exists` promises."""
+    means = tail.means.indexed(i.dims[0])[1]
+    for share in _shares(tail, means, i, part.conclusion):
+        found = at_most(replace(tail.of(part.conclusion, share), means=means))
+        if found and (gap := shown(tail.means, f.psd(tail.bound - f.summed(i, share)))):
+            cover = events.union_over_positions(tail.space, tail.event, i, exists, part)
+            return added([gap, rules.sum_terms(found, i), cover])
+    return None
+
+
+def _without_the_logarithm(tail: Tail) -> Found:
+    """x − exp(t) ≥ 0, if the event says that log x ≥ t, and x is surely positive."""
+    level = -terms.fixed_part(tail.holds.poly, terms.variables(tail.space))
+    atom, outcome = (tail.holds.poly + level).lone_atom, tail.means.outcome(tail.space)
+    if not (atom and atom.op == "log" and (positive := outcome.setting.prove(f.pd(atom.args[0])))):
         return None
-    return added([gap, rules.sum_terms(found, i), events.union_over_positions(tail.space, tail.event, i, exists, part)])
+    return plus_zeros(termwise.exponentiated(level, tail.holds), [multiple(termwise.exp_of_log(positive), -1)])
 
 
 def _without_the_square(tail: Tail) -> Theorem | None:
     """|x| − √t ≥ 0, if the event says that x² ≥ t."""
     u = tail.holds.poly
-    square = markov.as_a_square(u, terms.variables(tail.space))
+    square = as_a_square(u, terms.variables(tail.space))
     if not (square and (found := terms.as_square(square))) or (x := found[1]).shape != SCALAR:
         return None
     holds = plus_zeros(inference.scaled(1 / found[0], tail.holds), [multiple(magnitudes.magnitude_square(x))])

@@ -9,7 +9,7 @@ from matchproof.theory.kernel import laws, probability, rules
 from matchproof.theory.kernel.means import is_affine
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, product, total
-from matchproof.theory.library import cumulants, events, expectation, inference, magnitudes, termwise
+from matchproof.theory.library import cumulants, elementary, events, expectation, inference, magnitudes, termwise
 from matchproof.theory.library.cumulants import Cumulant
 from matchproof.theory.library.elementary import ZERO, Exponential, exp, log, number
 from matchproof.theory.library.expectation import Mean, Space
@@ -21,7 +21,7 @@ from matchproof.theory.search.analysis.probability.evaluation import Evaluator
 from matchproof.theory.search.analysis.probability.tails.comparing import as_exponential, is_mean_of, shown, tidied
 from matchproof.theory.search.analysis.probability.tails.ranges import ceiling
 from matchproof.theory.search.analysis.probability.terms import fixed_part, means_in, monomials, narrowed, variables
-from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import SCALAR
 
 # A bound for s·X, from a fixed s and a random X that has no parts to take apart.
@@ -36,6 +36,12 @@ def factored(random: terms.Variables, exponent: Poly) -> tuple[Poly, Poly]:
     rest = total(SCALAR, (product(excess(scalars, shared)) * c for c, scalars, _ in each))
     c = rest.content * (1 if min(rest.terms.items())[1] > 0 else -1)
     return product(shared) * c, rest * (1 / c)
+
+
+def is_assumed(setting: Setting) -> bool:
+    """Whether something is known of the mean of an exponential at all values of a parameter."""
+    universals = (a for p in setting.known for a in inside(p) if a.op == "forall" and a.detail.sort == "any")
+    return any(is_mean_of(atom, "exp") for each in universals for atom in inside(each))
 
 
 def _instances(theorem: Theorem, values: list[Poly]) -> Iterator[Theorem]:
@@ -128,22 +134,28 @@ def _of_copies(means: Evaluator, space: Space, exponent: Poly, leaf: Leaf) -> Cu
 
 def _at_any_position(means: Evaluator, i: Atom, each: Cumulant) -> Cumulant:
     """The bound, with what depends on the position replaced by a known ceiling."""
-    known = means.setting.at_positions(i.poly).facts("zero", "psd", "pd")
+    facts = means.setting.at_positions(i.poly).facts("zero", "psd", "pd")
+    known = [gap for t in facts if i in t.poly.free and t.poly.shape == SCALAR for gap in _upper_bounds(means, t)]
     for term in (term for term in monomials(each.bound) if i in term.free):
         factor, own = terms.split(term, frozenset([i]))
-        for theorem in (t for t in known if t.poly.shape == SCALAR):
-            c, is_equation = -theorem.poly.terms.get(next(iter(own.terms)), 0), theorem.conclusion.op == "zero"
-            if c and i not in (theorem.poly + own * c).free:
-                sign = means.setting.prove(f.psd(factor * (1 / c))) if not is_equation else None
-                equation = (
-                    inference.as_inequality(inference.scaled_equation(theorem, factor * (1 / c)))
-                    if is_equation
-                    else None
-                )
-                if gap := equation or (sign and inference.times(sign, theorem)):
-                    each = each.raised(gap)
-                    break
+        gap = next((t for t in known if i not in (t.poly + own).free), None)
+        if gap and (sign := means.setting.prove(f.psd(factor))):
+            each = each.raised(inference.times(sign, gap))
     return each
+
+
+def _upper_bounds(means: Evaluator, theorem: Theorem) -> list[Theorem]:
+    """The inequalities that a relation gives, and the square of each that bounds a root."""
+    is_equation = theorem.conclusion.op == "zero"
+    found = (
+        [inference.as_inequality(inference.scaled_equation(theorem, k)) for k in (1, -1)] if is_equation else [theorem]
+    )
+    for gap in list(found):
+        root = next((a for a in gap.poly.atoms if a.op == "root" and a not in (gap.poly + a.poly).atoms), None)
+        if root and (sign := means.setting.prove(f.psd(root.args[0]))):
+            square = elementary.powers_rise(magnitudes.root_sign(sign, root.detail), gap, root.detail)
+            found.append(plus_zeros(square, [multiple(magnitudes.root_power(sign, root.detail))]))
+    return found
 
 
 def _of_a_maximum(means: Evaluator, space: Space, exponent: Poly, top: Atom, leaf: Leaf) -> Cumulant | None:

@@ -21,22 +21,11 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
     is_mean_of,
     shown,
 )
-from matchproof.theory.search.analysis.probability.tails.ranges import ceiling
+from matchproof.theory.search.analysis.probability.tails.ranges import as_a_square, ceiling
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import SCALAR
 
 FOURTH = 4
-
-
-def as_a_square(u: Poly, random: terms.Variables) -> Poly | None:
-    """A square that differs from u by a fixed term."""
-    fixed = terms.fixed_part(u, random)
-    tried = [u - fixed, *(u - term for term in terms.monomials(fixed))]
-    for atom in (a for a in u.atoms if a.free & random):
-        powers = by_power(u, atom)
-        if max(powers) == len(powers) - 1 == 2 and (c := powers[2].constant):
-            tried.append((powers[2] * atom.poly * 2 + powers[1]) ** 2 * (1 / (4 * c)))
-    return next((x for x in tried if (x - u).free.isdisjoint(random) and terms.as_square(x)), None)
 
 
 def _from_a_product(

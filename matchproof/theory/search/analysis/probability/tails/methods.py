@@ -10,7 +10,7 @@ from matchproof.theory.library import events as chances
 from matchproof.theory.library import inference, termwise
 from matchproof.theory.library.elementary import exp
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
-from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
+from matchproof.theory.search.algebra.monomials import by_power, operators_in
 from matchproof.theory.search.analysis.probability.context import has_open_mean
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator, means_for
 from matchproof.theory.search.analysis.probability.tails import chernoff, events, generating
@@ -119,10 +119,6 @@ def bound_a_generating_function(setting: Setting, goal: Atom, effort: Effort) ->
     return _divided(means_for(setting, goal), goal, atom.poly, factor, lambda *pair: first(proofs(*pair)))
 
 
-def _is_assumed_sub_gaussian(setting: Setting) -> bool:
-    return any(is_mean_of(atom, "exp") for each in setting.facts("forall") for atom in inside(each.conclusion))
-
-
 def _maxima(setting: Setting, goal: Atom) -> list[tuple[Atom, Poly]]:
     """A mean of a maximum in a goal with a logarithm, or any mean if the generating function is bounded."""
     weak = f.psd(goal.args[0]) if goal.op == "zero" and goal.args[0].shape == SCALAR else goal
@@ -132,7 +128,7 @@ def _maxima(setting: Setting, goal: Atom) -> list[tuple[Atom, Poly]]:
         (atom, factor)
         for atom, factor in found
         if (is_steep and _rises(factor) and operators_in(atom) & {"max", "max_entry"})
-        or (not operators_in(goal) & {"exp", "indicator"} and len(found) == 1 and _is_assumed_sub_gaussian(setting))
+        or (not operators_in(goal) & {"exp", "indicator"} and len(found) == 1 and generating.is_assumed(setting))
     ][:1]
 
 

@@ -11,7 +11,7 @@ from matchproof.theory.library import expectation, inference, magnitudes
 from matchproof.theory.library.elementary import ONE, ZERO
 from matchproof.theory.library.expectation import Space
 from matchproof.theory.search.algebra import summation
-from matchproof.theory.search.algebra.monomials import all_atoms, operators_in
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import Means, chance_in
 from matchproof.theory.search.analysis.setting import Effort
@@ -36,6 +36,17 @@ def _bounds_in(theorem: Theorem, points: list[Poly]) -> Iterator[Theorem]:
                 gaps = [*_bounds_in(magnitudes.largest_entry(top.args[0])[0], points)][:1]
             for gap in gaps:
                 yield from _bounds_in(inference.added([theorem, inference.scaled(-c, gap)]), points)
+
+
+def as_a_square(u: Poly, random: terms.Variables) -> Poly | None:
+    """A square that differs from u by a fixed term."""
+    fixed = terms.fixed_part(u, random)
+    tried = [u - fixed, *(u - term for term in terms.monomials(fixed))]
+    for atom in (a for a in u.atoms if a.free & random):
+        powers = by_power(u, atom)
+        if max(powers) == len(powers) - 1 == 2 and (c := powers[2].constant):
+            tried.append((powers[2] * atom.poly * 2 + powers[1]) ** 2 * (1 / (4 * c)))
+    return next((x for x in tried if (x - u).free.isdisjoint(random) and terms.as_square(x)), None)
 
 
 def widths(means: Means) -> Iterator[Theorem]:
@@ -73,7 +84,7 @@ def _ceilings(means: Means, space: Space, x: Poly) -> Iterator[Theorem | None]:
         sign = means.setting.prove(f.psd(factor)) or means.setting.prove(f.psd(-factor))
         general = sign and ceiling(means, space, terms.split(x, random)[1] * (1 if sign.poly == factor else -1))
         yield sign and general and inference.times(sign, general)
-    yield outcome.sign(-x)
+    yield outcome.sign(as_a_square(-x, random) or -x)
     if len(x.terms) > 1:
         each_term = [ceiling(means, space, term) for term in terms.monomials(x)]
         if len(terms.connected(term.free & random for term in terms.monomials(x))) > 1 or "apply" in operators_in(x):
@@ -83,6 +94,8 @@ def _ceilings(means: Means, space: Space, x: Poly) -> Iterator[Theorem | None]:
     inner = space[0][0] if len(space) == 1 and space[0][0].shape == SCALAR and x.depth > 1 else inner
     ends = [(sign, ceiling(means, space, inner.poly * sign)) for sign in (1, -1)] if inner and len(x.atoms) < 9 else []
     values = [terms.with_value(x, inner, inner.poly + end.poly * sign) for sign, end in ends if inner and end]
+    if square := as_a_square(x, random):
+        values.append(ONE + x - square)
     for value in [*values, *([ONE, ZERO] if outcome.sure or x.depth > 1 else [])]:
         if value.free.isdisjoint(random):
             yield means.fuel.try_with_half(outcome.setting.prove, f.psd(value - x), Effort.ROUTINE)
