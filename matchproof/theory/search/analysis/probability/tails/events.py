@@ -8,7 +8,7 @@ from functools import reduce
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
-from matchproof.theory.kernel.terms import Atom, size, total
+from matchproof.theory.kernel.terms import Atom, Poly, size, total
 from matchproof.theory.library import events, inference, magnitudes, termwise
 from matchproof.theory.library.elementary import ONE
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
