@@ -81,6 +81,11 @@ class Examination:
         yield from self._prove(quick)
         # The instances of a lemma can be a distraction, so a proof is also sought without them.
         yield from self._prove(quick * bool(self.lemmas), with_lemmas=False)
+        if self.claim.is_abstract:
+            # A proof about functions or sequences often needs more than a quick attempt, and most faults show early.
+            yield from self._search(min(work, MODEST.work))
+            yield from self._prove(medium)
+            medium, full = full, 0
         yield from self._search(min(work // 6, THOROUGH.work))
         yield from self._enlarge(work // 4)
         yield from self._contradict()

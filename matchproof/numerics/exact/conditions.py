@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 from flint import fmpq
 
@@ -20,12 +20,15 @@ from matchproof.numerics.exact.field import Matrix, NeedsSymbols, Number, Undeci
 from matchproof.numerics.exact.polyhedra import negative_direction
 from matchproof.numerics.exact.profiles import Profile
 from matchproof.numerics.exact.scope import Scope
+from matchproof.theory.rationals import to_flint
 from matchproof.theory.sizes import SCALAR
 from matchproof.theory.tree import PROPERTIES, Expr, use
 
 MAX_DIRECTIONS = 5
 # Along a line that is not swept: the centres of the chords. And the half lengths that are tried, longest first.
 _CENTRES = tuple(fmpq(k, 2) for k in (0, 2, -2, 1, -1, 6, -6, 40, -40))
+# At last these distances are tried, and those beside the numbers in the body.
+_FAR = (fmpq(1, 10), fmpq(3, 2), *map(fmpq, (2, 5, 10, 50, 200)))
 _STEPS = tuple(fmpq(1, k) for k in (1, 100, 2, 10, 10**4, 10**12))
 
 # One point; the ends of a chord; or its ends with its midpoint between them.
@@ -112,9 +115,9 @@ class Condition:
     def _above_tangent(self) -> Expr:
         x, (_, slope, point) = use(self.x), self._node.args
         rows, columns = x.dims
-        product = Expr("@", (Expr("T", (slope,), (columns, rows)), Expr("-", (x, point), x.shape)), (columns, columns))
+        rise = Expr("@", (Expr("T", (slope,), (columns, rows)), Expr("-", (x, point), x.shape)), (columns, columns))
         height = Expr("literal", shape=SCALAR, value=self._value(self._given[1]))
-        tangent = Expr("+", (height, Expr("trace", (product,), SCALAR)), SCALAR)
+        tangent = Expr("+", (height, Expr("trace", (rise,), SCALAR)), SCALAR)
         return Expr("forall", (Expr(">=", (self.body, tangent)),), None, self.x)
 
     def is_broken_at(self, points: Points) -> bool:
@@ -143,19 +146,31 @@ class Condition:
 
     def witness(self) -> Points | None:
         """Points that show the condition to be false, if some are found."""
+        for centre, step in self._chords():
+            for points in self._around(centre, step):
+                try:
+                    if self.is_broken_at(points):
+                        return points
+                except Undecided as doubt:
+                    self._note(doubt)
+        return None
+
+    def _chords(self) -> Iterator[tuple[Matrix, Matrix]]:
+        """Centres and half lengths to try. Nothing rests on the choice."""
+        unswept = []
         for origin, direction in self._lines():
             swept = self._whole_line if self._dims == SCALAR else self._profile(origin, direction)
             if self.op == "subgradient":
                 origin, swept = self._given[1], None
             for centre in self._faults(swept) if swept else _CENTRES:
                 for step in _STEPS if swept or (self.op == "subgradient" and centre == 0) else _STEPS[:2]:
-                    for points in self._around(origin + direction * centre, direction * step):
-                        try:
-                            if self.is_broken_at(points):
-                                return points
-                        except Undecided as doubt:
-                            self._note(doubt)
-        return None
+                    yield origin + direction * centre, direction * step
+            unswept += [] if swept else [(origin, direction)]
+        numbers = sorted({to_flint(node.value) for node in self.body.walk() if node.op == "number" and node.value > 3})
+        for origin, direction in unswept[:2]:
+            for distance in (*_FAR, *(number + k for number in numbers[:3] for k in (-1, 1))):
+                for side, step in product((1, -1), (1, distance / 4)):
+                    yield origin + direction * (distance * side), direction * step
 
     def _around(self, centre: Matrix, step: Matrix) -> list[Points]:
         match self.op:

@@ -39,6 +39,8 @@ def holds(at: Scope, node: Expr) -> bool:
         return at.holds(body)
     if _identically(at, node, universal):
         return universal
+    if (slope := _only_subgradient(at, node)) is not None:
+        return at.binding({variable.name: slope}).holds(body)
     for method in (_by_quadratic_form, _by_linear_system) if variable.kind in (*LINEAR, "simplex") else ():
         # What holds all over the plane of a simplex holds on it.
         if (settled := method(at, node)) is not None and (variable.kind in LINEAR or settled == universal):
@@ -69,6 +71,18 @@ def holds(at: Scope, node: Expr) -> bool:
         return settled
     needs_symbols = any(isinstance(doubt, NeedsSymbols) for doubt in doubts)
     raise (NeedsSymbols if needs_symbols else Unsettled)(f"'{node.op}' over {variable.name} could not be settled")
+
+
+def _only_subgradient(at: Scope, node: Expr) -> Matrix | None:
+    """For `exists(g, subgradient(g, f, x))`, the gradient at x if there is one. No other g can then be a subgradient."""
+    g, body = node.value, node.args[0]
+    if node.op != "exists" or body.op != "subgradient" or g.kind not in ("real", "vector", "matrix"):
+        return None
+    function, slope, point = body.args
+    if slope.op == "var" and slope.value == g and g.name not in function.free | point.free:
+        with suppress(Undefined):
+            return convexity.gradient(at, function, body.value, at.value(point)).reshape(at.dims(g.shape))
+    return None
 
 
 def _by_shape(at: Scope, node: Expr, doubts: list[Undecided]) -> bool | None:

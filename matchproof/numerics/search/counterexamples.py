@@ -9,7 +9,7 @@ from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status, judge
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
-from matchproof.numerics.search.assumptions import pinned
+from matchproof.numerics.search.assumptions import pinned, typed_too
 from matchproof.numerics.search.findings import Findings
 from matchproof.numerics.search.from_descent import opened, suggestions
 from matchproof.numerics.search.large_sizes import Ladder
@@ -17,11 +17,14 @@ from matchproof.numerics.search.points import Sampler
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.schedule import Schedule
 from matchproof.numerics.search.shrink import complexity, is_plain, shrink
+from matchproof.numerics.search.worst_case.search import WorstCases
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import hints_of
 from matchproof.theory.tree import Expr
 
 THOROUGH_SHARE = 0.55
+# The share of the work that goes to tuning functions and sequences, once plain draws have had a first go.
+TUNED_SHARE, FIRST_GO = 0.8, 1_000
 # After this much work with no admissible point, even a degenerate one is worth having.
 DEGENERATE_AFTER = 10_000
 # The least work allowed for judging the roundings of one descent.
@@ -42,6 +45,7 @@ class CounterexampleSearch:
         self._is_thin = self._has_equations or any(node.op == "rank" for node in claim.nodes)
         self._reads_rank = any(hints_of(node.op).reads_rank for node in claim.nodes)
         self._ladder, self._lined = Ladder(claim, seed, self._sampler.landmarks), 0
+        self._worst = WorstCases(typed_too(claim), seed)
         self._movable = lines.movable(typed.variables)
         # A variable that an equation holds in place leaves the assumptions as soon as it moves.
         unheld = claim.show.free - pinned(typed.assumptions)
@@ -55,6 +59,11 @@ class CounterexampleSearch:
         idle = 0
         while self.findings.false_at is None and self.meter.spent < budget and idle < 300:
             seen = len(self._seen)
+            if self._worst.is_open and self._worst.spent + FIRST_GO < TUNED_SHARE * self.meter.spent:
+                spent = self._worst.spent
+                self._worst.round(self.visit)
+                self.meter.spent, idle = self.meter.spent + self._worst.spent - spent, 0
+                continue
             self._round(self._sampler.palette(self._choose))
             idle = idle + 1 if len(self._seen) == seen and not self._schedule.descents.rounds else 0
 
@@ -165,6 +174,8 @@ class CounterexampleSearch:
         """The simplest point found with the same outcome."""
         if isinstance(point := self._ladder.shrunk(point), LargePoint):
             return point
+        if tuned := self._worst.shrunk(point):
+            return tuned
         status, scout = judge(self.claim, point).status, CounterexampleSearch(self.claim, self._choose(2**32))
         palette, meter = self._sampler.palette(self._choose), Meter()
         palette.mood = "tiny"

@@ -12,21 +12,24 @@ from matchproof.theory.rationals import to_fraction
 MAX_TERMS, MAX_BITS = 6, 24
 
 
-def formula(x: Number) -> Any:
-    """A Fraction, or a SymPy constant. Raises Undecided if it is long, or if a report could not hold it."""
-    return to_fraction(x) if isinstance(x, fmpq) else _sum(x)
+def formula(x: Number, room: int = 1) -> Any:
+    """A Fraction, or a SymPy constant. Raises Undecided if it is long, or if a report could not hold it.
+
+    `room` multiplies the length that the outermost sum may have.
+    """
+    return to_fraction(x) if isinstance(x, fmpq) else _sum(x, room)
 
 
-def _sum(x: Number) -> Any:
-    if len(terms := terms_of(x)) > MAX_TERMS:
+def _sum(x: Number, room: int = 1) -> Any:
+    if len(terms := terms_of(x)) > MAX_TERMS * room:
         raise Undecided("a formula is too long")
-    return sum(_rational(to_fraction(c)) * _product(monomial) for monomial, c in terms.items())
+    return sum(_rational(to_fraction(c), room) * _product(monomial) for monomial, c in terms.items())
 
 
-def _rational(x: Any) -> Any:
+def _rational(x: Any, room: int = 1) -> Any:
     import sympy as sp
 
-    if max(abs(x.numerator), x.denominator).bit_length() > MAX_BITS:
+    if max(abs(x.numerator), x.denominator).bit_length() > MAX_BITS * room:
         raise Undecided("a formula is too long")
     return sp.Rational(x.numerator, x.denominator)
 
