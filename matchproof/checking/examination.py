@@ -81,7 +81,7 @@ class Examination:
         yield from self._prove(quick)
         # The instances of a lemma can be a distraction, so a proof is also sought without them.
         yield from self._prove(quick * bool(self.lemmas), with_lemmas=False)
-        if self.claim.is_abstract:
+        if not self.claim.is_about_matrices:
             # A proof about functions or sequences often needs more than a quick attempt, and most faults show early.
             yield from self._search(min(work, MODEST.work))
             yield from self._prove(medium)
@@ -159,7 +159,7 @@ class Examination:
         return {
             "search": search,
             "decided_sizes": tuple(found.decided),
-            "admissible_point": found.admissible[0].as_json(self.claim) if found.admissible else None,
+            "admissible_point": found.example(self.claim).as_json(self.claim) if found.admissible else None,
             "false_at": found.false_at and self._witness(found.false_at),
             "undefined_at": found.undefined_at and self._witness(found.undefined_at),
         }

@@ -74,7 +74,7 @@ def holds(at: Scope, node: Expr) -> bool:
 
 
 def _only_subgradient(at: Scope, node: Expr) -> Matrix | None:
-    """For `exists(g, subgradient(g, f, x))`, the gradient at x if there is one. No other g can then be a subgradient."""
+    """For `exists(g, subgradient(g, f, x))`, the gradient at x if there is one. No other g can then do."""
     g, body = node.value, node.args[0]
     if node.op != "exists" or body.op != "subgradient" or g.kind not in ("real", "vector", "matrix"):
         return None

@@ -25,6 +25,8 @@ from matchproof.theory.tree import Expr
 THOROUGH_SHARE = 0.55
 # The share of the work that goes to tuning functions and sequences, once plain draws have had a first go.
 TUNED_SHARE, FIRST_GO = 0.8, 1_000
+# Beside tuning, lines wait for this much work, which a proved claim does not reach.
+LINES_AFTER = 25_000
 # After this much work with no admissible point, even a degenerate one is worth having.
 DEGENERATE_AFTER = 10_000
 # The least work allowed for judging the roundings of one descent.
@@ -108,6 +110,7 @@ class CounterexampleSearch:
         # A line or a backward draw can cost as much as a hundred plain draws, so they share a part of the work.
         draws, spent = self._schedule.draws, self.meter.spent
         is_thorough = bool(self.findings.admissible) and self._lined <= THOROUGH_SHARE * draws.spent
+        is_thorough &= not self._worst.is_open or spent > LINES_AFTER
         backwards = self._backwards if is_thorough and palette.choose(3) == 2 else None
         point = (backwards or self._sampler).draw_at(sizes, palette, self.meter)
         yield point

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status
+from matchproof.theory.language.claim import Claim
 from matchproof.theory.sizes import CompoundSize, length
 
 KEPT = 40
@@ -32,6 +33,11 @@ class Findings:
     undefined_at: Point | None = None
     undecided_because: str = ""
     decided: list[dict[str, int]] = field(default_factory=list)
+
+    def example(self, claim: Claim) -> Point:
+        """The admissible point to report: the first with the fewest functions and sequences that are zero."""
+        varied = [v.name for v in claim.variables if v.kind in ("function", "sequence")]
+        return min(self.admissible, key=lambda point: sum(not any(point.values[name].flat) for name in varied))
 
     def record(self, point: Point, found: Outcome, *, is_admissible: bool) -> None:
         is_large = isinstance(point, LargePoint)

@@ -10,7 +10,7 @@ from matchproof.theory.operators.stacks import Stack
 def generations(
     score: Callable[[Stack], Stack], first: Stack, rng: np.random.Generator, spread: float
 ) -> Iterator[tuple[Stack, float]]:
-    """The best point of each generation, and its score, which is lowered. Points are rows; `first` has the first ones."""
+    """The best point of each generation, and its score, which is lowered. The rows of `first` are tried first."""
     count, n = first.shape
     scores = score(first)
     mean = first[scores.argmin()]

@@ -69,7 +69,7 @@ class Analysis(Floats):
                 return self._product(node)
             case "apply":
                 self.clock.count(x := self.value(args[1]), 0.1, calls=4)
-                return self.abstract[args[0].value.name].value(x)  # type: ignore[no-any-return]
+                return self.abstract[args[0].value.name].value(x)
             case "gradient":
                 return self._gradient(args[0], node.value, self.value(args[1]))
             case "indicator":
@@ -88,7 +88,7 @@ class Analysis(Floats):
     def _gradient(self, body: Expr, x: Variable, point: Stack) -> Stack:
         self.clock.count(point, 0.1, calls=4)
         if is_plain_call(body, x):
-            return self.abstract[body.args[0].value.name].gradient(point)  # type: ignore[no-any-return]
+            return self.abstract[body.args[0].value.name].gradient(point)
         size, step = point.shape[-2] * point.shape[-1], 1e-5 * (norm(point) + 1e-3)
         axes = self.along(np.vstack([np.eye(size), -np.eye(size)]).reshape(-1, *point.shape[-2:]))
         values = self.binding({x.name: point + step * axes}).value(body) + 0 * axes[..., :1, :1]

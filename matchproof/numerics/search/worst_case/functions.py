@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +19,10 @@ from matchproof.theory.operators.stacks import Stack
 from matchproof.theory.sizes import extent
 from matchproof.theory.tree import Expr, Variable
 
+# The knots on each side of a wave, whose curvature is in turn the least and the largest.
 WAVES = 10
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,8 @@ class Tuned:
 
 
 def _first(like: Stack) -> Stack:
-    return 0 * like + np.eye(*like.shape[-2:], dtype=int) * (np.arange(like.shape[-1]) == 0)
+    """1 in the first entry and 0 elsewhere, with this shape and kind of number."""
+    return 0 * like + (np.arange(like.shape[-2])[:, None] + np.arange(like.shape[-1]) == 0).astype(int)
 
 
 class _Builder:
@@ -113,7 +118,8 @@ class _Builder:
         f, self.knobs, self.wanted, self.zero = wanted.variable, knobs, wanted, knobs.zero
         self.d, self.m = extent((f.sizes[0], f.shape[0]), knobs.recipe.sizes)
         self.low, self.high, self.steepest, centre = (
-            part and value(part) for part in (wanted.convex, wanted.smooth, wanted.lipschitz, wanted.centre)
+            None if part is None else value(part)
+            for part in (wanted.convex, wanted.smooth, wanted.lipschitz, wanted.centre)
         )
         self.is_moved = self.pick("moved", (False,) * (8 if wanted.centre else 3) + (True,))
         self.origin = self.zero + np.zeros((self.d, 1), dtype=int)
@@ -124,7 +130,7 @@ class _Builder:
         self.flat = Tuned(centre, self.origin * self.origin.mT, self.origin * offset.mT, offset)
         self.eye = np.eye(self.d, self.m if f.of != "real" else self.d, dtype=int)
 
-    def pick(self, name: str, options: Sequence[str] | Sequence[bool]) -> str | bool:
+    def pick(self, name: str, options: Sequence[T]) -> T:
         return self.knobs.recipe.pick((self.wanted.variable.name, name), options)
 
     def take(self, name: object, among: Range, rows: int = 1, columns: int = 1) -> Stack:
@@ -150,7 +156,11 @@ class _Builder:
             return self.limited(replace(f, slope=a * self.eye + b * turn), a * a + b * b)
 
         def gain(name: str, rows: int) -> Stack:
-            return self.take(name, "real", rows) if self.steepest is None else self.take(name, "signed", rows) * self.steepest
+            return (
+                self.take(name, "real", rows)
+                if self.steepest is None
+                else self.take(name, "signed", rows) * self.steepest
+            )
 
         f = replace(f, slope=gain("gains", self.d) * self.eye)
         if style == "stretch":
@@ -164,7 +174,7 @@ class _Builder:
         if not wanted.is_differentiable:
             styles += ["abs", "abs", "kinks"] if self.d == 1 or wanted.is_concave else ["abs", "axes", "maximum"] * 2
         is_convex = wanted.convex is not None or wanted.is_concave or self.pick("convex", (True, False, False))
-        style = str(self.pick("style", styles + ["wave", "dent" if wanted.centre else "wave"] * (not is_convex)))
+        style = self.pick("style", styles + ["wave", "dent" if wanted.centre else "wave"] * (not is_convex))
         low = self.zero if self.low is None else self.low
         if style in ("axes", "maximum"):
             return self._maximum(replace(self.flat, curvature=low * self.eye), style)
@@ -198,7 +208,14 @@ class _Builder:
         return self.limited(f, (slopes * slopes).sum(axis=-1, keepdims=True))
 
     def _along_axis(
-        self, style: str, low: Stack, high: Stack, curved: Callable[[object], Stack], rest: Stack, tilt: Stack, jumps: Range
+        self,
+        style: str,
+        low: Stack,
+        high: Stack,
+        curved: Callable[[object], Stack],
+        rest: Stack,
+        tilt: Stack,
+        jumps: Range,
     ) -> Tuned:
         """A function with knots along the first axis, which has the curvature `rest` along the others."""
         zero = self.zero
@@ -213,7 +230,10 @@ class _Builder:
             elif style == "dent":
                 knots = [(self.take("width", "positive"), zero, low), (self.take("width", "positive") / 2, zero, high)]
             elif style == "wave":
-                knots = [(self.take("width", "positive") * min(k + 1, 2), zero, (low, high)[k % 2]) for k in range(2 if self.wanted.centre else WAVES)]
+                knots = [
+                    (self.take("width", "positive") * min(k + 1, 2), zero, (low, high)[k % 2])
+                    for k in range(2 if self.wanted.centre else WAVES)
+                ]
             else:
                 jump = partial(self.take, among=jumps) if style == "kinks" else lambda _: zero
                 knots = [(self.take((side, k), "positive"), jump((side, k, 1)), curved((side, k, 2))) for k in range(2)]
@@ -225,7 +245,9 @@ class _Builder:
                 rows.append(np.concatenate([zero + side, place, rise, after - before], axis=-1))
                 slopes += [slope + before * gap, slope := slope + before * gap + rise]
         curvature = np.where(_first(self.eye), inner, rest * self.eye)
-        f = replace(self.flat, curvature=curvature, slope=tilt * _first(self.origin), knots=np.concatenate(rows, axis=1))
+        f = replace(
+            self.flat, curvature=curvature, slope=tilt * _first(self.origin), knots=np.concatenate(rows, axis=1)
+        )
         return self.limited(f, reduce(np.maximum, map(np.abs, slopes)) ** 2)
 
 

@@ -42,7 +42,7 @@ class Recipe:
         if name not in self.choices or self.choices[name] not in options:
             self.choices[name] = self.chooser(name, options)
         self.plainest[name] = options[0]
-        return self.choices[name]  # type: ignore[no-any-return]
+        return self.choices[name]
 
     def numbers(self, coordinates: Stack) -> Stack:
         """The values of the knobs at points of the search, one in each row. The ends of a range are often hit."""

@@ -12,9 +12,10 @@ from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import Point, exactly
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.worst_case.evolution import generations
+from matchproof.numerics.search.worst_case.exact_run import ExactRun
 from matchproof.numerics.search.worst_case.knobs import Knob, Knobs, Recipe
 from matchproof.numerics.search.worst_case.plan import Plan
-from matchproof.numerics.search.worst_case.runs import ExactRun, FloatRun
+from matchproof.numerics.search.worst_case.runs import FloatRun
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators.stacks import Stack
 
@@ -40,7 +41,7 @@ class Setting:
 
 
 class Model:
-    """Raises Undecided if floats cannot evaluate the claim with this recipe, or if one run takes about this much work."""
+    """Raises Undecided if floats cannot evaluate the claim with this recipe, or if one run passes the work."""
 
     def __init__(self, claim: Claim, recipe: Recipe, clock: Clock, work: int) -> None:
         self.claim, self.recipe, self.clock = claim, recipe, clock

@@ -86,8 +86,9 @@ def equation(condition: Expr) -> tuple[Expr, Expr] | None:
     if op == "forall" and x.kind in ("real", "positive", "vector") and args[0].op in ("<=", ">="):
         least, body = args[0].args if args[0].op == "<=" else args[0].args[::-1]
         known = {_spelled(node) for node in body.walk()}
-        places = [n for n in least.walk() if n.op in ("var", "term") and n.shape == x.shape and not _is_whole(n)]
-        places = [n for n in places if _spelled(n) not in known and "natural" not in (n.op == "var" and n.kinds or ())]
+        places = [n for n in least.walk() if n.op == "term" or (n.op == "var" and n.value.kind == x.kind)]
+        places += [n for n in least.walk() if n.op == "var" and {n.value.kind, x.kind} == {"real", "positive"}]
+        places = [n for n in places if n.shape == x.shape and _spelled(n) not in known]
         if x.name not in least.free and len({*map(_spelled, places)}) == 1:
             return Expr("gradient", (body, places[0]), x.shape, x), Expr("zeros", shape=x.shape)
         if x.name not in least.free and x.shape == SCALAR and least.op == body.op == "apply":
@@ -100,13 +101,9 @@ def equation(condition: Expr) -> tuple[Expr, Expr] | None:
     return None
 
 
-def _is_whole(node: Expr) -> bool:
-    return node.op == "var" and bool(node.value.of)
-
-
 def _spelled(node: Expr) -> object:
     """What is the same for two mentions of one variable or term."""
-    return node.op, node.value, *map(_spelled, node.args if node.op in ("term", "+") else ())
+    return node.op, node.value, *map(_spelled, node.args)
 
 
 def _is_length(node: Expr) -> bool:
@@ -127,6 +124,18 @@ def gaps(condition: Expr, own: frozenset[Expr]) -> tuple[tuple[Expr, int], ...]:
         pairs = [(Expr("**", (low, two), SCALAR), Expr("**", (high, two), SCALAR))]
     found = (Expr("-", (b, a), SCALAR) for a, b in pairs)
     return tuple((gap, k) for gap in found if (k := degree(gap, own)) in (1, 2))
+
+
+@lru_cache(maxsize=1024)
+def is_steady(node: Expr, own: frozenset[Expr]) -> bool:
+    """Whether, but for these terms, the node is the same at each step."""
+    is_plain = node.op not in ("term", "position") and (node.op != "var" or node.value.kind != "natural")
+    return node in own or (is_plain and all(is_steady(arg, own) for arg in node.args))
+
+
+@lru_cache(maxsize=64)
+def ordered(low: Expr, high: Expr) -> Expr:
+    return Expr("<=", (low, high))
 
 
 def degree(node: Expr, own: frozenset[Expr]) -> int:

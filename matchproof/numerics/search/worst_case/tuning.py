@@ -1,6 +1,6 @@
 """Tunes recipes, rounds what it finds to exact points, and makes a failure small and plain."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -47,6 +47,9 @@ class Tuner:
         self.claim, self.meter, self._clock, self._rng = claim, Meter(), Clock(0), np.random.default_rng(seed % 2**32)
         sides = [n for node in claim.nodes for n in node.shape or ()] + [n for v in claim.variables for n in v.sizes]
         self.dimensions = {name for side in sides for names, _ in terms(side) for name in names}
+        # These sizes are kept at squares, so that a step of 1/√T stays rational.
+        roots = (node.args[0] for c in claim.assumptions for node in c.walk() if node.op == "sqrt")
+        self._rooted = {node.value for node in roots if node.op == "size"}
         self._on_sizes = tuple(c for c in claim.conditions if not c.free)
 
     @property
@@ -88,24 +91,25 @@ class Tuner:
         """A failure at sizes as small as bisection finds."""
         end = self.spent + SIZES_BUDGET
         for name in sorted(found.sizes, key=lambda name: name not in self.dimensions):
-            low, high = 1, found.sizes[name] - 1
-            # A square keeps a step of 1/√T rational.
-            is_square = any(node.op == "sqrt" and node.args[0].op == "size" for c in self.claim.assumptions for node in c.walk())
+            is_root = name in self._rooted and name not in self.dimensions
+            below = [
+                k ** (1 + is_root) for k in range(1, isqrt(found.sizes[name] - 1) + 1 if is_root else found.sizes[name])
+            ]
+            low, high = 1, len(below)
             while low <= high and self.spent < end:
                 middle = low if low <= 2 else min((low + high) // 2, 2 * isqrt(low * high))
-                if is_square and low > 2 and name not in self.dimensions and (middle := max(isqrt(middle), isqrt(low - 1) + 1) ** 2) > high:
-                    break
-                if smaller := self._changed(found, {name: middle}, {}, {}):
+                if smaller := self._changed(found, {name: below[middle - 1]}, {}, {}):
                     found, high = smaller, middle - 1
                 else:
                     low = middle + 1
         return found
 
     def plainest(self, found: Candidate) -> Point:
-        """A failing point with the plainest choices, such as a quadratic, and then as many knobs at 0 or 1 as can be."""
+        """A failing point with the plainest choices, such as a quadratic, and then with plain numbers."""
         end = self.spent + PLAIN_BUDGET
         for choice, plain in [*found.model.recipe.plainest.items()]:
-            if choice != "measure" and found.model.recipe.choices[choice] != plain and self.spent < end - PLAIN_BUDGET // 2:
+            is_other = choice != "measure" and found.model.recipe.choices[choice] != plain
+            if is_other and self.spent < end - PLAIN_BUDGET // 2:
                 found = self._changed(found, {}, {choice: plain}, {}) or found
         for k, (knob, among) in enumerate(found.model.recipe.ranges.items()):
             is_large = found.model.numbers_at(found.setting)[k] > 1

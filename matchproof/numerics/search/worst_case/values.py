@@ -46,8 +46,8 @@ def terms(knobs: Knobs, v: Variable, count: int, free: Sequence[int]) -> Stack:
     is_short = len(free) * rows * columns <= MAX_FREE
     shape = knobs.recipe.pick((v.name, "shape"), (*shapes, *["free"] * (20 * is_short))) if free[1:] else "free"
     if shape == "free":
-        for t in free:
-            found[t] = matrix(knobs, v.element, (v.name, t))
+        for k in free:
+            found[k] = matrix(knobs, v.element, (v.name, k))
         return found
     first, t = matrix(knobs, v.element, (v.name, 0)), np.arange(count).reshape(-1, 1, 1, 1)
     if shape in ("switch", "alternating"):
