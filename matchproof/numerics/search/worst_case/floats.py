@@ -102,7 +102,7 @@ class Analysis(Floats):
         if op in PROPERTIES:
             return self._property(node, measure)
         if op in ("every", "some", "forall", "exists"):
-            inner, is_in = self._counted(node) if op in ("every", "some") else self._cases(node.value)
+            inner, is_in = self._counted(node) if op in ("every", "some") else self._cases(node)
             sign = 1 if op in ("every", "forall") else -1
             return sign * np.where(is_in, sign * inner.slack(args[0], measure), 1).min(axis=0)
         parts = [self.slack(arg, measure) for arg in args]
@@ -117,21 +117,24 @@ class Analysis(Floats):
                 return np.minimum(np.maximum(-parts[0], parts[1]), np.maximum(parts[0], -parts[1]))
         raise unknown_operator(op)
 
-    def _near(self, x: Variable) -> Stack:
-        """Probes around the centre of a function."""
-        dims = self.dims(x.shape)
-        centres = (f.centre for f in self.abstract.values() if hasattr(f, "centre") and f.centre.shape[1:] == dims)
+    def _near(self, binder: Expr) -> Stack:
+        """Probes around a variable that the condition names, or else around the centre of a function."""
+        dims, names = self.dims(binder.value.shape), sorted(binder.free)
+        named = (n.value for n in binder.walk() if n.op == "var" and n.value.name in names and n.value.kind == "vector")
+        places = [self.values[v.name] for v in named] if binder.op == "forall" else []
+        places += [self.abstract[name].centre for name in names if hasattr(self.abstract.get(name), "centre")]
+        centres = (place for place in places if place.ndim == 3 and place.shape[1:] == dims)
         return self.along(_probes(*dims, self.axes % 2)) + next(centres, 0)
 
-    def _cases(self, x: Variable) -> tuple[Analysis, Stack]:
-        if x.kind == "index":
+    def _cases(self, binder: Expr) -> tuple[Analysis, Stack]:
+        if (x := binder.value).kind == "index":
             values = self.spread(np.eye(self.dims(x.shape)[0]))
         elif x.kind in ("positive", "simplex"):
             values = np.abs(self.along(_probes(*self.dims(x.shape), 0)))
             values = values / total(values) if x.kind == "simplex" else values
         elif x.kind in ("real", "vector", "matrix"):
             # The variables of the claim are the likeliest to break a condition.
-            near, dims = self._near(x), self.dims(x.shape)
+            near, dims = self._near(binder), self.dims(x.shape)
             named = [value for value in self.values.values() if value.ndim == 3 and value.shape[1:] == dims]
             values = np.stack(np.broadcast_arrays(*near, *named))
         else:
@@ -159,7 +162,10 @@ class Analysis(Floats):
         if node.op == "differentiable":
             return np.ones((1, 1))
         x, given = node.value, [*map(self.value, node.args[1:])]
-        centre, out, across = self._near(x), *(self.along(_probes(*self.dims(x.shape), k)) for k in (self.axes % 2, 2))
+        centre, out, across = (
+            self._near(node),
+            *(self.along(_probes(*self.dims(x.shape), k)) for k in (self.axes % 2, 2)),
+        )
         step = np.where(self.spread(np.arange(PROBES) % 3 == 2), across, out)
         step = step / norm(step) * norm(out) ** 0.5 / 4
         points = (given[1] + 0 * step, given[1] + step) if node.op == "subgradient" else (centre - step, centre + step)

@@ -65,9 +65,8 @@ class Model:
         with np.errstate(all="ignore"):
             run = FloatRun(self._plan, Knobs(self.recipe, numbers), self.clock, self.clock.work + 2 * self._work)
             run.take_steps()
-            zero = np.zeros(len(numbers))
-            fault = sum((np.maximum(1e-30 - run.scope.slack(c), 0).ravel() for c in self._plan.checks), zero)
-            margin = run.scope.slack(self.claim.show, self._measure).ravel() + zero
+            fault = sum((np.maximum(1e-30 - run.scope.slack(c), 0).ravel() for c in self._plan.checks), run.fault)
+            margin = run.scope.slack(self.claim.show, self._measure).ravel() + 0 * fault
         self.clock.microseconds += 60 + 10 * len(self._plan.checks)
         is_lost = np.isnan(margin + fault)
         return np.where(is_lost, 1, margin), np.where(is_lost, NO_VALUE, fault)

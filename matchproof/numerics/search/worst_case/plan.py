@@ -77,8 +77,8 @@ class Plan:
         clock.microseconds += 300 + 60 * len(self._rules)
         self._owned = self._matching()
         self._list_steps()
-        assigned = {self._owned[step.slot][0] for step in self.steps if isinstance(step, Assign)}
-        sure = {c for c, cases in parts.items() if assigned.issuperset(cases) and rules.is_sure(c)}
+        solved = {rule for each in self._owned.values() for rule in each}
+        sure = {c for c, cases in parts.items() if solved.issuperset(cases) and rules.is_sure(c)}
         sure |= {c for c in met if len(classes) == 1 and classes[0].convex and rules.is_minimum(c)}
         moved = {name for name, _ in self._owned} | {step.slot[0] for step in self.steps if isinstance(step, Bound)}
         typed = (c for v in claim.variables if v.name in moved for c in type_conditions(v))

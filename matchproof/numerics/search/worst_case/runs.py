@@ -136,18 +136,22 @@ def _column(x: Stack) -> Stack:
     return x.reshape(len(x), -1, 1)
 
 
+def _largest(x: Stack) -> Stack:
+    return np.abs(x).max(axis=(-2, -1), keepdims=True)
+
+
 def nudge(x: Stack, direction: Stack) -> Stack:
     """The direction, at the size of x."""
-    size, length = (or_one(abs(each).max(axis=(-2, -1), keepdims=True)) for each in (x, direction))
-    return direction * size / length
+    return direction * or_one(_largest(x)) / or_one(_largest(direction))
 
 
 class FloatRun(Run):
-    """It raises Undecided once the work on the clock passes `end`."""
+    """It raises Undecided once the work on the clock passes `end`. `fault` is what the equations were missed by."""
 
     def __init__(self, plan: Plan, knobs: Knobs, clock: Clock, end: int) -> None:
         super().__init__(plan, knobs)
         self._clock, self._end, self._zero = clock, end, knobs.zero
+        self.fault = np.zeros(len(self._zero))
         self._scope: Analysis | None = None
         self._constants = Analysis(self.sizes, {}, clock)
         self._constants.abstract = {name: self.held[name] for name in plan.lengths}
@@ -194,15 +198,15 @@ class FloatRun(Run):
 
     def _solve(self, step: Solve, start: Stack) -> None:
         x, residual = start, self._residual(step, start)
-        for _ in range(NEWTON_STEPS):
-            size = np.abs(x).max(axis=1, keepdims=True) + np.abs(residual).max(axis=1, keepdims=True)
-            if (np.abs(residual) > 1e-10 * size).any(axis=1).mean() < 0.15:
+        scale = _largest(residual)
+        for turn in range(NEWTON_STEPS + 1):
+            size = _largest(x) + scale + 1e-30
+            if (error := _largest(residual) / size).size * 0.15 > (error > 1e-10).sum() or turn == NEWTON_STEPS:
+                self.fault = self.fault + np.maximum(error - 1e-9, 0).ravel() ** 0.5
                 return
-            slopes = self._jacobian(step, x, residual, 1e-6 * size + 1e-30)
+            slopes = self._jacobian(step, x, residual, 1e-6 * size)
             self._clock.count(slopes, 0.3, calls=8)
-            is_square = slopes.shape[1] == slopes.shape[2]
-            move = (
-                1 / slopes if slopes[0].size == 1 else inverse(slopes) if is_square else pseudo_inverse(slopes)
-            ) @ residual
-            x = x - np.where(residual.any(axis=1, keepdims=True), move, 0)
+            invert = inverse if slopes.shape[1] == slopes.shape[2] else pseudo_inverse
+            move = residual / slopes if slopes[0].size == 1 else invert(slopes) @ residual
+            x = x - np.where(error > 0, move, 0)
             residual = self._residual(step, x)

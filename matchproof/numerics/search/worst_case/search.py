@@ -94,7 +94,8 @@ class WorstCases:
             elif found.setting.score < EXCLUDED and is_small and self._cases < CASES:
                 point = next(tuner.points(found), None)
                 self._cases += bool(point and visit(point, tuner.meter).status is Status.HOLDS)
-        scale.work += max(self.spent - spent, 300)
+        # A scale that has nothing new gives way to the others.
+        scale.work += max(self.spent - spent, LEAST_WORK if self._idle else 300)
 
     def _settles(self, found: Candidate, visit: Callable[[Point, Meter], Outcome]) -> bool:
         """Whether exact points say if a failure in floats is one."""
