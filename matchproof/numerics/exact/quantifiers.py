@@ -11,7 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from matchproof.numerics.exact import convexity, draws, eigenvectors, elimination, polyhedra
+from matchproof.numerics.exact import convexity, draws, eigenvectors, elimination, polyhedra, signs
 from matchproof.numerics.exact.field import (
     Matrix,
     NeedsSymbols,
@@ -86,14 +86,23 @@ def _only_subgradient(at: Scope, node: Expr) -> Matrix | None:
 
 
 def _by_shape(at: Scope, node: Expr, doubts: list[Undecided]) -> bool | None:
-    """The truth of a `forall` whose body is convex or piecewise quadratic, or None. `doubts` gets the reasons."""
-    for method in (convexity.least_point, polyhedra.holds) if node.op == "forall" else ():
+    """The truth of a `forall` that is convex, monotone or piecewise quadratic, or None. `doubts` gets the reasons."""
+    for method in (convexity.least_point, _by_signs, polyhedra.holds) if node.op == "forall" else ():
         try:
             if (settled := method(at, node)) is not None:
                 return settled
         except Undecided as doubt:
             doubts.append(doubt)
     return None
+
+
+def _by_signs(at: Scope, node: Expr) -> bool | None:
+    if not signs.applies(node):
+        return None
+    is_nested = any(part.op == "forall" and part.value.kind != "index" for part in node.args[0].walk())
+    if node.value.kind in ("real", "positive") and not is_nested:
+        return signs.holds(_swept(at, node.value), node.args[0])
+    return signs.holds([at.generic(node.value)], node.args[0]) or None
 
 
 def in_every_case(cases: Iterable[Scope], body: Expr, universal: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.schedule import Schedule
 from matchproof.numerics.search.shrink import complexity, is_plain, shrink
 from matchproof.numerics.search.worst_case.search import WorstCases
+from matchproof.numerics.search.worst_law.rounds import LawSearch
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import hints_of
 from matchproof.theory.tree import Expr
@@ -29,6 +31,8 @@ TUNED_SHARE, FIRST_GO = 0.8, 1_000
 LINES_AFTER = 25_000
 # After this much work with no admissible point, even a degenerate one is worth having.
 DEGENERATE_AFTER = 10_000
+# Solving for laws gets this share of the work, less a head start for the draws.
+LAW_SHARE, LAWS_AFTER = 0.7, 5_000
 # The least work allowed for judging the roundings of one descent.
 ROUNDING_BUDGET = 6_000
 # Work to simplify a point, and the least and most to look afresh for a smaller or a plainer one.
@@ -48,6 +52,7 @@ class CounterexampleSearch:
         self._reads_rank = any(hints_of(node.op).reads_rank for node in claim.nodes)
         self._ladder, self._lined = Ladder(claim, seed, self._sampler.landmarks), 0
         self._worst = WorstCases(typed_too(claim), seed)
+        self._laws = LawSearch(typed) if LawSearch.suits(claim) else None
         self._movable = lines.movable(typed.variables)
         # A variable that an equation holds in place leaves the assumptions as soon as it moves.
         unheld = claim.show.free - pinned(typed.assumptions)
@@ -66,8 +71,17 @@ class CounterexampleSearch:
                 self._worst.round(self.visit)
                 self.meter.spent, idle = self.meter.spent + self._worst.spent - spent, 0
                 continue
+            if self._laws and self._laws.spent + LAWS_AFTER < LAW_SHARE * self.meter.spent:
+                self._solve_for_laws(self._laws)
+                continue
             self._round(self._sampler.palette(self._choose))
             idle = idle + 1 if len(self._seen) == seen and not self._schedule.descents.rounds else 0
+
+    def _solve_for_laws(self, laws: LawSearch) -> None:
+        spent, any_point = self.meter.spent, not self.findings.admissible and self._choose(2) == 0
+        with closing(laws.points(self._sampler.palette(self._choose), self.meter, any_point=any_point)) as points:
+            next((point for point in points if self.visit(point).status in (Status.HOLDS, Status.FAILS)), None)
+        laws.spent += self.meter.spent - spent
 
     def _round(self, palette: Palette, sizes: dict[str, int] | None = None) -> None:
         """One draw or one descent, at the given sizes or at those whose turn it is."""

@@ -27,7 +27,7 @@ def completed(claim: Claim, point: Point, palette: Palette, meter: Meter) -> Poi
             point = point.updated(v.name, functions.drawn(point, v, assumptions, palette, meter))
         elif v.kind == "law":
             meter.spent += 10 + 3 * rows * columns
-            point = point.updated(v.name, laws.drawn(point, v, palette))
+            point = point.updated(v.name, laws.drawn(point, v, assumptions, palette))
         elif v.kind == "sequence":
             n = min(reach.get(v.name, 1), MAX_TERMS)
             meter.spent += n * (4 + rows * columns * max(rows, 3) // 2)
@@ -43,7 +43,7 @@ def moves(point: Point, v: Variable, conditions: Sequence[Expr], palette: Palett
         for _ in range(3):
             yield point.updated(v.name, functions.drawn(point, v, conditions, palette, meter))
     elif v.kind == "law":
-        yield from (point.updated(v.name, law) for law in laws.moves(point, v, conditions[-1], palette, meter))
+        yield from (point.updated(v.name, law) for law in laws.moves(point, v, conditions, palette, meter))
     else:
         yield sequences.run_forward(point, conditions, palette, meter)
 
