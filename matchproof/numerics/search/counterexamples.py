@@ -78,7 +78,7 @@ class CounterexampleSearch:
             idle = idle + 1 if len(self._seen) == seen and not self._schedule.descents.rounds else 0
 
     def _solve_for_laws(self, laws: LawSearch) -> None:
-        spent, any_point = self.meter.spent, not self.findings.admissible and self._choose(2) == 0
+        spent, any_point = self.meter.spent, bool(self._seen) and not self.findings.admissible and self._choose(2) == 0
         with closing(laws.points(self._sampler.palette(self._choose), self.meter, any_point=any_point)) as points:
             next((point for point in points if self.visit(point).status in (Status.HOLDS, Status.FAILS)), None)
         laws.spent += self.meter.spent - spent
@@ -207,7 +207,10 @@ class CounterexampleSearch:
                 sizes = point.sizes
             if sizes is None:
                 break
-            scout._round(palette, sizes)
+            if scout._laws and not is_plain(point) and status is Status.FAILS:
+                scout._solve_for_laws(scout._laws)
+            else:
+                scout._round(palette, sizes)
             found = scout.findings.false_at if status is Status.FAILS else scout.findings.undefined_at
             scout.findings.false_at = scout.findings.undefined_at = None
             if found and (sizes != point.sizes or complexity(found)[1] < 2 * complexity(point)[1]):

@@ -13,7 +13,7 @@ from matchproof.numerics.exact.field import Matrix, mapped
 from matchproof.numerics.exact.point import Point, Status, judge
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, balanced, on_grid
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.analysis import proposals
+from matchproof.numerics.search.analysis import laws, proposals
 from matchproof.numerics.search.assumptions import pinned, retyped
 from matchproof.numerics.search.lines import movable, uniform
 from matchproof.numerics.search.repair import repaired
@@ -84,6 +84,7 @@ def shrink(claim: Claim, point: Point, status: Status, palette: Palette, meter: 
     moves: list[tuple[Move, str | None, int]] = [(partial(_smaller, claim, size), None, 8) for size in claim.sizes]
     moves += [(partial(_wholes, v), v.name, 4) for v in sorted(variables, key=lambda v: not v.sizes)]
     moves += [(partial(_together, typed), None, 0), (partial(_blanked, claim), None, 0)]
+    moves += [(partial(laws.rescaled, variables), None, 0)]
     moves += [(partial(_entries, v), v.name, 6 * (v.name in held)) for v in movable(variables)]
     before = None
     while before != best:

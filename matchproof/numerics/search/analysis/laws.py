@@ -120,7 +120,7 @@ def _with_mean(given: FiniteLaw, shift: Matrix, to: Matrix, other: Matrix, palet
 
 
 def _with_covariance(mean: Matrix, covariance: Matrix, palette: Palette) -> Iterator[FiniteLaw]:
-    """A law with these moments, if there is one. It has two atoms along each column of L, where the covariance is LDLᵀ."""
+    """A law with these moments, if there is one. For a covariance LDLᵀ it has two atoms along each column of L."""
     axes = []
     for k in range(len(mean)):
         if (variance := covariance[k, k]) > 0:
@@ -139,3 +139,15 @@ def _with_covariance(mean: Matrix, covariance: Matrix, palette: Palette) -> Iter
 def _root(x: Fraction) -> Fraction:
     """A plain fraction near the square root."""
     return Fraction(isqrt(x.numerator), isqrt(x.denominator))
+
+
+def rescaled(variables: Sequence[Variable], point: Point) -> Iterator[Point]:
+    """For shrinking: the points with the laws and all the numbers, or all but one, in another unit."""
+    laws = {v.name: point.values[v.name] for v in variables if v.kind == "law" and v.of not in UNSCALABLE_TYPES}
+    numbers = [v.name for v in variables if v.kind in ("real", "positive", "vector")]
+    units = sorted({abs(x) for law in laws.values() for atom in law.atoms for x in atom.flat if x}, reverse=True)
+    for unit in units[:3] if point.is_rational else ():
+        moved = {name: law.mapped(lambda atom, unit=unit: atom / unit) for name, law in laws.items()}
+        for kept in (None, *numbers):
+            scaled = {name: point.values[name] / unit for name in numbers if name != kept}
+            yield Point(point.sizes, point.values | moved | scaled)

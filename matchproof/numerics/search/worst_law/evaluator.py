@@ -16,14 +16,13 @@ from typing import Any
 import numpy as np
 
 from matchproof.numerics.descent.evaluator import SLOPES, STENCIL, Clock, as_float
-from matchproof.numerics.descent.margins import terms
 from matchproof.numerics.exact import copies
 from matchproof.numerics.exact.convexity import is_plain_call
 from matchproof.numerics.exact.field import Undecided, unknown_operator
 from matchproof.numerics.search.worst_law.outcomes import Outcomes, jointly, lifted
 from matchproof.theory.operators import OPERATORS, hints_of
 from matchproof.theory.operators.stacks import Stack, least_eigenvalue, norm
-from matchproof.theory.sizes import extent
+from matchproof.theory.sizes import SCALAR, extent
 from matchproof.theory.tree import COMPARISONS, PROPERTIES, Expr, conditions_of_law
 
 # What is asked of a gap: to be at least zero, above zero, or zero.
@@ -48,7 +47,7 @@ def is_readable(root: Expr) -> bool:
 class Reading:
     """What the scopes of one evaluation share. `events` lasts from one evaluation to the next.
 
-    `sure` gives the events that have one truth value in all outcomes. `gaps` collects each gap with what is asked of it.
+    `sure` gives the events that have one truth value in all outcomes. `gaps` has each gap with what is asked of it.
     """
 
     sizes: dict[str, int]
@@ -172,7 +171,7 @@ class Scope:
         return total
 
     def _event(self, node: Expr) -> Stack:
-        """The truth of an indicator in each outcome. Each fourth start reads it off its values.
+        """The truth of an indicator in each outcome. Each sixth start reads it off its values.
 
         The others put its threshold on a random outcome.
         """
@@ -181,9 +180,10 @@ class Scope:
             reading.events[key] = reading.sure[node] == _TRUE
         elif key not in reading.events:
             margin = self._margin(node.args[0])
-            if margin.ndim == 5 and (starts := margin.shape[2]) > 1:
-                levels = np.take_along_axis(margin, reading.rng.integers(len(margin), size=margin[:1].shape), 0)
-                margin = margin - (levels - _TIE) * (np.arange(starts) % 4 > 0)[:, None, None]
+            if margin.ndim == 5 and len(margin) > 1 and (starts := margin.shape[2]) > 1:
+                ranks = reading.rng.integers(1, len(margin), size=margin[:1].shape)
+                levels = np.take_along_axis(np.sort(margin, axis=0), ranks, 0)
+                margin = margin - (levels - _TIE) * (np.arange(starts) % 6 > 0)[:, None, None]
             reading.events[key] = margin >= 0
         self.require(node.args[0], reading.events[key], is_inner=True)
         return reading.events[key]
@@ -217,7 +217,8 @@ class Scope:
         """Adds the gaps that give the condition this truth value. Where one part is enough, the nearest is taken."""
         self.reading.clock.count(truth, calls=3)
         if node.op in ("==", "!="):
-            gap, is_equal = self._gap(node), truth == (node.op == "==")
+            is_positive = not is_inner and any(arg.shape == SCALAR and arg.kinds == {"positive"} for arg in node.args)
+            gap, is_equal = self._relative_gap(node) if is_positive else self._gap(node), truth == (node.op == "==")
             self._add(gap, where & is_equal, ZERO)
             self._add(norm(gap), where & ~is_equal, STRICT)
         elif node.op in _COMPARED:
@@ -233,9 +234,9 @@ class Scope:
                 at.require(part, truth == wanted, where & (takes_all | (nearest == k)), is_inner=is_inner)
 
     def _relative_gap(self, node: Expr) -> Stack:
-        """The log ratio of the terms that help a comparison to those that harm it, so that shrinking all gains nothing."""
+        """The log ratio of the terms that help a comparison to those that harm it, which is free of scale."""
         high, low = node.args if ">" in node.op else node.args[::-1]
-        pulls = [sign * self.value(term) for sign, term in (*terms(high), *terms(low, -1))]
+        pulls = [sign * self.value(term) for sign, term in (*_terms(high, 1), *_terms(low, -1))]
         up, down = (sum((np.maximum(side * pull, 0) for pull in pulls), np.zeros((1, 1))) for side in (1, -1))
         self.reading.clock.count(up, calls=2 + len(pulls))
         return np.where((up > 0) & (down > 0), np.log(up / down), up - down)
@@ -243,6 +244,13 @@ class Scope:
     def _add(self, gap: Stack, where: Stack, asked: Any) -> None:
         if where.any():
             self.reading.gaps.append((np.where(where, gap, 0), asked * where))
+
+
+def _terms(node: Expr, sign: int) -> list[tuple[int, Expr]]:
+    """The terms of a sum with their signs. A variance counts as one, so that moving the mean changes nothing."""
+    if node.written.op not in ("+", "-") or node.op != node.written.op:
+        return [(sign, node)]
+    return _terms(node.args[0], sign) + _terms(node.args[1], sign if node.op == "+" else -sign)
 
 
 @lru_cache(maxsize=256)

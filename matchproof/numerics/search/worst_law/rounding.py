@@ -25,10 +25,10 @@ _ORDERS = (
 _PLAIN = (0, 1, -1, 2, Fraction(1, 2))
 
 
-def exact_points(system: System, parameters: Stack, *, has_equations: bool) -> Iterator[Point]:
-    """Rational points near a solution, which most likely meet the conditions too."""
+def exact_points(system: System, parameters: Stack, *, has_equations: bool, gently: bool) -> Iterator[Point]:
+    """Rational points near a solution, which most likely meet the conditions too. `gently` keeps atoms apart."""
     for order in _ORDERS[1:] if has_equations else _ORDERS[:1]:
-        if (point := _rounded(system, parameters, order)) is not None:
+        if (point := _rounded(system, parameters, order, gently)) is not None:
             yield point
 
 
@@ -45,7 +45,7 @@ def _parts(values: dict[str, Any], order: tuple[str, ...]) -> dict[tuple[str, st
     return {key: part for kind in order for key, part in found.items() if key[0] == kind}
 
 
-def _rounded(system: System, parameters: Stack, order: tuple[str, ...]) -> Point | None:
+def _rounded(system: System, parameters: Stack, order: tuple[str, ...], gently: bool) -> Point | None:
     def numbers(values: dict[str, Any]) -> Stack:
         return np.concatenate([x.reshape(*x.shape[:2], -1) for x in _parts(values, order).values()], axis=-1)
 
@@ -58,7 +58,7 @@ def _rounded(system: System, parameters: Stack, order: tuple[str, ...]) -> Point
         if abs((near := Fraction(x).limit_denominator(100)) - x) < 1e-10:
             fixed.append(near)
             continue
-        options = _options(x)
+        options = [r for r in _options(x) if not gently or abs(r - x) < abs(x) / 8]
         targets = np.array([[*fixed, option] for option in options], dtype=float)
         starts = np.tile(parameters, (len(options), 1))
         found = system.solved(starts, lambda values, k=k, to=targets: numbers(values)[..., : k + 1] - to)  # type: ignore[misc]

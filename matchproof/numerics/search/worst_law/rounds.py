@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from matchproof.theory.tree import Expr, Variable, mentions
 
 # Numbers of copies, and the largest other size of each round in turn.
 COPIES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 64, 100, 160, 256)
-_LARGEST = (1, 2, 2, 3, 2, 4, 1, 3, 2, 5, 3, 8)
+_LARGEST = (1, 2, 2, 3, 3, 4, 2, 3, 4, 5, 3, 8)
 MAX_DIMENSION, MAX_ATOMS = 70, 8
 # The most work for one solution, and for making it exact.
 SOLVING, ROUNDING = 12_000, 60_000
@@ -102,10 +103,12 @@ class LawSearch:
                 meter.spent += clock.work
                 clock = system.clock = Clock(ROUNDING)
                 # With fewer atoms, the equations may have no rational solution.
-                simpler = self._simplified(system, parameters)
-                for each in [simpler, *[(system, parameters)] * (simpler[0].atoms < system.atoms)]:
-                    for found in exact_points(*each, has_equations=bool(self._equations)):
-                        yield Point(found.sizes, point.values | {v.name: found.values[v.name] for v in self._unknowns})
+                simpler, has_equations = self._simplified(system, parameters), bool(self._equations)
+                for found in chain(
+                    exact_points(*simpler, has_equations=has_equations, gently=False),
+                    exact_points(system, parameters, has_equations=has_equations, gently=True),
+                ):
+                    yield Point(found.sizes, point.values | {v.name: found.values[v.name] for v in self._unknowns})
         except (Undecided, np.linalg.LinAlgError, OverflowError):
             return
         finally:
@@ -136,7 +139,7 @@ class LawSearch:
     def _start(self, palette: Palette, meter: Meter, *, is_small: bool) -> Point | None:
         """A point that meets the conditions which floats cannot. Large numbers of copies come up only after a while."""
         largest = _LARGEST[self._rounds % (5 if is_small else len(_LARGEST))]
-        if (sizes := self._sampler.sizes(palette, largest, meter, high=True)) is None:
+        if (sizes := self._sampler.sizes(palette, largest, meter)) is None:
             return None
         if self._counts and not is_small:
             name = palette.pick(self._counts)

@@ -150,8 +150,8 @@ class System:
         return found
 
     def _step(self, gaps: Stack, slopes: Stack, is_zero: Stack, fault: Stack) -> Stack:
-        """About the least step that mends the linearised gaps. It is damped by their size, and so stays below 2."""
-        damping = (0.07 * fault + 1e-12)[:, None, None] * np.eye(self.dimension)
+        """About the least step that mends the linearised gaps. It is damped by their size, and so stays below 4."""
+        damping = (0.02 * fault + 1e-12)[:, None, None] * np.eye(self.dimension)
         step, is_active = np.zeros((len(gaps), self.dimension, 1)), is_zero
         for turn in range(4):
             is_active = (is_active if turn % 2 else is_zero) | (gaps + (slopes @ step)[..., 0] < 0)
