@@ -191,7 +191,9 @@ def points(
 ) -> st.SearchStrategy[dict[str, Any]]:
     """A value for each variable of `let`, by name, such that `assume` holds. A claim's other keys may be given.
 
-    Where floats cannot meet an equation, such as UᵀU = I, the values are the rounding of exact ones that do.
+    Where floats cannot meet an equation, such as UᵀU = I, the values are the rounding of exact ones that do. So are
+    those of a function, which is callable and has a `gradient`; of a sequence, which is an array of its terms; and of
+    each `law` in `random`, which has `atoms`, `weights` and `sample`.
     """
     claim = typed_too(read_setting("points", {"let": let, "define": define, "assume": assume, **keys}))
     form = array_format(dtype)

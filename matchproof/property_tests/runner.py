@@ -15,15 +15,19 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.errors import Unsatisfiable
 
 from matchproof.numerics.exact import elimination
+from matchproof.numerics.exact.family import Member
 from matchproof.numerics.exact.field import mapped
 from matchproof.numerics.exact.point import Point, Status, judge
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.exact.scope import Meter
+from matchproof.numerics.exact.values import FiniteLaw
 from matchproof.property_tests.strategies import points
 from matchproof.theory.language.claim import Claim
 
 CASES = 60
 WORK_PER_CASE = 2_000
+# A law with an atom as rare as this counts as skewed.
+RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ def _traits(claim: Claim, point: Point) -> Iterator[str]:
         yield "non-commuting"
     if any(not any(value.flat) for value in values) or 1 in point.sizes.values():
         yield "degenerate"
+    if any(isinstance(f, Member) and f.has_kinks for f in point.values.values()):
+        yield "kinked"
+    if any(isinstance(law, FiniteLaw) and min(law.weights) <= RARE for law in point.values.values()):
+        yield "skewed"
 
 
 def run(claim: Claim, seed: int, cases: int = CASES) -> tuple[PropertyRun, list[Point]]:

@@ -35,8 +35,5 @@ def read_claim(caller: str, keys: Mapping[str, Any], claim_id: str = "claim") ->
 
 
 def read_setting(caller: str, keys: Mapping[str, Any], show: str = "0 == 0") -> Claim:
-    """A claim's variables, definitions and assumptions, with `show` in place of what it states. All are matrices."""
-    claim = read_claim(caller, {**keys, "show": show, "steps": None, "given": None, "use": None})
-    if v := next((v for v in claim.variables if v.of), None):
-        raise InputError(f"{caller}: {v.name} is a {v.kind}; only scalars, vectors and matrices can be drawn here")
-    return claim
+    """A claim's variables, definitions and assumptions, with `show` in place of what it states."""
+    return read_claim(caller, {**keys, "show": show, "steps": None, "given": None, "use": None})

@@ -1,18 +1,22 @@
 """Takes a claim's exact points to floats in which its conditions still hold."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from math import lcm
 from typing import Any
+
+import numpy as np
 
 from matchproof.numerics.arrays import Floats
 from matchproof.numerics.exact.field import Matrix, doubles, mapped
 from matchproof.numerics.exact.point import Point, Status, outcome
 from matchproof.numerics.exact.probabilities import PROBABILITY_TYPES, on_grid
 from matchproof.numerics.exact.scope import Meter
+from matchproof.numerics.rounding.drawn import DrawnFunction, DrawnLaw
 from matchproof.numerics.rounding.format import Format
 from matchproof.numerics.search.assumptions import has_equation
 from matchproof.theory.language.claim import Claim
-from matchproof.theory.tree import Expr, Variable
+from matchproof.theory.tree import ABSTRACT_KINDS, Expr, Variable, mentions
 
 # Without `extreme`, entries other than 0 lie between 2**-MODERATE and 2**MODERATE.
 MODERATE = 6
@@ -32,8 +36,10 @@ def _in_floats(variable: Variable, value: Matrix, form: Format) -> Floats:
 
 
 def _rounded(claim: Claim, point: Point, form: Format) -> Point:
-    values = {v.name: form.read(form.make(_in_floats(v, point.values[v.name], form)))[0] for v in claim.variables}
-    return Point(point.sizes, {name: mapped(Fraction, value) for name, value in values.items()})
+    """The point with its scalars, vectors and matrices rounded. Functions, sequences and laws stay exact."""
+    matrices = (v for v in claim.variables if not v.of)
+    values = {v.name: form.read(form.make(_in_floats(v, point.values[v.name], form)))[0] for v in matrices}
+    return Point(point.sizes, point.values | {name: mapped(Fraction, value) for name, value in values.items()})
 
 
 def _dyadic(claim: Claim, point: Point) -> Point:
@@ -41,7 +47,7 @@ def _dyadic(claim: Claim, point: Point) -> Point:
 
     Probabilities cannot be scaled, so they move to the next power of two as their denominator.
     """
-    for variable in claim.variables:
+    for variable in (v for v in claim.variables if not v.of):
         value = point.values[variable.name]
         common = lcm(*(x.denominator for x in value.flat))
         if variable.kind in PROBABILITY_TYPES:
@@ -69,20 +75,40 @@ def representable(claim: Claim, point: Point, form: Format, meter: Meter, *, ext
     for trial in [_rounded(claim, _dyadic(claim, point), form), rounded] if point.is_rational else [rounded]:
         if within(trial, span) and meets(claim.conditions, trial):
             return trial
-    open_ended = tuple(c for c in claim.conditions if not has_equation(c))
+    # A function or a law is rounded only as it is used, so what is assumed of it holds of the exact point alone.
+    open_ended = tuple(c for c in claim.conditions if not has_equation(c) and not mentions(c, *ABSTRACT_KINDS))
     # A small probability that is rounded to a multiple of the unit loses more than a last digit.
     probabilities = {v.name: point.values[v.name] for v in claim.variables if v.kind in PROBABILITY_TYPES}
     is_near = within(Point(point.sizes, probabilities), 3)
     return point if is_near and meets(claim.conditions, point) and meets(open_ended, rounded) else None
 
 
+def _arrays(variable: Variable, values: Sequence[Matrix], form: Format) -> Any:
+    """Values of one type along a first axis, with one more axis for a vector and none for a scalar or an index."""
+    stack = np.stack([_in_floats(variable, value, form) for value in values])
+    if variable.kind == "index":
+        return stack.argmax(axis=1)[:, 0]
+    return form.make(stack.reshape(stack.shape[: 1 + variable.axes]))
+
+
 def arguments(claim: Claim, point: Point, form: Format) -> dict[str, Any]:
-    """New arrays for the variables, with one axis for a vector and none for a scalar. Indices are integers."""
+    """New arrays for the variables, with one axis for a vector and none for a scalar. Indices are integers.
+
+    A sequence has its terms along the first axis, and a law goes by the name of its random variable.
+    """
     found: dict[str, Any] = {}
     for variable in claim.variables:
-        value = _in_floats(variable, point.values[variable.name], form)
-        if variable.kind == "index":
-            found[variable.name] = int(value.argmax())
+        value = point.values[variable.name]
+        if variable.kind == "function":
+            found[variable.name] = DrawnFunction(variable, value, form)
+        elif variable.kind == "sequence":
+            found[variable.name] = _arrays(variable.element, value.terms, form)
+        elif variable.kind == "law":
+            weights, atoms = np.array(value.weights, dtype=float), _arrays(variable.element, value.atoms, form)
+            found[variable.name.removeprefix("law(").removesuffix(")")] = DrawnLaw(atoms, form.make(weights), weights)
+        elif variable.kind == "index":
+            found[variable.name] = int(doubles(value).argmax())
         else:
+            value = _in_floats(variable, value, form)
             found[variable.name] = form.make(value.reshape(value.shape[: variable.axes]))
     return found

@@ -83,8 +83,10 @@ class _Repair:
     def found(self, keep: str | None, end: int) -> Point | None:
         *earlier, failing = self.conditions
         named = [v for v in self.variables if v.name in failing.free]
-        # A sequence is run forward again even if one of its terms was set.
-        candidates = [v for v in named if v.name != keep or v.kind == "sequence"] or ([] if self.gently else named)
+        # A sequence is run forward again even if one of its terms was set, and a law is mended likewise.
+        candidates = [v for v in named if v.name != keep or v.kind in ("sequence", "law")] or (
+            [] if self.gently else named
+        )
         # Best is a variable that enters affinely and that no earlier equation holds in place.
         held = pinned(earlier)
         loose = [v for v in candidates if v.name not in held] or candidates

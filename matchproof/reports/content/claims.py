@@ -143,10 +143,13 @@ def _tests(result: Result) -> Rows:
     if samples := evidence.samples:
         gaps = [number(sample.difference) for sample in samples]
         text = f"{sum(sample.agrees for sample in samples)} of {len(samples)} intervals agree with the statement."
+        if laws := dict.fromkeys(law for sample in samples for law in sample.laws.values()):
+            text += f" Laws sampled: {', '.join(laws)}."
         blocks: list[Block] = [Paragraph((text, " Left side less right: ", joined(gaps, "; "), "."))]
         for sample, gap in zip(samples, gaps, strict=True):
             if not sample.agrees:
-                blocks += [Paragraph((Badge("disagrees"), " ", gap, " at")), point(result.claim, sample.point)]
+                drawn = "".join(f", with {name} {law}" for name, law in sample.laws.items())
+                blocks += [Paragraph((Badge("disagrees"), " ", gap, f"{drawn}, at")), point(result.claim, sample.point)]
         yield "Monte Carlo", blocks
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import combinations
 from math import isqrt
 
-from matchproof.numerics.exact.draws import Palette, exact
+from matchproof.numerics.exact.draws import Palette, exact, eye
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point, Status, outcome
 from matchproof.numerics.exact.scope import Meter
@@ -54,6 +55,12 @@ def drawn(point: Point, law: Variable, conditions: Sequence[Expr], palette: Pale
     """A law with a few atoms. Some are very skewed, and some have a tail that falls as a power."""
     if law.of in _LINEAR and any(_is_quantified(c, law) for c in conditions) and palette.choose(8) < 7:
         return _signs(point, law, palette)
+    rows = point.dims(law)[0]
+    others = [n for name, n in point.sizes.items() if name != law.shape[0]]
+    if law.of == "vector" and 1 < rows <= 16 and max(others, default=1) <= 3 and palette.choose(5) == 4:
+        # One entry at a time is large, which is the worst case of a union bound.
+        spike = abs(palette.scalar()) or Fraction(1)
+        return FiniteLaw.of([eye(rows)[:, [k]] * spike for k in range(rows)], [Fraction(1)] * rows)
     # A mean over many copies has too many outcomes with more atoms.
     most = 4 if (n := max(point.sizes.values(), default=1)) <= 4 else 3 if n <= 8 else 2
     if most == 4 and law.of not in UNSCALABLE_TYPES and palette.choose(8) == 7:
@@ -142,12 +149,12 @@ def _root(x: Fraction) -> Fraction:
 
 
 def rescaled(variables: Sequence[Variable], point: Point) -> Iterator[Point]:
-    """For shrinking: the points with the laws and all the numbers, or all but one, in another unit."""
+    """For shrinking: the points with the laws and some of the numbers in another unit."""
     laws = {v.name: point.values[v.name] for v in variables if v.kind == "law" and v.of not in UNSCALABLE_TYPES}
     numbers = [v.name for v in variables if v.kind in ("real", "positive", "vector")]
     units = sorted({abs(x) for law in laws.values() for atom in law.atoms for x in atom.flat if x}, reverse=True)
     for unit in units[:3] if point.is_rational else ():
         moved = {name: law.mapped(lambda atom, unit=unit: atom / unit) for name, law in laws.items()}
-        for kept in (None, *numbers):
-            scaled = {name: point.values[name] / unit for name in numbers if name != kept}
+        for group in (numbers, *([name] for name in numbers), *combinations(numbers, max(len(numbers) - 1, 0))):
+            scaled = {name: point.values[name] / unit for name in group}
             yield Point(point.sizes, point.values | moved | scaled)

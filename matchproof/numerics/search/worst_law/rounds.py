@@ -24,7 +24,7 @@ from matchproof.theory.tree import Expr, Variable, mentions
 
 # Numbers of copies, and the largest other size of each round in turn.
 COPIES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 64, 100, 160, 256)
-_LARGEST = (1, 2, 2, 3, 3, 4, 2, 3, 4, 5, 3, 8)
+_LARGEST = (1, 2, 2, 3, 3, 4, 2, 3, 4, 5, 3, 6)
 MAX_DIMENSION, MAX_ATOMS = 70, 8
 # The most work for one solution, and for making it exact.
 SOLVING, ROUNDING = 12_000, 60_000
@@ -94,11 +94,10 @@ class LawSearch:
         if system.dimension > MAX_DIMENSION or not (link or any_point):
             return
         count = max(min(6_000 // (system.dimension + 1) // (copies + system.dimension), 24), 6)
-        starts = rng.standard_normal((count, system.dimension)) * rng.choice([0.5, 1, 1.5], (count, 1))
         clock = system.clock
         try:
             with np.errstate(all="ignore"):
-                if (parameters := _solution(system, starts)) is None:
+                if (parameters := _solution(system, system.starts(count))) is None:
                     return
                 meter.spent += clock.work
                 clock = system.clock = Clock(ROUNDING)
@@ -118,7 +117,8 @@ class LawSearch:
         """A worst law has few atoms: about one for each equation that it must meet."""
         side = max([1, *(max(point.dims(v)) for v in self._unknowns if v.of)])
         most = 2 if copies > 12 else 3 if copies > 3 else MAX_ATOMS
-        return min(palette.pick((2, 3, side + 1, side + 2, side + 1 + max(len(self._equations) - 1, 1))), most)
+        options = (2, 3, side + 1, side + 2, side + max(len(self._equations), 2)) if side < 4 else (3, side, side + 1)
+        return min(palette.pick(options), most)
 
     def _simplified(self, system: System, parameters: Stack) -> tuple[System, Stack]:
         """A solution nearby with fewer atoms and copies."""

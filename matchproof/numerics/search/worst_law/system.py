@@ -91,6 +91,15 @@ class System:
         self.clock.count(parameters, 0.02, calls=2 * len(found))
         return found
 
+    def starts(self, count: int) -> Stack:
+        """Random parameters. In each third start, atom k of a random vector is near a spike at entry k."""
+        found = self.rng.standard_normal((count, self.dimension)) * self.rng.choice([0.5, 1, 1.5], (count, 1))
+        for v, start, end in zip(self.unknowns, self._ends, self._ends[1:], strict=False):
+            if v.of == "vector" and (n := self.point.dims(v)[0]) > 2:
+                spikes = np.hstack([np.zeros((self.atoms, 1)), 1.5 * np.eye(self.atoms, n) - 0.3])
+                found[::3, start:end] = found[::3, start:end] / 10 + spikes.ravel()
+        return found
+
     def without(self, parameters: Stack, atom: int) -> Stack:
         """The parameters of one start, less those of this atom of each law."""
         blocks = zip(self.unknowns, np.split(parameters, self._ends[1:-1]), strict=True)
