@@ -20,6 +20,9 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("files", nargs="*", type=Path, default=FILES, help="true claims to mutate")
     parser.add_argument("--count", type=int, default=3000, help="claims to try (default: 3000)")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--only", choices=("matrices", "analysis"), help="one kind of claim; analysis is functions, sequences and laws"
+    )
     parser.add_argument("--fuel", type=int, default=2000, help="the prover's work for each goal (default: 2000)")
     return parser.parse_args()
 
@@ -29,7 +32,7 @@ def main() -> None:
     if not (sources := true_claims(options.files)):
         sys.exit("these files hold no true claim to mutate")
     counts = Counter(dict.fromkeys(("proved", "refuted", "neither", "both", "crashes"), 0))
-    for claim in islice(doubtful_claims(options.seed, sources), options.count):
+    for claim in islice(doubtful_claims(options.seed, sources, options.only), options.count):
         try:
             found = outcome(claim, options.fuel)
         except Exception:

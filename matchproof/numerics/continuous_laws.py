@@ -44,12 +44,11 @@ def families(growth: float) -> list[Family]:
     if growth == inf:
         return [beta]
     k, s = 4 * max(ceil(growth), 1) + 1, 0.75 / max(growth, 1)
+    m = exp(s * s / 2)
     return [
         Family(f"Student({k})", lambda rng, shape: rng.standard_t(k, shape), 0, sqrt(k / (k - 2)), low=-inf),
         Family(f"Pareto({k})", lambda rng, shape: rng.pareto(k, shape), 1 / (k - 1), sqrt(k / (k - 2)) / (k - 1)),
-        Family(
-            "log-normal", lambda rng, shape: rng.lognormal(0, s, shape), m := exp(s * s / 2), m * sqrt(expm1(s * s))
-        ),
+        Family("log-normal", lambda rng, shape: rng.lognormal(0, s, shape), m, m * sqrt(expm1(s * s))),
         Family("exponential", lambda rng, shape: rng.exponential(1, shape), 1, 1),
         beta,
     ]

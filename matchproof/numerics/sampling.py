@@ -111,7 +111,7 @@ class _Sampler:
         return (replace(self, at=case) for case in cases)
 
     def _batch_means(self, node: Expr) -> Any:
-        """The mean of each batch. Unless it is a Gaussian or Haar moment, their spread allows for outcomes not drawn."""
+        """The mean of each batch. But for a Gaussian or Haar moment, their spread allows for outcomes not drawn."""
         body = self.value(node.args[0], {law.value.name: self._draw(law) for law in node.args[1:]})
         body = np.broadcast_to(body, (*self._shape, *body.shape[-2:]))
         means = body.mean(axis=1, keepdims=True)

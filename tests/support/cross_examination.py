@@ -1,12 +1,14 @@
 """Sets the prover against the counterexample search, on random and mutated claims."""
 
 import random
+from functools import partial
 from unittest.mock import patch
 
 import random_claims
 from building import claim, searched
 from mutated_claims import mutant
 from places import CLAIMS, ROOT
+from random_analysis import random_fact
 from random_identities import random_identity
 
 from matchproof.theory.kernel.certificate import replay
@@ -41,21 +43,35 @@ def _random_claim(rng):
     return claim(random_claims.condition(rng, 1), random_claims.LET, random=random_claims.RANDOM, assume=assume)
 
 
-def _doubtful(rng, sources):
+def _doubtful_in_analysis(rng, sources, results):
+    share = rng.random()
+    if share < 0.5:
+        found = random_fact(rng)
+        return mutant(rng, found) if found and share < 0.2 else found
+    return mutant(rng, rng.choice(results if share < 0.6 or not sources else sources))
+
+
+def _doubtful(rng, sources, results):
     share = rng.random()
     if share < 0.05:
         return _random_claim(rng)
     if share < 0.5:
         found = random_identity(rng)
         return mutant(rng, found) if found and share < 0.15 else found
-    return mutant(rng, rng.choice(known_results() if share < 0.6 else sources))
+    return mutant(rng, rng.choice(results if share < 0.6 or not sources else sources))
 
 
-def doubtful_claims(seed, sources):
-    """An endless stream without repeats. Half are random, and half are mutants of known results and of the sources."""
-    rng, seen = random.Random(seed), set()
+def doubtful_claims(seed, sources, only=None):
+    """An endless stream without repeats. Half are random, and half are mutants of known results and of the sources.
+
+    Claims about `matrices` take turns with those of `analysis`: functions, sequences and laws. `only` keeps one.
+    """
+    rng, seen, streams = random.Random(seed), set(), []
+    for kind, make in (("matrices", _doubtful), ("analysis", _doubtful_in_analysis)):
+        own = ([c for c in each if c.is_about_matrices == (kind == "matrices")] for each in (sources, known_results()))
+        streams += [partial(make, rng, *own)] * (only in (None, kind))
     while True:
-        found = _doubtful(rng, sources)
+        found = streams[len(seen) % len(streams)]()
         if found and repr(found.table) not in seen:
             seen.add(repr(found.table))
             yield found
@@ -74,7 +90,7 @@ def is_proved_blindly(of, fuel):
 def outcome(of, fuel):
     """`proved`, `refuted` (false or undefined at an exact point), `both` or `neither`."""
     proved = is_proved_blindly(of, fuel)
-    found = searched(of, 20_000 if proved else 2_000)
+    found = searched(of, (20_000 if proved else 2_000) * (1 if of.is_about_matrices else 3))
     if found.false_at or found.undefined_at:
         return "both" if proved else "refuted"
     return "proved" if proved else "neither"

@@ -103,7 +103,10 @@ def _claim(formula: str, keys: dict[str, Any]) -> Claim:
             raise source.error("expected a number, a vector or a matrix, but got a condition", source.root)
     except ExpressionError as error:
         raise located("assert_matches", error) from None
-    return typed_too(read_setting("assert_matches", keys, f"({formula}) == ({formula})"))
+    claim = read_setting("assert_matches", keys, f"({formula}) == ({formula})")
+    if v := next((v for v in claim.variables if v.of), None):
+        raise InputError(f"assert_matches: {v.name} is a {v.kind}; only scalars, vectors and matrices can be arguments")
+    return typed_too(claim)
 
 
 def _format(dtype: Any, device: Any) -> Format:
