@@ -91,3 +91,11 @@ def test_the_plugin_loads_no_heavy_library():
     code = "import sys, matchproof.pytest_plugin; print({'numpy', 'flint', 'hypothesis', 'tomli'} & set(sys.modules))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, cwd=ROOT, check=True)
     assert done.stdout.strip() == b"set()"
+
+
+@pytest.mark.slow
+def test_a_claim_about_any_law_is_a_test(run):
+    false = '[tail]\nrandom = { X = "law(real)" }\nshow = "prob(X >= 1) <= E(X)"\n'
+    done = run(files={"claims.toml": false + false.replace("tail", "markov").replace("real", "positive")})
+    done.assert_outcomes(passed=1, failed=1)
+    done.stdout.fnmatch_lines(["refuted: prob(X >= 1) <= E(X)*"])

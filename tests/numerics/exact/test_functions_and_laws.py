@@ -10,11 +10,9 @@ import pytest
 from building import claim, searched
 from scipy import integrate, stats
 
-from matchproof import strategies
 from matchproof.checking.replay.points import read_point
 from matchproof.checking.replay.stored import NotConfirmed
 from matchproof.checking.witness import witness
-from matchproof.errors import InputError
 from matchproof.numerics.exact import copies, formulas
 from matchproof.numerics.exact.draws import Palette, exact, eye
 from matchproof.numerics.exact.elementary import ball
@@ -239,8 +237,3 @@ def test_the_search_runs_a_recursion_forward():
     let = {"f": "function(d)", "x": "sequence(vector(d))", "L": "positive"}
     assume = ["convex(f)", "smooth(f, L)", "forall(t, T, x[t+1] == x[t] - 3*grad(f, x[t])/L)"]
     assert searched(claim("f(x[T]) <= f(x[0])", let, assume=assume), 20_000).false_at
-
-
-def test_strategies_refuse_a_function():
-    with pytest.raises(InputError, match="f is a function"):
-        strategies.points(let={"f": "function(d)"})

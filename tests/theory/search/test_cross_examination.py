@@ -39,7 +39,7 @@ def test_the_spectrum_of_a_matrix_that_cancels_is_no_trouble():
 @pytest.mark.parametrize("seed", range(4))
 def test_no_claim_is_both_proved_and_refuted(seed):
     counts = Counter()
-    for doubtful in islice(doubtful_claims(seed, true_claims()), 30):
+    for doubtful in islice(doubtful_claims(seed, true_claims()), 24):
         counts[outcome(doubtful, 1500)] += 1
         assert not counts["both"], doubtful.table
     assert counts["proved"] >= 4

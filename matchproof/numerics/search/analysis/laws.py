@@ -17,6 +17,7 @@ from matchproof.theory.tree import UNSCALABLE_TYPES, Expr, Variable
 POOL = 8
 _ENDS = (Fraction(0), Fraction(1))
 _LINEAR = ("real", "vector", "matrix", "symmetric")
+_SKEWS = tuple(map(Fraction, ("1", "1/3", "1", "2", "10")))
 _SHARES = tuple(map(Fraction, ("0", "1", "1", "1", "1", "1/2", "9/8", "1/10")))
 
 
@@ -137,7 +138,7 @@ def _with_covariance(mean: Matrix, covariance: Matrix, palette: Palette) -> Iter
     for axis, variance in axes if not covariance.any() else ():
         # The law on −a and b with mean 0 has the variance ab.
         product = variance * len(axes)
-        a = palette.pick((_root(product), _root(product), _root(product) / 3, _root(product) * 2))
+        a = _root(product) * palette.pick(_SKEWS)
         atoms += [mean - axis * a, mean + axis * (product / a)]
         weights += [product / (product + a * a), a * a / (product + a * a)]
     yield from [FiniteLaw.of(atoms, weights)] if atoms else ()
