@@ -5,6 +5,8 @@ from fractions import Fraction
 from itertools import combinations
 from math import isqrt
 
+import numpy as np
+
 from matchproof.numerics.exact.draws import Palette, exact, eye
 from matchproof.numerics.exact.field import Matrix
 from matchproof.numerics.exact.point import Point, Status, outcome
@@ -77,10 +79,8 @@ def moves(
 ) -> Iterator[FiniteLaw]:
     """Laws that may meet the last condition: with its moments, on the atoms that meet it alone, mixed, or smaller."""
     given, failing = point.values[law.name], conditions[-1]
-    mean, is_linear = (
-        sum(atom * weight for atom, weight in zip(given.atoms, given.weights, strict=True)),
-        law.of in _LINEAR,
-    )
+    mean = np.sum([atom * weight for atom, weight in zip(given.atoms, given.weights, strict=True)], axis=0)
+    is_linear = law.of in _LINEAR
     if is_linear and _is_quantified(failing, law):
         yield from (_signs(point, law, palette), _signs(point, law, palette), given.mapped(lambda atom: atom * 0))
         return
@@ -106,8 +106,8 @@ def moves(
     if kept := [atom for atom in pool if outcome((failing,), None, alone(atom), meter).status is Status.HOLDS]:
         yield _weighted(kept[: palette.pick((2, 3, 8))], palette)
     for k in (1, 2, 10, 1000) if law.of not in UNSCALABLE_TYPES else ():
-        yield given.mapped(lambda atom, k=k: atom / k)  # type: ignore[misc]
-        yield from [given.mapped(lambda atom, k=k: (atom - mean) / k)] * is_linear  # type: ignore[misc]
+        yield given.mapped(lambda atom, k=k: atom / k)
+        yield from [given.mapped(lambda atom, k=k: (atom - mean) / k)] * is_linear
     yield drawn(point, law, conditions, palette)
     yield from [given.mapped(lambda atom: atom * 0)] * is_linear
 

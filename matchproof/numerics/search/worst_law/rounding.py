@@ -22,7 +22,7 @@ _ORDERS = (
     ("weights", "atoms", "variables"),
     ("variables", "weights", "atoms"),
 )
-_PLAIN = (0, 1, -1, 2, Fraction(1, 2))
+_PLAIN = tuple(map(Fraction, ("0", "1", "-1", "2", "1/2")))
 
 
 def exact_points(system: System, parameters: Stack, *, has_equations: bool, gently: bool) -> Iterator[Point]:
@@ -73,7 +73,7 @@ def _options(x: float) -> list[Fraction]:
     """Fractions to try in place of x, the plainest first."""
     near, power = Fraction(x), Fraction(10) ** floor(log10(abs(x)))
     grids = (Fraction(1), Fraction(1, 2), power, power / 2, power / 10, power / 100, power / 10**4)
-    options = {*map(Fraction, _PLAIN), *((near // unit + up) * unit for unit in grids for up in (0, 1))}
+    options = {*_PLAIN, *((near // unit + up) * unit for unit in grids for up in (0, 1))}
     options |= {near.limit_denominator(q) for q in (4, 10, 100, 10**4, 10**6)}
     return sorted(options, key=lambda r: (complexity(Point({}, {"x": exact([[r]])})), abs(r - near)))
 

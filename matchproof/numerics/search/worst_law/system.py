@@ -52,7 +52,7 @@ def sure_events(conditions: Sequence[Expr]) -> dict[Expr, bool]:
         if node.op in ("and", "forall", "every"):
             found |= sure_events(node.args if node.op == "and" else node.args[:1])
         elif node.op in ("==", "<=", ">="):
-            for chance, other, less in ((*node.args, "<="), (*node.args[::-1], ">=")):
+            for (chance, other), less in ((node.args, "<="), (node.args[::-1], ">=")):
                 is_chance = chance.op == "E" and chance.args[0].op == "indicator"
                 if is_chance and other.constant in ((0, 1) if node.op == "==" else (node.op != less,)):
                     found[chance.args[0]] = bool(other.constant)
