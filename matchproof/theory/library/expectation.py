@@ -12,9 +12,10 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.laws import indicator
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
-from matchproof.theory.library import inference, magnitudes, termwise
+from matchproof.theory.library import induction, inference, magnitudes, termwise
 from matchproof.theory.library.elementary import ONE, discharged, number
 from matchproof.theory.library.inference import added, by_logic, chained, multiple, plus_zeros, scaled_equation
+from matchproof.theory.library.replacement import moved
 
 # Independent random variables, each with its law.
 Space = tuple[tuple[Atom, Poly], ...]
@@ -220,6 +221,29 @@ def at_every_position(space: Space, i: Atom, p: Atom, each: Theorem) -> Theorem:
     absurd = inference.contradiction(plus_zeros(added([termwise.below_sum(i, sign), number(1)]), zeros))
     every = rules.generalise(tautology(p, [rules.discharge(absurd, f.negation(p))]), i)
     return surely(space, every, {none.conclusion: lambda: vanishing(rules.sum_terms(sign, i), failures)})
+
+
+def at_every_step(space: Space, k: Atom, count: Poly, p: Atom, each: Theorem) -> Theorem:
+    """That p holds almost surely at all k < count at once, if it does so at each, given k < count."""
+    j = induction.new_natural(p, count)
+
+    def up_to(m: Poly) -> Atom:
+        return f.forall(j, f.implication(lambdas.below(j.poly, m), induction.at(p, k, j.poly)))
+
+    none = inference.contradiction(
+        added([rules.assume(early := lambdas.below(j.poly, count * 0)), induction.nonnegative(j.poly), number(1)])
+    )
+    base = rules.generalise(
+        tautology(f.implication(early, induction.at(p, k, j.poly)), [rules.discharge(none, early)]), j
+    )
+    is_last, at_j = f.zero(j.poly - k.poly), induction.at(p, k, j.poly)
+    last = moved(rules.assume(p), scaled_equation(rules.assume(is_last), -1), k.poly, j, at_j)
+    cases = [rules.discharge(last, is_last), induction.equal_or_below(j.poly, k.poly)]
+    cases.append(rules.instantiate(rules.assume(up_to(k.poly)), j.poly))
+    more = rules.generalise(tautology(f.implication(lambdas.below(j.poly, k.poly + ONE), at_j), cases), j)
+    before = rules.assume(laws.surely(space, up_to(k.poly)))
+    step = surely(space, more, {up_to(k.poly): lambda: before, p: lambda: each})
+    return induction.induction(k, before.conclusion, surely(space, base), step, count)
 
 
 def size_of(term: Poly) -> Poly:

@@ -5,7 +5,7 @@ from matchproof.theory.search.analysis.functions import conditions, regularity, 
 from matchproof.theory.search.analysis.probability import methods as probability
 from matchproof.theory.search.analysis.probability.tails import methods as tails
 from matchproof.theory.search.analysis.rates import averages as iterates
-from matchproof.theory.search.analysis.rates import horizon, steps
+from matchproof.theory.search.analysis.rates import horizon, steps, stochastic
 from matchproof.theory.search.analysis.sequences import (
     averages,
     bridges,
@@ -22,6 +22,7 @@ METHODS = (
     logic.each_conjunct,
     logic.de_morgan,
     logic.opposite_inequality,
+    stochastic.by_a_potential_on_average,
     logic.without_search,
     logic.last_alternative,
     quantifiers.unrolled,

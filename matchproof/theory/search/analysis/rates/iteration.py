@@ -79,6 +79,13 @@ class Iteration:
         """The term with k for T."""
         return replaced(term, {self.horizon: self.k.poly})
 
+    @cached_property
+    def starts(self) -> dict[Atom, Atom]:
+        """The variable x0 for each first term x[0] that is known to be one."""
+        equations = (p.args[0] for p in self.steps.outer.known if p.op == "zero" and len(p.args[0].terms) == 2)
+        pairs = (sorted(poly.atoms, key=is_term) for poly in equations if len(poly.atoms) == 2)
+        return {first: x for x, first in pairs if x.op == "var" and is_term(first) and not first.args[1].terms}
+
     @property
     def iterate(self) -> Atom:
         return self.state[0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -10,6 +11,7 @@ from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, scalar
 from matchproof.theory.library import elementary, induction, inference, series
 from matchproof.theory.library.induction import ONE, ZERO, at
+from matchproof.theory.library.replacement import replaced
 from matchproof.theory.search.algebra.monomials import by_power, inside
 from matchproof.theory.search.analysis.functions import classes
 from matchproof.theory.search.analysis.rates import lyapunov, magnitudes, potentials, problem, quotients, solver
@@ -24,6 +26,7 @@ from matchproof.theory.sizes import SCALAR
 
 # The work of reading the premises for one inequality.
 READING = 300
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,8 @@ class Telescope:
 
     def _potentials(self) -> Iterator[Poly]:
         """The usual ones, and then those whose coefficients the semidefinite programme chooses."""
-        method, goal = self.method, self.method.goal.args[0]
+        method = self.method
+        goal = replaced(method.goal.args[0], {x: first.poly for first, x in method.starts.items()})
         if self.decay.power:
             yield from potentials.linear(method, goal, self.decay.power, self.rate.poly)
         else:
@@ -130,7 +134,7 @@ class Telescope:
             if values := fit([self.step(potential), self.end(goal - self.invariant(potential, self.count))], unknowns):
                 yield f.substitute(potential, {x: scalar(c) for x, c in values.items()})
 
-    def first(self, prove: Callable[[Poly], Theorem | None]) -> Theorem | None:
+    def first(self, prove: Callable[[Poly], Found | None]) -> Found | None:
         """What `prove` finds for the first potential with which it finds anything."""
         tried, fuel = set[Poly](), self.method.steps.outer.fuel
         for potential in self._potentials():
