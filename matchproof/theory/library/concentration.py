@@ -82,8 +82,8 @@ def chernoff(t: Poly, s: Poly, law: Poly, sign: Theorem, finite: Theorem) -> The
 def hoeffding_lemma(a: Poly, b: Poly, s: Poly, law: Poly, bounded: Theorem, _: Theorem) -> Theorem:
     """Hoeffding's lemma"""
     x, space = drawn(law, "x")
-    mean, *rest = _in_range(space, x, a, b, bounded)
-    return cumulants.by_hoeffding(s, mean, *rest).shifted(-s * mean.value).below
+    mean, above, below, sure = _in_range(space, x, a, b, bounded)
+    return cumulants.by_hoeffding(s, mean, above, below, sure).shifted(-s * mean.value).below
 
 
 @proves_once(
@@ -97,8 +97,8 @@ def hoeffding(a: Poly, b: Poly, t: Poly, law: Poly, width: Theorem, sign: Theore
     (x, space), i, count = drawn(law, "x"), new_index(n), inference.traced(inference.identity(n))
     # The denominator is inverted factor by factor.
     s = product([number(4), sign, *map(inference.reciprocal, (count, width, width))])
-    mean, *rest = _in_range(space, x, a, b, known[0])
-    whole, z = _of_the_sum(cumulants.by_hoeffding(s.poly, mean, *rest), i), drawn(laws.iid(law, n), "z")[0]
+    mean, above, below, sure = _in_range(space, x, a, b, known[0])
+    whole, z = _of_the_sum(cumulants.by_hoeffding(s.poly, mean, above, below, sure), i), drawn(laws.iid(law, n), "z")[0]
     one = inference.cancelled(width)
     cancels = inference.chained(
         [scaled_equation(inference.cancelled(count), (one.poly + ONE) ** 2), scaled_equation(one, one.poly + ONE * 2)]
@@ -233,7 +233,7 @@ def multiplicative_chernoff(r: Poly, law: Poly, large: Theorem, bounded: Theorem
     """The multiplicative Chernoff bound"""
     (x, space), i, z = drawn(law, "x"), new_index(n), drawn(laws.iid(law, n), "z")[0]
     s = plus_zeros(elementary.log_rises(number(1), large), [multiple(termwise.log_of_one())])
-    mean, *rest = _in_range(space, x, ZERO, ONE, bounded)
-    whole, centre = _of_the_sum(cumulants.by_the_chord(log(r), mean, *rest), i), size(n) * mean.value
+    mean, above, below, sure = _in_range(space, x, ZERO, ONE, bounded)
+    whole, centre = _of_the_sum(cumulants.by_the_chord(log(r), mean, above, below, sure), i), size(n) * mean.value
     gap = inference.as_inequality(scaled_equation(termwise.exp_of_log(added([large, number(1)])), -centre))
     return _tail(whole, s, f.summed(i, z.T @ i.poly) - r * centre, gap)

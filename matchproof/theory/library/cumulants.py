@@ -25,6 +25,7 @@ from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.independence import of_a_product
 from matchproof.theory.library.inference import (
     added,
+    as_inequality,
     equal_values,
     multiple,
     plus_zeros,
@@ -184,6 +185,17 @@ def by_hoeffding(s: Poly, x: Mean, above: Theorem, below: Theorem, sure: Sure) -
     )
     bound = s * x.value + (s * (b - a)) ** 2 * Fraction(1, 8)
     return _of_smaller(s * x.body, gap, line, bound, remainders.above_the_chord(s, x.value, a, b, *ends), sure)
+
+
+def by_the_ends(s: Poly, x: Mean, above: Theorem, below: Theorem, sure: Sure) -> Cumulant:
+    """The logarithm of the chord at E(X) as a bound for sX, from X − a ≥ 0 and b − X ≥ 0."""
+    a, b = x.body - above.poly, x.body + below.poly
+    gap, line = (
+        remainders.below_the_chord(s, x.body, a, b, above, below),
+        x.mapped(lambda y: remainders.chord(s, y, a, b)),
+    )
+    top = termwise.exp_of_log(monotone(added([gap, exp_positive(s * x.body)]), line, sure))
+    return _of_smaller(s * x.body, gap, line, log(line.value), as_inequality(top), sure)
 
 
 def by_the_chord(s: Poly, x: Mean, sign: Theorem, below: Theorem, sure: Sure) -> Cumulant:

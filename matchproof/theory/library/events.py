@@ -1,4 +1,4 @@
-"""Probabilities: complements, the union bound, and the inequalities of Markov, Chebyshev, Cantelli and Paley-Zygmund."""
+"""Complements, the union bound, and the inequalities of Markov, Chebyshev, Cantelli and Paley-Zygmund."""
 
 from collections.abc import Sequence
 

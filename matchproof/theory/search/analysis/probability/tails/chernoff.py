@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import permutations
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -9,18 +11,16 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import cumulants, events, expectation, inference, remainders, termwise
 from matchproof.theory.library.cumulants import Cumulant
-from matchproof.theory.library.elementary import ONE, ZERO, Exponential, log, number, product
+from matchproof.theory.library.elementary import ONE, ZERO, Exponential, exp_positive, log, number, product
 from matchproof.theory.library.expectation import Space
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
-from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power, operators_in
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator
-from matchproof.theory.search.analysis.probability.tails import generating
+from matchproof.theory.search.analysis.probability.tails import assumed, bounded, generating
 from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
-    Tail,
     as_exponential,
-    body_of,
     by_its_sign,
     cancelled,
     knowing,
@@ -28,7 +28,10 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
     shown,
     tidied,
 )
+from matchproof.theory.search.analysis.probability.tails.goals import Tail
 from matchproof.theory.search.analysis.setting import Effort
+
+PAIR = 2
 
 
 @dataclass(frozen=True)
@@ -54,39 +57,35 @@ def shape_of(bound: Poly, t: Atom) -> tuple[Shape, bool]:
 
 def _without_denominators(means: Evaluator, space: Space, holds: Theorem) -> Theorem:
     """The inequality times positive factors, so that it speaks of a sum and not of a mean."""
-    c, scalars, _ = terms.parts(generating.factored(terms.variables(space), holds.poly)[0])
+    c, scalars, _ = terms.parts(assumed.factored(terms.variables(space), holds.poly)[0])
     signs = [means.setting.prove(f.pd(atom.args[0])) for atom in scalars if atom.op == "inv"]
     holds = times(product([number(1 / abs(c)), *filter(None, signs)]), holds)
     return inference.transferred(holds, cancelled(means, holds.poly), -1)
 
 
-def _written(means: Evaluator) -> list[Poly]:
-    """The parameters at which the claim writes a moment generating function, without their signs."""
-    if generating.is_assumed(means.setting):
-        return []
-    declared = frozenset(means.setting.variables)
-    calls = (body_of(a).lone_atom for p in means.setting.known for a in inside(p) if a.op == "integrable")
-    found = (generating.factored(a.free - declared, a.args[0])[0] for a in calls if a and a.op == "exp")
-    return [*dict.fromkeys(s * sign for s in found for sign in (1, -1))]
-
-
-def _at_any_parameter(means: Evaluator, space: Space, u: Poly, degree: int = 0) -> Iterator[tuple[Atom, Cumulant]]:
-    """A variable t, and each bound for t·u. Those may assume t > 0."""
+def _at_any_parameter(
+    means: Evaluator, space: Space, u: Poly, leaves: list[bounded.Leaf]
+) -> Iterator[tuple[Atom, Cumulant]]:
+    """A variable t, and the bound for t·u by each of these ways to bound its bounded parts. Those may assume t > 0."""
     t, setting = means.setting.introducing(f.REAL)
-    inner, seen = means.within(setting.assuming(f.pd(t.poly))), set[Poly]()
-    for leaf in generating.leaves(degree):
-        used = list[object]()
+    inner, seen, is_needed = means.within(setting.assuming(f.pd(t.poly))), set[Poly](), False
 
-        def noted(*arguments: object, leaf: generating.Leaf = leaf, used: list[object] = used) -> Cumulant | None:
-            used.append(leaf)
-            return leaf(*arguments)  # type: ignore[arg-type]
+    def noted(leaf: bounded.Leaf, within: Evaluator, own: Space, s: Poly, x: Poly) -> Cumulant | None:
+        nonlocal is_needed
+        is_needed = True
+        return leaf(within, own, s, x)
 
-        found = generating.cumulant(inner, space, t.poly * u, noted)
+    for leaf in leaves:
+        found = generating.cumulant(inner, space, t.poly * u, partial(noted, leaf))
         if found and found.bound not in seen:
             seen.add(found.bound)
             yield t, found
-        if not used:
+        if not is_needed:
             return
+
+
+def _logarithms(term: Poly) -> list[Atom]:
+    return [atom for atom in all_atoms(term) if atom.op == "log"]
 
 
 def concluded(below: Theorem, exponent: Poly, gap: Theorem, top: Exponential) -> Theorem:
@@ -130,7 +129,7 @@ class _Choice:
             [times(rules.assume(f.pd(t.poly)), d), product([number(remainders.HALF), inference.gram(t.poly), flat])]
         )
         never = cumulants.never_positive(tail.event, t, self.cumulant.raised(gap), tail.holds)
-        return plus_zeros(added([never, cumulants.exp_positive(self.top.exponent)]), [multiple(self.top.equation, -1)])
+        return plus_zeros(added([never, exp_positive(self.top.exponent)]), [multiple(self.top.equation, -1)])
 
     def _by_the_level(self, means: Evaluator, level: Theorem) -> Found:
         """At the parameter 2·level/d, which is the best one for a quadratic, and gives Bernstein's inequality."""
@@ -146,22 +145,18 @@ class _Choice:
             if not (gap and b):
                 return self.at(inner, positive)
             if shape.a.terms:
-                return self.at(
-                    inner,
-                    positive,
-                    remainders.bernstein_exponent(d.poly, level.poly, shape.a, shape.b, d, level, b, gap),
-                )
-            return self.at(inner, positive, remainders.gaussian_exponent(d.poly, level.poly, shape.v, d, level, gap))
+                exponent = remainders.bernstein_exponent(d.poly, level.poly, shape.a, shape.b, d, level, b, gap)
+            else:
+                exponent = remainders.gaussian_exponent(d.poly, level.poly, shape.v, d, level, gap)
+            return self.at(inner, positive, exponent)
+
+        def otherwise(inner: Evaluator) -> Found:
+            return (gap and self._if_constant(inner, level, gap)) or self._if_small(inner)
 
         v = gap and not shape.a.terms and shown(means, f.pd(shape.v), Effort.EVIDENT)
         if gap and v and (sign := shown(means, f.psd(shape.d))):
             return beyond(means, inference.from_powers(sign, ZERO, 2, added([gap, product([number(2), v, level])])))
-        return by_its_sign(
-            means,
-            shape.d,
-            beyond,
-            lambda inner: (gap and self._if_constant(inner, level, gap)) or self._if_small(inner),
-        )
+        return by_its_sign(means, shape.d, beyond, otherwise)
 
     def _of_bennett(self, means: Evaluator, a: Theorem) -> Found:
         """At the parameter log(1 + d/(ab))/b, which is the best one for a·remainder(bt)."""
@@ -171,6 +166,14 @@ class _Choice:
 
     def proofs(self) -> Iterator[Found]:
         means = self.tail.means
+        if any(self.t in atom.free for atom in _logarithms(self.cumulant.bound)):
+            # For a relative entropy, the parameter is the difference of its two logarithms.
+            signs = (
+                shown(means, f.pd(a.poly - b.poly), Effort.THOROUGH)
+                for a, b in permutations(_logarithms(self.level), 2)
+            )
+            yield from (self.at(means, sign) for sign in signs if sign)
+            return
         yield by_its_sign(means, self.level, self._by_the_level, self._if_small)
         if self.is_known and self.shape.a.terms and "log" in operators_in(self.level):
             yield by_its_sign(means, self.shape.a, self._of_bennett, self._if_small)
@@ -184,15 +187,17 @@ def at_most(tail: Tail) -> Iterator[Found]:
     """Proofs of a bound on the probability that u ≥ 0."""
     means, space, top = tail.means, tail.space, None
     tail = replace(tail, holds=_without_denominators(means, space, tail.holds))
-    for s in _written(means):
+    for s in assumed.parameters(means.setting):
         sign = means.setting.prove(f.psd(s))
-        if sign and (top := top or as_exponential(means, tail.bound)):
-            found = generating.cumulant(means, space, s * tail.holds.poly, generating.itself)
+        if sign and (top := top or as_exponential(means, tail.bound, tail.event)):
+            found = generating.cumulant(means, space, s * tail.holds.poly, assumed.itself)
             if found and (gap := tail.compared(top.exponent - found.bound)):
                 below = on_its_conditions(means, cumulants.tail(tail.event, found, times(sign, tail.holds)))
                 yield below and concluded(below, found.bound, gap, top)
-    for t, found in _at_any_parameter(means, space, tail.holds.poly, tail.degree):
-        if not (top := top or as_exponential(means, tail.bound)):
+    is_divergence = len(_logarithms(tail.bound)) == PAIR and len(tail.bound.atoms) == 1
+    leaves = [bounded.two_points] * is_divergence + bounded.leaves(tail.degree)
+    for t, found in _at_any_parameter(means, space, tail.holds.poly, leaves):
+        if not (top := top or as_exponential(means, tail.bound, tail.event)):
             return
         yield from _Choice(tail, top, t, found).proofs()
 
@@ -213,20 +218,17 @@ def mean_at_most(means: Evaluator, atom: Atom, side: int, bound: Poly) -> Iterat
         gap = known and shown(means, f.psd(positive.poly * wanted - known.poly), Effort.THOROUGH)
         return known and gap and inference.divided(added([known, gap]), positive, wanted)
 
-    for s in _written(means):
-        if (sign := means.setting.prove(f.pd(s))) and (
-            found := generating.cumulant(means, space, s * u, generating.itself)
-        ):
+    for s in assumed.parameters(means.setting):
+        sign = means.setting.prove(f.pd(s))
+        if sign and (found := generating.cumulant(means, space, s * u, assumed.itself)):
             yield at(sign, line(s, found), {})
-    for t, found in _at_any_parameter(means, space, u):
+    for t, found in _at_any_parameter(means, space, u, [bounded.hoeffding]):
         shape, is_known = shape_of(found.bound, t)
-        radius = bound + shape.d
-        if is_known and not shape.a.terms:
-            gaps = (radius**2 - shape.v * shape.c * 2, shape.v, shape.c, radius)
-            if gap := shown(means, f.psd(gaps[0]), Effort.THOROUGH):
-                signs = [*filter(None, (shown(means, f.psd(x)) for x in gaps[1:]))]
-                if len(signs) == len(gaps[1:]):
-                    yield remainders.at_the_best_parameter(t, line(t.poly, found), *signs, gap)
+        radius, is_quadratic = bound + shape.d, is_known and not shape.a.terms
+        if is_quadratic and (gap := shown(means, f.psd(radius**2 - shape.v * shape.c * 2), Effort.THOROUGH)):
+            v, level, sign = (shown(means, f.psd(x)) for x in (shape.v, shape.c, radius))
+            if v and level and sign:
+                yield remainders.at_the_best_parameter(t, line(t.poly, found), v, level, sign, gap)
         for x in sorted(x for x in bound.free - found.bound.free if x.shape == ONE.shape):
             if sign := means.setting.prove(f.pd(x.poly)):
                 yield at(sign, line(t.poly, found), {t: x.poly})

@@ -1,7 +1,6 @@
 """The comparisons between numbers that a bound on a tail comes down to."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 
 from matchproof.theory.kernel import functions as f
@@ -10,7 +9,6 @@ from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, Word, product
 from matchproof.theory.library import elementary, events, inference, magnitudes, termwise
 from matchproof.theory.library.elementary import ONE, Exponential, log
-from matchproof.theory.library.expectation import Space
 from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.library.rewriting import rewritten
 from matchproof.theory.search.algebra import summation
@@ -21,6 +19,7 @@ from matchproof.theory.search.analysis.probability.inequalities import Moments, 
 from matchproof.theory.search.analysis.probability.methods import assumptions
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials, parts
 from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.sizes import SCALAR
 
 Found = Theorem | None
 
@@ -33,6 +32,15 @@ def knowing(means: Evaluator, *theorems: Theorem) -> Evaluator:
     return means.within(means.setting.knowing(*theorems))
 
 
+def inequalities(theorem: Theorem) -> list[Theorem]:
+    """The inequalities between numbers that a relation gives."""
+    if theorem.conclusion.op not in RELATIONS or theorem.poly.shape != SCALAR:
+        return []
+    if theorem.conclusion.op != "zero":
+        return [theorem]
+    return [inference.as_inequality(inference.scaled_equation(theorem, k)) for k in (1, -1)]
+
+
 def body_of(mean: Atom) -> Poly:
     """The body of a mean, with its bound variables."""
     body = mean.args[0]
@@ -43,7 +51,7 @@ def body_of(mean: Atom) -> Poly:
 
 def is_mean_of(atom: Atom, *ops: str) -> bool:
     """Whether it is the mean of a single call, such as an indicator."""
-    return atom.op == "E" and bool(inner := body_of(atom).lone_atom) and inner is not None and inner.op in ops
+    return atom.op == "E" and (inner := body_of(atom).lone_atom) is not None and inner.op in ops
 
 
 def _of_an_atom(means: Evaluator, atom: Atom) -> Found:
@@ -69,7 +77,7 @@ def sign(means: Evaluator, x: Poly) -> Found:
 
 
 def _signs(means: Evaluator, x: Poly) -> Iterator[Found]:
-    yield x.lone_atom and _of_an_atom(means, x.atoms[0])
+    yield _of_an_atom(means, x.atoms[0]) if x.lone_atom else None
     if not x.lone_atom and operators_in(x) & {"log", "root"}:
         unit, found = factors(x)
         each = [
@@ -115,7 +123,7 @@ def cancelled(means: Evaluator, poly: Poly) -> Theorem:
 
 
 def _simpler(means: Evaluator, atom: Atom) -> Found:
-    """atom − other = 0, for the length of a unit vector, exp and log that undo each other, and `cancelled` arguments."""
+    """atom − other = 0, for the length of a unit vector, exp and log of each other, or `cancelled` arguments."""
     if atom.op == "trace" and summation.is_unit(e := atom.args[-1]) and atom.poly == e.poly.T @ e.poly:
         return rules.fact("unit-vector", [e.poly], [])
     if atom.op not in ("max", "exp", "log"):
@@ -126,8 +134,10 @@ def _simpler(means: Evaluator, atom: Atom) -> Found:
     if atom.op == "log" and len(x.terms) == 1 and _exponentials(x) and (same := as_exponential(means, x)):
         logs = inference.equal_values(log, inference.scaled_equation(same.equation, -1), x)
         return inference.chained([logs, elementary.log_of_exp(same.exponent)])
-    k, step = next(((k, step) for k, x in enumerate(atom.args) if (step := cancelled(means, x)).poly.terms), (0, None))
-    return step and inference.equal_values(partial(summation.with_argument, atom, k), step, atom.args[k])
+    for k, argument in enumerate(atom.args):
+        if (step := cancelled(means, argument)).poly.terms:
+            return inference.equal_values(partial(summation.with_argument, atom, k), step, argument)
+    return None
 
 
 def tidied(means: Evaluator, poly: Poly) -> Theorem:
@@ -154,7 +164,7 @@ def shown(means: Evaluator, goal: Atom, effort: Effort = Effort.ROUTINE) -> Foun
     """A proof of a relation between numbers and means, from the assumptions and the signs of moments."""
     if found := means.setting.known.get(goal):
         return found
-    if goal.op not in RELATIONS:
+    if goal.op not in RELATIONS or goal.args[0].shape != SCALAR:
         return means.setting.prove(goal, min(effort, Effort.ROUTINE))
     step, setting = tidied(means, goal.args[0]), means.setting
     wanted = inference.restated(goal, goal.args[0] - step.poly)
@@ -210,69 +220,30 @@ def _exponentials(term: Poly) -> list[tuple[Atom, Poly, int]]:
     return [(a, call.args[0], 1 if call is a else -1) for a, call in calls if call and call.op == "exp"]
 
 
-def as_exponential(means: Evaluator, bound: Poly) -> Exponential | None:
+def as_exponential(means: Evaluator, bound: Poly, *beside: Atom) -> Exponential | None:
     """A positive number as exp(x), where x has its logarithms as the claim writes them."""
     found, rest, powers = list[Exponential](), bound, list[tuple[Poly, int]]()
     if len(bound.terms) == 1:
         own, (c, scalars, _) = _exponentials(bound), parts(bound)
         found, scalars = [Exponential.itself(x) ** k for _, x, k in own], excess(scalars, tuple(a for a, _, _ in own))
-        written = {a.args[0] for p in means.setting.known for a in inside(p) if a.op == "log"}
-        for x in sorted((x for x in written if len(x.terms) == 1 and x.atoms), key=lambda x: (-len(x.atoms), repr(x))):
+        written = {a.args[0] for p in (*beside, *means.setting.known) for a in inside(p) if a.op == "log"}
+        for x in sorted(
+            (x for x in written if len(x.terms) == len(f.inverse(x).terms) == 1 and x.atoms),
+            key=lambda x: (-len(x.atoms), repr(x)),
+        ):
             for k, (factor, used, _) in ((1, parts(x)), (-1, parts(f.inverse(x)))):
                 while (left := quotient(scalars, used)) is not None:
                     c, scalars = c / factor, left
                     powers.append((x, k))
         rest = product(scalars) * c
-    is_small = len(rest.terms) == 1 and all(a.op == "inv" for a in rest.atoms) and 0 < parts(rest)[0] <= 1
+    is_small = (
+        len(rest.terms) == len(f.inverse(rest).terms) == 1
+        and all(a.op == "inv" for a in rest.atoms)
+        and 0 < parts(rest)[0] <= 1
+    )
     for x, k in [*powers, *([(f.inverse(rest), -1) if is_small else (rest, 1)] if rest != ONE else [])]:
         if not (positive := shown(means, f.pd(x))):
             return None
         found.append(Exponential.of_log(positive) ** k)
     whole = elementary.exp_of_sum(found)
     return whole if whole.value == bound else None
-
-
-def _degree(poly: Poly, fixed: frozenset[Atom]) -> int:
-    """The most factors in a term that are not fixed, with each letter of a product of matrices as one."""
-    words = (
-        [x for a in (*scalars, *word) for x in (a.args if a.op == "trace" else [a])] for scalars, word in poly.terms
-    )
-    return max((sum(not x.free <= fixed for x in letters) for letters in words), default=0)
-
-
-@dataclass(frozen=True)
-class Tail:
-    """The goal that an event has a probability of at most `bound`, or below it. `holds` may assume the event."""
-
-    means: Evaluator
-    space: Space
-    event: Atom
-    holds: Theorem
-    bound: Poly
-    is_strict: bool
-
-    @property
-    def probability(self) -> Poly:
-        return events.probability(self.space, self.event)
-
-    def of(self, event: Atom, bound: Poly) -> "Tail":
-        return replace(self, event=event, holds=rules.assume(event), bound=bound)
-
-    def compared(self, gap: Poly, effort: Effort = Effort.THOROUGH) -> Found:
-        """gap ≥ 0, or gap > 0 if the goal is strict."""
-        return shown(self.means, (f.pd if self.is_strict else f.psd)(gap), effort)
-
-    def trivially(self) -> Found:
-        """The goal, if the bound is at least 1."""
-        large = self.compared(self.bound - ONE, Effort.ROUTINE)
-        return large and inference.added([large, events.at_most_one(self.space, self.event)])
-
-    @property
-    def degree(self) -> int:
-        """The highest order of a moment that is in sight."""
-        return max((_degree(body_of(atom), atom.free) for atom in self.in_sight()), default=0)
-
-    def in_sight(self) -> list[Atom]:
-        """The means in the bound and in the assumptions."""
-        known = (p for p in self.means.setting.known if "integrable" not in operators_in(p))
-        return [*dict.fromkeys(a for p in (self.bound, *known) for a in means_in(p) if a.op == "E")]

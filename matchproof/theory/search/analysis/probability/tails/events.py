@@ -20,12 +20,12 @@ from matchproof.theory.search.analysis.probability.evaluation import Evaluator
 from matchproof.theory.search.analysis.probability.tails import chernoff, markov
 from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
-    Tail,
     cancelled,
     first,
     is_mean_of,
     shown,
 )
+from matchproof.theory.search.analysis.probability.tails.goals import Tail
 from matchproof.theory.search.analysis.probability.tails.ranges import as_a_square
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials
 from matchproof.theory.search.analysis.setting import Effort

@@ -16,11 +16,11 @@ from matchproof.theory.search.analysis.probability.evaluation import Evaluator
 from matchproof.theory.search.analysis.probability.rewriting import is_magnitude
 from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
-    Tail,
     by_its_sign,
     is_mean_of,
     shown,
 )
+from matchproof.theory.search.analysis.probability.tails.goals import Tail
 from matchproof.theory.search.analysis.probability.tails.ranges import as_a_square, ceiling
 from matchproof.theory.search.analysis.setting import Effort, Setting
 from matchproof.theory.sizes import SCALAR
@@ -53,19 +53,17 @@ def _by_markov(tail: Tail, mean: Mean, sign: Theorem, above: Theorem) -> Found:
     def at_zero(inner: Tail) -> Found:
         if found := inner.trivially():
             return found
-        level = shown(inner.means, f.psd(a)) if inference.is_strict(above) else None
-        small = level and shown(inner.means, f.psd(-mean.value), Effort.THOROUGH)
-        bound = small and inner.compared(tail.bound)
-        return (
-            level
-            and small
-            and bound
-            and added([bound, events.never(tail.event, mean, sign, added([above, level]), small, sure)])
-        )
+        if not (inference.is_strict(above) and (level := shown(inner.means, f.psd(a)))):
+            return None
+        if not (small := shown(inner.means, f.psd(-mean.value), Effort.THOROUGH)):
+            return None
+        bound = inner.compared(tail.bound)
+        return bound and added([bound, events.never(tail.event, mean, sign, added([above, level]), small, sure)])
 
-    return _from_a_product(
-        tail, a, mean.value, lambda _: events.by_markov(tail.event, mean, sign, above, sure), at_zero
-    )
+    def derive(_: Theorem) -> Theorem:
+        return events.by_markov(tail.event, mean, sign, above, sure)
+
+    return _from_a_product(tail, a, mean.value, derive, at_zero)
 
 
 def _by_a_power(tail: Tail, x: Poly, k: int) -> Found:
@@ -73,11 +71,10 @@ def _by_a_power(tail: Tail, x: Poly, k: int) -> Found:
     means, space = tail.means, tail.space
     if k == 1:
         sign = means.outcome(space).sign(x) or ceiling(means, space, -x)
-        mean = sign and means.mean(space, sign.poly)
-        return sign and mean and _by_markov(tail, mean, sign, tail.holds)
-    level = shown(means, f.psd(x - tail.holds.poly))
-    mean = level and means.mean(space, x**k)
-    return level and mean and _by_markov(tail, mean, gram(x ** (k // 2)), elementary.powers_rise(level, tail.holds, k))
+        return _by_markov(tail, mean, sign, tail.holds) if sign and (mean := means.mean(space, sign.poly)) else None
+    if not ((level := shown(means, f.psd(x - tail.holds.poly))) and (mean := means.mean(space, x**k))):
+        return None
+    return _by_markov(tail, mean, gram(x ** (k // 2)), elementary.powers_rise(level, tail.holds, k))
 
 
 def _by_two_moments(tail: Tail, x: Poly) -> Iterator[Found]:
@@ -87,13 +84,11 @@ def _by_two_moments(tail: Tail, x: Poly) -> Iterator[Found]:
         return
     if not (d := shown(means, f.psd(level - first.value))):
         return
-    v, args = second.value - first.value**2, (tail.holds, d)
+    v, event = second.value - first.value**2, tail.event
     if low := shown(means, f.psd(-level)):
-        derive = partial(
-            events.by_paley_zygmund, tail.event, first.mapped(Poly.__neg__), replace(second), tail.holds, low, d
-        )
+        derive = partial(events.by_paley_zygmund, event, first.mapped(Poly.__neg__), second, tail.holds, low, d)
         yield _from_a_product(tail, second.value, second.value - d.poly**2, derive)
-    yield _from_a_product(tail, v + d.poly**2, v, partial(events.by_cantelli, tail.event, first, second, *args))
+    yield _from_a_product(tail, v + d.poly**2, v, partial(events.by_cantelli, event, first, second, tail.holds, d))
 
 
 def _at_the_threshold(g: Poly, u: Poly, random: terms.Variables) -> Poly | None:
@@ -138,10 +133,10 @@ def at_most(tail: Tail) -> Iterator[Found]:
     is_size = bool(square) or any(is_magnitude(a) or a.op == "root" for a in x.atoms if a.free & random)
     mean = None if is_size else means.mean(tail.space, x)
     centred = [x - mean.value] if mean and mean.value.terms else []
+    # The first moment of a magnitude is of use only if the claim writes one.
     is_written = mean or any({"max", "root"} & operators_in(atom) for atom in tail.in_sight())
-    orders = [4, 2, 1] if tail.degree >= FOURTH else [2, 1] if tail.degree > 1 else [1, 2]
-    for k in orders:
-        for each in [square] * (k == 2) if square else [*centred, x] if k > 1 else [x] * bool(is_written):
-            yield _by_a_power(tail, each, k)
+    bases = {2: [square]} if square else {1: [x] if is_written else [], 2: [*centred, x], FOURTH: [*centred, x]}
+    for k in [FOURTH, 2, 1] if tail.degree >= FOURTH else [2, 1] if tail.degree > 1 else [1, 2]:
+        yield from (_by_a_power(tail, each, k) for each in bases.get(k, []))
     if mean:
         yield from _by_two_moments(tail, x)

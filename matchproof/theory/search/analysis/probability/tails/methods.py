@@ -13,10 +13,9 @@ from matchproof.theory.library.inference import added, multiple, plus_zeros, tim
 from matchproof.theory.search.algebra.monomials import by_power, operators_in
 from matchproof.theory.search.analysis.probability.context import has_open_mean
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator, means_for
-from matchproof.theory.search.analysis.probability.tails import chernoff, events, generating
+from matchproof.theory.search.analysis.probability.tails import assumed, bounded, chernoff, events, generating
 from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
-    Tail,
     as_exponential,
     body_of,
     by_its_sign,
@@ -27,6 +26,7 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
     on_its_conditions,
     shown,
 )
+from matchproof.theory.search.analysis.probability.tails.goals import Tail
 from matchproof.theory.search.analysis.probability.tails.ranges import widths
 from matchproof.theory.search.analysis.probability.terms import means_in
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
@@ -103,7 +103,7 @@ def bound_a_generating_function(setting: Setting, goal: Atom, effort: Effort) ->
     ((atom, factor),) = _exponentials(setting, goal)
 
     def proofs(means: Evaluator, bound: Poly) -> Iterator[Found]:
-        for leaf in generating.leaves(0):
+        for leaf in bounded.leaves(0):
             if not (found := generating.of_a_mean(means, means_in(atom)[0], leaf)):
                 continue
             if atom.op == "log":
@@ -128,7 +128,7 @@ def _maxima(setting: Setting, goal: Atom) -> list[tuple[Atom, Poly]]:
         (atom, factor)
         for atom, factor in found
         if (is_steep and _rises(factor) and operators_in(atom) & {"max", "max_entry"})
-        or (not operators_in(goal) & {"exp", "indicator"} and len(found) == 1 and generating.is_assumed(setting))
+        or (not operators_in(goal) & {"exp", "indicator"} and len(found) == 1 and assumed.at_every_parameter(setting))
     ][:1]
 
 
@@ -158,5 +158,5 @@ def _is_of_an_exponential(_: Setting, goal: Atom) -> bool:
 @method(Effort.EVIDENT, _is_of_an_exponential, share=0.8)
 def has_a_generating_function(setting: Setting, goal: Atom, effort: Effort) -> Found:
     means = means_for(setting, goal)
-    found = generating.of_a_mean(means, goal, generating.hoeffding)
-    return found and on_its_conditions(means, found.exists)
+    found = generating.of_a_mean(means, goal, bounded.hoeffding)
+    return on_its_conditions(means, found.exists) if found else None

@@ -44,7 +44,7 @@ def as_a_square(u: Poly, random: terms.Variables) -> Poly | None:
     tried = [u - fixed, *(u - term for term in terms.monomials(fixed))]
     for atom in (a for a in u.atoms if a.free & random):
         powers = by_power(u, atom)
-        if max(powers) == len(powers) - 1 == 2 and (c := powers[2].constant):
+        if max(powers) == 2 and 1 in powers and (c := powers[2].constant):
             tried.append((powers[2] * atom.poly * 2 + powers[1]) ** 2 * (1 / (4 * c)))
     return next((x for x in tried if (x - u).free.isdisjoint(random) and terms.as_square(x)), None)
 
