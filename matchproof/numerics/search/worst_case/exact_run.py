@@ -98,7 +98,7 @@ class ExactRun(Run):
         self._at.meter.spent += 40 + 3 * member.size
 
     def _solve(self, step: Solve, start: Stack) -> None:
-        x, tiny = start, Fraction(1, 10**50)
+        x, tiny = start, Fraction(1, 10**100)
         for _ in range(2 * NEWTON_STEPS):
             if not self._residual(step, x).any():
                 return

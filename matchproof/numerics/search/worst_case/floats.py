@@ -167,7 +167,7 @@ class Analysis(Floats):
             *(self.along(_probes(*self.dims(x.shape), k)) for k in (self.axes % 2, 2)),
         )
         step = np.where(self.spread(np.arange(PROBES) % 3 == 2), across, out)
-        step = step / norm(step) * norm(out) ** 0.5 / 4
+        step = step / norm(step) * (norm(out) if node.op == "subgradient" else norm(out) ** 0.5 / 4)
         points = (given[1] + 0 * step, given[1] + step) if node.op == "subgradient" else (centre - step, centre + step)
         first, last, middle = (self.binding({x.name: p}).value(node.args[0]) for p in (*points, centre))
         if node.op == "subgradient":

@@ -27,7 +27,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Class:
-    """What is assumed of a function. `centre` is its minimiser or its root; with `is_fixed`, its fixed point."""
+    """What is assumed of a function. `centre` is its minimiser or its root; with `is_fixed`, its fixed point.
+
+    With `is_tilted` it has a slope at its centre.
+    """
 
     variable: Variable
     convex: Expr | None = None
@@ -37,6 +40,7 @@ class Class:
     is_differentiable: bool = False
     centre: Expr | None = None
     is_fixed: bool = False
+    is_tilted: bool = False
 
     @property
     def parts(self) -> list[Expr]:
@@ -184,7 +188,9 @@ class _Builder:
         def curved(name: object, rows: int = 1) -> Stack:
             return low + (high - low) * self.take(name, "share", rows)
 
-        is_tilted = not wanted.centre and (style == "wave" or self.pick("tilted", (False, False, True)))
+        is_tilted = not wanted.centre and (
+            wanted.is_tilted or style == "wave" or self.pick("tilted", (False, False, True))
+        )
         tilt = self.take("tilt", "real") if is_tilted else self.zero
         if style == "quadratic":
             f = replace(self.flat, curvature=curved("curvatures", self.d) * self.eye, slope=tilt * _first(self.origin))

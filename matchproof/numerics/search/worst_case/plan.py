@@ -94,9 +94,10 @@ class Plan:
         if centres and pick("at the origin", (True, False, False, False) if is_fixed else (True,) * 6 + (False,)):
             self.zero = centres[:1]
         # A minimiser over a set need not be the centre, nor need that of a sum be the centre of each part.
-        is_shared = len(classes) > 1 or any(node.op == "implies" for c in met for node in c.walk())
-        if met and not pick("centred", (True,) * (2 if is_shared else 12) + (False,)):
-            return [replace(f, centre=None, is_fixed=False) for f in classes], set()
+        is_over_a_set = any(node.op == "implies" for c in met for node in c.walk())
+        odds = (True, False, False) if is_over_a_set else (True,) * (3 if classes[1:] else 12) + (False,)
+        if met and not pick("centred", odds):
+            return [replace(f, centre=None, is_fixed=False, is_tilted=True) for f in classes], set()
         return classes, met
 
     def _matching(self) -> dict[Slot, list[Rule]]:
@@ -116,12 +117,23 @@ class Plan:
                     rank += 2 * (rank > 0 and (v.of or v.kind) not in ("real", "vector", "matrix"))
                     offers.append(((rank, -slot[1] * time), rule, slot))
         owned, room = dict[Slot, list[Rule]](), dict[Slot, int]()
+        options = dict[Rule, list[Slot]]()
         for _, rule, slot in sorted(offers, key=lambda offer: offer[0]):
+            options.setdefault(rule, []).append(slot)
             shapes = (self.variables[slot[0]].shape, equations[rule][0].dims) if rule in equations else ()
             entries = [prod(extent(shape, self._recipe.sizes)) for shape in shapes]
             if entries and (left_over := room.get(slot, entries[0]) - entries[1]) >= 0:
                 del equations[rule]
                 owned[slot], room[slot] = [*owned.get(slot, ()), rule], left_over
+        # An equation that got no slot takes that of one which has another to go to.
+        for rule in [*equations]:
+            taken = (
+                slot for slot in options.get(rule, ()) if len(owned.get(slot, ())) == 1 and self._fills(rule, slot)
+            )
+            moves = ((s, to) for s in taken for to in options[owned[s][0]] if to not in owned and self._fills(rule, to))
+            if move := next(moves, None):
+                del equations[rule]
+                owned[move[0]], owned[move[1]] = [rule], owned[move[0]]
         # One more equation may set a step size that it reads only through a term, as in a line search.
         for rule in (rule for rule, sides in equations.items() if sides[0].shape == SCALAR):
             behind = (other for slot in rule.reads for each in owned.get(slot, ()) for other in each.reads)
@@ -129,6 +141,9 @@ class Plan:
             if steps := [slot for slot in loose if self.variables[slot[0]].shape == SCALAR]:
                 owned[max(steps, key=lambda slot: slot[1])] = [rule]
         return owned
+
+    def _fills(self, rule: Rule, slot: Slot) -> bool:
+        return rule.sides is not None and rule.sides[0].shape == self.variables[slot[0]].shape
 
     def _needs(self, slot: Slot) -> Iterable[Slot]:
         if slot in self._classes:
@@ -189,12 +204,12 @@ class Plan:
             waiting.remove(slot)
         if not unknowns:
             return inner[0]
-        equations = [(slot, rule.sides, rule.case) for slot in unknowns for rule in self._owned[slot] if rule.sides]
+        equations = [(rule.sides, rule.case) for slot in unknowns for rule in self._owned[slot] if rule.sides]
         # Where the solution is hardly unique, knobs say which is taken.
-        for slot in dict.fromkeys(s for s, sides, _ in equations if sides[0].shape != self.variables[s[0]].shape):
+        for slot in (slot for slot in unknowns if not self._fills(self._owned[slot][0], slot)):
             is_searched = slot[1] > 0 and "function" in self._owned[slot][0].condition.kinds
             (self.searched.add if is_searched else self.free.append)(slot)
-        return Solve(unknowns, inner, [(Expr("-", sides, sides[0].shape), case) for _, sides, case in equations])
+        return Solve(unknowns, inner, [(Expr("-", sides, sides[0].shape), case) for sides, case in equations])
 
     def _bounds(self, slot: Slot, among: Sequence[Rule]) -> Iterator[Bound]:
         is_steady = slot[1] >= 0
