@@ -116,11 +116,15 @@ class ExactRun(Run):
         """Rounds x, and then moves its entry k to the nearest root of one equation, if that is quadratic in it."""
         reach = abs(x).max() / 10**3
         x, h, axis = _rounded(x, reach), simplest(reach, 2 * reach), np.eye(x.size, dtype=int)[:, [k]]
-        below, above, c = (to_flint(self._residual(step, x + side * h * axis).item()) for side in (-1, 1, 0))
-        a, b = (above + below) / 2 - c, (above - below) / 2
-        radical = self._at.power(b * b - 4 * a * c, fmpq(1, 2)) * (1 if b > 0 else -1)
-        exact = mapped(to_flint, x[0])
-        exact[k, 0] += to_flint(h) * ((radical - b) * (1 / (2 * a)) if a else -c / b)
+
+        def gap(side: int) -> Number:
+            self._residual(step, x + side * h * axis)
+            return self._read(*step.gaps[0])[0, 0]
+
+        at, half, (below, above, c) = self._at, fmpq(1, 2), map(gap, (-1, 1, 0))
+        a, b = (above + below) * half - c, (above - below) * half
+        radical, exact = at.power(b * b - 4 * a * c, half) * at.sign(b), mapped(to_flint, x[0])
+        exact[k, 0] += to_flint(h) * ((radical - b) * at.reciprocal(2 * a) if at.sign(a) else -c * at.reciprocal(b))
         self._put_exactly(step.unknowns[0], exact.reshape(self.get(step.unknowns[0]).shape[1:]))
 
     def _on_sphere(self, direction: Stack, square: Stack, *, exactly: bool) -> Stack:

@@ -178,7 +178,8 @@ class _Builder:
         if not wanted.is_differentiable:
             styles += ["abs", "abs", "kinks"] if self.d == 1 or wanted.is_concave else ["abs", "axes", "maximum"] * 2
         is_convex = wanted.convex is not None or wanted.is_concave or self.pick("convex", (True, False, False))
-        style = self.pick("style", styles + ["wave", "dent" if wanted.centre else "wave"] * (not is_convex))
+        is_wavy = not (is_convex or wanted.is_tilted)
+        style = self.pick("style", styles + ["wave", "dent" if wanted.centre else "wave"] * is_wavy)
         low = self.zero if self.low is None else self.low
         if style in ("axes", "maximum"):
             return self._maximum(replace(self.flat, curvature=low * self.eye), style)

@@ -104,6 +104,7 @@ class Plan:
         """The equations that set each slot. One that stands alone on a side is preferred, and then the latest."""
         equations = {rule: rule.sides for rule in self._rules if rule.sides}
         constants = {name for f in self._classes.values() for part in f.parts for name in part.free}
+        bounded = {slot for rule in self._rules if not rule.sides and len(rule.reads) == 1 for slot in rule.reads}
         # An implicit step is often explicit backwards.
         may_turn = max([0, *self.lengths.values()]) <= MAX_BACKWARDS and any(map(_is_implicit, equations))
         time, offers = self._recipe.pick("time", (1, 1, 1, -1)) if may_turn else 1, []
@@ -114,7 +115,8 @@ class Plan:
                 is_early = any(name == v.name and (t - slot[1]) * time > 0 for name, t in rule.reads)
                 if not (is_held or is_early or (slot[1] < 0 and rule.case) or v.kind in ("function", "index")):
                     rank = 3 if not rule.formula(slot) else 0 if left in own else 2 - (right in own)
-                    rank += 2 * (rank > 0 and (v.of or v.kind) not in ("real", "vector", "matrix"))
+                    is_bounded = slot in bounded or (v.of or v.kind) not in ("real", "vector", "matrix")
+                    rank += 2 * (rank > 0 and is_bounded)
                     offers.append(((rank, -slot[1] * time), rule, slot))
         owned, room = dict[Slot, list[Rule]](), dict[Slot, int]()
         options = dict[Rule, list[Slot]]()

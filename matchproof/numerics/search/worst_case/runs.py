@@ -73,8 +73,10 @@ class Run(ABC):
 
     def _start(self, slot: Slot) -> Stack:
         x, f = self.get(slot), next(iter(self.functions.values()), None)
-        if f is None or f.centre.shape != x.shape or slot in self._free:
+        if slot in self._free:
             return x
+        if f is None or f.centre.shape != x.shape:
+            return self.get((slot[0], slot[1] - 1)) if slot[1] > 0 else x + 1
         if slot in self.plan.searched and f.slope.shape == x.shape:
             before = self.get((slot[0], slot[1] - 1))
             return before - self.knobs.take("first step", "positive") * f.gradient(before)

@@ -91,7 +91,7 @@ class WorstCases:
                 if not (is_small and self._settles(found, visit)):
                     self._settles(tuner.least(found), visit)
                     self._is_least = not is_small
-            elif found.setting.score < EXCLUDED and is_small and self._cases < CASES:
+            elif found.setting.score < EXCLUDED and self._cases < (CASES if is_small else 1):
                 point = next(tuner.points(found), None)
                 self._cases += bool(point and visit(point, tuner.meter).status is Status.HOLDS)
         # A scale that has nothing new gives way to the others.
