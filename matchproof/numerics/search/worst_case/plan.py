@@ -91,8 +91,9 @@ class Plan:
         centres = [f.centre.value.name for f in classes if f.centre and f.centre.value.kind in ("real", "vector")]
         # Most claims stay the same when all points are moved alike, but not one that fixes a point.
         is_fixed = any(node.op == "zeros" for c in conditions if c not in met for node in c.walk())
-        if centres and pick("at the origin", (True, False, False, False) if is_fixed else (True,) * 6 + (False,)):
-            self.zero = centres[:1]
+        if centres:
+            is_zero = pick("at the origin", (True, False, False, False) if is_fixed else (True,) * 6 + (False,))
+            self.zero = centres[:is_zero]
         # A minimiser over a set need not be the centre, nor need that of a sum be the centre of each part.
         is_over_a_set = any(node.op == "implies" for c in met for node in c.walk())
         odds = (True, False, False) if is_over_a_set else (True,) * (3 if classes[1:] else 12) + (False,)
