@@ -9,9 +9,10 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, size, total
-from matchproof.theory.library import events, inference, magnitudes, termwise
+from matchproof.theory.library import events, inference, magnitudes, series, termwise
 from matchproof.theory.library.elementary import ONE
 from matchproof.theory.library.inference import added, multiple, plus_zeros, times
+from matchproof.theory.library.replacement import opened
 from matchproof.theory.search.algebra import summation
 from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
 from matchproof.theory.search.analysis.probability import certainty, terms
@@ -20,6 +21,7 @@ from matchproof.theory.search.analysis.probability.evaluation import Evaluator
 from matchproof.theory.search.analysis.probability.tails import chernoff, markov
 from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
+    as_exponential,
     cancelled,
     first,
     is_mean_of,
@@ -70,7 +72,7 @@ def _by_known_events(tail: Tail) -> Iterator[Found]:
 
 
 def _by_its_form(tail: Tail) -> Iterator[Found]:
-    holds, p = tail.holds, tail.holds.conclusion
+    holds, p, fuel = tail.holds, tail.holds.conclusion, tail.means.fuel
     denied = p.args[0] if p.op == "not" else f.TRUE
     sides = [u for q in (p, denied) if q.op == "zero" and q.args[0].shape == SCALAR for u in (q.args[0], -q.args[0])]
     if denied.op == "forall" and denied.detail.sort == "index":
@@ -78,10 +80,7 @@ def _by_its_form(tail: Tail) -> Iterator[Found]:
         yield _over_positions(tail, i, holds, rules.assume(events.witness(holds, i)))
         return
     if p.op == "forall":
-        # The normal form of a mean makes a product of it.
-        yield tail.means.setting.prove(
-            (f.pd if tail.is_strict else f.psd)(tail.bound - tail.probability), Effort.ROUTINE
-        )
+        yield from _for_every_copy(tail)
     if p.op == "not" and denied.op in ("and", "or"):
         readings = [tautology(inference.de_morgan(denied), [holds])]
     elif opposite := inference.opposite_order(denied):
@@ -92,21 +91,28 @@ def _by_its_form(tail: Tail) -> Iterator[Found]:
     else:
         readings = inference.parts(holds) if p.op == "and" else []
     for reading in readings:
-        yield tail.means.fuel.try_with(
-            tail.means.fuel.left // (1 + (reading is not readings[-1])),
-            first,
-            _by_its_form(replace(tail, holds=reading)),
-        )
+        share = fuel.left if reading is readings[-1] else fuel.left // 2
+        yield fuel.try_with(share, first, _by_its_form(replace(tail, holds=reading)))
     if p.op == "or" and p.args:
         yield from _in_order(tail, _as_a_magnitude(tail), _by_the_union(tail, holds))
     elif p.op in ("psd", "pd") and holds.poly.shape == SCALAR and holds.poly.free & terms.variables(tail.space):
-        if other := _without_the_logarithm(tail):
-            cover = events.union(
-                tail.space, tail.event, [other.conclusion], [other], tail.means.outcome(tail.space).sure
-            )
-            yield (found := at_most(tail.of(other.conclusion, tail.bound))) and added([found, cover])
-        yield tail.means.fuel.try_with_half(first, markov.by_a_function(tail))
+        yield _without_the_logarithm(tail)
+        yield fuel.try_with_half(first, markov.by_a_function(tail))
         yield from _in_order(tail, _by_moments(tail), _by_parts(tail))
+
+
+def _for_every_copy(tail: Tail) -> Iterator[Found]:
+    """By cⁿ ≤ exp(n(c − 1)), if the probability is a power. Otherwise the other methods get it."""
+    means = tail.means
+    step = means.normal(tail.probability)
+    if step and (power := (tail.probability - step.poly).lone_atom) and power.op == "product":
+        k, c = opened(power.args[0].atoms[0])
+        sign = shown(means, f.psd(c)) if k not in c.free else None
+        top, exponent = sign and as_exponential(means, tail.bound), power.args[1] * (c - ONE)
+        if sign and top and (gap := tail.compared(top.exponent - exponent)):
+            below = inference.transferred(series.product_below_exp(k, sign, power.args[1]), step, -1)
+            yield chernoff.concluded(below, exponent, gap, top)
+    yield means.setting.prove((f.pd if tail.is_strict else f.psd)(tail.bound - tail.probability), Effort.ROUTINE)
 
 
 def _in_order(tail: Tail, by_moments: Iterator[Found], by_parts: Iterator[Found]) -> Iterator[Found]:
@@ -169,12 +175,14 @@ def _over_positions(tail: Tail, i: Atom, exists: Theorem, part: Theorem) -> Foun
 
 
 def _without_the_logarithm(tail: Tail) -> Found:
-    """x − exp(t) ≥ 0, if the event says that log x ≥ t, and x is surely positive."""
+    """By the event x ≥ exp(t), if this one is log x ≥ t, and x is surely positive."""
     level = -terms.fixed_part(tail.holds.poly, terms.variables(tail.space))
     atom, outcome = (tail.holds.poly + level).lone_atom, tail.means.outcome(tail.space)
     if not (atom and atom.op == "log" and (positive := outcome.setting.prove(f.pd(atom.args[0])))):
         return None
-    return plus_zeros(termwise.exponentiated(level, tail.holds), [multiple(termwise.exp_of_log(positive), -1)])
+    other = plus_zeros(termwise.exponentiated(level, tail.holds), [multiple(termwise.exp_of_log(positive), -1)])
+    found = at_most(tail.of(other.conclusion, tail.bound))
+    return found and added([found, events.union(tail.space, tail.event, [other.conclusion], [other], outcome.sure)])
 
 
 def _without_the_square(tail: Tail) -> Theorem | None:
@@ -203,12 +211,15 @@ def _by_parts(tail: Tail) -> Iterator[Found]:
     def at(equation: Theorem) -> Theorem:
         return inference.transferred(tail.holds, terms.replacing(u, top, equation), -1)
 
-    if top.op == "max_entry":
+    falls = means.setting.prove(f.psd(-by_power(u, top).get(1, top.poly)))
+    if top.op == "max_entry" and falls:
+        yield from _for_every_copy(tail)
+    elif top.op == "max_entry":
         i, exists = means.indexed(top.args[0].shape[0])[0], magnitudes.largest_entry(top.args[0])[1]
         part = at(inference.scaled_equation(rules.assume(events.witness(exists, i)), -1))
         step = summation.simplified(part.poly)
         yield _over_positions(tail, i, exists, inference.transferred(part, step, -1) if step else part)
-    elif falls := means.setting.prove(f.psd(-by_power(u, top).get(1, top.poly))):
+    elif falls:
         for a, b in (top.args, top.args[::-1]):
             yield from _by_its_form(
                 replace(tail, holds=added([tail.holds, times(falls, magnitudes.at_most_maximum(a, b))]))
