@@ -66,7 +66,7 @@ def _on_failing(examination: Examination, point: Point) -> Iterator[Advice]:
     if offers.conjecture:
         yield Advice(found, conjecture=offers.conjecture)
         with suppress(Spent):
-            if likeliest := offers.retried(4 * trials.fuel if trials.fuel > FUELS[0] else FUELS[1]):
+            if trials.ran_out and (likeliest := offers.retried(FUELS[FUELS.index(trials.fuel) + 1])):
                 yield Advice((likeliest, *found)[:MOST_SUGGESTIONS])
 
 

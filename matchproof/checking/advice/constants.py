@@ -9,7 +9,7 @@ from math import ceil, e, floor, log, log10, sqrt
 from matchproof.checking.advice import hypotheses, statements
 from matchproof.checking.advice.formulas import Edit
 from matchproof.checking.advice.sites import Site, numeral
-from matchproof.checking.advice.trials import GLANCE, SEARCH, Trials
+from matchproof.checking.advice.trials import GLANCE, SEARCH, Spent, Trials
 from matchproof.checking.verdict import Sharpness
 from matchproof.numerics.exact.field import Undecided, Undefined
 from matchproof.numerics.exact.point import LargePoint, Point, exactly
@@ -151,11 +151,11 @@ class Threshold:
                 bad = middle
         away = (1 if good > bad else -1) * abs(good)
         snapped = [_roundest(bad, good + share * away) for share in (NEAR, 10 * NEAR)]
-        if not self.trials.claim.is_about_matrices and snapped[0] != self.site.start:
+        if not self.trials.claim.is_about_matrices and (best := snapped[0]) != self.site.start:
             # Proofs are dear here, and a search may stop well short of a constant that is only a limit.
-            is_plain = is_neat(snapped[0]) or 1 in (abs(snapped[0].numerator), snapped[0].denominator)
-            self.sharper = [snapped[0]] * (abs(snapped[0].numerator) * snapped[0].denominator <= 40 and not is_plain)
-            snapped[0] = snapped[0] if is_plain else _roundest(bad, good + away / 4)
+            if 1 not in (abs(best.numerator), best.denominator):
+                snapped[0] = _roundest(bad, good + away / 4)
+                self.sharper = [best] * (abs(best.numerator) * best.denominator <= 40 and best != snapped[0])
             snapped[1] = _roundest(snapped[0] + away / 100, good + away / 2)
         # If the author's own constant is the threshold, the fault lies elsewhere.
         for value in dict.fromkeys([*snapped, survivors[0]]) if snapped[0] != self.site.start else ():
@@ -181,10 +181,11 @@ class Threshold:
     def sharpness(self, value: Fraction) -> tuple[str, Sharpness] | None:
         """What shows that a proved value cannot be moved back: the nearest value at which the claim fails."""
         self.trials.grant(3 * SEARCH)
-        self._survives(self.site.start)
         back = (1 if self.site.start > value else -1) * (abs(value) or 1)
-        if not self._survives(_within(value, NEAR * back), SEARCH):
-            self._survives(_within(value, NEARER * back))
+        with suppress(Spent):
+            self._survives(self.site.start)
+            if not self._survives(_within(value, NEAR * back), SEARCH):
+                self._survives(_within(value, NEARER * back))
         beyond = [x for x in self.failures if (x - value) * back > 0]
         if not beyond:
             return None

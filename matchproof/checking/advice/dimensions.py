@@ -15,10 +15,11 @@ _GROWTHS = ("log({})", "sqrt({})", "1/sqrt({})", "{}", "1/{}", "{}^2")
 
 
 def _written_sizes(formula: Formula, sizes: tuple[str, ...]) -> Iterator[Site]:
-    """Where a size is used as a number, with its root or logarithm if it has one."""
+    """Where a size is used as a number, with its root, power or logarithm if it has one."""
     inner: set[ast.AST] = set()
     for node in formula.values:
-        is_candidate = formula.source.name(node) in sizes or formula.function(node) in ("sqrt", "log")
+        base = node.left if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow) else node
+        is_candidate = formula.source.name(base) in sizes or formula.function(node) in ("sqrt", "log")
         if is_candidate and node not in inner and (tree := formula.tree(node)) and not tree.free:
             inner |= set(ast.walk(node))
             yield from [Site(formula, node, None)] * any(part.op == "size" for part in tree.walk())

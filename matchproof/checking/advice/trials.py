@@ -86,6 +86,8 @@ class Trials:
     ) -> None:
         self.claim, self.seed, self.points, self.fuel, self.failures = claim, seed, points, fuel, failures
         self.origin, self._meter, self._work = origin, Meter(), work
+        # Whether some proof failed for want of fuel.
+        self.ran_out = False
         self._enlarged: dict[str, int] = {}
         self._searches: dict[str, CounterexampleSearch] = {}
 
@@ -221,8 +223,8 @@ class Trials:
                 steps = [text for k, text in enumerate(texts(candidate.table, "steps")) if k in certificate["steps"]]
                 candidate = parse_claim(candidate.id, with_list(candidate.table, "steps", steps))
                 certificate = prove(candidate, fuel=self.fuel)
-        except NoProof:
-            self.failures -= 1
+        except NoProof as error:
+            self.failures, self.ran_out = self.failures - 1, self.ran_out or error.out_of_fuel
             return None
         return Proved(candidate, replayed(candidate, certificate), point.as_json(candidate))
 
