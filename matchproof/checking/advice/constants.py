@@ -35,6 +35,10 @@ def is_neat(value: Fraction) -> bool:
     return 0 < abs(value.numerator) * value.denominator <= 16
 
 
+def _is_short(value: Fraction) -> bool:
+    return abs(value.numerator) * value.denominator <= 50
+
+
 def irrational(site: Site, value: Fraction) -> Iterator[Edit]:
     """Edits with the well-known constants that lie near a threshold in the statement."""
     for text, near in _IRRATIONAL.items() if site.formula.section != "assume" else ():
@@ -80,6 +84,13 @@ def _roundest(a: Fraction, b: Fraction) -> Fraction:
     return middle.limit_denominator(denominator)
 
 
+def _whole_or_unit(value: Fraction, direction: Fraction) -> Fraction:
+    """The first whole number, or reciprocal of one, from the value on in this direction."""
+    if 0 < abs(value) < 1:
+        return 1 / _whole_or_unit(1 / value, -direction)
+    return Fraction(ceil(value) if direction > 0 else floor(value))
+
+
 def _within(value: Fraction, step: Fraction) -> Fraction:
     """A short decimal that is most of a step from the value."""
     unit = Fraction(10) ** (_magnitude(step) - 1)
@@ -104,7 +115,7 @@ class Threshold:
     def __init__(self, site: Site, trials: Trials) -> None:
         self.site, self.trials = site, trials
         self.failures: dict[Fraction, tuple[Claim, Point]] = {}
-        # A value that is nearer to the failures than the first candidate, and worth a proof once that one has one.
+        # Values that are ever nearer to the failures than the first candidate, to try once that one is proved.
         self.sharper: list[Fraction] = []
 
     def _survives(self, value: Fraction, work: int = GLANCE) -> bool:
@@ -153,10 +164,10 @@ class Threshold:
         snapped = [_roundest(bad, good + share * away) for share in (NEAR, 10 * NEAR)]
         if not self.trials.claim.is_about_matrices and (best := snapped[0]) != self.site.start:
             # Proofs are dear here, and a search may stop well short of a constant that is only a limit.
-            if 1 not in (abs(best.numerator), best.denominator):
-                snapped[0] = _roundest(bad, good + away / 4)
-                self.sharper = [best] * (abs(best.numerator) * best.denominator <= 40 and best != snapped[0])
-            snapped[1] = _roundest(snapped[0] + away / 100, good + away / 2)
+            nearer = () if _whole_or_unit(best, away) == best else (_roundest(bad, good + away / 4), best)
+            farther = best * Fraction(3, 2) ** (1 if away * best > 0 else -1)
+            snapped = [_whole_or_unit(x, away) for x in (best, farther)]
+            self.sharper = [x for x in dict.fromkeys(nearer) if x not in snapped and _is_short(x)]
         # If the author's own constant is the threshold, the fault lies elsewhere.
         for value in dict.fromkeys([*snapped, survivors[0]]) if snapped[0] != self.site.start else ():
             if self._survives(value, SEARCH):

@@ -25,6 +25,12 @@ def _written_sizes(formula: Formula, sizes: tuple[str, ...]) -> Iterator[Site]:
             yield from [Site(formula, node, None)] * any(part.op == "size" for part in tree.walk())
 
 
+def _divides(site: Site) -> bool:
+    """Whether it is a factor of a denominator, where the fastest growth is the sharpest."""
+    quotients = (node for node in site.formula.nodes if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div))
+    return any(site.node in formulas.factors(node.right) for node in quotients)
+
+
 def _logarithms(show: Formula, size: str) -> Iterator[Edit]:
     for _, relation, right in formulas.links(show):
         for sign in "+-" if relation is ast.Eq else "+" if relation in (ast.Lt, ast.LtE) else "-":
@@ -67,6 +73,9 @@ def edits(claim: Claim, *, only_written: bool) -> Iterator[Edit]:
         # No equation is sharper than another, and a factor is the likelier loss.
         yield from (site.times(growth) for growth in growths for site in scaled)
         scaled = []
+    for growth in (growth for growth in reversed(growths) if "/" not in growth):
+        yield from (site.becoming(growth) for site in sizes if _divides(site))
+    sizes = [site for site in sizes if not _divides(site)]
     for growth in growths:
         yield from (site.becoming(growth) for site in (*sizes * ("/" not in growth), *numbers))
         yield from (site.times(growth) for site in scaled)

@@ -125,6 +125,7 @@ class Repairs:
         yield from offers.first(conditions.of_numbers(claim), self._conditions())
         yield from offers.first(slips.moments(claim))
         yield from () if offers.leads else offers.first(conditions.step_sizes(claim), attempts=2)
+        yield from () if offers.leads else self._best(sites.of_steps(claim))
         yield from () if offers.leads else offers.first(self._sized(), attempts=2)
         yield from offers.first(statements.reversals(claim), within=TIGHT)
         yield from self._else(conditions.curvatures(claim, "concave"))

@@ -10,6 +10,7 @@ from matchproof.checking.advice import formulas
 from matchproof.checking.advice.formulas import Edit, Formula
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import POWER, PRODUCT, RELATION, SUM
+from matchproof.theory.tree import mentions
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Site:
     def times(self, factor: str) -> Edit:
         term = self.formula.text(self.node, PRODUCT)
         scaled = term + factor[1:] if factor.startswith("1/") and not factor[2].isdigit() else f"{factor}*{term}"
+        if term.startswith("-") and self.formula.function(self.formula.parents.get(self.node)) == "exp":
+            scaled = term + factor[1:] if factor.startswith("1/") else f"-{factor}*{term[1:]}"
         return self._edit(f"add a factor {factor}", self.formula.replacing(self.node, scaled))
 
     def becoming(self, new: str) -> Edit:
@@ -147,11 +150,20 @@ def scalable(claim: Claim) -> list[Site]:
     return list(sites.values())
 
 
+def of_steps(claim: Claim) -> list[Site]:
+    """The numbers in the assumptions on sequences, such as a step size that is written out."""
+    pairs = zip(formulas.assumptions(claim), claim.assumptions, strict=False)
+    return [site for site in written([each for each, tree in pairs if mentions(tree, "sequence")]) if not site.is_plain]
+
+
 def of_bound(claim: Claim) -> list[Site]:
     """The places for the constant of a rate or a tail bound: coefficients before terms, and the right side first."""
     places = formulas.statement(claim)
     left = {node for side, _ in formulas.comparisons(places[0]) for node in ast.walk(side)}
-    found = [*(site for site in written(places) if not site.is_plain), *factors(claim)]
+    # The exponent of a tail bound, and the constant of a condition on a function.
+    calls = places[0].calls("exp", "smooth", "lipschitz", "strongly_convex")
+    inner = (Site(places[0], call.args[-1], None) for call in calls if not _has_coefficient(places[0], call.args[-1]))
+    found = [*(site for site in written(places) if not site.is_plain), *inner, *factors(claim)]
     return sorted(found, key=lambda site: (site.node in left, site.is_bound and not site.is_side))
 
 
