@@ -18,6 +18,7 @@ from matchproof.theory.search.proof import prove
 LET = {
     "f": "function(d)",
     "a": "sequence(real)",
+    "w": "sequence(vector(d))",
     **dict.fromkeys(("x", "y"), "vector(d)"),
     **dict.fromkeys(("L", "eta", "rho", "eps"), "positive"),
     "s": "real",
@@ -51,6 +52,12 @@ def failing(parsed):
         ("prob(X >= eps) <= E(exp(s*(X - eps)))", [], X, "assume s >= 0"),
         ("Var(sum(Z)/n) == Var(X)", [], SAMPLE, "add a factor 1/n"),
         ("a[T] <= rho**(T+1)*a[0]", [DECAY], {}, "put T for T+1"),
+        (
+            "prob(z >= eps) <= exp(-eps^2)",
+            [],
+            {"z": "normal(0, 1)"},
+            "add a factor 1/2: prob(z >= eps) <= exp(-eps^2/2)",
+        ),
         ("sum(1/t, t, T) >= log(T + 1)", [], {}, "put t + 1 for t"),
     ],
 )
@@ -67,6 +74,16 @@ def test_the_best_constant_is_replayed_with_the_failure_beside_it():
     result, _ = batch._judged(parsed, workers.Done(0, (*updates, found), 0.0), {})
     (entry,) = json.loads(report_json.dumps(Record("check", 0, (result,))))["claims"]
     assert confirm(entry) == ("confirmed", "false at the stored point, 1 suggestion")
+
+
+@pytest.mark.slow
+def test_a_rate_and_a_tail_bound_get_their_textbook_constants():
+    steps = [SMOOTH, "convex(f)", "grad(f, x) == 0", "forall(t, T, w[t+1] == w[t] - grad(f, w[t])/L)"]
+    rate = stated("f(w[T]) - f(x) <= L*norm(w[0] - x)^2/(6*T + 2)", steps)
+    tail = stated("prob(mean(Z) >= E(X) + eps) <= exp(-5*n*eps^2)", ["prob(0 <= X <= 1) == 1"], SAMPLE)
+    first, second = (next(advice.advise(failing(each)[0])).suggestions[0].change for each in (rate, tail))
+    assert "/(4*T + 2) (4 is the best constant" in first
+    assert "exp(-2*n*eps^2) (" in second
 
 
 def test_a_weaker_constant_is_offered_where_the_best_has_no_proof(monkeypatch):

@@ -118,7 +118,7 @@ class Offers:
             return None
         if not (points := self.trials.survivor(candidate)) or self._is_idle(candidate, points):
             return None
-        if self.claim.show.op not in ("<", ">", "is_pd") and triviality.is_never_strict(candidate, points):
+        if self.claim.show.op not in ("<", ">", "is_pd") and self._is_never_strict(candidate, points):
             equation = next(statements.equalities(candidate), None) if edit.may_equate else None
             words = edit.change.partition(": ")[0] if edit.table["show"] in edit.change else edit.change
             return self._lead(replace(equation, change=f"{words}, and {equation.change}")) if equation else None
@@ -151,6 +151,14 @@ class Offers:
         if lead.moved and (sharp := lead.moved[0].sharpness(lead.moved[1])):
             return replace(found, change=f"{found.change} ({sharp[0]})", sharpness=sharp[1])
         return found
+
+    def _is_never_strict(self, candidate: Claim, points: list[Point]) -> bool:
+        """Whether the inequality is an equation. Worst cases are tight anyway, so that is also searched."""
+        if not triviality.is_never_strict(candidate, points):
+            return False
+        edit = None if candidate.is_about_matrices else next(statements.equalities(candidate), None)
+        equation = edit and self.trials.parsed(edit.table)
+        return not (equation and self.trials.failure(equation, SEARCH, is_kept=False))
 
     def _is_emptied(self, candidate: Claim) -> bool:
         """Whether the form of the candidate shows that it says nothing, or is no longer about all of the variables."""
