@@ -85,7 +85,7 @@ class Examination:
             # A proof about functions or sequences often needs more than a quick attempt, and most faults show early.
             yield from self._search(min(work, MODEST.work))
             yield from self._prove(medium)
-            medium, full = full, 0
+            medium = 0
         yield from self._search(min(work // 6, THOROUGH.work))
         yield from self._enlarge(work // 4)
         yield from self._contradict()

@@ -18,7 +18,7 @@ from matchproof.theory.language.files import load
 
 FILES = [CLAIMS / "worst_cases.toml", *sorted((ROOT / "benchmarks/claims/pepit").glob("*.toml"))]
 EVERY = {found.id: found for path in FILES for found in load(path, parse_claim)[0]}
-# The first three have no worst case that the search can build, and the last takes most of the default work.
+# The search cannot build the worst cases of the first three, and is slow on the last.
 LEFT_OUT = ("bregman-proximal-point", "relative-smoothness", "conjugate-gradient", "inexact-line-search")
 FALSE = [name for name, c in EVERY.items() if c.table["expect"] == "refuted" and not name.startswith(LEFT_OUT)]
 LET = {

@@ -51,11 +51,14 @@ def _rounded(x: Stack, reach: Fraction) -> Stack:
 
 
 class ExactRun(Run):
-    """An equation sets a value exactly, even if that is irrational. `held` then has only a close Fraction."""
+    """An equation sets a value exactly, even if that is irrational. `held` then has only a close Fraction.
 
-    def __init__(self, plan: Plan, knobs: Knobs, at: Evaluator) -> None:
+    With `inside`, values stop just short of their bounds. That avoids ties, which floats break by chance.
+    """
+
+    def __init__(self, plan: Plan, knobs: Knobs, at: Evaluator, *, inside: bool) -> None:
         super().__init__(plan, knobs)
-        self._at = at
+        self._at, self._is_inside = at, inside
         self._exact: dict[str, Any] = {name: mapped(to_flint, x[..., 0, :, :]) for name, x in self.held.items()}
         at.meter.spent += sum(x.size for x in self.held.values())
 
@@ -139,7 +142,7 @@ class ExactRun(Run):
 
     def _shortened(self, x: Stack, inward: Stack) -> Stack:
         self._at.meter.spent += 10 * x.size
-        if all(entry.denominator.bit_length() <= PLAIN_BITS for entry in x.flat):
+        if not self._is_inside and all(entry.denominator.bit_length() <= PLAIN_BITS for entry in x.flat):
             return x
         move = nudge(x, inward) / 10**5
         return _rounded(x + move, abs(move).max() / (2 * x.size))

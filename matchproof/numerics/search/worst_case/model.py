@@ -54,6 +54,11 @@ class Model:
         self._work, self._longest = work, max([1, *recipe.sizes.values()])
         self._count = 1 if not self.knobs else 8 if self._longest > 2_000 else 48 if self._longest > 12 else 128
 
+    @property
+    def is_relative(self) -> bool:
+        """Whether the margin is a share of the two sides, so that those of different recipes compare."""
+        return self._measure == "sides"
+
     def scores(self, numbers: Stack) -> Stack:
         """The margin for each row of numbers. It is above `EXCLUDED` where an assumption fails."""
         with suppress(Undecided):
@@ -111,11 +116,11 @@ class Model:
                 break
         return best
 
-    def point(self, numbers: list[Fraction], meter: Meter) -> Point | None:
+    def point(self, numbers: list[Fraction], meter: Meter, *, inside: bool = False) -> Point | None:
         """The exact point with these values of the knobs, if its steps can be taken."""
 
         def run(at: Evaluator) -> Point:
-            taken = ExactRun(self._plan, Knobs(self.recipe, np.array([numbers], dtype=object)), at)
+            taken = ExactRun(self._plan, Knobs(self.recipe, np.array([numbers], dtype=object)), at, inside=inside)
             taken.take_steps()
             return taken.point()
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from matchproof.numerics.exact.point import Outcome, Point, Status
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search.worst_case.knobs import Recipe
-from matchproof.numerics.search.worst_case.model import EXCLUDED
+from matchproof.numerics.search.worst_case.model import EXCLUDED, TIGHT
 from matchproof.numerics.search.worst_case.tuning import Candidate, Tuner
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.tree import LAWS
@@ -21,6 +21,8 @@ LEAST_WORK, STEP_WORK = 6_000, 50
 PATIENCE = 60
 # So many small points that hold are judged too, since a verdict needs one that meets the assumptions.
 CASES, SMALL = 4, 6
+# A margin below this is a near miss.
+NEAR = 0.08
 
 T = TypeVar("T")
 
@@ -51,7 +53,7 @@ class WorstCases:
         self._scales += [_Scale((1, 2, 4), (6, 9, 16, 25), 2, 2_000)] * bool(self._tuner.dimensions)
         self._turns, self._tried = Counter[Hashable](), set[Hashable]()
         self._failure: Candidate | None = None
-        self._is_least = False
+        self._is_least, self._nearest = False, NEAR
 
     @property
     def is_open(self) -> bool:
@@ -86,6 +88,10 @@ class WorstCases:
             self._idle = 0
             self._tried |= set() if found.model.knobs else {key}
             is_small = max([0, *key]) <= SMALL
+            if work and TIGHT < found.setting.score < self._nearest and found.model.is_relative:
+                # The nearest miss so far deserves a second look.
+                self._nearest = found.setting.score / 2
+                found = replace(found, setting=tuner.retuned(found, work))
             if found.setting.fails:
                 # A large failure is slow to judge, and a smaller one may be settled where this is not.
                 if not (is_small and self._settles(found, visit)):

@@ -64,14 +64,20 @@ class Tuner:
                 return Candidate(model, model.tuned(self._rng, work, near))
         return None
 
+    def retuned(self, found: Candidate, work: int) -> Setting:
+        with suppress(Undecided):
+            return found.model.tuned(self._rng, work, found.setting)
+        return found.setting
+
     def points(self, found: Candidate) -> Iterator[Point]:
-        """The exact points at the coarsest rounding that is still as good in floats, and at a finer one."""
+        """Exact points: at the coarsest rounding that is as good in floats, at a finer one, and off the bounds."""
         numbers = found.model.numbers_at(found.setting)
         rows = [[_rounded(x, tolerance) for x in numbers] for tolerance in TOLERANCES]
         self.meter.spent += 2 * len(rows) * len(numbers)
         is_good = found.model.scores(np.array(rows, dtype=float)) < (FAILING if found.setting.fails else EXCLUDED)
-        for row in [*dict.fromkeys(tuple(row) for row, good in zip(rows, is_good, strict=True) if good)][:3:2]:
-            if point := found.model.point([*row], self.meter):
+        kept = [*dict.fromkeys(tuple(row) for row, good in zip(rows, is_good, strict=True) if good)]
+        for row, inside in [*((row, False) for row in kept[:3:2]), *((row, True) for row in kept[:3][-1:] if row)]:
+            if point := found.model.point([*row], self.meter, inside=inside):
                 yield point
 
     def _confirmed(self, found: Candidate) -> Candidate | None:
