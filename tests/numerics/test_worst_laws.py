@@ -15,11 +15,12 @@ from matchproof.theory.language.files import load
 
 EVERY = {found.id: found for found in load(CLAIMS / "worst_laws.toml", parse_claim)[0]}
 FALSE = [name for name, found in EVERY.items() if found.table["expect"] == "refuted"]
+TAILS = [found for found in load(CLAIMS / "tails.toml", parse_claim)[0] if found.table.get("expect") == "refuted"]
 
 
-@pytest.mark.parametrize("name", FALSE)
-def test_a_false_bound_is_refuted(name):
-    assert searched(EVERY[name], 260_000).false_at
+@pytest.mark.parametrize("false", [*map(EVERY.get, FALSE), *TAILS], ids=lambda found: found.id)
+def test_a_false_bound_is_refuted(false):
+    assert searched(false, 260_000).false_at
 
 
 @pytest.mark.parametrize("name", [name for name in EVERY if name not in FALSE])
@@ -53,6 +54,10 @@ def test_the_worst_law_is_plain():
         ((-1, 0), "forall(t, prob(X > sqrt(t) + t) <= min(1, exp(-t)))", "holds"),
         ((0, 0), "forall(t, implies(t < 1, E(exp(t*X)) <= exp(t^2/(1 - t))))", "holds"),
         ((0, 0), "forall(t, E(exp(t*X)) <= exp(t^2/(1 - t)^2))", "undefined"),
+        ((-2, 0), "forall(t, E(exp(t*X)) <= exp(t^2/8))", "holds"),
+        # The mean is cosh(t), and log cosh(1) = 0.434.
+        ((-1, 1), "forall(t, implies(t <= 1, E(exp(t*X)) >= exp(0.4*t^2)))", "holds"),
+        ((-1, 1), "forall(t, implies(t <= 1, E(exp(t*X)) >= exp(0.45*t^2)))", "fails"),
         ((0, 0), "forall(t, forall(s, E(exp(s*t*X)) <= exp(s^2*t^2)))", "holds"),
         ((0, 0), "forall(t, forall(s, E(exp(s*t*X)) <= exp(s*t^2)))", "fails"),
     ],

@@ -1,11 +1,13 @@
 """Settles a `forall` that bounds a mean by exp, log or a root of its variable, as a bound on all tails does.
 
-Those functions rise, so each is peeled off and its argument is compared instead. A result is the set of all signs or
-truth values that the values in the scope may give. Undecided means that some term may be undefined.
+Those functions rise, so each is peeled off and its argument is compared instead. Where both sides have an
+exponential, rational bounds take its place. A result is the set of all signs or truth values that the values in the
+scope may give. Undecided means that some term may be undefined.
 """
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import reduce
 from itertools import product
 from operator import eq, ge, gt, le, lt, ne
@@ -23,6 +25,8 @@ _RELATIONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 _ANY = frozenset((-1, 0, 1))
 # Bounds on exp and log are taken on this grid, and only of numbers below this size.
 _GRID, _LARGEST = 2**40, 1_000
+# An exponential has one bound from above up to each of these.
+_TOPS = (1, 4, 8, 16)
 
 Signs = frozenset[int]
 
@@ -54,13 +58,7 @@ def _truths(at: Scope, node: Expr) -> set[bool]:
     at.meter.spent += 2
     op, args = node.op, node.args
     if op in _RELATIONS and args[0].shape == SCALAR:
-        if (c := _exactly(at, args[1])) is not None:
-            signs = _against(at, args[0], c)
-        elif (c := _exactly(at, args[0])) is not None:
-            signs = _times(-1, _against(at, args[1], c))
-        else:
-            signs = _plus(_sign(at, args[0]), _times(-1, _sign(at, args[1])))
-        return {_RELATIONS[op](sign, 0) for sign in signs}
+        return {_RELATIONS[op](sign, 0) for sign in _compared(at, args[0], args[1])}
     if op == "not":
         return {not truth for truth in _truths(at, args[0])}
     if op == "forall" and node.value.kind != "index":
@@ -78,6 +76,57 @@ def _truths(at: Scope, node: Expr) -> set[bool]:
     return {at.holds(node)}
 
 
+def _compared(at: Scope, left: Expr, right: Expr) -> Signs:
+    """The signs that one scalar less another may have."""
+    if (c := _exactly(at, right)) is not None:
+        return _against(at, left, c)
+    if (c := _exactly(at, left)) is not None:
+        return _times(-1, _against(at, right, c))
+    found = []
+    for side in (1, -1):
+        with suppress(Undecided):
+            extreme = side * at.sign(_bound(at, left, side) - _bound(at, right, -side))
+            found.append(frozenset(sign for sign in _ANY if side * sign <= extreme))
+    return _ANY.intersection(*found) if found else _plus(_sign(at, left), _times(-1, _sign(at, right)))
+
+
+def _bound(at: Scope, node: Expr, side: int) -> Number:
+    """A rational bound on an exponential or on its mean under finite laws: from above for side 1, and else below."""
+    at.meter.spent += 10
+    if (w := _exactly(at, node)) is not None:
+        return w
+    if node.op == "E" and all(map(finite.is_finite, node.args[1:])):
+        return sum((weight * _bound(case, node.args[0], side) for weight, case in _cases(at, node)), at.number(0))
+    if node.op != "exp" or (w := _exactly(at, node.args[0])) is None:
+        raise Undecided("only exponentials and their means are bounded")
+    if side < 0:
+        return _taylor(w)
+    if at.sign(w + 1) < 0:
+        return at.reciprocal(1 - w + w * w * fmpq(1, 2))
+    # The remainder over w⁴ is the integral of (1 − u)³·exp(uw)/6 over 0 ≤ u ≤ 1, which rises with w.
+    for top in map(fmpq, _TOPS):
+        if at.sign(w - top) <= 0:
+            return _taylor(w) + w * w * w * w * ((_ends(arb(top).exp())[1] - _taylor(top)) / top**4)
+    raise Undecided("an exponential has no bound")
+
+
+def _taylor(w: Number) -> Number:
+    """Taylor's cubic, which is below exp everywhere."""
+    return 1 + w + w * w * fmpq(1, 2) + w * w * w * fmpq(1, 6)
+
+
+def _ends(x: arb) -> tuple[fmpq, fmpq]:
+    """Fractions strictly below and above a ball."""
+    scaled = x * _GRID
+    return fmpq(scaled.lower().fmpq().floor() - 1, _GRID), fmpq(scaled.upper().fmpq().ceil() + 1, _GRID)
+
+
+def _cases(at: Scope, mean: Expr) -> Iterable[tuple[Number, Scope]]:
+    for law in mean.args[1:]:
+        finite.require_parameters(at, law)
+    return finite.cases(at, mean.args[0], mean.args[1:])
+
+
 def _exactly(at: Scope, node: Expr) -> Number | None:
     """The value of a scalar, if it has one throughout the scope. That of a probability may rest on these rules."""
     try:
@@ -86,9 +135,7 @@ def _exactly(at: Scope, node: Expr) -> Number | None:
         if node.op != "E" or node.args[0].op != "indicator" or not all(map(finite.is_finite, node.args[1:])):
             return None
     total = at.number(0)
-    for law in node.args[1:]:
-        finite.require_parameters(at, law)
-    for weight, case in finite.cases(at, node.args[0], node.args[1:]):
+    for weight, case in _cases(at, node):
         if len(truths := _truths(case, node.args[0].args[0])) > 1:
             return None
         total = total + weight * at.number(int(True in truths))
@@ -178,8 +225,7 @@ def _through(at: Scope, op: str, x: Expr, c: Number) -> Signs:
     if not isinstance(c, fmpq) or abs(c) > _LARGEST:
         return _ANY
     # The inverse function at c is irrational, and lies strictly between these two fractions.
-    inverse = (arb(c).log() if op == "exp" else arb(c).exp()) * _GRID
-    low, high = (fmpq(end, _GRID) for end in (inverse.lower().fmpq().floor() - 1, inverse.upper().fmpq().ceil() + 1))
+    low, high = _ends(arb(c).log() if op == "exp" else arb(c).exp())
     if -1 not in _against(at, x, at.number(high)):
         return frozenset([1])
     return frozenset([-1]) if 1 not in _against(at, x, at.number(low)) else _ANY

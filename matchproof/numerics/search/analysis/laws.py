@@ -49,15 +49,27 @@ def _is_quantified(condition: Expr, law: Variable) -> bool:
 def _signs(point: Point, law: Variable, palette: Palette) -> FiniteLaw:
     """A fair sign times a value, at the scale of a number of the point. Such a law is known to be sub-Gaussian."""
     direction = palette.draw(law.of, *point.dims(law))
-    size = palette.pick(_known(point) or [Fraction(1)]) * palette.pick(_SHARES)
+    size = palette.pick([*_known(point), Fraction(1)]) * palette.pick(_SHARES)
     atom = (direction / abs(direction).max() if direction.any() else direction + 1) * size
     return FiniteLaw.of([atom, -atom], [Fraction(1)] * 2)
+
+
+def _lopsided(even: FiniteLaw, conditions: Sequence[Expr], palette: Palette) -> FiniteLaw:
+    """The law on one side alone. If a bound is assumed only in a range, it is centred and has a rare large atom."""
+    atom = even.atoms[0]
+    if not any(node.op == "implies" for c in conditions if c.op == "forall" for node in c.walk()) or not palette.choose(
+        3
+    ):
+        return FiniteLaw((atom * palette.pick((2, -2)),), (Fraction(1),))
+    size, odds = palette.pick(((3, 99), (6, 9_999), (10, 999_999)))
+    return FiniteLaw.of([atom * size, -atom * size / odds], [Fraction(1), Fraction(odds)])
 
 
 def drawn(point: Point, law: Variable, conditions: Sequence[Expr], palette: Palette) -> FiniteLaw:
     """A law with a few atoms. Some are very skewed, and some have a tail that falls as a power."""
     if law.of in _LINEAR and any(_is_quantified(c, law) for c in conditions) and palette.choose(8) < 7:
-        return _signs(point, law, palette)
+        even = _signs(point, law, palette)
+        return even if palette.choose(3) < 2 else _lopsided(even, conditions, palette)
     rows = point.dims(law)[0]
     others = [n for name, n in point.sizes.items() if name != law.shape[0]]
     if law.of == "vector" and 1 < rows <= 16 and max(others, default=1) <= 3 and palette.choose(5) == 4:

@@ -177,7 +177,7 @@ class Scope:
         """
         reading, key = self.reading, (node, self.place)
         if node in reading.sure:
-            reading.events[key] = reading.sure[node] == _TRUE
+            reading.events[key] = np.full((1, 1), reading.sure[node])
         elif key not in reading.events:
             margin = self._margin(node.args[0])
             if margin.ndim == 5 and len(margin) > 1 and (starts := margin.shape[2]) > 1:
