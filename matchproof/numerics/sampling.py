@@ -161,7 +161,7 @@ class _Sampler:
         shape = (*self._shape, *self.at.dims(law.dims))
         if law.op == "iid":
             each = [self._draw(law.args[0]) for _ in range(finite.count_of_copies(self.at, law))]
-            return np.concatenate([x.mT if x.shape[-1] == 1 else x for x in each], axis=-2)
+            return np.concatenate([x.mT if law.args[0].dims[1] == 1 else x for x in each], axis=-2)
         if law.op == "law" and (stand_in := self.stand_ins.get(law.args[0].value.name)):
             return stand_in.draw(self.rng, self._shape)
         if law.op == "rademacher":

@@ -48,6 +48,12 @@ def test_intervals_tell_a_true_equation_from_a_false_one(left, right):
         assert {each.agrees for each in found} == {factor == "1"}
 
 
+def test_copies_of_a_matrix_with_one_column_stay_columns():
+    of = claim("E(Z[1]) == E(X)", random={"X": "law(matrix(2, d))", "Z": "iid(X, 2)"})
+    law = FiniteLaw.of([exact([[1], [2]]), exact([[0], [5]])], [Fraction(1)] * 2)
+    assert {each.agrees for each in sampling.sample(of, [Point({"d": 1}, {"law(X)": law})], 0, 1e-3)} == {True}
+
+
 def test_an_event_that_is_too_rare_to_be_drawn_is_no_alarm():
     assert [each.agrees for each in sampling.sample(stated("prob(u <= 1.00002) == 0.00001"), [POINT], 0, 1e-3)] == [
         True

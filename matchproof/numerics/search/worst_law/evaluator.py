@@ -48,10 +48,12 @@ class Reading:
     """What the scopes of one evaluation share. `events` lasts from one evaluation to the next.
 
     `sure` gives the events that have one truth value in all outcomes. `gaps` has each gap with what is asked of it.
+    In `moved` of every six starts, the threshold of an event is first put on a random outcome.
     """
 
     sizes: dict[str, int]
     sure: dict[Expr, bool]
+    moved: int
     events: dict[Any, Stack]
     rng: np.random.Generator
     clock: Clock
@@ -171,10 +173,7 @@ class Scope:
         return total
 
     def _event(self, node: Expr) -> Stack:
-        """The truth of an indicator in each outcome. Each sixth start reads it off its values.
-
-        The others put its threshold on a random outcome.
-        """
+        """The truth of an indicator in each outcome, which is chosen at the first evaluation."""
         reading, key = self.reading, (node, self.place)
         if node in reading.sure:
             reading.events[key] = np.full((1, 1), reading.sure[node])
@@ -183,7 +182,7 @@ class Scope:
             if margin.ndim == 5 and len(margin) > 1 and (starts := margin.shape[2]) > 1:
                 ranks = reading.rng.integers(1, len(margin), size=margin[:1].shape)
                 levels = np.take_along_axis(np.sort(margin, axis=0), ranks, 0)
-                margin = margin - (levels - _TIE) * (np.arange(starts) % 6 > 0)[:, None, None]
+                margin = margin - (levels - _TIE) * (np.arange(starts) % 6 < reading.moved)[:, None, None]
             reading.events[key] = margin >= 0
         self.require(node.args[0], reading.events[key], is_inner=True)
         return reading.events[key]

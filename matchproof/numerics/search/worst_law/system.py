@@ -74,6 +74,9 @@ class System:
     def __post_init__(self) -> None:
         self._fixed = {name: _in_floats(value) for name, value in self.point.values.items()}
         self._sure = sure_events(self.conditions)
+        # Thresholds that are moved one by one seldom fit together.
+        events = {node for c in self.conditions for node in c.walk() if node.op == "indicator"} - self._sure.keys()
+        self._moved = 5 if len(events) < 2 else 3 if len(events) == 2 else 1
         entries = ((v, int(np.prod(self.point.dims(v)))) for v in self.unknowns)
         self._ends = np.cumsum([0, *(self.atoms * (n + 1) if v.of else n for v, n in entries)])
         self.dimension = int(self._ends[-1])
@@ -112,7 +115,10 @@ class System:
     def _linearised(self, parameters: Stack, more: Callable[[dict[str, Any]], Stack] | None) -> tuple[Stack, ...]:
         """For each start: the gaps as distances, their gradients, and what is asked of them."""
         near = parameters + STEP * np.eye(self.dimension + 1, self.dimension, -1)[:, None]
-        reading, values = Reading(self.point.sizes, self._sure, self.events, self.rng, self.clock), self.values(near)
+        reading, values = (
+            Reading(self.point.sizes, self._sure, self._moved, self.events, self.rng, self.clock),
+            self.values(near),
+        )
         scope = Scope(reading, self._fixed | values)
         for condition in self.conditions:
             scope.require(condition)
