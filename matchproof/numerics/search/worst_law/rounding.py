@@ -1,7 +1,9 @@
 """Makes a solution exact: one number after another is fixed at the plainest fraction that still leaves a solution."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from math import floor, log10
 from typing import Any
 
@@ -11,7 +13,7 @@ from matchproof.numerics.exact.draws import exact
 from matchproof.numerics.exact.point import Point
 from matchproof.numerics.exact.values import FiniteLaw
 from matchproof.numerics.search.shrink import complexity
-from matchproof.numerics.search.worst_law.system import System
+from matchproof.numerics.search.worst_law.system import ROOM, System
 from matchproof.theory.operators.stacks import Stack
 
 # The numbers that come last are left to the equations, and are rational if they enter those linearly. Weights do, once
@@ -22,13 +24,19 @@ _ORDERS = (
     ("weights", "atoms", "variables"),
     ("variables", "weights", "atoms"),
 )
+# More numbers than this are first rounded in blocks, on one of these grids.
+FEW, _GRIDS = 16, (1, 2, 4, 10)
 _PLAIN = tuple(map(Fraction, ("0", "1", "-1", "2", "1/2")))
 
 
 def exact_points(system: System, parameters: Stack, *, has_equations: bool, gently: bool) -> Iterator[Point]:
     """Rational points near a solution, which most likely meet the conditions too. `gently` keeps atoms apart."""
+    for room in (0.05, 0.01, 0.002) if system.dimension else ():
+        if found := (wider := replace(system, room=room)).solved(parameters[None]):
+            system, parameters = wider, found[1]
+            break
     for order in _ORDERS[1:] if has_equations else _ORDERS[:1]:
-        if (point := _rounded(system, parameters, order, gently)) is not None:
+        if (point := _rounded(replace(system), parameters, order, gently)) is not None:
             yield point
 
 
@@ -49,23 +57,32 @@ def _rounded(system: System, parameters: Stack, order: tuple[str, ...], gently: 
     def numbers(values: dict[str, Any]) -> Stack:
         return np.concatenate([x.reshape(*x.shape[:2], -1) for x in _parts(values, order).values()], axis=-1)
 
+    def misses(targets: list[list[Fraction]], values: dict[str, Any]) -> Stack:
+        return numbers(values)[..., : len(targets[0])] - np.array(targets, dtype=float)
+
     if not system.dimension:
         return system.point
     shapes = {key: part.shape[2:] for key, part in _parts(system.values(parameters[None, None]), order).items()}
-    fixed: list[Fraction] = []
-    for k in range(sum(int(np.prod(shape)) for shape in shapes.values())):
-        x = float(numbers(system.values(parameters[None, None]))[0, 0, k])
-        if abs((near := Fraction(x).limit_denominator(100)) - x) < 1e-10:
+    ends = np.cumsum([np.prod(shape) for shape in shapes.values()])
+    fixed, block = list[Fraction](), ends[-1] if ends[-1] > FEW else 1
+    while (k := len(fixed)) < ends[-1]:
+        xs = numbers(system.values(parameters[None, None]))[0, 0, k : min(k + block, *ends[ends > k])].tolist()
+        if abs((near := Fraction(xs[0]).limit_denominator(100)) - xs[0]) < 1e-10:
             fixed.append(near)
             continue
-        options = [r for r in _options(x) if not gently or abs(r - x) < abs(x) / 8]
-        targets = np.array([[*fixed, option] for option in options], dtype=float)
-        starts = np.tile(parameters, (len(options), 1))
-        found = system.solved(starts, lambda values, k=k, to=targets: numbers(values)[..., : k + 1] - to)  # type: ignore[misc]
-        if found is None:
+        if xs[1:]:
+            options = [[Fraction(round(x * parts), parts) for x in xs] for parts in _GRIDS]
+        else:
+            options = [[r] for r in _options(xs[0]) if not gently or abs(r - xs[0]) < abs(xs[0]) / 8]
+        # Each number may use up a part of the room, so that the later ones are not forced into narrow intervals.
+        system.room = max(system.room * 0.7, ROOM)
+        found = system.solved(
+            np.tile(parameters, (len(options), 1)), partial(misses, [fixed + each for each in options])
+        )
+        if found:
+            fixed, parameters, block = fixed + options[found[0]], found[1], block * (2 if ends[-1] > FEW else 1)
+        elif not (block := len(xs) // 2):
             return None
-        fixed.append(options[found[0]])
-        parameters = found[1]
     return _point(system.point, shapes, iter(fixed))
 
 

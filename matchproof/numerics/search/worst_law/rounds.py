@@ -27,7 +27,7 @@ COPIES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 64, 100, 160, 256)
 _LARGEST = (1, 2, 2, 3, 3, 4, 2, 3, 4, 5, 3, 6)
 MAX_DIMENSION, MAX_ATOMS = 70, 8
 # The most work for one solution, and for making it exact.
-SOLVING, ROUNDING = 12_000, 60_000
+SOLVING, ROUNDING = 12_000, 100_000
 
 
 def _has_mean(node: Expr) -> bool:
@@ -123,14 +123,19 @@ class LawSearch:
     def _simplified(self, system: System, parameters: Stack) -> tuple[System, Stack]:
         """A solution nearby with fewer atoms and copies."""
         while system.atoms > 2 and any(v.of for v in system.unknowns):
-            smaller = replace(system, atoms=system.atoms - 1, events={})
-            starts = np.repeat([system.without(parameters, k) for k in range(system.atoms)], 4, axis=0)
+            smaller = replace(system, atoms=system.atoms - 1, events={}, moves_thresholds=False)
+            starts = np.array([system.without(parameters, k) for k in range(system.atoms)])
             if (found := _solution(smaller, starts)) is None:
                 break
             system, parameters = smaller, found
         for name in self._counts:
             for n in (n for n in COPIES[:2:-1] if n < system.point.sizes[name]):
-                smaller = replace(system, point=replace(system.point, sizes=system.point.sizes | {name: n}), events={})
+                smaller = replace(
+                    system,
+                    point=replace(system.point, sizes=system.point.sizes | {name: n}),
+                    events={},
+                    moves_thresholds=True,
+                )
                 if (found := _solution(smaller, np.tile(parameters, (min(n, 24), 1)))) is None:
                     break
                 system, parameters = smaller, found

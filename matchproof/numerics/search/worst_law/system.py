@@ -70,13 +70,15 @@ class System:
     rng: np.random.Generator
     clock: Clock
     events: dict[Any, Stack] = field(default_factory=dict)
+    room: float = ROOM
+    moves_thresholds: bool = True
 
     def __post_init__(self) -> None:
         self._fixed = {name: _in_floats(value) for name, value in self.point.values.items()}
         self._sure = sure_events(self.conditions)
         # Thresholds that are moved one by one seldom fit together.
         events = {node for c in self.conditions for node in c.walk() if node.op == "indicator"} - self._sure.keys()
-        self._moved = 5 if len(events) < 2 else 3 if len(events) == 2 else 1
+        self._moved = (5 if len(events) < 2 else 3 if len(events) == 2 else 1) * self.moves_thresholds
         entries = ((v, int(np.prod(self.point.dims(v)))) for v in self.unknowns)
         self._ends = np.cumsum([0, *(self.atoms * (n + 1) if v.of else n for v, n in entries)])
         self.dimension = int(self._ends[-1])
@@ -146,9 +148,9 @@ class System:
             gaps, slopes, asked = self._linearised(parameters, more)
             is_zero, is_lost = asked == ZERO, ~np.isfinite(gaps + slopes.sum(axis=-1)).all(axis=-1)
             gaps[is_lost], slopes[is_lost] = -1, 0
-            gaps = gaps - 2 * ROOM * (asked == STRICT)
+            gaps = gaps - 2 * self.room * (asked == STRICT)
             faults = np.abs(np.where(is_zero, gaps, np.minimum(gaps, 0)))
-            is_met = (faults <= np.where(asked == STRICT, ROOM, TOLERANCE)).all(axis=-1)
+            is_met = (faults <= np.where(asked == STRICT, self.room, TOLERANCE)).all(axis=-1)
             if is_met[:wanted].any():
                 wanted = int(is_met.argmax())
                 found = wanted, parameters[wanted]
