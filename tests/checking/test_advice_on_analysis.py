@@ -6,7 +6,7 @@ import pytest
 from building import claim
 
 from matchproof.checking import advice, batch, workers
-from matchproof.checking.advice import trials
+from matchproof.checking.advice import trials, triviality
 from matchproof.checking.examination import FUELS, Examination
 from matchproof.checking.replay.evidence import confirm
 from matchproof.checking.verdict import Advice
@@ -86,6 +86,7 @@ def test_a_rate_and_a_tail_bound_get_their_textbook_constants():
     assert "exp(-2*n*eps^2) (" in second
 
 
+@pytest.mark.slow
 def test_a_weaker_constant_is_offered_where_the_best_has_no_proof(monkeypatch):
     def all_but_the_best(candidate, **options):
         if candidate.table["show"].endswith(("^2/2", "^2/(3/2)")):
@@ -104,6 +105,13 @@ def test_a_hypothesis_that_leaves_a_law_no_choice_is_not_offered():
     *_, last = Advice(), *advice.advise(examination)
     assert last.suggestions
     assert not any("E(X) == 0" in suggestion.change for suggestion in last.suggestions)
+
+
+@pytest.mark.parametrize(("bound", "is_idle"), [("exp(eps)", True), ("1/(1 + eps)", False)])
+def test_a_bound_of_one_on_a_probability_says_nothing(bound, is_idle):
+    parsed = stated(f"prob(X >= eps) <= {bound}", [], X)
+    points = trials.Trials(parsed, 0, [], work=0, fuel=0, failures=0).admissible(parsed)
+    assert triviality.bounds_a_chance_by_one(parsed, points) == is_idle
 
 
 def test_a_proved_claim_is_told_what_it_does_not_need():

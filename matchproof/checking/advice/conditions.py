@@ -54,23 +54,32 @@ def curvatures(claim: Claim, kind: str) -> Iterator[Edit]:
 
 
 def of_functions(claim: Claim) -> Iterator[Edit]:
-    """Edits that make a function convex, give it a constant that the claim has, or make a point its minimiser."""
+    """Edits that make a function convex, or give it a constant that the claim has."""
     yield from curvatures(claim, "convex")
     for f, has in _functions(claim).items():
         for kind in (kind for kind in _WITH_CONSTANT if kind not in has):
             yield from (assuming(claim, f"{kind}({f.name}, {c})", first=True) for c in _spare_constants(claim))
-        arguments = [node.args[1].value for node in claim.show.walk() if node.op == "apply" and f.name in node.free]
-        points = (z for z in used(claim) if z in arguments)
-        yield from (replace(_minimising(claim, f, z), needs_proof=True) for z in points if f.shape == SCALAR)
+
+
+def minimisers(claim: Claim) -> Iterator[Edit]:
+    """Edits that make a point a minimiser, if the statement takes a function's value there and not its gradient."""
+    nodes = list(claim.show.walk())
+    sloped = [node.args[1].value for node in nodes if node.op == "gradient"]
+    taken = [(node.args[0].value, node.args[1].value) for node in nodes if node.op == "apply" and node.shape == SCALAR]
+    for f, z in dict.fromkeys(taken):
+        if z in used(claim) and z not in sloped:
+            yield replace(_minimising(claim, f, z), needs_proof=True)
 
 
 def of_laws(claim: Claim) -> Iterator[Edit]:
-    """Edits that give a law a sign, a zero mean, or a range."""
+    """Edits that give a law a sign, a zero mean, or a range if no probability is assumed yet."""
     laws = [law.value for law in claim.laws if law.op == "law" and law.args[0].value in claim.variables]
     scalars = [x.name for x in laws if x.kind == "real"]
     linear = [x.name for x in laws if x.kind in ("real", "vector", "matrix")]
     yield from _each_then_all(claim, "prob({} >= 0) == 1", scalars)
     yield from _each_then_all(claim, "E({}) == 0", linear)
+    if any(node.written.op == "prob" for each in claim.assumptions for node in each.walk()):
+        return
     yield from _each_then_all(claim, "prob(0 <= {} <= 1) == 1", scalars)
     for c in _spare_constants(claim):
         bounds = (f"prob({'abs' if name in scalars else 'norm'}({name}) <= {c}) == 1" for name in linear)

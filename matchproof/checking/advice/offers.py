@@ -180,6 +180,8 @@ class Offers:
         show, conditions = _form(candidate)
         if triviality.is_about_zero(candidate, points) or triviality.zeroes_a_term(candidate, self.claim):
             return True
+        if triviality.bounds_a_chance_by_one(candidate, points):
+            return True
         # That an identity holds just where matrices commute is news. That x <= 1 gives 1 - x >= 0 is not.
         adds_a_bound = len(candidate.assumptions) > len(self.claim.assumptions) and not is_equation(candidate)
         if adds_a_bound and triviality.restates_a_condition(candidate):

@@ -135,8 +135,8 @@ class Repairs:
         yield from self._else(conditions.of_counts(claim), hypotheses.narrower_types(claim))
 
     def _conditions(self) -> Iterable[Edit]:
-        claim = self.claim
-        return chain(conditions.of_functions(claim), conditions.of_laws(claim), conditions.of_sequences(claim))
+        families = conditions.of_functions, conditions.of_laws, conditions.minimisers, conditions.of_sequences
+        return (edit for family in families for edit in family(self.claim))
 
     def _surviving(self, edits: Iterable[Edit]) -> Iterable[Edit]:
         """The edits from the first that survives a search, or an empty tuple."""

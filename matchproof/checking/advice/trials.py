@@ -86,6 +86,7 @@ class Trials:
     ) -> None:
         self.claim, self.seed, self.points, self.fuel, self.failures = claim, seed, points, fuel, failures
         self.origin, self._meter, self._work = origin, Meter(), work
+        self._slower = 1 if claim.is_about_matrices else SLOWER
         # Whether some proof failed for want of fuel.
         self.ran_out = False
         self._enlarged: dict[str, int] = {}
@@ -98,7 +99,8 @@ class Trials:
 
     def wind_down(self) -> None:
         """Leaves at most a little work and one failed proof."""
-        self._work, self.failures = min(self._work, self._meter.spent + AFTER_AN_OFFER), min(self.failures, 1)
+        self._work = min(self._work, self._meter.spent + AFTER_AN_OFFER * self._slower)
+        self.failures = min(self.failures, 1)
 
     def parsed(self, table: Table, *new_names: str) -> Claim | None:
         """The edited claim, or None if the edit broke a shape, freed a bound variable or met a hidden function."""
@@ -157,7 +159,7 @@ class Trials:
         key = repr(candidate.table)
         search = self._searches.get(key) or CounterexampleSearch(candidate, self.seed)
         self._searches[key], findings, before = search, search.findings, search.meter.spent
-        work *= 1 if self.claim.is_about_matrices else SLOWER
+        work *= self._slower
         # In slices, since a search goes on past an undefined point.
         for budget in range(500, work + 1, 500):
             if not (findings.false_at or findings.undefined_at):

@@ -13,7 +13,7 @@ from matchproof.checking.advice.trials import Trials
 from matchproof.checking.forms import form
 from matchproof.numerics.exact.evaluator import Evaluator
 from matchproof.numerics.exact.field import Undecided, Undefined
-from matchproof.numerics.exact.point import Point, exactly
+from matchproof.numerics.exact.point import Point, Status, exactly, outcome
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.values import AbstractValue, FiniteLaw
 from matchproof.theory.kernel.goals import restates
@@ -21,7 +21,7 @@ from matchproof.theory.kernel.meaning import Meaning
 from matchproof.theory.kernel.terms import Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.language.printer import SUM
-from matchproof.theory.tree import COMPARISONS, Expr
+from matchproof.theory.tree import COMPARISONS, Expr, number
 
 _PAIRINGS = (*COMPARISONS, "-", "covers", "iff", "implies")
 # How near an inequality must come to failing, as a share of its terms, to be tight; and to say anything at all.
@@ -124,6 +124,16 @@ def is_about_zero(claim: Claim, points: list[Point]) -> bool:
     with suppress(Undecided, Undefined):
         return all(exactly(p, Meter(), lambda at: all(at.is_zero(at.value(x)) for x in sides)) for p in points)
     return False
+
+
+def bounds_a_chance_by_one(claim: Claim, points: list[Point]) -> bool:
+    """Whether the statement bounds a probability from above by what is at least 1 at all of the points."""
+    if claim.show.written.op not in ("<", "<=", ">", ">="):
+        return False
+    lesser, greater = claim.show.args[:: 1 if "<" in claim.show.op else -1]
+    is_large = Expr(">=", (greater, number(1)))
+    held = (outcome((), is_large, point, Meter()).status is Status.HOLDS for point in points)
+    return lesser.written.op == "prob" and all(held)
 
 
 def comes_within(share: Fraction, candidate: Claim, trials: Trials) -> bool:

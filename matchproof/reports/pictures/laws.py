@@ -54,6 +54,8 @@ def _stems(name: str, weights: dict[float, float], event: _Event | None, axes: A
         mean = sum(x * w for x, w in weights.items())
         axes.axvline(mean, linestyle=":", color=INK, linewidth=1, label=f"the mean, {brief(mean)}", zorder=1)
     axes.margins(x=0.15)
+    if len(places := {*weights, *([event.level] if event else [])}) == 1:
+        axes.set_xlim(min(places) - (width := max(1, abs(min(places)))), min(places) + width)
     axes.set(xlabel=name, ylabel="probability", ylim=(0, 1.2 * max(weights.values())))
 
 
