@@ -129,7 +129,8 @@ class Repairs:
         yield from () if offers.leads else offers.first(self._sized(), attempts=2)
         yield from offers.first(statements.reversals(claim), within=TIGHT)
         yield from self._else(conditions.curvatures(claim, "concave"))
-        yield from () if offers.leads else offers.first(slips.edits(claim), within=TIGHT)
+        # A rate or a tail bound is seldom attained.
+        yield from () if offers.leads else offers.first(slips.edits(claim), within=LOOSE)
         if not offers.leads:
             yield from self._best(site for site in sites.limits_on_variables(claim) if site.literal == 1)
         yield from self._else(conditions.of_counts(claim), hypotheses.narrower_types(claim))
