@@ -57,6 +57,9 @@ METHODS = (
     iterates.averaged_iterate,
     values.jensen,
     steps.performance_estimation,
+    horizon.after_enough_steps,
+    iterates.best_value,
+    horizon.by_a_potential_alone,
     horizon.by_a_potential,
     values.by_inequalities,
     # Sequences.

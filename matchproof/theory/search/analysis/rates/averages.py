@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from matchproof.theory.kernel import functions as f
-from matchproof.theory.kernel.lambdas import applied
+from matchproof.theory.kernel import rules
+from matchproof.theory.kernel.lambdas import applied, below
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
+from matchproof.theory.library.generic import without_witnesses
 from matchproof.theory.library.induction import ONE, ZERO, at
 from matchproof.theory.library.record import over
 from matchproof.theory.search.algebra.monomials import by_power
@@ -15,7 +17,10 @@ from matchproof.theory.search.analysis.functions import mixtures
 from matchproof.theory.search.analysis.functions.known import conditions
 from matchproof.theory.search.analysis.rates.iteration import Iteration, has_steps, is_function_value
 from matchproof.theory.search.analysis.rates.quotients import lowest
+from matchproof.theory.search.analysis.sequences.instances import count_of, runs_over
 from matchproof.theory.search.analysis.sequences.quantifiers import by_the_mean, is_some_step
+from matchproof.theory.search.analysis.sequences.invariants import horizons
+from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR
 
@@ -74,3 +79,30 @@ def _weights(k: Atom, inner: Setting, excess: Poly) -> Iterator[Theorem]:
 @method(Effort.ROUTINE, lambda setting, goal: is_some_step(goal) and has_steps(setting), share=0.8)
 def best_iterate(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     return by_the_mean(setting, goal, effort, _weights)
+
+
+def _lower_bounds(setting: Setting, goal: Atom) -> Iterator[tuple[Atom, Poly]]:
+    """A variable of the goal that is known to lie below a function's value at each k < T; and T."""
+    is_bound = goal.op in ("psd", "pd") and not horizons(goal)
+    for p in (p for p in setting.known if is_bound and runs_over(p, "natural")):
+        body, count = p.args[0].args[-1], count_of(p)
+        if count and isinstance(body, Atom) and body.op == "psd" and any(map(is_function_value, body.args[0].atoms)):
+            for x in (x for x in body.args[0].atoms if x.op == "var" and x in goal.args[0].atoms):
+                yield from [(x, count)] * (by_power(body.args[0], x).get(1) == -ONE)
+
+
+@method(Effort.ROUTINE, lambda setting, goal: UNDER_WAY not in setting.tried and any(_lower_bounds(setting, goal)))
+def best_value(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Bounds a number that is at most each value by some one of them."""
+    x, count = next(_lower_bounds(setting, goal))
+    k, inner = setting.introducing(f.NATURAL)
+    inner = inner.assuming(within := below(k.poly, count)).at_positions(k)
+    bounds = (t for t in inner.facts("psd") if k in t.poly.free and by_power(t.poly, x).get(1) == -ONE)
+    if (bound := next(bounds, None)) is None or not (
+        weight := setting.prove(f.psd(-by_power(goal.args[0], x).get(1, ZERO)))
+    ):
+        return None
+    gain = inference.times(weight, bound)
+    holds = f.build(goal.op, [goal.args[0] - gain.poly])
+    some = setting.prove(f.negation(f.forall(k, f.implication(within, f.negation(holds)))), effort)
+    return some and without_witnesses(inference.added([rules.assume(holds), gain]), some, [k], [within, holds])

@@ -1,19 +1,24 @@
 """The method for a rate or a regret bound that holds for all T."""
 
+from collections.abc import Iterator
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom
+from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
 from matchproof.theory.library.induction import ONE, ZERO
-from matchproof.theory.search.algebra.monomials import by_power, operators_in
+from matchproof.theory.library.termwise import exp
+from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
 from matchproof.theory.search.analysis.rates import problem, quotients
 from matchproof.theory.search.analysis.rates.iteration import Iteration, has_steps
 from matchproof.theory.search.analysis.rates.telescoping import Decay, Telescope, decays, inequality, proved, sign_of
+from matchproof.theory.search.analysis.sequences.instances import is_term, places, runs_over
 from matchproof.theory.search.analysis.sequences.invariants import has_horizon, horizons
-from matchproof.theory.search.analysis.sequences.reading import heads
-from matchproof.theory.search.analysis.sequences.steps import Steps
-from matchproof.theory.search.analysis.setting import Effort, Setting, method
+from matchproof.theory.search.analysis.sequences.reading import heads, terms_with
+from matchproof.theory.search.analysis.sequences.steps import Steps, settled, without_induction
+from matchproof.theory.search.analysis.setting import Effort, Method, Setting, method
+from matchproof.theory.sizes import SCALAR
 
 
 def _from_the_first_step(method: Iteration) -> Theorem | None:
@@ -63,6 +68,16 @@ def _is_rate(setting: Setting, goal: Atom) -> bool:
     return is_bound and has_horizon(setting, goal) and bool(heads(goal)) and has_steps(setting)
 
 
+def _is_bare(setting: Setting, goal: Atom) -> bool:
+    """Whether the steps give only a method and its classes of functions, to which those for sequences add nothing."""
+    universals = [p for p in setting.known if runs_over(p, "natural")]
+    bounds = (q for p in universals for q in getattr(p.args[0], "args", ()) if isinstance(q, Atom) and q.op == "psd")
+    has_numbers = any(is_term(atom) and atom.shape == SCALAR for p in (goal, *universals) for atom in inside(p))
+    has_recursion = any(len({position for _, position in places(q)}) > 1 for q in bounds)
+    has_roots = any(a.op == "series" and operators_in(a) & {"root", "max"} and heads(a) for a in goal.args[0].atoms)
+    return bool(setting.facts("convex", "smooth")) and not (has_numbers or has_recursion or has_roots)
+
+
 @method(Effort.ROUTINE, _is_rate, share=0.8)
 def by_a_potential(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     def derive() -> list[Theorem]:
@@ -70,3 +85,32 @@ def by_a_potential(setting: Setting, goal: Atom, effort: Effort) -> Theorem | No
 
     # More effort would only do the same again.
     return next(iter(setting.remembered(("potential", goal), frozenset(setting.variables), derive)), None)
+
+
+by_a_potential_alone = Method(
+    by_a_potential.prove, Effort.ROUTINE, lambda *both: _is_rate(*both) and _is_bare(*both), 1
+)
+
+
+def _enough_steps(setting: Setting, goal: Atom) -> Iterator[tuple[Theorem, Poly]]:
+    """Each known T ≥ c·log(B/ε) for a goal that bounds step T by ε, with B/ε·exp(−T/c)."""
+    is_bound = goal.op in ("psd", "pd") and not operators_in(goal) & {"exp", "product"} and has_horizon(setting, goal)
+    for known in setting.facts("psd", "pd") if is_bound else ():
+        logs = [atom for atom in known.poly.atoms if atom.op == "log" and atom.args[0].free & goal.free]
+        if len(logs) == 1 and horizons(goal)[0] in known.poly.atoms:
+            parts = by_power(known.poly, logs[0])
+            yield known, logs[0].args[0] * exp(quotients.quotient(parts.get(0, ZERO), parts.get(1, ONE)))
+
+
+@method(Effort.ROUTINE, lambda setting, goal: any(_enough_steps(setting, goal)), share=0.8)
+def after_enough_steps(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Proves an error of ε after c·log(B/ε) steps from the rate B·exp(−T/c)."""
+    enough, share = next(_enough_steps(setting, goal))
+    error = terms_with(goal.args[0], enough.poly.free.__contains__)
+    error -= terms_with(error, lambda atom: heads(atom) or quotients.is_unknown(atom))
+    rate = quotients.simplified(error * share)
+    inner = setting.branch()
+    del inner.known[enough.conclusion]
+    found = inner.prove(f.psd(goal.args[0] - error + rate), effort)
+    rest = found and settled(without_induction(setting), f.build(goal.op, [error - rate]), effort)
+    return found and rest and inference.added([found, rest])

@@ -57,7 +57,10 @@ class Iteration:
         self.goal, self.horizon, self.steps = goal, horizon, Steps(setting, horizon.poly)
         if constraints := list(filter(None, _constraints(self.steps))):
             self.steps = Steps(setting.knowing(*constraints), horizon.poly)
-        self.k, inner = self.steps.k, self.steps.inner
+        self.k = self.steps.k
+        # A point that is given by a sum over the steps before it moves on with that sum.
+        sums = [t.poly for t in self.steps.inner.facts("zero") if "series" in operators_in(t.poly)]
+        self.steps.inner = inner = self.steps.inner.at_positions(*map(self.following, sums))
         read = {p: {position for _, position in places(p)} for p in inner.known if not runs_over(p, "natural")}
         self.facts = [p for p, positions in read.items() if self.k.poly in positions]
         looks_ahead = any(position == horizon.poly + ONE for _, position in places(goal))
@@ -126,15 +129,25 @@ class Iteration:
                 yield from ((a, quotient(-group[a], group[self.iterate])) for a in moves)
 
     @cached_property
-    def step_size(self) -> Poly:
-        """The factor of the gradient in step k, and 1 if none is seen."""
+    def _step(self) -> tuple[Atom | None, Poly]:
         polys = [a.args[0] for a in self.atoms if a.op in (*RELATIONS, "root")]
         polys += [a.args[1] for a in self.atoms if a.op == "apply" and not is_term(a)]
         # Any other inequality, such as that of strong convexity, may hold a part that only looks like a step.
         polys.sort(key=lambda poly: poly.shape == SCALAR and not terms_ahead(poly, self.k).terms)
         found = [each for poly in polys for each in self._step_sizes(poly) if each[1] not in (ONE, -ONE)]
-        eta = min(found, key=lambda each: each[0].op != "gradient")[1] if found else ONE
+        return min(found, key=lambda each: each[0].op != "gradient") if found else (None, ONE)
+
+    @property
+    def step_size(self) -> Poly:
+        """The factor of the gradient in step k, and 1 if none is seen."""
+        eta = self._step[1]
         return eta if any(c > 0 for c in eta.terms.values()) else -eta
+
+    @property
+    def squared_gradient(self) -> Poly:
+        """‖g‖² for the vector along which step k goes, and 0 if none is seen."""
+        g = self._step[0]
+        return f.squared_norm(g.poly) if g and not is_function_value(g) else ZERO
 
     @cached_property
     def gradient_bound(self) -> Poly:

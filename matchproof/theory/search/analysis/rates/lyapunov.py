@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas
 from matchproof.theory.kernel.terms import Atom, Poly, product, total, variable
-from matchproof.theory.library.induction import ZERO, at
+from matchproof.theory.library.induction import ONE, ZERO, at
 from matchproof.theory.search.algebra.monomials import all_atoms, inside
 from matchproof.theory.search.analysis.rates import potentials
 from matchproof.theory.search.analysis.rates.iteration import Iteration, is_function_value
@@ -54,6 +54,8 @@ def _slopes(method: Iteration, goal: Poly, *, with_gradients: bool) -> Iterator[
 def _features(method: Iteration, goal: Poly, *, with_gradients: bool) -> Iterator[tuple[Poly, int]]:
     """The terms of a potential in the units of the goal, each with the highest power of k that may multiply it."""
     eta = lowest(method.step_size, lambda factor: factor.atoms and method.k not in factor.free)
+    if eta == ONE:
+        eta = next((f.inverse(known.conclusion.args[1]) for known in method.steps.inner.facts("smooth")), ONE)
     # How often each kind of unknown holds a gradient, and the unit that its coefficient gives to a squared length.
     units: dict[int, Poly] = {}
     for unknown, c in coefficients(goal).items():

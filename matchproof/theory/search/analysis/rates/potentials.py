@@ -76,12 +76,13 @@ def _of_a_sum(method: Iteration, goal: Poly, each: Summand) -> Iterator[Poly]:
         yield steps.so_far(each.term - simplified(bound * noise)) + factor * 2 * value_gap(method)
     elif method.distance:
         has_gradients = any(_is_square(a) and k in a.free for a in each.term.atoms)
-        noise = ZERO if has_gradients else lowest(each.weight * eta) * method.gradient_bound
+        bound = method.gradient_bound if method.gradient_bound.terms else method.squared_gradient
+        noise = ZERO if has_gradients else lowest(each.weight * eta) * bound
         yield steps.so_far(each.term - simplified(noise * HALF)) + factor * HALF * method.distance
         if k in factor.free:
             yield factor * HALF * method.distance - method.at_k(goal)
         # A smooth function pays for the rest of the gradient with twice the noise.
-        if noise.terms and steps.inner.facts("smooth"):
+        if method.gradient_bound.terms and steps.inner.facts("smooth"):
             yield steps.so_far(each.term - simplified(noise)) + factor * HALF * method.distance
 
 
@@ -114,7 +115,11 @@ def sublinear(method: Iteration, goal: Poly) -> Iterator[Poly]:
     # What the bound would be if the method began at k, less what the goal has left of it by then.
     if method.horizon not in method.atoms:
         now = method.at_k(goal)
-        yield from_step(terms_with(at(now, k, ZERO), heads), k) - now
+        first = from_step(terms_with(at(now, k, ZERO), heads), k)
+        if method.comparator and method.distance and not first.terms:
+            # From a start at zero, the distance is written ‖z‖².
+            first = coefficients(goal).get(f.squared_norm(method.comparator), ZERO) * method.distance
+        yield first - now
         yield from [-k.poly * now] * (k in method.step_size.free and not each)
 
 

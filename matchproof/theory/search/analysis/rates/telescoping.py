@@ -14,7 +14,15 @@ from matchproof.theory.library.induction import ONE, ZERO, at
 from matchproof.theory.library.replacement import replaced
 from matchproof.theory.search.algebra.monomials import by_power, inside
 from matchproof.theory.search.analysis.functions import classes
-from matchproof.theory.search.analysis.rates import lyapunov, magnitudes, potentials, problem, quotients, solver
+from matchproof.theory.search.analysis.rates import (
+    auxiliary,
+    lyapunov,
+    magnitudes,
+    potentials,
+    problem,
+    quotients,
+    solver,
+)
 from matchproof.theory.search.analysis.rates.iteration import Iteration
 from matchproof.theory.search.analysis.rates.ring import is_readable
 from matchproof.theory.search.analysis.rates.templates import Template, fit
@@ -63,11 +71,13 @@ def inequality(setting: Setting, poly: Poly, *more: Theorem) -> Template:
     setting.fuel.burn(READING)
     stated = [f.psd(poly), *(each.conclusion for each in more)]
     setting = setting.at_positions(*stated)
+    setting = setting.knowing(*auxiliary.short_steps(setting))
     sight = dict(classes.points_in_sight(setting, *stated))
     terms = (a for p in (*stated, *setting.known) for a in inside(p) if instances.is_term(a) and a.free <= p.free)
     fixed = (x for p in setting.known for x in sorted(p.free) if x.sort == "any" and x.shape != SCALAR)
     sight[None] = list(dict.fromkeys([*sight[None], *(a.poly for a in (*fixed, *terms))]))
     known = [t for p, t in setting.known.items() if not counts.compares_counts(p)]
+    known += auxiliary.tightest_sums(setting)
     return Template(setting, poly, [*more, *known, *classes.inequalities(setting, sight), *signs.laws(setting, stated)])
 
 
