@@ -30,3 +30,20 @@ def test_each_example_has_its_rate_and_that_rate_improved_by_one_percent(benchma
 def test_a_tight_rate_is_proved(benchmark, name):
     stated = benchmark[1][name]
     assert not replay(stated, prove(stated)).absurd
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "proximal-point",
+        "bregman-proximal-point",
+        "online-gradient",
+        "halpern",
+        "krasnoselskii-mann",
+        "restricted-secant",
+    ],
+)
+def test_a_rate_for_all_steps_is_proved(benchmark, name):
+    pepit, claims = benchmark
+    stated = claims[name + pepit.FOR_ALL]
+    assert not replay(stated, prove(stated)).absurd

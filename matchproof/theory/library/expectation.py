@@ -226,17 +226,13 @@ def at_every_position(space: Space, i: Atom, p: Atom, each: Theorem) -> Theorem:
 def at_every_step(space: Space, k: Atom, count: Poly, p: Atom, each: Theorem) -> Theorem:
     """That p holds almost surely at all k < count at once, if it does so at each, given k < count."""
     j = induction.new_natural(p, count)
+    at_j, early, is_last = induction.at(p, k, j.poly), lambdas.below(j.poly, count * 0), f.zero(j.poly - k.poly)
 
     def up_to(m: Poly) -> Atom:
-        return f.forall(j, f.implication(lambdas.below(j.poly, m), induction.at(p, k, j.poly)))
+        return f.forall(j, f.implication(lambdas.below(j.poly, m), at_j))
 
-    none = inference.contradiction(
-        added([rules.assume(early := lambdas.below(j.poly, count * 0)), induction.nonnegative(j.poly), number(1)])
-    )
-    base = rules.generalise(
-        tautology(f.implication(early, induction.at(p, k, j.poly)), [rules.discharge(none, early)]), j
-    )
-    is_last, at_j = f.zero(j.poly - k.poly), induction.at(p, k, j.poly)
+    none = inference.contradiction(added([rules.assume(early), induction.nonnegative(j.poly), number(1)]))
+    base = rules.generalise(tautology(f.implication(early, at_j), [rules.discharge(none, early)]), j)
     last = moved(rules.assume(p), scaled_equation(rules.assume(is_last), -1), k.poly, j, at_j)
     cases = [rules.discharge(last, is_last), induction.equal_or_below(j.poly, k.poly)]
     cases.append(rules.instantiate(rules.assume(up_to(k.poly)), j.poly))

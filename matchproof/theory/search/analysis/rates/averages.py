@@ -18,8 +18,8 @@ from matchproof.theory.search.analysis.functions.known import conditions
 from matchproof.theory.search.analysis.rates.iteration import Iteration, has_steps, is_function_value
 from matchproof.theory.search.analysis.rates.quotients import lowest
 from matchproof.theory.search.analysis.sequences.instances import count_of, runs_over
-from matchproof.theory.search.analysis.sequences.quantifiers import by_the_mean, is_some_step
 from matchproof.theory.search.analysis.sequences.invariants import horizons
+from matchproof.theory.search.analysis.sequences.quantifiers import by_the_mean, is_some_step
 from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR

@@ -22,9 +22,9 @@ from matchproof.theory.sizes import SCALAR
 
 
 def _from_the_first_step(method: Iteration) -> Theorem | None:
-    """The goal as its own invariant from step 1, for a bound on the last iterate under a step size that changes."""
+    """The goal as its own invariant from step 1, for a bound on the last iterate."""
     goal, outer = method.goal, method.steps.outer
-    if method.k not in method.step_size.free or operators_in(goal) & {"series", "product"}:
+    if operators_in(goal) & {"series", "product", "exp"}:
         return None
     invariant = f.psd(method.at_k(quotients.cleared(goal.args[0], method.horizon)))
     known = [rules.assume(invariant), rules.assume(f.psd(method.k.poly - ONE))]
@@ -56,11 +56,14 @@ def _by_potentials(method: Iteration) -> Theorem | None:
     # A power that is read as an exponential has been tried as a product.
     if not method.state or "log" in operators_in(options[0].base):
         return None
-    if found := method.steps.outer.fuel.try_with_half(_from_the_first_step, method):
+    varies, fuel = method.k in method.step_size.free, method.steps.outer.fuel
+    if varies and (found := fuel.try_with_half(_from_the_first_step, method)):
         return found
     telescopes = [Telescope(method, decay, sign) for decay in options if (sign := sign_of(method, decay))]
     found = next(filter(None, (each.first(each.by) for each in telescopes)), None)
-    return found or (None if telescopes and telescopes[0].decay is options[0] else _by_cases(method, options[0]))
+    if not found and not (telescopes and telescopes[0].decay is options[0]):
+        return _by_cases(method, options[0])
+    return found or (None if varies else _from_the_first_step(method))
 
 
 def _is_rate(setting: Setting, goal: Atom) -> bool:

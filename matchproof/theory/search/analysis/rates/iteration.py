@@ -8,7 +8,7 @@ from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, product
 from matchproof.theory.library.induction import ONE, ZERO, following
 from matchproof.theory.library.replacement import RELATIONS, replaced
-from matchproof.theory.search.algebra.monomials import inside, operators_in
+from matchproof.theory.search.algebra.monomials import by_power, inside, operators_in
 from matchproof.theory.search.analysis.rates.quotients import is_unknown, quotient
 from matchproof.theory.search.analysis.rates.ring import inner_factors
 from matchproof.theory.search.analysis.sequences.instances import is_term, literal_count, places, runs_over
@@ -141,6 +141,10 @@ class Iteration:
     def step_size(self) -> Poly:
         """The factor of the gradient in step k, and 1 if none is seen."""
         eta = self._step[1]
+        for poly in (p.args[0] for p in self.facts if p.op == "zero" and p.args[0].shape == SCALAR):
+            # A sequence of step sizes may have a formula.
+            if (name := eta.lone_atom) and (parts := by_power(poly, name)).keys() == {0, 1} and not heads(parts[0]):
+                eta = quotient(-parts[0], parts[1])
         return eta if any(c > 0 for c in eta.terms.values()) else -eta
 
     @property

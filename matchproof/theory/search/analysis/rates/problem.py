@@ -9,7 +9,7 @@ from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import inference
-from matchproof.theory.search.algebra.monomials import all_atoms, operators_in
+from matchproof.theory.search.algebra.monomials import all_atoms, by_power
 from matchproof.theory.search.analysis.rates import magnitudes, roles
 from matchproof.theory.search.analysis.rates.elimination import Elimination, Evident, Fact, is_value
 from matchproof.theory.search.analysis.rates.ring import Ring, has_vectors, is_readable
@@ -48,9 +48,13 @@ def evidence(setting: Setting, premises: Sequence[Theorem]) -> Evident:
         if (atom := poly.lone_atom) and atom.op == "root" and (inside := evident(f.build(p.op, [atom.args[0]]))):
             sign, power = inference.parts(rules.root(inference.weakened(inside), atom.detail))
             return inference.from_powers(sign, poly * 0, atom.detail, inference.transferred(inside, power, 1))
+        if len(poly.terms) == 1 and (
+            roots := [a for a in poly.atoms if a.op == "inv" and a.args[0].atoms[0].op == "root"]
+        ):
+            rest = by_power(poly, roots[0]).get(1)
+            if rest and (below := evident(f.pd(roots[0].args[0]))) and (above := evident(f.build(p.op, [rest]))):
+                return inference.times(inference.reciprocal(below), above)
         found = setting.plainly(p, Effort.EVIDENT, scalars)
-        if not found and len(poly.terms) == 1 and "root" in operators_in(poly):
-            found = setting.plainly(p, Effort.ROUTINE, scalars)
         if not found and any(atom.op in ("apply", "series", "product") for atom in all_atoms(poly)):
             found = setting.prove(p)
         return found

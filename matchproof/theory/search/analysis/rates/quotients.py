@@ -46,6 +46,11 @@ def _factored(poly: Poly) -> dict[Poly, int]:
     found = {ONE * (a / b if b else 0): 1} | dict(above)
     for factor, n in below:
         found[factor] = found.get(factor, 0) - n
+    # T/√T is √T.
+    for root in [each.atoms[0] for each, n in found.items() if n < 0 and each.lone_atom and each.atoms[0].op == "root"]:
+        if found.get(root.args[0], 0) > 0:
+            found[root.args[0]] -= 1
+            found[root.poly] += root.detail
     return found
 
 

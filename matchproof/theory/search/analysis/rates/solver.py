@@ -51,14 +51,17 @@ def multipliers(setting: Setting, poly: Poly, premises: Sequence[Theorem]) -> di
     """The factor with which each inequality among the premises enters a proof of poly ≥ 0. It proves nothing."""
     denial, evident = rules.assume(f.pd(-poly)), problem.evidence(setting, premises)
     theorems = next(problem.variants(denial, premises, evident), [])
-    elimination, facts = problem.reduced(theorems, setting, evident) if denial in theorems else (None, [])
-    facts = problem.relevant(elimination.ring, facts) if elimination and facts else []
-    if not elimination or not facts or not (solved := _solved(elimination, Programme(elimination, facts), facts)):
+    if denial not in theorems:
+        return None
+    elimination, facts = problem.reduced(theorems, setting, evident)
+    facts = facts and problem.relevant(elimination.ring, facts)
+    if not facts or not (solved := _solved(elimination, Programme(elimination, facts), facts)):
         return None
     signs, _ = solved[0].multipliers(*solved[1:])
     found = {fact.theorems: inference.added(each).poly for fact, each in signs.items() if fact}
-    own = found.get((denial,))
-    return own and {each[0]: factor * f.inverse(own) for each, factor in found.items() if len(each) == 1}
+    if (own := found.get((denial,))) is None:
+        return None
+    return {each[0]: factor * f.inverse(own) for each, factor in found.items() if len(each) == 1}
 
 
 def _absurd(setting: Setting, denial: Theorem, premises: Sequence[Theorem], depth: int) -> Theorem | None:

@@ -48,6 +48,8 @@ class OnAverage:
 
 
 class Process:
+    """The steps of one random matrix. Its `setting` has sequences for the rows, and no mean."""
+
     def __init__(self, means: Means, space: Space, horizon: Atom) -> None:
         self.means, self.space, self.rows = means, space, Rows(space[0][0])
         steps = Steps(means.setting, horizon.poly)
@@ -114,7 +116,7 @@ class Process:
             return self.means.mean(self.space, self.rows.written(first))
         equal = proved(self._pointwise(inequality(method.steps.outer, first - value)), "zero")
         constant = expectation.itself((), value)
-        return equal and expectation.congruent(self.rows.restored(equal), constant, self.sure, self.space)
+        return expectation.congruent(self.rows.restored(equal), constant, self.sure, self.space) if equal else None
 
     def _contracted(self, telescope: Telescope, potential: Poly, step: OnAverage) -> OnAverage | None:
         """By induction on the means, each of which exists since the potential lies between a constant and the last."""
@@ -190,6 +192,7 @@ def by_a_potential_on_average(setting: Setting, goal: Atom, effort: Effort) -> T
         laws = next(atom for atom in inside(goal) if atom.op == "E").args[1:]
         space = tuple((means.draw(law), law) for law in laws)
         whole = as_one_mean(means, space, goal.args[0]) if len(space) == 1 else None
-        return list(filter(None, [whole and Process(means, space, horizon).prove(whole, horizon)]))
+        found = Process(means, space, horizon).prove(whole, horizon) if whole else None
+        return [found] if found else []
 
     return next(iter(setting.remembered(("on average", goal), frozenset(setting.variables), derive)), None)

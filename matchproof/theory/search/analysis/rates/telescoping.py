@@ -63,7 +63,9 @@ def sign_of(method: Iteration, decay: Decay) -> Theorem | None:
     """That the base is not negative, as 1 − μ/L is for a function that is μ-strongly convex and L-smooth."""
     outer = method.steps.outer
     known = [t for t in (*outer.known.values(), *classes.inequalities(outer, [])) if not heads(t.conclusion)]
-    return solver.prove(outer, f.psd(decay.base), known) if decay.power else inference.identity(1)
+    if not decay.power:
+        return inference.identity(1)
+    return outer.prove(f.psd(decay.base)) or solver.prove(outer, f.psd(decay.base), known)
 
 
 def inequality(setting: Setting, poly: Poly, *more: Theorem) -> Template:
