@@ -54,7 +54,7 @@ def _by_cases(method: Iteration, decay: Decay) -> Theorem | None:
 def _by_potentials(method: Iteration) -> Theorem | None:
     options = decays(method)
     # A power that is read as an exponential has been tried as a product.
-    if not method.state or "log" in operators_in(options[0].base):
+    if not method.state or any(a.op == "exp" and "log" in operators_in(a) for a in inside(method.goal)):
         return None
     varies, fuel = method.k in method.step_size.free, method.steps.outer.fuel
     if varies and (found := fuel.try_with_half(_from_the_first_step, method)):

@@ -116,7 +116,7 @@ def sublinear(method: Iteration, goal: Poly) -> Iterator[Poly]:
     if method.horizon not in method.atoms:
         now = method.at_k(goal)
         first = from_step(terms_with(at(now, k, ZERO), heads), k)
-        if method.comparator and method.distance and not first.terms:
+        if method.comparator and method.distance and all(position.terms for _, position in places(goal)):
             # From a start at zero, the distance is written ‖z‖².
             first = coefficients(goal).get(f.squared_norm(method.comparator), ZERO) * method.distance
         yield first - now
