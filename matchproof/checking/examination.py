@@ -25,8 +25,8 @@ from matchproof.theory.search.instances import Usable
 from matchproof.theory.search.proof import FUEL, prove, prove_absurd
 from matchproof.theory.tree import Expr
 
-# Search work: before any proof, between two reports of progress, and for a step or a citation.
-GLANCE, SLICE, ASIDE = 6_000, 25_000, 40_000
+# Search work: before the first report, before any proof about matrices, between two reports, and for a step or citation.
+FIRST, GLANCE, SLICE, ASIDE = 1_000, 6_000, 25_000, 40_000
 # Simple points at large sizes get this share of a search's work, on top of it.
 LARGE_SHARE = 0.2
 # The prover's work in its three attempts.
@@ -77,7 +77,7 @@ class Examination:
         findings, effort = self.search.findings, THOROUGH if self.thorough else MODEST
         # Steps and citations mark a hard proof, on which small attempts would be wasted.
         quick, medium, full = (0, FUEL, 0) if self.claim.steps or self.claim.given else FUELS
-        yield from self._search(min(GLANCE, work))
+        yield from self._search(min(GLANCE if self.claim.is_about_matrices else FIRST, work))
         yield from self._prove(quick)
         # The instances of a lemma can be a distraction, so a proof is also sought without them.
         yield from self._prove(quick * bool(self.lemmas), with_lemmas=False)
@@ -113,7 +113,7 @@ class Examination:
 
     def _search(self, work: int, *, even_if_settled: bool = False) -> Iterator[Update]:
         # The first report comes early, in case the very next point takes for ever.
-        for budget in (min(1_000, work), *range(SLICE, work, SLICE), work):
+        for budget in (min(FIRST, work), *range(SLICE, work, SLICE), work):
             is_wanted = not self.search.findings.false_at if even_if_settled else not self._is_settled
             if is_wanted and budget > self.search.meter.spent:
                 self.search.run(budget)

@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache, reduce
+from operator import matmul, mul
 from typing import Any
 
 from matchproof.theory.kernel import analysis, probability  # noqa: F401 (their rules join RULES)
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.goals import goal
 from matchproof.theory.kernel.rules import RULES, Established, Theorem, facts
-from matchproof.theory.kernel.terms import Atom, Poly, Refusal, eye, is_size, require, size, total, variable
+from matchproof.theory.kernel.terms import Atom, Poly, Refusal, Word, eye, is_size, require, size, total, variable
 from matchproof.theory.language.claim import Claim, Given
-from matchproof.theory.sizes import from_terms
+from matchproof.theory.sizes import Size, from_terms
 
 FORMAT_VERSION = 1
 # Plain integers are sizes, positions and orders of roots. A coefficient is a string.
@@ -163,9 +165,11 @@ def _term(shape: Any, coefficient: str, scalars: list[Atom], word: list[Atom]) -
     require(len(coefficient) <= MAX_COEFFICIENT, f"a coefficient may have at most {MAX_COEFFICIENT:,} digits")
     top, _, bottom = coefficient.partition("/")
     require(all(isinstance(atom, Atom) for atom in scalars + word), "a term is a product of atoms")
-    term = eye(shape[0]) * Fraction(int(top), int(bottom or 1))
-    for letter in word:
-        term = term @ letter.poly
-    for atom in scalars:
-        term = term * atom.poly
-    return term
+    ((monomial, _),) = (term := _monomial(shape[0], tuple(scalars), tuple(word))).terms.items()
+    return Poly(term.shape, {monomial: Fraction(int(top), int(bottom or 1))})
+
+
+@lru_cache(maxsize=20_000)
+def _monomial(n: Size, scalars: Word, word: Word) -> Poly:
+    """The product of the atoms, which is one term with the coefficient 1."""
+    return reduce(mul, (atom.poly for atom in scalars), reduce(matmul, (letter.poly for letter in word), eye(n)))

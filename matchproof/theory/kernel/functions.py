@@ -346,7 +346,9 @@ def substitute(term: Any, values: Mapping[Atom, Poly]) -> Any:
         return memo[atom]
 
     def of(part: Any) -> Any:
-        return of_atom(part) if isinstance(part, Atom) else rebuilt(part, of_atom)
+        if isinstance(part, Atom):
+            return of_atom(part)
+        return part if part.free.isdisjoint(values) else rebuilt(part, of_atom)
 
     return of(term)
 

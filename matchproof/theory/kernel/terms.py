@@ -117,6 +117,7 @@ def _traced(word: Word) -> Atom:
     return Atom("trace", min([w for w in rotations if w[0].dims[0] == 1] or rotations), SCALAR)
 
 
+@lru_cache(maxsize=50_000)
 def _joined(a: Monomial, b: Monomial) -> Monomial:
     scalars, word = a[0] + b[0], a[1] + b[1]
     if a[1] and b[1]:
@@ -175,17 +176,17 @@ class Poly:
         return total(SCALAR, parts)
 
     def __add__(self, other: Poly) -> Poly:
-        return total(self.shape, (self, other))
+        return total(self.shape, (self, other)) if other.terms or other.shape != self.shape else self
 
     def __neg__(self) -> Poly:
-        return self * -1
+        return Poly(self.shape, {monomial: -c for monomial, c in self.terms.items()})
 
     def __sub__(self, other: Poly) -> Poly:
         return self + -other
 
     def __mul__(self, other: Poly | Fraction | int) -> Poly:
         if not isinstance(other, Poly):
-            return Poly(self.shape, {monomial: c * other for monomial, c in self.terms.items()})
+            return self if other == 1 else Poly(self.shape, {m: c * other for m, c in self.terms.items()})
         require(SCALAR in (self.shape, other.shape), "* needs a scalar")
         return self._times(other, other.shape if self.shape == SCALAR else self.shape)
 
