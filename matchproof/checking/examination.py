@@ -25,7 +25,7 @@ from matchproof.theory.search.instances import Usable
 from matchproof.theory.search.proof import FUEL, prove, prove_absurd
 from matchproof.theory.tree import Expr
 
-# Search work: before the first report, before any proof about matrices, between two reports, and for a step or citation.
+# Search work: up to the first report, before a proof about matrices, between two reports, and for a step or citation.
 FIRST, GLANCE, SLICE, ASIDE = 1_000, 6_000, 25_000, 40_000
 # Simple points at large sizes get this share of a search's work, on top of it.
 LARGE_SHARE = 0.2
