@@ -113,7 +113,11 @@ class Examination:
 
     def _search(self, work: int, *, even_if_settled: bool = False) -> Iterator[Update]:
         # The first report comes early, in case the very next point takes for ever.
-        for budget in (min(FIRST, work), *range(SLICE, work, SLICE), work):
+        budgets = [min(FIRST, work), *range(SLICE, work, SLICE), work]
+        if self.proof and not even_if_settled:
+            # A proof waits only for one admissible point.
+            budgets = sorted([*budgets, *range(2 * FIRST, min(work, SLICE), 2 * FIRST)])
+        for budget in budgets:
             is_wanted = not self.search.findings.false_at if even_if_settled else not self._is_settled
             if is_wanted and budget > self.search.meter.spent:
                 self.search.run(budget)

@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 # Plain integers are sizes, positions and orders of roots. A coefficient is a string.
 MAX_INTEGER = 1_000
 MAX_COEFFICIENT = 100_000
+_TOO_LARGE = f"a size, position or order may be at most {MAX_INTEGER:,}"
 
 Certificate = dict[str, Any]
 Ceiling = Callable[[], AbstractContextManager[None]]
@@ -125,7 +126,7 @@ def _resolved(item: Any, made: list[Any], used: set[int]) -> Any:
         used.add(place)
         return made[place]
     require(item is None or type(item) in (str, int), "a certificate holds only exact values")
-    require(type(item) is not int or item <= MAX_INTEGER, f"a size, position or order may be at most {MAX_INTEGER:,}")
+    require(type(item) is not int or item <= MAX_INTEGER, _TOO_LARGE)
     return item
 
 

@@ -7,6 +7,8 @@ from matchproof.theory.kernel.rules import Established, Theorem
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.sizes import CompoundSize
 
+_LISTS, _NODES = (list, tuple), (Theorem, Poly, Atom, CompoundSize, Established)
+
 
 def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool, powers: str = "exp") -> Certificate:
     nodes: list[Any] = []
@@ -14,9 +16,9 @@ def write(theorem: Theorem, *, steps: list[int], given: list[int], absurd: bool,
     lemmas: dict[str, Certificate] = {}
 
     def encode(item: Any) -> Any:
-        if isinstance(item, list | tuple):
+        if isinstance(item, _LISTS):
             return [encode(part) for part in item]
-        if not isinstance(item, Theorem | Poly | Atom | CompoundSize | Established):
+        if not isinstance(item, _NODES):
             return item
         if item not in places:
             nodes.append(describe(item))

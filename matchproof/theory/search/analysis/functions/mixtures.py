@@ -69,6 +69,9 @@ def for_a_goal(setting: Setting, convex: Theorem, sign: Theorem, goal: Poly) -> 
         if value := next((a for a in term.atoms if a.op == "apply" and a.args[0].lone_atom is name), None):
             others = product(a for a in next(iter(term.terms))[0] if a is not value)
             candidates.append((weight * others, value.args[1], inner, k, count))
+    # A mixture has two points or a sum of them, besides its centre.
+    if len(candidates) < 3 and all(k is None for _, _, _, k, _ in candidates):
+        return
     shares = _shares(candidates)
     centres = [q for _, q, _, k, _ in candidates if k is None and all(q != share.point for share in shares)]
     for centre in centres if len(shares) > 1 or any(share.over for share in shares) else ():
