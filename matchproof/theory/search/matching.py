@@ -10,7 +10,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, eye
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.library.record import domain, over
 from matchproof.theory.sizes import SCALAR, Shape, Size, names_in, substituted
-from matchproof.theory.tree import BINDERS, Expr, Function, Variable, as_size
+from matchproof.theory.tree import BINDERS, LAWS, Expr, Function, Variable, as_size
 
 MAX_MATCHES, MAX_TERMS = 60, 40
 _COMMUTATIVE = ("+", "*", "max", "min", "==", "!=")
@@ -143,6 +143,8 @@ def _matches(pattern: Expr, node: Expr, meaning: Meaning, free: dict[str, Variab
     if pattern.op == "var" and pattern.value.name in free:
         if node.free <= meaning.values.keys() and (found := match.with_value(pattern.value, meaning(node))):
             yield found
+    elif pattern.op == "law" and node.op in LAWS:
+        yield from _matches(pattern.args[0], node, meaning, free, match)
     elif (wanted := _call(pattern)) and wanted[1] in free:
         op, _, value = _call(node, meaning) or ("", "", None)
         if op == wanted[0] and value and (found := match.with_value(free[wanted[1]], value)):

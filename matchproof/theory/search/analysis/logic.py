@@ -15,6 +15,7 @@ def draw_conclusions(setting: Setting) -> None:
         is_open = not is_plain(theorem.conclusion) and ("drawn", theorem) not in setting.tried
         if (
             is_open
+            and not any(p in setting.known for p in theorem.conclusion.args)
             and setting.first_time("tried", theorem, len(setting.known))
             and (found := setting.detached(theorem))
         ):

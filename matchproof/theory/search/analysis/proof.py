@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from math import inf
 
 from matchproof.theory.kernel import functions as f
@@ -13,7 +14,7 @@ from matchproof.theory.kernel.terms import Atom, Refusal
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.library.inference import by_logic, implied
 from matchproof.theory.operators.degrees import order_of_mean
-from matchproof.theory.search.analysis import uses
+from matchproof.theory.search.analysis import outcomes, uses
 from matchproof.theory.search.analysis.abstraction import outermost
 from matchproof.theory.search.analysis.logic import draw_conclusions
 from matchproof.theory.search.analysis.prover import AnalysisProver
@@ -100,14 +101,42 @@ class AnalysisProof:
         return None
 
     def establish(self, node: Expr, what: str) -> tuple[Theorem, Theorem]:
-        """That a tree is defined, and that it holds."""
+        """That a tree is defined, and that it holds. A lemma that is written out elsewhere is first left out."""
+        near = [lemma for lemma, places in self._written_at.items() if node in places or not places]
+        if len(near) < len(self._written_at):
+            with suppress(NoProof):
+                return self._by_lemmas(node, what, near)
+        return self._by_lemmas(node, what, self.lemmas)
+
+    @cached_property
+    def _written_at(self) -> dict[Usable, list[Expr]]:
+        """For each lemma, those of the steps and the statement that are just an instance of it."""
+        found: dict[Usable, list[Expr]] = {lemma: [] for lemma in self.lemmas}
+        for node in (*self.claim.steps, self.claim.show) if self.lemmas and self.claim.steps else ():
+            with suppress(Refusal):
+                readings = [(node, self.meaning)]
+                readings += [(p, self.meaning.random(node.args[0])[1]) for p in [outcomes.condition(node)] if p]
+                for p, meaning in readings:
+                    for lemma in uses.written_in([p, *self.claim.assumptions], self.lemmas, meaning):
+                        found[lemma].append(node)
+        return found
+
+    def _by_lemmas(self, node: Expr, what: str, lemmas: Sequence[Usable]) -> tuple[Theorem, Theorem]:
         defined, holds = self._read(node)
+        statements = (node, *self.claim.assumptions, *self.claim.steps)
         self.context.plain.note(self.meaning, node)
-        if self.lemmas:
+        is_cited = any(outcomes.condition(lemma.claim.show) for lemma in lemmas if node in self._written_at[lemma])
+        if outcomes.condition(node) and holds not in self.context.known and not is_cited:
+            self.context = self.context.branch()
+            self.context.fuel.left = self.fuel
+            with suppress(OutOfFuel, Refusal):
+                if found := outcomes.proved(self.context, statements, self.meaning, lemmas, self.context.plain.note):
+                    self._learn(found)
+        if lemmas and holds not in self.context.known:
             self.context = self.context.branch()
             self.context.fuel.left = self.fuel // 2
             with suppress(Refusal):
-                uses.learn(self.context, self.lemmas, (node, *self.claim.assumptions, *self.claim.steps), self.meaning)
+                uses.learn(self.context, lemmas, statements, self.meaning)
         return self.attempt(defined, f"that {what} is always defined"), self.attempt(holds, what, node)
 
     def cite(self, claim: Claim, k: int) -> Atom | None:

@@ -37,6 +37,7 @@ METHODS = (
     probability.by_the_condition,
     probability.has_a_mean,
     probability.almost_surely,
+    probability.as_written,
     # Tails.
     tails.has_a_generating_function,
     tails.bound_a_tail,

@@ -20,7 +20,7 @@ from matchproof.theory.search.instances import LEARNT, TRIED, WEIGHED, Usable
 from matchproof.theory.search.matching import Match, Matcher, Place, function_term
 from matchproof.theory.tree import ABSTRACT_KINDS, COUNTED, LAWS, Expr, Function, Variable
 
-MAX_VALUES, MAX_LENGTH = 16, 12_000
+MAX_VALUES, MAX_LENGTH, MAX_EXACT = 16, 12_000, 40
 
 
 class AnalysisMatcher(Matcher):
@@ -57,7 +57,7 @@ class AnalysisMatcher(Matcher):
         space, inner = meaning.random(mean)
         self._abstract |= {("law", law): None for _, law in space}
         stated = (n for n in mean.args[0].walk() if n.shape and n.op not in LAWS and n.free <= inner.values.keys())
-        for node in sorted(stated, key=lambda node: node.weight)[: 2 * MAX_VALUES]:
+        for node in sorted(stated, key=lambda node: (node is not mean.args[0], node.weight))[: 2 * MAX_VALUES]:
             own = [pair for pair in space if pair[0] in inner(node).free]
             if own and node.op != "var":
                 self._abstract.setdefault(("law", laws.image(laws.curried(own, inner(node)), *(law for _, law in own))))
@@ -77,9 +77,38 @@ def _affordable(matches: Iterator[Match]) -> Iterator[Match]:
             return
 
 
+def _exact(matcher: AnalysisMatcher, lemma: Usable, goal: Atom) -> Iterator[Match]:
+    """Those of the first matches at which the lemma's conclusion is the goal itself."""
+    for match in islice(matcher.candidates(lemma.claim), MAX_EXACT):
+        with suppress(Refusal):
+            if instances.reading(lemma, match)(lemma.claim.show) is goal:
+                yield match
+
+
+def _unmet(setting: Setting, lemma: Usable, match: Match) -> int:
+    """How many of the lemma's assumptions are not known as they stand, at these values."""
+    with suppress(Refusal):
+        return sum(p not in setting.known for p in map(instances.reading(lemma, match), lemma.claim.assumptions))
+    return len(lemma.claim.assumptions)
+
+
+def written_in(statements: Sequence[Expr], lemmas: Sequence[Usable], meaning: Meaning) -> list[Usable]:
+    """The lemmas of which the first statement is an instance."""
+    if not (alike := [lemma for lemma in lemmas if lemma.claim.show.op == statements[0].op]):
+        return []
+    matcher, goal = AnalysisMatcher(statements, meaning), meaning(statements[0])
+    return [lemma for lemma in alike if any(_exact(matcher, lemma, goal))]
+
+
 def learn(setting: Setting, lemmas: Sequence[Usable], statements: Sequence[Expr], meaning: Meaning) -> None:
     """Learns instances of the lemmas that share terms with the statements, the first of which is to be proved."""
     matcher = AnalysisMatcher(statements, meaning)
+    for lemma in (lemma for lemma in lemmas if lemma.claim.show.op == statements[0].op):
+        exact = _exact(matcher, lemma, meaning(statements[0]))
+        for match in sorted(exact, key=partial(_unmet, setting, lemma))[:2]:
+            with suppress(OutOfFuel):
+                if theorem := setting.fuel.try_with_half(_instance, setting, lemma, match, matcher):
+                    return setting.learn(theorem)
     wanted = instances.features(meaning(statements[0]))
     known = set().union(*(instances.features(meaning(statement)) for statement in statements[1:]))
     for lemma in [*lemmas, *lemmas] if len(lemmas) > 1 else lemmas:

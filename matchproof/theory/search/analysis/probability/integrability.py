@@ -231,10 +231,11 @@ def _of_value(sizes: Sizes, atom: Atom) -> Ways:
     sides: tuple[list[Theorem], list[Theorem]] = [], []
     for theorem in classes.inequalities(sizes.outcome.setting, [point, point * 0], weaker=True):
         if theorem.conclusion.op in ("psd", "pd") and theorem.poly.shape == SCALAR:
-            square = terms.as_square(theorem.poly + f.squared_norm(atom.poly - start))
-            if square and square[0] == 1 and atom not in inside(square[1]) and (size := sizes.of(square[1])):
-                change = size.then(partial(growth.smaller, atom.poly - start, gap=theorem))
-                yield plus(change, fixed(start))
+            for centre in (start, start * 0):
+                square = terms.as_square(theorem.poly + f.squared_norm(atom.poly - centre))
+                if square and square[0] == 1 and atom not in inside(square[1]) and (size := sizes.of(square[1])):
+                    change = size.then(partial(growth.smaller, atom.poly - centre, gap=theorem))
+                    yield plus(change, fixed(centre))
             if (c := theorem.poly.terms.get(((atom,), ()))) and atom not in inside(theorem.poly - atom.poly * c):
                 sides[c < 0].append(inference.scaled(1 / abs(c), theorem))
     yield from (sizes.between(atom.poly, above, below) for above in sides[0] for below in sides[1])

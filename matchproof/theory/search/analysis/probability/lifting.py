@@ -108,6 +108,16 @@ def pointwise(means: Means, goal: Atom, effort: Effort, *known: Theorem) -> Theo
     return None
 
 
+def of_what_is_sure(means: Means, goal: Atom) -> Theorem | None:
+    """A proof of a relation between means as they are written, if that between their bodies is known to be sure."""
+    exist = (expectation.integrable(*means.opened(a)) in means.setting.known for a in means_in(goal) if a.op == "E")
+    if not all(exist) or not (whole := as_one_mean(means, goal.args[0])):
+        return None
+    outcome = means.outcome(whole.space)
+    found = outcome.setting.known.get(f.build(goal.op, [whole.body]))
+    return found and expectation.monotone(found, whole, outcome.sure)
+
+
 def conditionally(means: Means, goal: Atom, effort: Effort) -> Theorem | None:
     """A proof of a relation from the same for the means over one variable, at each value of the others."""
     found, rest = _linear_parts(means, goal.args[0])

@@ -28,6 +28,9 @@ def _relation(goal: Atom) -> Atom:
 
 @method(Effort.EVIDENT, lambda _, goal: goal.op == "integrable", share=0.9)
 def has_a_mean(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    space, body = Evaluator(setting).opened(goal)
+    if (atom := body.lone_atom) and atom.op == "indicator":
+        return expectation.chance(space, atom.args[0]).exists
     means = means_for(setting, goal)
     space, body = means.opened(goal)
     found = means.mean(space, body)
@@ -158,6 +161,17 @@ def _settled(setting: Setting, *known: Theorem) -> Setting:
     inner = setting.branch()
     inner.known, inner.tried = {}, inner.tried | {SETTLED}
     return inner.knowing(*known)
+
+
+@method(Effort.EVIDENT, lambda setting, goal: goal.op in RELATIONS and has_open_mean(setting, goal), share=0.3)
+def as_written(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """For a goal that `steps` have prepared: the mean of what is sure, or algebra on means that are already related."""
+    if any(map(chance_in, setting.known)) and (found := lifting.of_what_is_sure(Evaluator(setting), goal)):
+        return found
+    known = [t for t in setting.facts(*RELATIONS) if not chance_in(t.conclusion)]
+    if not {a for t in known for a in means_in(t.poly)}.issuperset(means_in(goal)):
+        return None
+    return setting.plainly(goal, min(effort, Effort.ROUTINE), [t for t in known if t.poly.shape == SCALAR])
 
 
 def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem | None]:

@@ -13,7 +13,8 @@ from matchproof.theory.library import elementary, inference, magnitudes
 from matchproof.theory.library.elementary import ONE, Exponential
 from matchproof.theory.library.expectation import Space, indicator_value
 from matchproof.theory.library.inference import chained, scaled_equation
-from matchproof.theory.search.algebra.monomials import excess, inside
+from matchproof.theory.search.algebra import summation
+from matchproof.theory.search.algebra.monomials import excess, inside, operators_in
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.terms import monomials, parts, replacing
@@ -124,6 +125,9 @@ def _piecewise(term: Poly, atom: Atom) -> Theorem:
 def simpler(means: Means, space: Space, term: Poly) -> Theorem | None:
     """term − other = 0, for a single term whose scalars are all random. None if it is in normal form."""
     _, scalars, word = parts(term)
+    # The chain rule gives a gradient entry by entry.
+    if "gradient" in operators_in(term) and (whole := summation.simplified(term)):
+        return whole
     for used, equation in _of_scalars(means, space, scalars):
         if equation and equation.poly.terms:
             return scaled_equation(equation, product(excess(scalars, tuple(used))) * chain(word, term.shape[0]))

@@ -91,8 +91,11 @@ class Sizes:
         self._found: dict[Poly, Growth | None] = {}
         sources = sorted(self._sources(), key=lambda each: len(each[0].terms))
         for _ in range(2):
+            # The size of a sum is found in a setting that reads the sure bounds again, so those may not ask for it.
+            self.rules = {op: rule for op, rule in rules.items() if op != "sum"}
             for term, found in self._sure_bounds():
                 self.note(term, found)
+            self.rules, self._found = rules, {}
             for term, found in sources:
                 self.note(term, found)
 
@@ -190,6 +193,8 @@ class Sizes:
         """What is left without the terms that are no larger, and then a term beside which the others are small."""
         if whole.shape != SCALAR and whole == whole.T:
             yield whole.trace(), found.then(growth.traced)
+        if (square := terms.as_square(whole)) and square[0] == 1:
+            yield square[1], found.then(partial(growth.rooted, square[1], 2), Fraction(1, 2))
         small = total(
             whole.shape, (term for term in monomials(whole) if (own := self.of(term)) and own.cost <= found.cost)
         )

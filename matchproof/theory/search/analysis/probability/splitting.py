@@ -69,6 +69,11 @@ def _traced(left: Poly, right: Poly, x: Poly) -> Poly:
     return (left @ x @ right).trace()
 
 
+def _alternations(word: Word, random: Variables) -> int:
+    """How often the random variables change along a word. With one change it splits into independent factors."""
+    return len(list(itertools.groupby(filter(None, (letter.free & random for letter in word))))) - 1
+
+
 def _cores(term: Poly, random: Variables) -> Iterator[tuple[Linear, Poly]]:
     """Ways to write a term as a linear function of a core with fewer fixed letters, as aᵀx·bᵀx is of xxᵀ."""
     _, scalars, word = parts(term)
@@ -95,7 +100,7 @@ def _cores(term: Poly, random: Variables) -> Iterator[tuple[Linear, Poly]]:
         yield partial(_between, a, b.T), others * chain(u, 1) @ chain(v, 1).T
     elif len(traces) == 1:
         turns = {each[1]: each for w in rotations(traces[0].args) for each in _trimmed(w, random)}
-        for middle in sorted(turns, key=lambda w: (len(w), w)):
+        for middle in sorted(turns, key=lambda w: (len(w), _alternations(w, random), w)):
             if (core := chain(middle, 1)).shape != SCALAR:
                 yield partial(_traced, *turns[middle][::2]), product(excess(scalars, (traces[0],))) * core
 

@@ -1,9 +1,9 @@
 """Equal arguments give equal values, which the variables that stand for those values would not show."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, permutations
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
@@ -37,6 +37,16 @@ def _equal(first: Atom, second: Atom, equations: Sequence[Theorem]) -> Theorem |
     return rules.equals_for_equals(same, first.args[-1], hole, template)
 
 
+def _by_substitution(atoms: Sequence[Atom], equations: Sequence[Theorem]) -> Iterator[Theorem]:
+    """That each mean keeps its value when a variable is replaced by another that is known to equal it."""
+    for equation in (each for each in equations if len(each.poly.terms) == 2):
+        for x, y in permutations((x for x in sorted(equation.poly.free) if x.sort == "any"), 2):
+            if x.dims == y.dims and equation.poly == x.poly - y.poly:
+                hole = f.fresh(x, frozenset([x, y]).union(*(atom.free for atom in atoms)))
+                for atom in (a for a in atoms if x in a.free):
+                    yield rules.equals_for_equals(equation, x.poly, hole, f.substitute(atom.poly, {x: hole.poly}))
+
+
 def congruences(goal: Atom, premises: Sequence[Theorem]) -> list[Theorem]:
     """g(a) − g(b) = 0 for the values in sight, wherever a − b is a combination of the premises' equations."""
     equations = [each for each in premises if each.conclusion.op == "zero"]
@@ -53,4 +63,4 @@ def congruences(goal: Atom, premises: Sequence[Theorem]) -> list[Theorem]:
         if second not in settled and (found := _equal(first, second, equations)):
             equations.append(found)
             settled.add(second)
-    return equations[given:]
+    return [*equations[given:], *_by_substitution(sorted(a for a in all_atoms(goal) if a.op == "E"), equations[:given])]
