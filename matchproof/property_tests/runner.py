@@ -21,6 +21,7 @@ from matchproof.numerics.exact.point import Point, Status, judge
 from matchproof.numerics.exact.rational import RationalField
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.exact.values import FiniteLaw
+from matchproof.numerics.search.points import Sampler
 from matchproof.property_tests.strategies import points
 from matchproof.theory.language.claim import Claim
 
@@ -70,6 +71,17 @@ def run(claim: Claim, seed: int, cases: int = CASES) -> tuple[PropertyRun, list[
     class Spent(BaseException):
         """Ends the run; Hypothesis lets it through."""
 
+    def count(point: Point | None) -> None:
+        if point is not None and point.key not in seen:
+            seen.add(point.key)
+            found = judge(claim, point, meter)
+            counts[found.status.value] += 1
+            if found.is_admissible(claim):
+                counts["admissible"] += 1
+                reached.update(_traits(claim, point))
+            if found.status in (Status.FAILS, Status.UNDEFINED):
+                faults.append(point)
+
     @hypothesis.seed(seed)
     @hypothesis.settings(
         max_examples=cases,
@@ -82,20 +94,15 @@ def run(claim: Claim, seed: int, cases: int = CASES) -> tuple[PropertyRun, list[
     )
     @hypothesis.given(points(claim, meter=meter))
     def case(point: Point | None) -> None:
-        if point is not None and point.key not in seen:
-            seen.add(point.key)
-            found = judge(claim, point, meter)
-            counts[found.status.value] += 1
-            if found.is_admissible(claim):
-                counts["admissible"] += 1
-                reached.update(_traits(claim, point))
-            if found.status in (Status.FAILS, Status.UNDEFINED):
-                faults.append(point)
+        count(point)
         if meter.spent > WORK_PER_CASE * cases:
             raise Spent
 
     with suppress(Spent, Unsatisfiable):
         case()
+    if not counts["admissible"]:
+        # Draws seldom meet assumptions that tie several functions together.
+        count(Sampler(claim).plainest(meter))
     return PropertyRun(
         len(seen), counts["admissible"], counts["holds"], counts["fails"], dict(sorted(reached.items()))
     ), faults

@@ -30,7 +30,7 @@ TUNED_SHARE, FIRST_GO = 0.8, 1_000
 # Beside tuning, lines wait for this much work, which a proved claim does not reach.
 LINES_AFTER = 25_000
 # After this much work with no admissible point, even a degenerate one is worth having.
-DEGENERATE_AFTER = 10_000
+PLAINEST_AFTER, DEGENERATE_AFTER = 2_000, 10_000
 # Solving for laws gets this share of the work, less a head start for the draws.
 LAW_SHARE, LAWS_AFTER = 0.7, 5_000
 # The least work allowed for judging the roundings of one descent.
@@ -53,6 +53,7 @@ class CounterexampleSearch:
         self._ladder, self._lined = Ladder(claim, seed, self._sampler.landmarks), 0
         self._worst = WorstCases(typed_too(claim), seed)
         self._laws = LawSearch(typed) if LawSearch.suits(claim) else None
+        self._tried_plainest = False
         self._movable = lines.movable(typed.variables)
         # A variable that an equation holds in place leaves the assumptions as soon as it moves.
         unheld = claim.show.free - pinned(typed.assumptions)
@@ -66,6 +67,10 @@ class CounterexampleSearch:
         idle = 0
         while self.findings.false_at is None and self.meter.spent < budget and idle < 300:
             seen = len(self._seen)
+            if not (self.findings.admissible or self._tried_plainest) and self.meter.spent > PLAINEST_AFTER:
+                self._tried_plainest = True
+                if point := self._sampler.plainest(self.meter):
+                    self.visit(point)
             if self._worst.is_open and self._worst.spent + FIRST_GO < TUNED_SHARE * self.meter.spent:
                 spent = self._worst.spent
                 self._worst.round(self.visit)

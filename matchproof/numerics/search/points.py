@@ -8,7 +8,7 @@ from itertools import product
 from matchproof.numerics.exact.draws import Choose, Palette
 from matchproof.numerics.exact.point import LARGEST_WRITTEN_COMPOUND, LARGEST_WRITTEN_SIZE, Point, Status, outcome
 from matchproof.numerics.exact.scope import Meter
-from matchproof.numerics.search.analysis import proposals
+from matchproof.numerics.search.analysis import plainest, proposals
 from matchproof.numerics.search.assumptions import conjuncts, retyped
 from matchproof.numerics.search.repair import repaired
 from matchproof.numerics.search.ties import Ties
@@ -103,6 +103,12 @@ class Sampler:
             point = repaired(self._matrices, point, palette, meter)
             point = proposals.completed(self.typed, point, simplest if is_at_rest else palette, meter)
         return repaired(self.typed, point, palette, meter, patience=300)
+
+    def plainest(self, meter: Meter) -> Point | None:
+        """A point of identities, constants and fair signs at the least sizes, if the claim has functions."""
+        kinds, sizes = {v.kind for v in self.claim.variables}, next(self.ascending(), None)
+        suits = "function" in kinds and "sequence" not in kinds
+        return plainest.point_of(self.claim, sizes, meter) if suits and sizes is not None else None
 
     def draw_at(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:
         # An assumption may be undefined off the simplex, and come before those that would keep a point on it.
