@@ -27,10 +27,13 @@ PARTS = [
     *(f"Theorem {number}({part})" for number in ("4.1", "4.9", "4.11") for part in ("i", "ii")),
     *(f"Section 4.3 ({method})" for method in ("CORAL", "PGD", "augmentation")),
     *(f"Section 5.1 ({rule})" for rule in ("eigengap", "sample size")),
+    *(f"Table 1 ({row})" for row in ("IRM and GroupDRO", "metric learning", "Jacobian penalties and VAT", "RLHF")),
     "Eq. 6",
 ]
 PRINTED_PROOFS = ["Theorem 4.1", "Theorem 4.2", "Theorem 4.9", "Theorem 4.11", "Lemma 4.12"]
 PRINTED_PROOFS += ["Corollary 4.13", "Corollary 4.14"]
+ON_NETWORKS_AND_LAWS = ["Theorem 3.1", "Proposition 4.5", "Theorem 4.9(i)", "Theorem 4.9(ii)", "Lemma 4.10"]
+ON_NETWORKS_AND_LAWS += [f"Lemma A.{k}" for k in (4, 5, 6, 7, 11, 12, 13, 14)]
 DECIDED = ("proved", "conditional", "refuted", "ill-posed")
 
 
@@ -115,13 +118,17 @@ def test_the_standings_of_the_statements():
     for standing in expected_standings():
         found[standing.statement].add(standing.entry.source.partition(" ")[2])
     assert found == {
-        "true": {"A.2", "3.3", "3.4", "4.1", "4.2", "A.10"},
-        "conditional": {"A.9"},
-        "algebraic core proved": {
-            *("3.1", "4.3 (CORAL)", "4.5", "4.9(i)", "4.9(ii)", "4.10", "5.1 (eigengap)", "5.1 (sample size)"),
-            *(f"A.{k}" for k in (4, 5, 6, 7, 11, 12, 13, 14)),
+        "true": {
+            *("3.3", "3.4", "4.1", "4.2", "4.3 (CORAL)", "4.9(i)", "4.9(ii)", "4.10"),
+            *(f"A.{k}" for k in (2, 5, 6, 7, 9, 10, 14)),
         },
-        "depends on the reading": {"3.5", "4.3 (PGD)", "4.3 (augmentation)", "4.13", "6", "6.2", "A.3"},
+        "conditional": {"3.1", "4.5", "A.4"},
+        "special case": {"1 (IRM and GroupDRO)", "1 (metric learning)"},
+        "algebraic core proved": {"5.1 (eigengap)", "5.1 (sample size)"},
+        "depends on the reading": {
+            *("3.5", "4.3 (PGD)", "4.3 (augmentation)", "4.13", "6", "6.2", "A.3", "A.11", "A.12", "A.13"),
+            *("1 (Jacobian penalties and VAT)", "1 (RLHF)"),
+        },
         "refuted in part": {*("2.1", "3.2", "4.1(i)", "4.1(ii)", "4.11(i)", "4.11(ii)", "4.12", "4.14", "6.1", "A.8")},
     }
 
@@ -164,6 +171,14 @@ def test_the_attacks_error_is_in_the_formula_as_well_as_the_title(name):
     found = paper_claims()[name]
     assert "η" in found.table["title"]
     assert any("eta" in assumption.free for assumption in found.assumptions)
+
+
+@pytest.mark.parametrize("result", ON_NETWORKS_AND_LAWS)
+def test_a_result_on_networks_or_laws_is_stated_over_them(result):
+    true = {name: table for name, table in tables(result, "printed").items() if table["expect"] != "refuted"}
+    assert any(paper_claims()[name].is_abstract for name in true)
+    assert [name for name, table in true.items() if table.keys() & {"unchecked", "instance"}] == []
+    assert {given.name for name in true for given in paper_claims()[name].given} <= {"Stein's identity"}
 
 
 def test_our_own_statements_are_established():
