@@ -165,9 +165,9 @@ def _of_universal(setting: Setting, universal: Theorem, sight: Sight | Sequence[
     if isinstance(sight, Mapping):
         arguments = {point.lone_atom for a in inside(p) for _, point in _read(a)}
         everywhere = [point for points in sight.values() for point in points]
-        values = (a for point in everywhere for a in inside(point) if a.op == "apply")
+        inner = (a for point in everywhere for a in inside(point) if a.op == "apply")
         everywhere += [
-            a.poly for a in values if not f.has_sort(a.args[1], "natural") and a.free <= set(setting.variables)
+            a.poly for a in inner if not f.has_sort(a.args[1], "natural") and a.free <= set(setting.variables)
         ]
         everywhere += [g for function in known_functions(setting) for g, _, _ in subgradients(setting, function)]
         for k, x in enumerate(bound_variables(p)):
