@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
-from matchproof.theory.kernel.lambdas import applied
+from matchproof.theory.kernel.lambdas import applied, below
 from matchproof.theory.kernel.laws import indicator
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, total
-from matchproof.theory.library import elementary, expectation, inference, magnitudes, termwise
+from matchproof.theory.library import elementary, expectation, induction, inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.elementary import ONE, exp, log, number
 from matchproof.theory.library.expectation import (
@@ -28,6 +28,7 @@ from matchproof.theory.library.expectation import (
 from matchproof.theory.library.generic import opened, proves_once, without_witnesses
 from matchproof.theory.library.inference import added, by_logic, gram, multiple, plus_zeros, times, weakened
 from matchproof.theory.library.record import proves
+from matchproof.theory.library.replacement import moved
 from matchproof.theory.sizes import SCALAR
 
 
@@ -104,6 +105,28 @@ def union_over_positions(space: Space, p: Atom, i: Atom, exists: Theorem, part: 
     one = plus_zeros(termwise.below_sum(i, sign), [multiple(indicator_value(q, 1, part))])
     above = without_witnesses(one, exists, [i], [witness(exists, i)])
     return by_markov(p, expectation.summed(i, chance(space, q)), rules.sum_terms(sign, i), above)
+
+
+def union_over_steps(space: Space, k: Atom, q: Atom, count: Poly) -> Theorem:
+    """Σ P(q(k)) − P(q(k) for some k) ≥ 0, over the natural numbers k below the count."""
+    j = induction.new_natural(q, k, count, *(law for _, law in space))
+    denied = f.negation(induction.at(q, k, j.poly))
+    none, next_none = (f.forall(j, f.implication(below(j.poly, end), denied)) for end in (k.poly, k.poly + ONE))
+    invariant = f.psd(induction.series(k, probability(space, q), k.poly) - probability(space, f.negation(none)))
+    empty = inference.by_trichotomy(
+        f.implication(below(j.poly, ONE * 0), denied), j.poly + ONE, added([induction.nonnegative(j.poly), number(1)])
+    )
+    some_at_first = induction.at(f.negation(none), k, ONE * 0)
+    base = union(space, some_at_first, [], [rules.generalise(empty, j), rules.assume(some_at_first)])
+    # Each j ≤ k is below k, or is k itself.
+    is_last = f.zero(j.poly - k.poly)
+    turned = inference.scaled_equation(rules.assume(is_last), -1)
+    last = rules.discharge(moved(rules.assume(f.negation(q)), turned, k.poly, j, denied), is_last)
+    cases = [last, rules.instantiate(rules.assume(none), j.poly), induction.equal_or_below(j.poly, k.poly)]
+    each = rules.generalise(tautology(f.implication(below(j.poly, k.poly + ONE), denied), cases), j)
+    covered = [elementary.discharged(each, [none, f.negation(q)]), rules.assume(f.negation(next_none))]
+    step = union(space, f.negation(next_none), [f.negation(none), q], covered)
+    return induction.induction(k, invariant, base, added([step, rules.assume(invariant)]), count)
 
 
 def _quadratic(first: Mean, second: Mean, a: Poly, b: Poly, c: Poly) -> Mean:

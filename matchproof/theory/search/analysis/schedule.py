@@ -1,7 +1,7 @@
 """Every method, in the order in which they are tried."""
 
 from matchproof.theory.search.analysis import logic
-from matchproof.theory.search.analysis.functions import conditions, regularity, values
+from matchproof.theory.search.analysis.functions import conditions, regularity, values, violations
 from matchproof.theory.search.analysis.probability import methods as probability
 from matchproof.theory.search.analysis.probability.tails import methods as tails
 from matchproof.theory.search.analysis.rates import averages as iterates
@@ -11,10 +11,12 @@ from matchproof.theory.search.analysis.sequences import (
     bridges,
     counts,
     elliptical,
+    geometric,
     guesses,
     invariants,
     quantifiers,
     recursions,
+    trajectories,
 )
 
 METHODS = (
@@ -48,6 +50,7 @@ METHODS = (
     regularity.differentiable,
     regularity.computed_gradients,
     conditions.differentiable_across_kinks,
+    violations.at_two_points,
     conditions.convex,
     conditions.smooth,
     conditions.lipschitz_by_layers,
@@ -64,12 +67,14 @@ METHODS = (
     horizon.by_a_potential,
     values.by_inequalities,
     # Sequences.
+    trajectories.by_the_layers,
     bridges.best_step,
     bridges.one_after_another,
     bridges.horizon_out_of_the_sum,
     guesses.learn_invariants,
     invariants.at_a_glance,
     elliptical.elliptical_potential,
+    geometric.from_the_first_term,
     recursions.by_standard_sums,
     invariants.by_induction,
     recursions.sum_the_recursions,

@@ -197,6 +197,31 @@ def by_cauchy_schwarz(problem: Problem) -> Theorem | None:
     return None
 
 
+def by_an_assumed_sum(problem: Problem) -> Theorem | None:
+    """Bounds Σa from below by (Σb)²/Σc, where an assumption gives Σb, and b² = ac."""
+    context = problem.context
+    equations = [t.poly for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape == SCALAR]
+    for spread in spreads(context, problem.poly) if equations else ():
+        i, inner = spread.i, spread.inner
+        fixed = [spread.opened(x.poly, scalar(0)) for each in equations for x in each.atoms if spread.is_open(x)]
+        for whole in filter(spread.is_open, problem.poly.atoms):
+            a, factor = spread.opened(whole.poly, scalar(0)), by_power(problem.poly, whole).get(1)
+            for b in fixed if factor and signs.likely_sign(context, factor) > 0 else ():
+                weight, remainder = divided(a, b * b)
+                if remainder.terms or not (positive := signs.positive(inner, weight)):
+                    continue
+                c = inference.reciprocal(positive)
+                minor = inference.as_inequality(inference.scaled_equation(inference.cancelled(positive), b * b))
+                mass, sign = signs.positive(context, f.summed(i, c.poly)), problem.solve(factor, "psd")
+                if not (mass and sign):
+                    continue
+                first = inference.weakened(inference.times(positive, inference.gram(b)))
+                bound = termwise.cauchy_schwarz(i, first, inference.weakened(c), b, minor)
+                if found := problem.after(inference.times(inference.times(inference.reciprocal(mass), sign), bound)):
+                    return found
+    return None
+
+
 def by_diagonal_terms(problem: Problem) -> Theorem | None:
     """Bounds (Σ w·x)² from below, since Σᵢ Σⱼ wᵢwⱼ(xᵢ + xⱼ)² is at least its terms with i = j."""
     for spread in spreads(problem.context, problem.poly):

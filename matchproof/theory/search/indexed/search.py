@@ -74,6 +74,7 @@ STEPS = (
     Scheduled(convexity.by_tangent_at_the_mean, ORDER, 1),
     Scheduled(terms.by_pairs, ANY, 1),
     Scheduled(convexity.by_diagonal_terms, ORDER, 1),
+    Scheduled(convexity.by_an_assumed_sum, ORDER, 1),
     Scheduled(terms.merging_equal_atoms, ANY, 3),
     Scheduled(monotone.without_denominators, ANY, 2),
     Scheduled(terms.by_known_equation, ORDER, 2),

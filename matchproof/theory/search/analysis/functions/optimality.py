@@ -11,6 +11,7 @@ from matchproof.theory.kernel.terms import Atom, Poly, Refusal, total
 from matchproof.theory.library import calculus, convexity, derivatives, elementary, inference, lipschitz
 from matchproof.theory.library.calculus import ZERO
 from matchproof.theory.library.record import over
+from matchproof.theory.library.replacement import replaced
 from matchproof.theory.search.algebra.monomials import inside
 from matchproof.theory.search.analysis.functions import known, parts
 from matchproof.theory.search.analysis.functions.curvature import Segment
@@ -54,6 +55,34 @@ def _variational(on: Segment, universal: Theorem, guards: Sequence[Atom], e: Pol
             yield rules.generalise(elementary.discharged(calculus.slope_at_zero(on.s, whole, at_z), inside_at_x), on.x)
 
 
+def _everywhere(on: Segment, universal: Theorem, guard: Atom, e: Poly, z: Poly) -> Iterator[Theorem]:
+    """That a convex e is nowhere negative, if it is zero at z and the guard is a ball around z."""
+    guard = (guard.op == "not" and inference.opposite_order(guard.args[0])) or guard
+    if guard.op not in ("psd", "pd") or guard.args[0].shape != SCALAR:
+        return
+    radius, s = f.substitute(guard.args[0], {on.w: z}), on.s.poly
+    radius = replaced(radius, {a: ZERO for a in radius.atoms if a.op in ("root", "max") and set(a.args) == {ZERO}})
+    distance = radius - f.substitute(guard.args[0], {on.w: on.x.poly})
+    if not (radius.terms and (wide := on.setting.prove(f.pd(radius))) and (far := on.nonnegative(distance))):
+        return
+    near = on.setting.assuming(short := f.pd(radius - s * distance), moves := f.pd(s))
+    there = near.detached(rules.instantiate(universal, z + s * (on.x.poly - z)), Effort.THOROUGH)
+    if not (there and (sag := on.relaxed(on.below(e), ZERO))):
+        return
+    chord = elementary.substituted(sag.theorem, {on.y: z})
+    found = inference.divided(inference.added([there, chord]), rules.assume(moves), f.substitute(e, {on.w: on.x.poly}))
+    # The step s = r/(2r + distance) stays in the ball.
+    whole = inference.added([wide, wide, far])
+    share, cancels = inference.reciprocal(whole), inference.cancelled(whole)
+    step = inference.times(wide, share)
+    rest = inference.plus_zeros(inference.times(inference.added([wide, far]), share), [inference.multiple(cancels, -1)])
+    room = inference.times(inference.added([wide, wide]), step)
+    room = inference.plus_zeros(room, [inference.multiple(cancels, -radius)])
+    found = elementary.substituted(rules.discharge(found, short), {on.s: step.poly})
+    signs = [step, room, inference.weakened(step), inference.weakened(rest)]
+    yield rules.generalise(tautology(f.psd(f.substitute(e, {on.w: on.x.poly})), [found, *signs]), on.x)
+
+
 def _first_order(setting: Setting, universal: Theorem) -> Iterator[Theorem]:
     p = universal.conclusion
     on = Segment.of(setting, p.detail)
@@ -71,6 +100,7 @@ def _first_order(setting: Setting, universal: Theorem) -> Iterator[Theorem]:
     if not denials and _is_smooth(on.setting, e, on.w):
         yield from _stationary(on.setting, on.w, e, z, universal)
     else:
+        yield from _everywhere(on, universal, f.negation(denials[0]), e, z) if len(denials) == 1 else ()
         yield from _variational(on, universal, [f.negation(each) for each in denials], e, z)
 
 

@@ -43,7 +43,7 @@ def _linear_parts(means: Means, poly: Poly) -> tuple[Parts, Poly]:
     """The terms as linear functions of a mean each, and what is left. Of several in a term, the longest is taken."""
     found, rest = [], poly
     for term in monomials(poly):
-        own = [pair for pair in terms.occurrences(term) if pair[0].op in ("E", "sum") and pair[0] in means_in(term)]
+        own = [pair for pair in terms.occurrences(term) if pair[0].op in ("E", "sum") and means_in(pair[0])]
         own.sort(key=lambda pair: -len(repr(pair[0])))
         is_longest = own and (len(own) == 1 or len(repr(own[0][0])) > len(repr(own[1][0])))
         if is_longest and (mean := as_written(means, own[0][0])):

@@ -177,7 +177,11 @@ def as_written(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
 def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem | None]:
     """Proofs of a relation between means, by each way in turn, the cheapest first."""
     setting, poly, fuel = means.setting, _relation(goal).args[0], means.fuel
-    step = means.normal(poly)
+    if not (evaluated := fuel.try_with(fuel.left * 4 // 5, lambda: [means.normal(poly)])):
+        # The parts of a long body may each cost more than the body as it stands.
+        yield lifting.pointwise(means, goal, effort) if goal.op in RELATIONS else None
+        return
+    (step,) = evaluated
     normal = inference.restated(goal, poly - step.poly) if step else goal
 
     def restored(found: Theorem | None) -> Theorem | None:

@@ -30,6 +30,8 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
 from matchproof.theory.search.analysis.probability.tails.goals import Tail
 from matchproof.theory.search.analysis.probability.tails.ranges import as_a_square
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials
+from matchproof.theory.search.analysis.sequences import instances
+from matchproof.theory.search.analysis.sequences.steps import Steps
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
 
@@ -79,6 +81,9 @@ def _by_its_form(tail: Tail) -> Iterator[Found]:
         i = tail.means.indexed(denied.detail.dims[0])[0]
         yield _over_positions(tail, i, holds, rules.assume(events.witness(holds, i)))
         return
+    if instances.runs_over(denied, "natural") and tail.event is p:
+        yield _over_steps(tail, denied)
+        return
     if p.op == "forall":
         yield from _for_every_copy(tail)
     if p.op == "not" and denied.op in ("and", "or"):
@@ -97,6 +102,7 @@ def _by_its_form(tail: Tail) -> Iterator[Found]:
         yield from _in_order(tail, _as_a_magnitude(tail), _by_the_union(tail, holds))
     elif p.op in ("psd", "pd") and holds.poly.shape == SCALAR and holds.poly.free & terms.variables(tail.space):
         yield _without_the_logarithm(tail)
+        yield fuel.try_with_half(_as_every_term, tail)
         yield fuel.try_with_half(first, markov.by_a_function(tail))
         yield from _in_order(tail, _by_moments(tail), _by_parts(tail))
 
@@ -172,6 +178,38 @@ def _over_positions(tail: Tail, i: Atom, exists: Theorem, part: Theorem) -> Foun
             cover = events.union_over_positions(tail.space, tail.event, i, exists, part)
             return added([gap, rules.sum_terms(found, i), cover])
     return None
+
+
+def _over_steps(tail: Tail, none: Atom) -> Found:
+    """By the union bound, for the event that this `forall` over the steps fails."""
+    if (count := instances.count_of(none)) is None:
+        return None
+    steps = Steps(tail.means.setting, count)
+    body = f.substitute(none.args[0], {none.detail: steps.k.poly})
+    event, means = f.negation(f.either(*body.args[1:])), tail.means.within(with_instances(steps.inner, [steps.k.poly]))
+    cover = events.union_over_steps(tail.space, steps.k, event, count)
+    rest = f.psd(tail.bound - tail.probability - cover.poly)
+    if gap := means.fuel.try_with_half(tail.means.setting.prove, rest, Effort.ROUTINE):
+        return added([gap, cover])
+    share = tail.bound * f.inverse(count)
+    found = at_most(replace(tail.of(event, share - cancelled(means, share).poly), means=means))
+    whole = found and added([steps.summed(found), cover])
+    gap = whole and shown(tail.means, f.psd(tail.bound - tail.probability - whole.poly))
+    return whole and gap and added([gap, whole])
+
+
+def _as_every_term(tail: Tail) -> Found:
+    """By the event that no term is positive, if this one is Σ h ≤ 0, and no term can be negative."""
+    whole = (-tail.holds.poly).lone_atom
+    if not whole or whole.op != "sum":
+        return None
+    (i, term), outcome = opened(whole), tail.means.outcome(tail.space)
+    if not (sign := outcome.setting.prove(f.forall(i, f.psd(term)))):
+        return None
+    below = termwise.below_sum(i, rules.instantiate(sign, i.poly))
+    each = rules.generalise(inference.weakened(added([tail.holds, below])), i)
+    found = at_most(tail.of(each.conclusion, tail.bound))
+    return found and added([found, events.union(tail.space, tail.event, [each.conclusion], [each], outcome.sure)])
 
 
 def _without_the_logarithm(tail: Tail) -> Found:
