@@ -201,7 +201,8 @@ def by_an_assumed_sum(problem: Problem) -> Theorem | None:
     """Bounds Σa from below by (Σb)²/Σc, where an assumption gives Σb, and b² = ac."""
     context = problem.context
     equations = [t.poly for t in context.assumed if t.conclusion.op == "zero" and t.poly.shape == SCALAR]
-    for spread in spreads(context, problem.poly) if equations else ():
+    sizes = (n for each in equations if each.free & problem.poly.free for x in each.atoms for n in positions.ranges(x))
+    for spread in (Spread(context, problem.poly, n) for n in dict.fromkeys(sizes)):
         i, inner = spread.i, spread.inner
         fixed = [spread.opened(x.poly, scalar(0)) for each in equations for x in each.atoms if spread.is_open(x)]
         for whole in filter(spread.is_open, problem.poly.atoms):

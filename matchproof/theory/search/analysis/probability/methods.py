@@ -174,14 +174,27 @@ def as_written(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     return setting.plainly(goal, min(effort, Effort.ROUTINE), [t for t in known if t.poly.shape == SCALAR])
 
 
+def _is_about_any_law(means: Means, goal: Atom) -> bool:
+    """Whether the goal has one mean, of a sum over positions, and holds at each outcome if it holds for every law."""
+    atoms = means_in(goal)
+    if goal.op not in RELATIONS or len(atoms) != 1 or atoms[0].op != "E":
+        return False
+    space, body = means.opened(atoms[0])
+    is_free = not any(means_in(t.poly) for t in means.setting.facts(*RELATIONS) if not chance_in(t.conclusion))
+    return (
+        is_free
+        and "sum" in operators_in(body)
+        and not means_in(body)
+        and all(law.atoms[0].op == "var" for _, law in space)
+    )
+
+
 def _attempts(means: Evaluator, goal: Atom, effort: Effort) -> Iterator[Theorem | None]:
     """Proofs of a relation between means, by each way in turn, the cheapest first."""
     setting, poly, fuel = means.setting, _relation(goal).args[0], means.fuel
-    if not (evaluated := fuel.try_with(fuel.left * 4 // 5, lambda: [means.normal(poly)])):
-        # The parts of a long body may each cost more than the body as it stands.
-        yield lifting.pointwise(means, goal, effort) if goal.op in RELATIONS else None
-        return
-    (step,) = evaluated
+    if effort and _is_about_any_law(means, goal):
+        yield fuel.try_with(fuel.left * 2 // 3, lifting.pointwise, means, goal, effort)
+    step = means.normal(poly)
     normal = inference.restated(goal, poly - step.poly) if step else goal
 
     def restored(found: Theorem | None) -> Theorem | None:

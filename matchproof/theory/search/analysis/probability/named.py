@@ -18,7 +18,7 @@ from matchproof.theory.search.algebra.factoring import cofactor, factors
 from matchproof.theory.search.algebra.monomials import excess, row_before
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import Means
-from matchproof.theory.search.analysis.probability.rewriting import of_indicator
+from matchproof.theory.search.analysis.probability.rewriting import at_truth_value, of_indicator
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
 
@@ -32,10 +32,20 @@ def of_a_named_law(means: Means, space: Space, term: Poly) -> Mean | None:
     if op in (*FINITE, "normal", "haar"):
         with suppress(Refusal):
             found = means.holds(probability.named_mean(x, law, term))
-            return expectation.stated(space, term, found) if found else None
+            return _decided(means, expectation.stated(space, term, found)) if found else None
     if term.shape == SCALAR and op == "uniform":
         return _of_uniform(means, space, term)
     return _of_normal(means, space, term) if op == "normal" else None
+
+
+def _decided(means: Means, mean: Mean) -> Mean:
+    """The mean with 1 or 0 for each indicator in its value whose condition compares constants."""
+    for p in [atom.args[0] for atom in mean.value.atoms if atom.op == "indicator" and not atom.free]:
+        for truth, case in enumerate((f.negation(p), p)):
+            if known := means.setting.prove(case):
+                mean = mean.rewritten(at_truth_value(mean.value, p, truth, known))
+                break
+    return mean
 
 
 def _conditions(term: Poly) -> list[Atom]:

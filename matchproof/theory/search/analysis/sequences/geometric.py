@@ -1,17 +1,21 @@
 """Bounds on a geometric series of matrices or vectors, by its other recursion S(k + 1) = b + M·S(k)."""
 
+from collections.abc import Iterator
+
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import applied
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
 from matchproof.theory.library import elementary, induction
+from matchproof.theory.library.induction import ONE, ZERO, at, following
 from matchproof.theory.library.inference import by_logic
-from matchproof.theory.library.induction import ZERO, at, following
+from matchproof.theory.library.norm_bounds import Bound, Norm
 from matchproof.theory.library.replacement import moved, replaced
 from matchproof.theory.search.algebra.monomials import all_atoms
+from matchproof.theory.search.analysis.sequences.rewritten import as_numbers
 from matchproof.theory.search.analysis.sequences.signs import base_of
-from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, Steps
+from matchproof.theory.search.analysis.sequences.steps import UNDER_WAY, without_induction
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 from matchproof.theory.sizes import SCALAR
 
@@ -34,24 +38,43 @@ def _only_series(setting: Setting, goal: Atom) -> Atom | None:
     return found[0] if len(found) == 1 and found[0].shape != SCALAR and _ratio(found[0]) else None
 
 
+def _on_norms(setting: Setting, template: Atom, first: Poly, ratio: Poly, x: Poly) -> Iterator[Theorem]:
+    """‖b + M·x‖ ≤ ‖b‖ + ‖M‖·‖x‖ in the norm of the template, the signs of those norms, and the norms of 0 and I."""
+    for norm in (each for each in Norm if each.of(x).lone_atom in all_atoms(template)):
+        b, m, rest = Bound.by_itself(norm, first), Bound.by_itself(Norm.OPERATOR, ratio), Bound.by_itself(norm, x)
+        yield (b + m @ rest).theorem
+        yield from (each.norm.sign(each.term) for each in (b, m, rest))
+        for gap in (-norm.of(x * 0), *[ONE - norm.of(first)] * (not first.free and norm is Norm.OPERATOR)):
+            yield from filter(None, [setting.plainly(f.psd(gap), Effort.ROUTINE, [])])
+
+
+def _as_numbers(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """A plain proof, at first with a real variable for each norm."""
+    known = setting.facts("psd", "pd")
+    return as_numbers(setting, goal, known, ("root",)) or setting.plainly(goal, effort)
+
+
 @method(Effort.ROUTINE, _only_series, share=0.8)
 def from_the_first_term(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """Shows that the goal holds of 0 and is kept by S ↦ b + M·S, as the bound 1/(1 − ‖A‖) on Σ Aᵏ is."""
     if (series := _only_series(setting, goal)) is None or (ratio := _ratio(series)) is None:
         return None
-    steps = Steps(setting, series.args[1])
-    k, (x, outer) = steps.k, steps.inner.introducing(variable("", series.dims))
+    x, outer = without_induction(setting).introducing(variable("", series.dims))
+    k = outer.introducing(f.NATURAL)[0]
     term, template = applied(series.args[0], k.poly), replaced(goal, {series: x.poly})
-    first, so_far = at(term, k, ZERO), steps.so_far(term)
-    if (base := steps.outer.prove(at(template, x, first * 0), Effort.THOROUGH)) is None:
+    first, so_far = at(term, k, ZERO), induction.series(k, term, k.poly)
+    outer = outer.knowing(*_on_norms(setting, template, first, ratio, x.poly))
+    if (base := _as_numbers(outer, at(template, x, first * 0), effort)) is None:
         return None
-    if (kept := outer.assuming(template).plainly(at(template, x, first + ratio @ x.poly), Effort.THOROUGH)) is None:
+    if (kept := _as_numbers(outer.assuming(template), at(template, x, first + ratio @ x.poly), effort)) is None:
         return None
     invariant = at(template, x, so_far)
-    kept = by_logic(at(kept.conclusion, x, so_far), [elementary.substituted(kept, {x: so_far}), rules.assume(invariant)])
+    kept = by_logic(
+        at(kept.conclusion, x, so_far), [elementary.substituted(kept, {x: so_far}), rules.assume(invariant)]
+    )
     # b + M·S(k) − S(k + 1) is the same for every k, so it is zero.
     gap = first + ratio @ so_far - so_far - term
     j = induction.new_natural(k, series)
     same = induction.telescoped(j, at(gap, k, j.poly), rules.number(term * 0), k.poly)
     step = moved(kept, same, first + ratio @ so_far, x, template)
-    return induction.induction(k, invariant, base, step, steps.count)
+    return induction.induction(k, invariant, base, step, series.args[1])

@@ -92,10 +92,12 @@ def with_values(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     return plainly_by(_outermost(values), setting, goal, effort, more)
 
 
-def as_numbers(setting: Setting, goal: Atom, premises: Sequence[Theorem]) -> Theorem | None:
-    """A thorough plain proof in which each trace and determinant is a real variable."""
+def as_numbers(
+    setting: Setting, goal: Atom, premises: Sequence[Theorem], ops: Sequence[str] = ("trace", "det")
+) -> Theorem | None:
+    """A thorough plain proof in which each value of these operators is a real variable."""
     stated = [goal, *(premise.conclusion for premise in premises)]
-    atoms = sorted({atom for p in stated for atom in all_atoms(p) if atom.op in ("trace", "det")})
+    atoms = sorted({atom for p in stated for atom in all_atoms(p) if atom.op in ops})
     names = {atom: variable(f"number:{k}", SCALAR).poly for k, atom in enumerate(atoms)}
     wanted, *hypotheses = (replaced(p, names, is_abstract) for p in stated)
     if (found := setting.plainly(wanted, Effort.THOROUGH, [*map(rules.assume, hypotheses)])) is None:
