@@ -68,6 +68,7 @@ METHODS = (
     values.by_inequalities,
     # Sequences.
     trajectories.by_the_layers,
+    trajectories.by_the_triangle,
     bridges.best_step,
     bridges.one_after_another,
     bridges.horizon_out_of_the_sum,

@@ -44,7 +44,12 @@ def of_a_mean(setting: Setting, convex: Theorem, sign: Theorem, centre: Poly) ->
             _opened(setting, word[0]) if len(word) == 1 else (chain(word, centre.shape[0]), setting, None, None)
         )
         (((own, letters), _),) = term.terms.items()
-        candidates.append((product(scalars + own) * c, chain(letters, centre.shape[0]), inner, k, count))
+        weight, point = product(scalars + own) * c, chain(letters, centre.shape[0])
+        # The weight 1 − s of a point comes as two terms.
+        if same := next((each for each in candidates if k is None and each[3] is None and each[1] == point), None):
+            candidates.remove(same)
+            weight += same[0]
+        candidates.append((weight, point, inner, k, count))
     if not candidates or (len(candidates) == 1 and candidates[0][3] is None):
         return
     if any(count is None and k is None and weight == ONE for weight, _, _, k, count in candidates):

@@ -47,6 +47,8 @@ def _denies_a_condition(_: Setting, goal: Atom) -> bool:
 @method(Effort.ROUTINE, _denies_a_condition, share=0.9)
 def at_two_points(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     condition, fuel = goal.args[0], setting.fuel
+    if (n := lambdas.parameter(condition.args[0]).dims[0]) != 1:
+        setting = setting.knowing(rules.coordinates(0, 0, n))
     for instance in _instances(condition):
         fuel.burn(50)
         instance = with_formulas(setting, instance)

@@ -16,10 +16,12 @@ from matchproof.theory.kernel.terms import Atom, Poly, Refusal, product, total, 
 from matchproof.theory.library import expectation, inference
 from matchproof.theory.library.elementary import ZERO
 from matchproof.theory.library.expectation import Linear, Mean, Space, same
-from matchproof.theory.search.algebra.monomials import inside, quotient
+from matchproof.theory.library.replacement import RELATIONS
+from matchproof.theory.search.algebra.monomials import inside, operators_in, quotient
 from matchproof.theory.search.analysis.probability import named, terms
 from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials, parts
+from matchproof.theory.search.analysis.sequences.rewritten import as_numbers
 from matchproof.theory.search.analysis.setting import Effort
 from matchproof.theory.sizes import SCALAR
 
@@ -105,6 +107,10 @@ def pointwise(means: Means, goal: Atom, effort: Effort, *known: Theorem) -> Theo
             outcome.setting.knowing(*known).prove, f.build(goal.op, [mean.body]), effort
         ):
             return expectation.monotone(found, mean, outcome.sure)
+    if effort is Effort.THOROUGH and whole.body.shape == SCALAR and "basis" in operators_in(whole.body):
+        # Dependent numbers are the entries of one vector, and are easier as numbers.
+        found = as_numbers(outcome.setting, f.build(goal.op, [whole.body]), outcome.setting.facts(*RELATIONS))
+        return found and expectation.monotone(found, whole, outcome.sure)
     return None
 
 

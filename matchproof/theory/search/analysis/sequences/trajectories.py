@@ -1,4 +1,4 @@
-"""Two sequences that take the same steps from different starts, such as the states of a recurrent network."""
+"""Turns the recursion of a vector into one of its length, or those of two vectors into one of their distance."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -7,19 +7,21 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import below
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, variable
+from matchproof.theory.kernel.terms import Atom, Poly, chain, product, total, variable
 from matchproof.theory.library import elementary, inference
-from matchproof.theory.library.induction import ONE, following
-from matchproof.theory.library.replacement import moved, replaced
-from matchproof.theory.search.algebra.monomials import inside
+from matchproof.theory.library.induction import ONE, at, following
+from matchproof.theory.library.norm_bounds import Bound, Norm
+from matchproof.theory.library.replacement import replaced
+from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.analysis.functions import layers
 from matchproof.theory.search.analysis.functions.curvature import Segment
-from matchproof.theory.search.analysis.sequences.instances import is_term
+from matchproof.theory.search.analysis.sequences.instances import is_term, places, runs_over
 from matchproof.theory.search.analysis.sequences.reading import heads
 from matchproof.theory.search.analysis.sequences.recursions import counts_of, has_recursion
 from matchproof.theory.search.analysis.sequences.steps import Steps
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 
+BY_LENGTHS = ("by lengths",)
 # A term x(k), the formula F for the next one, and that F − x(k + 1) = 0.
 Update = tuple[Atom, Poly, Theorem]
 
@@ -41,26 +43,62 @@ def _stretch(steps: Steps, first: Update, second: Update) -> Theorem | None:
     if formula != replaced(to_y, {y: on.w.poly}) or (bound := layers.stretch(on, formula)) is None:
         return None
     found = elementary.substituted(bound.theorem, {on.x: x.poly, on.y: y.poly})
-    length = f.root(f.squared_norm(on.w.poly), 2)
-    template = f.psd(found.poly + f.substitute(length, {on.w: to_x - to_y}) - length)
-    step = inference.chained([x_step, inference.scaled_equation(y_step, -1)])
-    return moved(found, step, to_x - to_y, on.w, template)
+    step = inference.chained([y_step, inference.scaled_equation(x_step, -1)])
+    return Bound(Norm.FROBENIUS, to_x - to_y, found).rewritten(step).theorem
+
+
+def _growth(update: Update) -> Theorem | None:
+    """‖M‖·‖x(k)‖ + ‖w‖ − ‖x(k + 1)‖ ≥ 0, if the formula is M·x(k) + w."""
+    x, formula, step = update
+    w = replaced(formula, {x: x.poly * 0})
+    factors = [(product(s) * c, word) for (s, word), c in (formula - w).terms.items()]
+    if not w.terms or any(word[-1:] != (x,) for _, word in factors):
+        return None
+    matrix = total((x.dims[0],) * 2, (c * chain(word[:-1], x.dims[0]) for c, word in factors))
+    bound = Bound.by_itself(Norm.OPERATOR, matrix) @ Bound.by_itself(Norm.FROBENIUS, x.poly)
+    return (bound + Bound.by_itself(Norm.FROBENIUS, w)).rewritten(inference.scaled_equation(step, -1)).theorem
+
+
+def _by_lengths(setting: Setting, steps: Steps, each: Theorem, goal: Atom, effort: Effort) -> Theorem | None:
+    """The goal, with this inequality for each step in place of the equations between its vectors."""
+    inner = setting.branch()
+    inner.tried.add(BY_LENGTHS)
+    for p in list(inner.known):
+        last = p.args[0].args[-1] if runs_over(p, "natural") and p.args[0].op == "or" else p
+        if last.op == "zero" and heads(p) & heads(goal) and any(k.atoms for _, k in places(last)):
+            del inner.known[p]
+    inner.learn(rules.generalise(rules.discharge(each, below(steps.k.poly, steps.count)), steps.k))
+    return inner.prove(goal, effort)
 
 
 def _compares_two(setting: Setting, goal: Atom) -> bool:
     own = heads(goal) if goal.op in ("psd", "pd") else set()
     is_entrywise = len(own) == 2 and any(a.op == "sum" for p in setting.known if own & heads(p) for a in inside(p))
-    return is_entrywise and ("trajectories",) not in setting.tried and has_recursion(setting, goal)
+    return is_entrywise and BY_LENGTHS not in setting.tried and has_recursion(setting, goal)
 
 
 @method(Effort.ROUTINE, _compares_two, share=0.5)
 def by_the_layers(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
     """Puts the recursion of their distance in place of the two recursions."""
-    steps, inner = Steps(setting, counts_of(setting, goal)[0]), setting.branch()
+    steps = Steps(setting, counts_of(setting, goal)[0])
     found = next(filter(None, (_stretch(steps, *pair) for pair in combinations(_updates(steps), 2))), None)
-    if found is None:
-        return None
-    inner.tried.add(("trajectories",))
-    inner.known = {p: t for p, t in inner.known.items() if not (heads(p) and any(a.op == "sum" for a in inside(p)))}
-    inner.learn(rules.generalise(rules.discharge(found, below(steps.k.poly, steps.count)), steps.k))
-    return inner.prove(goal, effort)
+    return found and _by_lengths(setting, steps, found, goal, effort)
+
+
+def _bounds_a_state(setting: Setting, goal: Atom) -> bool:
+    if goal.op not in ("psd", "pd") or BY_LENGTHS in setting.tried or not has_recursion(setting, goal):
+        return False
+    return "root" in operators_in(goal) and "lambda_max" in operators_in(f.both(goal, *setting.known))
+
+
+@method(Effort.ROUTINE, _bounds_a_state, share=0.4)
+def by_the_triangle(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """For a linear system with an input, in a claim that speaks of operator norms."""
+    steps = Steps(setting, counts_of(setting, goal)[0])
+    own = (
+        update
+        for update in _updates(steps)
+        if Norm.FROBENIUS.of(at(update[0].poly, steps.k, steps.count)).lone_atom in inside(goal)
+    )
+    found = next(filter(None, map(_growth, own)), None)
+    return found and _by_lengths(setting, steps, found, goal, effort)

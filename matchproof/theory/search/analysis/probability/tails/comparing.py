@@ -175,6 +175,9 @@ def shown(means: Evaluator, goal: Atom, effort: Effort = Effort.ROUTINE) -> Foun
     if not found and effort:
         known = [*known, *(_moments(means, wanted, known) if means_in(wanted) else [])]
         found = means.fuel.try_with(means.fuel.left // 3, setting.plainly, wanted, Effort.ROUTINE, known)
+    is_of_a_function = any("apply" in operators_in(a) for a in means_in(x)) and "indicator" not in operators_in(x)
+    if not found and effort is Effort.THOROUGH and is_of_a_function and setting.facts("convex", "smooth", "lipschitz"):
+        found = means.fuel.try_with_half(setting.prove, wanted, Effort.ROUTINE)
     if not found and effort is Effort.THOROUGH:
         found = means.fuel.try_with(means.fuel.left * 2 // 3, setting.plainly, wanted, effort, known)
     return found and (inference.transferred(found, step, 1) if step.poly.terms else found)
