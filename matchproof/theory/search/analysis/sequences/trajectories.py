@@ -18,6 +18,7 @@ from matchproof.theory.search.analysis.functions.curvature import Segment
 from matchproof.theory.search.analysis.sequences.instances import is_term, places, runs_over
 from matchproof.theory.search.analysis.sequences.reading import heads
 from matchproof.theory.search.analysis.sequences.recursions import counts_of, has_recursion
+from matchproof.theory.search.analysis.sequences.rewritten import as_numbers
 from matchproof.theory.search.analysis.sequences.steps import Steps
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
 
@@ -59,18 +60,6 @@ def _growth(update: Update) -> Theorem | None:
     return (bound + Bound.by_itself(Norm.FROBENIUS, w)).rewritten(inference.scaled_equation(step, -1)).theorem
 
 
-def _by_lengths(setting: Setting, steps: Steps, each: Theorem, goal: Atom, effort: Effort) -> Theorem | None:
-    """The goal, with this inequality for each step in place of the equations between its vectors."""
-    inner = setting.branch()
-    inner.tried.add(BY_LENGTHS)
-    for p in list(inner.known):
-        last = p.args[0].args[-1] if runs_over(p, "natural") and p.args[0].op == "or" else p
-        if last.op == "zero" and heads(p) & heads(goal) and any(k.atoms for _, k in places(last)):
-            del inner.known[p]
-    inner.learn(rules.generalise(rules.discharge(each, below(steps.k.poly, steps.count)), steps.k))
-    return inner.prove(goal, effort)
-
-
 def _compares_two(setting: Setting, goal: Atom) -> bool:
     own = heads(goal) if goal.op in ("psd", "pd") else set()
     is_entrywise = len(own) == 2 and any(a.op == "sum" for p in setting.known if own & heads(p) for a in inside(p))
@@ -82,11 +71,20 @@ def by_the_layers(setting: Setting, goal: Atom, effort: Effort) -> Theorem | Non
     """Puts the recursion of their distance in place of the two recursions."""
     steps = Steps(setting, counts_of(setting, goal)[0])
     found = next(filter(None, (_stretch(steps, *pair) for pair in combinations(_updates(steps), 2))), None)
-    return found and _by_lengths(setting, steps, found, goal, effort)
+    if found is None:
+        return None
+    inner = setting.branch()
+    inner.tried.add(BY_LENGTHS)
+    for p in list(inner.known):
+        last = p.args[0].args[-1] if runs_over(p, "natural") and p.args[0].op == "or" else p
+        if last.op == "zero" and heads(p) & heads(goal) and any(k.atoms for _, k in places(last)):
+            del inner.known[p]
+    inner.learn(rules.generalise(rules.discharge(found, below(steps.k.poly, steps.count)), steps.k))
+    return inner.prove(goal, effort)
 
 
 def _bounds_a_state(setting: Setting, goal: Atom) -> bool:
-    if goal.op not in ("psd", "pd") or BY_LENGTHS in setting.tried or not has_recursion(setting, goal):
+    if goal.op not in ("psd", "pd") or not has_recursion(setting, goal):
         return False
     return "root" in operators_in(goal) and "lambda_max" in operators_in(f.both(goal, *setting.known))
 
@@ -100,5 +98,13 @@ def by_the_triangle(setting: Setting, goal: Atom, effort: Effort) -> Theorem | N
         for update in _updates(steps)
         if Norm.FROBENIUS.of(at(update[0].poly, steps.k, steps.count)).lone_atom in inside(goal)
     )
-    found = next(filter(None, map(_growth, own)), None)
-    return found and _by_lengths(setting, steps, found, goal, effort)
+    if (growth := next(filter(None, map(_growth, own)), None)) is None or not steps.count.lone_atom:
+        return None
+
+    def step(inner: Setting, wanted: Atom) -> Theorem | None:
+        lengths = (a for a in growth.poly.atoms if a.op == "root")
+        signs = filter(None, (inner.plainly(f.psd(a.poly), Effort.EVIDENT, []) for a in lengths))
+        return as_numbers(inner, wanted, [growth, *signs, *inner.facts("psd", "pd")], ("root",))
+
+    found = steps.prove(replaced(goal, {steps.count.atoms[0]: steps.k.poly}), Effort.THOROUGH, step)
+    return found if found and found.conclusion is goal else None
