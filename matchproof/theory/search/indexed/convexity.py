@@ -206,8 +206,8 @@ def by_an_assumed_sum(problem: Problem) -> Theorem | None:
         i, inner = spread.i, spread.inner
         fixed = [spread.opened(x.poly, scalar(0)) for each in equations for x in each.atoms if spread.is_open(x)]
         for whole in filter(spread.is_open, problem.poly.atoms):
-            a, factor = spread.opened(whole.poly, scalar(0)), by_power(problem.poly, whole).get(1)
-            for b in fixed if factor and signs.likely_sign(context, factor) > 0 else ():
+            a, factor = spread.opened(whole.poly, scalar(0)), by_power(problem.poly, whole).get(1, scalar(0))
+            for b in fixed if factor.terms and signs.likely_sign(context, factor) > 0 else ():
                 weight, remainder = divided(a, b * b)
                 if remainder.terms or not (positive := signs.positive(inner, weight)):
                     continue
