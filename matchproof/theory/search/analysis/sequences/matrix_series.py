@@ -1,4 +1,4 @@
-"""Bounds on a geometric series of matrices or vectors, by its other recursion S(k + 1) = b + M·S(k)."""
+"""Bounds on a series of matrices or vectors: by its terms or, if it is geometric, by S(k + 1) = b + M·S(k)."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,8 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.lambdas import applied
 from matchproof.theory.kernel.rules import Theorem
-from matchproof.theory.kernel.terms import Atom, Poly, eye, variable
-from matchproof.theory.library import elementary, induction
+from matchproof.theory.kernel.terms import Atom, Poly, eye, product, variable
+from matchproof.theory.library import elementary, induction, inference
 from matchproof.theory.library.induction import ONE, ZERO, at, following
 from matchproof.theory.library.inference import by_logic
 from matchproof.theory.library.norm_bounds import Bound, Norm
@@ -78,3 +78,29 @@ def from_the_first_term(setting: Setting, goal: Atom, effort: Effort) -> Theorem
     same = induction.telescoped(j, at(gap, k, j.poly), rules.number(term * 0), k.poly)
     step = moved(kept, same, first + ratio @ so_far, x, template)
     return induction.induction(k, invariant, base, step, series.args[1])
+
+
+def _norms_of_series(setting: Setting, goal: Atom) -> list[tuple[Norm, Atom]]:
+    """The series of matrices whose operator or nuclear norm the goal bounds from above."""
+    if goal.op not in ("psd", "pd") or goal.args[0].shape != SCALAR or UNDER_WAY in setting.tried:
+        return []
+    falling = [product(scalars) for (scalars, _), c in goal.args[0].terms.items() if c < 0]
+    found = (atom for atom in all_atoms(goal) if atom.op == "series" and 1 not in atom.dims)
+    return [(norm, atom) for atom in found for norm in (Norm.OPERATOR, Norm.NUCLEAR) if norm.of(atom.poly) in falling]
+
+
+@method(Effort.ROUTINE, _norms_of_series, share=0.5)
+def by_the_norms_of_the_terms(setting: Setting, goal: Atom, effort: Effort) -> Theorem | None:
+    """Uses ‖Σ M‖ ≤ Σ ‖M‖."""
+    norm, series = _norms_of_series(setting, goal)[0]
+    k = setting.introducing(f.NATURAL)[0]
+    term = applied(series.args[0], k.poly)
+    if (empty := setting.plainly(f.psd(-norm.of(term * 0)), Effort.ROUTINE, [])) is None:
+        return None
+    so_far = induction.series(k, term, k.poly)
+    invariant = f.psd(induction.series(k, norm.of(term), k.poly) - norm.of(so_far))
+    step = (Bound(norm, so_far, rules.assume(invariant)) + Bound.by_itself(norm, term)).theorem
+    whole = induction.induction(k, invariant, empty, step, series.args[1])
+    whole = inference.scaled(-goal.args[0].terms[next(iter(norm.of(series.poly).terms))], whole)
+    found = setting.prove(f.build(goal.op, [goal.args[0] - whole.poly]), effort)
+    return found and inference.added([found, whole])
