@@ -10,6 +10,7 @@ from matchproof.numerics.exact.draws import Palette
 from matchproof.numerics.exact.point import LargePoint, Outcome, Point, Status, judge
 from matchproof.numerics.exact.scope import Meter
 from matchproof.numerics.search import lines
+from matchproof.numerics.search.analysis import laws
 from matchproof.numerics.search.assumptions import pinned, typed_too
 from matchproof.numerics.search.findings import Findings
 from matchproof.numerics.search.from_descent import opened, suggestions
@@ -54,6 +55,9 @@ class CounterexampleSearch:
         self._worst = WorstCases(typed_too(claim), seed)
         self._laws = LawSearch(typed) if LawSearch.suits(claim) else None
         self._tried_plainest = False
+        # One draw that fails a bound on all tails can use up a short search.
+        is_costly = any(laws.is_quantified(c, v) for c in claim.assumptions for v in claim.variables if v.kind == "law")
+        self._plainest_after = 0 if is_costly else PLAINEST_AFTER
         self._movable = lines.movable(typed.variables)
         # A variable that an equation holds in place leaves the assumptions as soon as it moves.
         unheld = claim.show.free - pinned(typed.assumptions)
@@ -67,7 +71,7 @@ class CounterexampleSearch:
         idle = 0
         while self.findings.false_at is None and self.meter.spent < budget and idle < 300:
             seen = len(self._seen)
-            if not (self.findings.admissible or self._tried_plainest) and self.meter.spent > PLAINEST_AFTER:
+            if not (self.findings.admissible or self._tried_plainest) and self.meter.spent >= self._plainest_after:
                 self._tried_plainest = True
                 if point := self._sampler.plainest(self.meter):
                     self.visit(point)
@@ -82,11 +86,11 @@ class CounterexampleSearch:
             self._round(self._sampler.palette(self._choose))
             idle = idle + 1 if len(self._seen) == seen and not self._schedule.descents.rounds else 0
 
-    def _solve_for_laws(self, laws: LawSearch) -> None:
+    def _solve_for_laws(self, search: LawSearch) -> None:
         spent, any_point = self.meter.spent, bool(self._seen) and not self.findings.admissible and self._choose(2) == 0
-        with closing(laws.points(self._sampler.palette(self._choose), self.meter, any_point=any_point)) as points:
+        with closing(search.points(self._sampler.palette(self._choose), self.meter, any_point=any_point)) as points:
             next((point for point in points if self.visit(point).status in (Status.HOLDS, Status.FAILS)), None)
-        laws.spent += self.meter.spent - spent
+        search.spent += self.meter.spent - spent
 
     def _round(self, palette: Palette, sizes: dict[str, int] | None = None) -> None:
         """One draw or one descent, at the given sizes or at those whose turn it is."""

@@ -105,9 +105,9 @@ class Sampler:
         return repaired(self.typed, point, palette, meter, patience=300)
 
     def plainest(self, meter: Meter) -> Point | None:
-        """A point of identities, constants and fair signs at the least sizes, if the claim has functions."""
+        """A point of identities, constants and fair signs at the least sizes, if the claim has functions or laws."""
         kinds, sizes = {v.kind for v in self.claim.variables}, next(self.ascending(), None)
-        suits = "function" in kinds and "sequence" not in kinds
+        suits = kinds & {"function", "law"} and "sequence" not in kinds
         return plainest.point_of(self.claim, sizes, meter) if suits and sizes is not None else None
 
     def draw_at(self, sizes: dict[str, int], palette: Palette, meter: Meter) -> Point:

@@ -1,4 +1,4 @@
-"""Functions, sequences and laws at exact points, against values found by hand or by SciPy."""
+"""Functions, sequences and laws at exact points, against closed forms or SciPy."""
 
 import json
 import random

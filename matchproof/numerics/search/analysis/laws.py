@@ -39,7 +39,7 @@ def _weighted(atoms: list[Matrix], palette: Palette) -> FiniteLaw:
     return FiniteLaw.of(atoms, [Fraction(palette.pick(weights)) for _ in atoms])
 
 
-def _is_quantified(condition: Expr, law: Variable) -> bool:
+def is_quantified(condition: Expr, law: Variable) -> bool:
     """Whether it bounds the law for all values of something, as a bound on its tails or on its mgf does."""
     return any(
         node.op == "forall" and node.value.kind != "index" and law.name in node.free for node in condition.walk()
@@ -67,7 +67,7 @@ def _lopsided(even: FiniteLaw, conditions: Sequence[Expr], palette: Palette) -> 
 
 def drawn(point: Point, law: Variable, conditions: Sequence[Expr], palette: Palette) -> FiniteLaw:
     """A law with a few atoms. Some are very skewed, and some have a tail that falls as a power."""
-    if law.of in _LINEAR and any(_is_quantified(c, law) for c in conditions) and palette.choose(8) < 7:
+    if law.of in _LINEAR and any(is_quantified(c, law) for c in conditions) and palette.choose(8) < 7:
         even = _signs(point, law, palette)
         return even if palette.choose(3) < 2 else _lopsided(even, conditions, palette)
     rows = point.dims(law)[0]
@@ -93,7 +93,7 @@ def moves(
     given, failing = point.values[law.name], conditions[-1]
     mean = np.sum([atom * weight for atom, weight in zip(given.atoms, given.weights, strict=True)], axis=0)
     is_linear = law.of in _LINEAR
-    if is_linear and _is_quantified(failing, law):
+    if is_linear and is_quantified(failing, law):
         yield from (_signs(point, law, palette), _signs(point, law, palette), given.mapped(lambda atom: atom * 0))
         return
     sides = failing.args if failing.op == "==" and failing.args[0].written.op != "prob" else ()

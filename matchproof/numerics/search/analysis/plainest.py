@@ -22,7 +22,8 @@ def _values(v: Variable, point: Point) -> list[Any]:
     one = exact(np.eye(*point.dims(v), dtype=int).tolist())
     if v.kind == "law":
         fair = FiniteLaw.of([one, -one], [Fraction(1)] * 2)
-        return [fair] * (v.of != "index") + [FiniteLaw.of([one], [Fraction(1)])]
+        sure = [FiniteLaw.of([atom], [Fraction(1)]) for atom in (one, one * 0)]
+        return sure[:1] if v.of == "index" else [fair, *sure]
     if v.kind != "function":
         return [one] if v.kind == "index" else [one, one * 0, one * 2, one / 4]
     d, m = length(v.sizes[0], point.sizes), len(one)
