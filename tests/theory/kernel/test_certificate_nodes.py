@@ -191,3 +191,9 @@ def test_the_nodes_are_made_under_the_ceiling():
         raise Refusal("too slow")
 
     assert refuses(replay, TRIVIAL, PLAIN, ceiling)
+
+
+@pytest.mark.parametrize("factors", [[[at(1)], []], [[], [at(1)]]])
+def test_a_theorem_is_neither_a_scalar_nor_a_letter(factors):
+    with pytest.raises(Refusal, match="product of atoms"):
+        replay(TRIVIAL, PLAIN | {"nodes": [*NODES, ["poly", [1, 1], [["1", *factors]]]]})

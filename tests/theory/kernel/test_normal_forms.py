@@ -327,3 +327,7 @@ def test_determinants_of_two_identities_commute():
 def test_a_random_factor_stays_inside_the_mean_of_a_frame():
     body = m("trace(U.T @ A @ U)*U")
     assert f.haar_mean(U, body).lone_atom is f.bind("mean", U, body)
+
+
+def test_a_zero_of_another_shape_cannot_be_added():
+    assert refuses(Poly.__add__, m("A"), m("zeros(d, r)"))
