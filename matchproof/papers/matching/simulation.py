@@ -47,6 +47,7 @@ PLANS = {
         "tdi-limit tdi-limit-corrected tdi-expansion",
     ),
     "proper-loss": Plan("proper_loss:study", "proper-floor-poincare proper-floor-positive"),
+    "stein": Plan("stein:study", "erm-encodes blind-spot blind-spot-kinks direction-encoded direction-kinks"),
     "subspace": Plan("subspace:study", "d1-rate d1-bound d1-bound-close d1-bound-corrected"),
     "estimators": Plan("consistency:rates", "d2-rate d3-rate d4-rate d5-rate d6-rate d7-centred"),
     "bias": Plan(

@@ -45,6 +45,7 @@ FAULTS = {
         {"small_noise:_measure": lambda f: lambda w, x, sigma, rng: f(w, x, sigma + 0.01, rng)},
     ],
     "proper-loss": [{"proper_loss:_ratios": lambda f: lambda *given: 1 / np.array(f(*given))}],
+    "stein": [{"stein:_sides": lambda f: lambda weights, x: f(weights, 1.2 * x)}],
     "subspace": [
         {"subspace:d1_errors": lambda f: lambda deltas, rank: f(deltas[..., ::-1], rank)},
         {"subspace:d1_errors": lambda f: lambda *given: f(*given) / 10},
@@ -80,7 +81,7 @@ FAULTS = {
     "blind-spot": [UNTRAINED],
     "deep-coverage": [UNTRAINED],
 }
-QUICK = ("frames", "small-noise", "proper-loss", "sample-size")
+QUICK = ("frames", "small-noise", "proper-loss", "stein", "sample-size")
 STUDIES = [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in PLANS]
 
 
@@ -132,6 +133,6 @@ def test_every_conditional_claim_is_simulated_and_every_simulated_claim_exists()
 
 def test_networks_are_left_out_with_a_reason():
     names, notes = simulation.planned({"blind-spot", "weight-optimal"}, train=False)
-    assert names == ["weight"]
+    assert names == ["weight", "stein"]
     assert "blind-spot" in notes[0]
     assert "--no-experiment" in notes[0]
