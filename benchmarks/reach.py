@@ -20,8 +20,10 @@ from matchproof.checking.replay.stored import read_report
 CLAIMS = Path(__file__).parent / "claims"
 # Other people's sets are not kept in the repository.
 OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "claims"
-SETS = [*sorted(CLAIMS.glob("*/*.toml")), *OUTSIDE.glob("vectors.toml"), *OUTSIDE.glob("notes.toml")]
-SETS += sorted(OUTSIDE.glob("outside/*.toml"))
+SETS = [path for folder in ("held_out", "notes", "analysis") for path in sorted((CLAIMS / folder).glob("*.toml"))]
+SETS += [
+    path for name in ("vectors", "notes", "analysis", "outside/*") for path in sorted(OUTSIDE.glob(f"{name}.toml"))
+]
 DECIDED = ("proved", "refuted", "ill-posed")
 
 
