@@ -24,7 +24,7 @@ from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators import OPERATORS
 from matchproof.theory.operators.degrees import order_of_mean
 from matchproof.theory.operators.stacks import least_eigenvalue, norm, orthonormalised, unless_symmetric
-from matchproof.theory.tree import CONNECTIVES, COUNTED, Expr
+from matchproof.theory.tree import CONNECTIVES, COUNTED, Expr, has_mean
 
 BATCHES, BATCH, GENERAL_BATCH = 40, 1500, 400
 POINTS = 4
@@ -191,10 +191,6 @@ class _Sampler:
         if ((weights > 0) & (weights < RAREST)).any():
             raise Undecided("an atom is too rare to be sampled")
         return np.asarray(atoms)[self.rng.choice(len(weights), self._shape, p=weights)]
-
-
-def has_mean(node: Expr) -> bool:
-    return any(part.op == "E" for part in node.walk())
 
 
 def _is_moderate(point: Point, least: float) -> bool:

@@ -253,6 +253,10 @@ def mentions(node: Expr, *kinds: str) -> bool:
     return not node.kinds.isdisjoint(kinds)
 
 
+def has_mean(node: Expr) -> bool:
+    return any(part.op == "E" for part in node.walk())
+
+
 def may_lack_means(node: Expr) -> bool:
     """Whether the node has a law or a function in it. A claim takes such means in `assume` and `show` to exist."""
     return mentions(node, "law", "function")

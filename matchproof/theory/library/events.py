@@ -8,7 +8,7 @@ from matchproof.theory.kernel.lambdas import applied, below
 from matchproof.theory.kernel.laws import indicator
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, total
-from matchproof.theory.library import elementary, expectation, induction, inference, magnitudes, termwise
+from matchproof.theory.library import calculus, elementary, expectation, induction, inference, magnitudes, termwise
 from matchproof.theory.library.coordinates import new_index
 from matchproof.theory.library.elementary import ONE, exp, log, number
 from matchproof.theory.library.expectation import (
@@ -46,10 +46,6 @@ def either_way(p: Atom, holds: Theorem, fails: Theorem) -> Theorem:
 def _given(p: Atom, truth: int, of: Atom | None = None) -> Theorem:
     """indicator(of) − truth = 0, assuming p."""
     return indicator_value(of or p, truth, rules.assume(p))
-
-
-def at_least_zero(space: Space, p: Atom) -> Theorem:
-    return monotone(indicator_bounds(p)[0], chance(space, p))
 
 
 def at_most_one(space: Space, p: Atom) -> Theorem:
@@ -268,7 +264,7 @@ def chebyshev(t: Poly, law: Poly, level: Theorem, finite: Theorem) -> Theorem:
 def chebyshev_for_vectors(t: Poly, law: Poly, level: Theorem, finite: Theorem) -> Theorem:
     """Chebyshev's inequality for a random vector"""
     x, space = drawn(law, "x")
-    square = expectation.square(x - expectation.mean_of(space, x))
+    square = calculus.square(x - expectation.mean_of(space, x))
     return _chebyshev(level, magnitudes.root_sign(square, 2), magnitudes.root_power(square, 2), space, finite)
 
 

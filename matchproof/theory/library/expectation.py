@@ -13,6 +13,7 @@ from matchproof.theory.kernel.laws import indicator
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, variable
 from matchproof.theory.library import induction, inference, magnitudes, termwise
+from matchproof.theory.library.calculus import square
 from matchproof.theory.library.elementary import ONE, discharged, number
 from matchproof.theory.library.inference import added, by_logic, chained, multiple, plus_zeros, scaled_equation
 from matchproof.theory.library.replacement import moved
@@ -245,11 +246,6 @@ def at_every_step(space: Space, k: Atom, count: Poly, p: Atom, each: Theorem) ->
 def size_of(term: Poly) -> Poly:
     """The Euclidean norm, in the form in which Tonelli's theorem has it."""
     return f.root(f.squared_norm(term), 2)
-
-
-def square(term: Poly) -> Theorem:
-    """‖term‖² ≥ 0"""
-    return inference.weakened(inference.traced(inference.gram(term)))
 
 
 def size_sign(term: Poly) -> Theorem:

@@ -15,6 +15,7 @@ from matchproof.theory.kernel.functions import squared_norm
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom, Poly, eye, product, scalar, size, variable
 from matchproof.theory.library import elementary, expectation, inference, magnitudes, termwise
+from matchproof.theory.library.calculus import square
 from matchproof.theory.library.coordinates import new_hole
 from matchproof.theory.library.elementary import ONE, Exponential, exp, exp_positive, number
 from matchproof.theory.library.expectation import (
@@ -25,7 +26,6 @@ from matchproof.theory.library.expectation import (
     of_the_size,
     same,
     size_sign,
-    square,
 )
 from matchproof.theory.library.independence import of_a_product
 from matchproof.theory.library.inference import added, by_logic, multiple, plus_zeros, scaled, times, weakened

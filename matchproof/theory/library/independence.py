@@ -7,9 +7,10 @@ from matchproof.theory.kernel import laws, probability, rules
 from matchproof.theory.kernel.rules import Theorem, fact
 from matchproof.theory.kernel.terms import Atom, Poly, eye, size, variable
 from matchproof.theory.library import equations, expectation, inference
+from matchproof.theory.library.calculus import square
 from matchproof.theory.library.coordinates import by_columns, new_hole, new_index, pick
 from matchproof.theory.library.elementary import ONE, ZERO, discharged, root_value
-from matchproof.theory.library.expectation import Mean, Space, drawn, itself, of_the_size, size_sign, square
+from matchproof.theory.library.expectation import Mean, Space, drawn, itself, of_the_size, size_sign
 from matchproof.theory.library.generic import substituted
 from matchproof.theory.library.inference import added, chained, scaled_equation, times
 from matchproof.theory.library.magnitudes import root_power

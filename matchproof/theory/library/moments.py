@@ -7,7 +7,7 @@ from matchproof.theory.kernel import analysis, lambdas, rules
 from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Poly, variable
-from matchproof.theory.library import expectation, inference, magnitudes
+from matchproof.theory.library import calculus, expectation, inference, magnitudes
 from matchproof.theory.library.elementary import ONE, ZERO
 from matchproof.theory.library.expectation import NOTHING, Mean, Sure, drawn, itself, same
 from matchproof.theory.library.generic import substituted, without_witnesses
@@ -58,10 +58,10 @@ def above_the_norm_of_the_mean(point: Mean, size: Mean) -> Theorem:
     centre, length = point.value, expectation.size_of(point.value)
     gap = expectation.combination(size.space, [(length.__mul__, size), (lambda x: -(centre.T @ x).trace(), point)])
     tangent = expectation.monotone(inner_product_bound([centre, point.body], []), gap)
-    sign = expectation.monotone(magnitudes.root_sign(expectation.square(point.body), 2), size)
+    sign = expectation.monotone(magnitudes.root_sign(calculus.square(point.body), 2), size)
     wrong = rules.assume(f.pd(length - size.value))
     absurd = plus_zeros(
-        times(wrong, added([wrong, sign])), [multiple(magnitudes.root_power(expectation.square(centre), 2), -1)]
+        times(wrong, added([wrong, sign])), [multiple(magnitudes.root_power(calculus.square(centre), 2), -1)]
     )
     return inference.refuting_by_sum(wrong.conclusion, tangent, absurd)
 

@@ -20,7 +20,7 @@ from matchproof.numerics.search.worst_law.system import CHARTS, System, sure_eve
 from matchproof.theory.language.claim import Claim
 from matchproof.theory.operators.stacks import Stack
 from matchproof.theory.sizes import terms
-from matchproof.theory.tree import Expr, Variable, mentions
+from matchproof.theory.tree import Expr, Variable, has_mean, mentions
 
 # Numbers of copies, and the largest other size of each round in turn.
 COPIES = (1, 2, 3, 4, 6, 10, 16, 25, 40, 64, 100, 160, 256)
@@ -30,13 +30,9 @@ MAX_DIMENSION, MAX_ATOMS = 70, 8
 SOLVING, ROUNDING = 12_000, 100_000
 
 
-def _has_mean(node: Expr) -> bool:
-    return any(part.op == "E" for part in node.walk())
-
-
 def _is_held(condition: Expr) -> bool:
     """Whether it is met by exact draws alone, after which its variables stay as they are."""
-    return not is_readable(condition) or (mentions(condition, "function", "sequence") and not _has_mean(condition))
+    return not is_readable(condition) or (mentions(condition, "function", "sequence") and not has_mean(condition))
 
 
 def _opened(show: Expr) -> Iterator[tuple[Expr, list[Variable]]]:
@@ -63,14 +59,14 @@ class LawSearch:
         self.claim, self.spent, self._rounds = claim, 0, 0
         pieces = conjuncts(claim.assumptions)
         held = {name for c in pieces if _is_held(c) for name in c.free}
-        self._conditions = tuple(c for c in pieces if not _is_held(c) and not (c.free <= held and not _has_mean(c)))
-        self._drawn = tuple(c for c in pieces if _is_held(c) or (c.free <= held and not _has_mean(c)))
+        self._conditions = tuple(c for c in pieces if not _is_held(c) and not (c.free <= held and not has_mean(c)))
+        self._drawn = tuple(c for c in pieces if _is_held(c) or (c.free <= held and not has_mean(c)))
         self._sampler = Sampler(replace(claim, assumptions=self._drawn, steps=(claim.whole,)))
         used = {name for c in (*pieces, claim.show) for name in c.free} - held
         movable = (v for v in claim.variables if (v.of if v.kind == "law" else v.kind) in CHARTS)
         self._unknowns, self._links = [v for v in movable if v.name in used], [*_opened(claim.show)]
         equations = (node for c in self._conditions for node in c.walk() if node.op == "==")
-        self._equations = [e for e in equations if _has_mean(e) and not sure_events([e])]
+        self._equations = [e for e in equations if has_mean(e) and not sure_events([e])]
         sides = {name for v in claim.variables for size in v.sizes for names, _ in terms(size) for name in names}
         self._counts = [name for name in claim.sizes if name not in sides]
 
@@ -149,7 +145,7 @@ class LawSearch:
         if self._counts and not is_small:
             name = palette.pick(self._counts)
             larger = sizes | {name: palette.pick(COPIES[: 2 + self._rounds])}
-            on_sizes = tuple(c for c in self.claim.conditions if not c.free and not _has_mean(c))
+            on_sizes = tuple(c for c in self.claim.conditions if not c.free and not has_mean(c))
             sizes = larger if outcome(on_sizes, None, Point(larger, {}), meter).status is Status.HOLDS else sizes
         point = self._sampler.draw_at(sizes, palette, meter)
         return point if outcome(self._drawn, None, point, meter).status is Status.HOLDS else None

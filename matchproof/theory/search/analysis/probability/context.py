@@ -11,7 +11,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import lambdas
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, variable
-from matchproof.theory.library import expectation, inference
+from matchproof.theory.library import calculus, expectation, inference
 from matchproof.theory.library.expectation import Mean, Space, Sure
 from matchproof.theory.search.algebra.monomials import inside, operators_in
 from matchproof.theory.search.analysis.probability.terms import as_square, means_in
@@ -46,7 +46,7 @@ class Outcome:
     def sign(self, term: Poly) -> Theorem | None:
         """term ≥ 0, if it is a square or that is evident."""
         if square := as_square(term):
-            return inference.scaled(square[0], expectation.square(square[1]))
+            return inference.scaled(square[0], calculus.square(square[1]))
         return self.setting.prove(f.psd(term))
 
 

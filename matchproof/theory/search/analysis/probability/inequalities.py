@@ -10,6 +10,7 @@ from matchproof.theory.kernel import lambdas, rules
 from matchproof.theory.kernel.rules import Theorem
 from matchproof.theory.kernel.terms import Atom, Poly, Refusal, chain, product, variable
 from matchproof.theory.library import (
+    calculus,
     convexity,
     elementary,
     expectation,
@@ -149,7 +150,7 @@ class Moments:
         features = self._features()
         centred = {u: u - mean.value for u in features if (mean := self._seen(u))}
         for u in centred.values():
-            yield self.averaged(expectation.square(u))
+            yield self.averaged(calculus.square(u))
             if u.shape != SCALAR:
                 yield self.averaged(gram(u.T))
         for u, v in combinations(features, 2):
@@ -166,7 +167,7 @@ class Moments:
             return None
         self.means.fuel.burn(400)
         sure = self.means.outcome(narrowed(self.space, a.body + c.body)).sure
-        return moments.schwarz(a, b, c, lambda s, t: times(weight, expectation.square(s * u - t * v)), sure)
+        return moments.schwarz(a, b, c, lambda s, t: times(weight, calculus.square(s * u - t * v)), sure)
 
     def jensen(self, *others: Atom) -> list[Theorem]:
         """Jensen's inequality for each mean of one function, among those in sight and these others.

@@ -10,6 +10,7 @@ from matchproof.theory.kernel.means import is_affine
 from matchproof.theory.kernel.rules import Theorem, fact, tautology
 from matchproof.theory.kernel.terms import Atom, Poly
 from matchproof.theory.library import (
+    calculus,
     elementary,
     equations,
     events,
@@ -30,7 +31,6 @@ from matchproof.theory.search.algebra.monomials import inside, rotations
 from matchproof.theory.search.analysis.functions import classes
 from matchproof.theory.search.analysis.probability import certainty, terms
 from matchproof.theory.search.analysis.probability.context import Means
-from matchproof.theory.search.analysis.probability.rewriting import is_magnitude
 from matchproof.theory.search.analysis.probability.sizes import (
     Growth,
     Rule,
@@ -42,6 +42,7 @@ from matchproof.theory.search.analysis.probability.sizes import (
     times,
 )
 from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.search.indexed.positions import is_magnitude
 from matchproof.theory.sizes import SCALAR
 
 # Under a normal law, the exponential of what is linear is bounded as this root of another.
@@ -64,7 +65,7 @@ def at_a_glance(means: Means, space: Space, term: Poly) -> Mean | None:
         if atom.op == "indicator":
             above, below = expectation.indicator_bounds(atom.args[0])
             other = terms.with_value(term, atom, ONE)
-            gap = elementary.product([below, added([above, number(1)]), expectation.square(other)])
+            gap = elementary.product([below, added([above, number(1)]), calculus.square(other)])
         elif is_magnitude(atom) and term == atom.poly:
             other = atom.args[0]
             gap = inference.as_inequality(inference.scaled_equation(magnitudes.magnitude_square(other), -1))

@@ -7,7 +7,7 @@ from matchproof.theory.kernel import functions as f
 from matchproof.theory.kernel import rules
 from matchproof.theory.kernel.rules import Theorem, tautology
 from matchproof.theory.kernel.terms import Atom
-from matchproof.theory.library import expectation, inference, termwise
+from matchproof.theory.library import calculus, expectation, inference, termwise
 from matchproof.theory.library.elementary import ONE, discharged
 from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.factoring import cofactor, factors
@@ -53,7 +53,7 @@ def almost_surely(setting: Setting, goal: Atom, effort: Effort) -> Theorem | Non
 def _by_vanishing(means: Means, space: expectation.Space, p: Atom, effort: Effort) -> Iterator[Theorem | None]:
     u, outcome = p.args[0], means.outcome(space)
     for term in [f.squared_norm(u), *([u, -u] if u.shape == SCALAR else [])]:
-        sign = expectation.square(u) if term == f.squared_norm(u) else outcome.sign(term)
+        sign = calculus.square(u) if term == f.squared_norm(u) else outcome.sign(term)
         if not sign or not (mean := means.mean(space, term)) or not (low := means.averaged(space, sign)):
             continue
         high = means.setting.prove(f.psd(-expectation.mean_of(space, term)), effort)

@@ -18,11 +18,8 @@ from matchproof.theory.search.algebra.monomials import excess, inside, operators
 from matchproof.theory.search.analysis.probability import terms
 from matchproof.theory.search.analysis.probability.context import Means
 from matchproof.theory.search.analysis.probability.terms import monomials, parts, replacing
+from matchproof.theory.search.indexed.positions import is_magnitude
 from matchproof.theory.sizes import SCALAR
-
-
-def is_magnitude(atom: Atom) -> bool:
-    return atom.op == "max" and atom.args[0] == -atom.args[1]
 
 
 def at_truth_value(poly: Poly, p: Atom, truth: int, *premises: Theorem) -> Theorem:

@@ -26,8 +26,8 @@ from matchproof.theory.library.replacement import RELATIONS
 from matchproof.theory.search.algebra.monomials import quotient
 from matchproof.theory.search.analysis.probability import certainty, terms
 from matchproof.theory.search.analysis.probability.context import Means
-from matchproof.theory.search.analysis.probability.rewriting import is_magnitude
 from matchproof.theory.search.analysis.probability.terms import Variables, monomials, parts
+from matchproof.theory.search.indexed.positions import is_magnitude
 from matchproof.theory.sizes import SCALAR
 
 

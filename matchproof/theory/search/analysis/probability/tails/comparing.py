@@ -1,6 +1,6 @@
 """The comparisons between numbers that a bound on a tail comes down to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from matchproof.theory.kernel import functions as f
@@ -19,13 +19,10 @@ from matchproof.theory.search.analysis.probability.inequalities import Moments, 
 from matchproof.theory.search.analysis.probability.methods import assumptions
 from matchproof.theory.search.analysis.probability.terms import means_in, monomials, parts
 from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.search.tactic import first_of
 from matchproof.theory.sizes import SCALAR
 
 Found = Theorem | None
-
-
-def first(proofs: Iterable[Found]) -> Found:
-    return next(filter(None, proofs), None)
 
 
 def knowing(means: Evaluator, *theorems: Theorem) -> Evaluator:
@@ -72,7 +69,7 @@ def sign(means: Evaluator, x: Poly) -> Found:
         return elementary.number(c) if c >= 0 else None
     if ("sign", x) not in means.memo:
         means.memo["sign", x] = None
-        means.memo["sign", x] = first(_signs(means, x))
+        means.memo["sign", x] = first_of(_signs(means, x))
     return means.memo["sign", x]
 
 

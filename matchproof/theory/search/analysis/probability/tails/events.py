@@ -23,7 +23,6 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
     as_exponential,
     cancelled,
-    first,
     is_mean_of,
     shown,
 )
@@ -33,6 +32,7 @@ from matchproof.theory.search.analysis.probability.terms import means_in, monomi
 from matchproof.theory.search.analysis.sequences import instances
 from matchproof.theory.search.analysis.sequences.steps import Steps
 from matchproof.theory.search.analysis.setting import Effort
+from matchproof.theory.search.tactic import first_of
 from matchproof.theory.sizes import SCALAR
 
 MAX_EVENTS = 4
@@ -42,7 +42,7 @@ def at_most(tail: Tail) -> Found:
     """A proof that the probability is at most the bound."""
     tail.means.fuel.burn(30)
     tail = replace(tail, space=terms.narrowed(tail.space, tail.event))
-    return (first(_by_known_events(tail)) or first(_by_its_form(tail))) if tail.space else None
+    return (first_of(_by_known_events(tail)) or first_of(_by_its_form(tail))) if tail.space else None
 
 
 def _by_known_events(tail: Tail) -> Iterator[Found]:
@@ -97,13 +97,13 @@ def _by_its_form(tail: Tail) -> Iterator[Found]:
         readings = inference.parts(holds) if p.op == "and" else []
     for reading in readings:
         share = fuel.left if reading is readings[-1] else fuel.left // 2
-        yield fuel.try_with(share, first, _by_its_form(replace(tail, holds=reading)))
+        yield fuel.try_with(share, first_of, _by_its_form(replace(tail, holds=reading)))
     if p.op == "or" and p.args:
         yield from _in_order(tail, _as_a_magnitude(tail), _by_the_union(tail, holds))
     elif p.op in ("psd", "pd") and holds.poly.shape == SCALAR and holds.poly.free & terms.variables(tail.space):
         yield _without_the_logarithm(tail)
         yield fuel.try_with_half(_as_every_term, tail)
-        yield fuel.try_with_half(first, markov.by_a_function(tail))
+        yield fuel.try_with_half(first_of, markov.by_a_function(tail))
         yield from _in_order(tail, _by_moments(tail), _by_parts(tail))
 
 
@@ -126,7 +126,7 @@ def _in_order(tail: Tail, by_moments: Iterator[Found], by_parts: Iterator[Found]
     fuel, stated = tail.means.fuel, f.both(tail.event, f.psd(tail.bound), *tail.means.setting.known)
     is_steep = operators_in(stated) & {"exp", "log", "max_entry"} or (not tail.bound.atoms and tail.degree < 2)
     likely, other = (by_parts, by_moments) if is_steep else (by_moments, by_parts)
-    yield fuel.try_with(fuel.left * 4 // 5, first, likely)
+    yield fuel.try_with(fuel.left * 4 // 5, first_of, likely)
     yield from other
 
 

@@ -13,7 +13,6 @@ from matchproof.theory.library.inference import added, gram
 from matchproof.theory.search.algebra.monomials import by_power, operators_in
 from matchproof.theory.search.analysis.probability import certainty, terms
 from matchproof.theory.search.analysis.probability.evaluation import Evaluator
-from matchproof.theory.search.analysis.probability.rewriting import is_magnitude
 from matchproof.theory.search.analysis.probability.tails.comparing import (
     Found,
     by_its_sign,
@@ -23,6 +22,7 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
 from matchproof.theory.search.analysis.probability.tails.goals import Tail
 from matchproof.theory.search.analysis.probability.tails.ranges import as_a_square, ceiling
 from matchproof.theory.search.analysis.setting import Effort, Setting
+from matchproof.theory.search.indexed.positions import is_magnitude
 from matchproof.theory.sizes import SCALAR
 
 FOURTH = 4

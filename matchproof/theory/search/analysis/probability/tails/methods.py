@@ -20,7 +20,6 @@ from matchproof.theory.search.analysis.probability.tails.comparing import (
     body_of,
     by_its_sign,
     cancelled,
-    first,
     is_mean_of,
     knowing,
     on_its_conditions,
@@ -30,6 +29,7 @@ from matchproof.theory.search.analysis.probability.tails.goals import Tail
 from matchproof.theory.search.analysis.probability.tails.ranges import widths
 from matchproof.theory.search.analysis.probability.terms import means_in
 from matchproof.theory.search.analysis.setting import Effort, Setting, method
+from matchproof.theory.search.tactic import first_of
 from matchproof.theory.sizes import SCALAR
 
 MAX_TRIED = 2
@@ -85,7 +85,7 @@ def _bound_a_probability(means: Evaluator, goal: Atom, atom: Atom, factor: Poly)
 def bound_a_tail(setting: Setting, goal: Atom, effort: Effort) -> Found:
     means = means_for(setting, goal)
     means = knowing(means, *widths(means))
-    return first(_bound_a_probability(means, goal, *pair) for pair in _probabilities(setting, goal))
+    return first_of(_bound_a_probability(means, goal, *pair) for pair in _probabilities(setting, goal))
 
 
 def _is_generating(atom: Atom) -> bool:
@@ -116,7 +116,7 @@ def bound_a_generating_function(setting: Setting, goal: Atom, effort: Effort) ->
                 gap = shown(means, f.build(goal.op, [bound - exp(found.bound)]), Effort.THOROUGH)
                 yield gap and on_its_conditions(means, added([gap, found.below]))
 
-    return _divided(means_for(setting, goal), goal, atom.poly, factor, lambda *pair: first(proofs(*pair)))
+    return _divided(means_for(setting, goal), goal, atom.poly, factor, lambda *pair: first_of(proofs(*pair)))
 
 
 def _maxima(setting: Setting, goal: Atom) -> list[tuple[Atom, Poly]]:
@@ -144,7 +144,7 @@ def bound_a_maximum(setting: Setting, goal: Atom, effort: Effort) -> Found:
             f.psd(goal.args[0] * k),
             atom.poly * sign,
             factor * (k * sign),
-            lambda inner, bound: first(chernoff.mean_at_most(inner, atom, sign, bound)),
+            lambda inner, bound: first_of(chernoff.mean_at_most(inner, atom, sign, bound)),
         )
 
     above = from_one_side(1)
